@@ -1,0 +1,6 @@
+cc_library(
+    name = "check",
+    testonly = True,
+    hdrs = ["check.h"],
+    visibility = ["//visibility:public"],
+)
