@@ -1,0 +1,68 @@
+"""rules_go: the Go rules."""
+
+ALIASES = ["io_bazel_rules_go"]
+
+_LABELS = ["cdeps", "embed", "embedsrcs", "pgoprofile"]
+_TEXT = [
+    "basename",
+    "clinkopts",
+    "cppopts",
+    "cxxopts",
+    "gc_goopts",
+    "gc_linkopts",
+    "goarch",
+    "goos",
+    "gotags",
+    "importmap",
+    "importpath",
+    "importpath_aliases",
+    "linkmode",
+    "msan",
+    "out",
+    "pure",
+    "race",
+    "rundir",
+    "static",
+    "x_defs",
+]
+
+def _go(kind, labels = [], toolchains = [], **kwargs):
+    return target(kind, labels = _LABELS + labels, text = _TEXT, toolchains = ["go", "cc"] + toolchains, **kwargs)
+
+go_binary = _go("go_binary")
+go_cross_binary = _go("go_cross_binary", labels = ["platform", "target"])
+go_library = _go("go_library")
+go_path = _go("go_path")
+go_reset_target = _go("go_reset_target", labels = ["dep"])
+go_source = _go("go_source")
+go_test = _go("go_test", test = True)
+go_tool_library = _go("go_tool_library")
+
+go_proto_compiler = _go("go_proto_compiler", labels = ["plugin"], toolchains = ["proto"])
+go_proto_library = _go(
+    "go_proto_library",
+    labels = ["compiler", "compilers", "proto", "protos"],
+    defaults = {"_runtime": Label("//proto:go_proto")},
+    toolchains = ["proto"],
+)
+go_grpc_library = go_proto_library
+
+TOOLS_NOGO = [str(Label("//go/tools:analyzers"))]
+
+_nogo = _go("_nogo", labels = ["config"])
+
+def nogo(name, visibility = None, **kwargs):
+    native.alias(name = name, actual = name + "_actual", visibility = visibility)
+    _nogo(name = name + "_actual", **kwargs)
+
+gomock = target(
+    "_gomock_source",
+    labels = ["copyright_file", "library", "mockgen_tool", "source"],
+    text = ["imports", "interfaces", "mock_names", "package", "self_package", "source_importpath"],
+    outs = ["out"],
+    defaults = {"_mockgen": Label("//extras/gomock:mockgen")},
+    toolchains = ["go", "cc"],
+)
+
+def go_bazel_test(rule_files = None, data = [], tags = [], **kwargs):
+    go_test(data = data + (rule_files or [Label("//:all_files")]), tags = tags + ["local", "exclusive"], **kwargs)
