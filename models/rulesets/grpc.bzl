@@ -1,0 +1,17 @@
+"""gRPC: C++ stubs."""
+
+ALIASES = ["com_github_grpc_grpc"]
+
+_generate = target("_generate_cc", defaults = {"_plugin": Label("//src/compiler:grpc_cpp_plugin")}, toolchains = ["proto", "cc"])
+
+def cc_grpc_library(name, srcs, deps, proto_only = False, grpc_only = False, **kwargs):
+    if not grpc_only:
+        # In this older form `srcs` is a .proto file, and each of `deps` is another such library.
+        messages = name if proto_only else name + "_cc_proto"
+        native.proto_library(name = name + "_only", srcs = srcs, deps = ["%s_only" % dep for dep in deps])
+        native.cc_proto_library(name = messages, deps = [name + "_only"])
+        srcs, deps = [name + "_only"], deps + [messages]
+    if not proto_only:
+        stubs = "_%s_grpc_codegen" % name
+        _generate(name = stubs, srcs = srcs, **kwargs)
+        native.cc_library(name = name, srcs = [stubs], deps = deps + [Label("//:grpc++_codegen_proto")])
