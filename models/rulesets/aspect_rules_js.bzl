@@ -47,7 +47,7 @@ def npm_link_package(name, src = None, deps = {}, root_package = "", **kwargs):
     native.filegroup(name = name + "/dir", srcs = [name])
     return ":" + name
 
-_jq = target("_jq_rule", text = ["stamp_var"], toolchains = [])
+_jq = target("jq_rule", text = ["stamp_var"], toolchains = [])
 
 def stamped_package_json(name, stamp_var, **kwargs):
     _jq(name = name, srcs = ["package.json"], stamp_var = stamp_var, **kwargs)

@@ -1,6 +1,6 @@
 """rules_ts: TypeScript projects and their type check tests."""
 
-load("@bazel_skylib//:model.bzl", "build_test", "partial", "paths")
+load("@bazel_skylib//:model.bzl", "partial", "paths")
 
 ts_config = target("ts_config", toolchains = [])
 
@@ -12,6 +12,8 @@ ts_project_rule = target(
     defaults = {"_typescript": Label("@npm_typescript//:tsc")},
     toolchains = ["node"],
 )
+
+_build_test = target("_build_test", test = True, labels = ["targets"], toolchains = [])
 
 def compiled_names(srcs, extension, out_dir, root_dir):
     """Returns the outputs for the plain .ts and .tsx files in `srcs`."""
@@ -80,7 +82,7 @@ def ts_project(name, tsconfig = None, srcs = None, transpiler = None, declaratio
     if custom or kwargs.get("no_emit") or (emits_dts and declaration_transpiler):
         for suffix, tags in [("_typecheck", []), ("_transitive_typecheck", ["manual"])]:
             native.filegroup(name = name + suffix, srcs = [name], **common)
-            build_test(name = name + suffix + "_test", targets = [name + suffix], tags = common["tags"] + tags)
+            _build_test(name = name + suffix + "_test", size = "small", targets = [name + suffix], tags = common["tags"] + tags)
     elif not (emits_js and emits_dts) or options.get("isolated_typecheck"):
         if "manual" not in common["tags"]:
             unsure("only newer releases of ts_project declare NAME_typecheck_test for these options")

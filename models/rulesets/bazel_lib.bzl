@@ -7,7 +7,7 @@ ALIASES = ["aspect_bazel_lib"]
 copy_directory = _copy_directory
 copy_file = _copy_file
 
-copy_to_bin = target("copy_to_bin", toolchains = [])
+copy_to_bin = target("_copy_to_bin", toolchains = [])
 copy_to_directory = target(
     "copy_to_directory",
     text = [
@@ -26,7 +26,7 @@ copy_to_directory = target(
 bats_test = target("bats_test", test = True, toolchains = [])
 directory_path = target("directory_path", labels = ["directory"], text = ["path"], toolchains = [])
 output_files = target("output_files", labels = ["target"], text = ["output_group", "paths"], toolchains = [])
-params_file = target("_params_file", outs = ["out"], toolchains = [])
+params_file = target("params_file", outs = ["out"], toolchains = [])
 run_binary = target(
     "_run_binary",
     labels = ["tool"],
@@ -60,7 +60,7 @@ expand_template_rule = target(
 def expand_template(name, template, **kwargs):
     expand_template_rule(name = name, template = _as_file(template, name + "_tmpl"), **kwargs)
 
-_jq = target("_jq_rule", labels = ["filter_file"], text = ["filter"], outs = ["out"], toolchains = [])
+_jq = target("jq_rule", labels = ["filter_file"], text = ["filter"], outs = ["out"], toolchains = [])
 _yq = target("_yq_rule", text = ["expression"], outs = ["outs"], toolchains = [])
 
 def jq(name, srcs, filter = None, out = None, **kwargs):
@@ -74,7 +74,7 @@ def yq(name, srcs, expression = ".", outs = None, **kwargs):
         outs = [name + ".yaml"]
     _yq(name = name, srcs = srcs, expression = expression, outs = outs, **kwargs)
 
-mtree_mutate = target("mtree_mutate", labels = ["awk_script", "mtree"], text = ["package_dir", "strip_prefix"], toolchains = [])
+mtree_mutate = target("mtree_mutate", labels = ["awk_script", "mtree"], text = ["package_dir", "strip_prefix"], outs = ["out"], toolchains = [])
 mtree_spec = target("mtree_spec", outs = ["out"], toolchains = [])
 tar_rule = target("tar", labels = ["mtree"], text = ["compress", "mode"], outs = ["out"], toolchains = [])
 

@@ -64,7 +64,7 @@ def _relativize(path, start):
     prefix = [] if _normalize(start) == "." else _normalize(start).split("/")
     if segments[:len(prefix)] != prefix:
         fail("%s is not under %s" % (path, start))
-    return "/".join(segments[len(prefix):])
+    return "/".join(segments[len(prefix):] or segments)
 
 def _split_extension(p):
     if _basename(p).rfind(".") < 1:

@@ -68,7 +68,7 @@ cc_feature_set = _part("cc_feature_set")
 cc_make_variable = _part("cc_make_variable")
 cc_mutually_exclusive_category = _part("cc_mutually_exclusive_category")
 cc_nested_args = _part("_cc_nested_args")
-cc_tool = _part("cc_tool")
+cc_tool = _part("_cc_tool")
 cc_tool_capability = _part("cc_tool_capability")
 
 _tool_map = _part("_cc_tool_map")

@@ -38,7 +38,12 @@ go_source = _go("go_source")
 go_test = _go("go_test", test = True)
 go_tool_library = _go("go_tool_library")
 
-go_proto_compiler = _go("go_proto_compiler", labels = ["plugin"], toolchains = ["proto"])
+_proto_compiler = _go("_go_proto_compiler", labels = ["plugin"], toolchains = ["proto"])
+
+def go_proto_compiler(name, plugin = None, **kwargs):
+    go_reset_target(name = name + "_reset_plugin_", dep = plugin or Label("//proto:plugin"))
+    _proto_compiler(name = name, plugin = name + "_reset_plugin_", **kwargs)
+
 go_proto_library = _go(
     "go_proto_library",
     labels = ["compiler", "compilers", "proto", "protos"],

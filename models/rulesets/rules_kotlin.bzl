@@ -7,7 +7,7 @@ def _jvm(kind, **kwargs):
     return target(
         kind,
         labels = ["associates", "exported_compiler_plugins", "javac_opts", "kotlinc_opts", "resource_jars"],
-        text = ["jvm_flags", "main_class", "module_name", "resource_strip_prefix", "test_class"],
+        text = ["jvm_flags", "main_class", "module_name", "test_class"],
         outputs = ["%{name}.jar", "%{name}-sources.jar"],
         defaults = {"_runtime": Label("//kotlin/compiler:kotlin-stdlib")},
         **kwargs

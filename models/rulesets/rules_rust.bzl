@@ -32,7 +32,7 @@ def _rust(kind, labels = [], toolchains = [], **kwargs):
 rust_binary = _rust("rust_binary")
 rust_clippy = _rust("rust_clippy")
 rust_clippy_test = _rust("rust_clippy_test", test = True, labels = ["targets"])
-rust_doc = _rust("rust_doc", outputs = ["%{name}.zip"])
+rust_doc = _rust("rust_doc", labels = ["html_after_content", "html_before_content", "html_in_header", "markdown_css"], outputs = ["%{name}.zip"])
 rust_doc_test = _rust("rust_doc_test", test = True)
 rust_library = _rust("rust_library")
 rust_library_group = _rust("rust_library_group")

@@ -5,6 +5,11 @@ load("@bazel_skylib//:model.bzl", "write_file")
 PREVENT_IMPLICIT_BUILDING_TAGS = ["manual", "nobuilder"]
 PREVENT_IMPLICIT_BUILDING = {"tags": PREVENT_IMPLICIT_BUILDING_TAGS}
 
+def _make_testing_aspect(aspects = []):
+    return aspect(implementation = lambda _target, _ctx: [], requires = aspects)
+
+testing_aspect = _make_testing_aspect()
+
 def _attribute_for(value):
     if type(value) == "list":
         return attr.label_list
@@ -17,7 +22,7 @@ def analysis_test(
         targets = None,
         attrs = {},
         attr_values = {},
-        testing_aspect = None,
+        testing_aspect = testing_aspect,
         extra_target_under_test_aspects = [],
         provider_subject_factories = [],
         **options):
@@ -29,7 +34,7 @@ def analysis_test(
             # A dict describes an attribute. Its "@" keys are not arguments of the constructor.
             schema["_options_" + key] = attr.string(default = str(spec.get("@config_settings")))
             arguments = {k: v for k, v in spec.items() if not k.startswith("@")}
-            arguments["aspects"] = [a for a in aspects if a != None] + spec.get("aspects", [])
+            arguments["aspects"] = aspects + spec.get("aspects", [])
             spec = spec.get("@attr", attr.label)(**arguments)
         schema[key] = spec
 
@@ -84,11 +89,11 @@ util = struct(
     empty_file = empty_file,
     force_exec_config = force_exec_config,
     helper_target = helper_target,
-    make_testing_aspect = lambda aspects = []: aspect(implementation = lambda target, ctx: [], requires = aspects),
+    make_testing_aspect = _make_testing_aspect,
     merge_kwargs = merge_kwargs,
     runfiles_map = unknown(),
     runfiles_paths = unknown(),
     short_paths = unknown(),
     skip_test = skip_test,
-    testing_aspect = unknown(),
+    testing_aspect = testing_aspect,
 )
