@@ -38,29 +38,21 @@ def aliases(**_kinds):
 _link = target("npm_link_package_store", toolchains = [])
 _store = target("npm_package_store", toolchains = [])
 
-# A linked package brings along the workspace packages that it links itself. Each importer lists its
-# own under this name, which stands where rules_js has edges between stores.
-_LINKED = ".aspect_rules_js/linked"
-
-def _contents(folder):
-    return ["//%s:pkg" % folder, "//%s:%s" % (folder, _LINKED)]
-
 def npm_link_all_packages(name = "node_modules", imported_links = [], **_kinds):
-    first_party, third_party = workspace_packages(), third_party_packages()
-    if first_party == None or third_party == None:
-        unsure("there is no pnpm lock file to say what npm_link_all_packages links")
+    packages = npm_packages(native.package_name())
+    if packages == None:
+        # Any package of the workspace may be linked here.
+        unsure("there is no pnpm lock file to say what npm_link_all_packages links", "//...")
         return
     if imported_links:
         unsure("npm_link_all_packages has imported_links", imported_links)
 
-    sources = {package: REPOSITORY + "//:store" for package in third_party}
-    for package, folder in first_party.items():
-        sources[package] = ".aspect_rules_js/store/" + package
-        _store(name = sources[package], deps = _contents(folder))
-    _store(name = _LINKED, deps = list({label: None for f in first_party.values() for label in _contents(f)}))
-
     groups = {name: []}
-    for package, source in sources.items():
+    for package, folders in packages.items():
+        source = REPOSITORY + "//:store"
+        if folders:
+            source = ".aspect_rules_js/store/" + package
+            _store(name = source, deps = ["//%s:pkg" % folder for folder in folders])
         link = name + "/" + package
         _link(name = link, src = source)
         native.filegroup(name = link + "/dir", srcs = [link])
@@ -73,7 +65,5 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **_kinds):
 def npm_link_targets(name = "node_modules", package = None, **_kinds):
     if package != None and package != native.package_name():
         return ["//%s:%s" % (package, name)]
-    first_party, third_party = workspace_packages(), third_party_packages()
-    if first_party == None or third_party == None:
-        return unknown(":" + name)
-    return [":%s/%s" % (name, linked) for linked in third_party + list(first_party)]
+    packages = npm_packages(native.package_name())
+    return unknown(":" + name) if packages == None else [":%s/%s" % (name, linked) for linked in packages]

@@ -8,5 +8,8 @@ buildifier = target("buildifier", labels = _LABELS, text = _TEXT, toolchains = [
 _test = target("_buildifier_test", test = True, labels = _LABELS, text = _TEXT, toolchains = [])
 
 def buildifier_test(tags = [], **kwargs):
-    # Without the sandbox it reads the whole workspace.
-    _test(tags = tags + (["no-sandbox", "no-cache", "external"] if kwargs.get("no_sandbox") else []), **kwargs)
+    if kwargs.get("no_sandbox"):
+        # It reads the whole workspace from outside the sandbox.
+        _test(tags = tags + ["no-sandbox", "no-cache", "external"], data = unknown("//..."), **kwargs)
+    else:
+        _test(tags = tags, **kwargs)

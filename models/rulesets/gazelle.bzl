@@ -28,7 +28,7 @@ def gazelle_test(name, size = None, timeout = None, tags = [], **kwargs):
     native.sh_test(
         name = name,
         srcs = [name + "-runner"],
-        data = kwargs.get("data"),
+        data = unknown(kwargs.get("data"), "//..."),
         size = size,
         timeout = timeout,
         # It reads the whole workspace from outside the sandbox.

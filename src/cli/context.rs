@@ -1,0 +1,139 @@
+//! The options that every command shares, and those that say what changed.
+
+use std::io::Read;
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::terminal::{self, Failure};
+use crate::git::{Repository, Revisions};
+use crate::graph::Graph;
+use crate::label;
+use crate::problem::{Context as _, Problem, Result};
+use crate::selector::{Analysis, Options, Project, Request};
+
+const LOADING: &str = "loading packages: {human_pos}";
+
+#[derive(clap::Args)]
+pub struct Context {
+    /// Run as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "FOLDER")]
+    folder: Option<PathBuf>,
+    /// The workspace's folder, from the repository's root [default: the nearest one above the current folder]
+    #[arg(long, global = true, env = "TAPSEL_WORKSPACE", value_name = "FOLDER")]
+    workspace: Option<String>,
+    /// Where to keep what can be recomputed [default: tapsel-cache in the git directory]
+    #[arg(long, global = true, env = "TAPSEL_CACHE_DIR", value_name = "FOLDER")]
+    cache_dir: Option<std::ffi::OsString>,
+    /// The most that the cache may hold [default: 512]
+    #[arg(long, global = true, env = "TAPSEL_CACHE_MEGABYTES", value_name = "N")]
+    cache_megabytes: Option<u64>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// Show no progress and no summary
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Files {
+    /// Act as if these files had changed, in place of REVS. `-` reads paths from standard input
+    #[arg(long, num_args = 1.., value_name = "PATH")]
+    files: Vec<PathBuf>,
+}
+
+impl Context {
+    fn locate(&self) -> Result<(Repository, PathBuf, Options)> {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        let folder = folder.canonicalize().context(format!("cannot enter {}", folder.display()))?;
+        let options = Options {
+            workspace: self.workspace.clone(),
+            cache_dir: self.cache_dir.as_ref().filter(|path| !path.is_empty()).map(|path| folder.join(path)),
+            cache_megabytes: self.cache_megabytes,
+            no_cache: self.no_cache,
+        };
+        Ok((Repository::discover(&folder)?, folder, options))
+    }
+
+    pub fn project(&self, revisions: Option<&str>, files: &Files) -> Result<Project, Failure> {
+        if let (Some(revisions), [_, ..]) = (revisions, &files.files[..]) {
+            return Err(Failure::Usage(
+                Problem::new(format!("`{revisions}` and --files both say what changed")).hint("give only one"),
+            ));
+        }
+        let (repository, folder, options) = self.locate()?;
+        let request = match files.files.is_empty() {
+            true => Request::Revisions(Revisions::parse(revisions)),
+            false => Request::Files(files.paths(&repository, &folder)?),
+        };
+        Ok(Project::open(repository, &folder, request, &options)?)
+    }
+
+    pub fn project_at(&self, revision: Option<&str>) -> Result<Project> {
+        let (repository, folder, options) = self.locate()?;
+        Project::at(repository, &folder, revision, &options)
+    }
+
+    /// The process ends soon after, which frees the result faster than dropping it would.
+    pub fn analyze(&self, project: &Project) -> Result<ManuallyDrop<Analysis>> {
+        let analysis = terminal::with_progress(self.quiet, LOADING, |tick| project.analyze(tick))?;
+        terminal::warn(&analysis.warnings);
+        Ok(ManuallyDrop::new(analysis))
+    }
+
+    pub fn graph(&self, project: &Project) -> Result<Graph> {
+        terminal::with_progress(self.quiet, LOADING, |tick| project.graph(tick))
+    }
+}
+
+impl Files {
+    fn paths(&self, repository: &Repository, folder: &Path) -> Result<Vec<String>> {
+        let root = repository.work_dir.as_deref().unwrap_or(folder);
+        let mut paths = Vec::new();
+        for file in &self.files {
+            if file.as_os_str() == "-" {
+                let mut list = Vec::new();
+                std::io::stdin().read_to_end(&mut list).context("cannot read standard input")?;
+                listed(&list)
+                    .iter()
+                    .try_for_each(|path| inside(root, &root.join(path)).map(|path| paths.push(path)))?;
+            } else {
+                paths.push(inside(root, &folder.join(file))?);
+            }
+        }
+        Ok(paths)
+    }
+}
+
+/// One path a line as git prints them, in quotes or not, or with a NUL after each.
+fn listed(list: &[u8]) -> Vec<String> {
+    if list.contains(&0) {
+        return list.split_str("\0").filter(|path| !path.is_empty()).map(|path| path.to_str_lossy().into()).collect();
+    }
+    let lines = list.strip_prefix("\u{feff}".as_bytes()).unwrap_or(list).split(|byte| b"\r\n".contains(byte));
+    let unquoted = lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).map(|line| {
+        match gix_quote::ansi_c::undo(line.as_bstr()) {
+            Ok((path, _)) if line.starts_with(b"\"") => path.to_str_lossy().into_owned(),
+            _ => line.to_str_lossy().replace('\\', "/"),
+        }
+    });
+    unquoted.collect()
+}
+
+/// A path on disk as git names it.
+fn inside(root: &Path, path: &Path) -> Result<String> {
+    // The way to the repository may lead through a link, as /tmp does on macOS.
+    let entrance = path
+        .ancestors()
+        .find(|above| *above == root)
+        .or_else(|| path.ancestors().find(|above| above.canonicalize().is_ok_and(|real| real == root)));
+    let within = entrance.and_then(|entrance| path.strip_prefix(entrance).ok());
+    let within = within.and_then(|path| {
+        label::normalize("", &path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    });
+    within.ok_or_else(|| {
+        Problem::new(format!("{} is outside the repository", path.display())).hint("name files inside it")
+    })
+}

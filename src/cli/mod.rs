@@ -1,0 +1,44 @@
+//! The command line: one small file for each command.
+
+mod affected;
+mod context;
+mod graph;
+mod terminal;
+mod why;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use context::Context;
+
+/// Selects and orders the Bazel tests that a change can affect, without running Bazel.
+#[derive(Parser)]
+#[command(name = "tapsel", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Global options")]
+    context: Context,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Affected(affected::Args),
+    Why(why::Args),
+    Graph(graph::Args),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() {
+            affected::guard_after_bad_usage();
+        }
+        error.exit()
+    });
+    let outcome = match &cli.command {
+        Command::Affected(args) => affected::run(&cli.context, args),
+        Command::Why(args) => why::run(&cli.context, args),
+        Command::Graph(args) => graph::run(&cli.context, args),
+    };
+    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}

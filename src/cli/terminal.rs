@@ -1,0 +1,93 @@
+//! Standard output, messages and progress.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anstream::eprintln;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::problem::{Context, Problem};
+use crate::report::{BOLD, ERROR, WARNING, printable};
+
+/// Work that ends sooner shows no progress at all.
+const PROGRESS_AFTER: Duration = Duration::from_millis(250);
+const MOST_WARNINGS: usize = 20;
+
+pub enum Failure {
+    Problem(Problem),
+    /// The arguments make no sense.
+    Usage(Problem),
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+impl Failure {
+    pub fn report(&self) -> ExitCode {
+        let (Self::Problem(problem) | Self::Usage(problem)) = self;
+        eprintln!("{ERROR}error:{ERROR:#} {}", printable(&problem.message));
+        if !problem.detail.trim().is_empty() {
+            eprintln!("{}", printable(problem.detail.trim_end()));
+        }
+        if !problem.hint.is_empty() {
+            eprintln!("{BOLD}hint:{BOLD:#} {}", printable(&problem.hint));
+        }
+        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+pub fn warn(warnings: &[String]) {
+    for warning in warnings.iter().take(MOST_WARNINGS) {
+        eprintln!("{WARNING}warning:{WARNING:#} {}", printable(warning));
+    }
+    if warnings.len() > MOST_WARNINGS {
+        eprintln!("{WARNING}warning:{WARNING:#} and {} more", warnings.len() - MOST_WARNINGS);
+    }
+}
+
+pub fn stdout_is_terminal() -> bool {
+    io::stdout().is_terminal()
+}
+
+/// Writes data. A reader that stops early, like `head`, is no failure.
+pub fn print(
+    write: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> io::Result<()>,
+    is_styled: bool,
+) -> Result<(), Failure> {
+    let stdout: Box<dyn Write> =
+        if is_styled { Box::new(anstream::stdout().lock()) } else { Box::new(io::stdout().lock()) };
+    let mut out = BufWriter::with_capacity(1 << 16, stdout);
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => Ok(result.context("cannot write the output")?),
+    }
+}
+
+/// Runs `work`, with a spinner at a terminal if it is slow. `template` may show `{human_pos}`, which `work` counts up.
+pub fn with_progress<T>(is_quiet: bool, template: &str, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
+    if is_quiet || !io::stderr().is_terminal() {
+        return work(&|| {});
+    }
+    let style = ProgressStyle::with_template(&format!("{{spinner}} {template} {{elapsed:.dim}}"))
+        .expect("the template is fixed");
+    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_style(style);
+    let (done, waiting) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let shown = bar.clone();
+        scope.spawn(move || {
+            if waiting.recv_timeout(PROGRESS_AFTER) == Err(mpsc::RecvTimeoutError::Timeout) {
+                shown.set_draw_target(ProgressDrawTarget::stderr());
+                shown.enable_steady_tick(Duration::from_millis(80));
+                waiting.recv().ok();
+                shown.finish_and_clear();
+            }
+        });
+        let _done = done;
+        work(&|| bar.inc(1))
+    })
+}

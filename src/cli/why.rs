@@ -1,0 +1,60 @@
+//! `tapsel why`
+
+use super::context::{Context, Files};
+use super::terminal::{self, Failure};
+use crate::graph::{Graph, NodeId};
+use crate::label;
+use crate::loading::Kind;
+use crate::pattern::TargetPattern;
+use crate::problem::Problem;
+use crate::report::why as report;
+
+/// Show the shortest path from a change to a target, and what makes up its score
+#[derive(clap::Args)]
+pub struct Args {
+    /// The target, such as //net:http_test
+    label: String,
+    /// What to compare, as for `affected`
+    revs: Option<String>,
+    #[command(flatten)]
+    files: Files,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// For Graphviz
+    Dot,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    let project = context.project(args.revs.as_deref(), &args.files)?;
+    let label = match TargetPattern::parse(&args.label, &project.folder).map_err(Failure::Usage)? {
+        TargetPattern::Target(label) => label,
+        TargetPattern::Package(package) => package + args.label.rsplit(':').next().unwrap_or_default(),
+        TargetPattern::Below(..) => {
+            return Err(Failure::Usage(Problem::new("`why` explains one target").hint("name it like //pkg:name")));
+        }
+    };
+    let analysis = context.analyze(&project)?;
+    let target = find(&analysis.graph, &label)?;
+    match args.format {
+        Format::Text => terminal::print(|out| report::text(out, &analysis, target), true),
+        Format::Dot => terminal::print(|out| report::dot(out, &analysis, target), false),
+    }
+}
+
+/// In an unsure package, the wildcard stands for any name that tapsel does not know.
+fn find(graph: &Graph, label: &str) -> Result<NodeId, Problem> {
+    let package = label::package_of(label);
+    let known = graph.find(label).filter(|node| graph.kind(*node) != Kind::Missing);
+    known.or_else(|| graph.wildcard(package)).ok_or_else(|| {
+        let prefix = if graph.has_package(package) { package } else { "//" };
+        let rules = graph.nodes(prefix).filter(|node| graph.kind(*node).is_rule()).map(|node| graph.label(node));
+        let nearest = rules.min_by_key(|other| (strsim::levenshtein(label, other), *other));
+        let hint = nearest.map_or("`tapsel graph` lists the targets".into(), |other| format!("did you mean {other}?"));
+        Problem::new(format!("there is no target {label}")).hint(hint)
+    })
+}

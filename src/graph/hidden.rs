@@ -1,0 +1,151 @@
+//! Edges that no package can declare, because they depend on the other packages.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::view::State;
+use super::{Graph, NodeId};
+use crate::label;
+use crate::loading::{Kind, hubs};
+use crate::pattern::TargetPattern;
+
+#[derive(Default)]
+pub(super) struct HiddenEdges {
+    dependents: HashMap<NodeId, Vec<NodeId>>,
+    /// Sorted. An area is a node that depends on every node whose label starts with its prefix.
+    areas: Vec<Area>,
+    first_area: usize,
+    /// The hubs that reach every rule.
+    broad: Vec<NodeId>,
+    /// The registered toolchains of each hub, in the order in which Bazel tries them.
+    registered: BTreeMap<String, Vec<String>>,
+}
+
+struct Area {
+    prefix: String,
+    /// The smallest area around this one.
+    outer: Option<usize>,
+}
+
+impl HiddenEdges {
+    pub fn area_prefix(&self, index: usize) -> &str {
+        &self.areas[index].prefix
+    }
+
+    fn innermost(&self, label: &str) -> Option<usize> {
+        let last = self.areas.partition_point(|area| area.prefix.as_str() <= label).checked_sub(1);
+        std::iter::successors(last, |index| self.areas[*index].outer)
+            .find(|index| label.starts_with(&self.areas[*index].prefix))
+    }
+}
+
+impl Graph {
+    pub(super) fn add_hidden_edges(&mut self, missing: &[NodeId]) {
+        let (mut edges, mut watchers) = (Vec::new(), BTreeMap::<String, Vec<NodeId>>::new());
+        for &id in missing {
+            let label = self.label(id);
+            edges.extend(hubs::behind_undeclared(label).into_iter().filter_map(|hub| Some((self.find(hub)?, id))));
+            let package = self
+                .package(label::package_of(label))
+                .filter(|package| package.segment.packages[package.index].is_approximate);
+            if let Some(prefix) = hubs::area_prefix(label).or(package.map(|package| package.name())) {
+                watchers.entry(prefix.to_owned()).or_default().push(id);
+            }
+        }
+        for &id in missing {
+            self.states[id.index()].kind = match self.label(id) {
+                label if hubs::area_prefix(label).is_some() => Kind::Unsure,
+                label if label.starts_with(hubs::PACKAGE) => Kind::ExternalHub,
+                _ => Kind::Missing,
+            };
+        }
+        self.register_toolchains(&mut edges, &mut watchers);
+
+        self.hidden.first_area = self.states.len();
+        for (prefix, watchers) in watchers {
+            let (id, outer) = (NodeId(self.states.len() as u32), self.hidden.innermost(&prefix));
+            self.states.push(State::new(Kind::Unsure));
+            edges.extend(
+                watchers.into_iter().chain(outer.map(|outer| self.area_id(outer))).map(|watcher| (id, watcher)),
+            );
+            self.hidden.areas.push(Area { prefix, outer });
+        }
+        self.hidden.broad =
+            [hubs::SETTINGS, hubs::MODULES, hubs::EVERY_TOOLCHAIN].iter().filter_map(|hub| self.find(hub)).collect();
+        for (id, dependent) in edges {
+            self.states[id.index()].has_hidden_dependents = true;
+            self.hidden.dependents.entry(id).or_default().push(dependent);
+        }
+    }
+
+    fn register_toolchains(&mut self, edges: &mut Vec<(NodeId, NodeId)>, watchers: &mut BTreeMap<String, Vec<NodeId>>) {
+        let Some(every) = self.find(hubs::EVERY_TOOLCHAIN) else { return };
+        let toolchains = self.toolchains().sorted_by_key(|(id, hub)| (self.label(*id), *hub)).collect_vec();
+        let mut registered = BTreeMap::<String, Vec<String>>::new();
+        for pattern in self.setup.toolchains.iter().filter_map(|pattern| TargetPattern::parse(pattern, "").ok()) {
+            let mut matches = toolchains.iter().filter(|(id, _)| pattern.matches(self.label(*id))).peekable();
+            // It may be an alias, or be declared by something unknown.
+            if let (None, TargetPattern::Target(label)) = (matches.peek(), &pattern) {
+                match self.find(label) {
+                    Some(id) => edges.push((id, every)),
+                    None => watchers.entry(label::package_of(label).into()).or_default().push(every),
+                }
+                registered.entry(hubs::EVERY_TOOLCHAIN.into()).or_default().push(label.clone());
+            }
+            for (id, hub) in matches {
+                let hub = self
+                    .find(hub)
+                    .filter(|hub| matches!(self.kind(*hub), Kind::ToolchainType | Kind::ToolchainHub))
+                    .unwrap_or(every);
+                edges.push((*id, hub));
+                registered.entry(self.label(hub).into()).or_default().push(self.label(*id).into());
+            }
+        }
+        self.hidden.registered = registered;
+    }
+
+    fn area_id(&self, index: usize) -> NodeId {
+        NodeId((self.hidden.first_area + index) as u32)
+    }
+
+    pub fn is_area(&self, id: NodeId) -> bool {
+        id.index() >= self.hidden.first_area
+    }
+
+    /// The node that depends on anything with this label, whether or not there is such a node.
+    pub fn area_around(&self, label: &str) -> Option<NodeId> {
+        self.hidden.innermost(label).map(|index| self.area_id(index))
+    }
+
+    /// The areas that may hold labels which start with `prefix`.
+    pub fn areas_overlapping(&self, prefix: &str) -> Vec<NodeId> {
+        let inside = self.hidden.areas.iter().positions(|area| area.prefix.starts_with(prefix));
+        inside.map(|index| self.area_id(index)).chain(self.area_around(prefix)).collect()
+    }
+
+    /// Whether the node reaches every rule.
+    pub fn is_broad(&self, id: NodeId) -> bool {
+        self.kind(id).is_hub() && self.hidden.broad.contains(&id)
+    }
+
+    /// The labels of the registered toolchains, in order, by the node through which they reach their users.
+    pub fn registered_toolchains(&self) -> &BTreeMap<String, Vec<String>> {
+        &self.hidden.registered
+    }
+
+    /// Visits all that a change to the node can affect directly.
+    pub fn for_each_affected(&self, id: NodeId, mut visit: impl FnMut(NodeId)) {
+        self.dependents(id).for_each(&mut visit);
+        if self.states[id.index()].has_hidden_dependents {
+            self.hidden.dependents[&id].iter().copied().for_each(&mut visit);
+        }
+        if !self.hidden.areas.is_empty() && !self.is_area(id) {
+            self.area_around(self.label(id)).into_iter().for_each(&mut visit);
+        }
+        if self.is_broad(id) {
+            (0..self.states.len() as u32).map(NodeId).filter(|id| self.kind(*id).is_rule()).for_each(visit);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Gets the graph of a revision: patched from the nearest snapshot, or loaded afresh.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use roaring::RoaringBitmap;
+
+use super::segment::{Segment, native};
+use super::snapshot::{Reuse, Snapshot};
+use super::{Cache, Graph, Stored};
+use crate::git::{Commit, Tree};
+use crate::loading::{Earlier, Loader, Setup, Survey, Workspace, hubs};
+use crate::problem::{Problem, Result};
+
+/// How many snapshots are opened in search of one with few stale packages.
+const MOST_TRIED: usize = 3;
+/// A patch is folded into a new snapshot when making it took this share of the work of a whole load...
+const FOLD_AT_ONE_IN: usize = 50;
+/// ...counted in nodes and folders, and no less than this.
+const LEAST_WORTH_FOLDING: usize = 400;
+
+pub struct Graphs<'g> {
+    cache: &'g Cache,
+    root: &'g str,
+    models: &'g BTreeMap<String, Vec<u8>>,
+    on_package: &'g (dyn Fn() + Sync),
+    prefix: String,
+    /// By name. A name holds the commit's time and its tree.
+    snapshots: BTreeMap<String, Option<Arc<Stored<Snapshot>>>>,
+}
+
+impl<'g> Graphs<'g> {
+    /// `root` is the workspace's folder, and `models` holds the text of the user's models.
+    pub fn new(
+        cache: &'g Cache,
+        root: &'g str,
+        models: &'g BTreeMap<String, Vec<u8>>,
+        on_package: &'g (dyn Fn() + Sync),
+    ) -> Self {
+        let prefix = Cache::prefix("graph", &(root, models));
+        let snapshots = cache.names(&prefix).into_iter().map(|name| (name, None)).collect();
+        Self { cache, root, models, on_package, prefix, snapshots }
+    }
+
+    pub fn of_commit(&mut self, commit: &Commit) -> Result<Graph> {
+        let nearest = self.nearest(commit)?;
+        let name = format!("{}{}-{}", self.prefix, commit.time.max(0), commit.tree.root);
+        let (graph, is_new) = self.patch(&commit.tree, nearest, true)?;
+        if is_new {
+            self.cache.write(&name, &graph.snapshot);
+            self.snapshots.insert(name, Some(graph.snapshot.clone()));
+        }
+        Ok(graph)
+    }
+
+    /// For a tree that is in no commit, and so is not worth a snapshot.
+    pub fn near(&self, graph: &Graph, tree: &Tree) -> Result<Graph> {
+        let stale = Reuse::new(graph.snapshot.get(), tree, self.root)?.stale;
+        Ok(self.patch(tree, Some((graph.snapshot.clone(), stale)), false)?.0)
+    }
+
+    /// A snapshot and its stale packages. Time stands in for distance, since the snapshot's commit may not be here.
+    fn nearest(&mut self, commit: &Commit) -> Result<Option<(Arc<Stored<Snapshot>>, RoaringBitmap)>> {
+        let tree = commit.tree.root.to_string();
+        let mut candidates: Vec<_> = self.snapshots.iter_mut().collect();
+        candidates.sort_by_cached_key(|(name, _)| {
+            let time = name.rsplit('-').nth(1).and_then(|time| time.parse::<i64>().ok());
+            (!name.ends_with(&tree), time.map_or(u64::MAX, |time| time.abs_diff(commit.time)))
+        });
+        let opened = candidates.into_iter().filter_map(|(name, slot)| {
+            *slot = slot.take().or_else(|| self.cache.read(name).map(Arc::new));
+            slot.clone()
+        });
+        let mut best: Option<(Arc<Stored<Snapshot>>, RoaringBitmap)> = None;
+        for snapshot in opened.take(MOST_TRIED) {
+            let stale = Reuse::new(snapshot.get(), &commit.tree, self.root)?.stale;
+            let is_good = stale.len() as usize <= 1 + snapshot.get().segment.packages.len() / FOLD_AT_ONE_IN;
+            if best.as_ref().is_none_or(|(_, other)| stale.len() < other.len()) {
+                best = Some((snapshot, stale));
+            }
+            if is_good {
+                break;
+            }
+        }
+        Ok(best)
+    }
+
+    /// The graph, and whether its snapshot is a new one.
+    fn patch(
+        &self,
+        tree: &Tree,
+        from: Option<(Arc<Stored<Snapshot>>, RoaringBitmap)>,
+        may_fold: bool,
+    ) -> Result<(Graph, bool)> {
+        let reuse = from.as_ref().map(|(snapshot, stale)| Reuse { snapshot: snapshot.get(), stale: stale.clone() });
+        let (setup, hubs) = match reuse.as_ref().filter(|reuse| !reuse.is_stale(hubs::PACKAGE)) {
+            Some(reuse) => (native(&reuse.snapshot.setup), None),
+            None => Workspace::load(tree, self.root, self.models)
+                .map(|workspace| (workspace.setup, Some(workspace.hubs)))?,
+        };
+        let reuse =
+            reuse.filter(|reuse| hubs.is_none() || native::<Setup>(&reuse.snapshot.setup).layout == setup.layout);
+        let loader = Loader::new(tree.clone(), setup.layout.clone(), self.models);
+        loader
+            .check_models()
+            .map_err(|error| Problem::new(error.message()).detail(error.excerpt()).hint("fix the model"))?;
+        let mut survey = Survey::of(&loader, reuse.as_ref().map(|reuse| reuse as &dyn Earlier), self.on_package)?;
+        match hubs {
+            Some(hubs) => survey.packages.push(hubs),
+            None => survey.reused.push(hubs::PACKAGE.into()),
+        }
+
+        if let (Some(reuse), Some((snapshot, _))) = (&reuse, &from) {
+            let (kept, segment) = (reuse.kept(&survey), &reuse.snapshot.segment);
+            let work = survey.folders.len()
+                + survey.packages.iter().map(|package| package.nodes.len() + package.inputs.len() / 8).sum::<usize>();
+            let is_large =
+                !survey.packages.is_empty() && work > LEAST_WORTH_FOLDING.max(segment.kinds.len() / FOLD_AT_ONE_IN);
+            if !(is_large && may_fold && self.cache.is_on()) {
+                let patch = Segment::new(survey.packages);
+                return Ok((Graph::new(snapshot.clone(), kept, &patch, setup, survey.links, survey.unlisted), false));
+            }
+            survey.folders.extend(reuse.skipped_folders(&survey));
+            survey.packages.extend(segment.unpack(&kept));
+        }
+        let all = RoaringBitmap::from_iter(0..survey.packages.len() as u32);
+        let snapshot = Arc::new(Snapshot::store(survey.packages, survey.folders, setup.clone()));
+        Ok((Graph::new(snapshot, all, &Segment::default(), setup, survey.links, survey.unlisted), true))
+    }
+}

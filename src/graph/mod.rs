@@ -1,0 +1,17 @@
+//! Targets and reverse edges on `u32` ids, and the snapshot cache.
+//!
+//! A [`Graph`] is a snapshot of some revision, which opens without being parsed, and a patch with the packages that
+//! differ from it.
+
+mod cache;
+mod compare;
+mod hidden;
+mod load;
+mod segment;
+mod snapshot;
+mod view;
+
+pub use cache::{Cache, Stored};
+pub use compare::Difference;
+pub use load::Graphs;
+pub use view::{Graph, NodeId};

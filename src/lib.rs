@@ -1,0 +1,31 @@
+//! Selects and orders the Bazel tests that a change can affect, without running Bazel.
+//!
+//! [`selector::Project`] is the front door. A module imports only from those listed before it.
+
+pub mod problem;
+
+pub mod label;
+
+pub mod pattern;
+
+pub mod config;
+
+pub mod git;
+
+pub mod starlark;
+
+pub mod loading;
+
+pub mod graph;
+
+pub mod impact;
+
+pub mod risk;
+
+pub mod schedule;
+
+pub mod selector;
+
+pub mod report;
+
+pub mod cli;

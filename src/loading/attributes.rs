@@ -1,0 +1,133 @@
+//! Turns the value of an attribute into edges and a hash.
+
+use super::builtins::{AttrKind, Label};
+use super::draft::{Draft, Slot};
+use super::layout::{Place, is_pseudo, parse};
+use super::{Kind, hubs};
+use crate::label::{self, Written};
+use crate::starlark::{Digest, Facts, Name, Result, Select, SelectPart, Value, budget};
+
+/// Reads the attributes of one target.
+pub struct Reader<'r> {
+    pub draft: &'r mut Draft,
+    pub digest: &'r mut Digest,
+    pub place: &'r Place,
+    pub slot: Slot,
+    /// Whether it needs a target of an external repository, which any toolchain may build.
+    pub builds_externals: bool,
+    pub outputs: Vec<Name>,
+    /// The first unknown among the labels or outputs.
+    pub unknown: Option<Facts>,
+}
+
+impl<'r> Reader<'r> {
+    pub fn new(draft: &'r mut Draft, digest: &'r mut Digest, place: &'r Place, slot: Slot) -> Self {
+        Self { draft, digest, place, slot, builds_externals: false, outputs: Vec::new(), unknown: None }
+    }
+
+    /// Labels are hashed in their canonical form, and `True` as 1, since Bazel cannot tell the spellings apart.
+    pub fn read(&mut self, kind: AttrKind, value: &Value) -> Result<()> {
+        budget::step(1)?;
+        match value {
+            _ if value.as_unknown().is_some() => self.read_unknown(kind, value),
+            Value::Str(text) if kind == AttrKind::Text => self.digest.text(text),
+            Value::Str(_) => self.read_text(kind, &value.text()?),
+            Value::Bool(flag) => self.digest.value(&Value::Int(i64::from(*flag))),
+            Value::List(list) => self.read_all(kind, &list.read()),
+            Value::Tuple(items) => self.read_all(kind, items),
+            Value::Set(_) => self.read_all(kind, &value.items()?),
+            Value::Dict(_) => self.read_pairs(kind.of_entries(), &value.entries()?),
+            _ if let Some(select) = value.downcast::<Select>() => select.parts.iter().try_for_each(|part| match part {
+                SelectPart::Plain(value) => budget::nested(|| self.read(kind, value)),
+                SelectPart::Branches(branches) => self.read_pairs([AttrKind::Condition, kind], branches),
+            }),
+            _ if let Some(label) = value.downcast::<Label>().filter(|_| kind != AttrKind::Text) => {
+                self.read_label(kind, &label.0);
+                Ok(())
+            }
+            // Such as a depset, or a range.
+            Value::Object(_) if kind != AttrKind::Text => self.read_unknown(kind, value),
+            _ => self.digest.value(value),
+        }
+    }
+
+    fn read_all(&mut self, kind: AttrKind, items: &[Value]) -> Result<()> {
+        self.digest.add(items.len());
+        budget::nested(|| items.iter().try_for_each(|item| self.read(kind, item)))
+    }
+
+    fn read_pairs(&mut self, kinds: [AttrKind; 2], pairs: &[(Value, Value)]) -> Result<()> {
+        self.digest.add(!pairs.len());
+        budget::nested(|| {
+            pairs.iter().try_for_each(|(key, value)| self.read(kinds[0], key).and_then(|()| self.read(kinds[1], value)))
+        })
+    }
+
+    fn read_text(&mut self, kind: AttrKind, text: &str) -> Result<()> {
+        budget::scan(text.len())?;
+        let written = match (kind, Written::parse(text)) {
+            (AttrKind::Guess, written) if written.is_none() || !label::looks_like_label(text) => {
+                self.digest.add(text);
+                written.into_iter().for_each(|written| self.draft.guess(self.slot, written.name));
+                return Ok(());
+            }
+            (_, Some(written)) => written,
+            (_, None) => parse(text)?,
+        };
+        match written.package {
+            None => self.read_label(kind, written.name),
+            Some(_) => self.read_label(kind, &self.place.canonical(written)),
+        }
+        Ok(())
+    }
+
+    /// `label` is canonical, or a name in this package.
+    fn read_label(&mut self, kind: AttrKind, label: &str) {
+        let label = label.strip_prefix(self.draft.name.as_str()).unwrap_or(label);
+        self.digest.add(label);
+        if kind == AttrKind::Output {
+            self.outputs.push(label.into());
+        } else if let Some(repository) = self.place.layout.external(label) {
+            self.builds_externals |= kind != AttrKind::Condition && repository != "platforms";
+            self.draft.depend(self.slot, &hubs::repository(repository));
+        } else if kind != AttrKind::Condition || !is_pseudo(label) && !matches!(label, "__pkg__" | "__subpackages__") {
+            self.draft.depend(self.slot, label);
+        }
+    }
+
+    fn read_unknown(&mut self, kind: AttrKind, value: &Value) -> Result<()> {
+        let mut facts = Facts::of("", [value])?;
+        self.digest.add(facts.digest);
+        if kind == AttrKind::Text {
+            // It may still be a select, whose conditions are dependencies.
+            let may_select = !matches!(value.type_name(), "string" | "list" | "dict" | "bool" | "int");
+            facts
+                .mentions
+                .retain(|mention| mention.text().is_none_or(|text| may_select && label::looks_like_label(&text)));
+        } else if kind == AttrKind::Output {
+            facts = facts.control();
+        } else if facts.open && kind != AttrKind::Condition {
+            self.draft.depend(self.slot, &hubs::area(&self.draft.name));
+            self.builds_externals = true;
+        }
+        self.draft.depend_on_mentions(self.slot, &facts, self.place);
+        if kind != AttrKind::Text && kind != AttrKind::Condition {
+            self.unknown.get_or_insert(facts);
+        }
+        Ok(())
+    }
+
+    /// Declares the files that the target makes.
+    pub fn declare_outputs(&mut self) {
+        for name in std::mem::take(&mut self.outputs) {
+            let output = self.draft.slot(&name);
+            if output != self.slot
+                && self.draft.node(&name).is_none_or(|node| node.kind == Kind::Generated)
+                && !name.contains(':')
+            {
+                self.draft.declare(output, Kind::Generated, "", 0);
+                self.draft.link(output, self.slot);
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Evaluates one BUILD file.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::builtins;
+use super::draft::{Draft, Slot};
+use super::files::Files;
+use super::layout::Place;
+use super::loader::{Behind, loaded_labels, reads_existing_rules};
+use super::{Details, Input, Kind, Loader, Note, Package, hubs};
+use crate::git::Entry;
+use crate::starlark::{Args, Dialect, Digest, Error, Facts, Name, Program, Result, Source, Thread, Value, budget};
+
+/// Bazel loads this file's symbols into every BUILD file of the main repository.
+const PRELUDE: &str = "//tools/build_rules:prelude_bazel";
+
+/// The state of a package while its BUILD file runs.
+pub struct Build {
+    pub loader: Arc<Loader>,
+    pub place: Arc<Place>,
+    pub files: Files,
+    pub draft: Draft,
+    pub defaults: Defaults,
+    /// What `existing_rules` shows, if the package may ask.
+    pub existing: Option<IndexMap<Name, Value, RandomState>>,
+    /// Symbolic macros that run after all else.
+    pub finalizers: Vec<(Value, Args)>,
+    /// Suites that list no tests, and so hold those of the package.
+    pub open_suites: Vec<Slot>,
+    /// Hidden rules that may be tests.
+    pub maybe_tests: Vec<Slot>,
+    /// Why some rule is hidden.
+    pub why_hidden: Option<String>,
+    /// Calls that may have declared anything, each with the reason.
+    pub unsure_calls: Vec<(String, Facts)>,
+    /// Files that were read, other than by `load`.
+    pub inputs: Vec<Input>,
+    pub digest: Digest,
+}
+
+/// What `package()` and `licenses()` set for the targets that follow.
+#[derive(Default)]
+pub struct Defaults {
+    pub digest: u64,
+    pub visibility: u64,
+    /// The package groups in the default visibility.
+    pub groups: Vec<String>,
+    pub licenses: Vec<String>,
+}
+
+impl Build {
+    pub fn of<'t>(thread: &'t mut Thread) -> Result<&'t mut Build> {
+        thread.host().ok_or_else(|| Error::runtime("this can only be called while a BUILD file is evaluated"))
+    }
+}
+
+/// `is_listed` says whether `//...` finds the package.
+pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files, is_listed: bool) -> Package {
+    files.sort();
+    let label = [name, &file.name].concat();
+    let mut build = Build {
+        loader: loader.clone(),
+        place: Place::of(&loader.layout, &label),
+        files,
+        draft: Draft::new(name),
+        defaults: Defaults::default(),
+        existing: None,
+        finalizers: Vec::new(),
+        open_suites: Vec::new(),
+        maybe_tests: Vec::new(),
+        why_hidden: None,
+        unsure_calls: Vec::new(),
+        inputs: Vec::new(),
+        digest: Digest::default(),
+    };
+    let prelude = loader.prelude(PRELUDE).filter(|_| build.place.repository.is_empty());
+    let predeclared = |name: &str| {
+        prelude
+            .as_ref()
+            .and_then(|prelude| prelude.as_ref().ok()?.global(name))
+            .or_else(|| builtins::in_build(loader, name))
+    };
+    let source = Source { path: loader.layout.path_of(&label).unwrap_or_default(), text: loader.read(file) };
+    let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
+
+    let mut loads = program.as_ref().map(|program| loaded_labels(program, &build.place)).unwrap_or_default();
+    loads.push(PRELUDE.into());
+    let behind = loader.behind(loads);
+    let (outcome, _) = budget::metered(|| {
+        prelude.transpose()?;
+        build.run(program.as_ref().map_err(Error::clone)?, &behind)
+    });
+    let (failure, program) = (outcome.err(), program.ok());
+    if failure.is_some() || !build.unsure_calls.is_empty() {
+        build.add_unknown_targets(program.as_ref(), &behind);
+    }
+    if failure.is_some() {
+        build.draft.mix_in(Digest::of((program.as_ref().map_or(file.fingerprint(), Program::digest), behind.digest())));
+    }
+    build.finish(failure, &behind, is_listed)
+}
+
+impl Build {
+    fn run(&mut self, program: &Program, behind: &Behind) -> Result<()> {
+        self.existing = (behind.reads_existing_rules || reads_existing_rules(program)).then(IndexMap::default);
+        let (loaded, place) = (self.loader.symbols(program, &self.place, &mut Vec::new())?, self.place.clone());
+        let mut thread = Thread::new(self);
+        let outcome = thread.run(program, loaded, place).and_then(|_module| {
+            while let finalizers @ [_, ..] = &mut std::mem::take(&mut Build::of(&mut thread)?.finalizers)[..] {
+                finalizers
+                    .iter_mut()
+                    .try_for_each(|(function, args)| thread.call(function, std::mem::take(args)).map(drop))?;
+            }
+            Ok(())
+        });
+        for call in std::mem::take(&mut thread.unknown_calls) {
+            self.unsure_calls.push((format!("it calls {}, which has no model", origin(&call)), call));
+        }
+        outcome
+    }
+
+    /// Stands for whatever the code that could not be followed has declared.
+    fn add_unknown_targets(&mut self, program: Option<&Program>, behind: &Behind) {
+        let calls: Vec<u64> = self.unsure_calls.iter().map(|(_, call)| call.digest).collect();
+        let inputs = self.draft.add(
+            "<labels in its files>",
+            Kind::Unsure,
+            Digest::of((calls, self.defaults.digest, self.defaults.visibility)),
+        );
+        for (_, call) in &self.unsure_calls {
+            self.draft.depend_on_mentions(inputs, call, &self.place);
+        }
+        for (program, place) in behind.programs().chain(program.map(|program| (program, &self.place))) {
+            self.draft.depend_on_literals(inputs, &program.literals, place);
+        }
+        for label in [hubs::ANY_TOOLCHAIN]
+            .into_iter()
+            .chain(self.defaults.licenses.iter().chain(&self.defaults.groups).map(String::as_str))
+        {
+            self.draft.depend(inputs, label);
+        }
+        let targets = self.draft.add("<unknown targets>", Kind::Hidden, 0);
+        self.draft.depend(targets, &hubs::area(&self.draft.name));
+        self.draft.toolchains.push((targets, hubs::EVERY_TOOLCHAIN.into()));
+        self.maybe_tests.push(targets);
+    }
+
+    fn finish(mut self, failure: Option<Error>, behind: &Behind, is_listed: bool) -> Package {
+        self.fill_suites();
+        self.draft.settle_guesses(|name| self.files.is_file(name));
+        self.add_sources();
+        let why = self.unsure_calls.first().map(|(why, _)| why.clone()).or(self.why_hidden.take());
+        let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, broken: None }));
+        if note.is_some() {
+            self.add_wildcard();
+        }
+        let mut package = self.draft.finish();
+        if !is_listed {
+            package.nodes.iter_mut().for_each(|node| node.kind = node.kind.manual());
+        }
+        self.inputs.extend_from_slice(if self.inputs.is_empty() { &[] } else { &behind.inputs });
+        let inputs = if self.inputs.is_empty() { behind.inputs.clone() } else { self.inputs.into() };
+        Package { is_approximate: behind.has_externals || note.is_some(), inputs, note, ..package }
+    }
+
+    fn fill_suites(&mut self) {
+        let mut members = Vec::new();
+        for (suite, _, _, details) in self.draft.nodes().filter(|(slot, ..)| self.open_suites.contains(slot)) {
+            let filter = Details(details).suite_filter();
+            let tests = self
+                .draft
+                .nodes()
+                .filter(|(_, _, node, details)| node.kind == Kind::Test && Details(details).passes(&filter));
+            members
+                .extend(tests.map(|(test, ..)| test).chain(self.maybe_tests.iter().copied()).map(|test| (suite, test)));
+        }
+        members.into_iter().for_each(|(suite, test)| self.draft.link(suite, test));
+    }
+
+    /// Other packages can use a file only if this one mentions it, and then under its default visibility.
+    fn add_sources(&mut self) {
+        let folders: Vec<Name> = self.draft.undeclared().filter(|name| self.files.is_folder(name)).cloned().collect();
+        for name in self.files.files.iter().chain(&folders).filter(|name| !name.contains(':')) {
+            if self.draft.node(name).is_none() {
+                let is_mentioned = self.draft.is_mentioned(name);
+                let slot = self.draft.add(name, Kind::Source, if is_mentioned { !self.defaults.visibility } else { 0 });
+                self.defaults.groups.iter().filter(|_| is_mentioned).for_each(|group| self.draft.depend(slot, group));
+            }
+        }
+    }
+
+    fn add_wildcard(&mut self) {
+        let is_taken = |name: &str| {
+            let mention = crate::starlark::Mention::Text(name.as_bytes().into());
+            self.draft.is_mentioned(name) || self.unsure_calls.iter().any(|(_, call)| call.mentions.contains(&mention))
+        };
+        let name = ["all", "all-targets"].into_iter().find(|name| !is_taken(name)).unwrap_or("*");
+        let wildcard = self.draft.add(name, Kind::Wildcard, 0);
+        self.maybe_tests.iter().for_each(|test| self.draft.link(wildcard, *test));
+    }
+}
+
+/// Names the symbol that an unknown comes from.
+pub fn origin(facts: &Facts) -> String {
+    let names: Vec<String> = facts
+        .origins()
+        .map(|(file, symbol)| if file.is_empty() { symbol.into() } else { format!("{symbol} from {file}") })
+        .collect();
+    match &names[..] {
+        [] => "a value that is unknown".into(),
+        [first, second, _, ..] => format!("{first}, {second} or others"),
+        _ => names.join(" or "),
+    }
+}

@@ -1,0 +1,90 @@
+//! `existing_rule` and `existing_rules`.
+
+use super::{Label, RuleClass};
+use crate::label;
+use crate::loading::build_file::Build;
+use crate::loading::layout::Place;
+use crate::loading::workspace::Calls;
+use crate::starlark::{Args, Error, Facts, Map, Result, Thread, Unknown, Value};
+
+const ALWAYS_LISTS: [&str; 8] = [
+    "tags",
+    "features",
+    "visibility",
+    "compatible_with",
+    "restricted_to",
+    "target_compatible_with",
+    "toolchains",
+    "aspect_hints",
+];
+/// A model does not list its attributes. These are the ones that macros read without asking first.
+const MODEL_LISTS: [&str; 6] = ["srcs", "hdrs", "deps", "data", "copts", "linkopts"];
+
+/// A rule as Bazel shows it: lists as tuples, labels as strings, and defaults filled in.
+pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
+    if !args.unknown.is_empty() {
+        return Ok(Facts::of("existing_rule", args.values())?.into_value("dict"));
+    }
+    let package = label::canonical(&place.repository, &place.package, "");
+    let shorten = |label: &Value| {
+        let label = Label::resolve(label, place)?;
+        Ok(Value::string(match label.strip_prefix(&package) {
+            Some(name) => format!(":{name}"),
+            None if label.starts_with('@') => Label::unambiguous(&label),
+            None => label,
+        }))
+    };
+    let (mut rule, nothing) = (Map::default(), Value::tuple(Vec::new()));
+    let mut set = |name: &str, value: Value| rule.insert(Value::string(name), value);
+    set("kind", Value::string(class.name()));
+    for name in ALWAYS_LISTS.into_iter().chain(MODEL_LISTS.into_iter().filter(|_| class.model.is_some())) {
+        set(name, nothing.clone());
+    }
+    for name in ["generator_name", "generator_function", "generator_location"] {
+        set(name, Unknown::symbol("", name));
+    }
+    if class.is_test == Some(true) {
+        set("testonly", Value::Bool(true));
+        set("size", Value::string("medium"));
+        set("flaky", Value::Bool(false));
+        set("args", nothing);
+    }
+    let defaults = class
+        .attrs
+        .iter()
+        .filter(|(name, _)| args.get(name).is_none_or(Value::is_none))
+        .map(|(name, attr)| (name, attr.unset()));
+    for (name, value) in defaults.chain(args.named.iter().map(|(name, value)| (name, value.clone()))) {
+        if !value.is_none() && !name.starts_with('_') {
+            set(name, class.kind_of(name).map_labels(&value, &shorten, Value::tuple)?);
+        }
+    }
+    Ok(Value::dict(rule))
+}
+
+/// All rules so far, or the one with this name.
+pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
+    if let Some(calls) = thread.host::<Calls>() {
+        return calls.existing(name);
+    }
+    let unknown_calls = thread
+        .unknown_calls
+        .iter()
+        .fold(None, |all: Option<Facts>, call| Some(all.unwrap_or_default().and(&call.clone().control())));
+    let build = Build::of(thread)?;
+    let rules = build.existing.as_ref().ok_or_else(|| Error::runtime("existing_rules must be called by its name"))?;
+    let is_complete = unknown_calls.is_none() && build.unsure_calls.is_empty() && build.why_hidden.is_none();
+    let known = match name {
+        Some(name) => rules.get(&*name.text()?).cloned().unwrap_or_default(),
+        None => Value::dict(rules.iter().map(|(name, rule)| (Value::string(name.as_bytes()), rule.clone())).collect()),
+    };
+    let is_certain = |name: &Value| {
+        build.draft.node(&name.text().unwrap_or_default()).is_some_and(|node| node.kind != crate::loading::Kind::Hidden)
+    };
+    if is_complete || name.is_some_and(is_certain) {
+        return Ok(known);
+    }
+    // It is open, and so stands for anything in the package. What the rules name is reached through them.
+    let facts = Facts::of("existing_rules", [&known])?.control().and(&unknown_calls.unwrap_or_default());
+    Ok(Facts { open: true, ..facts }.into_value(if name.is_some() { Unknown::ANY_TYPE } else { "dict" }))
+}

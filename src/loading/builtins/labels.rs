@@ -1,0 +1,82 @@
+//! `Label`.
+
+use bstr::ByteVec;
+
+use crate::label;
+use crate::loading::layout::{Place, parse};
+use crate::starlark::{Builtin, Digest, Effect, Object, Result, Thread, Value, budget};
+
+/// Holds the canonical text.
+pub struct Label(pub String);
+
+pub static CONSTRUCTOR: Builtin = Builtin::with("Label", Effect::Builds("Label"), |thread, _, args| {
+    let text = args.bind(["input"], [])?.0[0];
+    Label::convert(text, &*thread.context::<Place>()?)
+});
+
+static METHODS: &[Builtin] = &[
+    Builtin::with("relative", Effect::Rewrites("Label"), |thread, this, args| beside(thread, this, args.only()?)),
+    Builtin::with("same_package_label", Effect::Rewrites("Label"), |thread, this, args| {
+        beside(thread, this, args.only()?)
+    }),
+];
+
+fn beside(thread: &Thread, this: &Value, other: &Value) -> Result<Value> {
+    let place = thread.context::<Place>()?;
+    Label::convert(other, &Place::of(&place.layout, &Label::resolve(this, &place)?))
+}
+
+impl Label {
+    /// The canonical text of a label or a string.
+    pub fn resolve(value: &Value, place: &Place) -> Result<String> {
+        let text = value
+            .downcast::<Label>()
+            .map_or_else(|| Ok(place.canonical(parse(&value.text()?)?)), |label| Ok(label.0.clone()))?;
+        budget::allocated(text.len());
+        Ok(text)
+    }
+
+    pub fn convert(value: &Value, place: &Place) -> Result<Value> {
+        Ok(Value::object(Label(Self::resolve(value, place)?)))
+    }
+
+    /// A spelling of a canonical label that means the same in every file.
+    pub fn unambiguous(label: &str) -> String {
+        ["@@", label.trim_start_matches('@')].concat()
+    }
+}
+
+impl Object for Label {
+    fn type_name(&self) -> &'static str {
+        "Label"
+    }
+
+    fn digest(&self, digest: &mut Digest) -> Result<()> {
+        digest.text(Self::unambiguous(&self.0).as_bytes())
+    }
+
+    fn key(&self) -> Option<&str> {
+        Some(&self.0)
+    }
+
+    fn write(&self, out: &mut Vec<u8>, quoted: bool) -> Result<()> {
+        out.push_str(if quoted { format!("Label(\"{}\")", self.0) } else { Self::unambiguous(&self.0) });
+        Ok(())
+    }
+
+    fn field(&self, field: &str) -> Option<Value> {
+        let (repository, package, name) = label::split(&self.0);
+        Some(match field {
+            "name" => Value::string(name),
+            "package" => Value::string(package),
+            "repo_name" | "workspace_name" => Value::string(repository),
+            "workspace_root" if repository.is_empty() => Value::string(""),
+            "workspace_root" => Value::string(format!("external/{repository}")),
+            _ => return None,
+        })
+    }
+
+    fn methods(&self) -> &'static [Builtin] {
+        METHODS
+    }
+}

@@ -1,0 +1,164 @@
+//! The functions of BUILD files, which `.bzl` files reach through `native`.
+
+use std::sync::Arc;
+
+use super::{AttrKind, Label, existing};
+use crate::loading::attributes::Reader;
+use crate::loading::build_file::Build;
+use crate::loading::files::glob;
+use crate::loading::layout::{Place, is_pseudo, parse};
+use crate::loading::workspace::Calls;
+use crate::loading::{Kind, hubs};
+use crate::pattern::Glob;
+use crate::starlark::Effect::Builds;
+use crate::starlark::{
+    Args, Builtin, Digest, Facts, Given, Mention, Module, Object, Result, Thread, Unknown, Value, bail,
+};
+
+pub struct Native(pub Arc<Module>);
+
+static FUNCTIONS: &[Builtin] = &[
+    Builtin::new("glob", |thread, _, args| or_any_file(glob_files(Build::of(thread)?, args), args)),
+    Builtin::new("subpackages", |thread, _, args| {
+        let ([include], [exclude, _]) = args.bind(["include"], ["exclude", "allow_empty"])?;
+        let found = glob(&[&Build::of(thread)?.files.subpackages], &include.texts()?, &patterns(exclude)?)?;
+        Ok(Value::strings(found.into_iter().map(|path| path.as_bytes())))
+    }),
+    Builtin::new("package", |thread, _, args| package(Build::of(thread)?, args)),
+    Builtin::new("licenses", |thread, _, args| {
+        package(Build::of(thread)?, &Args::named(vec![("licenses".into(), args.only()?.clone())]))
+    }),
+    Builtin::new("exports_files", |thread, _, args| exports_files(Build::of(thread)?, args)),
+    Builtin::new("package_group", |thread, _, args| package_group(Build::of(thread)?, args)),
+    Builtin::new("package_name", |thread, _, _| Ok(Value::string(place(thread)?.package.as_bytes()))),
+    Builtin::new("repo_name", |thread, _, _| Ok(Value::string(place(thread)?.repository.as_bytes()))),
+    Builtin::new("repository_name", |thread, _, _| Ok(Value::string(format!("@{}", place(thread)?.repository)))),
+    Builtin::with("package_relative_label", Builds("Label"), |thread, _, args| {
+        Label::convert(args.bind(["input"], [])?.0[0], &*place(thread)?)
+    }),
+    Builtin::new("module_name", |_, _, _| Ok(Unknown::symbol("", "module_name"))),
+    Builtin::new("module_version", |_, _, _| {
+        Ok(Unknown::symbol(&format!("@{}//:version", hubs::MODULE_VERSION), "module_version"))
+    }),
+    Builtin::new("package_default_visibility", |thread, _, _| {
+        Ok(Facts { digest: Build::of(thread)?.defaults.visibility, ..Facts::default() }.into_value("list"))
+    }),
+    Builtin::new("existing_rule", |thread, _, args| existing::rules(thread, Some(args.bind(["name"], [])?.0[0]))),
+    Builtin::new("existing_rules", |thread, _, _| existing::rules(thread, None)),
+];
+
+pub fn member(rules: &Module, name: &str) -> Option<Value> {
+    Builtin::find(FUNCTIONS, name).map(Value::Builtin).or_else(|| rules.export(name).filter(|_| !name.starts_with('_')))
+}
+
+impl Object for Native {
+    fn type_name(&self) -> &'static str {
+        "native"
+    }
+
+    fn digest(&self, _: &mut Digest) -> Result<()> {
+        Ok(())
+    }
+
+    fn field(&self, name: &str) -> Option<Value> {
+        match name {
+            "bazel_version" => Some(Unknown::symbol("", name)),
+            _ => member(&self.0, name).or_else(|| Calls::in_workspace_macros(name)),
+        }
+    }
+}
+
+fn place(thread: &mut Thread) -> Result<Arc<Place>> {
+    Ok(Build::of(thread)?.place.clone())
+}
+
+fn patterns(list: Option<&Value>) -> Result<Vec<String>> {
+    list.given().map_or(Ok(Vec::new()), Value::texts)
+}
+
+/// A glob with unknown patterns may find any file of the package.
+fn or_any_file(found: Result<Value>, args: &Args) -> Result<Value> {
+    found.or_else(|error| match error.kind() {
+        crate::starlark::ErrorKind::Unknown => {
+            Ok(Facts { open: true, ..Facts::of("glob", args.values())?.control() }.into_value("list"))
+        }
+        _ => Err(error),
+    })
+}
+
+fn glob_files(build: &Build, args: &Args) -> Result<Value> {
+    let ([], [include, exclude, only_files, allow_empty]) =
+        args.bind([], ["include", "exclude", "exclude_directories", "allow_empty"])?;
+    let (include, files) = (patterns(include)?, &build.files);
+    let folders = if only_files.map_or(Ok(true), Value::truth)? { &[] } else { &files.folders[..] };
+    let found = glob(&[&files.files, folders], &include, &patterns(exclude)?)?;
+    // As a label, a name that starts with `@` would mean a repository.
+    let found = Value::list(
+        found.iter().map(|path| Value::string([if path.starts_with('@') { ":" } else { "" }, path].concat())).collect(),
+    );
+    let is_entered =
+        |folder: &&crate::starlark::Name| include.iter().any(|pattern| Glob::new(pattern).may_enter(folder));
+    let unlisted: Vec<Mention> = files
+        .unlisted
+        .iter()
+        .filter(is_entered)
+        .map(|folder| Mention::Text(format!(":{folder}").as_bytes().into()))
+        .collect();
+    if !unlisted.is_empty() {
+        return Ok(Facts::of("glob", [&found])?
+            .and(&Facts { mentions: unlisted, ..Facts::default() })
+            .into_value("list"));
+    }
+    // The default differs between releases, so only an explicit wish is held to.
+    if !found.truth()? && allow_empty.is_some_and(|allow| allow.truth().is_ok_and(|allow| !allow)) {
+        bail!("this glob matches nothing, and allow_empty is False");
+    }
+    Ok(found)
+}
+
+fn package(build: &mut Build, args: &Args) -> Result<Value> {
+    let rest = args.unknown.iter().map(|value| ("**", value));
+    for (name, value) in args.named.iter().map(|(name, value)| (name.as_str(), value)).chain(rest) {
+        let facts = Facts::of(name, [value])?;
+        let labels = facts.mentions.iter().filter_map(|mention| build.place.resolve(&mention.text()?).ok());
+        let nodes = labels.filter(|label| !is_pseudo(label)).map(|label| build.place.layout.node(&label));
+        let defaults = &mut build.defaults;
+        if name == "default_visibility" {
+            defaults.visibility = facts.digest;
+            defaults.groups.extend(nodes);
+        } else {
+            defaults.digest = defaults.digest.wrapping_add(facts.digest);
+            let holds_labels = !matches!(name, "features" | "licenses" | "default_deprecation");
+            defaults.licenses.extend(nodes.filter(|_| holds_labels));
+        }
+        let origins = facts.origins().filter(|(file, _)| !file.is_empty());
+        defaults.licenses.extend(origins.map(|(file, _)| build.place.layout.node(file)));
+    }
+    Ok(Value::None)
+}
+
+fn exports_files(build: &mut Build, args: &Args) -> Result<Value> {
+    let ([names], [visibility, _]) = args.bind(["srcs"], ["visibility", "licenses"])?;
+    let facts = Facts::of("", [names])?;
+    for name in facts.mentions.iter().filter_map(Mention::text) {
+        let Ok(name) = parse(&name).map(|written| written.name) else { continue };
+        let exists = build.files.is_file(name) || build.files.is_folder(name);
+        if exists && build.draft.node(name).is_none_or(|node| node.kind == Kind::Source) {
+            let slot = build.draft.slot(name);
+            Reader::new(&mut build.draft, &mut build.digest, &build.place, slot)
+                .read(AttrKind::Condition, visibility.unwrap_or(&Value::None))?;
+            build.draft.declare(slot, Kind::Source, "", build.digest.take());
+        }
+    }
+    Ok(Value::None)
+}
+
+fn package_group(build: &mut Build, args: &Args) -> Result<Value> {
+    let ([name], [packages, includes]) = args.bind(["name"], ["packages", "includes"])?;
+    let slot = build.draft.slot(parse(&name.text()?)?.name);
+    let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
+    reader.read(AttrKind::Text, packages.unwrap_or(&Value::None))?;
+    reader.read(AttrKind::Condition, includes.unwrap_or(&Value::None))?;
+    build.draft.declare(slot, Kind::Group, "", build.digest.take());
+    Ok(Value::None)
+}

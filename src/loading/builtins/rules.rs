@@ -1,0 +1,250 @@
+//! `rule`, and the rule classes that it and models make.
+
+use std::sync::{Arc, OnceLock};
+
+use bstr::ByteVec;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::attrs::Attr;
+use super::{AttrKind, Definition, Label};
+use crate::loading::build_file::Build;
+use crate::loading::{hubs, targets};
+use crate::starlark::{Args, Builtin, Digest, Facts, Given, Name, Object, Result, Thread, Value, bail};
+
+pub struct RuleClass {
+    pub source: Definition,
+    pub attrs: IndexMap<Name, Attr, RandomState>,
+    /// Nothing where that is unknown.
+    pub is_test: Option<bool>,
+    /// Nodes that a model adds to what `source` needs.
+    pub model: Option<Needs>,
+    parent: Option<Value>,
+    /// The attributes whose default is a dependency.
+    label_defaults: Vec<usize>,
+    /// Worked out at the first call, when the file that defines the rule is complete.
+    needs: OnceLock<Result<Needs>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Needs {
+    pub digest: u64,
+    pub needs: Vec<String>,
+    /// For targets that depend on a target of an external repository.
+    pub needs_with_externals: Vec<String>,
+}
+
+pub static FUNCTIONS: &[Builtin] = &[Builtin::new("rule", |thread, _, args| define(thread, args).map(Value::object))];
+
+pub static ANALYSIS_TEST: Builtin = Builtin::new("analysis_test", |thread, _, args| {
+    let ([name, _], [_, _, _, values]) =
+        args.bind(["name", "implementation"], ["attrs", "fragments", "toolchains", "attr_values"])?;
+    let (mut definition, mut call) = (args.clone(), Args::named(vec![("name".into(), name.clone())]));
+    definition.set("attr_values", Value::None);
+    definition.set("test", Value::Bool(true));
+    let class = define(thread, &definition)?;
+    class.export(&name.text().unwrap_or("analysis_test".into()).into());
+    match values.given() {
+        Some(values) if values.as_unknown().is_some() => call.unknown.push(values.clone()),
+        Some(values) => call.add_named(values)?,
+        None => {}
+    }
+    targets::declare(thread, &class, call).map(|()| Value::None)
+});
+
+fn define(thread: &Thread, args: &Args) -> Result<RuleClass> {
+    let source = Definition::new(thread, "rule", args)?;
+    let parent = args.get("parent").given().map(Value::known).transpose()?;
+    let inherited = parent.and_then(Value::downcast::<RuleClass>);
+    let mut attrs = inherited.map(|parent| parent.attrs.clone()).unwrap_or_default();
+    // An attribute that is unknown is guessed, and its default is among the rule's needs.
+    for (name, attr) in args.get("attrs").and_then(|attrs| attrs.entries().ok()).unwrap_or_default() {
+        attrs.extend(attr.downcast::<Attr>().map(|attr| Ok((name.text()?.into(), attr.clone()))).transpose()?);
+    }
+    let flags = ["test", "analysis_test"].map(|name| args.get(name).flag().ok());
+    let is_test =
+        inherited.map_or(flags[0].zip(flags[1]).map(|(test, analysis)| test || analysis), |parent| parent.is_test);
+    Ok(RuleClass { parent: parent.cloned(), ..RuleClass::new(source, attrs, is_test, None) })
+}
+
+impl RuleClass {
+    pub fn new(
+        source: Definition,
+        attrs: IndexMap<Name, Attr, RandomState>,
+        is_test: Option<bool>,
+        model: Option<Needs>,
+    ) -> Self {
+        let is_dependency = |attr: &Attr| attr.kind != AttrKind::Text && !attr.default.is_none();
+        let label_defaults = (0..attrs.len()).filter(|index| is_dependency(&attrs[*index])).collect();
+        Self { source, attrs, is_test, model, parent: None, label_defaults, needs: OnceLock::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        self.source.name().map_or("unexported rule", Name::as_str)
+    }
+
+    /// Such rules do not depend on the package's default licenses.
+    pub fn is_license(&self) -> bool {
+        self.model.is_some()
+            && matches!(self.name(), "_license" | "_license_kind" | "_package_info" | "_package_metadata")
+    }
+
+    pub fn kind_of(&self, name: &str) -> AttrKind {
+        let own = self.attrs.get(name).map(|attr| attr.kind);
+        own.or_else(|| AttrKind::of_common(name)).or_else(|| AttrKind::of_customary(name)).unwrap_or(AttrKind::Guess)
+    }
+
+    pub fn has_default(&self, name: &str) -> bool {
+        name == "visibility" || self.attrs.get(name).is_some_and(|attr| !attr.default.is_none())
+    }
+
+    pub fn label_defaults(&self) -> impl Iterator<Item = (&Name, AttrKind, &Value)> {
+        let attrs = self.label_defaults.iter().filter_map(|index| self.attrs.get_index(*index));
+        attrs
+            .map(|(name, attr)| (name, attr.kind, &attr.default))
+            .filter(|(.., default)| !matches!(default, Value::Function(_)))
+    }
+
+    pub fn may_have_outputs(&self) -> bool {
+        self.attrs.values().any(|attr| attr.kind == AttrKind::Output)
+    }
+
+    fn parent(&self) -> Option<&RuleClass> {
+        self.parent.as_ref()?.downcast()
+    }
+
+    pub fn definition(&self) -> Result<&Needs> {
+        let work_out = || {
+            let mut digest = Digest::default();
+            self.source.digest(&mut digest)?;
+            let (facts, layout) = (digest.into_facts(), &self.source.place.layout);
+            let mut all = self
+                .model
+                .clone()
+                .or(self.parent().map(RuleClass::definition).transpose()?.cloned())
+                .unwrap_or_default();
+            if self.model.is_none() {
+                self.source.needs(&mut all.needs)?;
+            }
+            all.needs.extend(facts.origins().filter(|(file, _)| !file.is_empty()).map(|(file, _)| layout.node(file)));
+            all.needs.extend(self.source.place.is_model().then(|| hubs::repository(&self.source.place.repository)));
+            all.needs.sort_unstable();
+            all.needs.dedup();
+            all.needs_with_externals.push(hubs::ANY_TOOLCHAIN.into());
+            Ok(Needs { digest: facts.digest, ..all })
+        };
+        self.needs.get_or_init(work_out).as_ref().map_err(Clone::clone)
+    }
+
+    /// Runs the initializers and the computed defaults.
+    pub fn complete(&self, thread: &mut Thread, args: &mut Args) -> Result<()> {
+        for class in std::iter::successors(Some(self), |class| class.parent()) {
+            let Some(initializer) = class.source.args.get("initializer").given() else { continue };
+            let own = args
+                .named
+                .iter()
+                .filter(|(name, value)| (name == "name" || class.attrs.contains_key(name)) && !value.is_none());
+            let own = Args { unknown: args.unknown.clone(), ..Args::named(own.cloned().collect()) };
+            match thread.call(initializer, own)? {
+                Value::None => {}
+                changes if changes.as_unknown().is_some() => args.unknown.push(changes),
+                changes => changes
+                    .entries()?
+                    .into_iter()
+                    .try_for_each(|(name, value)| name.text().map(|name| args.set(&name, value)))?,
+            }
+        }
+        for (name, attr) in self.label_defaults.iter().filter_map(|index| self.attrs.get_index(*index)) {
+            if matches!(attr.default, Value::Function(_)) && args.get(name).given().is_none() {
+                let computed = self.call_with_attributes(thread, &attr.default, args)?;
+                args.set(name, computed);
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls a function whose parameters are named after attributes.
+    fn call_with_attributes(&self, thread: &mut Thread, callback: &Value, args: &Args) -> Result<Value> {
+        let Value::Function(function) = callback else { bail!("got {}, but want a function", callback.type_name()) };
+        let place = Build::of(thread)?.place.clone();
+        let attribute = |name: &Name| {
+            self.kind_of(name).map_labels(&self.value(args, name), &|label| Label::convert(label, &place), Value::list)
+        };
+        thread
+            .call(callback, Args::positional(function.parameters().iter().map(attribute).collect::<Result<Vec<_>>>()?))
+    }
+
+    fn value(&self, args: &Args, name: &str) -> Value {
+        let given = args.get(name).given().or(args.unknown.first()).cloned();
+        given.or_else(|| self.attrs.get(name).map(Attr::unset)).unwrap_or_else(|| match name {
+            "tags" | "features" => Value::list(Vec::new()),
+            _ => Value::None,
+        })
+    }
+
+    /// The names of the implicit outputs.
+    pub fn outputs(&self, thread: &mut Thread, args: &Args) -> Result<Vec<Value>> {
+        let Some(outputs) = self.source.args.get("outputs").given() else { return Ok(Vec::new()) };
+        let outputs = if let Value::Function(_) = outputs {
+            self.call_with_attributes(thread, outputs, args)?
+        } else {
+            outputs.clone()
+        };
+        let templates = outputs.entries().map(|entries| entries.into_iter().map(|(_, template)| template).collect());
+        let mut names = Vec::new();
+        for template in templates.or_else(|_| outputs.items()).unwrap_or_else(|_| vec![outputs.clone()]) {
+            match template.text().and_then(|template| self.expand(&template, args)) {
+                Ok(expanded) => names.extend(expanded.into_iter().map(Value::string)),
+                Err(_) => names.push(Facts::of("output", [&template])?.into_value("string")),
+            }
+        }
+        Ok(names)
+    }
+
+    /// Fills in `%{attribute}`. A label gives its name with no extension, and a list gives one name for each item.
+    fn expand(&self, template: &str, args: &Args) -> Result<Vec<String>> {
+        let Some((before, (name, after))) = template.split_once("%{").and_then(|(a, b)| Some((a, b.split_once('}')?)))
+        else {
+            return Ok(vec![template.to_owned()]);
+        };
+        let value = self.value(args, name);
+        let mut names = Vec::new();
+        for item in value.items().unwrap_or_else(|_| vec![value.clone()]) {
+            let text = if self.kind_of(name) == AttrKind::Text {
+                item.text()?.into_owned()
+            } else {
+                let label = Label::resolve(&item, &self.source.place)?;
+                let file = crate::label::split(&label).2;
+                file.rsplit_once('.').map_or(file, |(stem, _)| stem).to_owned()
+            };
+            let rests = crate::starlark::budget::nested(|| self.expand(after, args))?;
+            crate::starlark::budget::step(rests.len())?;
+            names.extend(rests.iter().map(|rest| [before, &text, rest].concat()));
+        }
+        Ok(names)
+    }
+}
+
+impl Object for RuleClass {
+    fn type_name(&self) -> &'static str {
+        "rule"
+    }
+
+    fn digest(&self, digest: &mut Digest) -> Result<()> {
+        self.source.digest(digest)
+    }
+
+    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+        let is_native = self.model.is_some() && !self.source.place.is_model();
+        out.push_str(format!("<{}rule {}>", if is_native { "built-in " } else { "" }, self.name()));
+        Ok(())
+    }
+
+    fn export(&self, name: &Name) {
+        self.source.export(name);
+    }
+
+    fn call(self: Arc<Self>, thread: &mut Thread, args: Args) -> Result<Value> {
+        targets::declare(thread, &self, args).map(|()| Value::None)
+    }
+}

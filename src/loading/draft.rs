@@ -1,0 +1,194 @@
+//! A package while its nodes and edges are being added.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+use super::layout::{Place, is_pseudo};
+use super::{Kind, Node, Package, Texts};
+use crate::label::{self, Written};
+use crate::starlark::{Digest, Facts, Literal, Mention, Name};
+
+pub type Slot = u32;
+
+#[derive(Default)]
+pub struct Draft {
+    pub name: String,
+    /// Every name that is declared or depended on. Those of other packages are whole labels, and have no node.
+    slots: IndexMap<Name, Option<Node>, RandomState>,
+    details: IndexSet<Name, RandomState>,
+    edges: Vec<(Slot, Slot)>,
+    /// Bare names that are dependencies only if the package turns out to have them.
+    guesses: Vec<(Slot, Name)>,
+    pub toolchains: Vec<(Slot, String)>,
+}
+
+impl Draft {
+    pub fn new(name: &str) -> Self {
+        let slots = IndexMap::with_capacity_and_hasher(32, RandomState::default());
+        Self { name: name.to_owned(), slots, edges: Vec::with_capacity(32), ..Self::default() }
+    }
+
+    /// The slot of a name in this package, or of a canonical label.
+    pub fn slot(&mut self, name: &str) -> Slot {
+        let name = name.strip_prefix(self.name.as_str()).unwrap_or(name);
+        self.slots.get_index_of(name).unwrap_or_else(|| self.slots.insert_full(name.into(), None).0) as Slot
+    }
+
+    pub fn node(&self, name: &str) -> Option<Node> {
+        *self.slots.get(name)?
+    }
+
+    pub fn is_mentioned(&self, name: &str) -> bool {
+        self.slots.contains_key(name)
+    }
+
+    /// Declaring a slot again keeps both definitions.
+    pub fn declare(&mut self, slot: Slot, kind: Kind, details: &str, digest: u64) {
+        let details = self.details.get_index_of(details).unwrap_or_else(|| self.details.insert_full(details.into()).0);
+        let node = &mut self.slots[slot as usize];
+        *node = Some(Node {
+            kind,
+            details: details as u32,
+            digest: node.map_or(digest, |old| Digest::of((old.digest, digest))),
+        });
+    }
+
+    pub fn add(&mut self, name: &str, kind: Kind, digest: u64) -> Slot {
+        let slot = self.slot(name);
+        self.declare(slot, kind, "", digest);
+        slot
+    }
+
+    /// Each node with its slot, name and details.
+    pub fn nodes(&self) -> impl Iterator<Item = (Slot, &Name, Node, &str)> {
+        let slots = self.slots.iter().enumerate();
+        slots.filter_map(|(slot, (name, node))| {
+            node.map(|node| (slot as Slot, name, node, self.details[node.details as usize].as_str()))
+        })
+    }
+
+    /// The bare names that are depended on and not declared.
+    pub fn undeclared(&self) -> impl Iterator<Item = &Name> {
+        self.slots.iter().filter(|(name, node)| node.is_none() && !name.contains(':')).map(|(name, _)| name)
+    }
+
+    pub fn link(&mut self, slot: Slot, dependency: Slot) {
+        self.edges.push((slot, dependency));
+    }
+
+    /// `dependency` is a name in this package, or the label of a node.
+    pub fn depend(&mut self, slot: Slot, dependency: &str) {
+        let dependency = self.slot(dependency);
+        self.link(slot, dependency);
+    }
+
+    pub fn guess(&mut self, slot: Slot, name: &str) {
+        self.guesses.push((slot, name.into()));
+    }
+
+    /// Depends on a text that may be a label, a pattern or neither.
+    pub fn depend_on_text(&mut self, slot: Slot, text: &str, place: &Place) {
+        match Written::parse(text) {
+            Some(written) if !label::looks_like_label(text) => self.guess(slot, written.name),
+            Some(written) if !text.contains("/...") => {
+                let label = place.canonical(written);
+                if !is_pseudo(&label) {
+                    self.depend(slot, &place.layout.node(&label));
+                }
+            }
+            Some(_) => self.depend(slot, &place.area(text)),
+            None => {}
+        }
+    }
+
+    /// Depends on the repositories that an unknown comes from.
+    pub fn depend_on_origins(&mut self, slot: Slot, facts: &Facts, place: &Place) {
+        for (file, _) in facts.origins().filter(|(file, _)| !file.is_empty()) {
+            self.depend(slot, &place.layout.node(file));
+        }
+    }
+
+    /// Depends on all that an unknown may name.
+    pub fn depend_on_mentions(&mut self, slot: Slot, facts: &Facts, place: &Place) {
+        self.depend_on_origins(slot, facts, place);
+        for mention in &facts.mentions {
+            match mention {
+                Mention::Text(text) => self.depend_on_text(slot, &String::from_utf8_lossy(text), place),
+                Mention::Prefix(text) => self.depend(slot, &place.area(&String::from_utf8_lossy(text))),
+                Mention::Origin { .. } => {}
+            }
+        }
+    }
+
+    /// Depends on the labels that are written in a file, and on the packages of those that are templates.
+    pub fn depend_on_literals(&mut self, slot: Slot, literals: &[Literal], place: &Place) {
+        for literal in literals {
+            let text = String::from_utf8_lossy(&literal.text);
+            let is_absolute = text.starts_with('@') || text.starts_with("//");
+            if text.contains(char::is_whitespace) || !is_absolute && !literal.is_label {
+                continue;
+            }
+            let start = &text[..text.find(['{', '%']).unwrap_or(text.len())];
+            match Written::parse(&text).filter(|_| start == text) {
+                Some(_) if is_absolute => self.depend_on_text(slot, &text, place),
+                Some(written) => self.depend(slot, &place.layout.node(&place.canonical(written))),
+                // `"//" + package` is common, and says nothing of where the label points.
+                None if start.split_once("//").is_some_and(|(_, path)| !path.is_empty()) => {
+                    self.depend(slot, &place.area(start))
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Turns guesses into edges where `exists` or a node confirms them. That is part of the definition.
+    pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool) {
+        for (slot, name) in std::mem::take(&mut self.guesses) {
+            if (self.node(&name).is_some() || exists(&name)) && self.slot(&name) != slot {
+                self.depend(slot, &name);
+                self.slots[slot as usize]
+                    .iter_mut()
+                    .for_each(|node| node.digest = node.digest.wrapping_add(Digest::of(&name)));
+            }
+        }
+    }
+
+    /// Makes every definition depend on `digest` too.
+    pub fn mix_in(&mut self, digest: u64) {
+        self.slots.values_mut().flatten().for_each(|node| node.digest ^= digest);
+    }
+
+    pub fn finish(mut self) -> Package {
+        let mut order: Vec<Slot> = (0..self.slots.len() as Slot).collect();
+        let entry = |slot: Slot| self.slots.get_index(slot as usize).expect("slots are never removed");
+        order.sort_unstable_by_key(|slot| (entry(*slot).1.is_none(), entry(*slot).0));
+        let (declared, foreign) = order.split_at(order.partition_point(|slot| entry(*slot).1.is_some()));
+        let texts = |slots: &[Slot], prefix: &str| {
+            let mut texts = Texts::with_capacity(slots.len(), slots.iter().map(|slot| entry(*slot).0.len()).sum());
+            for name in slots.iter().map(|slot| entry(*slot).0) {
+                texts.push(&[if name.contains(':') { "" } else { prefix }, name]);
+            }
+            texts
+        };
+        let mut position = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(index, slot)| position[*slot as usize] = index as u32);
+        self.edges.iter_mut().for_each(|edge| *edge = (position[edge.0 as usize], position[edge.1 as usize]));
+        self.edges.sort_unstable();
+        self.edges.dedup();
+        self.edges.shrink_to_fit();
+        Package {
+            names: texts(declared, ""),
+            nodes: declared.iter().filter_map(|slot| *entry(*slot).1).collect(),
+            details: self.details.iter().collect(),
+            foreign: texts(foreign, &self.name),
+            edges: self.edges,
+            toolchains: self.toolchains.into_iter().map(|(slot, hub)| (position[slot as usize], hub)).collect(),
+            name: self.name,
+            is_approximate: false,
+            inputs: Arc::default(),
+            note: None,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Nodes that are no Bazel target. They carry what `bazel query` has no edge for, and add nothing to a distance.
+
+/// Their package, which sorts after every real one.
+pub const PACKAGE: &str = "~:";
+
+/// Flags and the Bazel version. Reaches every rule.
+pub const SETTINGS: &str = "~:Bazel's settings";
+/// Modules, whose versions move each other and which may bring any toolchain. Reaches every rule.
+pub const MODULES: &str = "~:the external modules";
+/// Toolchains and platforms whose users cannot be told. Reaches every rule.
+pub const EVERY_TOOLCHAIN: &str = "~:a toolchain that any rule may use";
+/// Depends on every family of toolchains.
+pub const ANY_TOOLCHAIN: &str = "~:a language's toolchain";
+/// Depends on the repositories that this workspace defines, which the BUILD files of an archive may name.
+pub const OWN_REPOSITORIES: &str = "~:a repository that other repositories may use";
+pub const ANY_REPOSITORY: &str = "~:any external repository";
+
+/// The name of a repository that stands for the version in `module()`.
+pub const MODULE_VERSION: &str = "the.module.version";
+
+const REPOSITORY: &str = "~:@";
+const AREA: &str = "~:anything in ";
+
+pub fn repository(name: &str) -> String {
+    [REPOSITORY, name].concat()
+}
+
+/// The hubs that stand in for a label which nothing declares, as far as they exist.
+pub fn behind_undeclared(label: &str) -> Vec<&str> {
+    if label.starts_with(REPOSITORY) {
+        // A package manager's repositories are named after its main one, as in `pip_requests`.
+        label.match_indices('_').map(|(at, _)| &label[..at]).chain([OWN_REPOSITORIES]).collect()
+    } else if label.starts_with("//external:") {
+        vec![OWN_REPOSITORIES]
+    } else {
+        Vec::new()
+    }
+}
+
+pub fn extension(name: &str) -> String {
+    format!("~:extension {name}")
+}
+
+pub fn toolchain(family: &str) -> String {
+    format!("~:the {family} toolchain")
+}
+
+/// A package manager whose repositories other modules share.
+pub fn packages(ecosystem: &str) -> String {
+    format!("~:the {ecosystem} packages")
+}
+
+/// Depends on every node whose label starts with `prefix`.
+pub fn area(prefix: &str) -> String {
+    [AREA, prefix].concat()
+}
+
+pub fn area_prefix(label: &str) -> Option<&str> {
+    label.strip_prefix(AREA)
+}
+
+/// A label as people should see it.
+pub fn display(label: &str) -> &str {
+    label.strip_prefix(PACKAGE).unwrap_or(label)
+}

@@ -1,0 +1,170 @@
+//! Where the repositories are in the tree, and what their names mean.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use super::hubs;
+use crate::label::{self, Written};
+use crate::pattern::Glob;
+use crate::starlark::{Error, Name, Result};
+
+/// All that packages depend on outside their own files. When it changes, none can be reused.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Archive, Serialize, Deserialize)]
+pub struct Layout {
+    /// The main repository first.
+    pub sites: Vec<Site>,
+    /// The module behind each name that the main repository gives a module, where the two differ.
+    pub modules: BTreeMap<String, String>,
+    pub deleted_packages: Vec<String>,
+    /// The path of the pnpm lock file behind each repository of npm packages.
+    pub npm_locks: BTreeMap<String, String>,
+}
+
+/// A repository whose files are in the tree.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Archive, Serialize, Deserialize)]
+pub struct Site {
+    /// As the main repository knows it. Empty for that one.
+    pub repository: String,
+    /// From the root of the git repository, as all paths are.
+    pub folder: String,
+    /// The names that mean another repository here than in the main one.
+    pub names: BTreeMap<String, String>,
+    pub ignored: Vec<String>,
+    pub ignored_patterns: Vec<String>,
+    /// Folders that `//...` leaves out and globs enter.
+    pub unlisted: Vec<String>,
+}
+
+impl Site {
+    pub fn ignores(&self, folder: &str) -> bool {
+        self.ignored.iter().any(|ignored| ignored == folder)
+            || self.ignored_patterns.iter().any(|pattern| Glob::new(pattern).with_dotfiles().matches(folder))
+    }
+}
+
+impl Layout {
+    pub fn site(&self, repository: &str) -> Option<&Site> {
+        self.sites.iter().find(|site| site.repository == repository)
+    }
+
+    pub fn module_of<'a>(&'a self, repository: &'a str) -> &'a str {
+        self.modules.get(repository).map_or(repository, String::as_str)
+    }
+
+    pub fn repository_of<'a>(&'a self, module: &'a str) -> &'a str {
+        let named = self.modules.iter().find(|(_, other)| *other == module).map_or(module, |(name, _)| name);
+        self.sites[0].names.get(named).map_or(named, String::as_str)
+    }
+
+    /// Where a canonical label's file would be, if its repository is in the tree.
+    pub fn path_of(&self, label: &str) -> Option<String> {
+        let (repository, package, name) = label::split(label);
+        Some(label::join(&label::join(&self.site(repository)?.folder, package), name))
+    }
+
+    /// The repository of a canonical label, unless it is in the tree.
+    pub fn external<'l>(&self, label: &'l str) -> Option<&'l str> {
+        let repository = label.strip_prefix('@')?.split('/').next()?;
+        self.site(repository).is_none().then_some(repository)
+    }
+
+    /// The node that stands for a canonical label.
+    pub fn node(&self, label: &str) -> String {
+        self.external(label).map_or_else(|| label.to_owned(), hubs::repository)
+    }
+}
+
+/// Where a file is, which gives its labels their meaning.
+#[derive(Clone)]
+pub struct Place {
+    pub layout: Arc<Layout>,
+    pub repository: Name,
+    pub package: Name,
+    pub file: Name,
+}
+
+impl Place {
+    /// The place of the file with this canonical label.
+    pub fn of(layout: &Arc<Layout>, label: &str) -> Arc<Place> {
+        let (repository, package, file) = label::split(label);
+        Arc::new(Place {
+            layout: layout.clone(),
+            repository: repository.into(),
+            package: package.into(),
+            file: file.into(),
+        })
+    }
+
+    pub fn label(&self) -> String {
+        label::canonical(&self.repository, &self.package, &self.file)
+    }
+
+    /// Whether this is a model, which stands for a file of an external repository.
+    pub fn is_model(&self) -> bool {
+        self.layout.site(&self.repository).is_none()
+    }
+
+    /// The main repository's name for what is called `written` here.
+    pub fn repository_named<'a>(&'a self, written: &'a str) -> &'a str {
+        let layout = self.layout.as_ref();
+        match (written.strip_prefix('@'), layout.site(&self.repository)) {
+            // Bazel's canonical names: `module+` and `module++extension+repository`, with `~` before release 8.
+            (Some(canonical), _) => match canonical.rsplit_once(['+', '~']) {
+                Some((module, "")) => layout.repository_of(module),
+                Some((_, repository)) => repository,
+                None => layout.sites[0].names.get(canonical).map_or(canonical, String::as_str),
+            },
+            (None, Some(site)) => {
+                site.names.get(written).or(layout.sites[0].names.get(written)).map_or(written, String::as_str)
+            }
+            (None, None) => layout.repository_of(written),
+        }
+    }
+
+    pub fn canonical(&self, written: Written) -> String {
+        let repository = match written {
+            Written { repository: Some(name), .. } => self.repository_named(name),
+            Written { package: Some("conditions" | "visibility" | "command_line_option"), .. } => "",
+            _ => &self.repository,
+        };
+        label::canonical(repository, written.package.unwrap_or(&self.package), written.name)
+    }
+
+    pub fn resolve(&self, text: &str) -> Result<String> {
+        Ok(self.canonical(parse(text)?))
+    }
+
+    /// The node for any label that starts with `text`. Text that is no absolute label stays in this package.
+    pub fn area(&self, text: &str) -> String {
+        let text = &text[..text.find(['{', '%', '*']).unwrap_or(text.len())];
+        let (repository, path) = match text.split_once("//") {
+            Some(("", path)) => (self.repository.as_str(), path),
+            Some((name, path)) if name.starts_with('@') => (self.repository_named(&name[1..]), path),
+            None if text.starts_with('@') => return hubs::ANY_REPOSITORY.into(),
+            _ => return hubs::area(&label::canonical(&self.repository, &self.package, "")),
+        };
+        if self.layout.site(repository).is_none() {
+            return hubs::repository(repository);
+        }
+        let package = label::canonical(repository, path.split(':').next().unwrap_or_default(), "");
+        match package.split_once("...") {
+            Some((above, _)) => {
+                hubs::area(above.strip_suffix('/').filter(|rest| !rest.ends_with('/')).unwrap_or(above))
+            }
+            None => hubs::area(if path.contains(':') { &package } else { package.trim_end_matches(':') }),
+        }
+    }
+}
+
+pub fn parse(text: &str) -> Result<Written<'_>> {
+    Written::parse(text).ok_or_else(|| Error::runtime(format!("invalid label {text:?}")))
+}
+
+/// Whether a canonical label is one of those that Bazel gives a meaning and no target.
+pub fn is_pseudo(label: &str) -> bool {
+    ["//conditions:", "//visibility:", "//command_line_option:"].iter().any(|package| label.starts_with(package))
+        || label.ends_with(":__pkg__")
+        || label.ends_with(":__subpackages__")
+}

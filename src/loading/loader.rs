@@ -1,0 +1,248 @@
+//! Reads files, and evaluates each `.bzl` file once.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use bstr::ByteSlice;
+use foldhash::{HashMap, HashSet};
+use parking_lot::{Mutex, RwLock};
+
+use super::builtins::{self, LoadVisibility};
+use super::layout::Place;
+use super::models::Models;
+use super::workspace::pnpm::Importers;
+use super::{Input, Layout};
+use crate::git::{Entry, Kind, Tree};
+use crate::label::Written;
+use crate::problem::{self, Problem};
+use crate::starlark::{
+    Dialect, Error, ErrorKind, Load, Module, Program, Result, Source, Thread, Unknown, Value, budget,
+};
+
+/// What all `.bzl` files may allocate together, since they stay in memory.
+const MAX_BZL_BYTES: usize = 2 * budget::MAX_BYTES;
+
+pub struct Loader {
+    pub tree: Tree,
+    pub layout: Arc<Layout>,
+    pub(super) models: Models,
+    files: RwLock<HashMap<String, Arc<Bzl>>>,
+    closures: RwLock<HashMap<Vec<String>, Arc<Behind>>>,
+    pub(super) npm_locks: Mutex<HashMap<String, Option<Arc<Importers>>>>,
+    bytes: AtomicUsize,
+    /// The first object that git could not give. No result may be used then.
+    failure: Mutex<Option<Problem>>,
+}
+
+/// A `.bzl` file in the tree.
+pub(super) struct Bzl {
+    pub place: Arc<Place>,
+    pub input: Input,
+    /// Absent if the file is in a submodule that is not checked out.
+    pub program: Option<Result<Program>>,
+    module: OnceLock<Result<(Arc<Module>, LoadVisibility)>>,
+}
+
+/// The `.bzl` files behind a file, directly or not.
+#[derive(Default)]
+pub(super) struct Behind {
+    pub files: Vec<Arc<Bzl>>,
+    pub inputs: Arc<[Input]>,
+    pub has_externals: bool,
+    pub reads_existing_rules: bool,
+}
+
+impl Loader {
+    /// `models` holds the text of the user's own models.
+    pub fn new(tree: Tree, layout: Layout, models: &BTreeMap<String, Vec<u8>>) -> Arc<Self> {
+        Arc::new(Self {
+            tree,
+            layout: Arc::new(layout),
+            models: Models::new(models.clone()),
+            files: RwLock::default(),
+            closures: RwLock::default(),
+            npm_locks: Mutex::default(),
+            bytes: AtomicUsize::new(0),
+            failure: Mutex::default(),
+        })
+    }
+
+    /// Fails if git did, at any point so far.
+    pub fn check(&self) -> problem::Result<()> {
+        self.failure.lock().clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn or_note_failure<T: Default>(&self, result: problem::Result<T>) -> T {
+        result.unwrap_or_else(|problem| {
+            self.failure.lock().get_or_insert(problem);
+            T::default()
+        })
+    }
+
+    pub(super) fn probe(&self, path: &str) -> (Option<Entry>, Input) {
+        self.or_note_failure(Input::probe(&self.tree, path))
+    }
+
+    /// One byte past the limit is enough to refuse a file.
+    pub(super) fn read(&self, file: &Entry) -> Vec<u8> {
+        self.or_note_failure(self.tree.read(file, budget::MAX_FILE_BYTES + 1))
+    }
+
+    /// The text of a file, if there is one.
+    pub(super) fn text(&self, path: &str, inputs: &mut impl Extend<Input>) -> Option<Vec<u8>> {
+        let (entry, input) = self.probe(path);
+        inputs.extend([input]);
+        entry.filter(|entry| entry.kind.is_file()).map(|file| self.read(&file))
+    }
+
+    fn bzl(&self, label: &str) -> Option<Arc<Bzl>> {
+        if let Some(bzl) = self.files.read().get(label) {
+            return Some(bzl.clone());
+        }
+        let path = self.layout.path_of(label)?;
+        let (entry, input) = self.probe(&path);
+        let program = match entry {
+            Some(entry) if entry.kind.is_file() => {
+                let source = Source { path, text: self.read(&entry) };
+                Some(budget::metered(|| Program::compile(source, Dialect::Bzl, &|name| builtins::in_bzl(self, name))).0)
+            }
+            Some(Entry { kind: Kind::Submodule, .. }) => None,
+            _ => Some(Err(Error::new(ErrorKind::Load, format!("cannot load {label}: there is no file {path}")))),
+        };
+        let bzl = Arc::new(Bzl { place: Place::of(&self.layout, label), input, program, module: OnceLock::new() });
+        Some(self.files.write().entry(label.to_owned()).or_insert(bzl).clone())
+    }
+
+    /// The files with these canonical labels and all that they load, whether or not they evaluate.
+    pub(super) fn behind(&self, labels: Vec<String>) -> Arc<Behind> {
+        if let Some(behind) = self.closures.read().get(&labels) {
+            return behind.clone();
+        }
+        let (mut behind, mut pending, mut seen) = (Behind::default(), labels.clone(), HashSet::default());
+        while let Some(label) = pending.pop() {
+            match self.bzl(&label) {
+                Some(bzl) if seen.insert(label) => {
+                    if let Some(Ok(program)) = &bzl.program {
+                        pending.extend(loaded_labels(program, &bzl.place));
+                        behind.reads_existing_rules |= reads_existing_rules(program);
+                    }
+                    behind.files.push(bzl);
+                }
+                Some(_) => {}
+                None => behind.has_externals = true,
+            }
+        }
+        behind.files.sort_by(|a, b| a.input.path.cmp(&b.input.path));
+        behind.inputs = behind.files.iter().map(|bzl| bzl.input.clone()).collect();
+        self.closures.write().entry(labels).or_insert(Arc::new(behind)).clone()
+    }
+
+    /// The value of each symbol that a program loads. `chain` holds the files that are waiting for it.
+    pub(super) fn symbols(&self, program: &Program, place: &Place, chain: &mut Vec<String>) -> Result<Vec<Value>> {
+        let mut values = Vec::new();
+        for load in &program.loads {
+            budget::nested(|| self.load(load, place, chain, &mut values))
+                .map_err(|error| error.unwind().at(&program.source, load.span))?;
+        }
+        Ok(values)
+    }
+
+    fn load(&self, load: &Load, place: &Place, chain: &mut Vec<String>, values: &mut Vec<Value>) -> Result<()> {
+        let written = Written::parse(&load.module);
+        let label = place.canonical(written.ok_or_else(|| Error::new(ErrorKind::Load, "this is not a label"))?);
+        // A model's loads mean other models, also when the workspace is that ruleset.
+        let module = if place.is_model() { None } else { self.module(&label, Some(place), chain)? };
+        for (_, name) in &load.symbols {
+            values.push(match &module {
+                Some(module) => module.export(name).filter(|_| !name.starts_with('_')).ok_or_else(|| {
+                    Error::new(ErrorKind::Load, format!("{} has no public symbol `{name}`", module.source.path))
+                })?,
+                None => self.modelled(&label, name, chain)?.unwrap_or_else(|| Unknown::symbol(&label, name)),
+            });
+        }
+        Ok(())
+    }
+
+    /// Returns nothing for a file that is not on this machine.
+    pub(super) fn module(
+        &self,
+        label: &str,
+        from: Option<&Place>,
+        chain: &mut Vec<String>,
+    ) -> Result<Option<Arc<Module>>> {
+        let Some(bzl) = self.bzl(label) else { return Ok(None) };
+        let Some(program) = &bzl.program else { return Ok(None) };
+        let program = program.as_ref().map_err(Error::clone)?;
+        let (module, visibility) = self.once(&bzl.module, program, &bzl.place, chain)?;
+        if from.is_some_and(|from| !visibility.admits(&bzl.place, from)) {
+            return Err(Error::runtime(format!("{label} is not visible to this package")));
+        }
+        Ok(Some(module.clone()))
+    }
+
+    /// A file whose absence is no fault.
+    pub(super) fn prelude(&self, label: &str) -> Option<Result<Arc<Module>>> {
+        self.bzl(label).filter(|bzl| bzl.input.fingerprint != 0)?;
+        self.module(label, None, &mut Vec::new()).transpose()
+    }
+
+    /// No lock is held while the loads are evaluated, so threads cannot wait for each other in a cycle.
+    pub(super) fn once<'m>(
+        &self,
+        slot: &'m OnceLock<Result<(Arc<Module>, LoadVisibility)>>,
+        program: &Program,
+        place: &Arc<Place>,
+        chain: &mut Vec<String>,
+    ) -> Result<&'m (Arc<Module>, LoadVisibility)> {
+        if let Some(done) = slot.get() {
+            return done.as_ref().map_err(Error::clone);
+        }
+        let path = &program.source.path;
+        if let Some(start) = chain.iter().position(|other| other == path) {
+            return Err(Error::new(ErrorKind::Load, format!("load cycle: {} -> {path}", chain[start..].join(" -> "))));
+        }
+        chain.push(path.clone());
+        let loaded = self.symbols(program, place, chain);
+        chain.pop();
+        let loaded = loaded?;
+        let run = || {
+            let mut visibility = LoadVisibility::default();
+            let (module, bytes) = budget::metered(|| Thread::new(&mut visibility).run(program, loaded, place.clone()));
+            if self.bytes.fetch_add(bytes, Relaxed) + bytes > MAX_BZL_BYTES {
+                let what = format!("the .bzl files allocate more than {} MiB together", MAX_BZL_BYTES >> 20);
+                self.or_note_failure::<()>(Err(Problem::new(budget::exceeded(what).message())));
+            }
+            Ok((module?, visibility))
+        };
+        self.check().map_err(|problem| Error::runtime(problem.message))?;
+        slot.get_or_init(run).as_ref().map_err(Error::clone)
+    }
+}
+
+pub(super) fn loaded_labels(program: &Program, place: &Place) -> Vec<String> {
+    program.loads.iter().filter_map(|load| place.resolve(&load.module).ok()).collect()
+}
+
+/// Keeping each rule's attributes is costly, so only packages that may ask for them do.
+pub(super) fn reads_existing_rules(program: &Program) -> bool {
+    program.source.text.contains_str("existing_rule")
+}
+
+/// The name of the BUILD file among a folder's files.
+pub(super) fn build_file_name(is_file: impl Fn(&str) -> bool) -> Option<&'static str> {
+    ["BUILD.bazel", "BUILD"].into_iter().find(|name| is_file(name))
+}
+
+impl Behind {
+    /// Changes with the code of any of the files, but not with comments or layout.
+    pub fn digest(&self) -> u64 {
+        let code = |bzl: &Arc<Bzl>| bzl.program.as_ref().and_then(|program| program.as_ref().ok()).map(Program::digest);
+        let digests: Vec<_> = self.files.iter().map(|bzl| code(bzl).unwrap_or(bzl.input.fingerprint)).collect();
+        crate::starlark::Digest::of(digests)
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = (&Program, &Arc<Place>)> {
+        self.files.iter().filter_map(|bzl| Some((bzl.program.as_ref()?.as_ref().ok()?, &bzl.place)))
+    }
+}

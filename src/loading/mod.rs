@@ -1,0 +1,23 @@
+//! Bazel's loading phase: from a tree to packages of targets, with all that each target depends on.
+
+mod attributes;
+mod build_file;
+mod builtins;
+mod draft;
+mod files;
+pub mod hubs;
+mod layout;
+mod loader;
+mod models;
+mod package;
+mod survey;
+mod targets;
+mod texts;
+mod workspace;
+
+pub use layout::{Layout, Site};
+pub use loader::Loader;
+pub use package::{Broken, Details, Input, Kind, Node, Note, Package};
+pub use survey::{Earlier, Folder, Link, Survey};
+pub use texts::{ArchivedTexts, Texts};
+pub use workspace::{MARKERS, Setup, Workspace, locked_hubs};

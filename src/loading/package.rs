@@ -1,0 +1,182 @@
+//! What loading a package gives.
+
+use std::sync::Arc;
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use super::Texts;
+use crate::git::{Entry, Tree};
+use crate::pattern::TagFilter;
+use crate::problem::Result;
+
+#[derive(Clone, Debug, Default)]
+pub struct Package {
+    /// What its labels start with, such as `//net:`.
+    pub name: String,
+    /// Its targets and files, sorted.
+    pub names: Texts,
+    pub nodes: Vec<Node>,
+    /// The distinct [`Details`] of its nodes.
+    pub details: Texts,
+    /// Labels that it names and does not declare. They are numbered after the nodes.
+    pub foreign: Texts,
+    /// A node, and what it depends on.
+    pub edges: Vec<(u32, u32)>,
+    /// Each toolchain, and the node through which it reaches its users once it is registered.
+    pub toolchains: Vec<(u32, String)>,
+    /// Whether it may have targets that no node stands for.
+    pub is_approximate: bool,
+    /// What it read, apart from its own folder and BUILD file.
+    pub inputs: Arc<[Input]>,
+    pub note: Option<Note>,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Node {
+    pub kind: Kind,
+    pub details: u32,
+    /// Changes when the definition does.
+    pub digest: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
+pub enum Kind {
+    /// A file, or a folder that is used as one.
+    Source,
+    Generated,
+    Group,
+    Rule,
+    Test,
+    Suite,
+    ManualRule,
+    ManualTest,
+    ManualSuite,
+    ToolchainType,
+    /// A rule whose name or existence is unknown.
+    Hidden,
+    /// `//pkg:all`, which depends on the hidden rules that may be tests.
+    Wildcard,
+    /// Stands for a set of inputs of something unknown.
+    Unsure,
+    ExternalHub,
+    ToolchainHub,
+    GlobalHub,
+    /// A label that no package declares.
+    Missing,
+}
+
+impl Kind {
+    pub fn is_test(self) -> bool {
+        matches!(self, Kind::Test | Kind::ManualTest)
+    }
+
+    pub fn is_rule(self) -> bool {
+        self.is_test() || self.is_suite() || matches!(self, Kind::Rule | Kind::ManualRule | Kind::Hidden)
+    }
+
+    pub fn is_suite(self) -> bool {
+        matches!(self, Kind::Suite | Kind::ManualSuite)
+    }
+
+    /// The same kind for a target that wildcards leave out.
+    pub fn manual(self) -> Kind {
+        match self {
+            Kind::Rule => Kind::ManualRule,
+            Kind::Test => Kind::ManualTest,
+            Kind::Suite => Kind::ManualSuite,
+            Kind::Wildcard => Kind::Unsure,
+            other => other,
+        }
+    }
+
+    /// Whether a path through such a node is no longer for it.
+    pub fn is_free(self) -> bool {
+        matches!(self, Kind::ToolchainType | Kind::Wildcard | Kind::Unsure) || self.is_hub()
+    }
+
+    pub fn is_hub(self) -> bool {
+        matches!(self, Kind::ExternalHub | Kind::ToolchainHub | Kind::GlobalHub)
+    }
+}
+
+/// A rule's class, size and tags, a line each.
+#[derive(Clone, Copy)]
+pub struct Details<'t>(pub &'t str);
+
+impl<'t> Details<'t> {
+    /// Stands among tags that are not all known.
+    pub const UNKNOWN_TAG: &'static str = "<unknown>";
+
+    pub fn class(self) -> &'t str {
+        self.0.lines().next().unwrap_or_default()
+    }
+
+    pub fn size(self) -> &'t str {
+        self.0.lines().nth(1).unwrap_or_default()
+    }
+
+    pub fn tags(self) -> impl Iterator<Item = &'t str> {
+        self.0.lines().skip(2)
+    }
+
+    pub fn has_tag(self, tag: &str) -> bool {
+        self.tags().any(|other| other == tag)
+    }
+
+    /// What a suite with these tags asks of its tests.
+    pub fn suite_filter(self) -> TagFilter {
+        TagFilter::new(self.tags().filter(|tag| !["manual", Self::UNKNOWN_TAG].contains(tag)))
+    }
+
+    /// Whether a suite with this filter may hold a test with these details.
+    pub fn passes(self, filter: &TagFilter) -> bool {
+        self.has_tag(Self::UNKNOWN_TAG) || filter.passes_all(|tag| self.has_tag(tag) || self.size() == tag)
+    }
+}
+
+/// A path that was looked up, and what was there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, Deserialize)]
+pub struct Input {
+    pub path: String,
+    /// Zero if nothing was.
+    pub fingerprint: u64,
+}
+
+impl Input {
+    /// What is at a path, and the record of having looked.
+    pub fn probe(tree: &Tree, path: &str) -> Result<(Option<Entry>, Input)> {
+        let entry = tree.resolve(path)?.map(|(_, entry)| entry);
+        let fingerprint = entry.as_ref().map_or(0, |entry| entry.fingerprint() ^ entry.kind as u64);
+        Ok((entry, Input { path: path.to_owned(), fingerprint }))
+    }
+}
+
+/// Why a package is unsure.
+#[derive(Clone, Debug, Hash, Archive, Serialize, Deserialize)]
+pub struct Note {
+    pub why: String,
+    pub broken: Option<Broken>,
+}
+
+/// A fault that is surely the file's, and no gap in tapsel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
+pub struct Broken {
+    pub message: String,
+    pub excerpt: String,
+    /// The files on the way to the fault.
+    pub files: Vec<String>,
+    pub is_past_limit: bool,
+}
+
+impl Note {
+    pub fn of(error: &crate::starlark::Error) -> Self {
+        use crate::starlark::ErrorKind::{Limit, Load, Syntax};
+        let broken = matches!(error.kind(), Syntax | Load | Limit).then(|| Broken {
+            message: error.message().to_owned(),
+            excerpt: error.excerpt(),
+            files: error.files().map(str::to_owned).collect(),
+            is_past_limit: error.kind() == Limit,
+        });
+        Self { why: error.to_string(), broken }
+    }
+}

@@ -1,0 +1,158 @@
+//! Declares a target when a rule is called.
+
+use std::hash::Hasher;
+
+use super::attributes::Reader;
+use super::build_file::{Build, origin};
+use super::builtins::{AttrKind, Label, RuleClass, existing};
+use super::layout::parse;
+use super::workspace::toolchain_hub;
+use super::{Details, Kind, hubs};
+use crate::starlark::{Args, Facts, Mention, Name, Result, Thread, Unknown, Value, bail};
+
+/// What the tags say, as far as they are known.
+struct Tags {
+    /// Nothing where it cannot be told.
+    is_manual: Option<bool>,
+    /// The text of the target's [`Details`].
+    details: String,
+}
+
+pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result<()> {
+    if !args.positional.is_empty() {
+        bail!("a rule takes only named arguments");
+    }
+    class.complete(thread, &mut args)?;
+    let outputs = class.outputs(thread, &args)?;
+    let (condition, build) = (thread.condition(), Build::of(thread)?);
+    let name = match args.get("name").or(args.unknown.first()) {
+        Some(name) if name.as_unknown().is_some() => Err(Facts::of("", [name])?),
+        Some(name) => Ok(Name::from(parse(&name.text()?)?.name)),
+        None => bail!("a rule needs a name"),
+    };
+    let old = name.as_ref().ok().and_then(|name| build.draft.node(name));
+    if let (Some(old), None, Ok(name)) = (old, &condition, &name)
+        && old.kind != Kind::Hidden
+    {
+        bail!("this package already has a target named `{name}`");
+    }
+    let slot = match &name {
+        Ok(name) => build.draft.slot(name),
+        Err(facts) => build.draft.slot(&format!("<{} {:04x}>", class.name(), facts.digest as u16)),
+    };
+
+    let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
+    let mut digest = read_attributes(&mut reader, class, &args)?;
+    outputs.iter().try_for_each(|output| reader.read(AttrKind::Output, output))?;
+    reader.declare_outputs();
+    let (builds_externals, unknown) = (reader.builds_externals, reader.unknown);
+    if let Some(condition) = &condition {
+        build.draft.depend_on_origins(slot, condition, &build.place);
+        digest = digest.wrapping_add(condition.digest);
+    }
+
+    let is_set = |name: &str| args.get(name).is_some_and(|value| !value.is_none());
+    let definition = class.definition()?;
+    let defaults = &build.defaults;
+    let inherited = [
+        &definition.needs[..],
+        if builds_externals { &definition.needs_with_externals } else { &[] },
+        if is_set("visibility") { &[] } else { &defaults.groups },
+        if is_set("applicable_licenses") || is_set("package_metadata") || class.is_license() {
+            &[]
+        } else {
+            &defaults.licenses
+        },
+    ];
+    inherited.into_iter().flatten().for_each(|label| build.draft.depend(slot, label));
+    let visibility = if is_set("visibility") { 0 } else { defaults.visibility };
+    build.digest.add((digest, definition.digest, defaults.digest, visibility));
+
+    let tags = tags(class, &args)?;
+    let is_suite = class.name() == "test_suite";
+    let may_run = class.is_test != Some(false) || is_suite;
+    let doubt = name.as_ref().err().or(condition.as_deref());
+    let is_sure = class.is_test.is_some() && (tags.is_manual.is_some() || !may_run) && !(is_suite && unknown.is_some());
+    let kind = match class.name() {
+        _ if doubt.is_some() || !is_sure || old.is_some() => Kind::Hidden,
+        "toolchain_type" => Kind::ToolchainType,
+        _ if is_suite => Kind::Suite,
+        _ if may_run => Kind::Test,
+        _ => Kind::Rule,
+    };
+    let digest = build.digest.take();
+    build.draft.declare(slot, if tags.is_manual == Some(true) { kind.manual() } else { kind }, &tags.details, digest);
+
+    let has_unknown_outputs =
+        unknown.is_some() && class.may_have_outputs() || outputs.iter().any(|output| output.as_unknown().is_some());
+    if kind == Kind::Hidden || has_unknown_outputs {
+        let facts = doubt.cloned().map_or_else(|| Facts::of("", args.values()), Ok)?;
+        build.why_hidden.get_or_insert_with(|| format!("its targets depend on {}", origin(&facts)));
+    }
+    if kind == Kind::Hidden && may_run && tags.is_manual != Some(true) {
+        build.maybe_tests.push(slot);
+    }
+    if is_suite && args.get("tests").is_none_or(|tests| tests.truth().is_ok_and(|has_tests| !has_tests)) {
+        build.open_suites.push(slot);
+    }
+    if class.name() == "toolchain" {
+        let label = args.get("toolchain_type").and_then(|value| Label::resolve(value, &build.place).ok());
+        let hub = label.map_or(hubs::EVERY_TOOLCHAIN.into(), |label| toolchain_hub(&build.place.layout, &label));
+        build.draft.toolchains.push((slot, hub));
+    }
+    if let (Some(rules), Ok(name)) = (&mut build.existing, name) {
+        rules.insert(name, existing::view(class, &args, &build.place)?);
+    }
+    Ok(())
+}
+
+/// The hash does not depend on the order of the attributes, or on empty ones being spelled out.
+fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Result<u64> {
+    let rest = Name::from("**");
+    let is_unset =
+        |name: &str| args.get(name).is_none_or(|value| value.is_none() || value.type_name() == Unknown::ANY_TYPE);
+    let given = args.named.iter().map(|(name, value)| (name, class.kind_of(name), value));
+    let defaults = class.label_defaults().filter(|(name, ..)| is_unset(name));
+    let unknown = args.unknown.iter().map(|value| (&rest, AttrKind::Guess, value));
+    let mut sum = 0_u64;
+    for (name, kind, value) in given.chain(defaults).chain(unknown) {
+        let is_empty = matches!(value, Value::List(_) | Value::Tuple(_) | Value::Dict(_))
+            && value.length().is_ok_and(|length| length == 0);
+        if !(value.is_none() || is_empty && !class.has_default(name)) {
+            reader.digest.write(name.as_bytes());
+            reader.read(kind, value)?;
+            sum = sum.wrapping_add(reader.digest.take());
+        }
+    }
+    Ok(sum)
+}
+
+fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
+    let size = args.get("size").and_then(|size| size.text().ok());
+    let size = size.as_deref().unwrap_or(if class.is_test == Some(true) { "medium" } else { "" });
+    let mut tags = Tags { is_manual: Some(false), details: [class.name(), "\n", size].concat() };
+    let given = args.get("tags").filter(|tags| !tags.is_none());
+    let items = given.map_or_else(|| args.unknown.clone(), |tags| tags.items().unwrap_or_else(|_| vec![tags.clone()]));
+    for item in &items {
+        let tag = item.text().unwrap_or(Details::UNKNOWN_TAG.into());
+        tags.details.extend(["\n", &tag.replace('\n', " ")]);
+        if tag == "manual" {
+            tags.is_manual = Some(true);
+        } else if tag == Details::UNKNOWN_TAG
+            && tags.is_manual == Some(false)
+            && may_say_manual(&Facts::of("", [item])?)
+        {
+            tags.is_manual = None;
+        }
+    }
+    Ok(tags)
+}
+
+fn may_say_manual(facts: &Facts) -> bool {
+    facts.open
+        || facts.mentions.iter().any(|mention| match mention {
+            Mention::Text(text) => *text == *b"manual",
+            Mention::Prefix(start) => b"manual".starts_with(start),
+            Mention::Origin { .. } => false,
+        })
+}

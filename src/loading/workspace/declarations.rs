@@ -1,0 +1,189 @@
+//! Runs the files that describe the workspace, and works out its layout from what they call.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::calls::{Call, Proxy, Recording};
+use super::rc::Flags;
+use crate::git::Tree;
+use crate::label;
+use crate::loading::builtins::Definition;
+use crate::loading::layout::Place;
+use crate::loading::{Input, Layout, Loader, Site};
+use crate::problem::Result;
+use crate::starlark::{Source, Value};
+
+/// Each round can learn of names and repositories that the next one loads files from.
+const MOST_ROUNDS: usize = 6;
+const WORKSPACE_FILES: [&str; 3] = ["WORKSPACE.bzlmod", "WORKSPACE.bazel", "WORKSPACE"];
+
+pub struct Declarations {
+    pub loader: Arc<Loader>,
+    pub flags: Flags,
+    /// Of every module in the tree, with what they include.
+    pub module_files: Vec<Recording>,
+    pub workspace_files: Vec<Recording>,
+    pub repo_files: Vec<Recording>,
+    pub inputs: BTreeSet<Input>,
+}
+
+impl Declarations {
+    pub fn read(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Self> {
+        let mut layout = Layout { sites: vec![Site { folder: root.into(), ..Site::default() }], ..Layout::default() };
+        let mut rounds = 0;
+        loop {
+            let loader = Loader::new(tree.clone(), layout, models);
+            let mut inputs = BTreeSet::new();
+            let flags = Flags::read(&loader, &mut inputs);
+            let (module_files, workspace_files, repo_files) = Default::default();
+            let mut read = Self { loader, flags, module_files, workspace_files, repo_files, inputs };
+            read.run_module_files();
+            // WORKSPACE files are the slow ones, so they wait until the names are right.
+            layout = read.layout();
+            if rounds > 0 || layout == *read.loader.layout {
+                read.run_workspace_files();
+                layout = read.layout();
+            }
+            read.loader.check()?;
+            rounds += 1;
+            if layout == *read.loader.layout || rounds == MOST_ROUNDS {
+                return Ok(read);
+            }
+        }
+    }
+
+    fn text(&mut self, path: &str) -> Option<Vec<u8>> {
+        self.loader.text(path, &mut self.inputs)
+    }
+
+    fn run(&mut self, label: &str) -> Option<Recording> {
+        let path = self.loader.layout.path_of(label)?;
+        let source = Source { text: self.text(&path)?, path };
+        Some(Recording::of(&self.loader, label, source))
+    }
+
+    fn run_module_files(&mut self) {
+        for site in &self.loader.clone().layout.sites {
+            let mut pending = vec![label::canonical(&site.repository, "", "MODULE.bazel")];
+            while let Some(label) = pending.pop() {
+                let is_new = self.module_files.iter().all(|file| file.label != label);
+                let Some(file) = is_new.then(|| self.run(&label)).flatten() else { continue };
+                let place = Place::of(&self.loader.layout, &label);
+                let included = file
+                    .named("include")
+                    .filter_map(|call| place.resolve(&call.args.values().next()?.text().ok()?).ok());
+                pending.extend(included);
+                self.module_files.push(file);
+            }
+            let repo_file = self.run(&label::canonical(&site.repository, "", "REPO.bazel"));
+            self.repo_files.extend(repo_file);
+        }
+    }
+
+    /// Which of these Bazel reads depends on its release and flags, so all count.
+    fn run_workspace_files(&mut self) {
+        self.workspace_files = WORKSPACE_FILES.iter().filter_map(|name| self.run(&format!("//:{name}"))).collect();
+    }
+
+    /// The definition of a repository rule or an extension, if it is in the tree or has a model.
+    pub fn definition(&self, subject: &Value, place: &Place) -> Option<Value> {
+        let Some(proxy) = subject.downcast::<Proxy>() else { return Some(subject.clone()) };
+        let file = place.resolve(&proxy.file).ok()?;
+        match self.loader.module(&file, None, &mut Vec::new()).ok()? {
+            Some(module) => module.export(&proxy.name),
+            None => self.loader.modelled(&file, &proxy.name, &mut Vec::new()).ok()?,
+        }
+    }
+
+    /// The name and folder of the repository that a call declares, if it is a folder of the tree with BUILD files.
+    pub fn local_repository(&self, call: &Call, place: &Place) -> Option<(String, String)> {
+        let path = call.text("path")?;
+        let is_local = |rule: Value| {
+            rule.downcast::<Definition>().is_some_and(|rule| rule.place.is_model() && rule.args.get("local").is_some())
+        };
+        let name = match call.function.as_str() {
+            "local_path_override" if place.repository.is_empty() => {
+                self.loader.layout.repository_of(&call.text("module_name")?).to_owned()
+            }
+            "local_repository" => call.text("name")?,
+            "repository" if self.definition(&call.subject, place).is_some_and(is_local) => call.text("name")?,
+            _ => return None,
+        };
+        Some((name, label::normalize(&self.loader.layout.sites[0].folder, &path)?))
+    }
+
+    fn layout(&mut self) -> Layout {
+        let old = self.loader.layout.clone();
+        let root = &old.sites[0].folder;
+        let mut layout = Layout { deleted_packages: self.flags.deleted_packages(), ..Layout::default() };
+        let (mut folders, mut names) = (BTreeMap::new(), BTreeMap::<String, BTreeMap<String, String>>::new());
+        let mut not_in_main = BTreeSet::new();
+        let overridden = self.flags.overrides(root).map(|(name, folder)| (old.repository_of(&name).to_owned(), folder));
+        folders.extend(overridden);
+        for (index, file) in self.workspace_files.iter().chain(&self.module_files).enumerate() {
+            let place = Place::of(&old, &file.label);
+            let own_names = names.entry(place.repository.to_string()).or_default();
+            for call in &file.calls {
+                let (name, alias) = (call.text("name"), call.text("repo_name"));
+                match (call.function.as_str(), name, alias) {
+                    ("module" | "workspace", name, alias) => {
+                        own_names
+                            .extend(name.into_iter().chain(alias).map(|name| (name, place.repository.to_string())));
+                    }
+                    ("bazel_dep", Some(module), Some(alias)) if place.repository.is_empty() && module != alias => {
+                        layout.modules.insert(alias, module);
+                    }
+                    ("bazel_dep", Some(module), alias) if !place.repository.is_empty() => {
+                        own_names.insert(alias.unwrap_or(module.clone()), old.repository_of(&module).into());
+                    }
+                    (_, name, _) => {
+                        if let Some(lock) = call.args.get("pnpm_lock") {
+                            let lock = crate::loading::builtins::Label::resolve(lock, &place).ok();
+                            layout
+                                .npm_locks
+                                .extend(name.or(Some("npm".into())).zip(lock.and_then(|lock| old.path_of(&lock))));
+                        }
+                        if let Some((name, folder)) = self.local_repository(call, &place) {
+                            if index < self.workspace_files.len() && self.flags.reads_workspace_file() {
+                                not_in_main.insert(folder.clone());
+                            } else {
+                                not_in_main.remove(&folder);
+                            }
+                            folders.entry(name).or_insert(folder);
+                        }
+                    }
+                }
+            }
+        }
+        // A repository at the workspace's root is the main one under another name.
+        let main_names = names.entry(String::new()).or_default();
+        main_names.extend(folders.extract_if(.., |_, folder| folder == root).map(|(name, _)| (name, String::new())));
+        folders.retain(|name, _| !name.is_empty() && !main_names.contains_key(name));
+        for (repository, folder) in [(String::new(), root.clone())].into_iter().chain(folders) {
+            let names = names.remove(&repository).unwrap_or_default();
+            layout.sites.push(self.site(Site { repository, folder, names, ..Site::default() }));
+        }
+        // In a WORKSPACE build, `//...` leaves out a declared repository that has a WORKSPACE file.
+        for folder in not_in_main {
+            if WORKSPACE_FILES.iter().any(|name| self.text(&label::join(&folder, name)).is_some()) {
+                layout.sites[0]
+                    .unlisted
+                    .extend(label::below(root, &folder).filter(|path| !path.is_empty()).map(String::from));
+            }
+        }
+        layout
+    }
+
+    fn site(&mut self, mut site: Site) -> Site {
+        let text = self.text(&label::join(&site.folder, ".bazelignore")).unwrap_or_default();
+        let text = String::from_utf8_lossy(&text);
+        site.ignored =
+            text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| label::normalize("", line)).collect();
+        site.ignored.retain(|folder| !folder.is_empty());
+        site.ignored.sort_unstable();
+        let own = self.repo_files.iter().filter(|file| label::split(&file.label).0 == site.repository);
+        let lists = own.flat_map(|file| file.named("ignore_directories")).flat_map(|call| call.args.values());
+        site.ignored_patterns = lists.filter_map(|patterns| patterns.texts().ok()).flatten().collect();
+        site
+    }
+}

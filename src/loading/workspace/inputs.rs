@@ -1,0 +1,301 @@
+//! Builds the hubs: what each one's definition is made of, and which files and targets it reads.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+
+use super::declarations::Declarations;
+use super::{FAMILIES, Setup, Workspace};
+use crate::git::{self, Entry};
+use crate::label::{self, Written};
+use crate::loading::draft::{Draft, Slot};
+use crate::loading::layout::{Place, is_pseudo};
+use crate::loading::loader::Behind;
+use crate::loading::{Input, Kind, Loader, Note, Package, hubs};
+use crate::starlark::{Dialect, Digest, Facts, Mention, Program, Source, Value, budget};
+
+pub struct Hubs {
+    pub loader: Arc<Loader>,
+    pub setup: Setup,
+    pub note: Option<Note>,
+    draft: Draft,
+    inputs: BTreeSet<Input>,
+    /// Paths that a hub has read already.
+    seen: HashSet<(Slot, String)>,
+}
+
+/// Whose labels the plain ones in a `.bzl` file are, such as `"//a:b"`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plain {
+    Main,
+    /// The file serves an external repository's BUILD files.
+    External,
+}
+
+impl Hubs {
+    pub fn new(declarations: &Declarations) -> Self {
+        let loader = declarations.loader.clone();
+        let setup = Setup { layout: loader.layout.as_ref().clone(), ..Setup::default() };
+        let (draft, inputs) = (Draft::new(hubs::PACKAGE), declarations.inputs.clone());
+        let mut hubs = Self { loader, setup, note: None, draft, inputs, seen: HashSet::default() };
+        hubs.draft.add(hubs::SETTINGS, Kind::GlobalHub, 0);
+        hubs.draft.add(hubs::EVERY_TOOLCHAIN, Kind::ToolchainHub, 0);
+        hubs.draft.add(hubs::ANY_TOOLCHAIN, Kind::ToolchainHub, 0);
+        for family in FAMILIES.map(hubs::toolchain) {
+            hubs.draft.add(&family, Kind::ToolchainHub, 0);
+            hubs.link(hubs::ANY_TOOLCHAIN, &family);
+        }
+        let always = [
+            hubs::repository("bazel_tools"),
+            hubs::repository("platforms"),
+            hubs::packages("go"),
+            hubs::packages("maven"),
+        ];
+        for hub in always.iter().map(String::as_str).chain([hubs::MODULES, hubs::OWN_REPOSITORIES]) {
+            hubs.hub(hub);
+        }
+        hubs.link(hubs::ANY_REPOSITORY, &hubs::area(&hubs::repository("")));
+        // Such a file decides what the packages are, which only comparing two revisions can narrow.
+        for name in [".bazelignore", "MODULE.bazel.lock"].into_iter().chain(super::MARKERS) {
+            hubs.defined_in(if name == ".bazelignore" { hubs::SETTINGS } else { hubs::MODULES }, &hubs.in_root(name));
+        }
+        hubs
+    }
+
+    pub fn in_root(&self, path: &str) -> String {
+        label::join(&self.loader.layout.sites[0].folder, path)
+    }
+
+    /// Declares a hub, unless it exists.
+    pub fn hub(&mut self, hub: &str) -> Slot {
+        if self.draft.node(hubs::display(hub)).is_none() {
+            self.draft.add(hub, Kind::ExternalHub, 0)
+        } else {
+            self.draft.slot(hub)
+        }
+    }
+
+    /// Makes `digest` a part of the hub's definition.
+    pub fn mix(&mut self, hub: &str, digest: u64) {
+        let kind = self.draft.node(hubs::display(hub)).map_or(Kind::ExternalHub, |node| node.kind);
+        self.draft.add(hub, kind, digest);
+    }
+
+    pub fn link(&mut self, hub: &str, dependency: &str) {
+        let slot = self.hub(hub);
+        self.draft.depend(slot, dependency);
+    }
+
+    pub fn defined_in(&mut self, hub: &str, path: &str) {
+        self.setup.sources.push((path.to_owned(), hub.to_owned()));
+    }
+
+    pub fn watch(&mut self, hub: &str, pattern: String) {
+        self.setup.watches.push((pattern, hub.to_owned()));
+    }
+
+    /// The hub gets an unknown, or a known value as if it were one.
+    pub fn take_in(&mut self, hub: &str, facts: &Facts, place: &Place) {
+        self.mix(hub, facts.digest);
+        for mention in &facts.mentions {
+            match (mention, mention.text()) {
+                (Mention::Text(_), Some(text)) => self.name(hub, &text, place),
+                (_, Some(text)) if text.starts_with('@') || text.starts_with("//") => {
+                    self.link(hub, &place.area(&text))
+                }
+                _ => {}
+            }
+        }
+        self.link_origins(hub, facts, place);
+    }
+
+    pub fn link_origins(&mut self, hub: &str, facts: &Facts, place: &Place) {
+        let slot = self.hub(hub);
+        self.draft.depend_on_origins(slot, facts, place);
+    }
+
+    /// A string that the hub is given. It may be a label, the path of a file, or the text of a BUILD file.
+    pub fn name(&mut self, hub: &str, text: &str, place: &Place) {
+        match Written::parse(text).filter(|_| !text.contains(['"', '(', '{', '%'])) {
+            Some(written) if label::looks_like_label(text) => self.label(hub, &place.canonical(written), Plain::Main),
+            Some(written) if text.contains(['.', '/']) && text != "." && !text.contains(' ') => {
+                if let Some(path) = place.layout.path_of(&place.canonical(written)) {
+                    self.file(hub, &path);
+                }
+            }
+            _ => self.scan(hub, text.as_bytes()),
+        }
+    }
+
+    /// A file counts by its content, and anything else as a target.
+    fn label(&mut self, hub: &str, label: &str, plain: Plain) {
+        let layout = self.loader.layout.clone();
+        match layout.path_of(label) {
+            _ if is_pseudo(label) => {}
+            Some(path) if path.ends_with(".bzl") => {
+                if self.is_new(hub, &path) {
+                    let behind = self.loader.behind(vec![label.to_owned()]);
+                    self.mix(hub, behind.digest());
+                    self.code(hub, &behind, plain);
+                }
+            }
+            Some(path) if self.file(hub, &path) => {}
+            Some(path) => {
+                let (_, package, name) = label::split(label);
+                // `//a/b` is the target `b`, and hardly ever the folder `a/b/b`.
+                if plain == Plain::Main && name != label::file_name(package) {
+                    self.folder(hub, &path);
+                }
+                let slot = self.hub(hub);
+                self.draft.depend_on_text(
+                    slot,
+                    &crate::loading::builtins::Label::unambiguous(label),
+                    &Place::of(&layout, label),
+                );
+            }
+            None => self.link(hub, &layout.node(label)),
+        }
+    }
+
+    /// The hub runs this code, and so may read whatever it names.
+    pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
+        for input in behind.inputs.iter() {
+            self.defined_in(hub, &input.path);
+            self.inputs.insert(input.clone());
+        }
+        for (program, place) in behind.programs() {
+            for literal in &program.literals {
+                let text = literal.text.to_str_lossy();
+                match place.resolve(&text) {
+                    Ok(label) if literal.is_label && label::looks_like_label(&text) => self.label(hub, &label, plain),
+                    _ if plain == Plain::Main => self.name(hub, &text, place),
+                    _ => self.scan(hub, &literal.text),
+                }
+            }
+        }
+    }
+
+    /// Only the files count, since what they compute is hashed by value.
+    pub fn runs(&mut self, behind: &Behind) {
+        self.inputs.extend(behind.inputs.iter().cloned());
+    }
+
+    fn is_new(&mut self, hub: &str, path: &str) -> bool {
+        let slot = self.hub(hub);
+        self.seen.insert((slot, path.to_owned()))
+    }
+
+    fn probe(&mut self, path: &str) -> Option<Entry> {
+        let (entry, input) = self.loader.probe(path);
+        self.inputs.insert(input);
+        entry
+    }
+
+    /// Reads a file, and says whether there is one.
+    pub fn file(&mut self, hub: &str, path: &str) -> bool {
+        let (entry, input) = self.loader.probe(path);
+        // A folder's id changes with every edit inside it, which is nothing to a hub that wants a file.
+        if entry.as_ref().is_none_or(|entry| entry.kind != git::Kind::Folder) {
+            self.inputs.insert(input);
+        }
+        let entry = entry.filter(|entry| entry.kind != git::Kind::Folder);
+        if let Some(entry) = entry.as_ref().filter(|_| self.is_new(hub, path)) {
+            let digest = budget::nested(|| Ok(self.content(hub, path, entry))).unwrap_or_default();
+            self.mix(hub, Digest::of((path, entry.kind, digest.unwrap_or(entry.fingerprint()))));
+            self.defined_in(hub, path);
+        }
+        entry.is_some()
+    }
+
+    /// Follows what a file names. Returns a hash that leaves out comments, for the formats where they are known.
+    fn content(&mut self, hub: &str, path: &str, entry: &Entry) -> Option<u64> {
+        let name = label::file_name(path);
+        let is_starlark = name.contains("BUILD") || name.starts_with("WORKSPACE") || name.ends_with(".bazel");
+        let is_requirements = path.contains("requirements") && (name.ends_with(".txt") || name.ends_with(".in"));
+        let is_go = matches!(name, "go.mod" | "go.work");
+        let may_name_labels = [".patch", ".diff", ".tpl", ".tmpl", ".bzl"].iter().any(|end| name.ends_with(end));
+        let text = (entry.kind.is_file() && (is_starlark || is_requirements || is_go || may_name_labels))
+            .then(|| self.loader.read(entry))?;
+        if is_requirements || is_go {
+            return Some(self.manifest(hub, path, &text.to_str_lossy(), if is_go { "//" } else { "#" }));
+        }
+        if !name.starts_with("WORKSPACE") && !name.ends_with("MODULE.bazel") {
+            self.scan(hub, &text);
+        }
+        let compile = || Program::compile(Source { path: path.into(), text }, Dialect::Build, &|_| Some(Value::None));
+        is_starlark.then(|| budget::metered(compile).0.ok().map(|program| program.digest()))?
+    }
+
+    /// A pip or Go manifest, which can name other files and folders by relative path.
+    fn manifest(&mut self, hub: &str, path: &str, text: &str, comment: &str) -> u64 {
+        let mut digest = Digest::default();
+        for line in text.lines() {
+            let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with(comment)).collect();
+            words.iter().for_each(|word| digest.add(word));
+            for (index, word) in words.iter().enumerate() {
+                let is_included =
+                    index > 0 && matches!(words[index - 1], "-r" | "-c" | "--requirement" | "--constraint");
+                let other =
+                    label::normalize(label::parent(path), word).filter(|_| is_included || word.starts_with('.'));
+                match other {
+                    Some(other) if path.ends_with("go.work") => {
+                        self.file(hub, &label::join(&other, "go.mod"));
+                        self.file(hub, &label::join(&other, "go.sum"));
+                    }
+                    Some(other) if !self.file(hub, &other) => self.folder(hub, &other),
+                    _ => {}
+                }
+            }
+        }
+        digest.take()
+    }
+
+    /// Reads a folder, if there is one. Its BUILD and `.bzl` files may name targets of the main repository.
+    pub fn folder(&mut self, hub: &str, path: &str) {
+        let Some(entry) = self.probe(path).filter(|entry| !entry.kind.is_file() && self.is_new(hub, path)) else {
+            return;
+        };
+        self.mix(hub, entry.fingerprint());
+        self.watch(hub, label::join(path, "**"));
+        let mut pending = vec![(path.to_owned(), entry)];
+        while let Some((path, entry)) = pending.pop().filter(|_| budget::step(1).is_ok()) {
+            if entry.kind == git::Kind::Folder {
+                let listing = self.loader.or_note_failure(self.loader.tree.listing(entry.id));
+                pending.extend(listing.iter().map(|inner| (label::join(&path, &inner.name), inner.clone())));
+            } else if entry.kind.is_file() && (entry.name.starts_with("BUILD") || entry.name.ends_with(".bzl")) {
+                self.scan(hub, &self.loader.read(&entry));
+            }
+        }
+    }
+
+    /// Finds the labels that name a repository, which are the only way out of an external one.
+    fn scan(&mut self, hub: &str, text: &[u8]) {
+        let place = Place::of(&self.loader.layout, "//:");
+        for at in text.find_iter("@").filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
+            let word = &text[at..];
+            let word = word[..word.find_byteset(b"\"'\\) \t\r\n").unwrap_or(word.len())].to_str_lossy();
+            let is_quoted = at > 0 && text[at - 1] != b' ';
+            match place.resolve(&word) {
+                _ if !is_quoted && !word.contains("//") => {}
+                Ok(label) if !word.contains(['{', '%']) => {
+                    drop(budget::nested(|| Ok(self.label(hub, &label, Plain::External))))
+                }
+                _ if word.split_once("//").is_some_and(|(name, _)| !name.contains(['{', '%'])) => {
+                    self.link(hub, &place.area(&word))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Workspace {
+        for list in [&mut self.setup.sources, &mut self.setup.watches] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        let hubs = Package { inputs: self.inputs.into_iter().collect(), note: self.note, ..self.draft.finish() };
+        Workspace { setup: self.setup, hubs }
+    }
+}

@@ -1,0 +1,56 @@
+//! What holds for the whole workspace: flags, external repositories and registered toolchains.
+//!
+//! It all becomes one package of [hubs](super::hubs), which is compared between revisions like any other.
+
+mod calls;
+mod declarations;
+mod ecosystems;
+mod inputs;
+mod lock;
+pub mod pnpm;
+mod rc;
+mod repositories;
+
+use std::collections::BTreeMap;
+
+pub use calls::Calls;
+use declarations::Declarations;
+pub use ecosystems::{FAMILIES, shared_packages, toolchain_hub};
+use inputs::Hubs;
+pub use lock::locked_hubs;
+use rkyv::{Archive, Deserialize, Serialize};
+
+use super::{Layout, Package};
+use crate::git::Tree;
+use crate::problem::Result;
+
+/// The files that make a folder the root of a workspace.
+pub const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE"];
+
+pub struct Workspace {
+    pub setup: Setup,
+    pub hubs: Package,
+}
+
+#[derive(Clone, Debug, Default, Archive, Serialize, Deserialize)]
+pub struct Setup {
+    pub layout: Layout,
+    /// The canonical patterns of the toolchains in the tree that are registered, in order.
+    pub toolchains: Vec<String>,
+    /// The files and folders that define each hub, as path and hub.
+    pub sources: Vec<(String, String)>,
+    /// Path patterns that reach a hub by any change, as pattern and hub.
+    pub watches: Vec<(String, String)>,
+}
+
+impl Workspace {
+    /// `root` is the workspace's folder in the tree, and `models` holds the text of the user's models.
+    pub fn load(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
+        let declarations = Declarations::read(tree, root, models)?;
+        let mut hubs = Hubs::new(&declarations);
+        rc::add(&mut hubs, &declarations.flags);
+        repositories::add(&mut hubs, &declarations);
+        declarations.loader.check()?;
+        Ok(hubs.finish())
+    }
+}

@@ -1,0 +1,88 @@
+//! `pnpm-lock.yaml`, which alone says how the npm packages of a workspace use each other.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use yaml_rust2::{Yaml, YamlLoader};
+
+use crate::label;
+use crate::loading::build_file::Build;
+use crate::starlark::{Result, Value, budget};
+
+/// The dependencies of each folder, from the root of the git repository.
+pub struct Importers(BTreeMap<String, Vec<Dependency>>);
+
+struct Dependency {
+    name: String,
+    /// Where it is in the tree, if it is first-party.
+    folder: Option<String>,
+    is_dev: bool,
+}
+
+/// For each npm package that `package` links, the Bazel packages that its content comes from: its own and those of
+/// its dependencies. There are none for a third-party one.
+pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Value> {
+    let loader = build.loader.clone();
+    let Some(path) = loader.layout.npm_locks.get(repository) else { return Ok(Value::None) };
+    build.inputs.push(loader.probe(path).1);
+    let parse = || Importers::parse(&loader.text(path, &mut Vec::new())?, label::parent(path)).map(Arc::new);
+    let Some(importers) = loader.npm_locks.lock().entry(path.clone()).or_insert_with(parse).clone() else {
+        return Ok(Value::None);
+    };
+    let root = &loader.layout.sites[0].folder;
+    let linked = importers.of(&label::join(root, package)).iter().map(|dependency| {
+        let folders = importers.closure(dependency.folder.as_deref());
+        budget::step(folders.len())?;
+        Ok((
+            Value::string(&dependency.name),
+            Value::strings(folders.iter().filter_map(|folder| label::below(root, folder))),
+        ))
+    });
+    Ok(Value::dict(linked.collect::<Result<_>>()?))
+}
+
+impl Importers {
+    fn parse(text: &[u8], folder: &str) -> Option<Importers> {
+        // The sections after this one are most of the file. pnpm writes no aliases, which could blow up in size.
+        let text = text
+            .split_str("\npackages:")
+            .next()?
+            .to_str()
+            .ok()
+            .filter(|text| !text.contains(": &") && !text.contains("- &"))?;
+        let lock = YamlLoader::load_from_str(text).ok()?.pop()?;
+        let only = [(&Yaml::Null, &lock)];
+        let listed = lock["importers"].as_hash().map_or(only.into(), |importers| importers.iter().collect::<Vec<_>>());
+        let importers = listed.into_iter().filter_map(|(path, importer)| {
+            let folder = label::normalize(folder, path.as_str().unwrap_or("."))?;
+            let sections = ["dependencies", "devDependencies", "optionalDependencies"].into_iter();
+            let entries = sections.flat_map(|section| {
+                importer[section].as_hash().into_iter().flatten().map(move |entry| (section, entry))
+            });
+            let dependencies = entries.filter_map(|(section, (name, entry))| {
+                let version = entry["version"].as_str().or(entry.as_str()).unwrap_or_default();
+                let linked = version.strip_prefix("link:").and_then(|path| label::normalize(&folder, path));
+                Some(Dependency { name: name.as_str()?.into(), folder: linked, is_dev: section == "devDependencies" })
+            });
+            Some((folder.clone(), dependencies.collect()))
+        });
+        Some(Importers(importers.collect()))
+    }
+
+    fn of(&self, folder: &str) -> &[Dependency] {
+        self.0.get(folder).map_or(&[], Vec::as_slice)
+    }
+
+    fn closure<'i>(&'i self, start: Option<&'i str>) -> BTreeSet<&'i str> {
+        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(start));
+        while let Some(folder) = pending.pop() {
+            if found.insert(folder) {
+                pending.extend(
+                    self.of(folder).iter().filter(|next| !next.is_dev).filter_map(|next| next.folder.as_deref()),
+                );
+            }
+        }
+        found
+    }
+}

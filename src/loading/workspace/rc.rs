@@ -1,0 +1,151 @@
+//! `.bazelrc` with its imports, and the files that choose Bazel's release.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
+use super::inputs::Hubs;
+use crate::label;
+use crate::loading::layout::Place;
+use crate::loading::{Input, Loader, hubs};
+use crate::starlark::Digest;
+
+/// The commands whose flags `bazel test` or `bazel coverage` gets.
+const COMMANDS: [&str; 6] = ["startup", "always", "common", "build", "test", "coverage"];
+const MOST_IMPORTS: usize = 1000;
+
+#[derive(Default)]
+pub struct Flags {
+    /// The command, which may name a configuration, and one word, for each word in order.
+    words: Vec<(String, String)>,
+    files: Vec<String>,
+    /// What `.bazelversion` and `.bazeliskrc` say.
+    release: Vec<String>,
+}
+
+impl Flags {
+    pub fn read(loader: &Loader, inputs: &mut BTreeSet<Input>) -> Flags {
+        let (mut flags, root) = (Flags::default(), &loader.layout.sites[0].folder);
+        flags.import(loader, &label::join(root, ".bazelrc"), inputs);
+        for name in [".bazeliskrc", ".bazelversion"] {
+            let text = flags.text(loader, &label::join(root, name), inputs);
+            flags.release.extend(
+                text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from),
+            );
+        }
+        flags
+    }
+
+    fn text(&mut self, loader: &Loader, path: &str, inputs: &mut BTreeSet<Input>) -> String {
+        self.files.push(path.to_owned());
+        loader
+            .text(path, inputs)
+            .unwrap_or_default()
+            .to_str_lossy()
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+    }
+
+    fn import(&mut self, loader: &Loader, path: &str, inputs: &mut BTreeSet<Input>) {
+        if self.files.len() > MOST_IMPORTS {
+            return;
+        }
+        for line in self.text(loader, path, inputs).replace("\\\n", "").lines() {
+            let words = shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(String::from).collect());
+            match &words[..] {
+                [import, .., file] if import == "import" || import.starts_with("try-import") => {
+                    // The condition of `try-import-if-bazel-version` is a setting too.
+                    self.words.extend(words[1..words.len() - 1].iter().map(|word| (import.clone(), word.clone())));
+                    let path = in_workspace(&loader.layout.sites[0].folder, file);
+                    path.into_iter().for_each(|path| self.import(loader, &path, inputs));
+                }
+                [command, flags @ ..] if COMMANDS.contains(&command.split(':').next().unwrap_or_default()) => {
+                    self.words.extend(flags.iter().map(|flag| (command.clone(), flag.clone())));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Each flag's command, name and value. A flag and its value may be two words.
+    fn all(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.words.iter().enumerate().filter_map(|(index, (command, word))| {
+            let next = self.words.get(index + 1).map(|(_, next)| next.as_str()).filter(|next| !next.starts_with('-'));
+            let flag = word.strip_prefix('-')?.trim_start_matches('-');
+            let (name, value) = flag.split_once('=').unwrap_or((flag, next.unwrap_or_default()));
+            Some((command.as_str(), name, value))
+        })
+    }
+
+    /// The values of a flag that holds whatever `--config` says.
+    fn always<'f>(&'f self, flag: &'f str) -> impl Iterator<Item = &'f str> {
+        self.all().filter(move |(command, name, _)| *name == flag && !command.contains(':')).map(|(.., value)| value)
+    }
+
+    pub fn deleted_packages(&self) -> Vec<String> {
+        let packages =
+            self.always("deleted_packages").flat_map(|list| list.split(',')).filter(|package| !package.is_empty());
+        packages.map(|package| label::canonical("", package.trim_start_matches("//"), "")).collect()
+    }
+
+    pub fn extra_toolchains(&self) -> impl Iterator<Item = &str> {
+        self.all().filter(|(_, name, _)| *name == "extra_toolchains").flat_map(|(.., list)| list.split(','))
+    }
+
+    /// Modules and repositories that a flag points at a folder of the tree.
+    pub fn overrides(&self, root: &str) -> impl Iterator<Item = (String, String)> {
+        let overrides = self
+            .always("override_module")
+            .chain(self.always("override_repository"))
+            .chain(self.always("inject_repository"));
+        overrides.filter_map(move |value| {
+            value.split_once('=').and_then(|(name, path)| Some((name.to_owned(), in_workspace(root, path)?)))
+        })
+    }
+
+    /// WORKSPACE files are off by default from Bazel 8.
+    pub fn reads_workspace_file(&self) -> bool {
+        let major = self
+            .release
+            .iter()
+            .find_map(|line| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok());
+        major.is_none_or(|major| major < 8)
+            || self.always("enable_workspace").any(|value| !matches!(value, "false" | "0" | "no"))
+    }
+}
+
+fn in_workspace(root: &str, path: &str) -> Option<String> {
+    label::normalize(root, path.split_once("%workspace%/").map_or(path, |(_, path)| path))
+}
+
+pub fn add(hubs: &mut Hubs, flags: &Flags) {
+    let place = Place::of(&hubs.loader.layout, "//:");
+    let root = &place.layout.sites[0].folder;
+    hubs.mix(hubs::SETTINGS, Digest::of((flags.all().collect::<Vec<_>>(), &flags.release)));
+    flags.files.iter().for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
+    // Bazel and its launchers read these without being told to.
+    for name in ["tools/bazel", "platform_mappings"] {
+        hubs.watch(hubs::SETTINGS, hubs.in_root(name));
+    }
+    for (_, name, value) in flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
+    {
+        let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
+        for word in value.split([' ', ',', '=']).chain([name]) {
+            let text = word.split('%').next().unwrap_or_default();
+            if label::looks_like_label(text) && !name.contains("filter") && !name.contains("per_file") {
+                hubs.name(hubs::SETTINGS, text, &place);
+            } else if name == "aspects" {
+                hubs.name(
+                    hubs::SETTINGS,
+                    &format!("//{}", if text.contains(':') { text.into() } else { format!(":{text}") }),
+                    &place,
+                );
+            } else if let Some(path) =
+                in_workspace(root, word).filter(|path| path != root && !path.contains(['*', '?']))
+            {
+                let is_folder = matches!(name, "vendor_dir" | "registry") && word != name;
+                hubs.watch(hubs::SETTINGS, if is_folder { label::join(&path, "**") } else { path });
+            }
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! Works out which repositories, and so which targets, each call in a module or WORKSPACE file bears on.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::calls::{Call, Proxy, Recording};
+use super::declarations::Declarations;
+use super::ecosystems::{Ecosystem, family};
+use super::inputs::{Hubs, Plain};
+use crate::label;
+use crate::loading::builtins::{Definition, Label};
+use crate::loading::layout::Place;
+use crate::loading::{Note, hubs, models};
+use crate::pattern::TargetPattern;
+use crate::starlark::{Digest, ErrorKind, Facts, Given, Result, Value, budget};
+
+/// The ways in which a repository rule gets files that it does not write itself.
+const FETCHES: [&str; 5] = ["download", "download_and_extract", "execute", "extract", "symlink"];
+
+struct Reader<'r> {
+    hubs: &'r mut Hubs,
+    declarations: &'r Declarations,
+    /// The extensions whose own definition has been read.
+    extensions: HashSet<(String, String)>,
+    /// Repositories whose toolchains are of a known family.
+    of_a_family: HashSet<String>,
+    registered_repositories: Vec<String>,
+}
+
+pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
+    let (extensions, of_a_family, registered_repositories) = Default::default();
+    let mut reader = Reader { hubs, declarations, extensions, of_a_family, registered_repositories };
+    let main = Place::of(&declarations.loader.layout, "//:");
+    for pattern in declarations.flags.extra_toolchains() {
+        reader.register(pattern, &main);
+    }
+    let files =
+        [(&declarations.module_files, false), (&declarations.workspace_files, true), (&declarations.repo_files, false)];
+    for (file, is_workspace_file) in
+        files.into_iter().flat_map(|(files, flag)| files.iter().map(move |file| (file, flag)))
+    {
+        let place = Place::of(&declarations.loader.layout, &label::canonical(label::split(&file.label).0, "", ""));
+        let read = budget::metered(|| {
+            file.calls.iter().try_for_each(|call| reader.call(call, file, &place, is_workspace_file))
+        })
+        .0;
+        reader.rest(file, &place, file.failure.clone().or(read.err()), is_workspace_file);
+    }
+    for repository in reader.registered_repositories.iter().filter(|name| !reader.of_a_family.contains(*name)) {
+        reader.hubs.link(hubs::EVERY_TOOLCHAIN, &hubs::repository(repository));
+    }
+}
+
+impl Reader<'_> {
+    /// What could not be followed may change any repository, and register any toolchain.
+    fn rest(
+        &mut self,
+        file: &Recording,
+        place: &Place,
+        failure: Option<crate::starlark::Error>,
+        is_workspace_file: bool,
+    ) {
+        self.hubs.runs(&file.behind);
+        for path in file.behind.inputs.iter().map(|input| &input.path).chain([&file.path]) {
+            self.hubs.defined_in(hubs::MODULES, path);
+        }
+        file.unknown_calls.iter().for_each(|call| self.hubs.take_in(hubs::MODULES, call, place));
+        let Some(failure) = failure else { return };
+        let code =
+            file.program.as_ref().map_or(self.hubs.loader.probe(&file.path).1.fingerprint, |program| program.digest());
+        self.hubs.mix(hubs::MODULES, Digest::of((code, file.behind.digest())));
+        self.hubs.code(hubs::MODULES, &file.behind, Plain::Main);
+        for literal in file.program.iter().flat_map(|program| &program.literals) {
+            self.hubs.name(hubs::MODULES, &String::from_utf8_lossy(&literal.text), place);
+        }
+        // A WORKSPACE file that calls `fail` is there to say that it is not used.
+        if !(is_workspace_file && failure.kind() == ErrorKind::Fail) {
+            self.hubs.note.get_or_insert(Note::of(&failure));
+        }
+    }
+
+    fn call(&mut self, call: &Call, file: &Recording, place: &Arc<Place>, is_workspace_file: bool) -> Result<()> {
+        let facts = call.facts()?;
+        match call.function.as_str() {
+            _ if self.declarations.local_repository(call, place).is_some() => {
+                self.hubs.mix(hubs::MODULES, facts.digest)
+            }
+            "module" => {
+                let mut digest = Digest::default();
+                Definition::digest_args(&call.args, &mut digest, &["version"])?;
+                self.hubs.mix(hubs::MODULES, digest.take());
+                self.hubs.mix(&hubs::repository(hubs::MODULE_VERSION), facts.digest);
+            }
+            "bazel_dep" => {
+                self.hubs.mix(hubs::MODULES, facts.digest);
+                self.hubs.hub(&hubs::repository(place.layout.repository_of(&call.text("name").unwrap_or_default())));
+            }
+            "include" | "ignore_directories" => {}
+            "repo" => self.hubs.take_in(hubs::SETTINGS, &facts, place),
+            "bind" => self.hubs.take_in(hubs::OWN_REPOSITORIES, &facts, place),
+            "register_toolchains" => patterns(call)?.iter().for_each(|pattern| self.register(pattern, place)),
+            "register_execution_platforms" => {
+                self.hubs.mix(hubs::EVERY_TOOLCHAIN, facts.digest);
+                patterns(call)?
+                    .iter()
+                    .for_each(|pattern| self.hubs.link(hubs::EVERY_TOOLCHAIN, &place.area(&absolute(pattern))));
+            }
+            "tag" => {
+                let hub = self.extension(&call.subject, place)?;
+                self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
+                let extension = call.subject.downcast::<Proxy>().and_then(|proxy| Ecosystem::of_extension(&proxy.name));
+                self.arguments(&hub, call, place, extension, &file.path)?;
+            }
+            "use_repo" => self.use_repo(call, place)?,
+            "repository" | "new_local_repository" if let Some(name) = call.text("name") => {
+                self.repository(&name, call, file, place, is_workspace_file)?;
+            }
+            // Overrides, and all else that can move other modules.
+            function => {
+                self.hubs.take_in(hubs::MODULES, &facts, place);
+                if matches!(function, "inject_repo" | "override_repo") {
+                    call.args
+                        .values()
+                        .filter_map(|name| name.text().ok())
+                        .for_each(|name| self.hubs.link(hubs::MODULES, &hubs::repository(&name)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn register(&mut self, pattern: &str, place: &Place) {
+        let (repository, rest) = pattern
+            .strip_prefix('@')
+            .and_then(|rest| rest.split_once("//"))
+            .map_or((place.repository.as_str(), None), |(name, rest)| (place.repository_named(name), Some(rest)));
+        let canonical = format!("@{repository}//{}", rest.unwrap_or(pattern.trim_start_matches("//")));
+        if place.layout.site(repository).is_some() && TargetPattern::parse(&canonical, "").is_ok() {
+            return self.hubs.setup.toolchains.push(canonical);
+        }
+        // Its place among the others decides which toolchain wins.
+        self.hubs.mix(hubs::EVERY_TOOLCHAIN, Digest::of((pattern, self.hubs.setup.toolchains.is_empty())));
+        self.registered_repositories.push(repository.to_owned());
+    }
+
+    /// The hub of an extension.
+    fn extension(&mut self, subject: &Value, place: &Arc<Place>) -> Result<String> {
+        let proxy = subject.downcast::<Proxy>().ok_or_else(|| subject.is_not("an extension"))?;
+        let (hub, file) = (hubs::extension(&proxy.name), place.resolve(&proxy.file)?);
+        if !self.extensions.insert((file.clone(), proxy.name.to_string())) {
+            return Ok(hub);
+        }
+        self.hubs.hub(&hub);
+        match (place.layout.external(&file), Ecosystem::of_extension(&proxy.name)) {
+            (None, _) => {
+                self.own_code(&hub, &file, self.declarations.definition(subject, place))?;
+                self.hubs.link(hubs::OWN_REPOSITORIES, &hub);
+            }
+            (Some(_), Some(ecosystem)) => self.hubs.link(&hubs::packages(ecosystem.name), &hub),
+            // A module registers the toolchains that its own extensions make.
+            (Some(module), None) => {
+                self.hubs.link(&family(&place.layout, module).map_or(hubs::MODULES.into(), hubs::toolchain), &hub);
+                self.hubs.link(&hubs::repository(module), &hub);
+            }
+        }
+        Ok(hub)
+    }
+
+    fn use_repo(&mut self, call: &Call, place: &Arc<Place>) -> Result<()> {
+        let Some((extension, names)) = call.args.positional.split_first() else { return Ok(()) };
+        let hub = self.extension(extension, place)?;
+        let file = extension.downcast::<Proxy>().and_then(|proxy| place.resolve(&proxy.file).ok()).unwrap_or_default();
+        let has_family = place.layout.external(&file).is_some_and(|module| family(&place.layout, module).is_some());
+        let renamed = call.args.named.iter().map(|(name, original)| (Value::string(name.as_bytes()), original));
+        for (name, original) in names.iter().map(|name| (name.clone(), name)).chain(renamed) {
+            let repository = hubs::repository(&name.text()?);
+            self.hubs.mix(&repository, Facts::of("", [extension, original])?.digest);
+            self.hubs.link(&repository, &hub);
+            self.of_a_family.extend(has_family.then(|| name.text().map(Into::into)).transpose()?);
+        }
+        Ok(())
+    }
+
+    fn repository(
+        &mut self,
+        name: &str,
+        call: &Call,
+        file: &Recording,
+        place: &Arc<Place>,
+        is_workspace_file: bool,
+    ) -> Result<()> {
+        let (hub, rule) = (hubs::repository(name), self.declarations.definition(&call.subject, place));
+        let definition = rule.as_ref().and_then(Value::downcast::<Definition>);
+        let model = definition.filter(|definition| definition.place.is_model());
+        let proxy_file = call.subject.downcast::<Proxy>().map(|proxy| place.resolve(&proxy.file)).transpose()?;
+        let rule_file = definition.map(|definition| definition.place.label()).or(proxy_file);
+        let ecosystem = model.and_then(|model| Ecosystem::named(&model.args.get("packages")?.text().ok()?));
+        self.arguments(&hub, call, place, ecosystem, &file.path)?;
+        match rule_file {
+            Some(rule_file) if place.layout.external(&rule_file).is_none() => {
+                self.own_code(&hub, &rule_file, rule.clone())?
+            }
+            rule_file => {
+                self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
+                rule_file.into_iter().for_each(|rule_file| self.hubs.link(&hub, &place.layout.node(&rule_file)));
+                let has_build_file =
+                    ["build_file", "build_file_content"].iter().any(|name| call.args.get(name).given().is_some());
+                if ecosystem.is_none() && !has_build_file && model.is_none_or(|model| model.args.get("plain").is_none())
+                {
+                    self.hubs.link(&hub, hubs::OWN_REPOSITORIES);
+                }
+            }
+        }
+        self.hubs
+            .link(&ecosystem.map_or(hubs::OWN_REPOSITORIES.into(), |ecosystem| hubs::packages(ecosystem.name)), &hub);
+        // Packages load from a ruleset without naming its targets, and Bazel's own rules need some of them.
+        if is_workspace_file && (models::ruleset(name).is_some() || name == "platforms") {
+            self.hubs.take_in(hubs::MODULES, &call.facts()?, place);
+        }
+        if let Some(family) = family(&place.layout, name).filter(|_| is_workspace_file) {
+            self.hubs.link(&hubs::toolchain(family), &hub);
+        }
+        Ok(())
+    }
+
+    fn arguments(
+        &mut self,
+        hub: &str,
+        call: &Call,
+        place: &Place,
+        ecosystem: Option<&Ecosystem>,
+        path: &str,
+    ) -> Result<()> {
+        let facts = call.facts()?;
+        self.hubs.take_in(hub, &facts, place);
+        self.hubs.defined_in(hub, path);
+        let root = &place.layout.sites[0].folder;
+        if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
+            self.hubs.folder(hub, &folder);
+        }
+        let Some(ecosystem) = ecosystem else { return Ok(()) };
+        let labels =
+            facts.mentions.iter().filter_map(|mention| mention.text()).filter(|text| label::looks_like_label(text));
+        for path in labels.filter_map(|text| place.layout.path_of(&Label::resolve(&Value::string(&*text), place).ok()?))
+        {
+            let folder = label::parent(&path);
+            ecosystem.beside.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("{name}/**"))));
+            ecosystem.below.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("**/{name}"))));
+        }
+        Ok(())
+    }
+
+    /// A repository rule or an extension of the workspace's own. It is never run, so all that it names counts.
+    fn own_code(&mut self, hub: &str, file: &str, definition: Option<Value>) -> Result<()> {
+        let behind = self.hubs.loader.behind(vec![file.to_owned()]);
+        let mut digest = Digest::noting_text();
+        digest.values(&definition)?;
+        let uses = |names: &[&str]| {
+            definition.is_none() || digest.members.iter().any(|member| names.contains(&member.as_str()))
+        };
+        if behind.has_externals || uses(&FETCHES) {
+            self.hubs.link(hub, hubs::OWN_REPOSITORIES);
+        }
+        if uses(&["workspace_root", "dirname"]) {
+            let literals = behind.programs().flat_map(|(program, _)| &program.literals);
+            let paths = literals.filter_map(|literal| {
+                label::normalize(
+                    "",
+                    String::from_utf8_lossy(&literal.text)
+                        .trim_start_matches(['%', 's', '{', '}'])
+                        .strip_prefix('/')
+                        .unwrap_or(&String::from_utf8_lossy(&literal.text)),
+                )
+            });
+            for path in paths.filter(|path| !path.is_empty() && !path.contains(char::is_whitespace)) {
+                self.hubs.watch(hub, self.hubs.in_root(&format!("{path}/**")));
+            }
+        }
+        let facts = digest.into_facts();
+        self.hubs.mix(hub, if definition.is_some() { facts.digest } else { behind.digest() });
+        self.hubs.link_origins(hub, &facts, &Place::of(&self.hubs.loader.layout, file));
+        self.hubs.code(hub, &behind, Plain::Main);
+        Ok(())
+    }
+}
+
+fn patterns(call: &Call) -> Result<Vec<String>> {
+    call.args.known()?.positional.iter().map(|pattern| Ok(pattern.text()?.into())).collect()
+}
+
+/// Spells out `//a` as `//a:`, so that it means the package and no more.
+fn absolute(pattern: &str) -> String {
+    [pattern, if pattern.contains(':') || pattern.ends_with("...") { "" } else { ":" }].concat()
+}

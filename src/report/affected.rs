@@ -1,0 +1,133 @@
+//! The output of `tapsel affected`.
+
+use std::io::{Result, Write};
+
+use serde::Serialize;
+
+use super::{BOLD, DIM, count, printable};
+use crate::impact::Reason;
+use crate::label;
+use crate::loading::hubs;
+use crate::schedule::{Pick, Plan};
+use crate::selector::Analysis;
+
+#[derive(Serialize)]
+struct Document<'d> {
+    version: u32,
+    base: Option<String>,
+    head: Option<String>,
+    tests: &'d [Pick<'d>],
+    deferred: &'d [Pick<'d>],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    builds: Option<&'d [Pick<'d>]>,
+    unsure: Vec<Unsure<'d>>,
+}
+
+#[derive(Serialize)]
+struct Unsure<'u> {
+    package: &'u str,
+    why: String,
+}
+
+fn unsure<'p>(analysis: &Analysis, plan: &'p Plan) -> Vec<Unsure<'p>> {
+    let picks = plan.tests.iter().chain(&plan.builds).chain(&plan.deferred);
+    let found = picks.filter_map(|pick| analysis.why_unsure(&pick.label));
+    let mut unsure: Vec<_> =
+        found.map(|(package, why)| Unsure { package: package.trim_end_matches(':'), why }).collect();
+    unsure.sort_by_key(|entry| entry.package);
+    unsure
+}
+
+pub fn json(out: &mut impl Write, analysis: &Analysis, plan: &Plan, with_builds: bool) -> Result<()> {
+    let document = Document {
+        version: 1,
+        base: analysis.base.map(|id| id.to_string()),
+        head: analysis.head.map(|id| id.to_string()),
+        tests: &plan.tests,
+        deferred: &plan.deferred,
+        builds: with_builds.then_some(&plan.builds),
+        unsure: unsure(analysis, plan),
+    };
+    serde_json::to_writer_pretty(&mut *out, &document)?;
+    writeln!(out)
+}
+
+/// For `--target_pattern_file`.
+pub fn labels(out: &mut impl Write, plan: &Plan) -> Result<()> {
+    for Pick { label, .. } in plan.tests.iter().chain(&plan.builds) {
+        // Bazel cuts a line at `#` and trims it, so only the package can stand for such a label.
+        match label.contains('#') || label.ends_with(' ') {
+            true => writeln!(out, "{}*", covering_pattern(label))?,
+            false => out.write_all(label.as_bytes()).and_then(|()| out.write_all(b"\n"))?,
+        }
+    }
+    Ok(())
+}
+
+/// Up to the colon of a pattern that has no `#` in it and covers the label.
+fn covering_pattern(label: &str) -> String {
+    match label::package_of(label).split_once('#') {
+        Some((before, _)) => format!("{}/...:", label::parent(before)),
+        None => label::package_of(label).to_owned(),
+    }
+}
+
+pub fn table(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<()> {
+    const WIDEST: usize = 72;
+    let width = plan
+        .tests
+        .iter()
+        .chain(&plan.builds)
+        .map(|pick| pick.label.chars().count())
+        .max()
+        .unwrap_or(0)
+        .clamp(6, WIDEST);
+    for (title, picks) in
+        [("TEST", &plan.tests), ("TARGET", &plan.builds)].into_iter().filter(|(_, picks)| !picks.is_empty())
+    {
+        writeln!(out, "{BOLD}{title:width$}  DISTANCE  SCORE  CAUSE{BOLD:#}")?;
+        for Pick { label, distance, score, reason, cause, .. } in picks {
+            let note =
+                if *reason == Reason::Source { String::new() } else { format!(" {DIM}({}){DIM:#}", reason.name()) };
+            writeln!(out, "{:width$}  {distance:>8}  {score:>5.2}  {}{note}", printable(label), printable(cause))?;
+        }
+    }
+    const MOST_EXPLAINED: usize = 5;
+    let unsure = unsure(analysis, plan);
+    for Unsure { package, why } in unsure.iter().take(MOST_EXPLAINED) {
+        writeln!(out, "{DIM}{} is unsure: {}{DIM:#}", printable(package), printable(why))?;
+    }
+    if unsure.len() > MOST_EXPLAINED {
+        writeln!(out, "{DIM}--format json explains all {}{DIM:#}", count(unsure.len(), "unsure package"))?;
+    }
+    Ok(())
+}
+
+/// A line or two for stderr.
+pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
+    let wildcards = plan.tests.iter().filter(|pick| analysis.why_unsure(&pick.label).is_some()).count();
+    let (known, all) = (plan.tests.len() - wildcards, analysis.test_count());
+    let mut text = format!(
+        "{} changed: selected {}of {}",
+        count(analysis.change.paths.len(), "file"),
+        count(known, ""),
+        count(all.max(known), "test")
+    );
+    for (number, before, noun) in [
+        (wildcards, " and ", "unsure package"),
+        (plan.builds.len(), " and ", "other target"),
+        (plan.deferred.len(), ", deferred ", ""),
+    ] {
+        if number > 0 {
+            text += &format!("{before}{}", count(number, noun).trim_end());
+        }
+    }
+    let graph = &analysis.graph;
+    for hub in [hubs::SETTINGS, hubs::MODULES, hubs::EVERY_TOOLCHAIN] {
+        let cause = graph.find(hub).and_then(|hub| analysis.pick(hub)).map(|pick| pick.cause);
+        text.extend(cause.map(|cause| {
+            format!("\nevery test is affected, since {} changes {}", printable(cause), hubs::display(hub))
+        }));
+    }
+    text
+}

@@ -1,0 +1,92 @@
+//! The output of `tapsel why`.
+
+use std::io::{Result, Write};
+
+use petgraph::graph::DiGraph;
+
+use super::graph::write_dot;
+use super::{BOLD, DIM, count, printable};
+use crate::graph::NodeId;
+use crate::impact::{Reason, is_runnable};
+use crate::loading::{Kind, hubs};
+use crate::risk::{DECAY, WINDOW_DAYS};
+use crate::selector::Analysis;
+
+/// One stop on the path from a change to a target.
+struct Step<'s> {
+    distance: u32,
+    name: &'s str,
+    note: String,
+}
+
+fn steps(analysis: &Analysis, target: NodeId) -> Vec<Step<'_>> {
+    let (graph, reach) = (&analysis.graph, &analysis.reach);
+    let Some(pick) = analysis.pick(target).filter(|_| reach.get(target).is_some()) else { return Vec::new() };
+    let mut steps = vec![Step { distance: 0, name: pick.cause, note: "changed".into() }];
+    for (index, node) in reach.path_to(target).into_iter().enumerate().filter(|(_, node)| !graph.is_area(*node)) {
+        let (label, Some(hit)) = (graph.label(node), reach.get(node)) else { continue };
+        let class = graph.details(node).class();
+        let note = match graph.kind(node) {
+            _ if index == 0 && graph.setup.layout.path_of(label).is_some_and(|path| path == pick.cause) => continue,
+            Kind::Wildcard => analysis.why_unsure(label).map(|(_, why)| format!("unsure: {why}")).unwrap_or_default(),
+            kind if index == 0 && kind.is_rule() && hit.reason() == Reason::Rule => {
+                format!("{class}, triggered in tapsel.toml")
+            }
+            kind if index == 0 && kind.is_rule() => format!("{class}, whose definition changed"),
+            Kind::Source => "source".into(),
+            Kind::Generated => "generated file".into(),
+            Kind::Group => "package group".into(),
+            Kind::Missing => "no target that tapsel knows".into(),
+            _ => class.into(),
+        };
+        steps.push(Step { distance: hit.distance(), name: hubs::display(label), note });
+    }
+    steps
+}
+
+pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
+    let label = printable(analysis.graph.label(target));
+    let (Some(pick), Some(scored)) = (analysis.pick(target), analysis.scored.get(target)) else {
+        return match analysis.pick(target) {
+            Some(_) => writeln!(out, "{BOLD}{label}{BOLD:#} is not affected, but has a tag that always runs"),
+            None => writeln!(
+                out,
+                "{BOLD}{label}{BOLD:#} is not affected by the {}",
+                count(analysis.change.paths.len(), "changed file")
+            ),
+        };
+    };
+    writeln!(out, "{BOLD}{label}{BOLD:#} is at distance {} ({})\n", pick.distance, pick.reason.name())?;
+    let steps = steps(analysis, target);
+    let width = steps.iter().map(|step| step.name.chars().count()).max().unwrap_or(0);
+    for Step { distance, name, note } in steps {
+        writeln!(
+            out,
+            "{}",
+            format!("{distance:>3}  {:width$}  {DIM}{}{DIM:#}", printable(name), printable(&note)).trim_end()
+        )?;
+    }
+    let cause = scored.cause() as usize;
+    if let Some((path, risk)) = analysis.change.paths.get(cause).zip(analysis.risks.get(cause)) {
+        let (changes, authors) = (count(risk.changes, "change"), count(risk.authors, "author"));
+        writeln!(out, "\nIts score is {:.2}, from {}:\n", pick.score, printable(path))?;
+        writeln!(out, "     {:.2}  {}", risk.file_type.weight, risk.file_type.name)?;
+        writeln!(out, "   x {:.2}  {changes} by {authors} in {WINDOW_DAYS} days", risk.activity())?;
+        writeln!(
+            out,
+            "   x {:.2}  its path to the target, at {DECAY} for each edge after the first",
+            (pick.score / risk.weight()).min(1.0)
+        )?;
+    }
+    if analysis.graph.kind(target) == Kind::ManualTest && !is_runnable(&analysis.graph, target) {
+        writeln!(out, "\n`affected` does not list it, since `bazel test //...` would not run it.")?;
+    }
+    Ok(())
+}
+
+pub fn dot(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
+    let mut path = DiGraph::new();
+    let nodes: Vec<_> = steps(analysis, target).into_iter().map(|step| path.add_node(step.name)).collect();
+    path.extend_with_edges(nodes.windows(2).map(|pair| (pair[1], pair[0], "")));
+    write_dot(out, &path)
+}

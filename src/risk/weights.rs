@@ -1,0 +1,77 @@
+//! Every weight of the order that needs no test history.
+//!
+//! A test's score is the most that any changed file gives it: the file's weight, times [`DECAY`] for each edge after
+//! the first. The directions are those that Memon et al. (2017) found at Google. The sizes are judgement, not a fit,
+//! so a score ranks tests and is no probability.
+
+use super::FileRisk;
+use crate::impact::Costs;
+use crate::label;
+
+/// Breakages cluster near the change, and few are more than ten edges away. This leaves a tenth at that distance.
+pub const DECAY: f64 = 0.77;
+/// A flag, module or toolchain that reaches every test says little about any one, so tests with a path of their own
+/// come first.
+pub const BROAD: f64 = 0.1;
+/// How far back changes count as recent.
+pub const WINDOW_DAYS: i64 = 56;
+
+/// A file that nobody has touched lately still breaks things.
+const QUIET: f64 = 0.3;
+/// Files that are modified often break more. Half of this share is reached at `HALF_CHURN` changes.
+const CHURN: f64 = 0.4;
+const HALF_CHURN: f64 = 5.0;
+/// The rate of breakage jumps at three authors. Two get a third of this share.
+const CROWD: f64 = 0.3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileType {
+    pub name: &'static str,
+    pub weight: f64,
+}
+
+impl FileType {
+    /// C++ breaks more than Java, and headers most, since they are compiled into every user.
+    pub fn of(path: &str) -> FileType {
+        let file = label::file_name(path).to_ascii_lowercase();
+        let (name, weight) = match file.rsplit('.').next().unwrap_or_default() {
+            "h" | "hh" | "hpp" | "hxx" | "inc" | "inl" | "cuh" => ("a header", 1.0),
+            "c" | "cc" | "cpp" | "cxx" | "cu" | "m" | "mm" | "s" => ("C or C++", 0.9),
+            "build" | "bazel" | "bzl" | "workspace" | "bazelrc" | "bazelversion" => ("a build file", 0.8),
+            "proto" | "thrift" | "fbs" | "graphql" => ("an interface", 0.8),
+            "py" | "js" | "jsx" | "mjs" | "ts" | "tsx" | "rb" | "sh" | "go" | "rs" | "swift" => ("code", 0.7),
+            "java" | "kt" | "scala" | "cs" => ("Java or its like", 0.6),
+            "md" | "rst" | "adoc" | "license" | "owners" | "codeowners" | "readme" => ("a document", 0.1),
+            _ => ("data", 0.5),
+        };
+        FileType { name, weight }
+    }
+}
+
+impl FileRisk {
+    /// From 0.3 for a quiet file towards 1 for one that many people keep changing.
+    pub fn activity(&self) -> f64 {
+        let crowd = match self.authors {
+            0 | 1 => 0.0,
+            2 => 1.0 / 3.0,
+            _ => 1.0,
+        };
+        QUIET + CHURN * self.changes as f64 / (self.changes as f64 + HALF_CHURN) + CROWD * crowd
+    }
+
+    pub fn weight(&self) -> f64 {
+        self.file_type.weight * self.activity()
+    }
+}
+
+/// The path cost that lowers a score by this factor.
+pub fn cost(factor: f64) -> u64 {
+    (factor.log(DECAY) * Costs::EDGE as f64).round() as u64
+}
+
+/// The score of a test whose cheapest path has this cost, to three digits.
+pub fn score(cost: u64) -> f64 {
+    let score = DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0).clamp(1e-15, 1.0);
+    let scale = 10_f64.powi(2 - score.log10().floor() as i32);
+    (score * scale).round() / scale
+}

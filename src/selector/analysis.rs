@@ -1,0 +1,171 @@
+//! What a change reaches, and the plan that follows from it.
+
+use std::borrow::Cow;
+
+use roaring::RoaringBitmap;
+
+use super::{Project, faults};
+use crate::config;
+use crate::git::Id;
+use crate::graph::{Graph, NodeId};
+use crate::impact::{Change, Costs, Reach, Reason, Seeds, is_runnable};
+use crate::label;
+use crate::loading::{Details, Kind};
+use crate::pattern::{Scope, TagFilter};
+use crate::problem::Result;
+use crate::risk::{self, FileRisk};
+use crate::schedule::{Limits, Pick, Plan};
+
+pub struct Analysis {
+    pub base: Option<Id>,
+    /// Absent for the work tree.
+    pub head: Option<Id>,
+    pub graph: Graph,
+    pub change: Change,
+    /// For each changed path.
+    pub risks: Vec<FileRisk>,
+    /// Costs are distances here, and give scores in `scored`.
+    pub reach: Reach,
+    pub scored: Reach,
+    pub warnings: Vec<String>,
+    /// The tests with a tag that always runs.
+    always: RoaringBitmap,
+}
+
+/// Which of the affected targets are wanted at all.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub scope: Scope,
+    pub tags: TagFilter,
+    /// Whether targets that are no tests are wanted too.
+    pub builds: bool,
+}
+
+impl Analysis {
+    pub(super) fn new(
+        project: &Project,
+        base: Option<&Graph>,
+        head: Graph,
+        change: Change,
+        risks: Vec<FileRisk>,
+    ) -> Result<Self> {
+        let base = base.unwrap_or(&head);
+        let mut warnings = faults::check(base, &head, &change)?;
+        let seeds = Seeds::new(base, &head, &change, &project.config.triggers);
+        let (reach, scored) =
+            rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
+        if change.is_named {
+            warnings.extend(seeds.idle_paths().map(|path| format!("{path} reaches no target")));
+        }
+        let always = always_run(&head, &project.config.always_run_tags);
+        let commit = (!project.with_work_tree).then_some(project.head.id);
+        Ok(Self {
+            base: project.base.as_ref().map(|base| base.id),
+            head: commit,
+            graph: head,
+            change,
+            risks,
+            reach,
+            scored,
+            warnings,
+            always,
+        })
+    }
+
+    /// Returns nothing for a node that is not affected.
+    pub fn pick(&self, node: NodeId) -> Option<Pick<'_>> {
+        let (label, always_runs) = (Cow::Borrowed(self.graph.label(node)), self.always.contains(node.0));
+        match self.reach.get(node).zip(self.scored.get(node)) {
+            Some((hit, scored)) => {
+                let cause = self.change.paths.get(hit.cause() as usize).map_or("", String::as_str);
+                Some(Pick {
+                    label,
+                    distance: hit.distance(),
+                    score: risk::score(scored.cost()),
+                    reason: hit.reason(),
+                    cause,
+                    always_runs,
+                })
+            }
+            None => always_runs.then_some(Pick {
+                label,
+                distance: 1,
+                score: 0.0,
+                reason: Reason::Rule,
+                cause: config::FILE_NAME,
+                always_runs,
+            }),
+        }
+    }
+
+    pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
+        let graph = &self.graph;
+        let unreached = self.always.iter().map(NodeId).filter(|node| self.reach.get(*node).is_none());
+        let (mut tests, mut builds) = (Vec::new(), Vec::new());
+        for node in self.reach.nodes().map(|(node, _)| node).chain(unreached) {
+            match graph.kind(node) {
+                _ if is_runnable(graph, node) => tests.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
+                Kind::Rule if filter.builds => builds.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
+                // Only a wildcard can build a rule that has no known name.
+                Kind::Hidden if filter.builds && !graph.details(node).has_tag("manual") => {
+                    let wildcard = graph.wildcard(label::package_of(graph.label(node)));
+                    let wildcard =
+                        wildcard.filter(|wildcard| self.pick(*wildcard).is_none() && filter.admits(graph, *wildcard));
+                    builds.extend(
+                        wildcard
+                            .zip(self.pick(node))
+                            .map(|(wildcard, pick)| Pick { label: graph.label(wildcard).into(), ..pick }),
+                    );
+                }
+                _ => {}
+            }
+        }
+        builds.sort_by(|a, b| {
+            (&a.label, a.distance, a.cause, a.reason)
+                .cmp(&(&b.label, b.distance, b.cause, b.reason))
+                .then(b.score.total_cmp(&a.score))
+        });
+        builds.dedup_by(|a, b| a.label == b.label);
+        Plan::new(tests, builds, limits)
+    }
+
+    /// The package behind a label and why it is unsure, if the label is a wildcard.
+    pub fn why_unsure<'l>(&self, label: &'l str) -> Option<(&'l str, String)> {
+        let package = label::package_of(label);
+        let is_wildcard =
+            label.ends_with(['l', 's', '*']) && matches!(&label[package.len()..], "all" | "all-targets" | "*");
+        let wildcard = is_wildcard.then(|| self.graph.wildcard(package))??;
+        (self.graph.label(wildcard) == label).then(|| Some((package, self.graph.note(package)?.why)))?
+    }
+
+    /// How many tests there are that are not manual.
+    pub fn test_count(&self) -> usize {
+        (0..self.graph.id_count() as u32).filter(|node| self.graph.kind(NodeId(*node)) == Kind::Test).count()
+    }
+}
+
+impl Filter {
+    /// A wildcard passes wherever one of its tests might.
+    pub fn admits(&self, graph: &Graph, node: NodeId) -> bool {
+        if graph.kind(node) == Kind::Wildcard {
+            return self.scope.touches(label::package_of(graph.label(node)));
+        }
+        self.scope.contains(graph.label(node)) && (self.tags.is_empty() || self.admits_tags(graph.details(node)))
+    }
+
+    pub fn admits_tags(&self, details: Details) -> bool {
+        details.has_tag(Details::UNKNOWN_TAG) || self.tags.passes_any(|tag| details.has_tag(tag))
+    }
+}
+
+fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
+    let candidates = graph.nodes("//").take_while(|_| !tags.is_empty());
+    let tagged = candidates.filter(|node| {
+        graph.details(*node).tags().any(|tag| tag == Details::UNKNOWN_TAG || tags.iter().any(|wanted| wanted == tag))
+    });
+    let runnable = |node: NodeId| match graph.kind(node) {
+        Kind::Hidden => graph.dependents(node).find(|user| graph.kind(*user) == Kind::Wildcard),
+        _ => is_runnable(graph, node).then_some(node),
+    };
+    tagged.filter_map(runnable).map(|node| node.0).collect()
+}

@@ -1,0 +1,115 @@
+//! The library's front door: from revisions to a plan.
+
+mod analysis;
+mod faults;
+mod project;
+
+use std::sync::LazyLock;
+
+pub use analysis::{Analysis, Filter};
+pub use project::{Options, Project};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::git::{Changelist, Commit, Revisions, Tree};
+use crate::graph::{Cache, Graph, Graphs, Stored};
+use crate::impact::Change;
+use crate::problem::{Problem, Result};
+use crate::risk;
+use crate::starlark::budget;
+
+/// Evaluation needs deep stacks.
+static POOL: LazyLock<Result<ThreadPool>> = LazyLock::new(|| {
+    let pool = ThreadPoolBuilder::new().stack_size(budget::STACK_BYTES).build();
+    pool.map_err(|error| {
+        Problem::new(format!("cannot start threads: {error}")).hint("raise the limit on virtual memory")
+    })
+});
+
+/// What to treat as changed.
+#[derive(Clone, Debug)]
+pub enum Request {
+    Revisions(Revisions),
+    /// Paths from the root of the git repository.
+    Files(Vec<String>),
+}
+
+/// Runs `work` on tapsel's own threads.
+pub fn in_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    POOL.as_ref().map_err(Clone::clone)?.install(work)
+}
+
+impl Project {
+    /// `on_package` is called for each package that is evaluated.
+    pub fn analyze(&self, on_package: &(dyn Fn() + Sync)) -> Result<Analysis> {
+        let mut graphs = Graphs::new(&self.cache, &self.root, &self.models, on_package);
+        let (loaded, log) = in_pool(|| Ok(rayon::join(|| self.load_both(&mut graphs), || self.log())))?;
+        let (base, head, change) = loaded?;
+        if change.paths.is_empty() && matches!(self.request, Request::Revisions(Revisions::Default)) {
+            return Err(Problem::new(format!("nothing has changed since {}", self.repository.default_branch()))
+                .hint("name what to compare with: `tapsel affected HEAD~1` covers the last commit"));
+        }
+        let risks = risk::assess(&change.paths, &log, self.repository.identities(&self.head.tree));
+        in_pool(|| Analysis::new(self, base.as_ref(), head, change, risks))
+    }
+
+    /// The graph of the head revision alone.
+    pub fn graph(&self, on_package: &(dyn Fn() + Sync)) -> Result<Graph> {
+        let mut graphs = Graphs::new(&self.cache, &self.root, &self.models, on_package);
+        in_pool(|| self.with_head(&mut graphs, |_| Ok(())).map(|(_, graph, ())| graph))
+    }
+
+    /// The base's graph, unless it is the head's, then the head's and the change.
+    fn load_both(&self, graphs: &mut Graphs) -> Result<(Option<Graph>, Graph, Change)> {
+        match (&self.request, &self.base) {
+            (Request::Files(paths), _) => {
+                let (tree, head, ()) = self.with_head(graphs, |_| Ok(()))?;
+                let (change, before) = Change::named(paths.clone(), &tree)?;
+                Ok(((before.root != tree.root).then(|| graphs.near(&head, &before)).transpose()?, head, change))
+            }
+            (_, base) => {
+                let base: &Commit = base.as_ref().unwrap_or(&self.head);
+                // This also fetches, in one request, what a partial clone lacks for the base.
+                let committed = Change::between(&base.tree, &self.head.tree, &self.root)?;
+                let (tree, head, before) = self.with_head(graphs, |graphs| graphs.of_commit(base))?;
+                let is_clean = tree.root == self.head.tree.root;
+                Ok((
+                    Some(before),
+                    head,
+                    if is_clean { committed } else { Change::between(&base.tree, &tree, &self.root)? },
+                ))
+            }
+        }
+    }
+
+    /// The head's tree and graph. The commit is loaded, and then `meanwhile` runs, while git looks at the work tree.
+    fn with_head<T>(
+        &self,
+        graphs: &mut Graphs,
+        meanwhile: impl FnOnce(&mut Graphs) -> Result<T>,
+    ) -> Result<(Tree, Graph, T)> {
+        std::thread::scope(|scope| {
+            let status = self.with_work_tree.then(|| scope.spawn(|| self.repository.work_tree(&self.head.tree)));
+            let (committed, other) = (graphs.of_commit(&self.head)?, meanwhile(graphs)?);
+            let tree = status.map_or(Ok(self.head.tree.clone()), |status| {
+                status.join().expect("reading the status does not panic")
+            })?;
+            let graph = if tree.root == self.head.tree.root { committed } else { graphs.near(&committed, &tree)? };
+            Ok((tree, graph, other))
+        })
+    }
+
+    /// Recent history, of which only the commits that the cache has not seen are read.
+    fn log(&self) -> Vec<Changelist> {
+        let name = Cache::prefix("log", &());
+        let stored = self.cache.read::<Vec<Changelist>>(&name);
+        let known = stored
+            .and_then(|log| rkyv::deserialize::<Vec<Changelist>, rkyv::rancor::Error>(log.get()).ok())
+            .unwrap_or_default();
+        let since = self.head.time.saturating_sub(risk::WINDOW_DAYS * 24 * 60 * 60);
+        let (log, fresh) = self.repository.log(&self.head, since, risk::MOST_CHANGELISTS, &known);
+        if fresh > 0 {
+            self.cache.write(&name, &Stored::new(&log, 1 << 16));
+        }
+        log
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds the repository, the revisions, the workspace and the settings.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Request;
+use crate::config::{self, Config};
+use crate::git::{Commit, Comparison, Kind, Repository, Revisions, Tree};
+use crate::graph::Cache;
+use crate::label;
+use crate::loading::MARKERS;
+use crate::problem::{Context, Problem, Result};
+use crate::starlark::budget::MAX_FILE_BYTES;
+
+/// Settings that come from flags or the environment, and so win over `tapsel.toml`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The workspace's folder, from the root of the git repository.
+    pub workspace: Option<String>,
+    pub cache_dir: Option<PathBuf>,
+    pub cache_megabytes: Option<u64>,
+    pub no_cache: bool,
+}
+
+pub struct Project {
+    pub repository: Repository,
+    pub request: Request,
+    /// Absent when files are named.
+    pub base: Option<Commit>,
+    pub head: Commit,
+    /// Whether the changes in the work tree go on top of `head`.
+    pub with_work_tree: bool,
+    /// The workspace's folder, from the root of the git repository.
+    pub root: String,
+    /// The folder that relative patterns start at, from the workspace's.
+    pub folder: String,
+    pub config: Config,
+    pub(super) models: BTreeMap<String, Vec<u8>>,
+    pub(super) cache: Cache,
+}
+
+impl Project {
+    /// `folder` is where the user is, as a real path.
+    pub fn open(repository: Repository, folder: &Path, request: Request, options: &Options) -> Result<Project> {
+        let (base, head, with_work_tree) = match &request {
+            Request::Revisions(revisions) => {
+                let Comparison { base, head, with_work_tree } = repository.compare(revisions)?;
+                (Some(base), head, with_work_tree)
+            }
+            Request::Files(_) => (None, repository.head_or_nothing()?, repository.work_dir.is_some()),
+        };
+        let files = Files { disk: repository.work_dir.as_deref(), tree: &head.tree };
+        let folder = repository.relative(folder).unwrap_or_default();
+        let root = files.workspace(options.workspace.as_deref(), &folder, with_work_tree)?;
+        let config = files
+            .read(&label::join(&root, config::FILE_NAME))?
+            .map_or(Ok(Config::default()), |text| Config::parse(&text))?;
+        let models = config.models.iter().map(|(name, path)| {
+            let text = label::normalize(&root, path).map(|path| files.read(&path)).transpose()?.flatten();
+            let missing = || {
+                Problem::new(format!("{} names the model {path}, which is not in the repository", config::FILE_NAME))
+            };
+            Ok((
+                name.trim_start_matches('@').to_owned(),
+                text.ok_or_else(|| missing().hint("write its path from the workspace's root"))?,
+            ))
+        });
+        let models = models.collect::<Result<_>>()?;
+        let cache_dir = options.cache_dir.clone().unwrap_or_else(|| repository.common_dir.join("tapsel-cache"));
+        let megabytes = options.cache_megabytes.or(config.cache_megabytes).unwrap_or(Cache::DEFAULT_MEGABYTES);
+        let cache = Cache::new((!options.no_cache).then_some(cache_dir), megabytes);
+        let folder = label::below(&root, &folder).unwrap_or_default().to_owned();
+        Ok(Project { repository, request, base, head, with_work_tree, root, folder, config, models, cache })
+    }
+
+    /// The project at one commit, or at the work tree.
+    pub fn at(repository: Repository, folder: &Path, revision: Option<&str>, options: &Options) -> Result<Project> {
+        let commit = revision.map(|revision| Request::Revisions(Revisions::Between(revision.into(), revision.into())));
+        Self::open(repository, folder, commit.unwrap_or(Request::Files(Vec::new())), options)
+    }
+
+    /// The workspace's folder on disk.
+    pub fn work_dir(&self) -> Option<PathBuf> {
+        Some(self.repository.work_dir.as_ref()?.join(&self.root))
+    }
+}
+
+/// The work tree, and the head commit for what a sparse or bare clone does not have on disk.
+struct Files<'f> {
+    disk: Option<&'f Path>,
+    tree: &'f Tree,
+}
+
+impl Files<'_> {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        // A link must not lead out of the repository.
+        let on_disk =
+            self.disk.and_then(|disk| disk.join(path).canonicalize().ok().filter(|real| real.starts_with(disk)));
+        match on_disk {
+            Some(file) if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES as u64) => Err(
+                Problem::new(format!("{path} is larger than {} MiB, which is tapsel's limit", MAX_FILE_BYTES >> 20)),
+            ),
+            Some(file) => std::fs::read(file).context(format!("cannot read {path}")).map(Some),
+            None => self
+                .tree
+                .resolve(path)?
+                .filter(|(_, entry)| entry.kind.is_file())
+                .map(|(_, file)| self.tree.read(&file, MAX_FILE_BYTES))
+                .transpose(),
+        }
+    }
+
+    fn is_workspace(&self, folder: &str, with_work_tree: bool) -> bool {
+        MARKERS.iter().map(|marker| label::join(folder, marker)).any(|path| {
+            self.tree.resolve(&path).is_ok_and(|found| found.is_some_and(|(_, entry)| entry.kind.is_file()))
+                || with_work_tree && self.disk.is_some_and(|disk| disk.join(path).is_file())
+        })
+    }
+
+    /// The nearest workspace at or above `folder`.
+    fn workspace(&self, chosen: Option<&str>, folder: &str, with_work_tree: bool) -> Result<String> {
+        let start = chosen.map_or(Some(folder.to_owned()), |chosen| label::normalize("", chosen)).unwrap_or_default();
+        let mut around = label::ancestors(&start).take(if chosen.is_some() { 1 } else { usize::MAX });
+        if let Some(root) = around.find(|folder| self.is_workspace(folder, with_work_tree)) {
+            return Ok(root.to_owned());
+        }
+        let mut below = Vec::new();
+        if let Some((_, entry)) = self.tree.resolve(&start)?.filter(|(_, entry)| entry.kind == Kind::Folder) {
+            let listing = self.tree.listing(entry.id)?;
+            let folders =
+                listing.iter().filter(|entry| entry.kind == Kind::Folder).map(|entry| label::join(&start, &entry.name));
+            below.extend(folders.filter(|folder| self.is_workspace(folder, false)));
+        }
+        let place = if start.is_empty() { "the repository's root" } else { &start };
+        let problem = Problem::new(format!(
+            "no Bazel workspace at {place}: there is no MODULE.bazel, REPO.bazel or WORKSPACE file"
+        ));
+        Err(match &below[..] {
+            [] => problem.hint("run tapsel inside a Bazel workspace, or name its folder with --workspace"),
+            _ => problem.hint(format!("choose one with --workspace: {}", below.join(", "))),
+        })
+    }
+}

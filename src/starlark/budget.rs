@@ -1,0 +1,88 @@
+//! Bounds on the evaluation of one file, which may come from anyone's pull request.
+//!
+//! The count is kept for each thread, so that comparing, hashing and printing values can charge it too.
+
+use std::cell::Cell;
+
+use super::{Error, ErrorKind, Result};
+
+pub const MAX_FILE_BYTES: usize = 32 << 20;
+pub const MAX_STEPS: usize = 30_000_000;
+/// Counts every allocation, freed or not.
+pub const MAX_BYTES: usize = 1 << 30;
+/// Brackets, operators and blocks in the source; calls, loads and values at run time.
+pub const MAX_NESTING: usize = 1_000;
+/// What a thread that evaluates needs. Only the part in use takes memory.
+pub const STACK_BYTES: usize = 512 << 20;
+/// What any container costs. It is high so that `MAX_BYTES` also keeps dropping a nested value within the stack.
+pub const CONTAINER_BYTES: usize = 512;
+
+thread_local! {
+    static STEPS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
+    static NESTING: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Runs `work` on a budget of its own, and returns the bytes that it allocated too.
+pub fn metered<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let (steps, bytes) = (STEPS.replace(0), BYTES.replace(0));
+    let result = work();
+    STEPS.set(steps);
+    (result, BYTES.replace(bytes))
+}
+
+/// Charges `count` steps, and checks what was allocated since the last step.
+#[inline]
+pub fn step(count: usize) -> Result<()> {
+    let steps = STEPS.get().saturating_add(count);
+    STEPS.set(steps);
+    if steps > MAX_STEPS {
+        return Err(exceeded(format!("evaluation takes more than {} million steps", MAX_STEPS / 1_000_000)));
+    }
+    if BYTES.get() > MAX_BYTES {
+        return Err(exceeded(format!("evaluation allocates more than {} MiB", MAX_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+/// Charges for a pass over `bytes` of text.
+pub fn scan(bytes: usize) -> Result<()> {
+    step(bytes / 32)
+}
+
+/// Charges for memory that is no larger than what the program already holds. The next step checks it.
+#[inline]
+pub fn allocated(bytes: usize) {
+    BYTES.set(BYTES.get().saturating_add(bytes));
+}
+
+/// Checks that `count` items of `size` bytes would fit, ahead of an allocation that the program can make large.
+pub fn reserve(count: usize, size: usize) -> Result<()> {
+    let before = BYTES.get();
+    allocated(count.saturating_mul(size));
+    step(0)?;
+    BYTES.set(before);
+    Ok(())
+}
+
+/// Runs `work` one level deeper.
+#[inline]
+pub fn nested<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let depth = NESTING.get();
+    if depth >= MAX_NESTING {
+        return Err(too_deep());
+    }
+    NESTING.set(depth + 1);
+    let result = work();
+    NESTING.set(depth);
+    result
+}
+
+pub fn too_deep() -> Error {
+    exceeded(format!("nesting is deeper than {MAX_NESTING} levels"))
+}
+
+#[cold]
+pub fn exceeded(what: String) -> Error {
+    Error::new(ErrorKind::Limit, format!("{what}, which is tapsel's limit"))
+}

@@ -1,0 +1,103 @@
+//! Functions written in Rust, and what calls give when they meet an unknown.
+
+use bstr::ByteSlice;
+
+use super::{Args, Thread, or_unknown};
+use crate::starlark::{Digest, Facts, Result, Unknown, Value};
+
+/// Takes the receiver, which is `None` for a plain function, and the arguments.
+type Call = fn(&mut Thread, &Value, &Args) -> Result<Value>;
+
+pub struct Builtin {
+    pub name: &'static str,
+    effect: Effect,
+    call: Call,
+}
+
+/// How a builtin's result relates to its operands, which is all that is known when one of them is not.
+#[derive(Clone, Copy)]
+pub enum Effect {
+    /// A new value of this type, which may hold the operands' strings.
+    Builds(&'static str),
+    /// A new value of this type, with text cut from or joined of the operands' strings.
+    Rewrites(&'static str),
+    /// The receiver with its `{}` filled in.
+    Formats,
+    /// A part of the receiver, which the first argument chooses, or a later argument.
+    Picks,
+    /// Changes the receiver in place, and may return a part of it.
+    Mutates,
+}
+
+impl Builtin {
+    pub const fn new(name: &'static str, call: Call) -> Self {
+        Self::with(name, Effect::Builds(Unknown::ANY_TYPE), call)
+    }
+
+    pub const fn with(name: &'static str, effect: Effect, call: Call) -> Self {
+        Self { name, effect, call }
+    }
+
+    pub fn find(table: &'static [Builtin], name: &str) -> Option<&'static Builtin> {
+        table.iter().find(|builtin| builtin.name == name)
+    }
+}
+
+impl Thread<'_> {
+    pub fn call(&mut self, callee: &Value, args: Args) -> Result<Value> {
+        match callee {
+            Value::Function(function) => self.call_function(function, args),
+            Value::Builtin(builtin) => self.call_builtin(builtin, &Value::None, &args),
+            Value::Method(builtin, receiver) => self.call_builtin(builtin, receiver, &args),
+            Value::Object(object) => object.clone().call(self, args),
+            Value::Unknown(_) => self.call_unknown(callee, &args),
+            _ => Err(callee.is_not("a function")),
+        }
+    }
+
+    pub(super) fn call_builtin(&mut self, builtin: &Builtin, receiver: &Value, args: &Args) -> Result<Value> {
+        let ready = match builtin.effect {
+            Effect::Mutates => self.check_certain(receiver),
+            _ => receiver.known().map(drop),
+        };
+        or_unknown(ready.and_then(|()| (builtin.call)(self, receiver, args)), || {
+            let facts = call_facts(builtin.name, receiver, args)?;
+            match (builtin.effect, receiver) {
+                (Effect::Builds(type_name), _) => Ok(facts.into_value(type_name)),
+                (Effect::Rewrites(type_name), _) => Ok(facts.rewritten().into_value(type_name)),
+                (Effect::Formats, Value::Str(template)) => {
+                    Ok(facts.after(&template[..template.find_byte(b'{').unwrap_or(0)]).into_value("string"))
+                }
+                (Effect::Formats, _) => Ok(facts.rewritten().into_value("string")),
+                (Effect::Picks | Effect::Mutates, _) => {
+                    if matches!(builtin.effect, Effect::Mutates) {
+                        self.absorb(receiver, builtin.name, args.values())?;
+                    }
+                    let wholes: Vec<&Value> = [receiver].into_iter().chain(args.values().skip(1)).collect();
+                    Unknown::part(&facts.control(), &wholes)
+                }
+            }
+        })
+    }
+
+    /// The result may be anything, and so may the effects, which the host learns of through `unknown_calls`.
+    fn call_unknown(&mut self, callee: &Value, args: &Args) -> Result<Value> {
+        let facts = Facts { open: true, ..call_facts("call", callee, args)? };
+        let call = facts.clone().and(&self.condition().unwrap_or_default());
+        self.unknown_calls.push(call);
+        Ok(facts.into_value(Unknown::ANY_TYPE))
+    }
+}
+
+fn call_facts(operation: &str, receiver: &Value, args: &Args) -> Result<Facts> {
+    let mut digest = Digest::noting_text();
+    digest.add(operation);
+    digest.values([receiver].into_iter().chain(&args.positional).chain(&args.unknown))?;
+    let mut named: Vec<_> = args.named.iter().collect();
+    named.sort_by_key(|(name, _)| name);
+    for (name, value) in named {
+        digest.add(name);
+        digest.value(value)?;
+    }
+    Ok(digest.into_facts())
+}

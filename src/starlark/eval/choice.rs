@@ -1,0 +1,261 @@
+//! Choices on an unknown take every side.
+//!
+//! Each side starts from the same variables, and those that end up different become unknown. A container that is
+//! older than the side which changes it becomes unknown too. A side that calls `fail` is dropped: had Bazel taken
+//! it, there would be no package.
+
+use std::sync::Arc;
+
+use super::Thread;
+use super::frame::{Frame, Slot};
+use super::statements::Flow;
+use crate::starlark::syntax::ast::{Expr, Stmt};
+use crate::starlark::value::Epoch;
+use crate::starlark::{Digest, Error, ErrorKind, Facts, Result, Unknown, Value, bail, budget};
+
+#[derive(Clone)]
+pub struct Doubt {
+    pub condition: Arc<Facts>,
+    since: Epoch,
+}
+
+/// What one path through the code left, and under which condition.
+type Path<T> = (Arc<Facts>, T);
+
+/// Paths that left early while others went on. They join the rest where they were headed.
+#[derive(Default)]
+pub struct Exits {
+    returned: Vec<Path<Value>>,
+    broke: Vec<Path<Vec<Slot>>>,
+    continued: Vec<Path<Vec<Slot>>>,
+    /// Stands if no path is left.
+    failure: Option<Error>,
+}
+
+impl Exits {
+    fn count(&self) -> usize {
+        self.returned.len() + self.broke.len() + self.continued.len()
+    }
+}
+
+/// What a loop puts aside while it runs.
+pub struct OuterLoop {
+    doubt: Option<Doubt>,
+    returned: usize,
+    broke: Vec<Path<Vec<Slot>>>,
+    continued: Vec<Path<Vec<Slot>>>,
+}
+
+impl Thread<'_> {
+    /// Enters one side of a choice, and returns the doubt to go back to.
+    pub(super) fn enter_side(&mut self, side: &str, choice: &Value) -> Result<Option<Doubt>> {
+        let mut condition = Facts::of(side, [choice])?.control();
+        if let Some(outer) = &self.doubt {
+            condition = condition.and(&outer.condition);
+        }
+        Ok(self.doubt.replace(Doubt { condition: Arc::new(condition), since: Epoch::advance() }))
+    }
+
+    fn path<T>(&self, left: T) -> Path<T> {
+        (self.condition().unwrap_or_default(), left)
+    }
+
+    /// Fails as unknown if a change to `container` made now may not happen.
+    pub(super) fn check_certain(&self, container: &Value) -> Result<()> {
+        let born = container.known()?.born().filter(|born| !born.is_frozen());
+        match (&self.doubt, born) {
+            (Some(doubt), Some(born)) if born < doubt.since => Err(Error::unknown()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn absorb<'v>(
+        &self,
+        container: &Value,
+        operation: &str,
+        operands: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<()> {
+        container.absorb(&Facts::of(operation, operands)?.and(&self.condition().unwrap_or_default()))
+    }
+
+    /// Either side's value. A side with no expression gives the choice itself, as in `and` and `or`.
+    pub(super) fn both_values(
+        &mut self,
+        frame: &mut Frame,
+        choice: &Value,
+        sides: [Option<&Expr>; 2],
+    ) -> Result<Value> {
+        let (mut paths, mut failure) = (Vec::new(), None);
+        for (name, side) in ["then", "else"].into_iter().zip(sides) {
+            let outer = self.enter_side(name, choice)?;
+            let value = side.map_or_else(|| Ok(choice.clone()), |side| self.eval(frame, side));
+            let path = value.map(|value| self.path(value));
+            self.doubt = outer;
+            match path {
+                Ok(path) => paths.push(path),
+                Err(error) if error.kind() == ErrorKind::Fail => failure = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        join_values(&paths, failure)
+    }
+
+    pub(super) fn both_blocks(&mut self, frame: &mut Frame, choice: &Value, sides: [&[Stmt]; 2]) -> Result<Flow> {
+        let (exits, start, mut paths) = (frame.exits.count(), frame.slots.clone(), Vec::new());
+        for (name, side) in ["then", "else"].into_iter().zip(sides) {
+            frame.slots.clone_from(&start);
+            let outer = self.enter_side(name, choice)?;
+            let going_on = self.block(frame, side).or_else(|error| drop_path(frame, error));
+            let going_on = going_on.map(|flow| self.set_aside(frame, flow));
+            self.doubt = outer;
+            paths.extend(going_on?);
+        }
+        if frame.exits.count() > exits {
+            self.enter_side("after", choice)?;
+        }
+        join_slots(frame, paths)
+    }
+
+    /// Notes a path that leaves, or returns one that goes on.
+    fn set_aside(&self, frame: &mut Frame, flow: Flow) -> Option<Path<Vec<Slot>>> {
+        match flow {
+            Flow::Next => return Some(self.path(frame.slots.clone())),
+            Flow::Break => frame.exits.broke.push(self.path(frame.slots.clone())),
+            Flow::Continue => frame.exits.continued.push(self.path(frame.slots.clone())),
+            Flow::Return(value) => frame.exits.returned.push(self.path(value)),
+            Flow::Gone => {}
+        }
+        None
+    }
+
+    /// Runs a loop's body, and joins the paths that `continue` cut short.
+    pub(super) fn iteration(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow> {
+        let flow = self.block(frame, body);
+        if frame.exits.continued.is_empty() {
+            return flow;
+        }
+        let flow = flow.or_else(|error| drop_path(frame, error))?;
+        let going_on = self.set_aside(frame, flow);
+        let paths = frame.exits.continued.drain(..).chain(going_on).collect();
+        join_slots(frame, paths)
+    }
+
+    pub(super) fn enter_loop(&self, frame: &mut Frame) -> OuterLoop {
+        OuterLoop {
+            doubt: self.doubt.clone(),
+            returned: frame.exits.returned.len(),
+            broke: std::mem::take(&mut frame.exits.broke),
+            continued: std::mem::take(&mut frame.exits.continued),
+        }
+    }
+
+    /// Joins the paths that `break` cut short.
+    pub(super) fn leave_loop(&mut self, frame: &mut Frame, outer: OuterLoop, flow: Result<Flow>) -> Result<Flow> {
+        let mut flow = flow.map(|flow| if matches!(flow, Flow::Break) { Flow::Next } else { flow });
+        if !frame.exits.broke.is_empty() {
+            let last = flow.or_else(|error| drop_path(frame, error))?;
+            let going_on = self.set_aside(frame, last);
+            let paths = frame.exits.broke.drain(..).chain(going_on).collect();
+            flow = join_slots(frame, paths);
+        }
+        if frame.exits.returned.len() == outer.returned {
+            self.doubt = outer.doubt;
+        }
+        (frame.exits.broke, frame.exits.continued) = (outer.broke, outer.continued);
+        flow
+    }
+
+    /// Runs the body on an unknown item until another pass would tell nothing new. It may also not run at all.
+    pub(super) fn unknown_loop(
+        &mut self,
+        frame: &mut Frame,
+        target: &Expr,
+        sequence: &Value,
+        body: &[Stmt],
+    ) -> Result<Flow> {
+        const MOST_PASSES: usize = 12;
+        let item = Unknown::part(&Facts::default(), &[sequence])?;
+        let mut before = None;
+        for _ in 0..MOST_PASSES {
+            self.enter_side("for", sequence)?;
+            let skipped = self.path(frame.slots.clone());
+            self.assign(frame, target, item.clone())?;
+            let flow = self.iteration(frame, body).or_else(|error| drop_path(frame, error))?;
+            let going_on = self.set_aside(frame, flow);
+            let paths = frame.exits.continued.drain(..).chain(going_on).chain([skipped]).collect();
+            join_slots(frame, paths)?;
+            let now = Some(knowledge(&frame.slots)?);
+            if std::mem::replace(&mut before, now) == now {
+                return Ok(Flow::Next);
+            }
+        }
+        bail!("a loop over an unknown value does not settle")
+    }
+
+    /// A function's result, from every path that returned.
+    pub(super) fn result(&self, frame: &mut Frame, flow: Result<Flow>) -> Result<Value> {
+        let value = match flow.or_else(|error| drop_path(frame, error))? {
+            Flow::Return(value) => Some(value),
+            Flow::Gone => None,
+            _ => Some(Value::None),
+        };
+        match value {
+            Some(value) if frame.exits.returned.is_empty() => Ok(value),
+            _ => {
+                frame.exits.returned.extend(value.map(|value| self.path(value)));
+                join_values(&frame.exits.returned, frame.exits.failure.take())
+            }
+        }
+    }
+}
+
+fn drop_path(frame: &mut Frame, error: Error) -> Result<Flow> {
+    if error.kind() != ErrorKind::Fail {
+        return Err(error);
+    }
+    frame.exits.failure = Some(error);
+    Ok(Flow::Gone)
+}
+
+fn conditions<T>(paths: &[Path<T>]) -> Facts {
+    paths.iter().fold(Facts::default(), |all, (condition, _)| all.and(condition))
+}
+
+fn join_values(paths: &[Path<Value>], failure: Option<Error>) -> Result<Value> {
+    if paths.is_empty() {
+        return Err(failure.unwrap_or_else(Error::unknown));
+    }
+    Unknown::either(&conditions(paths), &paths.iter().map(|(_, value)| value).collect::<Vec<_>>())
+}
+
+fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
+    if paths.is_empty() {
+        return Ok(Flow::Gone);
+    }
+    budget::step(paths.len() * frame.slots.len())?;
+    let choice = conditions(&paths);
+    for (index, slot) in frame.slots.iter_mut().enumerate() {
+        let versions = || paths.iter().map(|(_, slots)| &slots[index]);
+        let values: Vec<Value> = versions().filter_map(Slot::get).collect();
+        let joined =
+            (!values.is_empty()).then(|| Unknown::either(&choice, &values.iter().collect::<Vec<_>>())).transpose()?;
+        *slot = match versions().find(|version| matches!(version, Slot::Shared(_))) {
+            Some(Slot::Shared(shared)) => {
+                *shared.lock() = joined;
+                Slot::Shared(shared.clone())
+            }
+            _ => Slot::Own(joined),
+        };
+    }
+    Ok(Flow::Next)
+}
+
+/// A hash of which variables are unknown, and of what all of them mention.
+fn knowledge(slots: &[Slot]) -> Result<u64> {
+    let mut digest = Digest::default();
+    for value in slots.iter().filter_map(Slot::get).filter(|value| value.born().is_some_and(|born| !born.is_frozen())) {
+        let facts = Facts::of("", [&value])?;
+        digest.add((value.as_unknown().is_some(), value.type_name(), facts.open, facts.mentions.len()));
+    }
+    Ok(digest.take())
+}

@@ -1,0 +1,130 @@
+//! Runs programs.
+//!
+//! An operation that meets an unknown fails with [`ErrorKind::Unknown`], and the evaluator makes an unknown result of
+//! its operands. So the library needs no special cases. Choices on an unknown are in `choice.rs`.
+
+mod args;
+mod builtin;
+mod choice;
+mod expressions;
+mod frame;
+mod function;
+mod operators;
+mod statements;
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+pub use args::{Args, Given};
+pub use builtin::{Builtin, Effect};
+use choice::Doubt;
+use frame::Frame;
+pub use function::Function;
+pub use operators::{binary, bounds, member, position};
+
+use super::syntax::ast::Stmt;
+use super::value::Epoch;
+use super::{Error, ErrorKind, Facts, Name, Program, Result, Source, Value};
+
+/// The globals of a file that has run. Its functions work only while it is alive.
+pub struct Module {
+    pub source: Arc<Source>,
+    names: Vec<Name>,
+    /// How many of the first names come from `load` statements.
+    loaded: usize,
+    globals: Box<[OnceLock<Value>]>,
+    context: Arc<dyn Any + Send + Sync>,
+}
+
+impl Module {
+    /// A global that the file itself defines.
+    pub fn export(&self, name: &str) -> Option<Value> {
+        self.find(name, self.loaded)
+    }
+
+    /// A global that the file defines or loads.
+    pub fn global(&self, name: &str) -> Option<Value> {
+        self.find(name, 0)
+    }
+
+    fn find(&self, name: &str, first: usize) -> Option<Value> {
+        let slot = first + self.names[first..].iter().position(|other| other == name)?;
+        self.globals[slot].get().cloned()
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = (&Name, &Value)> {
+        self.names.iter().zip(&self.globals).skip(self.loaded).filter_map(|(name, value)| Some((name, value.get()?)))
+    }
+}
+
+/// The evaluation of one file.
+pub struct Thread<'h> {
+    host: &'h mut dyn Any,
+    /// The file being run, then the file of each call that has not returned, with the address of the function's code.
+    stack: Vec<(Arc<Module>, usize)>,
+    /// Set while running code that may not run in Bazel.
+    doubt: Option<Doubt>,
+    /// Calls to unknown functions, which may have done anything.
+    pub unknown_calls: Vec<Facts>,
+}
+
+impl<'h> Thread<'h> {
+    /// Builtins reach `host` through [`Thread::host`].
+    pub fn new(host: &'h mut dyn Any) -> Self {
+        Self { host, stack: Vec::new(), doubt: None, unknown_calls: Vec::new() }
+    }
+
+    /// `loaded` holds the value of each symbol of each `load` statement, in order. Builtins reach `context` through
+    /// [`Thread::context`] while code of this file runs.
+    pub fn run(
+        &mut self,
+        program: &Program,
+        loaded: Vec<Value>,
+        context: Arc<dyn Any + Send + Sync>,
+    ) -> Result<Arc<Module>> {
+        Epoch::start_file();
+        let module = Arc::new(Module {
+            source: program.source.clone(),
+            names: program.globals.clone(),
+            loaded: loaded.len().min(program.globals.len()),
+            globals: program.globals.iter().map(|_| OnceLock::new()).collect(),
+            context,
+        });
+        self.stack = vec![(module.clone(), 0)];
+        let mut frame = Frame::new(module, program.locals);
+        let mut loaded = loaded.into_iter();
+        for statement in &program.body {
+            if let Stmt::Load(index) = statement {
+                for ((variable, _), value) in program.loads[*index].symbols.iter().zip(&mut loaded) {
+                    self.store(&mut frame, variable, value)?;
+                }
+            }
+            self.statement(&mut frame, statement)?;
+        }
+        Ok(frame.module)
+    }
+
+    pub fn host<T: Any>(&mut self) -> Option<&mut T> {
+        self.host.downcast_mut()
+    }
+
+    /// The context of the file whose code is running.
+    pub fn context<T: Any + Send + Sync>(&self) -> Result<Arc<T>> {
+        let context = self.stack.last().and_then(|(module, _)| module.context.clone().downcast().ok());
+        context.ok_or_else(|| Error::runtime("this function is not available here"))
+    }
+
+    /// The unknown conditions under which the current code runs, if any.
+    pub fn condition(&self) -> Option<Arc<Facts>> {
+        self.doubt.as_ref().map(|doubt| doubt.condition.clone())
+    }
+}
+
+/// Falls back to `otherwise` if the operation met an unknown.
+#[inline]
+fn or_unknown<T>(result: Result<T>, otherwise: impl FnOnce() -> Result<T>) -> Result<T> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Unknown => otherwise(),
+        result => result,
+    }
+}

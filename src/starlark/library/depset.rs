@@ -1,0 +1,51 @@
+//! `depset`, kept flat: macros use it to drop duplicates, and only rule implementations build large ones.
+
+use super::sets;
+use crate::starlark::eval::Effect::Builds;
+use crate::starlark::value::charge;
+use crate::starlark::{Args, Builtin, Digest, Given, Object, Result, Value};
+
+struct Depset(Vec<Value>);
+
+pub static METHODS: &[Builtin] =
+    &[Builtin::with("to_list", Builds("list"), |_, this, _| Ok(Value::list(elements(this)?.to_vec())))];
+
+fn elements(value: &Value) -> Result<&[Value]> {
+    Ok(&value.downcast::<Depset>().ok_or_else(|| value.is_not("a depset"))?.0)
+}
+
+pub fn new(args: &Args) -> Result<Value> {
+    let ([], [direct, order, transitive]) = args.bind([], ["direct", "order", "transitive"])?;
+    let mut groups = vec![direct.given().map_or(Ok(Vec::new()), Value::items)?];
+    for inner in transitive.given().map_or(Ok(Vec::new()), Value::items)? {
+        charge(elements(&inner)?.len());
+        groups.push(elements(&inner)?.to_vec());
+    }
+    if !matches!(order.given().map(Value::bytes).transpose()?, Some(b"preorder" | b"topological")) {
+        groups.rotate_left(1);
+    }
+    charge(groups.iter().map(Vec::len).sum());
+    Ok(Value::object(Depset(sets::of(groups.concat())?.into_keys().collect())))
+}
+
+impl Object for Depset {
+    fn type_name(&self) -> &'static str {
+        "depset"
+    }
+
+    fn digest(&self, digest: &mut Digest) -> Result<()> {
+        digest.values(&self.0)
+    }
+
+    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+        Value::write_all(out, ["depset([", "])"], &self.0, |out, item| item.write(out, true))
+    }
+
+    fn methods(&self) -> &'static [Builtin] {
+        METHODS
+    }
+
+    fn is_true(&self) -> bool {
+        !self.0.is_empty()
+    }
+}

@@ -1,0 +1,129 @@
+//! Hashes of values that are the same in every run, to tell whether a definition changed.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Facts, Mention, Name, Value};
+use crate::starlark::{Literal, Result, budget};
+
+/// Walks values and the code behind them. It hashes what it meets, and notes what they mention.
+#[derive(Default)]
+pub struct Digest {
+    buffer: Vec<u8>,
+    /// Functions and unknowns, which can lead back to themselves, in the order met.
+    seen: HashMap<usize, usize>,
+    /// What the unknowns that were met mention.
+    pub found: Facts,
+    /// Whether known strings are noted in `found` too.
+    notes_text: bool,
+    /// Strings written in the functions that were met, if text is noted.
+    pub literals: Vec<Literal>,
+    /// Names that those functions use after a dot.
+    pub members: Vec<Name>,
+}
+
+impl Hasher for Digest {
+    fn write(&mut self, bytes: &[u8]) {
+        const FOLD_AT: usize = 1 << 16;
+        self.buffer.extend_from_slice(bytes);
+        if self.buffer.len() > FOLD_AT {
+            self.buffer = self.finish().to_le_bytes().into();
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        xxh3_64(&self.buffer)
+    }
+}
+
+impl Digest {
+    pub fn noting_text() -> Self {
+        Self { notes_text: true, ..Self::default() }
+    }
+
+    pub fn of(data: impl Hash) -> u64 {
+        let mut digest = Self::default();
+        data.hash(&mut digest);
+        digest.finish()
+    }
+
+    pub fn add(&mut self, data: impl Hash) {
+        data.hash(self);
+    }
+
+    /// The hash so far. The next one starts afresh.
+    pub fn take(&mut self) -> u64 {
+        let hash = self.finish();
+        self.buffer.clear();
+        self.seen.clear();
+        hash
+    }
+
+    pub fn into_facts(mut self) -> Facts {
+        self.found.digest = self.finish();
+        self.found.mentions.sort_unstable();
+        self.found.mentions.dedup();
+        self.found
+    }
+
+    pub fn text(&mut self, text: &[u8]) -> Result<()> {
+        self.add(text);
+        if self.notes_text {
+            budget::allocated(text.len() + size_of::<Mention>());
+            self.found.mentions.push(Mention::Text(text.into()));
+        }
+        budget::scan(text.len())
+    }
+
+    pub fn facts(&mut self, facts: &Facts) -> Result<()> {
+        self.add(facts.digest);
+        self.found.open |= facts.open;
+        self.found.mentions.extend_from_slice(&facts.mentions);
+        budget::step(facts.mentions.len() / 4)
+    }
+
+    pub fn values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<()> {
+        budget::nested(|| values.into_iter().try_for_each(|value| self.value(value)))?;
+        self.add(u8::MAX);
+        Ok(())
+    }
+
+    pub fn value(&mut self, value: &Value) -> Result<()> {
+        budget::step(1)?;
+        self.write(value.type_name().as_bytes());
+        if let Some(unknown) = value.as_unknown() {
+            return if self.is_new(Arc::as_ptr(unknown).addr()) { unknown.digest(self) } else { Ok(()) };
+        }
+        match value {
+            Value::Str(text) => return self.text(text),
+            Value::List(list) => return self.values(list.read().iter()),
+            Value::Tuple(items) => return self.values(items.iter()),
+            Value::Dict(map) | Value::Set(map) => return self.values(map.read().iter().flat_map(|(k, v)| [k, v])),
+            Value::Object(object) => return object.digest(self),
+            Value::Function(function) if self.is_new(Arc::as_ptr(function).addr()) => {
+                if self.notes_text {
+                    self.literals.extend_from_slice(function.literals());
+                    self.members.extend_from_slice(function.members());
+                }
+                return function.digest(self);
+            }
+            Value::Method(builtin, receiver) => {
+                self.add(builtin.name);
+                return self.values([receiver.as_ref()]);
+            }
+            Value::Builtin(builtin) => self.add(builtin.name),
+            _ => self.add(value),
+        }
+        Ok(())
+    }
+
+    fn is_new(&mut self, address: usize) -> bool {
+        let count = self.seen.len();
+        let number = *self.seen.entry(address).or_insert(count);
+        self.add(number);
+        number == count
+    }
+}

@@ -1,0 +1,249 @@
+//! Values, and what holds for all of them.
+
+mod compare;
+mod digest;
+mod mutable;
+mod number;
+mod text;
+mod unknown;
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+pub use digest::Digest;
+pub use mutable::{Epoch, Mutable};
+use num_bigint::BigInt;
+pub use number::{arithmetic, float_text, parse_int};
+pub use unknown::{Facts, Mention, Unknown};
+
+use super::{Args, Builtin, Error, Function, Result, Thread, bail, budget};
+
+/// Starlark strings are bytes.
+pub type Str = ecow::EcoBytes;
+pub type Name = ecow::EcoString;
+/// Keys must have passed [`Value::hashable`].
+pub type Map = indexmap::IndexMap<Value, Value, foldhash::fast::RandomState>;
+
+#[derive(Clone, Default)]
+pub enum Value {
+    #[default]
+    None,
+    Bool(bool),
+    Int(i64),
+    BigInt(Arc<BigInt>),
+    Float(f64),
+    Str(Str),
+    List(Arc<Mutable<Vec<Value>>>),
+    Tuple(Arc<[Value]>),
+    Dict(Arc<Mutable<Map>>),
+    /// Only the keys count.
+    Set(Arc<Mutable<Map>>),
+    Function(Arc<Function>),
+    Builtin(&'static Builtin),
+    /// A builtin and its receiver.
+    Method(&'static Builtin, Arc<Value>),
+    Object(Arc<dyn Object>),
+    Unknown(Arc<Unknown>),
+}
+
+/// An immutable value of a type that the core language does not define.
+pub trait Object: Any + Send + Sync {
+    fn type_name(&self) -> &'static str;
+
+    /// Writes all that tells this value from another, the same in every run.
+    fn digest(&self, digest: &mut Digest) -> Result<()>;
+
+    /// Text that decides equality and order. Without it, a value equals only itself.
+    fn key(&self) -> Option<&str> {
+        None
+    }
+
+    fn write(&self, out: &mut Vec<u8>, _quoted: bool) -> Result<()> {
+        out.extend(format!("<{}>", self.type_name()).bytes());
+        Ok(())
+    }
+
+    fn field(&self, _name: &str) -> Option<Value> {
+        None
+    }
+
+    fn methods(&self) -> &'static [Builtin] {
+        &[]
+    }
+
+    /// The length, if it is a sequence.
+    fn length(&self) -> Option<usize> {
+        None
+    }
+
+    fn element(&self, _index: usize) -> Value {
+        Value::None
+    }
+
+    fn is_true(&self) -> bool {
+        true
+    }
+
+    fn call(self: Arc<Self>, _thread: &mut Thread, _args: Args) -> Result<Value> {
+        bail!("a {} cannot be called", self.type_name())
+    }
+
+    /// Tells the value of each global that it is assigned to.
+    fn export(&self, _name: &Name) {}
+}
+
+impl Value {
+    pub fn string(bytes: impl AsRef<[u8]>) -> Value {
+        budget::allocated(bytes.as_ref().len());
+        Value::Str(bytes.as_ref().into())
+    }
+
+    pub fn list(items: Vec<Value>) -> Value {
+        charge(items.len());
+        Value::List(Mutable::new(items))
+    }
+
+    pub fn strings(items: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Value {
+        Value::list(items.into_iter().map(Value::string).collect())
+    }
+
+    pub fn tuple(items: Vec<Value>) -> Value {
+        charge(items.len());
+        Value::Tuple(items.into())
+    }
+
+    pub fn dict(map: Map) -> Value {
+        charge(3 * map.len());
+        Value::Dict(Mutable::new(map))
+    }
+
+    pub fn set(map: Map) -> Value {
+        charge(3 * map.len());
+        Value::Set(Mutable::new(map))
+    }
+
+    pub fn object(object: impl Object) -> Value {
+        charge(0);
+        Value::Object(Arc::new(object))
+    }
+
+    pub fn count(count: usize) -> Value {
+        Value::Int(count as i64)
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Value::None => "NoneType",
+            Value::Bool(_) => "bool",
+            Value::Int(_) | Value::BigInt(_) => "int",
+            Value::Float(_) => "float",
+            Value::Str(_) => "string",
+            Value::List(_) => "list",
+            Value::Tuple(_) => "tuple",
+            Value::Dict(_) => "dict",
+            Value::Set(_) => "set",
+            Value::Function(_) => "function",
+            Value::Builtin(_) | Value::Method(..) => "builtin_function_or_method",
+            Value::Object(object) => object.type_name(),
+            Value::Unknown(unknown) => unknown.type_name,
+        }
+    }
+
+    pub fn is_none(&self) -> bool {
+        matches!(self, Value::None)
+    }
+
+    /// The unknown that this value is, or that this container has become.
+    #[inline]
+    pub fn as_unknown(&self) -> Option<&Arc<Unknown>> {
+        match self {
+            Value::Unknown(unknown) => Some(unknown),
+            Value::List(list) => list.doubt.get(),
+            Value::Dict(map) | Value::Set(map) => map.doubt.get(),
+            _ => None,
+        }
+    }
+
+    pub fn known(&self) -> Result<&Value> {
+        if self.as_unknown().is_some() { Err(Error::unknown()) } else { Ok(self) }
+    }
+
+    /// The error for a value of the wrong type, or for an unknown one.
+    pub fn is_not(&self, wanted: &str) -> Error {
+        self.known().err().unwrap_or_else(|| Error::runtime(format!("got {}, but want {wanted}", self.type_name())))
+    }
+
+    pub fn truth(&self) -> Result<bool> {
+        Ok(match self.known()? {
+            Value::None => false,
+            Value::Bool(value) => *value,
+            Value::Int(value) => *value != 0,
+            Value::Float(value) => *value != 0.0,
+            Value::Str(_) | Value::List(_) | Value::Tuple(_) | Value::Dict(_) | Value::Set(_) => self.length()? > 0,
+            Value::Object(object) => object.is_true(),
+            _ => true,
+        })
+    }
+
+    pub fn length(&self) -> Result<usize> {
+        Ok(match self.known()? {
+            Value::Str(text) => text.len(),
+            Value::List(list) => list.read().len(),
+            Value::Tuple(items) => items.len(),
+            Value::Dict(map) | Value::Set(map) => map.read().len(),
+            Value::Object(object) if let Some(length) = object.length() => length,
+            _ => return Err(self.is_not("a sequence")),
+        })
+    }
+
+    pub fn int(&self) -> Result<i64> {
+        if let Value::Int(value) = self { Ok(*value) } else { Err(self.is_not("a small int")) }
+    }
+
+    pub fn bytes(&self) -> Result<&[u8]> {
+        if let Value::Str(text) = self { Ok(text) } else { Err(self.is_not("a string")) }
+    }
+
+    pub fn text(&self) -> Result<Cow<'_, str>> {
+        Ok(self.bytes()?.to_str_lossy())
+    }
+
+    /// The strings of a sequence.
+    pub fn texts(&self) -> Result<Vec<String>> {
+        self.items()?.iter().map(|item| Ok(item.text()?.into_owned())).collect()
+    }
+
+    /// What a loop over this value sees.
+    pub fn items(&self) -> Result<Vec<Value>> {
+        let items = match self.known()? {
+            Value::List(list) => list.read().clone(),
+            Value::Tuple(items) => items.to_vec(),
+            Value::Dict(map) | Value::Set(map) => map.read().keys().cloned().collect(),
+            Value::Object(object) => {
+                budget::reserve(self.length()?, size_of::<Value>())?;
+                (0..self.length()?).map(|index| object.element(index)).collect()
+            }
+            _ => return Err(self.is_not("a sequence")),
+        };
+        budget::step(items.len() / 4)?;
+        Ok(items)
+    }
+
+    pub fn entries(&self) -> Result<Vec<(Value, Value)>> {
+        let Value::Dict(map) = self.known()? else { return Err(self.is_not("a dict")) };
+        let entries: Vec<_> = map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+        budget::step(entries.len() / 2)?;
+        Ok(entries)
+    }
+
+    pub fn downcast<T: Object>(&self) -> Option<&T> {
+        if let Value::Object(object) = self { (object.as_ref() as &dyn Any).downcast_ref() } else { None }
+    }
+}
+
+/// Charges for a new container.
+pub fn charge(items: usize) {
+    budget::allocated(budget::CONTAINER_BYTES + items * size_of::<Value>());
+}

@@ -1,0 +1,89 @@
+//! `str` and `repr`.
+
+use std::fmt;
+
+use bstr::{ByteSlice, ByteVec};
+
+use super::{Value, float_text};
+use crate::starlark::{Result, budget};
+
+impl Value {
+    pub fn repr(&self) -> Result<Vec<u8>> {
+        let mut out = Vec::new();
+        self.write(&mut out, true).map(|()| out)
+    }
+
+    /// Appends `repr(self)` if `quoted`, else `str(self)`.
+    pub fn write(&self, out: &mut Vec<u8>, quoted: bool) -> Result<()> {
+        budget::step(1)?;
+        budget::reserve(out.len(), 1)?;
+        match self.known()? {
+            Value::None => out.push_str("None"),
+            Value::Bool(value) => out.push_str(if *value { "True" } else { "False" }),
+            Value::Int(value) => out.push_str(value.to_string()),
+            Value::BigInt(value) => {
+                budget::step(value.bits() as usize / 16)?;
+                out.push_str(value.to_string());
+            }
+            Value::Float(value) => out.push_str(float_text(*value, b'g')),
+            Value::Str(text) if quoted => quote(text, out),
+            Value::Str(text) => out.push_str(text),
+            Value::List(list) => Value::write_all(out, ["[", "]"], list.read().iter(), write_quoted)?,
+            Value::Tuple(items) => {
+                Value::write_all(out, ["(", if items.len() == 1 { ",)" } else { ")" }], items.iter(), write_quoted)?;
+            }
+            Value::Set(map) if map.read().is_empty() => out.push_str("set()"),
+            Value::Set(map) => Value::write_all(out, ["set([", "])"], map.read().keys(), write_quoted)?,
+            Value::Dict(map) => Value::write_all(out, ["{", "}"], map.read().iter(), |out, (key, value)| {
+                key.write(out, true)?;
+                out.push_str(": ");
+                value.write(out, true)
+            })?,
+            Value::Function(function) => out.push_str(function.describe()?),
+            Value::Builtin(builtin) | Value::Method(builtin, _) => {
+                out.push_str(format!("<built-in function {}>", builtin.name));
+            }
+            Value::Object(object) => object.write(out, quoted)?,
+            Value::Unknown(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Writes items with commas between them, inside a pair of brackets.
+    pub fn write_all<T>(
+        out: &mut Vec<u8>,
+        [open, close]: [&str; 2],
+        items: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Vec<u8>, T) -> Result<()>,
+    ) -> Result<()> {
+        out.push_str(open);
+        for (index, item) in items.into_iter().enumerate() {
+            out.push_str(if index > 0 { ", " } else { "" });
+            budget::nested(|| write(out, item))?;
+        }
+        out.push_str(close);
+        Ok(())
+    }
+}
+
+fn write_quoted(out: &mut Vec<u8>, value: &Value) -> Result<()> {
+    value.write(out, true)
+}
+
+fn quote(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    for &byte in text {
+        match byte {
+            b'"' | b'\\' | ..b' ' => out.extend(byte.escape_ascii()),
+            _ => out.push(byte),
+        }
+    }
+    out.push(b'"');
+}
+
+/// For messages.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.200}", self.repr().unwrap_or_else(|_| b"<unknown>".into()).to_str_lossy())
+    }
+}
