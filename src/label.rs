@@ -54,6 +54,11 @@ pub fn looks_like_label(text: &str) -> bool {
     text.starts_with([':', '@']) || text.starts_with("//")
 }
 
+/// Whether the start of a label goes past the `//`. Code often has `"//" + package`, which says nothing.
+pub fn points_somewhere(start: &str) -> bool {
+    start.split_once("//").is_some_and(|(_, path)| !path.is_empty())
+}
+
 /// The package of a canonical label, with its colon.
 pub fn package_of(label: &str) -> &str {
     label.find(':').map_or(label, |colon| &label[..=colon])

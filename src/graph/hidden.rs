@@ -17,8 +17,6 @@ pub(super) struct HiddenEdges {
     /// Sorted. An area is a node that depends on every node whose label starts with its prefix.
     areas: Vec<Area>,
     first_area: usize,
-    /// The hubs that reach every rule.
-    broad: Vec<NodeId>,
     /// The registered toolchains of each hub, in the order in which Bazel tries them.
     registered: BTreeMap<String, Vec<String>>,
 }
@@ -72,8 +70,6 @@ impl Graph {
             );
             self.hidden.areas.push(Area { prefix, outer });
         }
-        self.hidden.broad =
-            [hubs::SETTINGS, hubs::MODULES, hubs::EVERY_TOOLCHAIN].iter().filter_map(|hub| self.find(hub)).collect();
         for (id, dependent) in edges {
             self.states[id.index()].has_hidden_dependents = true;
             self.hidden.dependents.entry(id).or_default().push(dependent);
@@ -125,17 +121,12 @@ impl Graph {
         inside.map(|index| self.area_id(index)).chain(self.area_around(prefix)).collect()
     }
 
-    /// Whether the node reaches every rule.
-    pub fn is_broad(&self, id: NodeId) -> bool {
-        self.kind(id).is_hub() && self.hidden.broad.contains(&id)
-    }
-
     /// The labels of the registered toolchains, in order, by the node through which they reach their users.
     pub fn registered_toolchains(&self) -> &BTreeMap<String, Vec<String>> {
         &self.hidden.registered
     }
 
-    /// Visits all that a change to the node can affect directly.
+    /// Visits all that a change to the node can affect directly, except the rules that a broad hub reaches.
     pub fn for_each_affected(&self, id: NodeId, mut visit: impl FnMut(NodeId)) {
         self.dependents(id).for_each(&mut visit);
         if self.states[id.index()].has_hidden_dependents {
@@ -143,9 +134,6 @@ impl Graph {
         }
         if !self.hidden.areas.is_empty() && !self.is_area(id) {
             self.area_around(self.label(id)).into_iter().for_each(&mut visit);
-        }
-        if self.is_broad(id) {
-            (0..self.states.len() as u32).map(NodeId).filter(|id| self.kind(*id).is_rule()).for_each(visit);
         }
     }
 }

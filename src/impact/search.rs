@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use roaring::RoaringBitmap;
+
 use super::change::Cause;
 use super::{Reason, Seeds};
 use crate::graph::{Graph, NodeId};
-use crate::loading::Kind;
+use crate::loading::{Kind, hubs};
 
 /// What paths cost, apart from their edges. The default makes a cost a distance.
 #[derive(Default)]
@@ -61,53 +63,75 @@ impl Hit {
         Reason::ALL[self.0 as usize & ((1 << Self::REASON_BITS) - 1)]
     }
 
-    /// This path on arriving at `node`, whose own edge is paid for.
-    fn at(self, graph: &Graph, node: NodeId, costs: &Costs) -> Hit {
-        let (cost, reason) = match graph.kind(node) {
-            // Whatever leads to a flag, every test is one edge from it.
-            Kind::GlobalHub => (costs.start(self.cause()), Reason::Global),
-            Kind::ExternalHub => (self.cost(), Reason::External),
-            Kind::ToolchainHub | Kind::ToolchainType => (self.cost(), Reason::Toolchain),
-            Kind::Unsure | Kind::Wildcard => (self.cost(), Reason::Unsure),
+    fn plus(self, cost: u64) -> Hit {
+        Hit::new(self.cost() + cost, self.cause(), self.reason())
+    }
+
+    /// This path with the reason that passing a node of this kind gives it.
+    fn through(self, kind: Kind) -> Hit {
+        let reason = match kind {
+            Kind::GlobalHub => Reason::Global,
+            Kind::ExternalHub => Reason::External,
+            Kind::ToolchainHub | Kind::ToolchainType => Reason::Toolchain,
+            Kind::Unsure | Kind::Wildcard => Reason::Unsure,
             _ => return self,
         };
-        Hit::new(cost + if graph.is_broad(node) { costs.broad } else { 0 }, self.cause(), reason.max(self.reason()))
+        Hit::new(self.cost(), self.cause(), reason.max(self.reason()))
     }
 }
 
 impl Reach {
-    /// Costs lie on nodes, and nearly all are one edge or none. So a queue keeps paths in order, with no heap.
+    /// Entering a node costs one edge or nothing, so a queue keeps the paths in order with no heap.
     pub fn search(seeds: &Seeds, costs: &Costs) -> Reach {
         let graph = seeds.head;
         let mut reach = Reach { hits: vec![Hit::NONE; graph.id_count()], previous: vec![NodeId(0); graph.id_count()] };
-        // The paths that are not in the queue's order, the cheapest last.
-        let mut waiting = Vec::new();
+        let mut starts = Vec::new();
         for seed in &seeds.list {
             let cost = costs.start(seed.cause) + u64::from(seed.distance) * Costs::EDGE;
-            let hit = Hit::new(cost, seed.cause, seed.reason).at(graph, seed.node, costs);
-            waiting.extend(reach.improve(seed.node, hit, seed.node).then_some((hit, seed.node)));
+            let hit = Hit::new(cost, seed.cause, seed.reason).through(graph.kind(seed.node));
+            starts.extend(reach.improve(seed.node, hit, seed.node).then_some((hit, seed.node)));
         }
-        waiting.sort_unstable_by(|a, b| b.cmp(a));
+        starts.sort_unstable_by(|a, b| b.cmp(a));
         let mut queue: VecDeque<(Hit, NodeId)> = VecDeque::new();
         while let Some((hit, node)) =
-            waiting.pop_if(|next| queue.front().is_none_or(|front| *next < *front)).or_else(|| queue.pop_front())
+            starts.pop_if(|next| queue.front().is_none_or(|front| *next < *front)).or_else(|| queue.pop_front())
         {
             if reach.hits[node.index()] != hit {
                 continue;
             }
-            let farther = Hit::new(hit.cost() + Costs::EDGE, hit.cause(), hit.reason());
             graph.for_each_affected(node, |next| {
-                let is_free = graph.kind(next).is_free();
-                let arrival = if is_free { hit.at(graph, next, costs) } else { farther };
+                let kind = graph.kind(next);
+                let arrival = if kind.is_free() { hit.through(kind) } else { hit.plus(Costs::EDGE) };
                 match reach.improve(next, arrival, node) {
+                    true if kind.is_free() => queue.push_front((arrival, next)),
+                    true => queue.push_back((arrival, next)),
                     false => {}
-                    true if !is_free => queue.push_back((arrival, next)),
-                    true if arrival.cost() <= hit.cost() => queue.push_front((arrival, next)),
-                    true => waiting.insert(waiting.partition_point(|other| *other > (arrival, next)), (arrival, next)),
                 }
             });
         }
+        reach.broadcast(graph, costs);
         reach
+    }
+
+    /// Lets each broad hub that was reached reach every rule. That comes last, since it leads nowhere new.
+    fn broadcast(&mut self, graph: &Graph, costs: &Costs) {
+        let reached =
+            hubs::BROAD.iter().filter_map(|hub| graph.find(hub)).filter_map(|hub| Some((hub, self.get(hub)?)));
+        let onward = reached.map(|(hub, hit)| {
+            // Whatever leads to a flag, every test is one edge from it.
+            let cost = if graph.kind(hub) == Kind::GlobalHub { costs.start(hit.cause()) } else { hit.cost() };
+            (Hit::new(cost + costs.broad + Costs::EDGE, hit.cause(), hit.reason()), hub)
+        });
+        let Some((hit, hub)) = onward.min_by_key(|(hit, _)| *hit) else { return };
+        let on_the_way: RoaringBitmap = self.path_to(hub).into_iter().map(|node| node.0).collect();
+        for node in (0..graph.id_count() as u32).map(NodeId).filter(|node| graph.kind(*node).is_rule()) {
+            let is_hidden = graph.kind(node) == Kind::Hidden;
+            let wildcard = is_hidden.then(|| graph.dependents(node).find(|user| graph.kind(*user) == Kind::Wildcard));
+            for node in wildcard.flatten().into_iter().chain([node]) {
+                let previous = if on_the_way.contains(node.0) { self.previous[node.index()] } else { hub };
+                self.improve(node, hit, previous);
+            }
+        }
     }
 
     fn improve(&mut self, node: NodeId, hit: Hit, previous: NodeId) -> bool {
@@ -126,11 +150,10 @@ impl Reach {
         (0..self.hits.len() as u32).map(NodeId).filter_map(|node| Some((node, self.get(node)?)))
     }
 
-    /// From a seed to a node that was reached. A rule that leads to a flag also follows from it, which ends the path.
+    /// From a seed to a node that was reached.
     pub fn path_to(&self, node: NodeId) -> Vec<NodeId> {
-        let mut seen = roaring::RoaringBitmap::new();
-        let back = std::iter::successors(Some(node), |node| Some(self.previous[node.index()]));
-        let mut path: Vec<NodeId> = back.take_while(|node| seen.insert(node.0)).collect();
+        let back = |node: &NodeId| Some(self.previous[node.index()]).filter(|previous| previous != node);
+        let mut path: Vec<NodeId> = std::iter::successors(Some(node), back).collect();
         path.reverse();
         path
     }

@@ -43,7 +43,7 @@ impl<'s> Seeds<'s> {
     /// The changed paths that no target depends on.
     pub fn idle_paths(&self) -> impl Iterator<Item = &'s str> + use<'s> {
         let leads_on = |seed: &&Seed| {
-            let mut found = self.head.kind(seed.node).is_rule();
+            let mut found = self.head.kind(seed.node).is_rule() || hubs::BROAD.contains(&self.head.label(seed.node));
             self.head.for_each_affected(seed.node, |_| found = true);
             found
         };

@@ -15,14 +15,25 @@ pub struct Reader<'r> {
     pub slot: Slot,
     /// Whether it needs a target of an external repository, which any toolchain may build.
     pub builds_externals: bool,
-    pub outputs: Vec<Name>,
-    /// The first unknown among the labels or outputs.
+    outputs: Vec<Name>,
+    /// The unknowns among the labels and outputs.
     pub unknown: Option<Facts>,
+    /// Those elsewhere. Such a one may still be a select, whose conditions are dependencies.
+    conditions: Facts,
 }
 
 impl<'r> Reader<'r> {
     pub fn new(draft: &'r mut Draft, digest: &'r mut Digest, place: &'r Place, slot: Slot) -> Self {
-        Self { draft, digest, place, slot, builds_externals: false, outputs: Vec::new(), unknown: None }
+        Self {
+            draft,
+            digest,
+            place,
+            slot,
+            builds_externals: false,
+            outputs: Vec::new(),
+            unknown: None,
+            conditions: Facts::default(),
+        }
     }
 
     /// Labels are hashed in their canonical form, and `True` as 1, since Bazel cannot tell the spellings apart.
@@ -36,7 +47,13 @@ impl<'r> Reader<'r> {
             Value::List(list) => self.read_all(kind, &list.read()),
             Value::Tuple(items) => self.read_all(kind, items),
             Value::Set(_) => self.read_all(kind, &value.items()?),
-            Value::Dict(_) => self.read_pairs(kind.of_entries(), &value.entries()?),
+            Value::Dict(_) => match value.entries()? {
+                // A list of labels takes the keys of `existing_rules()`.
+                rules if kind == AttrKind::Label && rules.iter().all(|(_, rule)| rule.type_name() == "dict") => {
+                    self.read_all(kind, &value.items()?)
+                }
+                entries => self.read_pairs(kind.of_entries(), &entries),
+            },
             _ if let Some(select) = value.downcast::<Select>() => select.parts.iter().try_for_each(|part| match part {
                 SelectPart::Plain(value) => budget::nested(|| self.read(kind, value)),
                 SelectPart::Branches(branches) => self.read_pairs([AttrKind::Condition, kind], branches),
@@ -96,29 +113,30 @@ impl<'r> Reader<'r> {
     }
 
     fn read_unknown(&mut self, kind: AttrKind, value: &Value) -> Result<()> {
-        let mut facts = Facts::of("", [value])?;
+        let facts = Facts::of("", [value])?;
         self.digest.add(facts.digest);
-        if kind == AttrKind::Text {
-            // It may still be a select, whose conditions are dependencies.
-            let may_select = !matches!(value.type_name(), "string" | "list" | "dict" | "bool" | "int");
-            facts
-                .mentions
-                .retain(|mention| mention.text().is_none_or(|text| may_select && label::looks_like_label(&text)));
-        } else if kind == AttrKind::Output {
-            facts = facts.control();
-        } else if facts.open && kind != AttrKind::Condition {
-            self.draft.depend(self.slot, &hubs::area(&self.draft.name));
-            self.builds_externals = true;
-        }
-        self.draft.depend_on_mentions(self.slot, &facts, self.place);
-        if kind != AttrKind::Text && kind != AttrKind::Condition {
-            self.unknown.get_or_insert(facts);
+        let may_select = !matches!(value.type_name(), "string" | "list" | "dict" | "bool" | "int");
+        match kind {
+            AttrKind::Text if !may_select => self.conditions.include(&facts.control()),
+            AttrKind::Text | AttrKind::Condition => self.conditions.include(&facts),
+            AttrKind::Output => self.unknown.get_or_insert_default().include(&facts.control()),
+            _ => self.unknown.get_or_insert_default().include(&facts),
         }
         Ok(())
     }
 
-    /// Declares the files that the target makes.
-    pub fn declare_outputs(&mut self) {
+    /// Adds the edges of the unknowns, and declares the files that the target makes.
+    pub fn finish(&mut self) {
+        if let Some(facts) = &self.unknown {
+            self.draft.depend_on_mentions(self.slot, facts, self.place);
+            if facts.open {
+                self.draft.depend(self.slot, &hubs::area(&self.draft.name));
+                self.builds_externals = true;
+            }
+        }
+        if self.conditions.mention_count() > 0 {
+            self.draft.depend_on_labels(self.slot, &self.conditions, self.place);
+        }
         for name in std::mem::take(&mut self.outputs) {
             let output = self.draft.slot(&name);
             if output != self.slot

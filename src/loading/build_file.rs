@@ -194,8 +194,8 @@ impl Build {
 
     fn add_wildcard(&mut self) {
         let is_taken = |name: &str| {
-            let mention = crate::starlark::Mention::Text(name.as_bytes().into());
-            self.draft.is_mentioned(name) || self.unsure_calls.iter().any(|(_, call)| call.mentions.contains(&mention))
+            self.draft.is_mentioned(name)
+                || self.unsure_calls.iter().any(|(_, call)| call.texts().any(|text| text == name))
         };
         let name = ["all", "all-targets"].into_iter().find(|name| !is_taken(name)).unwrap_or("*");
         let wildcard = self.draft.add(name, Kind::Wildcard, 0);
@@ -207,7 +207,7 @@ impl Build {
 pub fn origin(facts: &Facts) -> String {
     let names: Vec<String> = facts
         .origins()
-        .map(|(file, symbol)| if file.is_empty() { symbol.into() } else { format!("{symbol} from {file}") })
+        .map(|(file, symbol)| if file.is_empty() { symbol.to_string() } else { format!("{symbol} from {file}") })
         .collect();
     match &names[..] {
         [] => "a value that is unknown".into(),

@@ -105,20 +105,31 @@ impl Draft {
 
     /// Depends on the repositories that an unknown comes from.
     pub fn depend_on_origins(&mut self, slot: Slot, facts: &Facts, place: &Place) {
-        for (file, _) in facts.origins().filter(|(file, _)| !file.is_empty()) {
-            self.depend(slot, &place.layout.node(file));
+        for file in facts.origin_files() {
+            self.depend(slot, &place.layout.node(&file));
         }
     }
 
     /// Depends on all that an unknown may name.
     pub fn depend_on_mentions(&mut self, slot: Slot, facts: &Facts, place: &Place) {
-        self.depend_on_origins(slot, facts, place);
-        for mention in &facts.mentions {
-            match mention {
-                Mention::Text(text) => self.depend_on_text(slot, &String::from_utf8_lossy(text), place),
-                Mention::Prefix(text) => self.depend(slot, &place.area(&String::from_utf8_lossy(text))),
-                Mention::Origin { .. } => {}
+        facts.mentions().iter().for_each(|mention| self.depend_on_mention(slot, mention, place));
+    }
+
+    /// Depends on what an unknown plainly spells as a label.
+    pub fn depend_on_labels(&mut self, slot: Slot, facts: &Facts, place: &Place) {
+        for mention in facts.mentions() {
+            if !matches!(&mention, Mention::Text(text) | Mention::Prefix(text) if !label::looks_like_label(text)) {
+                self.depend_on_mention(slot, &mention, place);
             }
+        }
+    }
+
+    fn depend_on_mention(&mut self, slot: Slot, mention: &Mention, place: &Place) {
+        match mention {
+            Mention::Text(text) => self.depend_on_text(slot, text, place),
+            Mention::Prefix(text) => self.depend(slot, &place.area(text)),
+            Mention::Origin { file, .. } if file.is_empty() => {}
+            Mention::Origin { file, .. } => self.depend(slot, &place.layout.node(file)),
         }
     }
 
@@ -134,10 +145,7 @@ impl Draft {
             match Written::parse(&text).filter(|_| start == text) {
                 Some(_) if is_absolute => self.depend_on_text(slot, &text, place),
                 Some(written) => self.depend(slot, &place.layout.node(&place.canonical(written))),
-                // `"//" + package` is common, and says nothing of where the label points.
-                None if start.split_once("//").is_some_and(|(_, path)| !path.is_empty()) => {
-                    self.depend(slot, &place.area(start))
-                }
+                None if label::points_somewhere(start) => self.depend(slot, &place.area(start)),
                 None => {}
             }
         }

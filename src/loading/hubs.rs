@@ -9,10 +9,14 @@ pub const SETTINGS: &str = "~:Bazel's settings";
 pub const MODULES: &str = "~:the external modules";
 /// Toolchains and platforms whose users cannot be told. Reaches every rule.
 pub const EVERY_TOOLCHAIN: &str = "~:a toolchain that any rule may use";
+pub const BROAD: [&str; 3] = [SETTINGS, MODULES, EVERY_TOOLCHAIN];
+
 /// Depends on every family of toolchains.
 pub const ANY_TOOLCHAIN: &str = "~:a language's toolchain";
 /// Depends on the repositories that this workspace defines, which the BUILD files of an archive may name.
 pub const OWN_REPOSITORIES: &str = "~:a repository that other repositories may use";
+/// Depends on those of them that a WORKSPACE file defines, which any other repository may name.
+pub const WORKSPACE_REPOSITORIES: &str = "~:a repository in the WORKSPACE file";
 pub const ANY_REPOSITORY: &str = "~:any external repository";
 
 /// The name of a repository that stands for the version in `module()`.
@@ -29,9 +33,9 @@ pub fn repository(name: &str) -> String {
 pub fn behind_undeclared(label: &str) -> Vec<&str> {
     if label.starts_with(REPOSITORY) {
         // A package manager's repositories are named after its main one, as in `pip_requests`.
-        label.match_indices('_').map(|(at, _)| &label[..at]).chain([OWN_REPOSITORIES]).collect()
+        label.match_indices('_').map(|(at, _)| &label[..at]).chain([WORKSPACE_REPOSITORIES]).collect()
     } else if label.starts_with("//external:") {
-        vec![OWN_REPOSITORIES]
+        vec![WORKSPACE_REPOSITORIES]
     } else {
         Vec::new()
     }

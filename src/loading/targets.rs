@@ -8,7 +8,7 @@ use super::builtins::{AttrKind, Label, RuleClass, existing};
 use super::layout::parse;
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
-use crate::starlark::{Args, Facts, Mention, Name, Result, Thread, Unknown, Value, bail};
+use crate::starlark::{Args, Facts, Name, Result, Thread, Unknown, Value, bail};
 
 /// What the tags say, as far as they are known.
 struct Tags {
@@ -44,7 +44,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
     let mut digest = read_attributes(&mut reader, class, &args)?;
     outputs.iter().try_for_each(|output| reader.read(AttrKind::Output, output))?;
-    reader.declare_outputs();
+    reader.finish();
     let (builds_externals, unknown) = (reader.builds_externals, reader.unknown);
     if let Some(condition) = &condition {
         build.draft.depend_on_origins(slot, condition, &build.place);
@@ -140,19 +140,10 @@ fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
             tags.is_manual = Some(true);
         } else if tag == Details::UNKNOWN_TAG
             && tags.is_manual == Some(false)
-            && may_say_manual(&Facts::of("", [item])?)
+            && Facts::of("", [item])?.may_say("manual")
         {
             tags.is_manual = None;
         }
     }
     Ok(tags)
-}
-
-fn may_say_manual(facts: &Facts) -> bool {
-    facts.open
-        || facts.mentions.iter().any(|mention| match mention {
-            Mention::Text(text) => *text == *b"manual",
-            Mention::Prefix(start) => b"manual".starts_with(start),
-            Mention::Origin { .. } => false,
-        })
 }

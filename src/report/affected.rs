@@ -122,12 +122,10 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
             text += &format!("{before}{}", count(number, noun).trim_end());
         }
     }
-    let graph = &analysis.graph;
-    for hub in [hubs::SETTINGS, hubs::MODULES, hubs::EVERY_TOOLCHAIN] {
-        let cause = graph.find(hub).and_then(|hub| analysis.pick(hub)).map(|pick| pick.cause);
-        text.extend(cause.map(|cause| {
-            format!("\nevery test is affected, since {} changes {}", printable(cause), hubs::display(hub))
-        }));
+    let broad =
+        hubs::BROAD.iter().find_map(|hub| Some((hubs::display(hub), analysis.pick(analysis.graph.find(hub)?)?)));
+    if let Some((hub, pick)) = broad {
+        text += &format!("\nevery test is affected, since {} bears on {hub}", printable(pick.cause));
     }
     text
 }

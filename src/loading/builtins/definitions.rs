@@ -123,10 +123,7 @@ impl Definition {
             // A transition can point a flag or the platform at any label that its code holds.
             let mut digest = Digest::noting_text();
             digest.values(self.args.values())?;
-            digest
-                .found
-                .mentions
-                .extend(digest.literals.drain(..).map(|literal| crate::starlark::Mention::Text(literal.text)));
+            std::mem::take(&mut digest.literals).iter().try_for_each(|literal| digest.text(&literal.text))?;
             self.needs_mentioned(&digest.into_facts(), needs);
             return Ok(());
         }
@@ -169,7 +166,7 @@ impl Definition {
             needs.push(hubs::ANY_TOOLCHAIN.into());
         }
         let layout = &self.place.layout;
-        for label in facts.mentions.iter().filter_map(|mention| self.place.resolve(&mention.text()?).ok()) {
+        for label in facts.texts().filter_map(|text| self.place.resolve(&text).ok()) {
             needs.extend(
                 [toolchain_hub(layout, &label), layout.node(&label)]
                     .into_iter()
@@ -180,8 +177,7 @@ impl Definition {
     }
 
     fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
-        let texts =
-            facts.mentions.iter().filter_map(|mention| mention.text()).filter(|text| label::looks_like_label(text));
+        let texts = facts.texts().filter(|text| label::looks_like_label(text));
         let labels = texts.filter_map(|text| self.place.resolve(&text).ok()).filter(|label| !is_pseudo(label));
         needs.extend(labels.map(|label| self.place.layout.node(&label)));
     }

@@ -86,5 +86,5 @@ pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
     }
     // It is open, and so stands for anything in the package. What the rules name is reached through them.
     let facts = Facts::of("existing_rules", [&known])?.control().and(&unknown_calls.unwrap_or_default());
-    Ok(Facts { open: true, ..facts }.into_value(if name.is_some() { Unknown::ANY_TYPE } else { "dict" }))
+    Ok(facts.with_open(true).into_value(if name.is_some() { Unknown::ANY_TYPE } else { "dict" }))
 }

@@ -17,7 +17,7 @@ pub static FUNCTIONS: &[Builtin] = &[
     }),
     Builtin::new("unknown", |thread, _, args| {
         let facts = Facts::of("unknown", args.values().chain([&origin(thread)?]))?;
-        Ok(Facts { open: args.positional.is_empty(), ..facts }.into_value(Unknown::ANY_TYPE))
+        Ok(facts.with_open(args.positional.is_empty()).into_value(Unknown::ANY_TYPE))
     }),
     Builtin::new("unsure", |thread, _, args| {
         let ([why, values @ ..], origin) = (&args.positional[..], origin(thread)?) else {

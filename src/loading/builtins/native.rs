@@ -11,9 +11,7 @@ use crate::loading::workspace::Calls;
 use crate::loading::{Kind, hubs};
 use crate::pattern::Glob;
 use crate::starlark::Effect::Builds;
-use crate::starlark::{
-    Args, Builtin, Digest, Facts, Given, Mention, Module, Object, Result, Thread, Unknown, Value, bail,
-};
+use crate::starlark::{Args, Builtin, Digest, Facts, Given, Module, Object, Result, Thread, Unknown, Value, bail};
 
 pub struct Native(pub Arc<Module>);
 
@@ -41,7 +39,7 @@ static FUNCTIONS: &[Builtin] = &[
         Ok(Unknown::symbol(&format!("@{}//:version", hubs::MODULE_VERSION), "module_version"))
     }),
     Builtin::new("package_default_visibility", |thread, _, _| {
-        Ok(Facts { digest: Build::of(thread)?.defaults.visibility, ..Facts::default() }.into_value("list"))
+        Ok(Facts::of("visibility", [&Value::Int(Build::of(thread)?.defaults.visibility as i64)])?.into_value("list"))
     }),
     Builtin::new("existing_rule", |thread, _, args| existing::rules(thread, Some(args.bind(["name"], [])?.0[0]))),
     Builtin::new("existing_rules", |thread, _, _| existing::rules(thread, None)),
@@ -80,7 +78,7 @@ fn patterns(list: Option<&Value>) -> Result<Vec<String>> {
 fn or_any_file(found: Result<Value>, args: &Args) -> Result<Value> {
     found.or_else(|error| match error.kind() {
         crate::starlark::ErrorKind::Unknown => {
-            Ok(Facts { open: true, ..Facts::of("glob", args.values())?.control() }.into_value("list"))
+            Ok(Facts::of("glob", args.values())?.control().with_open(true).into_value("list"))
         }
         _ => Err(error),
     })
@@ -98,16 +96,9 @@ fn glob_files(build: &Build, args: &Args) -> Result<Value> {
     );
     let is_entered =
         |folder: &&crate::starlark::Name| include.iter().any(|pattern| Glob::new(pattern).may_enter(folder));
-    let unlisted: Vec<Mention> = files
-        .unlisted
-        .iter()
-        .filter(is_entered)
-        .map(|folder| Mention::Text(format!(":{folder}").as_bytes().into()))
-        .collect();
-    if !unlisted.is_empty() {
-        return Ok(Facts::of("glob", [&found])?
-            .and(&Facts { mentions: unlisted, ..Facts::default() })
-            .into_value("list"));
+    let unlisted = Value::strings(files.unlisted.iter().filter(is_entered).map(|folder| format!(":{folder}")));
+    if unlisted.truth()? {
+        return Ok(Facts::of("glob", [&found, &unlisted])?.into_value("list"));
     }
     // The default differs between releases, so only an explicit wish is held to.
     if !found.truth()? && allow_empty.is_some_and(|allow| allow.truth().is_ok_and(|allow| !allow)) {
@@ -120,7 +111,7 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
     let rest = args.unknown.iter().map(|value| ("**", value));
     for (name, value) in args.named.iter().map(|(name, value)| (name.as_str(), value)).chain(rest) {
         let facts = Facts::of(name, [value])?;
-        let labels = facts.mentions.iter().filter_map(|mention| build.place.resolve(&mention.text()?).ok());
+        let labels = facts.texts().filter_map(|text| build.place.resolve(&text).ok());
         let nodes = labels.filter(|label| !is_pseudo(label)).map(|label| build.place.layout.node(&label));
         let defaults = &mut build.defaults;
         if name == "default_visibility" {
@@ -131,8 +122,7 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
             let holds_labels = !matches!(name, "features" | "licenses" | "default_deprecation");
             defaults.licenses.extend(nodes.filter(|_| holds_labels));
         }
-        let origins = facts.origins().filter(|(file, _)| !file.is_empty());
-        defaults.licenses.extend(origins.map(|(file, _)| build.place.layout.node(file)));
+        defaults.licenses.extend(facts.origin_files().map(|file| build.place.layout.node(&file)));
     }
     Ok(Value::None)
 }
@@ -140,13 +130,14 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
 fn exports_files(build: &mut Build, args: &Args) -> Result<Value> {
     let ([names], [visibility, _]) = args.bind(["srcs"], ["visibility", "licenses"])?;
     let facts = Facts::of("", [names])?;
-    for name in facts.mentions.iter().filter_map(Mention::text) {
+    for name in facts.texts() {
         let Ok(name) = parse(&name).map(|written| written.name) else { continue };
         let exists = build.files.is_file(name) || build.files.is_folder(name);
         if exists && build.draft.node(name).is_none_or(|node| node.kind == Kind::Source) {
             let slot = build.draft.slot(name);
-            Reader::new(&mut build.draft, &mut build.digest, &build.place, slot)
-                .read(AttrKind::Condition, visibility.unwrap_or(&Value::None))?;
+            let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
+            reader.read(AttrKind::Condition, visibility.unwrap_or(&Value::None))?;
+            reader.finish();
             build.draft.declare(slot, Kind::Source, "", build.digest.take());
         }
     }
@@ -159,6 +150,7 @@ fn package_group(build: &mut Build, args: &Args) -> Result<Value> {
     let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
     reader.read(AttrKind::Text, packages.unwrap_or(&Value::None))?;
     reader.read(AttrKind::Condition, includes.unwrap_or(&Value::None))?;
+    reader.finish();
     build.draft.declare(slot, Kind::Group, "", build.digest.take());
     Ok(Value::None)
 }

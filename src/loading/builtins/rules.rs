@@ -126,7 +126,7 @@ impl RuleClass {
             if self.model.is_none() {
                 self.source.needs(&mut all.needs)?;
             }
-            all.needs.extend(facts.origins().filter(|(file, _)| !file.is_empty()).map(|(file, _)| layout.node(file)));
+            all.needs.extend(facts.origin_files().map(|file| layout.node(&file)));
             all.needs.extend(self.source.place.is_model().then(|| hubs::repository(&self.source.place.repository)));
             all.needs.sort_unstable();
             all.needs.dedup();

@@ -50,12 +50,14 @@ impl Hubs {
         let always = [
             hubs::repository("bazel_tools"),
             hubs::repository("platforms"),
+            hubs::repository("local_config_platform"),
             hubs::packages("go"),
             hubs::packages("maven"),
         ];
-        for hub in always.iter().map(String::as_str).chain([hubs::MODULES, hubs::OWN_REPOSITORIES]) {
+        for hub in always.iter().map(String::as_str).chain([hubs::MODULES, hubs::WORKSPACE_REPOSITORIES]) {
             hubs.hub(hub);
         }
+        hubs.link(hubs::OWN_REPOSITORIES, hubs::WORKSPACE_REPOSITORIES);
         hubs.link(hubs::ANY_REPOSITORY, &hubs::area(&hubs::repository("")));
         // Such a file decides what the packages are, which only comparing two revisions can narrow.
         for name in [".bazelignore", "MODULE.bazel.lock"].into_iter().chain(super::MARKERS) {
@@ -99,12 +101,10 @@ impl Hubs {
     /// The hub gets an unknown, or a known value as if it were one.
     pub fn take_in(&mut self, hub: &str, facts: &Facts, place: &Place) {
         self.mix(hub, facts.digest);
-        for mention in &facts.mentions {
-            match (mention, mention.text()) {
-                (Mention::Text(_), Some(text)) => self.name(hub, &text, place),
-                (_, Some(text)) if text.starts_with('@') || text.starts_with("//") => {
-                    self.link(hub, &place.area(&text))
-                }
+        for mention in facts.mentions() {
+            match mention {
+                Mention::Text(text) => self.name(hub, &text, place),
+                Mention::Prefix(text) if label::points_somewhere(&text) => self.link(hub, &place.area(&text)),
                 _ => {}
             }
         }
@@ -282,7 +282,7 @@ impl Hubs {
                 Ok(label) if !word.contains(['{', '%']) => {
                     drop(budget::nested(|| Ok(self.label(hub, &label, Plain::External))))
                 }
-                _ if word.split_once("//").is_some_and(|(name, _)| !name.contains(['{', '%'])) => {
+                _ if word.split(['{', '%']).next().is_some_and(label::points_somewhere) => {
                     self.link(hub, &place.area(&word))
                 }
                 _ => {}

@@ -9,7 +9,7 @@ use super::declarations::Declarations;
 use super::ecosystems::{Ecosystem, family};
 use super::inputs::{Hubs, Plain};
 use crate::label;
-use crate::loading::builtins::{Definition, Label};
+use crate::loading::builtins::Definition;
 use crate::loading::layout::Place;
 use crate::loading::{Note, hubs, models};
 use crate::pattern::TargetPattern;
@@ -98,7 +98,7 @@ impl Reader<'_> {
             }
             "include" | "ignore_directories" => {}
             "repo" => self.hubs.take_in(hubs::SETTINGS, &facts, place),
-            "bind" => self.hubs.take_in(hubs::OWN_REPOSITORIES, &facts, place),
+            "bind" => self.hubs.take_in(hubs::WORKSPACE_REPOSITORIES, &facts, place),
             "register_toolchains" => patterns(call)?.iter().for_each(|pattern| self.register(pattern, place)),
             "register_execution_platforms" => {
                 self.hubs.mix(hubs::EVERY_TOOLCHAIN, facts.digest);
@@ -212,8 +212,8 @@ impl Reader<'_> {
                 }
             }
         }
-        self.hubs
-            .link(&ecosystem.map_or(hubs::OWN_REPOSITORIES.into(), |ecosystem| hubs::packages(ecosystem.name)), &hub);
+        let visible = if is_workspace_file { hubs::WORKSPACE_REPOSITORIES } else { hubs::OWN_REPOSITORIES };
+        self.hubs.link(&ecosystem.map_or(visible.into(), |ecosystem| hubs::packages(ecosystem.name)), &hub);
         // Packages load from a ruleset without naming its targets, and Bazel's own rules need some of them.
         if is_workspace_file && (models::ruleset(name).is_some() || name == "platforms") {
             self.hubs.take_in(hubs::MODULES, &call.facts()?, place);
@@ -240,10 +240,8 @@ impl Reader<'_> {
             self.hubs.folder(hub, &folder);
         }
         let Some(ecosystem) = ecosystem else { return Ok(()) };
-        let labels =
-            facts.mentions.iter().filter_map(|mention| mention.text()).filter(|text| label::looks_like_label(text));
-        for path in labels.filter_map(|text| place.layout.path_of(&Label::resolve(&Value::string(&*text), place).ok()?))
-        {
+        let labels = facts.texts().filter(|text| label::looks_like_label(text));
+        for path in labels.filter_map(|text| place.layout.path_of(&place.resolve(&text).ok()?)) {
             let folder = label::parent(&path);
             ecosystem.beside.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("{name}/**"))));
             ecosystem.below.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("**/{name}"))));

@@ -66,7 +66,7 @@ impl Thread<'_> {
                 (Effect::Builds(type_name), _) => Ok(facts.into_value(type_name)),
                 (Effect::Rewrites(type_name), _) => Ok(facts.rewritten().into_value(type_name)),
                 (Effect::Formats, Value::Str(template)) => {
-                    Ok(facts.after(&template[..template.find_byte(b'{').unwrap_or(0)]).into_value("string"))
+                    Ok(facts.after(template, template.find_byte(b'{').unwrap_or(0)).into_value("string"))
                 }
                 (Effect::Formats, _) => Ok(facts.rewritten().into_value("string")),
                 (Effect::Picks | Effect::Mutates, _) => {
@@ -82,7 +82,7 @@ impl Thread<'_> {
 
     /// The result may be anything, and so may the effects, which the host learns of through `unknown_calls`.
     fn call_unknown(&mut self, callee: &Value, args: &Args) -> Result<Value> {
-        let facts = Facts { open: true, ..call_facts("call", callee, args)? };
+        let facts = call_facts("call", callee, args)?.with_open(true);
         let call = facts.clone().and(&self.condition().unwrap_or_default());
         self.unknown_calls.push(call);
         Ok(facts.into_value(Unknown::ANY_TYPE))

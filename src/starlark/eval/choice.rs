@@ -255,7 +255,7 @@ fn knowledge(slots: &[Slot]) -> Result<u64> {
     let mut digest = Digest::default();
     for value in slots.iter().filter_map(Slot::get).filter(|value| value.born().is_some_and(|born| !born.is_frozen())) {
         let facts = Facts::of("", [&value])?;
-        digest.add((value.as_unknown().is_some(), value.type_name(), facts.open, facts.mentions.len()));
+        digest.add((value.as_unknown().is_some(), value.type_name(), facts.open, facts.mention_count()));
     }
     Ok(digest.take())
 }

@@ -31,9 +31,9 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
         Ok(match (operator, left) {
             _ if operator.is_comparison() => facts.into_value("bool"),
             _ if is("select") => facts.into_value("select"),
-            (Operator::Add, Value::Str(start)) => facts.after(start).into_value("string"),
+            (Operator::Add, Value::Str(start)) => facts.after(start, start.len()).into_value("string"),
             (Operator::Remainder, Value::Str(template)) => {
-                facts.after(&template[..template.find_byte(b'%').unwrap_or(0)]).into_value("string")
+                facts.after(template, template.find_byte(b'%').unwrap_or(0)).into_value("string")
             }
             _ if is("string") => facts.rewritten().into_value("string"),
             _ if left.type_name() == right.type_name() && !is(Unknown::ANY_TYPE) => facts.into_value(left.type_name()),

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Facts, Mention, Name, Value};
+use super::facts::{MentionId, text_id};
+use super::{Facts, Name, Value};
 use crate::starlark::{Literal, Result, budget};
 
 /// Walks values and the code behind them. It hashes what it meets, and notes what they mention.
@@ -16,9 +17,10 @@ pub struct Digest {
     /// Functions and unknowns, which can lead back to themselves, in the order met.
     seen: HashMap<usize, usize>,
     /// What the unknowns that were met mention.
-    pub found: Facts,
-    /// Whether known strings are noted in `found` too.
+    found: Facts,
+    /// Whether known strings count as mentioned too.
     notes_text: bool,
+    texts: Vec<MentionId>,
     /// Strings written in the functions that were met, if text is noted.
     pub literals: Vec<Literal>,
     /// Names that those functions use after a dot.
@@ -64,25 +66,24 @@ impl Digest {
 
     pub fn into_facts(mut self) -> Facts {
         self.found.digest = self.finish();
-        self.found.mentions.sort_unstable();
-        self.found.mentions.dedup();
+        self.texts.sort_unstable();
+        self.texts.dedup();
+        self.found.add(&self.texts[..].into());
         self.found
     }
 
     pub fn text(&mut self, text: &[u8]) -> Result<()> {
         self.add(text);
         if self.notes_text {
-            budget::allocated(text.len() + size_of::<Mention>());
-            self.found.mentions.push(Mention::Text(text.into()));
+            self.texts.push(text_id(text));
         }
         budget::scan(text.len())
     }
 
     pub fn facts(&mut self, facts: &Facts) -> Result<()> {
         self.add(facts.digest);
-        self.found.open |= facts.open;
-        self.found.mentions.extend_from_slice(&facts.mentions);
-        budget::step(facts.mentions.len() / 4)
+        self.found.include(facts);
+        budget::step(self.found.mention_count() / 128)
     }
 
     pub fn values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod digest;
+mod facts;
 mod mutable;
 mod number;
 mod text;
@@ -13,10 +14,11 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 pub use digest::Digest;
+pub use facts::{Facts, Mention};
 pub use mutable::{Epoch, Mutable};
 use num_bigint::BigInt;
 pub use number::{arithmetic, float_text, parse_int};
-pub use unknown::{Facts, Mention, Unknown};
+pub use unknown::Unknown;
 
 use super::{Args, Builtin, Error, Function, Result, Thread, bail, budget};
 

@@ -1,14 +1,10 @@
 //! Values that come from a repository which is not there.
-//!
-//! An unknown keeps the strings that went into it, since any of them may end up as a dependency, and a hash of how
-//! it was computed, so that a change to that computation shows.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Digest, Epoch, Name, Str, Value, charge};
+use super::{Digest, Epoch, Facts, Value, charge};
 use crate::starlark::{Result, Struct, budget};
 
 pub struct Unknown {
@@ -22,86 +18,7 @@ pub struct Unknown {
     born: Epoch,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Facts {
-    pub digest: u64,
-    /// Whether the value may hold text that no mention covers.
-    pub open: bool,
-    pub mentions: Vec<Mention>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mention {
-    /// A symbol that could not be loaded, and the label of its file. The label is empty for one of Bazel's own.
-    Origin {
-        file: Name,
-        symbol: Name,
-    },
-    Text(Str),
-    /// Text of which only the start is known.
-    Prefix(Str),
-}
-
-impl Mention {
-    /// The text, or the start of it.
-    pub fn text(&self) -> Option<Cow<'_, str>> {
-        match self {
-            Mention::Text(text) | Mention::Prefix(text) => Some(String::from_utf8_lossy(text)),
-            Mention::Origin { .. } => None,
-        }
-    }
-}
-
 impl Facts {
-    /// The facts of an operation's result, if any of the operands' strings may be in it.
-    pub fn of<'v>(operation: &str, operands: impl IntoIterator<Item = &'v Value>) -> Result<Facts> {
-        let mut digest = Digest::noting_text();
-        digest.add(operation);
-        digest.values(operands)?;
-        Ok(digest.into_facts())
-    }
-
-    /// For a value that steers a choice, and lends the result none of its text.
-    pub fn control(mut self) -> Facts {
-        self.mentions.retain(|mention| matches!(mention, Mention::Origin { .. }));
-        Facts { open: false, ..self }
-    }
-
-    /// For text that was cut or joined in unknown ways.
-    pub fn rewritten(mut self) -> Facts {
-        for mention in &mut self.mentions {
-            if let Mention::Text(text) = mention {
-                *mention = Mention::Prefix(std::mem::take(text));
-            }
-        }
-        self
-    }
-
-    /// For text that starts with `prefix`, whatever follows.
-    pub fn after(mut self, prefix: &[u8]) -> Facts {
-        if prefix.len() < 2 && prefix != b":" {
-            return self.rewritten();
-        }
-        self.mentions.retain(|mention| !matches!(mention, Mention::Text(text) if text.starts_with(prefix)));
-        self.mentions.push(Mention::Prefix(prefix.into()));
-        Facts { open: false, ..self }
-    }
-
-    pub fn and(mut self, other: &Facts) -> Facts {
-        self.mentions.extend_from_slice(&other.mentions);
-        self.mentions.sort_unstable();
-        self.mentions.dedup();
-        Facts { digest: Digest::of((self.digest, other.digest)), open: self.open || other.open, ..self }
-    }
-
-    /// The file and name of each symbol that could not be loaded.
-    pub fn origins(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.mentions.iter().filter_map(|mention| match mention {
-            Mention::Origin { file, symbol } => Some((file.as_str(), symbol.as_str())),
-            _ => None,
-        })
-    }
-
     pub fn into_value(self, type_name: &'static str) -> Value {
         let facts = if matches!(type_name, "bool" | "int") { self.control() } else { self };
         Value::Unknown(Unknown::new(facts, type_name, Vec::new(), Vec::new()))
@@ -112,13 +29,12 @@ impl Unknown {
     pub const ANY_TYPE: &'static str = "unknown";
 
     fn new(facts: Facts, type_name: &'static str, may_be: Vec<Value>, holds: Vec<Value>) -> Arc<Unknown> {
-        charge(2 * facts.mentions.len() + may_be.len() + holds.len());
+        charge(facts.mention_count() / 16 + may_be.len() + holds.len());
         Arc::new(Unknown { type_name, facts: Mutex::new(facts), may_be, holds, born: Epoch::now() })
     }
 
     pub fn symbol(file: &str, symbol: &str) -> Value {
-        let mentions = vec![Mention::Origin { file: file.into(), symbol: symbol.into() }];
-        Facts { digest: Digest::of((file, symbol)), open: true, mentions }.into_value(Self::ANY_TYPE)
+        Facts::of_symbol(file, symbol).into_value(Self::ANY_TYPE)
     }
 
     /// One of `values`, as `choice` decides.
@@ -204,7 +120,7 @@ impl Value {
     pub fn absorb(&self, change: &Facts) -> Result<()> {
         let (mut pending, mut done) = (vec![self.clone()], Vec::new());
         while let Some(value) = pending.pop() {
-            budget::step(1 + done.len() / 16 + change.mentions.len())?;
+            budget::step(1 + done.len() / 16 + change.mention_count() / 64)?;
             if !value.is_mutable() || done.contains(&value.address()) {
                 continue;
             }

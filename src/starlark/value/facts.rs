@@ -1,0 +1,165 @@
+//! What is known of an unknown value: the strings that went into it, since any of them may end up as a dependency,
+//! and a hash of how it was computed, so that a change to that computation shows.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use ecow::EcoVec;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use parking_lot::RwLock;
+
+use super::{Digest, Name, Str, Value};
+use crate::starlark::{Result, budget};
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub digest: u64,
+    /// Whether the value may hold text that no mention covers.
+    pub open: bool,
+    /// Sorted.
+    ids: EcoVec<MentionId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mention {
+    /// A symbol that could not be loaded, and the label of its file. The label is empty for one of Bazel's own.
+    Origin {
+        file: Name,
+        symbol: Name,
+    },
+    Text(Name),
+    /// Text of which only the start is known.
+    Prefix(Name),
+}
+
+/// A string's place in `STRINGS`, then two bits for the kind of mention. A macro can pass hundreds of mentions
+/// through thousands of operations, which is affordable only on numbers.
+pub(super) type MentionId = u32;
+const TEXT: u32 = 0;
+const PREFIX: u32 = 1;
+const ORIGIN: u32 = 2;
+const KIND: u32 = 3;
+
+static STRINGS: LazyLock<RwLock<IndexSet<Str, RandomState>>> = LazyLock::new(RwLock::default);
+
+pub(super) fn text_id(text: &[u8]) -> MentionId {
+    let known = STRINGS.read().get_index_of(text);
+    (known.unwrap_or_else(|| STRINGS.write().insert_full(text.into()).0) as u32) << 2
+}
+
+impl Facts {
+    /// The facts of an operation's result, if any of the operands' strings may be in it.
+    pub fn of<'v>(operation: &str, operands: impl IntoIterator<Item = &'v Value>) -> Result<Facts> {
+        let mut digest = Digest::noting_text();
+        digest.add(operation);
+        digest.values(operands)?;
+        Ok(digest.into_facts())
+    }
+
+    pub fn of_symbol(file: &str, symbol: &str) -> Facts {
+        let id = text_id(format!("{file}\n{symbol}").as_bytes()) | ORIGIN;
+        Facts { digest: Digest::of((file, symbol)), open: true, ids: [id].into() }
+    }
+
+    pub fn with_open(self, open: bool) -> Facts {
+        Facts { open, ..self }
+    }
+
+    /// For a value that steers a choice, and lends the result none of its text.
+    pub fn control(self) -> Facts {
+        Facts { open: false, ids: self.ids.iter().copied().filter(|id| id & KIND == ORIGIN).collect(), ..self }
+    }
+
+    /// For text that was cut or joined in unknown ways.
+    pub fn rewritten(self) -> Facts {
+        let ids = self.ids.iter().map(|id| if id & KIND == TEXT { id | PREFIX } else { *id });
+        Facts { ids: ids.dedup().collect(), ..self }
+    }
+
+    /// For text that starts with the first `length` bytes of `template`, whatever follows.
+    pub fn after(mut self, template: &[u8], length: usize) -> Facts {
+        if length < 2 && !template.starts_with(b":") {
+            return self.rewritten();
+        }
+        let whole = text_id(template);
+        self.ids.retain(|id| *id != whole);
+        self.add(&[text_id(&template[..length]) | PREFIX].into());
+        self.with_open(false)
+    }
+
+    pub fn and(mut self, other: &Facts) -> Facts {
+        self.include(other);
+        Facts { digest: Digest::of((self.digest, other.digest)), ..self }
+    }
+
+    /// Adds what `other` mentions, and leaves the hash alone.
+    pub fn include(&mut self, other: &Facts) {
+        self.open |= other.open;
+        self.add(&other.ids);
+    }
+
+    pub(super) fn add(&mut self, ids: &EcoVec<MentionId>) {
+        if self.ids.is_empty() {
+            self.ids = ids.clone();
+        } else if !ids.is_empty() && self.ids != *ids {
+            let mut union = Vec::with_capacity(self.ids.len() + ids.len());
+            union.extend(self.ids.iter().merge(ids).dedup());
+            if union.len() > self.ids.len() {
+                self.ids = if union.len() == ids.len() { ids.clone() } else { union[..].into() };
+            }
+        }
+    }
+
+    pub fn mention_count(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// Sorted, since ids differ from run to run.
+    pub fn mentions(&self) -> Vec<Mention> {
+        let strings = STRINGS.read();
+        budget::allocated(self.ids.len());
+        let mention = |id: &MentionId| match (id & KIND, strings[(id >> 2) as usize].to_str_lossy()) {
+            (TEXT, text) => Mention::Text(text.into()),
+            (PREFIX, text) => Mention::Prefix(text.into()),
+            (_, text) => {
+                let (file, symbol) = text.split_once('\n').unwrap_or_default();
+                Mention::Origin { file: file.into(), symbol: symbol.into() }
+            }
+        };
+        self.ids.iter().map(mention).sorted_unstable().collect()
+    }
+
+    /// Each text, or the start of it.
+    pub fn texts(&self) -> impl Iterator<Item = Name> + use<> {
+        self.mentions().into_iter().filter_map(|mention| match mention {
+            Mention::Text(text) | Mention::Prefix(text) => Some(text),
+            Mention::Origin { .. } => None,
+        })
+    }
+
+    /// The file and name of each symbol that could not be loaded.
+    pub fn origins(&self) -> impl Iterator<Item = (Name, Name)> + use<> {
+        self.clone().control().mentions().into_iter().filter_map(|mention| match mention {
+            Mention::Origin { file, symbol } => Some((file, symbol)),
+            _ => None,
+        })
+    }
+
+    /// The labels of the files that those symbols come from.
+    pub fn origin_files(&self) -> impl Iterator<Item = Name> + use<> {
+        self.origins().map(|(file, _)| file).filter(|file| !file.is_empty())
+    }
+
+    /// Whether the value may be, or hold, this very text.
+    pub fn may_say(&self, text: &str) -> bool {
+        let strings = STRINGS.read();
+        self.open
+            || self.ids.iter().any(|id| match (id & KIND, &strings[(id >> 2) as usize]) {
+                (TEXT, other) => other == text.as_bytes(),
+                (PREFIX, start) => text.as_bytes().starts_with(start),
+                _ => false,
+            })
+    }
+}
