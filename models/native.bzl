@@ -12,14 +12,14 @@ starlark_doc_extract = target("starlark_doc_extract", outputs = ["%{name}.binary
 test_suite = target("test_suite", labels = ["tests"], toolchains = [])
 
 config_feature_flag = target("config_feature_flag", text = ["allowed_values", "default_value"], toolchains = [])
-config_setting = target("config_setting", labels = ["constraint_values"], text = ["define_values"], toolchains = [])
+config_setting = target("config_setting", text = ["define_values"], toolchains = [])
 constraint_setting = target("constraint_setting", toolchains = [])
 constraint_value = target("constraint_value", labels = ["constraint_setting"], toolchains = [])
 environment = target("environment", labels = ["fulfills"], toolchains = [])
 environment_group = target("environment_group", labels = ["defaults", "environments"], toolchains = [])
 label_flag = target("label_flag", labels = ["build_setting_default"], toolchains = [])
 label_setting = target("label_setting", labels = ["build_setting_default"], toolchains = [])
-platform = target("platform", labels = ["constraint_values", "parents", "required_settings"], toolchains = [])
+platform = target("platform", labels = ["parents", "required_settings"], toolchains = [])
 toolchain = target("toolchain", labels = ["target_settings", "toolchain", "toolchain_type"], toolchains = [])
 toolchain_type = target("toolchain_type", toolchains = [])
 

@@ -1,5 +1,8 @@
 """Skylib: the helper library, the test frameworks and the general rules."""
 
+# No helper target that is left out has a source file of its own.
+SHOWS_EVERY_SOURCE = True
+
 # Plain values
 
 def _add_dicts(*dictionaries, **kwargs):

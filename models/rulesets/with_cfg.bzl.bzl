@@ -1,5 +1,8 @@
 """with_cfg.bzl: wraps a rule or macro so that it builds with other settings."""
 
+# No helper target that is left out has a source file of its own.
+SHOWS_EVERY_SOURCE = True
+
 ALIASES = ["with_cfg"]
 
 original_settings = target("original_settings", toolchains = [])

@@ -14,12 +14,16 @@ use crate::pattern::TargetPattern;
 #[derive(Default)]
 pub(super) struct HiddenEdges {
     dependents: HashMap<NodeId, Vec<NodeId>>,
-    /// Sorted. An area is a node that depends on every node whose label starts with its prefix.
+    /// Sorted. An area depends on every node whose label starts with its prefix. It has two nodes: one that leaves
+    /// out tests, and one for all.
     areas: Vec<Area>,
     first_area: usize,
     /// The registered toolchains of each hub, in the order in which Bazel tries them.
     registered: BTreeMap<String, Vec<String>>,
 }
+
+/// The nodes that depend on each area, and whether on its tests too.
+type Watchers = BTreeMap<String, Vec<(NodeId, bool)>>;
 
 struct Area {
     prefix: String,
@@ -29,7 +33,7 @@ struct Area {
 
 impl HiddenEdges {
     pub fn area_prefix(&self, index: usize) -> &str {
-        &self.areas[index].prefix
+        &self.areas[index / 2].prefix
     }
 
     fn innermost(&self, label: &str) -> Option<usize> {
@@ -41,15 +45,17 @@ impl HiddenEdges {
 
 impl Graph {
     pub(super) fn add_hidden_edges(&mut self, missing: &[NodeId]) {
-        let (mut edges, mut watchers) = (Vec::new(), BTreeMap::<String, Vec<NodeId>>::new());
+        let (mut edges, mut watchers) = (Vec::new(), Watchers::new());
         for &id in missing {
             let label = self.label(id);
             edges.extend(hubs::behind_undeclared(label).into_iter().filter_map(|hub| Some((self.find(hub)?, id))));
             let package = self
                 .package(label::package_of(label))
                 .filter(|package| package.segment.packages[package.index].is_approximate);
-            if let Some(prefix) = hubs::area_prefix(label).or(package.map(|package| package.name())) {
-                watchers.entry(prefix.to_owned()).or_default().push(id);
+            if let Some((prefix, with_tests)) =
+                hubs::area_prefix(label).or(package.map(|package| (package.name(), true)))
+            {
+                watchers.entry(prefix.to_owned()).or_default().push((id, with_tests));
             }
         }
         for &id in missing {
@@ -63,11 +69,13 @@ impl Graph {
 
         self.hidden.first_area = self.states.len();
         for (prefix, watchers) in watchers {
-            let (id, outer) = (NodeId(self.states.len() as u32), self.hidden.innermost(&prefix));
-            self.states.push(State::new(Kind::Unsure));
-            edges.extend(
-                watchers.into_iter().chain(outer.map(|outer| self.area_id(outer))).map(|watcher| (id, watcher)),
-            );
+            let (index, outer) = (self.hidden.areas.len(), self.hidden.innermost(&prefix));
+            self.states.extend([State::new(Kind::Unsure); 2]);
+            edges.push((self.area_id(index, false), self.area_id(index, true)));
+            edges.extend(watchers.into_iter().map(|(watcher, with_tests)| (self.area_id(index, with_tests), watcher)));
+            for (outer, with_tests) in outer.into_iter().cartesian_product([false, true]) {
+                edges.push((self.area_id(index, with_tests), self.area_id(outer, with_tests)));
+            }
             self.hidden.areas.push(Area { prefix, outer });
         }
         for (id, dependent) in edges {
@@ -76,7 +84,7 @@ impl Graph {
         }
     }
 
-    fn register_toolchains(&mut self, edges: &mut Vec<(NodeId, NodeId)>, watchers: &mut BTreeMap<String, Vec<NodeId>>) {
+    fn register_toolchains(&mut self, edges: &mut Vec<(NodeId, NodeId)>, watchers: &mut Watchers) {
         let Some(every) = self.find(hubs::EVERY_TOOLCHAIN) else { return };
         let toolchains = self.toolchains().sorted_by_key(|(id, hub)| (self.label(*id), *hub)).collect_vec();
         let mut registered = BTreeMap::<String, Vec<String>>::new();
@@ -86,7 +94,7 @@ impl Graph {
             if let (None, TargetPattern::Target(label)) = (matches.peek(), &pattern) {
                 match self.find(label) {
                     Some(id) => edges.push((id, every)),
-                    None => watchers.entry(label::package_of(label).into()).or_default().push(every),
+                    None => watchers.entry(label::package_of(label).into()).or_default().push((every, false)),
                 }
                 registered.entry(hubs::EVERY_TOOLCHAIN.into()).or_default().push(label.clone());
             }
@@ -102,8 +110,8 @@ impl Graph {
         self.hidden.registered = registered;
     }
 
-    fn area_id(&self, index: usize) -> NodeId {
-        NodeId((self.hidden.first_area + index) as u32)
+    fn area_id(&self, index: usize, with_tests: bool) -> NodeId {
+        NodeId((self.hidden.first_area + 2 * index + usize::from(with_tests)) as u32)
     }
 
     pub fn is_area(&self, id: NodeId) -> bool {
@@ -112,13 +120,13 @@ impl Graph {
 
     /// The node that depends on anything with this label, whether or not there is such a node.
     pub fn area_around(&self, label: &str) -> Option<NodeId> {
-        self.hidden.innermost(label).map(|index| self.area_id(index))
+        self.hidden.innermost(label).map(|index| self.area_id(index, false))
     }
 
     /// The areas that may hold labels which start with `prefix`.
     pub fn areas_overlapping(&self, prefix: &str) -> Vec<NodeId> {
         let inside = self.hidden.areas.iter().positions(|area| area.prefix.starts_with(prefix));
-        inside.map(|index| self.area_id(index)).chain(self.area_around(prefix)).collect()
+        inside.map(|index| self.area_id(index, false)).chain(self.area_around(prefix)).collect()
     }
 
     /// The labels of the registered toolchains, in order, by the node through which they reach their users.
@@ -133,7 +141,9 @@ impl Graph {
             self.hidden.dependents[&id].iter().copied().for_each(&mut visit);
         }
         if !self.hidden.areas.is_empty() && !self.is_area(id) {
-            self.area_around(self.label(id)).into_iter().for_each(&mut visit);
+            let kind = self.kind(id);
+            let is_test = kind.is_test() || kind.is_suite() || kind == Kind::Wildcard;
+            self.hidden.innermost(self.label(id)).into_iter().for_each(|index| visit(self.area_id(index, is_test)));
         }
     }
 }

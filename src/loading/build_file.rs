@@ -34,6 +34,8 @@ pub struct Build {
     pub maybe_tests: Vec<Slot>,
     /// Why some rule is hidden.
     pub why_hidden: Option<String>,
+    /// Whether a model's macro has run, which may leave out targets that `existing_rules` would show.
+    pub omits_helpers: bool,
     /// Calls that may have declared anything, each with the reason.
     pub unsure_calls: Vec<(String, Facts)>,
     /// Files that were read, other than by `load`.
@@ -72,6 +74,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         open_suites: Vec::new(),
         maybe_tests: Vec::new(),
         why_hidden: None,
+        omits_helpers: false,
         unsure_calls: Vec::new(),
         inputs: Vec::new(),
         digest: Digest::default(),
@@ -95,7 +98,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
     });
     let (failure, program) = (outcome.err(), program.ok());
     if failure.is_some() || !build.unsure_calls.is_empty() {
-        build.add_unknown_targets(program.as_ref(), &behind);
+        build.add_unknown_targets(program.as_ref(), &behind, failure.is_some());
     }
     if failure.is_some() {
         build.draft.mix_in(Digest::of((program.as_ref().map_or(file.fingerprint(), Program::digest), behind.digest())));
@@ -117,13 +120,16 @@ impl Build {
             Ok(())
         });
         for call in std::mem::take(&mut thread.unknown_calls) {
-            self.unsure_calls.push((format!("it calls {}, which has no model", origin(&call)), call));
+            self.unsure_calls.push((
+                format!("{} calls {}, which has no model", call.place.as_deref().unwrap_or("it"), origin(&call.callee)),
+                call.facts,
+            ));
         }
         outcome
     }
 
     /// Stands for whatever the code that could not be followed has declared.
-    fn add_unknown_targets(&mut self, program: Option<&Program>, behind: &Behind) {
+    fn add_unknown_targets(&mut self, program: Option<&Program>, behind: &Behind, has_failed: bool) {
         let calls: Vec<u64> = self.unsure_calls.iter().map(|(_, call)| call.digest).collect();
         let inputs = self.draft.add(
             "<labels in its files>",
@@ -133,7 +139,11 @@ impl Build {
         for (_, call) in &self.unsure_calls {
             self.draft.depend_on_mentions(inputs, call, &self.place);
         }
-        for (program, place) in behind.programs().chain(program.map(|program| (program, &self.place))) {
+        // Code that ran gave its labels to the calls. Code that did not, or that a call may run, can hold any.
+        let may_run_more = has_failed || self.unsure_calls.iter().any(|(_, call)| call.holds_code);
+        for (program, place) in
+            behind.programs().filter(|_| may_run_more).chain(program.map(|program| (program, &self.place)))
+        {
             self.draft.depend_on_literals(inputs, &program.literals, place);
         }
         for label in [hubs::ANY_TOOLCHAIN]

@@ -32,7 +32,7 @@ impl Draft {
 
     /// The slot of a name in this package, or of a canonical label.
     pub fn slot(&mut self, name: &str) -> Slot {
-        let name = name.strip_prefix(self.name.as_str()).unwrap_or(name);
+        let name = name.strip_prefix(self.name.as_str()).filter(|own| !own.contains(':')).unwrap_or(name);
         self.slots.get_index_of(name).unwrap_or_else(|| self.slots.insert_full(name.into(), None).0) as Slot
     }
 
@@ -138,7 +138,8 @@ impl Draft {
         for literal in literals {
             let text = String::from_utf8_lossy(&literal.text);
             let is_absolute = text.starts_with('@') || text.starts_with("//");
-            if text.contains(char::is_whitespace) || !is_absolute && !literal.is_label {
+            // A written pattern is for visibility. One that is passed to an unknown call counts as a mention.
+            if text.contains(char::is_whitespace) || text.ends_with("/...") || !is_absolute && !literal.is_label {
                 continue;
             }
             let start = &text[..text.find(['{', '%']).unwrap_or(text.len())];

@@ -24,6 +24,7 @@ pub const MODULE_VERSION: &str = "the.module.version";
 
 const REPOSITORY: &str = "~:@";
 const AREA: &str = "~:anything in ";
+const AREA_WITHOUT_TESTS: &str = "~:anything but tests in ";
 
 pub fn repository(name: &str) -> String {
     [REPOSITORY, name].concat()
@@ -45,6 +46,11 @@ pub fn extension(name: &str) -> String {
     format!("~:extension {name}")
 }
 
+/// What an extension's repositories use of the main one. Unlike the extension, it does not reach third parties.
+pub fn used_by(extension: &str) -> String {
+    format!("{extension}'s targets")
+}
+
 pub fn toolchain(family: &str) -> String {
     format!("~:the {family} toolchain")
 }
@@ -59,8 +65,15 @@ pub fn area(prefix: &str) -> String {
     [AREA, prefix].concat()
 }
 
-pub fn area_prefix(label: &str) -> Option<&str> {
-    label.strip_prefix(AREA)
+/// The same area for another repository, which has no use for this one's tests.
+pub fn without_tests(area: &str) -> String {
+    area.replacen(AREA, AREA_WITHOUT_TESTS, 1)
+}
+
+/// An area's prefix, and whether tests count.
+pub fn area_prefix(label: &str) -> Option<(&str, bool)> {
+    let with_tests = label.strip_prefix(AREA).map(|prefix| (prefix, true));
+    with_tests.or(label.strip_prefix(AREA_WITHOUT_TESTS).map(|prefix| (prefix, false)))
 }
 
 /// A label as people should see it.

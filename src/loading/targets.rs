@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use super::attributes::Reader;
 use super::build_file::{Build, origin};
 use super::builtins::{AttrKind, Label, RuleClass, existing};
-use super::layout::parse;
+use super::layout::{Place, parse};
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
 use crate::starlark::{Args, Facts, Name, Result, Thread, Unknown, Value, bail};
@@ -24,7 +24,9 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     }
     class.complete(thread, &mut args)?;
     let outputs = class.outputs(thread, &args)?;
+    let caller = thread.module().filter(|_| thread.context::<Place>().is_ok_and(|place| place.is_model()));
     let (condition, build) = (thread.condition(), Build::of(thread)?);
+    build.omits_helpers |= caller.is_some_and(|model| model.export("SHOWS_EVERY_SOURCE").is_none());
     let name = match args.get("name").or(args.unknown.first()) {
         Some(name) if name.as_unknown().is_some() => Err(Facts::of("", [name])?),
         Some(name) => Ok(Name::from(parse(&name.text()?)?.name)),

@@ -33,12 +33,10 @@ struct Target<'g> {
 
 fn targets<'g>(graph: &'g Graph, scope: &Scope) -> Vec<Target<'g>> {
     let mut targets = BTreeMap::new();
-    for node in graph
-        .nodes("")
-        .filter(|node| !graph.label(*node).starts_with(hubs::PACKAGE) && scope.contains(graph.label(*node)))
-    {
+    for node in graph.nodes("").filter(|node| scope.contains(graph.label(*node))) {
         let (label, details, kind) = (graph.label(node), graph.details(node), graph.kind(node));
         let r#type = match kind {
+            _ if label.starts_with(hubs::PACKAGE) => "hub",
             Kind::Source if graph.dependents(node).next().is_none() => continue,
             Kind::Source => "source",
             Kind::Missing => "missing",
@@ -49,7 +47,10 @@ fn targets<'g>(graph: &'g Graph, scope: &Scope) -> Vec<Target<'g>> {
         };
         let why = (kind == Kind::Wildcard).then(|| graph.note(label::package_of(label))).flatten().map(|note| note.why);
         let (kind, test, tags) = (details.class(), kind.is_test(), details.tags().collect());
-        targets.insert(label, Target { label, r#type, kind, test, tags, inputs: Vec::new(), uses: Vec::new(), why });
+        targets.insert(
+            label,
+            Target { label: hubs::display(label), r#type, kind, test, tags, inputs: Vec::new(), uses: Vec::new(), why },
+        );
     }
     let mut nodes: Vec<_> = graph.nodes("").collect();
     nodes.sort_by_key(|node| graph.label(*node));
@@ -69,7 +70,7 @@ pub fn json_lines(out: &mut impl Write, graph: &Graph, scope: &Scope) -> Result<
 
 pub fn dot(out: &mut impl Write, graph: &Graph, scope: &Scope) -> Result<()> {
     let (mut drawing, mut indexes) = (DiGraph::new(), BTreeMap::new());
-    for target in targets(graph, scope) {
+    for target in targets(graph, scope).into_iter().filter(|target| target.r#type != "hub") {
         let labels = [target.label].into_iter().chain(target.inputs);
         let nodes: Vec<_> =
             labels.map(|label| *indexes.entry(label).or_insert_with(|| drawing.add_node(label))).collect();

@@ -75,6 +75,7 @@ impl AttrKind {
         match name {
             "srcs" | "hdrs" | "textual_hdrs" | "deps" | "data" | "src" | "tools" | "exports" | "runtime_deps"
             | "resources" | "plugins" | "actual" => Some(Self::Label),
+            "constraint_values" | "flag_values" => Some(Self::Condition),
             "copts" | "linkopts" | "defines" | "cmd" => Some(Self::Text),
             _ => None,
         }
@@ -85,7 +86,8 @@ impl AttrKind {
         match self {
             Self::LabelKeys => [Self::Label, Self::Text],
             Self::LabelValues => [Self::Text, Self::Label],
-            Self::Label | Self::Condition => [Self::Guess; 2],
+            Self::Label => [Self::Guess; 2],
+            Self::Condition => [Self::Condition, Self::Guess],
             Self::Output => [Self::Text, Self::Output],
             _ => [self; 2],
         }

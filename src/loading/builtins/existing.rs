@@ -70,10 +70,11 @@ pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
     let unknown_calls = thread
         .unknown_calls
         .iter()
-        .fold(None, |all: Option<Facts>, call| Some(all.unwrap_or_default().and(&call.clone().control())));
+        .fold(None, |all: Option<Facts>, call| Some(all.unwrap_or_default().and(&call.facts.clone().control())));
     let build = Build::of(thread)?;
     let rules = build.existing.as_ref().ok_or_else(|| Error::runtime("existing_rules must be called by its name"))?;
-    let is_complete = unknown_calls.is_none() && build.unsure_calls.is_empty() && build.why_hidden.is_none();
+    let is_complete =
+        unknown_calls.is_none() && build.unsure_calls.is_empty() && build.why_hidden.is_none() && !build.omits_helpers;
     let known = match name {
         Some(name) => rules.get(&*name.text()?).cloned().unwrap_or_default(),
         None => Value::dict(rules.iter().map(|(name, rule)| (Value::string(name.as_bytes()), rule.clone())).collect()),
@@ -81,10 +82,11 @@ pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
     let is_certain = |name: &Value| {
         build.draft.node(&name.text().unwrap_or_default()).is_some_and(|node| node.kind != crate::loading::Kind::Hidden)
     };
+    let origin = Facts::of_symbol("", "existing_rules()");
     if is_complete || name.is_some_and(is_certain) {
         return Ok(known);
     }
     // It is open, and so stands for anything in the package. What the rules name is reached through them.
-    let facts = Facts::of("existing_rules", [&known])?.control().and(&unknown_calls.unwrap_or_default());
+    let facts = Facts::of("existing_rules", [&known])?.control().and(&unknown_calls.unwrap_or(origin));
     Ok(facts.with_open(true).into_value(if name.is_some() { Unknown::ANY_TYPE } else { "dict" }))
 }

@@ -56,7 +56,7 @@ impl Recording {
             let program = program.as_ref().map_err(Error::clone)?;
             thread.run(program, loader.symbols(program, &place, &mut Vec::new())?, place.clone())
         });
-        let unknown_calls = thread.unknown_calls;
+        let unknown_calls = thread.unknown_calls.into_iter().map(|call| call.facts).collect();
         Recording {
             path,
             label: label.into(),

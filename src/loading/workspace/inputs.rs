@@ -10,16 +10,23 @@ use super::declarations::Declarations;
 use super::{FAMILIES, Setup, Workspace};
 use crate::git::{self, Entry};
 use crate::label::{self, Written};
+use crate::loading::builtins::Label;
 use crate::loading::draft::{Draft, Slot};
 use crate::loading::layout::{Place, is_pseudo};
 use crate::loading::loader::Behind;
 use crate::loading::{Input, Kind, Loader, Note, Package, hubs};
+use crate::pattern::Glob;
 use crate::starlark::{Dialect, Digest, Facts, Mention, Program, Source, Value, budget};
+
+/// Repositories are fetched before anything is built, so such a label that names no file is a mistake and no target.
+const ONLY_FILES: [&str; 3] = [".patch", ".diff", ".lock"];
 
 pub struct Hubs {
     pub loader: Arc<Loader>,
     pub setup: Setup,
     pub note: Option<Note>,
+    /// The hub that gets the edges to the main repository's targets, if not the one that names them.
+    pub user: Option<String>,
     draft: Draft,
     inputs: BTreeSet<Input>,
     /// Paths that a hub has read already.
@@ -39,7 +46,7 @@ impl Hubs {
         let loader = declarations.loader.clone();
         let setup = Setup { layout: loader.layout.as_ref().clone(), ..Setup::default() };
         let (draft, inputs) = (Draft::new(hubs::PACKAGE), declarations.inputs.clone());
-        let mut hubs = Self { loader, setup, note: None, draft, inputs, seen: HashSet::default() };
+        let mut hubs = Self { loader, setup, note: None, user: None, draft, inputs, seen: HashSet::default() };
         hubs.draft.add(hubs::SETTINGS, Kind::GlobalHub, 0);
         hubs.draft.add(hubs::EVERY_TOOLCHAIN, Kind::ToolchainHub, 0);
         hubs.draft.add(hubs::ANY_TOOLCHAIN, Kind::ToolchainHub, 0);
@@ -90,6 +97,10 @@ impl Hubs {
         self.draft.depend(slot, dependency);
     }
 
+    fn uses(&mut self, hub: &str, target: &str) {
+        self.link(self.user.clone().as_deref().unwrap_or(hub), target);
+    }
+
     pub fn defined_in(&mut self, hub: &str, path: &str) {
         self.setup.sources.push((path.to_owned(), hub.to_owned()));
     }
@@ -104,7 +115,9 @@ impl Hubs {
         for mention in facts.mentions() {
             match mention {
                 Mention::Text(text) => self.name(hub, &text, place),
-                Mention::Prefix(text) if label::points_somewhere(&text) => self.link(hub, &place.area(&text)),
+                Mention::Prefix(text) if label::points_somewhere(&text) => {
+                    self.uses(hub, &hubs::without_tests(&place.area(&text)))
+                }
                 _ => {}
             }
         }
@@ -125,8 +138,40 @@ impl Hubs {
                     self.file(hub, &path);
                 }
             }
+            _ if Written::parse(text).is_some() && self.files_like(hub, text, place) => {}
             _ => self.scan(hub, text.as_bytes()),
         }
+    }
+
+    /// Reads the files that a template such as `//deps/{}:BUILD.in` may name, and says whether there are any.
+    fn files_like(&mut self, hub: &str, template: &str, place: &Place) -> bool {
+        let path = place.resolve(template).ok().filter(|_| label::points_somewhere(template));
+        let Some(path) = path.and_then(|label| place.layout.path_of(&label)) else { return false };
+        let pieces = path.replace("%s", "{}");
+        let pattern: String = pieces
+            .split('{')
+            .map(|piece| piece.split_once('}').map_or(piece.into(), |(_, rest)| format!("*{rest}")))
+            .collect();
+        let folder = label::parent(pattern.split('*').next().unwrap_or_default());
+        if folder.is_empty() || !label::file_name(&pattern).contains('.') {
+            return false;
+        }
+        let entry = self.probe(folder);
+        let files = entry.map(|entry| self.walk(folder, entry)).unwrap_or_default();
+        files.iter().filter(|(path, _)| Glob::new(&pattern).matches(path) && self.file(hub, path)).count() > 0
+    }
+
+    fn walk(&self, path: &str, entry: Entry) -> Vec<(String, Entry)> {
+        let (mut pending, mut files) = (vec![(path.to_owned(), entry)], Vec::new());
+        while let Some((path, entry)) = pending.pop().filter(|_| budget::step(1).is_ok()) {
+            if entry.kind == git::Kind::Folder {
+                let listing = self.loader.or_note_failure(self.loader.tree.listing(entry.id));
+                pending.extend(listing.iter().map(|inner| (label::join(&path, &inner.name), inner.clone())));
+            } else if entry.kind.is_file() {
+                files.push((path, entry));
+            }
+        }
+        files
     }
 
     /// A file counts by its content, and anything else as a target.
@@ -141,30 +186,23 @@ impl Hubs {
                     self.code(hub, &behind, plain);
                 }
             }
-            Some(path) if self.file(hub, &path) => {}
+            Some(path) if self.file(hub, &path) || ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
             Some(path) => {
                 let (_, package, name) = label::split(label);
                 // `//a/b` is the target `b`, and hardly ever the folder `a/b/b`.
                 if plain == Plain::Main && name != label::file_name(package) {
                     self.folder(hub, &path);
                 }
-                let slot = self.hub(hub);
-                self.draft.depend_on_text(
-                    slot,
-                    &crate::loading::builtins::Label::unambiguous(label),
-                    &Place::of(&layout, label),
-                );
+                let slot = self.hub(self.user.clone().as_deref().unwrap_or(hub));
+                self.draft.depend_on_text(slot, &Label::unambiguous(label), &Place::of(&layout, label));
             }
-            None => self.link(hub, &layout.node(label)),
+            None => self.uses(hub, &layout.node(label)),
         }
     }
 
     /// The hub runs this code, and so may read whatever it names.
     pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
-        for input in behind.inputs.iter() {
-            self.defined_in(hub, &input.path);
-            self.inputs.insert(input.clone());
-        }
+        self.runs(hub, behind);
         for (program, place) in behind.programs() {
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
@@ -178,7 +216,8 @@ impl Hubs {
     }
 
     /// Only the files count, since what they compute is hashed by value.
-    pub fn runs(&mut self, behind: &Behind) {
+    pub fn runs(&mut self, hub: &str, behind: &Behind) {
+        behind.inputs.iter().for_each(|input| self.defined_in(hub, &input.path));
         self.inputs.extend(behind.inputs.iter().cloned());
     }
 
@@ -222,7 +261,8 @@ impl Hubs {
             return Some(self.manifest(hub, path, &text.to_str_lossy(), if is_go { "//" } else { "#" }));
         }
         if !name.starts_with("WORKSPACE") && !name.ends_with("MODULE.bazel") {
-            self.scan(hub, &text);
+            // A patch takes away the lines that start with `-`.
+            text.lines().filter(|line| !line.starts_with(b"-")).for_each(|line| self.scan(hub, line));
         }
         let compile = || Program::compile(Source { path: path.into(), text }, Dialect::Build, &|_| Some(Value::None));
         is_starlark.then(|| budget::metered(compile).0.ok().map(|program| program.digest()))?
@@ -259,13 +299,9 @@ impl Hubs {
         };
         self.mix(hub, entry.fingerprint());
         self.watch(hub, label::join(path, "**"));
-        let mut pending = vec![(path.to_owned(), entry)];
-        while let Some((path, entry)) = pending.pop().filter(|_| budget::step(1).is_ok()) {
-            if entry.kind == git::Kind::Folder {
-                let listing = self.loader.or_note_failure(self.loader.tree.listing(entry.id));
-                pending.extend(listing.iter().map(|inner| (label::join(&path, &inner.name), inner.clone())));
-            } else if entry.kind.is_file() && (entry.name.starts_with("BUILD") || entry.name.ends_with(".bzl")) {
-                self.scan(hub, &self.loader.read(&entry));
+        for (_, file) in self.walk(path, entry) {
+            if file.name.starts_with("BUILD") || file.name.ends_with(".bzl") {
+                self.scan(hub, &self.loader.read(&file));
             }
         }
     }
@@ -283,7 +319,7 @@ impl Hubs {
                     drop(budget::nested(|| Ok(self.label(hub, &label, Plain::External))))
                 }
                 _ if word.split(['{', '%']).next().is_some_and(label::points_somewhere) => {
-                    self.link(hub, &place.area(&word))
+                    self.uses(hub, &hubs::without_tests(&place.area(&word)))
                 }
                 _ => {}
             }

@@ -6,9 +6,10 @@ use bstr::ByteSlice;
 
 use super::inputs::Hubs;
 use crate::label;
+use crate::loading::builtins::{Definition, Label};
 use crate::loading::layout::Place;
 use crate::loading::{Input, Loader, hubs};
-use crate::starlark::Digest;
+use crate::starlark::{Digest, Object, Value, budget};
 
 /// The commands whose flags `bazel test` or `bazel coverage` gets.
 const COMMANDS: [&str; 6] = ["startup", "always", "common", "build", "test", "coverage"];
@@ -131,15 +132,10 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
     {
         let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
         for word in value.split([' ', ',', '=']).chain([name]) {
-            let text = word.split('%').next().unwrap_or_default();
-            if label::looks_like_label(text) && !name.contains("filter") && !name.contains("per_file") {
-                hubs.name(hubs::SETTINGS, text, &place);
-            } else if name == "aspects" {
-                hubs.name(
-                    hubs::SETTINGS,
-                    &format!("//{}", if text.contains(':') { text.into() } else { format!(":{text}") }),
-                    &place,
-                );
+            if let Some((file, aspect)) = word.split_once('%').filter(|_| name == "aspects") {
+                add_aspect(hubs, file, aspect, &place);
+            } else if label::looks_like_label(word) && !name.contains("filter") && !name.contains("per_file") {
+                hubs.name(hubs::SETTINGS, word, &place);
             } else if let Some(path) =
                 in_workspace(root, word).filter(|path| path != root && !path.contains(['*', '?']))
             {
@@ -148,4 +144,26 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             }
         }
     }
+}
+
+/// The file may be a label or a path.
+fn add_aspect(hubs: &mut Hubs, file: &str, name: &str, place: &Place) {
+    let as_label = || label::canonical("", label::parent(file), label::file_name(file));
+    let label = place.resolve(file).ok().filter(|_| file.contains(':')).unwrap_or_else(as_label);
+    let behind = hubs.loader.behind(vec![label.clone()]);
+    let aspect =
+        hubs.loader.module(&label, None, &mut Vec::new()).ok().flatten().and_then(|module| module.export(name));
+    let mut needs = Vec::new();
+    let read = || {
+        let aspect = aspect.as_ref().and_then(Value::downcast::<Definition>)?;
+        let mut digest = Digest::default();
+        aspect.digest(&mut digest).and_then(|()| aspect.needs(&mut needs)).ok().map(|()| digest.into_facts())
+    };
+    let Some(facts) = budget::metered(read).0 else {
+        return hubs.name(hubs::SETTINGS, &Label::unambiguous(&label), place);
+    };
+    hubs.runs(hubs::SETTINGS, &behind);
+    hubs.mix(hubs::SETTINGS, facts.digest);
+    hubs.link_origins(hubs::SETTINGS, &facts, place);
+    needs.iter().for_each(|need| hubs.link(hubs::SETTINGS, need));
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::calls::{Call, Proxy, Recording};
@@ -61,10 +62,8 @@ impl Reader<'_> {
         failure: Option<crate::starlark::Error>,
         is_workspace_file: bool,
     ) {
-        self.hubs.runs(&file.behind);
-        for path in file.behind.inputs.iter().map(|input| &input.path).chain([&file.path]) {
-            self.hubs.defined_in(hubs::MODULES, path);
-        }
+        self.hubs.runs(hubs::MODULES, &file.behind);
+        self.hubs.defined_in(hubs::MODULES, &file.path);
         file.unknown_calls.iter().for_each(|call| self.hubs.take_in(hubs::MODULES, call, place));
         let Some(failure) = failure else { return };
         let code =
@@ -110,7 +109,16 @@ impl Reader<'_> {
                 let hub = self.extension(&call.subject, place)?;
                 self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
                 let extension = call.subject.downcast::<Proxy>().and_then(|proxy| Ecosystem::of_extension(&proxy.name));
+                // The targets that a tag names are for the repository of its name, if there is one.
+                let mut used = file.named("use_repo").flat_map(|call| &call.args.positional);
+                let name =
+                    call.text("name").filter(|name| used.any(|other| other.text().is_ok_and(|other| other == *name)));
+                let is_own = call.subject.downcast::<Proxy>().and_then(|proxy| place.resolve(&proxy.file).ok());
+                let is_own = is_own.is_some_and(|file| place.layout.external(&file).is_none());
+                self.hubs.user =
+                    is_own.then(|| name.map_or_else(|| hubs::used_by(&hub), |name| hubs::repository(&name)));
                 self.arguments(&hub, call, place, extension, &file.path)?;
+                self.hubs.user = None;
             }
             "use_repo" => self.use_repo(call, place)?,
             "repository" | "new_local_repository" if let Some(name) = call.text("name") => {
@@ -152,9 +160,12 @@ impl Reader<'_> {
             return Ok(hub);
         }
         self.hubs.hub(&hub);
+        self.hubs.link(&hubs::used_by(&hub), &hub);
         match (place.layout.external(&file), Ecosystem::of_extension(&proxy.name)) {
             (None, _) => {
+                self.hubs.user = Some(hubs::used_by(&hub));
                 self.own_code(&hub, &file, self.declarations.definition(subject, place))?;
+                self.hubs.user = None;
                 self.hubs.link(hubs::OWN_REPOSITORIES, &hub);
             }
             (Some(_), Some(ecosystem)) => self.hubs.link(&hubs::packages(ecosystem.name), &hub),
@@ -176,7 +187,7 @@ impl Reader<'_> {
         for (name, original) in names.iter().map(|name| (name.clone(), name)).chain(renamed) {
             let repository = hubs::repository(&name.text()?);
             self.hubs.mix(&repository, Facts::of("", [extension, original])?.digest);
-            self.hubs.link(&repository, &hub);
+            self.hubs.link(&repository, &hubs::used_by(&hub));
             self.of_a_family.extend(has_family.then(|| name.text().map(Into::into)).transpose()?);
         }
         Ok(())
@@ -196,6 +207,7 @@ impl Reader<'_> {
         let proxy_file = call.subject.downcast::<Proxy>().map(|proxy| place.resolve(&proxy.file)).transpose()?;
         let rule_file = definition.map(|definition| definition.place.label()).or(proxy_file);
         let ecosystem = model.and_then(|model| Ecosystem::named(&model.args.get("packages")?.text().ok()?));
+        let visible = if is_workspace_file { hubs::WORKSPACE_REPOSITORIES } else { hubs::OWN_REPOSITORIES };
         self.arguments(&hub, call, place, ecosystem, &file.path)?;
         match rule_file {
             Some(rule_file) if place.layout.external(&rule_file).is_none() => {
@@ -208,11 +220,10 @@ impl Reader<'_> {
                     ["build_file", "build_file_content"].iter().any(|name| call.args.get(name).given().is_some());
                 if ecosystem.is_none() && !has_build_file && model.is_none_or(|model| model.args.get("plain").is_none())
                 {
-                    self.hubs.link(&hub, hubs::OWN_REPOSITORIES);
+                    self.hubs.link(&hub, visible);
                 }
             }
         }
-        let visible = if is_workspace_file { hubs::WORKSPACE_REPOSITORIES } else { hubs::OWN_REPOSITORIES };
         self.hubs.link(&ecosystem.map_or(visible.into(), |ecosystem| hubs::packages(ecosystem.name)), &hub);
         // Packages load from a ruleset without naming its targets, and Bazel's own rules need some of them.
         if is_workspace_file && (models::ruleset(name).is_some() || name == "platforms") {
@@ -260,19 +271,13 @@ impl Reader<'_> {
         if behind.has_externals || uses(&FETCHES) {
             self.hubs.link(hub, hubs::OWN_REPOSITORIES);
         }
-        if uses(&["workspace_root", "dirname"]) {
-            let literals = behind.programs().flat_map(|(program, _)| &program.literals);
-            let paths = literals.filter_map(|literal| {
-                label::normalize(
-                    "",
-                    String::from_utf8_lossy(&literal.text)
-                        .trim_start_matches(['%', 's', '{', '}'])
-                        .strip_prefix('/')
-                        .unwrap_or(&String::from_utf8_lossy(&literal.text)),
-                )
-            });
-            for path in paths.filter(|path| !path.is_empty() && !path.contains(char::is_whitespace)) {
-                self.hubs.watch(hub, self.hubs.in_root(&format!("{path}/**")));
+        let is_local = behind.programs().any(|(program, _)| program.source.text.contains_str("local_repository("));
+        let finds_root = is_local || uses(&["workspace_root", "dirname"]);
+        let literals = behind.programs().filter(|_| finds_root).flat_map(|(program, _)| &program.literals);
+        for path in literals.filter_map(|literal| path_from_root(literal.text.to_str().ok()?)) {
+            let path = self.hubs.in_root(&path);
+            if !self.hubs.file(hub, &path) {
+                self.hubs.folder(hub, &path);
             }
         }
         let facts = digest.into_facts();
@@ -281,6 +286,12 @@ impl Reader<'_> {
         self.hubs.code(hub, &behind, Plain::Main);
         Ok(())
     }
+}
+
+/// The path that a string such as `"%s/conf/x.txt"` has after the workspace's root.
+fn path_from_root(text: &str) -> Option<String> {
+    let path = text.trim_start_matches("%s").trim_start_matches("{}").trim_start_matches('/');
+    label::normalize("", path).filter(|path| !path.is_empty() && !path.contains(char::is_whitespace))
 }
 
 fn patterns(call: &Call) -> Result<Vec<String>> {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Args, Thread, or_unknown};
+use super::{Args, Thread, UnknownCall, or_unknown};
 use crate::starlark::{Digest, Facts, Result, Unknown, Value};
 
 /// Takes the receiver, which is `None` for a plain function, and the arguments.
@@ -84,7 +84,7 @@ impl Thread<'_> {
     fn call_unknown(&mut self, callee: &Value, args: &Args) -> Result<Value> {
         let facts = call_facts("call", callee, args)?.with_open(true);
         let call = facts.clone().and(&self.condition().unwrap_or_default());
-        self.unknown_calls.push(call);
+        self.unknown_calls.push(UnknownCall { callee: Facts::of("", [callee])?, place: None, facts: call });
         Ok(facts.into_value(Unknown::ANY_TYPE))
     }
 }

@@ -60,13 +60,11 @@ impl Thread<'_> {
         (self.condition().unwrap_or_default(), left)
     }
 
-    /// Fails as unknown if a change to `container` made now may not happen.
+    /// Fails as unknown if a change to `container` made now may not happen, or is a change to an unknown too.
     pub(super) fn check_certain(&self, container: &Value) -> Result<()> {
-        let born = container.known()?.born().filter(|born| !born.is_frozen());
-        match (&self.doubt, born) {
-            (Some(doubt), Some(born)) if born < doubt.since => Err(Error::unknown()),
-            _ => Ok(()),
-        }
+        let Some(guard) = container.known()?.guard().filter(|guard| !guard.born.is_frozen()) else { return Ok(()) };
+        let is_older = self.doubt.as_ref().is_some_and(|doubt| guard.born < doubt.since);
+        if is_older || guard.is_aliased() { Err(Error::unknown()) } else { Ok(()) }
     }
 
     pub(super) fn absorb<'v>(
@@ -236,6 +234,9 @@ fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
     let choice = conditions(&paths);
     for (index, slot) in frame.slots.iter_mut().enumerate() {
         let versions = || paths.iter().map(|(_, slots)| &slots[index]);
+        if versions().all(|version| version.is_same(slot)) {
+            continue;
+        }
         let values: Vec<Value> = versions().filter_map(Slot::get).collect();
         let joined =
             (!values.is_empty()).then(|| Unknown::either(&choice, &values.iter().collect::<Vec<_>>())).transpose()?;

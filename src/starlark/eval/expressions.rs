@@ -18,7 +18,13 @@ struct Made {
 
 impl Thread<'_> {
     pub(super) fn eval(&mut self, frame: &mut Frame, expression: &Expr) -> Result<Value> {
-        self.compute(frame, &expression.kind).map_err(|error| error.at(&frame.module.source, expression.span))
+        let value =
+            self.compute(frame, &expression.kind).map_err(|error| error.at(&frame.module.source, expression.span));
+        if let [first] = &mut self.unknown_calls[..] {
+            let source = &frame.module.source;
+            first.place.get_or_insert_with(|| format!("{}:{}", source.path, source.line_at(expression.span).0));
+        }
+        value
     }
 
     fn eval_all(&mut self, frame: &mut Frame, expressions: &[Expr]) -> Result<Vec<Value>> {

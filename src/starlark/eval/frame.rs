@@ -32,6 +32,15 @@ impl Slot {
         }
     }
 
+    /// Whether both surely hold the same, which is quick to tell for most variables after a choice.
+    pub fn is_same(&self, other: &Slot) -> bool {
+        match (self, other) {
+            (Slot::Own(Some(a)), Slot::Own(Some(b))) => a.is_identical(b),
+            (Slot::Own(a), Slot::Own(b)) => a.is_none() && b.is_none(),
+            _ => false,
+        }
+    }
+
     pub fn share(&mut self) -> Shared {
         let shared = match self {
             Slot::Own(value) => Arc::new(Mutex::new(value.take())),

@@ -65,7 +65,15 @@ pub struct Thread<'h> {
     /// Set while running code that may not run in Bazel.
     doubt: Option<Doubt>,
     /// Calls to unknown functions, which may have done anything.
-    pub unknown_calls: Vec<Facts>,
+    pub unknown_calls: Vec<UnknownCall>,
+}
+
+pub struct UnknownCall {
+    pub callee: Facts,
+    /// The file and line, for a file's first such call.
+    pub place: Option<String>,
+    /// Of the callee, the arguments and the conditions under which it is made.
+    pub facts: Facts,
 }
 
 impl<'h> Thread<'h> {
@@ -106,6 +114,11 @@ impl<'h> Thread<'h> {
 
     pub fn host<T: Any>(&mut self) -> Option<&mut T> {
         self.host.downcast_mut()
+    }
+
+    /// The file whose code is running.
+    pub fn module(&self) -> Option<Arc<Module>> {
+        self.stack.last().map(|(module, _)| module.clone())
     }
 
     /// The context of the file whose code is running.

@@ -136,11 +136,7 @@ impl Thread<'_> {
 
 /// Visits the items of a known sequence while `visit` says to go on.
 pub fn for_each(sequence: &Value, mut visit: impl FnMut(Value) -> Result<Flow>) -> Result<Flow> {
-    let _iterating = match sequence {
-        Value::List(list) => Some(list.iterating()),
-        Value::Dict(map) | Value::Set(map) => Some(map.iterating()),
-        _ => None,
-    };
+    let _iterating = sequence.guard().map(|guard| guard.iterating());
     for item in sequence.items()? {
         budget::step(1)?;
         match visit(item)? {

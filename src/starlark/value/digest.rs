@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::facts::{MentionId, text_id};
+use super::facts::{IN_CODE, MentionId, text_id};
 use super::{Facts, Name, Value};
 use crate::starlark::{Literal, Result, budget};
 
@@ -14,13 +14,14 @@ use crate::starlark::{Literal, Result, budget};
 #[derive(Default)]
 pub struct Digest {
     buffer: Vec<u8>,
-    /// Functions and unknowns, which can lead back to themselves, in the order met.
+    /// Functions, which can lead back to themselves, in the order met.
     seen: HashMap<usize, usize>,
     /// What the unknowns that were met mention.
     found: Facts,
     /// Whether known strings count as mentioned too.
     notes_text: bool,
     texts: Vec<MentionId>,
+    in_code: bool,
     /// Strings written in the functions that were met, if text is noted.
     pub literals: Vec<Literal>,
     /// Names that those functions use after a dot.
@@ -43,7 +44,7 @@ impl Hasher for Digest {
 
 impl Digest {
     pub fn noting_text() -> Self {
-        Self { notes_text: true, ..Self::default() }
+        Self { notes_text: true, buffer: Vec::with_capacity(256), ..Self::default() }
     }
 
     pub fn of(data: impl Hash) -> u64 {
@@ -75,7 +76,7 @@ impl Digest {
     pub fn text(&mut self, text: &[u8]) -> Result<()> {
         self.add(text);
         if self.notes_text {
-            self.texts.push(text_id(text));
+            self.texts.push(text_id(text) | if self.in_code { IN_CODE } else { 0 });
         }
         budget::scan(text.len())
     }
@@ -96,7 +97,7 @@ impl Digest {
         budget::step(1)?;
         self.write(value.type_name().as_bytes());
         if let Some(unknown) = value.as_unknown() {
-            return if self.is_new(Arc::as_ptr(unknown).addr()) { unknown.digest(self) } else { Ok(()) };
+            return unknown.digest(self);
         }
         match value {
             Value::Str(text) => return self.text(text),
@@ -105,11 +106,14 @@ impl Digest {
             Value::Dict(map) | Value::Set(map) => return self.values(map.read().iter().flat_map(|(k, v)| [k, v])),
             Value::Object(object) => return object.digest(self),
             Value::Function(function) if self.is_new(Arc::as_ptr(function).addr()) => {
+                self.found.holds_code = true;
                 if self.notes_text {
                     self.literals.extend_from_slice(function.literals());
                     self.members.extend_from_slice(function.members());
                 }
-                return function.digest(self);
+                let outer = std::mem::replace(&mut self.in_code, true);
+                function.digest(self)?;
+                self.in_code = outer;
             }
             Value::Method(builtin, receiver) => {
                 self.add(builtin.name);

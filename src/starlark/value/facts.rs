@@ -9,15 +9,18 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use parking_lot::RwLock;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Digest, Name, Str, Value};
-use crate::starlark::{Result, budget};
+use crate::starlark::Result;
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub digest: u64,
     /// Whether the value may hold text that no mention covers.
     pub open: bool,
+    /// Whether a function went into it.
+    pub holds_code: bool,
     /// Sorted.
     ids: EcoVec<MentionId>,
 }
@@ -40,6 +43,8 @@ pub(super) type MentionId = u32;
 const TEXT: u32 = 0;
 const PREFIX: u32 = 1;
 const ORIGIN: u32 = 2;
+/// Text that a function holds. Cutting and joining the function's name leaves it whole.
+pub(super) const IN_CODE: u32 = 3;
 const KIND: u32 = 3;
 
 static STRINGS: LazyLock<RwLock<IndexSet<Str, RandomState>>> = LazyLock::new(RwLock::default);
@@ -60,7 +65,7 @@ impl Facts {
 
     pub fn of_symbol(file: &str, symbol: &str) -> Facts {
         let id = text_id(format!("{file}\n{symbol}").as_bytes()) | ORIGIN;
-        Facts { digest: Digest::of((file, symbol)), open: true, ids: [id].into() }
+        Facts { digest: Digest::of((file, symbol)), open: true, holds_code: false, ids: [id].into() }
     }
 
     pub fn with_open(self, open: bool) -> Facts {
@@ -69,7 +74,8 @@ impl Facts {
 
     /// For a value that steers a choice, and lends the result none of its text.
     pub fn control(self) -> Facts {
-        Facts { open: false, ids: self.ids.iter().copied().filter(|id| id & KIND == ORIGIN).collect(), ..self }
+        let origins = self.ids.iter().copied().filter(|id| id & KIND == ORIGIN);
+        Facts { digest: self.digest, open: false, holds_code: false, ids: origins.collect() }
     }
 
     /// For text that was cut or joined in unknown ways.
@@ -91,25 +97,23 @@ impl Facts {
 
     pub fn and(mut self, other: &Facts) -> Facts {
         self.include(other);
-        Facts { digest: Digest::of((self.digest, other.digest)), ..self }
+        Facts { digest: xxh3_64_with_seed(&other.digest.to_le_bytes(), self.digest), ..self }
     }
 
     /// Adds what `other` mentions, and leaves the hash alone.
     pub fn include(&mut self, other: &Facts) {
         self.open |= other.open;
+        self.holds_code |= other.holds_code;
         self.add(&other.ids);
     }
 
     pub(super) fn add(&mut self, ids: &EcoVec<MentionId>) {
-        if self.ids.is_empty() {
-            self.ids = ids.clone();
-        } else if !ids.is_empty() && self.ids != *ids {
-            let mut union = Vec::with_capacity(self.ids.len() + ids.len());
-            union.extend(self.ids.iter().merge(ids).dedup());
-            if union.len() > self.ids.len() {
-                self.ids = if union.len() == ids.len() { ids.clone() } else { union[..].into() };
-            }
-        }
+        // Most often one side has it all already.
+        let (few, many) = if self.ids.len() < ids.len() { (&self.ids, ids) } else { (ids, &self.ids) };
+        let is_absent = |id: &MentionId| many.binary_search(id).is_err();
+        let new: Vec<MentionId> =
+            if few == many { Vec::new() } else { few.iter().copied().filter(is_absent).collect() };
+        self.ids = if new.is_empty() { many.clone() } else { many.iter().copied().merge(new).collect() };
     }
 
     pub fn mention_count(&self) -> usize {
@@ -119,9 +123,8 @@ impl Facts {
     /// Sorted, since ids differ from run to run.
     pub fn mentions(&self) -> Vec<Mention> {
         let strings = STRINGS.read();
-        budget::allocated(self.ids.len());
         let mention = |id: &MentionId| match (id & KIND, strings[(id >> 2) as usize].to_str_lossy()) {
-            (TEXT, text) => Mention::Text(text.into()),
+            (TEXT | IN_CODE, text) => Mention::Text(text.into()),
             (PREFIX, text) => Mention::Prefix(text.into()),
             (_, text) => {
                 let (file, symbol) = text.split_once('\n').unwrap_or_default();
@@ -157,7 +160,7 @@ impl Facts {
         let strings = STRINGS.read();
         self.open
             || self.ids.iter().any(|id| match (id & KIND, &strings[(id >> 2) as usize]) {
-                (TEXT, other) => other == text.as_bytes(),
+                (TEXT | IN_CODE, other) => other == text.as_bytes(),
                 (PREFIX, start) => text.as_bytes().starts_with(start),
                 _ => false,
             })

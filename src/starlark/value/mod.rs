@@ -3,7 +3,7 @@
 mod compare;
 mod digest;
 mod facts;
-mod mutable;
+pub(super) mod mutable;
 mod number;
 mod text;
 mod unknown;
@@ -160,10 +160,14 @@ impl Value {
     /// The unknown that this value is, or that this container has become.
     #[inline]
     pub fn as_unknown(&self) -> Option<&Arc<Unknown>> {
+        if let Value::Unknown(unknown) = self { Some(unknown) } else { self.guard()?.doubt.get() }
+    }
+
+    #[inline]
+    pub(super) fn guard(&self) -> Option<&mutable::Guard> {
         match self {
-            Value::Unknown(unknown) => Some(unknown),
-            Value::List(list) => list.doubt.get(),
-            Value::Dict(map) | Value::Set(map) => map.doubt.get(),
+            Value::List(list) => Some(&list.guard),
+            Value::Dict(map) | Value::Set(map) => Some(&map.guard),
             _ => None,
         }
     }

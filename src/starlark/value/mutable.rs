@@ -1,7 +1,7 @@
 //! Lists, dicts and sets: who may change them, and when.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -9,7 +9,8 @@ use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use super::Unknown;
 use crate::starlark::{Result, bail};
 
-/// A moment in evaluation. One starts with each file and with each side of a choice on an unknown.
+/// A moment in evaluation. One starts with each file, each side of a choice on an unknown, and each change to an
+/// unknown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Epoch(u64);
 
@@ -19,6 +20,8 @@ thread_local! {
 }
 
 impl Epoch {
+    pub const NEVER: Epoch = Epoch(0);
+
     pub fn now() -> Epoch {
         NOW.get()
     }
@@ -41,9 +44,16 @@ impl Epoch {
 
 pub struct Mutable<T> {
     contents: RwLock<T>,
+    pub guard: Guard,
+}
+
+/// What decides whether a container may change, and what a change means.
+pub struct Guard {
     pub born: Epoch,
     /// Once set, the container's contents are no longer known, and this stands for it.
     pub doubt: OnceLock<Arc<Unknown>>,
+    /// Whether an unknown may be this container, or hold it.
+    is_aliased: AtomicBool,
     loops: AtomicU32,
 }
 
@@ -56,9 +66,25 @@ impl Drop for Iterating<'_> {
     }
 }
 
+impl Guard {
+    pub fn iterating(&self) -> Iterating<'_> {
+        self.loops.fetch_add(1, Relaxed);
+        Iterating(&self.loops)
+    }
+
+    pub fn mark_aliased(&self) {
+        self.is_aliased.store(true, Relaxed);
+    }
+
+    pub fn is_aliased(&self) -> bool {
+        self.is_aliased.load(Relaxed)
+    }
+}
+
 impl<T> Mutable<T> {
     pub fn new(contents: T) -> Arc<Self> {
-        Arc::new(Self { contents: RwLock::new(contents), born: Epoch::now(), doubt: OnceLock::new(), loops: 0.into() })
+        let guard = Guard { born: Epoch::now(), doubt: OnceLock::new(), is_aliased: false.into(), loops: 0.into() };
+        Arc::new(Self { contents: RwLock::new(contents), guard })
     }
 
     pub fn read(&self) -> RwLockReadGuard<'_, T> {
@@ -67,17 +93,12 @@ impl<T> Mutable<T> {
 
     /// No other value may be looked at while this is held, since it could contain this one.
     pub fn write(&self) -> Result<RwLockWriteGuard<'_, T>> {
-        if self.born.is_frozen() {
+        if self.guard.born.is_frozen() {
             bail!("a value from another file is frozen and cannot be changed");
         }
-        if self.loops.load(Relaxed) > 0 {
+        if self.guard.loops.load(Relaxed) > 0 {
             bail!("a value cannot be changed while a loop runs over it");
         }
         Ok(self.contents.write())
-    }
-
-    pub fn iterating(&self) -> Iterating<'_> {
-        self.loops.fetch_add(1, Relaxed);
-        Iterating(&self.loops)
     }
 }

@@ -9,28 +9,29 @@ use crate::starlark::{Result, Struct, budget};
 
 pub struct Unknown {
     pub type_name: &'static str,
-    /// Grows when the program changes the value in place.
-    facts: Mutex<Facts>,
-    /// Containers that this value may be. Changing it changes them.
-    may_be: Vec<Value>,
-    /// What a container held when it became unknown.
-    holds: Vec<Value>,
+    /// Grows when the program changes the value in place. The epoch says when it last did.
+    facts: Mutex<(Facts, Epoch)>,
+    /// Values that can change and that this one may be or hold. A change to one is a change to this.
+    aliases: Vec<Value>,
+    /// How many of the first aliases it may be. A change to this is a change to those.
+    may_be: usize,
     born: Epoch,
 }
 
 impl Facts {
     pub fn into_value(self, type_name: &'static str) -> Value {
         let facts = if matches!(type_name, "bool" | "int") { self.control() } else { self };
-        Value::Unknown(Unknown::new(facts, type_name, Vec::new(), Vec::new()))
+        Value::Unknown(Unknown::new(facts, type_name, Vec::new(), 0))
     }
 }
 
 impl Unknown {
     pub const ANY_TYPE: &'static str = "unknown";
 
-    fn new(facts: Facts, type_name: &'static str, may_be: Vec<Value>, holds: Vec<Value>) -> Arc<Unknown> {
-        charge(facts.mention_count() / 16 + may_be.len() + holds.len());
-        Arc::new(Unknown { type_name, facts: Mutex::new(facts), may_be, holds, born: Epoch::now() })
+    fn new(facts: Facts, type_name: &'static str, aliases: Vec<Value>, may_be: usize) -> Arc<Unknown> {
+        charge(facts.mention_count() / 16 + aliases.len());
+        let born = Epoch::now();
+        Arc::new(Unknown { type_name, facts: Mutex::new((facts, Epoch::NEVER)), aliases, may_be, born })
     }
 
     pub fn symbol(file: &str, symbol: &str) -> Value {
@@ -40,18 +41,20 @@ impl Unknown {
     /// One of `values`, as `choice` decides.
     pub fn either(choice: &Facts, values: &[&Value]) -> Result<Value> {
         let first = values[0];
-        let is_first = |value: &&Value| match (value.address(), first.address()) {
-            (None, None) => value.type_name() == first.type_name() && *value == first,
-            (a, b) => a == b,
-        };
-        if values.iter().all(is_first) {
+        if values.iter().all(|value| value.is_identical(first)) {
             return Ok(first.clone());
         }
         let same_type = values.iter().all(|value| value.type_name() == first.type_name());
         let type_name = if same_type { first.type_name() } else { Self::ANY_TYPE };
+        let mut aliases = Aliases::default();
+        for value in values {
+            let further = value.as_unknown().map_or(&[][..], |unknown| &unknown.aliases[..unknown.may_be]);
+            further.iter().chain([*value]).try_for_each(|value| aliases.add(value).map(drop))?;
+        }
+        let may_be = aliases.0.len();
+        values.iter().try_for_each(|value| aliases.add_contents(value))?;
         let facts = Facts::of("either", values.iter().copied())?.and(choice);
-        let may_be = values.iter().filter(|value| value.is_mutable()).map(|value| Value::clone(value)).collect();
-        Ok(Value::Unknown(Unknown::new(facts, type_name, may_be, Vec::new())))
+        Ok(Value::Unknown(Unknown::new(facts, type_name, aliases.0, may_be)))
     }
 
     /// Some part of `wholes`, as `choice` decides.
@@ -60,81 +63,110 @@ impl Unknown {
         if wholes[0].type_name() == "string" {
             facts = facts.rewritten();
         }
-        let mut may_be = Vec::new();
-        wholes.iter().try_for_each(|whole| whole.collect_mutables(&mut may_be))?;
-        Ok(Value::Unknown(Unknown::new(facts, Self::ANY_TYPE, may_be, Vec::new())))
+        let mut aliases = Aliases::default();
+        wholes.iter().try_for_each(|whole| aliases.add_deeply(whole))?;
+        // Changing a part changes an unknown whole, but a known one only through its parts.
+        let (may_be, held): (Vec<Value>, Vec<Value>) = aliases
+            .0
+            .into_iter()
+            .partition(|alias| alias.as_unknown().is_some() || alias.address() != wholes[0].address());
+        let count = may_be.len();
+        Ok(Value::Unknown(Unknown::new(facts, Self::ANY_TYPE, [may_be, held].concat(), count)))
     }
 
     pub(super) fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.facts(&self.facts.lock())?;
-        digest.values(self.may_be.iter().chain(&self.holds))
+        digest.facts(&self.facts.lock().0)?;
+        budget::step(self.aliases.len() / 8)?;
+        for alias in self.aliases.iter().filter_map(Value::as_unknown) {
+            let (facts, changed) = &*alias.facts.lock();
+            if *changed > self.born {
+                digest.facts(facts)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Distinct values that can still change.
+#[derive(Default)]
+struct Aliases(Vec<Value>);
+
+impl Aliases {
+    /// Says whether the value is a new one. Any later change to it must then go through [`Value::absorb`].
+    fn add(&mut self, value: &Value) -> Result<bool> {
+        budget::step(self.0.len() / 32)?;
+        let is_new = value.is_mutable() && self.0.iter().all(|other| other.address() != value.address());
+        if is_new {
+            value.guard().into_iter().for_each(super::mutable::Guard::mark_aliased);
+            self.0.push(value.clone());
+        }
+        Ok(is_new)
+    }
+
+    fn add_deeply(&mut self, value: &Value) -> Result<()> {
+        if value.born().is_none() || self.add(value)? { self.add_contents(value) } else { Ok(()) }
+    }
+
+    fn add_contents(&mut self, value: &Value) -> Result<()> {
+        if let Some(unknown) = value.as_unknown() {
+            return unknown.aliases.iter().try_for_each(|alias| self.add(alias).map(drop));
+        }
+        let mut add_all = |items: &mut dyn Iterator<Item = &Value>| {
+            let mut inner = items.filter(|item| !matches!(item, Value::Str(_)));
+            budget::nested(|| inner.try_for_each(|item| budget::step(1).and_then(|()| self.add_deeply(item))))
+        };
+        match value {
+            Value::List(list) => add_all(&mut list.read().iter()),
+            Value::Tuple(items) => add_all(&mut items.iter()),
+            Value::Dict(map) => add_all(&mut map.read().values()),
+            _ => value.downcast::<Struct>().map_or(Ok(()), |fields| add_all(&mut fields.values.iter())),
+        }
     }
 }
 
 impl Value {
     /// When a value that can change in place was made.
     pub fn born(&self) -> Option<Epoch> {
-        match self {
-            Value::List(list) => Some(list.born),
-            Value::Dict(map) | Value::Set(map) => Some(map.born),
-            Value::Unknown(unknown) => Some(unknown.born),
-            _ => None,
-        }
+        if let Value::Unknown(unknown) = self { Some(unknown.born) } else { self.guard().map(|guard| guard.born) }
     }
 
     fn is_mutable(&self) -> bool {
         self.born().is_some_and(|born| !born.is_frozen())
+            && !matches!(self.type_name(), "string" | "bool" | "int" | "select")
     }
 
     fn address(&self) -> Option<usize> {
         match self {
-            Value::List(list) => Some(Arc::as_ptr(list).addr()),
-            Value::Dict(map) | Value::Set(map) => Some(Arc::as_ptr(map).addr()),
             Value::Unknown(unknown) => Some(Arc::as_ptr(unknown).addr()),
-            _ => None,
+            _ => self.guard().map(|guard| std::ptr::from_ref(guard).addr()),
         }
     }
 
-    fn contents(&self) -> Vec<Value> {
-        match self {
-            Value::List(list) => list.read().clone(),
-            Value::Tuple(items) => items.to_vec(),
-            Value::Dict(map) | Value::Set(map) => map.read().iter().flat_map(|(k, v)| [k.clone(), v.clone()]).collect(),
-            Value::Unknown(unknown) => [&unknown.may_be[..], &unknown.holds].concat(),
-            _ => self.downcast::<Struct>().map(|fields| fields.values.clone()).unwrap_or_default(),
+    /// Whether no program can tell the two apart.
+    pub fn is_identical(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Object(a), Value::Object(b)) if Arc::ptr_eq(a, b) => true,
+            (Value::Tuple(a), Value::Tuple(b)) if Arc::ptr_eq(a, b) => true,
+            _ if self.address().or(other.address()).is_some() => self.address() == other.address(),
+            _ => self.type_name() == other.type_name() && self == other,
         }
-    }
-
-    fn collect_mutables(&self, found: &mut Vec<Value>) -> Result<()> {
-        budget::step(1 + found.len() / 16)?;
-        if self.born().is_some() {
-            if !self.is_mutable() || found.iter().any(|other| other.address() == self.address()) {
-                return Ok(());
-            }
-            found.push(self.clone());
-        }
-        budget::nested(|| self.contents().iter().try_for_each(|item| item.collect_mutables(found)))
     }
 
     /// Records a change in place that is unknown, or that may not happen. The value is unknown from here on.
     pub fn absorb(&self, change: &Facts) -> Result<()> {
-        let (mut pending, mut done) = (vec![self.clone()], Vec::new());
-        while let Some(value) = pending.pop() {
-            budget::step(1 + done.len() / 16 + change.mention_count() / 64)?;
-            if !value.is_mutable() || done.contains(&value.address()) {
-                continue;
+        let further = self.as_unknown().map_or(&[][..], |unknown| &unknown.aliases[..unknown.may_be]);
+        for value in further.iter().chain([self]).filter(|value| value.is_mutable()) {
+            budget::step(1 + change.mention_count() / 64)?;
+            if let (None, Some(guard)) = (value.as_unknown(), value.guard()) {
+                let mut held = Aliases::default();
+                held.add_contents(value)?;
+                let unknown = Unknown::new(Facts::of("was", [value])?, value.type_name(), held.0, 0);
+                guard.doubt.get_or_init(|| unknown);
             }
-            done.push(value.address());
-            let doubted = || Unknown::new(Facts::default(), value.type_name(), Vec::new(), value.contents());
-            let unknown = match &value {
-                Value::List(list) => list.doubt.get_or_init(doubted),
-                Value::Dict(map) | Value::Set(map) => map.doubt.get_or_init(doubted),
-                Value::Unknown(unknown) => unknown,
-                _ => continue,
-            };
-            let mut facts = unknown.facts.lock();
-            *facts = std::mem::take(&mut *facts).and(change);
-            pending.extend_from_slice(&unknown.may_be);
+            if let Some(unknown) = value.as_unknown() {
+                let mut state = unknown.facts.lock();
+                *state = (std::mem::take(&mut state.0).and(change), Epoch::advance());
+            }
         }
         Ok(())
     }
