@@ -1,5 +1,13 @@
 //! Runs the `tapsel` program on repositories that each test writes for itself.
 
+mod affected;
+mod bad_input;
+mod cache;
+mod cache_files;
+mod clones;
+mod graph;
+mod limits;
 mod models;
 mod repo;
 mod scenarios;
+mod why;

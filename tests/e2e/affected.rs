@@ -1,0 +1,148 @@
+//! What `tapsel affected` prints.
+
+use insta::assert_snapshot;
+
+use crate::repo::Repo;
+
+const UNSURE: &str = r#"put acme/BUILD 'load("@acme//:defs.bzl", "suite"); suite(name = "s", uses = ["//net:http"])'"#;
+
+#[test]
+fn a_pipe_gets_labels() {
+    assert_snapshot!(Repo::with("edit base/strings.h").show("affected HEAD"), @"");
+}
+
+#[test]
+fn table() {
+    let repo = Repo::with(&format!("{UNSURE}; commit; edit base/strings.h app/smoke.sh"));
+    assert_snapshot!(repo.show("affected HEAD --format table --max-distance 3"), @"");
+}
+
+#[test]
+fn json() {
+    let repo = Repo::with(&format!("{UNSURE}; commit; edit net/http.cc"));
+    let base = repo.sh("git rev-parse HEAD");
+    assert_snapshot!(repo.show("affected HEAD --format json --max-distance 2").replace(base.trim(), "<base>"), @"");
+}
+
+#[test]
+fn json_names_both_commits_of_a_range() {
+    let repo = Repo::with("edit net/http.cc; commit");
+    let answer = repo.run("affected HEAD~1..HEAD --format json").json();
+    let commits = repo.sh("git rev-parse HEAD~1 HEAD");
+    assert_eq!(commits.lines().collect::<Vec<_>>(), [&answer["base"], &answer["head"]]);
+}
+
+#[test]
+fn an_empty_selection_is_a_success() {
+    let repo = Repo::with("edit docs/guide.md");
+    assert_snapshot!(repo.show("affected HEAD"), @"");
+    assert_snapshot!(repo.show("affected HEAD --quiet"), @"");
+}
+
+#[test]
+fn a_global_change_says_why() {
+    assert_snapshot!(Repo::with("put .bazelversion 8.0.0").show("affected HEAD --format table"), @"");
+}
+
+#[test]
+fn patterns_narrow_the_scope() {
+    let repo = Repo::with("edit base/strings.h app/smoke.sh");
+    assert_eq!(repo.labels("HEAD //net:all //base:strings_test"), ["//base:strings_test", "//net:http_test"]);
+    assert_eq!(repo.labels("HEAD -- //app/... -//app:smoke"), ["//app:server_test"]);
+    assert_eq!(repo.labels("HEAD -- -//app/... -//net:*"), ["//base:strings_test"]);
+    assert_eq!(repo.labels("HEAD -- //app/... -//app:all //app:smoke"), ["//app:smoke"]);
+    assert_eq!(repo.labels("-C net HEAD :all"), ["//net:http_test"]);
+    assert_eq!(repo.labels("//net/..."), ["//net:http_test"]);
+}
+
+#[test]
+fn a_suite_as_a_pattern_stands_for_its_tests() {
+    let repo = Repo::with(r#"add app/BUILD 'test_suite(name = "s", tests = ["//net:http_test"])'; commit; edit net/http.cc"#);
+    assert_eq!(repo.labels("HEAD //app:s"), ["//net:http_test"]);
+}
+
+#[test]
+fn a_manual_test_runs_when_it_is_named() {
+    let repo = Repo::with(r#"add net/BUILD 'cc_test(name = "t", deps = ["http"], tags = ["manual"])'; commit; edit net/http.cc"#);
+    assert_eq!(repo.labels("HEAD //net:t"), ["//net:t"]);
+}
+
+#[test]
+fn a_test_of_an_unsure_package_as_a_pattern_is_not_lost() {
+    let repo = Repo::with(&format!("{UNSURE}; commit; edit net/http.cc"));
+    let selected = repo.labels("HEAD //acme:s_test");
+    assert!(selected == ["//acme:all"] || selected == ["//acme:s_test"], "{selected:?}");
+    assert_eq!(repo.labels("HEAD -- //acme/... -//acme:s_test"), ["//acme:all"]);
+}
+
+#[test]
+fn tags_filter_tests() {
+    let repo = Repo::with(r#"put t/BUILD '[sh_test(name = n, tags = n.split("_")) for n in ["a", "b", "a_b", "c"]]'"#);
+    assert_eq!(repo.labels("HEAD --tags a,c"), ["//t:a", "//t:a_b", "//t:c"]);
+    assert_eq!(repo.labels("HEAD --tags -b"), ["//t:a", "//t:c"]);
+    assert_eq!(repo.labels("HEAD --test_tag_filters=a,-b"), ["//t:a"]);
+}
+
+#[test]
+fn tags_that_cannot_be_known_filter_nothing() {
+    let repo = Repo::with(&format!(
+        r#"{UNSURE}; put t/BUILD 'load("@acme//:defs.bzl", "X"); sh_test(name = "t", tags = ["a"] if X else [])'"#
+    ));
+    assert_eq!(repo.labels("HEAD --tags a"), ["//acme:all", "//t:t"]);
+    assert_eq!(repo.labels("HEAD --tags -a"), ["//acme:all", "//t:t"]);
+}
+
+#[test]
+fn builds_are_listed_on_request() {
+    let repo = Repo::with(r#"add net/BUILD 'cc_binary(name = "curl", deps = ["http"])'; commit; edit net/http.cc"#);
+    assert_snapshot!(repo.show("affected HEAD --builds"), @"");
+    assert_snapshot!(repo.show("affected HEAD --builds --format table"), @"");
+}
+
+#[test]
+fn named_files_are_relative_to_the_current_folder() {
+    assert_snapshot!(Repo::with("").show("-C net affected --files http_test.cc ../docs/guide.md"), @"");
+}
+
+#[test]
+fn a_named_folder_stands_for_its_files() {
+    assert_eq!(Repo::with("").labels("--files app/fixtures/"), ["//app:smoke"]);
+}
+
+#[test]
+fn files_on_standard_input_are_as_git_prints_them() {
+    let repo = Repo::with("files app/fixtures/é; commit");
+    let lists: [&[u8]; 4] = [
+        b"net/http_test.cc\n\"app/fixtures/\\303\\251\"\n",
+        "net/http_test.cc\0app/fixtures/é\0".as_bytes(),
+        "\u{feff}net\\http_test.cc\r\n\r\napp/fixtures/é".as_bytes(),
+        "./net//http_test.cc \napp/fixtures/é\n".as_bytes(),
+    ];
+    for list in lists {
+        let outcome = repo.run_with_input("-C base affected -q --files -", list);
+        assert_eq!(outcome.to_string(), "exit 0\n--- stdout\n//net:http_test\n//app:smoke\n");
+    }
+}
+
+#[test]
+fn flags_win_over_variables_and_variables_over_settings() {
+    let repo = Repo::with("put tapsel.toml 'max_distance = 2'; commit; edit base/strings.h");
+    let count = |flags: &str| {
+        let mut command = repo.tapsel(&format!("affected HEAD {flags}"));
+        repo.finish(command.env("TAPSEL_MAX_DISTANCE", "3")).success().lines().count()
+    };
+    assert_eq!((repo.labels("HEAD").len(), count(""), count("--max-distance 4")), (1, 2, 3));
+}
+
+#[test]
+fn a_label_with_a_hash_is_not_cut_short_in_a_pattern_file() {
+    assert_snapshot!(Repo::with(r#"put t/BUILD 'sh_test(name = "c#")'"#).show("affected HEAD"), @"");
+}
+
+#[test]
+fn a_reader_that_stops_early_is_no_failure() {
+    let repo = Repo::with("edit base/strings.h");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(repo.finish(repo.tapsel("affected HEAD -q").stdout(writer)).to_string(), "exit 0\n");
+}

@@ -1,0 +1,336 @@
+//! The language, through its public interface.
+
+use std::sync::Arc;
+
+use insta::assert_snapshot;
+use serde::Deserialize;
+use tapsel::starlark::{
+    Dialect, Error, ErrorKind, Facts, Mention, Program, Source, Thread, Unknown, Value, budget, universe,
+};
+
+/// Runs a file in which `X` and `Y` are unknown, and describes the global `R`.
+fn evaluate(text: &str, dialect: Dialect, describe: fn(&Value) -> String) -> Result<String, Error> {
+    let run = || {
+        let predeclared = |name: &str| match name {
+            "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),
+            _ => universe(name),
+        };
+        let program = Program::compile(Source { path: "a.bzl".into(), text: text.into() }, dialect, &predeclared)?;
+        let module = Thread::new(&mut ()).run(&program, Vec::new(), Arc::new(()))?;
+        Ok(module.global("R").map(|value| describe(&value)).unwrap_or_default())
+    };
+    let thread = std::thread::Builder::new().stack_size(budget::STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, run).unwrap().join().unwrap())
+}
+
+/// A known value as it prints. Else `?`, the texts that it may hold with `*` after a prefix, and `...` if it is open.
+fn knowledge(value: &Value) -> String {
+    if let Ok(text) = value.repr() {
+        return String::from_utf8_lossy(&text).into_owned();
+    }
+    let facts = Facts::of("", [value]).unwrap();
+    let texts = facts.mentions().into_iter().filter_map(|mention| match mention {
+        Mention::Text(text) => Some(format!(" {text}")),
+        Mention::Prefix(text) => Some(format!(" {text}*")),
+        Mention::Origin { .. } => None,
+    });
+    format!("?{}{}", texts.collect::<String>(), if facts.open { " ..." } else { "" })
+}
+
+/// The body's lines are separated by ` / `, and indented by one space a level.
+fn function(body: &str) -> String {
+    format!("def f():\n {}\nR = f()\n", body.replace(" / ", "\n "))
+}
+
+/// What is known of the result of a function with this body.
+#[track_caller]
+fn result(body: &str) -> String {
+    evaluate(&function(body), Dialect::Bzl, knowledge).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn error(text: &str) -> Error {
+    evaluate(text, Dialect::Bzl, knowledge).unwrap_err()
+}
+
+mod probes {
+    use super::*;
+
+    /// What each release printed for `R`, or nothing if it rejected the source.
+    #[derive(Deserialize)]
+    struct Probe {
+        name: String,
+        source: String,
+        bazel7: Option<String>,
+        bazel9: Option<String>,
+    }
+
+    #[test]
+    fn the_language_agrees_with_bazel() {
+        let lines = include_str!("../testdata/starlark-probes.jsonl").lines();
+        let faults: Vec<String> = lines
+            .map(|line| serde_json::from_str::<Probe>(line).unwrap())
+            .filter_map(|Probe { name, source, bazel7, bazel9 }| {
+                let (got, wanted) = (evaluate(&source, Dialect::Bzl, knowledge), bazel9.or(bazel7));
+                let got = got.map_err(|error| error.to_string());
+                (got.as_ref().ok() != wanted.as_ref()).then(|| format!("{name}: {got:?}, and in Bazel {wanted:?}"))
+            })
+            .collect();
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
+
+    #[test]
+    fn build_files_reassign_globals_and_define_no_functions() {
+        let printed = evaluate("a = [1]\na += [2]\na = a * 2\nfail(a)", Dialect::Build, knowledge).unwrap_err();
+        assert_eq!(printed.message(), "fail: [1, 2, 1, 2]");
+        assert_eq!(evaluate("def f(): pass", Dialect::Build, knowledge).unwrap_err().kind(), ErrorKind::Syntax);
+    }
+}
+
+mod unknowns {
+    use super::*;
+
+    /// For results that may also mention keys and other text that does no harm.
+    #[track_caller]
+    fn assert_mentions(known: &str, texts: &str) {
+        let has = |text| known.split(' ').any(|word| word == text);
+        assert!(known.starts_with('?') && texts.split(' ').all(has), "`{known}` lacks one of `{texts}`");
+    }
+
+    #[test]
+    fn a_choice_takes_both_sides() {
+        assert_eq!(result("return 'a' if X else 'b'"), "? a b");
+        assert_eq!(result("if X: /  v = 'a' / elif Y: /  v = 'b' / else: /  v = 'c' / return v"), "? a b c");
+        assert_eq!(result("return X or 'a'"), "? a ...");
+        assert_eq!(result("return X == 'linux' and 'a'"), "? a");
+        assert_mentions(&result("return {'k': 'a', 'l': 'b'}.get(X == 1, 'c')"), "a b c");
+    }
+
+    #[test]
+    fn what_the_sides_agree_on_stays_known() {
+        assert_eq!(result("return 'a' if X else 'a'"), r#""a""#);
+        assert_eq!(result("v, w = 'a', 'b' / if X: /  w = 'c' / return v"), r#""a""#);
+        assert_eq!(result("return [X, 'a'][1], len([X, Y]), False and X, type([1] if X else [])"), r#"("a", 2, False, "list")"#);
+    }
+
+    #[test]
+    fn equal_values_of_different_types_do_not_merge() {
+        assert_eq!(result("return 1 if X else 1.0"), "?");
+    }
+
+    #[test]
+    fn each_side_starts_from_the_same_variables() {
+        assert_eq!(result("v = 'a' / if X: /  v = 'b' / else: /  v += 'c' / return v"), "? ac b");
+    }
+
+    #[test]
+    fn comparing_a_container_that_holds_an_unknown_is_unknown() {
+        for test in ["[X] == ['a']", "'a' in [X]", "'a' in {X: 1}", "struct(v = X) != struct(v = 1)", "any([0, X])"] {
+            assert_eq!(result(&format!("return 'yes' if {test} else 'no'")), "? no yes", "{test}");
+        }
+    }
+
+    #[test]
+    fn a_side_that_fails_is_dropped() {
+        assert_eq!(result("if X: /  fail('no') / return 'a'"), r#""a""#);
+        assert_eq!(error(&function("return fail('a') if X else fail('b')")).kind(), ErrorKind::Fail);
+    }
+
+    #[test]
+    fn an_early_return_joins_the_later_one() {
+        assert_eq!(result("if X: /  return 'a' / return 'b'"), "? a b");
+        assert_eq!(result("for v in ['a', 'b']: /  if v == X: /   return v / return 'c'"), "? a b c");
+    }
+
+    #[test]
+    fn what_follows_an_early_return_may_not_happen() {
+        let body = "items = ['a'] / def drop(): /  if X: /   return /  items.pop() / drop() / return items";
+        assert_eq!(result(body), "? a");
+    }
+
+    #[test]
+    fn break_keeps_the_value_of_every_pass() {
+        assert_eq!(result("for v in ['a', 'b', 'c']: /  if X: /   break / return v"), "? a b c");
+        assert_eq!(result("v = ['a'] / for _ in [1]: /  if X: /   break /  v.clear() / return v"), "? a");
+        assert_eq!(result("for v in 'ab'.elems(): /  for _ in [1]: /   if X: /    break / return v"), r#""b""#);
+    }
+
+    #[test]
+    fn continue_may_skip_the_rest_of_a_pass() {
+        assert_eq!(result("w = 'a' / for v in ['b', 'c']: /  if X: /   continue /  w = v / return w"), "? a b c");
+        assert_eq!(result("for v in ['a', 'b']: /  if X: /   continue / return v"), r#""b""#);
+    }
+
+    #[test]
+    fn a_loop_over_an_unknown_may_run_any_number_of_times() {
+        assert_eq!(result("v = 'a' / for _ in X: /  v = 'b' / return v"), "? a b");
+        assert_eq!(result("u, v, w = 'a', 'b', 'c' / for _ in X: /  u, v = v, w / return u"), "? a b c");
+        assert_eq!(result("n = 0 / for _ in X: /  n += 1 / return 'many' if n > 50 else 'few'"), "? few many");
+        assert_eq!(result("v = [] / for _ in X: /  v.append('a') / return v"), "? a");
+    }
+
+    #[test]
+    fn a_loop_over_an_unknown_passes_values_along_a_long_chain() {
+        let body = "a, b, c, d = 'no', 'no', 'no', 'yes' / for _ in X: /  a, b, c, d = b, c, d, 'no' / return a";
+        assert_eq!(result(body), "? no yes");
+    }
+
+    #[test]
+    fn comprehensions_keep_what_they_may_make() {
+        assert_eq!(result("return [v for v in ['a', 'b'] if X]"), "? a b");
+        assert_eq!(result("return ['a' for _ in X]"), "? a");
+        assert_eq!(result("return {k: 'b' for k in (['a'] if X else [])}"), "? a b");
+    }
+
+    #[test]
+    fn a_doubtful_change_shows_through_every_alias() {
+        assert_eq!(result("v = ['a'] / w = v / if X: /  w.append('b') / return v"), "? a b");
+        assert_mentions(&result("v = [] / s = struct(d = {'k': v}) / if X: /  s.d['k'] += ['a'] / return v"), "a");
+        assert_eq!(result("v = [] / add = v.append / if X: /  add('a') / return v"), "? a");
+        assert_mentions(&result("v = {'k': 'a'} / if X: /  v['k'] = 'b' / return v['k']"), "a b");
+    }
+
+    #[test]
+    fn changing_one_of_two_containers_changes_both() {
+        assert_eq!(result("v, w = [], [] / (v if X else w).append('a') / return w"), "? a");
+        assert_eq!(result("v = [] / [v][len(X)].append('a') / return v"), "? a");
+        assert_eq!(result("v = [] / for w in ([v] if X else []): /  w.append('a') / return v"), "? a");
+        assert_eq!(result("v = [] / d = {'k': v} / if X: /  d['l'] = [] / d['k'].append('a') / return v"), "? a");
+    }
+
+    #[test]
+    fn a_copy_is_not_an_alias() {
+        assert_eq!(result("v = ['a'] / w = list(v) / if X: /  w.append('b') / return v"), r#"["a"]"#);
+    }
+
+    #[test]
+    fn an_alias_survives_a_copy_of_the_container_around_it() {
+        assert_mentions(&result("v = [] / d = dict(X, k = v) / d['k'].append('a') / return v"), "a");
+        assert_mentions(&result("v = [] / w = [v] + X / w[0].append('a') / return v"), "a");
+    }
+
+    #[test]
+    fn a_closure_sees_both_sides() {
+        assert_eq!(result("v = 'a' / get = lambda: v / if X: /  v = 'b' / return get()"), "? a b");
+    }
+
+    #[test]
+    fn a_choice_of_functions_may_return_anything() {
+        assert_mentions(&result("a, b = lambda: 'a', lambda: 'b' / return (a if X else b)()"), "...");
+    }
+
+    #[test]
+    fn unknown_star_arguments_may_fill_any_parameter() {
+        let callee = "def g(a, b = 'default', *rest, **named): /  return";
+        assert_eq!(result(&format!("{callee} b / return g(*X)")), "? default ...");
+        assert_eq!(result(&format!("{callee} b / return g(1, **X)")), "? default ...");
+        assert_eq!(result(&format!("{callee} a / return g('a', **X)")), r#""a""#);
+        assert_eq!(result(&format!("{callee} rest / return g(1, 2, 'c', *X)")), "? c ...");
+        assert_mentions(&result(&format!("{callee} named.get('k') / return g(1, k = 'v', **X)")), "v");
+    }
+
+    #[test]
+    fn an_unknown_call_keeps_its_arguments() {
+        assert_mentions(&result("return X.y('a', k = ['b'], *['c'])[0]"), "a b c");
+        assert_eq!(result("a, (b, c) = X('v') / return c"), "? v ...");
+    }
+
+    #[test]
+    fn the_known_start_of_a_string_is_kept() {
+        assert_eq!(result("return '//a:' + X"), "? //a:*");
+        assert_eq!(result("return '//a/%s:b' % X"), "? //a/*");
+        assert_eq!(result("return '//a/{}:b'.format(X)"), "? //a/*");
+        assert_mentions(&result("return ('//a' if X else '//b') + ':c'"), "//a* //b*");
+    }
+
+    #[test]
+    fn the_hash_follows_the_computation() {
+        let hash = |body: &str| {
+            evaluate(&function(body), Dialect::Bzl, |value| Facts::of("", [value]).unwrap().digest.to_string()).unwrap()
+        };
+        let bodies = [
+            "return X + 1",
+            "return X - 1",
+            "return X + 2",
+            "return Y + 1",
+            "return 1 + X",
+            "return -X",
+            "return ~X",
+            "return X.a",
+            "return X.b",
+            "return X[1:]",
+            "return X[:1]",
+            "return X(a = 1)",
+            "return X(b = 1)",
+            "return X(*Y)",
+            "return X.upper()",
+            "return X.lower()",
+            "return X and 1",
+            "return X or 1",
+            "return 1 if X else 2",
+            "return 2 if X else 1",
+            "return 1 if Y else 2",
+            "return sorted(X)",
+            "return sorted(X, reverse = True)",
+            "a, b = X / return a",
+            "a, b = X / return b",
+            "return [v for v in X if v]",
+            "return [v for v in X if not v]",
+            "v = [1] / if X: /  v.append(2) / return v",
+            "v = [1] / if not X: /  v.append(2) / return v",
+            "v = [1] / if X: /  v.remove(2) / return v",
+            "v = [] / for x in X: /  v.append(x) /  break / return v",
+            "v = [] / for x in X: /  v.append(x) / return v",
+        ];
+        let mut seen = std::collections::HashMap::new();
+        for body in bodies {
+            assert_eq!(hash(body), hash(&format!("# A comment. / {body}")));
+            assert_eq!(seen.insert(hash(body), body), None, "the same hash as `{body}`");
+        }
+    }
+}
+
+mod errors {
+    use super::*;
+
+    fn shown(text: &str) -> String {
+        let error = error(text);
+        format!("{:?}: {error}\n{}", error.kind(), error.excerpt())
+    }
+
+    #[test]
+    fn a_failure_shows_the_chain_of_calls() {
+        let text = "def inner(v):\n    return 1 + v\n\ndef outer():\n    return [inner(v) for v in ['a']]\n\nouter()\n";
+        assert_snapshot!(shown(text), @"");
+    }
+
+    #[test]
+    fn a_syntax_error_shows_its_place() {
+        assert_snapshot!(shown("a = 1\nb = ['é', 2 3]\n"), @"");
+        assert_snapshot!(shown("a = [\n    1,\n"), @"");
+        assert_snapshot!(shown("a = 'open\r\nb = 2\r\n"), @"");
+    }
+
+    #[test]
+    fn an_undefined_name_is_found_before_it_runs() {
+        assert_snapshot!(shown("def never():\n    return missing\n"), @"");
+    }
+
+    #[test]
+    fn recursion_is_refused() {
+        assert_snapshot!(shown("def f():\n    f()\nf()\n"), @"");
+    }
+
+    #[test]
+    fn no_cut_of_a_file_panics() {
+        let text = "def f(a, *b, c = {'é': r'\\d'}, **d):\n  '''doc'''\n  if a: return [x for x in b[1::2] if -x % 0x1f]\n  \
+                    return \"\\101\\n%s\" % (lambda: 1.5e3)() \\\n    + 'z'\nR = f(0)\n";
+        assert_eq!(evaluate(text, Dialect::Bzl, knowledge).unwrap(), r#""A\n1500.0z""#);
+        for (at, _) in text.char_indices() {
+            for part in [&text[..at], &text[at..]] {
+                if let Err(error) = evaluate(part, Dialect::Bzl, knowledge) {
+                    assert!(error.excerpt().contains("a.bzl:"), "{error} has no place");
+                }
+            }
+        }
+    }
+}
