@@ -109,7 +109,10 @@ mod unknowns {
     fn what_the_sides_agree_on_stays_known() {
         assert_eq!(result("return 'a' if X else 'a'"), r#""a""#);
         assert_eq!(result("v, w = 'a', 'b' / if X: /  w = 'c' / return v"), r#""a""#);
-        assert_eq!(result("return [X, 'a'][1], len([X, Y]), False and X, type([1] if X else [])"), r#"("a", 2, False, "list")"#);
+        assert_eq!(
+            result("return [X, 'a'][1], len([X, Y]), False and X, type([1] if X else [])"),
+            r#"("a", 2, False, "list")"#
+        );
     }
 
     #[test]
@@ -300,24 +303,65 @@ mod errors {
     #[test]
     fn a_failure_shows_the_chain_of_calls() {
         let text = "def inner(v):\n    return 1 + v\n\ndef outer():\n    return [inner(v) for v in ['a']]\n\nouter()\n";
-        assert_snapshot!(shown(text), @"");
+        assert_snapshot!(shown(text), @"
+        Runtime: a.bzl:2: `+` does not apply to int and string
+         --> a.bzl:2:12
+          |
+        2 |     return 1 + v
+          |            ^^^^^
+          |
+          = from a.bzl:5: return [inner(v) for v in ['a']]
+          = from a.bzl:7: outer()
+        ");
     }
 
     #[test]
     fn a_syntax_error_shows_its_place() {
-        assert_snapshot!(shown("a = 1\nb = ['é', 2 3]\n"), @"");
-        assert_snapshot!(shown("a = [\n    1,\n"), @"");
-        assert_snapshot!(shown("a = 'open\r\nb = 2\r\n"), @"");
+        assert_snapshot!(shown("a = 1\nb = ['é', 2 3]\n"), @"
+        Syntax: a.bzl:2: expected `,` or `]`, found `3`
+         --> a.bzl:2:13
+          |
+        2 | b = ['é', 2 3]
+          |             ^
+        ");
+        assert_snapshot!(shown("a = [\n    1,\n"), @"
+        Syntax: a.bzl:1: this bracket is never closed
+         --> a.bzl:1:5
+          |
+        1 | a = [
+          |     ^
+        ");
+        assert_snapshot!(shown("a = 'open\r\nb = 2\r\n"), @"
+        Syntax: a.bzl:1: this string is never closed
+         --> a.bzl:1:5
+          |
+        1 | a = 'open
+          |     ^
+        ");
     }
 
     #[test]
     fn an_undefined_name_is_found_before_it_runs() {
-        assert_snapshot!(shown("def never():\n    return missing\n"), @"");
+        assert_snapshot!(shown("def never():\n    return missing\n"), @"
+        Runtime: a.bzl:2: name `missing` is not defined
+         --> a.bzl:2:12
+          |
+        2 |     return missing
+          |            ^^^^^^^
+        ");
     }
 
     #[test]
     fn recursion_is_refused() {
-        assert_snapshot!(shown("def f():\n    f()\nf()\n"), @"");
+        assert_snapshot!(shown("def f():\n    f()\nf()\n"), @"
+        Runtime: a.bzl:2: `f` calls itself, which Starlark does not allow
+         --> a.bzl:2:5
+          |
+        2 |     f()
+          |     ^^^
+          |
+          = from a.bzl:3: f()
+        ");
     }
 
     #[test]

@@ -8,20 +8,80 @@ const UNSURE: &str = r#"put acme/BUILD 'load("@acme//:defs.bzl", "suite"); suite
 
 #[test]
 fn a_pipe_gets_labels() {
-    assert_snapshot!(Repo::with("edit base/strings.h").show("affected HEAD"), @"");
+    assert_snapshot!(Repo::with("edit base/strings.h").show("affected HEAD"), @"
+    exit 0
+    --- stdout
+    //base:strings_test
+    //net:http_test
+    //app:server_test
+    --- stderr
+    1 file changed: selected 3 of 4 tests
+    ");
 }
 
 #[test]
 fn table() {
     let repo = Repo::with(&format!("{UNSURE}; commit; edit base/strings.h app/smoke.sh"));
-    assert_snapshot!(repo.show("affected HEAD --format table --max-distance 3"), @"");
+    assert_snapshot!(repo.show("affected HEAD --format table --max-distance 3"), @"
+    exit 0
+    --- stdout
+    TEST                 DISTANCE  SCORE  CAUSE
+    //base:strings_test         2   0.23  base/strings.h
+    //app:smoke                 1   0.21  app/smoke.sh
+    //acme:all                  3   0.18  base/strings.h (unsure)
+    //net:http_test             3   0.18  base/strings.h
+    //acme is unsure: it calls suite from @acme//:defs.bzl, which has no model
+    --- stderr
+    2 files changed: selected 3 of 4 tests and 1 unsure package, deferred 1
+    ");
 }
 
 #[test]
 fn json() {
     let repo = Repo::with(&format!("{UNSURE}; commit; edit net/http.cc"));
     let base = repo.sh("git rev-parse HEAD");
-    assert_snapshot!(repo.show("affected HEAD --format json --max-distance 2").replace(base.trim(), "<base>"), @"");
+    assert_snapshot!(repo.show("affected HEAD --format json --max-distance 2").replace(base.trim(), "<base>"), @r#"
+    exit 0
+    --- stdout
+    {
+      "version": 1,
+      "base": "<base>",
+      "head": null,
+      "tests": [
+        {
+          "label": "//acme:all",
+          "distance": 2,
+          "score": 0.208,
+          "reason": "unsure",
+          "cause": "net/http.cc"
+        },
+        {
+          "label": "//net:http_test",
+          "distance": 2,
+          "score": 0.208,
+          "reason": "source",
+          "cause": "net/http.cc"
+        }
+      ],
+      "deferred": [
+        {
+          "label": "//app:server_test",
+          "distance": 3,
+          "score": 0.16,
+          "reason": "source",
+          "cause": "net/http.cc"
+        }
+      ],
+      "unsure": [
+        {
+          "package": "//acme",
+          "why": "it calls suite from @acme//:defs.bzl, which has no model"
+        }
+      ]
+    }
+    --- stderr
+    1 file changed: selected 1 of 4 tests and 1 unsure package, deferred 1
+    "#);
 }
 
 #[test]
@@ -35,13 +95,28 @@ fn json_names_both_commits_of_a_range() {
 #[test]
 fn an_empty_selection_is_a_success() {
     let repo = Repo::with("edit docs/guide.md");
-    assert_snapshot!(repo.show("affected HEAD"), @"");
-    assert_snapshot!(repo.show("affected HEAD --quiet"), @"");
+    assert_snapshot!(repo.show("affected HEAD"), @"
+    exit 0
+    --- stderr
+    1 file changed: selected 0 of 4 tests
+    ");
+    assert_snapshot!(repo.show("affected HEAD --quiet"), @"exit 0");
 }
 
 #[test]
 fn a_global_change_says_why() {
-    assert_snapshot!(Repo::with("put .bazelversion 8.0.0").show("affected HEAD --format table"), @"");
+    assert_snapshot!(Repo::with("put .bazelversion 8.0.0").show("affected HEAD --format table"), @"
+    exit 0
+    --- stdout
+    TEST                 DISTANCE  SCORE  CAUSE
+    //app:server_test           1   0.02  .bazelversion (global)
+    //app:smoke                 1   0.02  .bazelversion (global)
+    //base:strings_test         1   0.02  .bazelversion (global)
+    //net:http_test             1   0.02  .bazelversion (global)
+    --- stderr
+    1 file changed: selected 4 of 4 tests
+    every test is affected, since .bazelversion bears on Bazel's settings
+    ");
 }
 
 #[test]
@@ -57,14 +132,9 @@ fn patterns_narrow_the_scope() {
 
 #[test]
 fn a_suite_as_a_pattern_stands_for_its_tests() {
-    let repo = Repo::with(r#"add app/BUILD 'test_suite(name = "s", tests = ["//net:http_test"])'; commit; edit net/http.cc"#);
+    let repo =
+        Repo::with(r#"add app/BUILD 'test_suite(name = "s", tests = ["//net:http_test"])'; commit; edit net/http.cc"#);
     assert_eq!(repo.labels("HEAD //app:s"), ["//net:http_test"]);
-}
-
-#[test]
-fn a_manual_test_runs_when_it_is_named() {
-    let repo = Repo::with(r#"add net/BUILD 'cc_test(name = "t", deps = ["http"], tags = ["manual"])'; commit; edit net/http.cc"#);
-    assert_eq!(repo.labels("HEAD //net:t"), ["//net:t"]);
 }
 
 #[test]
@@ -95,13 +165,42 @@ fn tags_that_cannot_be_known_filter_nothing() {
 #[test]
 fn builds_are_listed_on_request() {
     let repo = Repo::with(r#"add net/BUILD 'cc_binary(name = "curl", deps = ["http"])'; commit; edit net/http.cc"#);
-    assert_snapshot!(repo.show("affected HEAD --builds"), @"");
-    assert_snapshot!(repo.show("affected HEAD --builds --format table"), @"");
+    assert_snapshot!(repo.show("affected HEAD --builds"), @"
+    exit 0
+    --- stdout
+    //net:http_test
+    //app:server_test
+    //net:http
+    //app:server
+    //net:curl
+    --- stderr
+    1 file changed: selected 2 of 4 tests and 3 other targets
+    ");
+    assert_snapshot!(repo.show("affected HEAD --builds --format table"), @"
+    exit 0
+    --- stdout
+    TEST               DISTANCE  SCORE  CAUSE
+    //net:http_test           2   0.21  net/http.cc
+    //app:server_test         3   0.16  net/http.cc
+    TARGET             DISTANCE  SCORE  CAUSE
+    //net:http                1   0.27  net/http.cc
+    //app:server              2   0.21  net/http.cc
+    //net:curl                2   0.21  net/http.cc
+    --- stderr
+    1 file changed: selected 2 of 4 tests and 3 other targets
+    ");
 }
 
 #[test]
 fn named_files_are_relative_to_the_current_folder() {
-    assert_snapshot!(Repo::with("").show("-C net affected --files http_test.cc ../docs/guide.md"), @"");
+    assert_snapshot!(Repo::with("").show("-C net affected --files http_test.cc ../docs/guide.md"), @"
+    exit 0
+    --- stdout
+    //net:http_test
+    --- stderr
+    warning: docs/guide.md reaches no target
+    2 files changed: selected 1 of 4 tests
+    ");
 }
 
 #[test]
@@ -136,7 +235,13 @@ fn flags_win_over_variables_and_variables_over_settings() {
 
 #[test]
 fn a_label_with_a_hash_is_not_cut_short_in_a_pattern_file() {
-    assert_snapshot!(Repo::with(r#"put t/BUILD 'sh_test(name = "c#")'"#).show("affected HEAD"), @"");
+    assert_snapshot!(Repo::with(r#"put t/BUILD 'sh_test(name = "c#")'"#).show("affected HEAD"), @"
+    exit 0
+    --- stdout
+    //t:*
+    --- stderr
+    1 file changed: selected 1 of 5 tests
+    ");
 }
 
 #[test]

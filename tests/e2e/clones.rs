@@ -42,9 +42,7 @@ fn the_work_tree_index_and_refs_are_never_written() {
     let repo = Repo::with(
         "edit base/strings.h; commit; edit net/http.cc; git add net; files app/fixtures/new; touch -t 202001010000 base/*",
     );
-    let state = || {
-        repo.sh("find . -name tapsel-cache -prune -o -type f -exec ls -il {} + -exec cksum {} + | sort")
-    };
+    let state = || repo.sh("find . -name tapsel-cache -prune -o -type f -exec ls -il {} + -exec cksum {} + | sort");
     let before = state();
     for arguments in ["affected HEAD~1", "affected --files net/BUILD", "why //app:smoke HEAD", "graph"] {
         repo.run(arguments).success();
@@ -66,7 +64,9 @@ fn a_hook_may_run_tapsel_with_the_variables_that_git_sets() {
 
 #[test]
 fn a_lost_object_is_an_error_and_not_a_shorter_list() {
-    let repo = Repo::with("edit base/strings.h; commit; id=$(git rev-parse HEAD:net/BUILD); rm -f .git/objects/${id:0:2}/${id:2}");
+    let repo = Repo::with(
+        "edit base/strings.h; commit; id=$(git rev-parse HEAD:net/BUILD); rm -f .git/objects/${id:0:2}/${id:2}",
+    );
     assert_eq!(repo.run("affected HEAD~1..HEAD").status, Some(1));
     repo.sh("git hash-object -w net/BUILD");
     assert_eq!(repo.labels("HEAD~1..HEAD").len(), 3);

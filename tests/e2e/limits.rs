@@ -25,7 +25,10 @@ fn assert_refused(repo: &Repo, why: &str) {
 
 #[test]
 fn an_endless_loop() {
-    assert_refused(&calling("for _ in range(2000000000): pass"), STEPS);
+    assert_refused(
+        &calling("many = list(range(10000))\nfor _ in many:\n for _ in many:\n  for _ in many: pass"),
+        STEPS,
+    );
 }
 
 #[test]
@@ -35,7 +38,8 @@ fn work_inside_builtins_counts() {
 
 #[test]
 fn huge_strings() {
-    for text in ["'a' * 2000000000", "('a' * 100000).replace('a', 'b' * 100000)", "('a' * 100000).join([''] * 100000)"] {
+    for text in ["'a' * 2000000000", "('a' * 100000).replace('a', 'b' * 100000)", "('a' * 100000).join([''] * 100000)"]
+    {
         assert_refused(&calling(text), MEMORY);
     }
 }
@@ -77,7 +81,8 @@ fn deep_nesting_in_source() {
 #[test]
 fn deep_nesting_in_values() {
     let build = "a, b = (), ()\nfor _ in range(50000): a, b = (a,), (b,)\n";
-    for use_of_it in ["str(a)", "a == b", "a < b", "{a: 1}", "json.encode(a)", "native.filegroup(name = 'x', srcs = a)"] {
+    for use_of_it in ["str(a)", "a == b", "a < b", "{a: 1}", "json.encode(a)", "native.filegroup(name = 'x', srcs = a)"]
+    {
         assert_refused(&calling(&format!("{build}{use_of_it}")), NESTING);
     }
 }

@@ -78,13 +78,17 @@ impl Case {
     fn play(&self, helpers: &str) -> Vec<String> {
         let Self { setup, change, then, .. } = self;
         let enter = self.root.as_ref().map(|root| format!("mkdir -p {root}; cd {root}")).unwrap_or_default();
-        let repo = Repo::from(&format!("{helpers}\n{enter}\nworkspace\n{setup}\ncommit base\n{change}\ncommit\n{then}"));
+        let repo =
+            Repo::from(&format!("{helpers}\n{enter}\nworkspace\n{setup}\ncommit base\n{change}\ncommit\n{then}"));
         let args = self.args.clone().unwrap_or(vec!["HEAD~1".into()]);
         let outcome = repo.finish(repo.tapsel("affected --format json").args(args));
         let (status, pattern) = self.error.as_ref().map_or((0, self.warning.as_ref()), |error| (1, Some(error)));
         let is_said = pattern.is_none_or(|pattern| Regex::new(pattern).unwrap().is_match(&outcome.stderr));
         if outcome.status != Some(status) || !is_said {
-            return vec![format!("wanted exit {status} saying {pattern:?}, got {:?} {}", outcome.status, outcome.stderr)];
+            return vec![format!(
+                "wanted exit {status} saying {pattern:?}, got {:?} {}",
+                outcome.status, outcome.stderr
+            )];
         }
         if self.error.is_some() {
             return Vec::new();

@@ -7,35 +7,123 @@ use crate::repo::Repo;
 #[test]
 fn the_path_from_a_source() {
     let repo = Repo::with("edit base/strings.h");
-    assert_snapshot!(repo.show("why //app:server_test HEAD"), @"");
-    assert_snapshot!(repo.show("why //net:http_test HEAD --format dot"), @"");
+    assert_snapshot!(repo.show("why //app:server_test HEAD"), @"
+    exit 0
+    --- stdout
+    //app:server_test is at distance 4 (source)
+
+      0  base/strings.h     changed
+      1  //base:strings     cc_library
+      2  //net:http         cc_library
+      3  //app:server       cc_library
+      4  //app:server_test  cc_test
+
+    Its score is 0.14, from base/strings.h:
+
+         1.00  a header
+       x 0.30  0 changes by 0 authors in 56 days
+       x 0.46  its path to the target, at 0.77 for each edge after the first
+    ");
+    assert_snapshot!(repo.show("why //net:http_test HEAD --format dot"), @r#"
+    exit 0
+    --- stdout
+    digraph {
+        0 [ label = "base/strings.h" ]
+        1 [ label = "//base:strings" ]
+        2 [ label = "//net:http" ]
+        3 [ label = "//net:http_test" ]
+        1 -> 0 [ ]
+        2 -> 1 [ ]
+        3 -> 2 [ ]
+    }
+    "#);
 }
 
 #[test]
 fn the_path_from_a_definition() {
     let repo = Repo::with("swap net/BUILD 'srcs =' 'copts = [\"-O0\"], srcs ='");
-    assert_snapshot!(repo.show("-C net why :http_test HEAD"), @"");
+    assert_snapshot!(repo.show("-C net why :http_test HEAD"), @"
+    exit 0
+    --- stdout
+    //net:http_test is at distance 2 (definition)
+
+      0  net/BUILD        changed
+      1  //net:http       cc_library, whose definition changed
+      2  //net:http_test  cc_test
+
+    Its score is 0.18, from net/BUILD:
+
+         0.80  a build file
+       x 0.30  0 changes by 0 authors in 56 days
+       x 0.77  its path to the target, at 0.77 for each edge after the first
+    ");
 }
 
 #[test]
 fn the_path_from_a_flag() {
-    assert_snapshot!(Repo::with("").show("why //app:smoke --files .bazelrc"), @"");
+    assert_snapshot!(Repo::with("").show("why //app:smoke --files .bazelrc"), @"
+    exit 0
+    --- stdout
+    //app:smoke is at distance 1 (global)
+
+      0  .bazelrc          changed
+      0  Bazel's settings  
+      1  //app:smoke       sh_test
+
+    Its score is 0.02, from .bazelrc:
+
+         0.80  a build file
+       x 0.30  0 changes by 0 authors in 56 days
+       x 0.10  its path to the target, at 0.77 for each edge after the first
+    ");
 }
 
 #[test]
 fn a_target_of_an_unsure_package() {
-    let repo = Repo::with(r#"put u/BUILD 'load("@acme//:defs.bzl", "f"); f(name = "t", deps = ["//net:http"])'; commit"#);
-    assert_snapshot!(repo.show("why //u:t_test --files net/http.cc"), @"");
+    let repo =
+        Repo::with(r#"put u/BUILD 'load("@acme//:defs.bzl", "f"); f(name = "t", deps = ["//net:http"])'; commit"#);
+    assert_snapshot!(repo.show("why //u:t_test --files net/http.cc"), @"
+    exit 0
+    --- stdout
+    //u:all is at distance 2 (unsure)
+
+      0  net/http.cc                changed
+      1  //net:http                 cc_library
+      1  //u:<labels in its files>  
+      1  anything in //u:           
+      2  //u:<unknown targets>      
+      2  //u:all                    unsure: it calls f from @acme//:defs.bzl, which has no model
+
+    Its score is 0.21, from net/http.cc:
+
+         0.90  C or C++
+       x 0.30  0 changes by 0 authors in 56 days
+       x 0.77  its path to the target, at 0.77 for each edge after the first
+    ");
 }
 
 #[test]
 fn a_target_that_is_not_affected() {
-    assert_snapshot!(Repo::with("edit net/http.cc").show("why //base:strings_test HEAD"), @"");
+    assert_snapshot!(Repo::with("edit net/http.cc").show("why //base:strings_test HEAD"), @"
+    exit 0
+    --- stdout
+    //base:strings_test is not affected by the 1 changed file
+    ");
 }
 
 #[test]
 fn a_target_that_does_not_exist() {
     let repo = Repo::with("edit net/http.cc");
-    assert_snapshot!(repo.show("why //net:htp_test HEAD"), @"");
-    assert_snapshot!(repo.show("why //net/... HEAD"), @"");
+    assert_snapshot!(repo.show("why //net:htp_test HEAD"), @"
+    exit 1
+    --- stderr
+    error: there is no target //net:htp_test
+    hint: did you mean //net:http_test?
+    ");
+    assert_snapshot!(repo.show("why //net/... HEAD"), @"
+    exit 2
+    --- stderr
+    error: `why` explains one target
+    hint: name it like //pkg:name
+    ");
 }
