@@ -27,6 +27,13 @@ def py_wheel(name, dist_folder = None, **kwargs):
     py_wheel_rule(name = name, **kwargs)
     py_wheel_dist(name = name + ".dist", wheel = name, out = dist_folder, tags = ["manual"])
 
+_extension = target("py_extension_wrapper", toolchains = _PYTHON)
+
+def py_extension(name, tags = None, visibility = None, **kwargs):
+    native.cc_library(name = "_%s_impl" % name, tags = ["manual"], **kwargs)
+    native.cc_shared_library(name = "_%s_csl" % name, deps = ["_%s_impl" % name], tags = ["manual"])
+    _extension(name = name, src = "_%s_csl" % name, tags = tags, visibility = visibility)
+
 _script = target("py_console_script_gen", labels = ["entry_points_txt"], text = ["script"], outs = ["out"], toolchains = _PYTHON)
 
 def py_console_script_binary(name, pkg, entry_points_txt = None, script = None, binary_rule = py_binary, deps = [], **kwargs):

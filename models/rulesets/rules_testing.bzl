@@ -1,5 +1,11 @@
 """rules_testing: analysis tests, and suites named after their functions."""
 
+load("@bazel_skylib//:model.bzl", _analysistest = "analysistest", _loadingtest = "loadingtest", _unittest = "unittest")
+
+analysistest = _analysistest
+loadingtest = _loadingtest
+unittest = _unittest
+
 load("@bazel_skylib//:model.bzl", "write_file")
 
 PREVENT_IMPLICIT_BUILDING_TAGS = ["manual", "nobuilder"]
@@ -58,11 +64,14 @@ def _test_name(function):
     return str(function).split(" ")[1].rstrip(">").strip("_")
 
 def test_suite(name, tests = [], basic_tests = [], test_kwargs = {}):
+    names = []
     for declare in tests:
+        names.append(_test_name(declare))
         declare(name = _test_name(declare), **test_kwargs)
     for impl in basic_tests:
+        names.append(_test_name(impl))
         unit_test(name = _test_name(impl), impl = impl, **test_kwargs)
-    native.test_suite(name = name, tests = [_test_name(f) for f in list(tests) + list(basic_tests)])
+    native.test_suite(name = name, tests = names)
 
 def merge_kwargs(*kwargs):
     merged = {}

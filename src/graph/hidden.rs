@@ -48,13 +48,9 @@ impl Graph {
         let (mut edges, mut watchers) = (Vec::new(), Watchers::new());
         for &id in missing {
             let label = self.label(id);
-            edges.extend(hubs::behind_undeclared(label).into_iter().filter_map(|hub| Some((self.find(hub)?, id))));
-            let package = self
-                .package(label::package_of(label))
-                .filter(|package| package.segment.packages[package.index].is_approximate);
-            if let Some((prefix, with_tests)) =
-                hubs::area_prefix(label).or(package.map(|package| (package.name(), true)))
-            {
+            edges.extend(self.stand_ins(label).into_iter().map(|hub| (hub, id)));
+            let package = Some(label::package_of(label)).filter(|package| self.is_approximate(package));
+            if let Some((prefix, with_tests)) = hubs::area_prefix(label).or(package.map(|package| (package, true))) {
                 watchers.entry(prefix.to_owned()).or_default().push((id, with_tests));
             }
         }
@@ -82,6 +78,12 @@ impl Graph {
             self.states[id.index()].has_hidden_dependents = true;
             self.hidden.dependents.entry(id).or_default().push(dependent);
         }
+    }
+
+    /// The hubs behind a label that nothing declares, and those behind them in turn if they do not exist either.
+    fn stand_ins(&self, label: &str) -> Vec<NodeId> {
+        let found = |hub: &str| self.find(hub).map_or_else(|| self.stand_ins(hub), |id| vec![id]);
+        hubs::behind_undeclared(label).into_iter().flat_map(found).collect()
     }
 
     fn register_toolchains(&mut self, edges: &mut Vec<(NodeId, NodeId)>, watchers: &mut Watchers) {

@@ -195,6 +195,11 @@ impl Graph {
         self.package(name).is_some()
     }
 
+    /// Whether the package may have targets that no node stands for.
+    pub fn is_approximate(&self, package: &str) -> bool {
+        self.package(package).is_some_and(|package| package.segment.packages[package.index].is_approximate)
+    }
+
     /// The paths that a package read, apart from its own folder.
     pub fn inputs(&self, package: &str) -> Vec<&str> {
         self.package(package).into_iter().flat_map(input_paths).collect()

@@ -19,11 +19,18 @@ impl Seeds<'_> {
         let mut suite_cause = None;
         for (package, differences) in &differences.iter().chunk_by(|difference| label::package_of(difference.label)) {
             let cause = self.cause_in(package, sightings);
+            let mut lost_targets = false;
             for difference in differences {
+                lost_targets |= difference.new.is_none() && difference.old.is_some_and(Kind::is_rule);
                 self.add_difference(difference, cause);
                 if [difference.old, difference.new].into_iter().flatten().any(Kind::is_suite) {
                     suite_cause.get_or_insert(cause);
                 }
+            }
+            // What is gone may have declared labels that no node stood for.
+            if lost_targets && self.base.is_approximate(package) {
+                let missing = self.head.nodes(package).filter(|node| self.head.kind(*node) == Kind::Missing);
+                missing.collect_vec().into_iter().for_each(|node| self.add(node, 1, Reason::Unsure, cause));
             }
         }
         suite_cause.into_iter().for_each(|cause| self.add_newly_runnable(cause));

@@ -5,7 +5,7 @@ use roaring::RoaringBitmap;
 use super::change::Cause;
 use super::suites::members;
 use super::{Change, Reason};
-use crate::config::Trigger;
+use crate::config::{self, Trigger};
 use crate::graph::{Graph, NodeId};
 use crate::label;
 use crate::loading::{Kind, hubs};
@@ -24,11 +24,12 @@ pub struct Seeds<'s> {
     pub(super) head: &'s Graph,
     pub(super) change: &'s Change,
     pub(super) list: Vec<Seed>,
+    pub warnings: Vec<String>,
 }
 
 impl<'s> Seeds<'s> {
     pub fn new(base: &'s Graph, head: &'s Graph, change: &'s Change, triggers: &[Trigger]) -> Self {
-        let mut seeds = Self { base, head, change, list: Vec::new() };
+        let mut seeds = Self { base, head, change, list: Vec::new(), warnings: Vec::new() };
         let sightings = change.sightings(base, head);
         for (path, cause, is_folder) in &sightings {
             seeds.add_path(path, *cause, *is_folder);
@@ -124,12 +125,18 @@ impl<'s> Seeds<'s> {
                 head.nodes(&pattern.prefix()).filter(is_target).filter(|node| scope.contains(head.label(*node)));
             let mut nodes: Vec<NodeId> = known.collect();
             if let TargetPattern::Target(label) = pattern {
-                nodes.retain(|node| head.label(*node) == label);
+                nodes = Vec::from_iter(head.find(label).filter(|node| head.kind(*node) != Kind::Missing));
                 nodes.extend(head.wildcard(label::package_of(label)).filter(|_| nodes.is_empty()));
                 let suites = nodes.iter().filter(|node| head.kind(**node).is_suite()).map(|suite| suite.0).collect();
                 nodes.extend(members(head, &suites).into_iter().map(|(test, _)| test));
             }
-            nodes.into_iter().for_each(|node| self.add(node, 1, Reason::Rule, cause));
+            if nodes.is_empty() {
+                self.warnings
+                    .push(format!("a trigger in {} fired, but no target matches {pattern}", config::FILE_NAME));
+            }
+            nodes
+                .into_iter()
+                .for_each(|node| self.add(node, u32::from(head.kind(node) != Kind::Source), Reason::Rule, cause));
         }
     }
 

@@ -85,6 +85,15 @@ impl<'r> Reader<'r> {
         let written = match (kind, Written::parse(text)) {
             (AttrKind::Guess, written) if written.is_none() || !label::looks_like_label(text) => {
                 self.digest.add(text);
+                // A flag, as in `platform(flags = ["--//a:setting=//b:value"])`.
+                let words = text
+                    .strip_prefix("--")
+                    .filter(|flag| flag.starts_with("//"))
+                    .into_iter()
+                    .flat_map(|flag| flag.split('='));
+                words
+                    .filter(|word| word.starts_with("//"))
+                    .for_each(|word| self.draft.depend_on_text(self.slot, word, self.place));
                 written.into_iter().for_each(|written| self.draft.guess(self.slot, written.name));
                 return Ok(());
             }

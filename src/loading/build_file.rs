@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::builtins;
 use super::draft::{Draft, Slot};
 use super::files::Files;
 use super::layout::Place;
 use super::loader::{Behind, loaded_labels, reads_existing_rules};
-use super::{Details, Input, Kind, Loader, Note, Package, hubs};
+use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
 use crate::git::Entry;
 use crate::starlark::{Args, Dialect, Digest, Error, Facts, Name, Program, Result, Source, Thread, Value, budget};
 
@@ -28,6 +29,10 @@ pub struct Build {
     pub existing: Option<IndexMap<Name, Value, RandomState>>,
     /// Symbolic macros that run after all else.
     pub finalizers: Vec<(Value, Args)>,
+    /// Whether they have started. `existing_rules` does not show what they declare.
+    pub is_finalizing: bool,
+    /// How many symbolic macros are running.
+    pub macro_depth: usize,
     /// Suites that list no tests, and so hold those of the package.
     pub open_suites: Vec<Slot>,
     /// Hidden rules that may be tests.
@@ -48,6 +53,8 @@ pub struct Build {
 pub struct Defaults {
     pub digest: u64,
     pub visibility: u64,
+    pub visibility_list: Option<Value>,
+    pub testonly: Option<Value>,
     /// The package groups in the default visibility.
     pub groups: Vec<String>,
     pub licenses: Vec<String>,
@@ -71,6 +78,8 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         defaults: Defaults::default(),
         existing: None,
         finalizers: Vec::new(),
+        macro_depth: 0,
+        is_finalizing: false,
         open_suites: Vec::new(),
         maybe_tests: Vec::new(),
         why_hidden: None,
@@ -112,14 +121,17 @@ impl Build {
         let (loaded, place) = (self.loader.symbols(program, &self.place, &mut Vec::new())?, self.place.clone());
         let mut thread = Thread::new(self);
         let outcome = thread.run(program, loaded, place).and_then(|_module| {
+            Build::of(&mut thread)?.is_finalizing = true;
             while let finalizers @ [_, ..] = &mut std::mem::take(&mut Build::of(&mut thread)?.finalizers)[..] {
-                finalizers
-                    .iter_mut()
-                    .try_for_each(|(function, args)| thread.call(function, std::mem::take(args)).map(drop))?;
+                finalizers.iter_mut().try_for_each(|(function, args)| {
+                    builtins::macros::expand(&mut thread, function, std::mem::take(args))
+                })?;
             }
             Ok(())
         });
-        for call in std::mem::take(&mut thread.unknown_calls) {
+        let Thread { unknown_calls, assumptions, .. } = thread;
+        self.draft.mix_in(assumptions);
+        for call in unknown_calls {
             self.unsure_calls.push((
                 format!("{} calls {}, which has no model", call.place.as_deref().unwrap_or("it"), origin(&call.callee)),
                 call.facts,
@@ -146,13 +158,18 @@ impl Build {
         {
             self.draft.depend_on_literals(inputs, &program.literals, place);
         }
-        for label in [hubs::ANY_TOOLCHAIN]
+        for label in [hubs::EXTERNAL_TARGETS]
             .into_iter()
             .chain(self.defaults.licenses.iter().chain(&self.defaults.groups).map(String::as_str))
         {
             self.draft.depend(inputs, label);
         }
-        let targets = self.draft.add("<unknown targets>", Kind::Hidden, 0);
+        // Any word that the calls were given may be a tag.
+        let words = self.unsure_calls.iter().flat_map(|(_, call)| call.texts());
+        let tags =
+            words.filter(|word| word != "manual" && !word.contains(['\n', '/', '.'])).sorted().dedup().join("\n");
+        let targets = self.draft.slot("<unknown targets>");
+        self.draft.declare(targets, Kind::Hidden, &format!("\n\n{tags}"), 0);
         self.draft.depend(targets, &hubs::area(&self.draft.name));
         self.draft.toolchains.push((targets, hubs::EVERY_TOOLCHAIN.into()));
         self.maybe_tests.push(targets);
@@ -209,7 +226,23 @@ impl Build {
         };
         let name = ["all", "all-targets"].into_iter().find(|name| !is_taken(name)).unwrap_or("*");
         let wildcard = self.draft.add(name, Kind::Wildcard, 0);
-        self.maybe_tests.iter().for_each(|test| self.draft.link(wildcard, *test));
+        // A suite adds nothing if the wildcard, or the list of known tests, has its members anyway.
+        let is_covered = |(name, node): (&Name, Option<Node>)| match node {
+            Some(node) => {
+                matches!(node.kind, Kind::Test | Kind::Group | Kind::Rule)
+                    || self.draft.is_among(name, &self.maybe_tests)
+            }
+            None => {
+                name.starts_with(hubs::PACKAGE) && hubs::area_prefix(name).is_none()
+                    || self.defaults.licenses.iter().any(|license| name == license)
+            }
+        };
+        let suites =
+            self.draft.nodes().filter(|(.., details)| Details(details).class() == "test_suite").map(|(slot, ..)| slot);
+        let idle: Vec<Slot> = suites
+            .filter(|suite| self.maybe_tests.contains(suite) && self.draft.dependencies(*suite).all(is_covered))
+            .collect();
+        self.maybe_tests.iter().filter(|test| !idle.contains(test)).for_each(|test| self.draft.link(wildcard, *test));
     }
 }
 

@@ -74,6 +74,15 @@ impl Draft {
         self.slots.iter().filter(|(name, node)| node.is_none() && !name.contains(':')).map(|(name, _)| name)
     }
 
+    pub fn is_among(&self, name: &str, slots: &[Slot]) -> bool {
+        self.slots.get_index_of(name).is_some_and(|slot| slots.contains(&(slot as Slot)))
+    }
+
+    pub fn dependencies(&self, slot: Slot) -> impl Iterator<Item = (&Name, Option<Node>)> {
+        let edges = self.edges.iter().filter(move |(user, _)| *user == slot);
+        edges.filter_map(|(_, dependency)| self.slots.get_index(*dependency as usize)).map(|(name, node)| (name, *node))
+    }
+
     pub fn link(&mut self, slot: Slot, dependency: Slot) {
         self.edges.push((slot, dependency));
     }
@@ -92,7 +101,7 @@ impl Draft {
     pub fn depend_on_text(&mut self, slot: Slot, text: &str, place: &Place) {
         match Written::parse(text) {
             Some(written) if !label::looks_like_label(text) => self.guess(slot, written.name),
-            Some(written) if !text.contains("/...") => {
+            Some(written) if !text.contains("/...") && !matches!(written.name, "all" | "*" | "all-targets") => {
                 let label = place.canonical(written);
                 if !is_pseudo(&label) {
                     self.depend(slot, &place.layout.node(&label));
@@ -106,13 +115,14 @@ impl Draft {
     /// Depends on the repositories that an unknown comes from.
     pub fn depend_on_origins(&mut self, slot: Slot, facts: &Facts, place: &Place) {
         for file in facts.origin_files() {
-            self.depend(slot, &place.layout.node(&file));
+            self.depend(slot, &place.layout.symbols(&file));
         }
     }
 
     /// Depends on all that an unknown may name.
     pub fn depend_on_mentions(&mut self, slot: Slot, facts: &Facts, place: &Place) {
         facts.mentions().iter().for_each(|mention| self.depend_on_mention(slot, mention, place));
+        facts.origin_files().filter(|_| facts.open).for_each(|file| self.depend(slot, &place.layout.node(&file)));
     }
 
     /// Depends on what an unknown plainly spells as a label.
@@ -129,7 +139,7 @@ impl Draft {
             Mention::Text(text) => self.depend_on_text(slot, text, place),
             Mention::Prefix(text) => self.depend(slot, &place.area(text)),
             Mention::Origin { file, .. } if file.is_empty() => {}
-            Mention::Origin { file, .. } => self.depend(slot, &place.layout.node(file)),
+            Mention::Origin { file, .. } => self.depend(slot, &place.layout.symbols(file)),
         }
     }
 

@@ -13,6 +13,8 @@ pub const BROAD: [&str; 3] = [SETTINGS, MODULES, EVERY_TOOLCHAIN];
 
 /// Depends on every family of toolchains.
 pub const ANY_TOOLCHAIN: &str = "~:a language's toolchain";
+/// Depends on all that may go into building a target of an external repository.
+pub const EXTERNAL_TARGETS: &str = "~:what external targets are built from";
 /// Depends on the repositories that this workspace defines, which the BUILD files of an archive may name.
 pub const OWN_REPOSITORIES: &str = "~:a repository that other repositories may use";
 /// Depends on those of them that a WORKSPACE file defines, which any other repository may name.
@@ -23,6 +25,7 @@ pub const ANY_REPOSITORY: &str = "~:any external repository";
 pub const MODULE_VERSION: &str = "the.module.version";
 
 const REPOSITORY: &str = "~:@";
+const SYMBOLS: &str = "'s symbols";
 const AREA: &str = "~:anything in ";
 const AREA_WITHOUT_TESTS: &str = "~:anything but tests in ";
 
@@ -32,14 +35,21 @@ pub fn repository(name: &str) -> String {
 
 /// The hubs that stand in for a label which nothing declares, as far as they exist.
 pub fn behind_undeclared(label: &str) -> Vec<&str> {
-    if label.starts_with(REPOSITORY) {
+    if let Some(repository) = label.strip_suffix(SYMBOLS) {
+        vec![repository]
+    } else if label.starts_with(REPOSITORY) {
         // A package manager's repositories are named after its main one, as in `pip_requests`.
-        label.match_indices('_').map(|(at, _)| &label[..at]).chain([WORKSPACE_REPOSITORIES]).collect()
+        label.rsplit_once('_').map(|(start, _)| start).into_iter().chain([WORKSPACE_REPOSITORIES]).collect()
     } else if label.starts_with("//external:") {
         vec![WORKSPACE_REPOSITORIES]
     } else {
         Vec::new()
     }
+}
+
+/// What a repository's `.bzl` files hold, without the targets that it may name. Unless declared, it is the repository.
+pub fn symbols(repository: &str) -> String {
+    [repository, SYMBOLS].concat()
 }
 
 pub fn extension(name: &str) -> String {

@@ -18,6 +18,10 @@ pub struct Layout {
     /// The module behind each name that the main repository gives a module, where the two differ.
     pub modules: BTreeMap<String, String>,
     pub deleted_packages: Vec<String>,
+    /// Whether a glob that matches nothing is an error unless it allows that.
+    pub globs_must_match: bool,
+    /// The text of `.bzl` files that the workspace's own repository rules write, by label in the root package.
+    pub generated: BTreeMap<String, String>,
     /// The path of the pnpm lock file behind each repository of npm packages.
     pub npm_locks: BTreeMap<String, String>,
 }
@@ -64,10 +68,22 @@ impl Layout {
         Some(label::join(&label::join(&self.site(repository)?.folder, package), name))
     }
 
+    pub fn generated_text(&self, label: &str) -> Option<&str> {
+        let (repository, package, name) = label::split(label);
+        let in_root =
+            (!self.generated.is_empty()).then(|| label::canonical(repository, "", &label::join(package, name)))?;
+        self.generated.get(&in_root).map(String::as_str)
+    }
+
     /// The repository of a canonical label, unless it is in the tree.
     pub fn external<'l>(&self, label: &'l str) -> Option<&'l str> {
-        let repository = label.strip_prefix('@')?.split('/').next()?;
+        let repository = label.strip_prefix('@')?.split_once("//")?.0;
         self.site(repository).is_none().then_some(repository)
+    }
+
+    /// The node that stands for what a `.bzl` file with this canonical label holds.
+    pub fn symbols(&self, file: &str) -> String {
+        self.external(file).map_or_else(|| file.to_owned(), |repository| hubs::symbols(&hubs::repository(repository)))
     }
 
     /// The node that stands for a canonical label.
@@ -103,7 +119,7 @@ impl Place {
 
     /// Whether this is a model, which stands for a file of an external repository.
     pub fn is_model(&self) -> bool {
-        self.layout.site(&self.repository).is_none()
+        self.layout.site(&self.repository).is_none() && self.layout.generated_text(&self.label()).is_none()
     }
 
     /// The main repository's name for what is called `written` here.

@@ -14,10 +14,10 @@ use super::models::Models;
 use super::workspace::pnpm::Importers;
 use super::{Input, Layout};
 use crate::git::{Entry, Kind, Tree};
-use crate::label::Written;
+use crate::label::{self, Written};
 use crate::problem::{self, Problem};
 use crate::starlark::{
-    Dialect, Error, ErrorKind, Load, Module, Program, Result, Source, Thread, Unknown, Value, budget,
+    Dialect, Digest, Error, ErrorKind, Load, Module, Program, Result, Source, Thread, Unknown, Value, budget,
 };
 
 /// What all `.bzl` files may allocate together, since they stay in memory.
@@ -38,7 +38,8 @@ pub struct Loader {
 /// A `.bzl` file in the tree.
 pub(super) struct Bzl {
     pub place: Arc<Place>,
-    pub input: Input,
+    /// The file itself first, unless it is generated.
+    inputs: Vec<Input>,
     /// Absent if the file is in a submodule that is not checked out.
     pub program: Option<Result<Program>>,
     module: OnceLock<Result<(Arc<Module>, LoadVisibility)>>,
@@ -100,18 +101,38 @@ impl Loader {
         if let Some(bzl) = self.files.read().get(label) {
             return Some(bzl.clone());
         }
-        let path = self.layout.path_of(label)?;
-        let (entry, input) = self.probe(&path);
-        let program = match entry {
-            Some(entry) if entry.kind.is_file() => {
-                let source = Source { path, text: self.read(&entry) };
-                Some(budget::metered(|| Program::compile(source, Dialect::Bzl, &|name| builtins::in_bzl(self, name))).0)
+        let bzl = match self.layout.generated_text(label) {
+            Some(text) => {
+                let program = Some(self.compile(Source { path: label.into(), text: text.into() }));
+                Bzl { place: Place::of(&self.layout, label), inputs: Vec::new(), program, module: OnceLock::new() }
             }
-            Some(Entry { kind: Kind::Submodule, .. }) => None,
-            _ => Some(Err(Error::new(ErrorKind::Load, format!("cannot load {label}: there is no file {path}")))),
+            None => self.read_bzl(label, self.layout.path_of(label)?),
         };
-        let bzl = Arc::new(Bzl { place: Place::of(&self.layout, label), input, program, module: OnceLock::new() });
-        Some(self.files.write().entry(label.to_owned()).or_insert(bzl).clone())
+        Some(self.files.write().entry(label.to_owned()).or_insert(Arc::new(bzl)).clone())
+    }
+
+    fn compile(&self, source: Source) -> Result<Program> {
+        budget::metered(|| Program::compile(source, Dialect::Bzl, &|name| builtins::in_bzl(self, name))).0
+    }
+
+    fn read_bzl(&self, label: &str, path: String) -> Bzl {
+        let (entry, input) = self.probe(&path);
+        // The folders from the file's own up to its label's. Only the last may be a package, and it must be one.
+        let folders = label::ancestors(&path).skip(1).take(label::split(label).2.split('/').count());
+        let folders = folders.filter(|_| entry.is_some());
+        let mut inputs: Vec<Input> =
+            folders.map(|folder| self.probe(&label::join(folder, Input::ANY_BUILD_FILE)).1).collect();
+        let is_in_package =
+            inputs.iter().position(|folder| folder.fingerprint != 0).map(|at| at + 1) == Some(inputs.len());
+        inputs.insert(0, input);
+        let refusal = |why: String| Some(Err(Error::new(ErrorKind::Load, format!("cannot load {label}: {why}"))));
+        let program = match entry {
+            Some(entry) if entry.kind.is_file() && !is_in_package => refusal(format!("{path} is not in that package")),
+            Some(entry) if entry.kind.is_file() => Some(self.compile(Source { text: self.read(&entry), path })),
+            Some(Entry { kind: Kind::Submodule, .. }) => None,
+            _ => refusal(format!("there is no file {path}")),
+        };
+        Bzl { place: Place::of(&self.layout, label), inputs, program, module: OnceLock::new() }
     }
 
     /// The files with these canonical labels and all that they load, whether or not they evaluate.
@@ -133,8 +154,8 @@ impl Loader {
                 None => behind.has_externals = true,
             }
         }
-        behind.files.sort_by(|a, b| a.input.path.cmp(&b.input.path));
-        behind.inputs = behind.files.iter().map(|bzl| bzl.input.clone()).collect();
+        behind.files.sort_by(|a, b| a.inputs.cmp(&b.inputs).then_with(|| a.place.label().cmp(&b.place.label())));
+        behind.inputs = behind.files.iter().flat_map(|bzl| &bzl.inputs).cloned().collect();
         self.closures.write().entry(labels).or_insert(Arc::new(behind)).clone()
     }
 
@@ -183,7 +204,7 @@ impl Loader {
 
     /// A file whose absence is no fault.
     pub(super) fn prelude(&self, label: &str) -> Option<Result<Arc<Module>>> {
-        self.bzl(label).filter(|bzl| bzl.input.fingerprint != 0)?;
+        self.bzl(label).filter(|bzl| bzl.inputs.iter().any(|input| input.fingerprint != 0))?;
         self.module(label, None, &mut Vec::new()).transpose()
     }
 
@@ -238,8 +259,9 @@ impl Behind {
     /// Changes with the code of any of the files, but not with comments or layout.
     pub fn digest(&self) -> u64 {
         let code = |bzl: &Arc<Bzl>| bzl.program.as_ref().and_then(|program| program.as_ref().ok()).map(Program::digest);
-        let digests: Vec<_> = self.files.iter().map(|bzl| code(bzl).unwrap_or(bzl.input.fingerprint)).collect();
-        crate::starlark::Digest::of(digests)
+        let digests: Vec<_> =
+            self.files.iter().map(|bzl| code(bzl).unwrap_or_else(|| Digest::of(&bzl.inputs))).collect();
+        Digest::of(digests)
     }
 
     pub fn programs(&self) -> impl Iterator<Item = (&Program, &Arc<Place>)> {

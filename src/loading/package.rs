@@ -143,8 +143,18 @@ pub struct Input {
 }
 
 impl Input {
+    /// The name to probe to learn only whether a folder is a package.
+    pub const ANY_BUILD_FILE: &str = "<BUILD file>";
+
     /// What is at a path, and the record of having looked.
     pub fn probe(tree: &Tree, path: &str) -> Result<(Option<Entry>, Input)> {
+        if let Some(folder) = path.strip_suffix(Self::ANY_BUILD_FILE) {
+            let is_file = |name: &str| {
+                tree.resolve(&[folder, name].concat()).map(|found| found.is_some_and(|(_, entry)| entry.kind.is_file()))
+            };
+            let fingerprint = u64::from(is_file("BUILD.bazel")? || is_file("BUILD")?);
+            return Ok((None, Input { path: path.to_owned(), fingerprint }));
+        }
         let entry = tree.resolve(path)?.map(|(_, entry)| entry);
         let fingerprint = entry.as_ref().map_or(0, |entry| entry.fingerprint() ^ entry.kind as u64);
         Ok((entry, Input { path: path.to_owned(), fingerprint }))

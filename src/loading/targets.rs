@@ -8,7 +8,7 @@ use super::builtins::{AttrKind, Label, RuleClass, existing};
 use super::layout::{Place, parse};
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
-use crate::starlark::{Args, Facts, Name, Result, Thread, Unknown, Value, bail};
+use crate::starlark::{Args, Facts, Given, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
 
 /// What the tags say, as far as they are known.
 struct Tags {
@@ -54,12 +54,13 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     }
 
     let is_set = |name: &str| args.get(name).is_some_and(|value| !value.is_none());
+    let has_own_visibility = is_set("visibility") || build.macro_depth > 0;
     let definition = class.definition()?;
     let defaults = &build.defaults;
     let inherited = [
         &definition.needs[..],
         if builds_externals { &definition.needs_with_externals } else { &[] },
-        if is_set("visibility") { &[] } else { &defaults.groups },
+        if has_own_visibility { &[] } else { &defaults.groups },
         if is_set("applicable_licenses") || is_set("package_metadata") || class.is_license() {
             &[]
         } else {
@@ -67,7 +68,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         },
     ];
     inherited.into_iter().flatten().for_each(|label| build.draft.depend(slot, label));
-    let visibility = if is_set("visibility") { 0 } else { defaults.visibility };
+    let visibility = if has_own_visibility { 0 } else { defaults.visibility };
     build.digest.add((digest, definition.digest, defaults.digest, visibility));
 
     let tags = tags(class, &args)?;
@@ -102,7 +103,12 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         let hub = label.map_or(hubs::EVERY_TOOLCHAIN.into(), |label| toolchain_hub(&build.place.layout, &label));
         build.draft.toolchains.push((slot, hub));
     }
-    if let (Some(rules), Ok(name)) = (&mut build.existing, name) {
+    if let (Some(rules), Ok(name), false) = (&mut build.existing, name, build.is_finalizing) {
+        if let (None, Some(testonly), Some(false)) =
+            (args.get("testonly").given(), &build.defaults.testonly, class.is_test)
+        {
+            args.set("testonly", testonly.clone());
+        }
         rules.insert(name, existing::view(class, &args, &build.place)?);
     }
     Ok(())
@@ -111,8 +117,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
 /// The hash does not depend on the order of the attributes, or on empty ones being spelled out.
 fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Result<u64> {
     let rest = Name::from("**");
-    let is_unset =
-        |name: &str| args.get(name).is_none_or(|value| value.is_none() || value.type_name() == Unknown::ANY_TYPE);
+    let is_unset = |name: &str| args.get(name).is_none_or(may_be_none);
     let given = args.named.iter().map(|(name, value)| (name, class.kind_of(name), value));
     let defaults = class.label_defaults().filter(|(name, ..)| is_unset(name));
     let unknown = args.unknown.iter().map(|value| (&rest, AttrKind::Guess, value));
@@ -127,6 +132,15 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
         }
     }
     Ok(sum)
+}
+
+/// A branch of a select that is `None` falls back to the default too.
+fn may_be_none(value: &Value) -> bool {
+    let has_none = |part: &SelectPart| matches!(part, SelectPart::Branches(branches) if branches.iter().any(|(_, value)| value.is_none()));
+    match value.downcast::<Select>() {
+        Some(select) => select.parts.iter().any(has_none),
+        None => matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE),
+    }
 }
 
 fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {

@@ -54,6 +54,7 @@ impl Analysis {
         let seeds = Seeds::new(base, &head, &change, &project.config.triggers);
         let (reach, scored) =
             rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
+        warnings.extend_from_slice(&seeds.warnings);
         if change.is_named {
             warnings.extend(seeds.idle_paths().map(|path| format!("{path} reaches no target")));
         }

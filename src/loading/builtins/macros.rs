@@ -3,11 +3,28 @@
 use std::sync::Arc;
 
 use super::attrs::Attr;
-use super::{AttrKind, Definition, Label};
+use super::{AttrKind, Definition, Label, RuleClass};
 use crate::loading::build_file::Build;
 use crate::starlark::{
     Args, Builtin, Digest, Given, Name, Object, Result, Select, SelectPart, Thread, Unknown, Value, bail,
 };
+
+const NOT_CONFIGURABLE: [&str; 14] = [
+    "applicable_licenses",
+    "compatible_with",
+    "deprecation",
+    "exec_compatible_with",
+    "flaky",
+    "local",
+    "package_metadata",
+    "restricted_to",
+    "size",
+    "tags",
+    "testonly",
+    "timeout",
+    "toolchains",
+    "visibility",
+];
 
 struct Macro {
     source: Definition,
@@ -42,39 +59,82 @@ impl Object for Macro {
         if !args.positional.is_empty() {
             bail!("a symbolic macro takes only named arguments");
         }
-        let place = Build::of(thread)?.place.clone();
+        let build = Build::of(thread)?;
+        let (place, visibility) = (build.place.clone(), build.visibility_of_macro(args.get("visibility").given())?);
+        let convert =
+            |kind: AttrKind, value: &Value| kind.map_labels(value, &|label| Label::convert(label, &place), Value::list);
         for (name, attr) in &self.attrs {
-            let value = match args.get(name).given() {
-                Some(value) => value.clone(),
-                None if args.unknown.is_empty() => attr.unset(),
-                None => continue,
-            };
-            let value = attr.kind.map_labels(&value, &|label| Label::convert(label, &place), Value::list)?;
-            let is_configurable = attr.kind != AttrKind::Output
-                && attr.args.get("configurable").is_none_or(|flag| flag.truth().unwrap_or(true));
-            let is_plain = !matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE);
-            let always = |value: Value| {
-                Select::of(vec![SelectPart::Branches(vec![(Value::string("//conditions:default"), value)])])
-            };
-            args.set(name, if is_configurable && is_plain { always(value) } else { value });
+            if args.get(name).given().is_none() && args.unknown.is_empty() {
+                args.set(name, attr.unset());
+            }
         }
-        if let Some(visibility) = args.get("visibility").given() {
-            let visibility =
-                AttrKind::Condition.map_labels(visibility, &|label| Label::convert(label, &place), Value::list)?;
-            args.set("visibility", visibility);
+        for (name, value) in args.named.iter_mut().filter(|(name, _)| name != "name") {
+            let (kind, is_configurable) = self.attribute(name);
+            *value = convert(kind, value)?;
+            if is_configurable && !matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE) {
+                *value = Select::of(vec![SelectPart::Branches(vec![(
+                    Value::string("//conditions:default"),
+                    value.clone(),
+                )])]);
+            }
         }
+        args.set("visibility", convert(AttrKind::Condition, &visibility)?);
         // Inherited attributes are `None` unless they are set.
         let inherited = if let Value::Function(function) = &self.implementation { function.parameters() } else { &[] };
-        for name in inherited.iter().map(Name::as_str).chain(["visibility"]) {
+        for name in inherited {
             if args.get(name).is_none() && args.unknown.is_empty() {
                 args.set(name, Value::None);
             }
         }
-        if self.source.args.get("finalizer").flag()? && thread.condition().is_none() {
+        let is_finalizer = self.source.args.get("finalizer").flag()?;
+        if is_finalizer && thread.condition().is_none() {
             Build::of(thread)?.finalizers.push((self.implementation.clone(), args));
         } else {
-            thread.call(&self.implementation, args)?;
+            // One that runs early misses the rules that follow.
+            Build::of(thread)?.omits_helpers |= is_finalizer;
+            expand(thread, &self.implementation, args)?;
         }
         Ok(Value::None)
+    }
+}
+
+impl Macro {
+    /// An attribute's kind, and whether the implementation sees it as a select.
+    fn attribute(&self, name: &str) -> (AttrKind, bool) {
+        let parent = self.source.args.get("inherit_attrs");
+        let class = parent.and_then(Value::downcast::<RuleClass>);
+        let own = self.attrs.iter().find(|(other, _)| other == name).map(|(_, attr)| attr);
+        let kind = match (own, parent.and_then(Value::downcast::<Macro>)) {
+            (Some(attr), _) => attr.kind,
+            (None, Some(parent)) => return parent.attribute(name),
+            (None, None) => {
+                class.map_or(AttrKind::of_common(name).unwrap_or(AttrKind::Guess), |class| class.kind_of(name))
+            }
+        };
+        let is_fixed = match own {
+            Some(attr) => attr.args.get("configurable").is_some_and(|flag| !flag.truth().unwrap_or(true)),
+            None => NOT_CONFIGURABLE.contains(&name),
+        };
+        (kind, !is_fixed && kind != AttrKind::Output)
+    }
+}
+
+/// Runs an implementation. Its targets do not get the package's default visibility.
+pub fn expand(thread: &mut Thread, implementation: &Value, args: Args) -> Result<()> {
+    Build::of(thread)?.macro_depth += 1;
+    let result = thread.call(implementation, args);
+    Build::of(thread)?.macro_depth -= 1;
+    result.map(drop)
+}
+
+impl Build {
+    /// What a macro's `visibility` parameter gets: what was given or else the default, and the calling package.
+    fn visibility_of_macro(&self, given: Option<&Value>) -> Result<Value> {
+        let default = self.defaults.visibility_list.as_ref().filter(|_| self.macro_depth == 0);
+        let own = Value::strings([format!("//{}:__pkg__", self.place.package)]);
+        given.or(default).map_or(Ok(own.clone()), |listed| match listed.items() {
+            Ok(items) => Ok(Value::list([items, own.items()?].concat())),
+            Err(_) => Ok(listed.clone()),
+        })
     }
 }

@@ -4,12 +4,12 @@ mod attrs;
 mod definitions;
 pub mod existing;
 mod labels;
-mod macros;
+pub mod macros;
 mod model_functions;
 mod native;
 mod rules;
 
-pub use attrs::AttrKind;
+pub use attrs::{Attr, AttrKind};
 pub use definitions::{Definition, LoadVisibility};
 pub use labels::Label;
 pub use rules::RuleClass;

@@ -39,7 +39,7 @@ static FUNCTIONS: &[Builtin] = &[
         Ok(Unknown::symbol(&format!("@{}//:version", hubs::MODULE_VERSION), "module_version"))
     }),
     Builtin::new("package_default_visibility", |thread, _, _| {
-        Ok(Facts::of("visibility", [&Value::Int(Build::of(thread)?.defaults.visibility as i64)])?.into_value("list"))
+        Ok(Value::list(Build::of(thread)?.defaults.visibility_list.as_ref().map_or(Ok(Vec::new()), Value::items)?))
     }),
     Builtin::new("existing_rule", |thread, _, args| existing::rules(thread, Some(args.bind(["name"], [])?.0[0]))),
     Builtin::new("existing_rules", |thread, _, _| existing::rules(thread, None)),
@@ -100,9 +100,12 @@ fn glob_files(build: &Build, args: &Args) -> Result<Value> {
     if unlisted.truth()? {
         return Ok(Facts::of("glob", [&found, &unlisted])?.into_value("list"));
     }
-    // The default differs between releases, so only an explicit wish is held to.
-    if !found.truth()? && allow_empty.is_some_and(|allow| allow.truth().is_ok_and(|allow| !allow)) {
-        bail!("this glob matches nothing, and allow_empty is False");
+    if !found.truth()?
+        && allow_empty
+            .given()
+            .map_or(build.place.layout.globs_must_match, |allow| allow.truth().is_ok_and(|allow| !allow))
+    {
+        bail!("this glob matches nothing, and allow_empty is not True");
     }
     Ok(found)
 }
@@ -115,10 +118,11 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
         let nodes = labels.filter(|label| !is_pseudo(label)).map(|label| build.place.layout.node(&label));
         let defaults = &mut build.defaults;
         if name == "default_visibility" {
-            defaults.visibility = facts.digest;
+            (defaults.visibility, defaults.visibility_list) = (facts.digest, Some(value.clone()));
             defaults.groups.extend(nodes);
         } else {
             defaults.digest = defaults.digest.wrapping_add(facts.digest);
+            defaults.testonly = (name == "default_testonly").then(|| value.clone()).or(defaults.testonly.take());
             let holds_labels = !matches!(name, "features" | "licenses" | "default_deprecation");
             defaults.licenses.extend(nodes.filter(|_| holds_labels));
         }

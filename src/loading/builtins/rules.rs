@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::attrs::Attr;
 use super::{AttrKind, Definition, Label};
 use crate::loading::build_file::Build;
+use crate::loading::layout::Place;
 use crate::loading::{hubs, targets};
 use crate::starlark::{Args, Builtin, Digest, Facts, Given, Name, Object, Result, Thread, Value, bail};
 
@@ -126,11 +127,11 @@ impl RuleClass {
             if self.model.is_none() {
                 self.source.needs(&mut all.needs)?;
             }
-            all.needs.extend(facts.origin_files().map(|file| layout.node(&file)));
+            all.needs.extend(facts.origin_files().map(|file| layout.symbols(&file)));
             all.needs.extend(self.source.place.is_model().then(|| hubs::repository(&self.source.place.repository)));
             all.needs.sort_unstable();
             all.needs.dedup();
-            all.needs_with_externals.push(hubs::ANY_TOOLCHAIN.into());
+            all.needs_with_externals.push(hubs::EXTERNAL_TARGETS.into());
             Ok(Needs { digest: facts.digest, ..all })
         };
         self.needs.get_or_init(work_out).as_ref().map_err(Clone::clone)
@@ -144,7 +145,9 @@ impl RuleClass {
                 .named
                 .iter()
                 .filter(|(name, value)| (name == "name" || class.attrs.contains_key(name)) && !value.is_none());
-            let own = Args { unknown: args.unknown.clone(), ..Args::named(own.cloned().collect()) };
+            let place = Build::of(thread)?.place.clone();
+            let own = own.map(|(name, value)| Ok((name.clone(), class.with_labels(name, value, &place)?)));
+            let own = Args { unknown: args.unknown.clone(), ..Args::named(own.collect::<Result<_>>()?) };
             match thread.call(initializer, own)? {
                 Value::None => {}
                 changes if changes.as_unknown().is_some() => args.unknown.push(changes),
@@ -167,11 +170,14 @@ impl RuleClass {
     fn call_with_attributes(&self, thread: &mut Thread, callback: &Value, args: &Args) -> Result<Value> {
         let Value::Function(function) = callback else { bail!("got {}, but want a function", callback.type_name()) };
         let place = Build::of(thread)?.place.clone();
-        let attribute = |name: &Name| {
-            self.kind_of(name).map_labels(&self.value(args, name), &|label| Label::convert(label, &place), Value::list)
-        };
+        let attribute = |name: &Name| self.with_labels(name, &self.value(args, name), &place);
         thread
             .call(callback, Args::positional(function.parameters().iter().map(attribute).collect::<Result<Vec<_>>>()?))
+    }
+
+    /// An attribute's value as the rule's own callbacks see it.
+    fn with_labels(&self, name: &str, value: &Value, place: &Place) -> Result<Value> {
+        self.kind_of(name).map_labels(value, &|label| Label::convert(label, place), Value::list)
     }
 
     fn value(&self, args: &Args, name: &str) -> Value {

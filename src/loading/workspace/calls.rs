@@ -11,7 +11,7 @@ use crate::starlark::{
 };
 
 #[derive(Default)]
-pub struct Calls(Vec<Call>);
+pub struct Calls(pub Vec<Call>);
 
 #[derive(Clone)]
 pub struct Call {
@@ -48,7 +48,10 @@ pub struct Proxy {
 impl Recording {
     pub fn of(loader: &Loader, label: &str, source: Source) -> Recording {
         let (path, place, mut calls) = (source.path.clone(), Place::of(&loader.layout, label), Calls::default());
-        let predeclared = |name: &str| builtins::shared(name).or_else(|| Some(Value::object(Recorder(name.into()))));
+        let predeclared = |name: &str| match name {
+            "__workspace_dir__" => Some(Value::string(".")),
+            _ => builtins::shared(name).or_else(|| Some(Value::object(Recorder(name.into())))),
+        };
         let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
         let behind = loader.behind(program.as_ref().map(|program| loaded_labels(program, &place)).unwrap_or_default());
         let mut thread = Thread::new(&mut calls);

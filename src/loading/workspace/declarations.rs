@@ -3,19 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::calls::{Call, Proxy, Recording};
 use super::rc::Flags;
 use crate::git::Tree;
 use crate::label;
-use crate::loading::builtins::Definition;
+use crate::loading::builtins::{Definition, Label};
 use crate::loading::layout::Place;
 use crate::loading::{Input, Layout, Loader, Site};
 use crate::problem::Result;
-use crate::starlark::{Source, Value};
+use crate::starlark::{Digest, Error, ErrorKind, Source, Value, budget};
 
 /// Each round can learn of names and repositories that the next one loads files from.
 const MOST_ROUNDS: usize = 6;
 const WORKSPACE_FILES: [&str; 3] = ["WORKSPACE.bzlmod", "WORKSPACE.bazel", "WORKSPACE"];
+
+/// The ways in which a repository rule makes a file that is not the folder's own.
+const WRITES: [&str; 7] = ["download", "download_and_extract", "execute", "extract", "file", "patch", "template"];
 
 pub struct Declarations {
     pub loader: Arc<Loader>,
@@ -67,7 +72,17 @@ impl Declarations {
             let mut pending = vec![label::canonical(&site.repository, "", "MODULE.bazel")];
             while let Some(label) = pending.pop() {
                 let is_new = self.module_files.iter().all(|file| file.label != label);
-                let Some(file) = is_new.then(|| self.run(&label)).flatten() else { continue };
+                let Some(file) = is_new.then(|| self.run(&label)).flatten() else {
+                    if let Some(includer) =
+                        self.module_files.last_mut().filter(|_| is_new && label.ends_with(".MODULE.bazel"))
+                    {
+                        includer.failure.get_or_insert(Error::new(
+                            ErrorKind::Load,
+                            format!("the included file {label} is missing"),
+                        ));
+                    }
+                    continue;
+                };
                 let place = Place::of(&self.loader.layout, &label);
                 let included = file
                     .named("include")
@@ -112,12 +127,34 @@ impl Declarations {
         Some((name, label::normalize(&self.loader.layout.sites[0].folder, &path)?))
     }
 
+    /// The name and folder of a repository that the workspace's own code makes by linking a folder with BUILD files.
+    pub fn mirror(&self, call: &Call, place: &Place) -> Option<(String, String)> {
+        let name = call.text("name").filter(|_| matches!(call.function.as_str(), "tag" | "repository"))?;
+        let definition = self.definition(&call.subject, place);
+        let code =
+            definition.filter(|code| code.downcast::<Definition>().is_some_and(|code| !code.place.is_model()))?;
+        let mut digest = Digest::noting_text();
+        budget::metered(|| digest.value(&code)).0.ok()?;
+        let uses = |name: &str| digest.members.iter().any(|member| member == name);
+        if !uses("symlink") || !uses("readdir") || WRITES.into_iter().any(uses) {
+            return None;
+        }
+        let labels = call.facts().ok()?.texts().filter(|text| label::looks_like_label(text));
+        let folder = labels.filter_map(|text| place.layout.path_of(&place.resolve(&text).ok()?)).exactly_one().ok()?;
+        Some((name, folder))
+    }
+
     fn layout(&mut self) -> Layout {
         let old = self.loader.layout.clone();
         let root = &old.sites[0].folder;
-        let mut layout = Layout { deleted_packages: self.flags.deleted_packages(), ..Layout::default() };
+        let mut layout = Layout {
+            deleted_packages: self.flags.deleted_packages(),
+            globs_must_match: self.flags.globs_must_match(),
+            generated: self.generated(),
+            ..Layout::default()
+        };
         let (mut folders, mut names) = (BTreeMap::new(), BTreeMap::<String, BTreeMap<String, String>>::new());
-        let mut not_in_main = BTreeSet::new();
+        let (mut not_in_main, mut mappings) = (BTreeSet::new(), Vec::new());
         let overridden = self.flags.overrides(root).map(|(name, folder)| (old.repository_of(&name).to_owned(), folder));
         folders.extend(overridden);
         for (index, file) in self.workspace_files.iter().chain(&self.module_files).enumerate() {
@@ -138,12 +175,22 @@ impl Declarations {
                     }
                     (_, name, _) => {
                         if let Some(lock) = call.args.get("pnpm_lock") {
-                            let lock = crate::loading::builtins::Label::resolve(lock, &place).ok();
+                            let lock = Label::resolve(lock, &place).ok();
                             layout
                                 .npm_locks
                                 .extend(name.or(Some("npm".into())).zip(lock.and_then(|lock| old.path_of(&lock))));
                         }
+                        folders.extend(self.mirror(call, &place));
                         if let Some((name, folder)) = self.local_repository(call, &place) {
+                            let mapping = call
+                                .args
+                                .get("repo_mapping")
+                                .and_then(|mapping| mapping.entries().ok())
+                                .unwrap_or_default();
+                            let plain = |name: &Value| Some(name.text().ok()?.trim_start_matches('@').to_owned());
+                            mappings.extend(
+                                mapping.iter().filter_map(|(from, to)| Some((name.clone(), plain(from)?, plain(to)?))),
+                            );
                             if index < self.workspace_files.len() && self.flags.reads_workspace_file() {
                                 not_in_main.insert(folder.clone());
                             } else {
@@ -154,6 +201,10 @@ impl Declarations {
                     }
                 }
             }
+        }
+        for (repository, from, to) in mappings {
+            let to = old.repository_of(&to).to_owned();
+            names.entry(repository).or_default().insert(from, to);
         }
         // A repository at the workspace's root is the main one under another name.
         let main_names = names.entry(String::new()).or_default();

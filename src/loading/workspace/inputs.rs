@@ -65,6 +65,7 @@ impl Hubs {
             hubs.hub(hub);
         }
         hubs.link(hubs::OWN_REPOSITORIES, hubs::WORKSPACE_REPOSITORIES);
+        hubs.link(hubs::EXTERNAL_TARGETS, hubs::ANY_TOOLCHAIN);
         hubs.link(hubs::ANY_REPOSITORY, &hubs::area(&hubs::repository("")));
         // Such a file decides what the packages are, which only comparing two revisions can narrow.
         for name in [".bazelignore", "MODULE.bazel.lock"].into_iter().chain(super::MARKERS) {
@@ -132,6 +133,11 @@ impl Hubs {
     /// A string that the hub is given. It may be a label, the path of a file, or the text of a BUILD file.
     pub fn name(&mut self, hub: &str, text: &str, place: &Place) {
         match Written::parse(text).filter(|_| !text.contains(['"', '(', '{', '%'])) {
+            Some(written)
+                if written.package.is_some() && matches!(written.name, "all" | "*" | "all-targets" | "...") =>
+            {
+                self.uses(hub, &hubs::without_tests(&place.area(text)));
+            }
             Some(written) if label::looks_like_label(text) => self.label(hub, &place.canonical(written), Plain::Main),
             Some(written) if text.contains(['.', '/']) && text != "." && !text.contains(' ') => {
                 if let Some(path) = place.layout.path_of(&place.canonical(written)) {
@@ -139,6 +145,11 @@ impl Hubs {
                 }
             }
             _ if Written::parse(text).is_some() && self.files_like(hub, text, place) => {}
+            _ if text.starts_with("//") && !text.contains(char::is_whitespace) => {
+                if text.split(['{', '%']).next().is_some_and(label::points_somewhere) {
+                    self.link(hub, &hubs::without_tests(&place.area(text)));
+                }
+            }
             _ => self.scan(hub, text.as_bytes()),
         }
     }
@@ -204,10 +215,17 @@ impl Hubs {
     pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
         self.runs(hub, behind);
         for (program, place) in behind.programs() {
+            let source = &program.source.text;
+            let computes_labels = source
+                .find_iter("Label(")
+                .any(|at| source.get(at + 6).is_some_and(|next| *next == b'_' || next.is_ascii_uppercase()));
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
                 match place.resolve(&text) {
-                    Ok(label) if literal.is_label && label::looks_like_label(&text) => self.label(hub, &label, plain),
+                    Ok(label) if literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text) => {
+                        self.label(hub, &label, plain)
+                    }
+                    _ if literal.is_label || text.starts_with("//") && computes_labels => self.name(hub, &text, place),
                     _ if plain == Plain::Main => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
                 }
@@ -232,6 +250,17 @@ impl Hubs {
         entry
     }
 
+    /// A file that becomes a BUILD file, whatever it is called.
+    pub fn build_file(&mut self, hub: &str, label: &str) {
+        let text = self.loader.layout.path_of(label).map(|path| self.text(&path));
+        self.scan(hub, &text.unwrap_or_default());
+    }
+
+    /// Empty if there is no such file.
+    pub fn text(&mut self, path: &str) -> Vec<u8> {
+        self.loader.text(path, &mut self.inputs).unwrap_or_default()
+    }
+
     /// Reads a file, and says whether there is one.
     pub fn file(&mut self, hub: &str, path: &str) -> bool {
         let (entry, input) = self.loader.probe(path);
@@ -251,7 +280,9 @@ impl Hubs {
     /// Follows what a file names. Returns a hash that leaves out comments, for the formats where they are known.
     fn content(&mut self, hub: &str, path: &str, entry: &Entry) -> Option<u64> {
         let name = label::file_name(path);
-        let is_starlark = name.contains("BUILD") || name.starts_with("WORKSPACE") || name.ends_with(".bazel");
+        let is_starlark = name.to_uppercase().split(['.', '-', '_']).any(|part| part == "BUILD")
+            || name.starts_with("WORKSPACE")
+            || name.ends_with(".bazel");
         let is_requirements = path.contains("requirements") && (name.ends_with(".txt") || name.ends_with(".in"));
         let is_go = matches!(name, "go.mod" | "go.work");
         let may_name_labels = [".patch", ".diff", ".tpl", ".tmpl", ".bzl"].iter().any(|end| name.ends_with(end));
@@ -277,8 +308,8 @@ impl Hubs {
             for (index, word) in words.iter().enumerate() {
                 let is_included =
                     index > 0 && matches!(words[index - 1], "-r" | "-c" | "--requirement" | "--constraint");
-                let other =
-                    label::normalize(label::parent(path), word).filter(|_| is_included || word.starts_with('.'));
+                let other = label::normalize(label::parent(path), word)
+                    .filter(|_| is_included || word.starts_with('.') || path.ends_with("go.work"));
                 match other {
                     Some(other) if path.ends_with("go.work") => {
                         self.file(hub, &label::join(&other, "go.mod"));

@@ -5,6 +5,7 @@
 mod calls;
 mod declarations;
 mod ecosystems;
+mod generated;
 mod inputs;
 mod lock;
 pub mod pnpm;

@@ -52,13 +52,17 @@ impl Flags {
             return;
         }
         for line in self.text(loader, path, inputs).replace("\\\n", "").lines() {
-            let words = shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(String::from).collect());
+            let words = split(line);
             match &words[..] {
                 [import, .., file] if import == "import" || import.starts_with("try-import") => {
                     // The condition of `try-import-if-bazel-version` is a setting too.
                     self.words.extend(words[1..words.len() - 1].iter().map(|word| (import.clone(), word.clone())));
                     let path = in_workspace(&loader.layout.sites[0].folder, file);
-                    path.into_iter().for_each(|path| self.import(loader, &path, inputs));
+                    if let Some(path) = path {
+                        let is_missing = import == "import" && loader.probe(&path).0.is_none();
+                        self.words.extend(is_missing.then(|| (import.clone(), path.clone())));
+                        self.import(loader, &path, inputs);
+                    }
                 }
                 [command, flags @ ..] if COMMANDS.contains(&command.split(':').next().unwrap_or_default()) => {
                     self.words.extend(flags.iter().map(|flag| (command.clone(), flag.clone())));
@@ -80,7 +84,9 @@ impl Flags {
 
     /// The values of a flag that holds whatever `--config` says.
     fn always<'f>(&'f self, flag: &'f str) -> impl Iterator<Item = &'f str> {
-        self.all().filter(move |(command, name, _)| *name == flag && !command.contains(':')).map(|(.., value)| value)
+        self.all()
+            .filter(move |(command, name, _)| *name == flag && !command.contains(':') && *command != "coverage")
+            .map(|(.., value)| value)
     }
 
     pub fn deleted_packages(&self) -> Vec<String> {
@@ -104,15 +110,50 @@ impl Flags {
         })
     }
 
-    /// WORKSPACE files are off by default from Bazel 8.
-    pub fn reads_workspace_file(&self) -> bool {
+    /// A switch whose default turned with Bazel 8. Where the release is not named, it is taken to be an earlier one.
+    fn switch(&self, name: &str, from_8: bool) -> bool {
         let major = self
             .release
             .iter()
             .find_map(|line| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok());
-        major.is_none_or(|major| major < 8)
-            || self.always("enable_workspace").any(|value| !matches!(value, "false" | "0" | "no"))
+        let set = self.all().filter(|(command, ..)| !command.contains(':')).filter_map(|(_, flag, value)| {
+            match flag.strip_suffix(name)? {
+                "" => Some(!matches!(value, "false" | "0" | "no")),
+                "no" => Some(false),
+                _ => None,
+            }
+        });
+        set.last().unwrap_or(major.is_some_and(|major| major >= 8) == from_8)
     }
+
+    pub fn reads_workspace_file(&self) -> bool {
+        self.switch("enable_workspace", false)
+    }
+
+    pub fn globs_must_match(&self) -> bool {
+        self.switch("incompatible_disallow_empty_glob", true)
+    }
+}
+
+/// `--flag=value` and `--flag value` mean the same.
+fn spelled_apart(word: &str) -> impl Iterator<Item = &str> {
+    word.splitn(if word.starts_with("--") { 2 } else { 1 }, '=')
+}
+
+/// Splits a line as Bazel does, where a backslash escapes inside either kind of quote.
+fn split(line: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote, mut characters) = (Vec::new(), String::new(), None, line.chars());
+    while let Some(character) = characters.next() {
+        match (character, quote) {
+            ('\\', _) => word.extend(characters.next()),
+            ('#', None) => break,
+            ('"' | '\'', None) => quote = Some(character),
+            _ if quote == Some(character) => quote = None,
+            (_, None) if character.is_ascii_whitespace() => words.push(std::mem::take(&mut word)),
+            _ => word.push(character),
+        }
+    }
+    words.into_iter().chain([word]).filter(|word| !word.is_empty()).collect()
 }
 
 fn in_workspace(root: &str, path: &str) -> Option<String> {
@@ -122,15 +163,40 @@ fn in_workspace(root: &str, path: &str) -> Option<String> {
 pub fn add(hubs: &mut Hubs, flags: &Flags) {
     let place = Place::of(&hubs.loader.layout, "//:");
     let root = &place.layout.sites[0].folder;
-    hubs.mix(hubs::SETTINGS, Digest::of((flags.all().collect::<Vec<_>>(), &flags.release)));
+    hubs.mix(
+        hubs::SETTINGS,
+        Digest::of((
+            flags
+                .words
+                .iter()
+                .flat_map(|(command, word)| spelled_apart(word).map(move |part| (command, part)))
+                .collect::<Vec<_>>(),
+            &flags.release,
+        )),
+    );
     flags.files.iter().for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
     // Bazel and its launchers read these without being told to.
-    for name in ["tools/bazel", "platform_mappings"] {
-        hubs.watch(hubs::SETTINGS, hubs.in_root(name));
+    hubs.watch(hubs::SETTINGS, hubs.in_root("tools/bazel"));
+    for path in flags
+        .all()
+        .filter(|(_, name, _)| *name == "platform_mappings")
+        .map(|(.., path)| path)
+        .chain(["platform_mappings"])
+    {
+        let path = hubs.in_root(path);
+        let words: Vec<String> = hubs.text(&path).to_str_lossy().lines().flat_map(split).collect();
+        hubs.defined_in(hubs::SETTINGS, &path);
+        hubs.mix(hubs::SETTINGS, Digest::of(&words));
+        words
+            .iter()
+            .flat_map(|word| word.trim_start_matches('-').split('='))
+            .for_each(|word| hubs.name(hubs::SETTINGS, word, &place));
     }
-    for (_, name, value) in flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
+    for (command, name, value) in
+        flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
     {
         let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
+        let is_configured_override = name.starts_with("override_") && command.contains(':');
         for word in value.split([' ', ',', '=']).chain([name]) {
             if let Some((file, aspect)) = word.split_once('%').filter(|_| name == "aspects") {
                 add_aspect(hubs, file, aspect, &place);
@@ -139,7 +205,8 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             } else if let Some(path) =
                 in_workspace(root, word).filter(|path| path != root && !path.contains(['*', '?']))
             {
-                let is_folder = matches!(name, "vendor_dir" | "registry") && word != name;
+                let is_folder = matches!(name, "vendor_dir" | "registry") && word != name
+                    || is_configured_override && word.contains('/');
                 hubs.watch(hubs::SETTINGS, if is_folder { label::join(&path, "**") } else { path });
             }
         }

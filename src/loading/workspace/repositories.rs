@@ -10,7 +10,7 @@ use super::declarations::Declarations;
 use super::ecosystems::{Ecosystem, family};
 use super::inputs::{Hubs, Plain};
 use crate::label;
-use crate::loading::builtins::Definition;
+use crate::loading::builtins::{Definition, Label};
 use crate::loading::layout::Place;
 use crate::loading::{Note, hubs, models};
 use crate::pattern::TargetPattern;
@@ -35,6 +35,9 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
     let main = Place::of(&declarations.loader.layout, "//:");
     for pattern in declarations.flags.extra_toolchains() {
         reader.register(pattern, &main);
+    }
+    for (name, _) in declarations.flags.overrides(&main.layout.sites[0].folder) {
+        reader.in_tree(main.layout.repository_of(&name), &main);
     }
     let files =
         [(&declarations.module_files, false), (&declarations.workspace_files, true), (&declarations.repo_files, false)];
@@ -82,8 +85,15 @@ impl Reader<'_> {
     fn call(&mut self, call: &Call, file: &Recording, place: &Arc<Place>, is_workspace_file: bool) -> Result<()> {
         let facts = call.facts()?;
         match call.function.as_str() {
-            _ if self.declarations.local_repository(call, place).is_some() => {
-                self.hubs.mix(hubs::MODULES, facts.digest)
+            _ if self.declarations.mirror(call, place).is_some() => {
+                let definition = self.declarations.definition(&call.subject, place);
+                self.hubs.mix(hubs::MODULES, Facts::of("", &definition)?.and(&facts).digest);
+                let code = definition.as_ref().and_then(Value::downcast::<Definition>).map(|code| code.place.label());
+                self.hubs.runs(hubs::MODULES, &self.declarations.loader.behind(Vec::from_iter(code)));
+            }
+            _ if let Some((name, _)) = self.declarations.local_repository(call, place) => {
+                self.hubs.mix(hubs::MODULES, facts.digest);
+                self.in_tree(&name, place);
             }
             "module" => {
                 let mut digest = Digest::default();
@@ -138,6 +148,14 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// External repositories may be built from one in the tree, as they would from the one that it replaces.
+    fn in_tree(&mut self, name: &str, place: &Place) {
+        if !name.is_empty() && place.layout.site(name).is_some() {
+            let area = hubs::without_tests(&hubs::area(&format!("@{name}//")));
+            self.hubs.link(&family(&place.layout, name).map_or(hubs::EXTERNAL_TARGETS.into(), hubs::toolchain), &area);
+        }
+    }
+
     fn register(&mut self, pattern: &str, place: &Place) {
         let (repository, rest) = pattern
             .strip_prefix('@')
@@ -186,7 +204,10 @@ impl Reader<'_> {
         let renamed = call.args.named.iter().map(|(name, original)| (Value::string(name.as_bytes()), original));
         for (name, original) in names.iter().map(|name| (name.clone(), name)).chain(renamed) {
             let repository = hubs::repository(&name.text()?);
-            self.hubs.mix(&repository, Facts::of("", [extension, original])?.digest);
+            let symbols = hubs::symbols(&repository);
+            self.hubs.mix(&symbols, Facts::of("", [extension, original])?.digest);
+            self.hubs.link(&symbols, &hub);
+            self.hubs.link(&repository, &symbols);
             self.hubs.link(&repository, &hubs::used_by(&hub));
             self.of_a_family.extend(has_family.then(|| name.text().map(Into::into)).transpose()?);
         }
@@ -250,6 +271,9 @@ impl Reader<'_> {
         if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
             self.hubs.folder(hub, &folder);
         }
+        if let Some(label) = call.args.get("build_file").and_then(|file| Label::resolve(file, place).ok()) {
+            self.hubs.build_file(hub, &label);
+        }
         let Some(ecosystem) = ecosystem else { return Ok(()) };
         let labels = facts.texts().filter(|text| label::looks_like_label(text));
         for path in labels.filter_map(|text| place.layout.path_of(&place.resolve(&text).ok()?)) {
@@ -279,6 +303,19 @@ impl Reader<'_> {
             if !self.hubs.file(hub, &path) {
                 self.hubs.folder(hub, &path);
             }
+        }
+        let reads_beside = uses(&["dirname"]);
+        for (program, place) in behind.programs().filter(|_| reads_beside) {
+            let labels = program
+                .literals
+                .iter()
+                .filter(|literal| literal.is_label)
+                .filter_map(|literal| place.resolve(literal.text.to_str().ok()?).ok());
+            let paths = labels.filter_map(|label| place.layout.path_of(&label));
+            let folders = paths.map(|path| label::parent(&path).to_owned());
+            folders
+                .filter(|folder| *folder != place.layout.sites[0].folder)
+                .for_each(|folder| self.hubs.folder(hub, &folder));
         }
         let facts = digest.into_facts();
         self.hubs.mix(hub, if definition.is_some() { facts.digest } else { behind.digest() });

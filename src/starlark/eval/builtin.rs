@@ -70,8 +70,13 @@ impl Thread<'_> {
                 }
                 (Effect::Formats, _) => Ok(facts.rewritten().into_value("string")),
                 (Effect::Picks | Effect::Mutates, _) => {
-                    if matches!(builtin.effect, Effect::Mutates) {
-                        self.absorb(receiver, builtin.name, args.values())?;
+                    match (builtin.name, &args.positional[..]) {
+                        ("append", [item]) => self.absorb_items(receiver, vec![item.clone()])?,
+                        ("extend", [items]) if let Ok(items) = items.items() => self.absorb_items(receiver, items)?,
+                        _ if matches!(builtin.effect, Effect::Mutates) => {
+                            self.absorb(receiver, builtin.name, args.values())?
+                        }
+                        _ => {}
                     }
                     let wholes: Vec<&Value> = [receiver].into_iter().chain(args.values().skip(1)).collect();
                     Unknown::part(&facts.control(), &wholes)

@@ -76,6 +76,11 @@ impl Thread<'_> {
         container.absorb(&Facts::of(operation, operands)?.and(&self.condition().unwrap_or_default()))
     }
 
+    pub(super) fn absorb_items(&self, list: &Value, items: Vec<Value>) -> Result<()> {
+        let change = Facts::of("append", &items)?.and(&self.condition().unwrap_or_default());
+        list.absorb_items(&change, items, self.doubt.is_none())
+    }
+
     /// Either side's value. A side with no expression gives the choice itself, as in `and` and `or`.
     pub(super) fn both_values(
         &mut self,
@@ -107,6 +112,9 @@ impl Thread<'_> {
             let going_on = going_on.map(|flow| self.set_aside(frame, flow));
             self.doubt = outer;
             paths.extend(going_on?);
+        }
+        if paths.len() < 2 && frame.exits.count() == exits {
+            self.assumptions = Digest::of((self.assumptions, Facts::of("", [choice])?.digest));
         }
         if frame.exits.count() > exits {
             self.enter_side("after", choice)?;
@@ -163,7 +171,6 @@ impl Thread<'_> {
         flow
     }
 
-    /// Runs the body on an unknown item until another pass would tell nothing new. It may also not run at all.
     pub(super) fn unknown_loop(
         &mut self,
         frame: &mut Frame,
@@ -171,8 +178,37 @@ impl Thread<'_> {
         sequence: &Value,
         body: &[Stmt],
     ) -> Result<Flow> {
+        let Some(items) = sequence.as_unknown().and_then(|unknown| unknown.possible_items()) else {
+            return self.repeat(frame, target, sequence, Unknown::part(&Facts::default(), &[sequence])?, body);
+        };
+        for (item, is_sure) in items {
+            let (doubt, exits) = (self.doubt.clone(), frame.exits.count());
+            let flow = if is_sure {
+                self.assign(frame, target, item)?;
+                self.iteration(frame, body)?
+            } else {
+                self.repeat(frame, target, sequence, item, body)?
+            };
+            if frame.exits.count() == exits {
+                self.doubt = doubt;
+            }
+            if !matches!(flow, Flow::Next | Flow::Continue) {
+                return Ok(flow);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Runs the body on an item until another pass would tell nothing new. It may also not run at all.
+    fn repeat(
+        &mut self,
+        frame: &mut Frame,
+        target: &Expr,
+        sequence: &Value,
+        item: Value,
+        body: &[Stmt],
+    ) -> Result<Flow> {
         const MOST_PASSES: usize = 12;
-        let item = Unknown::part(&Facts::default(), &[sequence])?;
         let mut before = None;
         for _ in 0..MOST_PASSES {
             self.enter_side("for", sequence)?;

@@ -66,6 +66,8 @@ pub struct Thread<'h> {
     doubt: Option<Doubt>,
     /// Calls to unknown functions, which may have done anything.
     pub unknown_calls: Vec<UnknownCall>,
+    /// A hash of the unknown conditions under which the program calls `fail`.
+    pub assumptions: u64,
 }
 
 pub struct UnknownCall {
@@ -79,7 +81,7 @@ pub struct UnknownCall {
 impl<'h> Thread<'h> {
     /// Builtins reach `host` through [`Thread::host`].
     pub fn new(host: &'h mut dyn Any) -> Self {
-        Self { host, stack: Vec::new(), doubt: None, unknown_calls: Vec::new() }
+        Self { host, stack: Vec::new(), doubt: None, unknown_calls: Vec::new(), assumptions: 0 }
     }
 
     /// `loaded` holds the value of each symbol of each `load` statement, in order. Builtins reach `context` through
@@ -110,6 +112,12 @@ impl<'h> Thread<'h> {
             self.statement(&mut frame, statement)?;
         }
         Ok(frame.module)
+    }
+
+    /// Calls a function of a file that has run, as a later phase of Bazel would.
+    pub fn apply(&mut self, function: &Value, argument: Value) -> Result<Value> {
+        Epoch::start_file();
+        self.call(function, Args::positional([argument]))
     }
 
     pub fn host<T: Any>(&mut self) -> Option<&mut T> {

@@ -15,6 +15,8 @@ pub struct Unknown {
     aliases: Vec<Value>,
     /// How many of the first aliases it may be. A change to this is a change to those.
     may_be: usize,
+    /// For a list that has only been appended to: each item, and whether it is surely there.
+    items: Mutex<Option<Vec<(Value, bool)>>>,
     born: Epoch,
 }
 
@@ -31,7 +33,14 @@ impl Unknown {
     fn new(facts: Facts, type_name: &'static str, aliases: Vec<Value>, may_be: usize) -> Arc<Unknown> {
         charge(facts.mention_count() / 16 + aliases.len());
         let born = Epoch::now();
-        Arc::new(Unknown { type_name, facts: Mutex::new((facts, Epoch::NEVER)), aliases, may_be, born })
+        Arc::new(Unknown {
+            type_name,
+            facts: Mutex::new((facts, Epoch::NEVER)),
+            aliases,
+            may_be,
+            items: Mutex::default(),
+            born,
+        })
     }
 
     pub fn symbol(file: &str, symbol: &str) -> Value {
@@ -72,6 +81,10 @@ impl Unknown {
             .partition(|alias| alias.as_unknown().is_some() || alias.address() != wholes[0].address());
         let count = may_be.len();
         Ok(Value::Unknown(Unknown::new(facts, Self::ANY_TYPE, [may_be, held].concat(), count)))
+    }
+
+    pub fn possible_items(&self) -> Option<Vec<(Value, bool)>> {
+        self.items.lock().clone()
     }
 
     pub(super) fn digest(&self, digest: &mut Digest) -> Result<()> {
@@ -152,6 +165,19 @@ impl Value {
         }
     }
 
+    /// As [`Value::absorb`], for a change that appends known items to a list. A loop can then still visit each.
+    pub fn absorb_items(&self, change: &Facts, new: Vec<Value>, are_sure: bool) -> Result<()> {
+        let sure = || self.items().ok().map(|items| items.into_iter().map(|item| (item, true)).collect());
+        let before = self.as_unknown().map_or_else(sure, |unknown| unknown.items.lock().take());
+        self.absorb(change)?;
+        if let (Value::List(_), Some(unknown), Some(mut items)) = (self, self.as_unknown(), before) {
+            charge(new.len());
+            items.extend(new.into_iter().map(|item| (item, are_sure)));
+            *unknown.items.lock() = Some(items);
+        }
+        Ok(())
+    }
+
     /// Records a change in place that is unknown, or that may not happen. The value is unknown from here on.
     pub fn absorb(&self, change: &Facts) -> Result<()> {
         let further = self.as_unknown().map_or(&[][..], |unknown| &unknown.aliases[..unknown.may_be]);
@@ -164,6 +190,7 @@ impl Value {
                 guard.doubt.get_or_init(|| unknown);
             }
             if let Some(unknown) = value.as_unknown() {
+                *unknown.items.lock() = None;
                 let mut state = unknown.facts.lock();
                 *state = (std::mem::take(&mut state.0).and(change), Epoch::advance());
             }
