@@ -21,11 +21,17 @@ pub fn new(args: &Args) -> Result<Value> {
         charge(elements(&inner)?.len());
         groups.push(elements(&inner)?.to_vec());
     }
-    if !matches!(order.given().map(Value::bytes).transpose()?, Some(b"preorder" | b"topological")) {
-        groups.rotate_left(1);
-    }
     charge(groups.iter().map(Vec::len).sum());
-    Ok(Value::object(Depset(sets::of(groups.concat())?.into_keys().collect())))
+    let elements = match order.given().map(Value::bytes).transpose()? {
+        Some(b"preorder") => sets::of(groups.concat())?.into_keys().collect(),
+        // An element comes after all that lead to it, so its last place counts. Inner sets keep their own order.
+        Some(b"topological") => sets::of(groups.into_iter().flatten().rev().collect())?.into_keys().rev().collect(),
+        _ => {
+            groups.rotate_left(1);
+            sets::of(groups.concat())?.into_keys().collect()
+        }
+    };
+    Ok(Value::object(Depset(elements)))
 }
 
 impl Object for Depset {

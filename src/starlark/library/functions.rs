@@ -36,8 +36,8 @@ pub static FUNCTIONS: &[Builtin] = &[
     }),
     Builtin::new("abs", |_, _, args| {
         let number = args.only()?;
-        let is_negative = number.compare(&Value::Int(0))?.is_lt();
-        if is_negative { binary(Operator::Subtract, &Value::Int(0), number) } else { Ok(number.clone()) }
+        let is_positive = number.compare(&Value::Int(0))?.is_gt();
+        if is_positive { Ok(number.clone()) } else { binary(Operator::Subtract, &Value::Int(0), number) }
     }),
     Builtin::with("all", Builds("bool"), |_, _, args| Ok(Value::Bool(!any_is(false, args)?))),
     Builtin::with("any", Builds("bool"), |_, _, args| Ok(Value::Bool(any_is(true, args)?))),
@@ -73,8 +73,10 @@ pub static FUNCTIONS: &[Builtin] = &[
     }),
     Builtin::with("dir", Builds("list"), |_, _, args| {
         let object = args.only()?.known()?;
-        let mut names: Vec<&str> = methods(object).iter().map(|method| method.name).collect();
-        names.extend(object.downcast::<Struct>().iter().flat_map(|fields| &fields.names).map(|name| name.as_str()));
+        let mut names: Vec<&str> = match object.downcast::<Struct>() {
+            Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
+            None => methods(object).iter().map(|method| method.name).collect(),
+        };
         names.sort_unstable();
         Ok(Value::strings(names))
     }),

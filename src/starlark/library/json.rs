@@ -46,7 +46,7 @@ fn weight(json: &Json, depth: usize) -> usize {
     2 * depth + items.map(|item| weight(item, depth + 1)).sum::<usize>()
 }
 
-fn encode(value: &Value) -> Result<Json> {
+pub fn encode(value: &Value) -> Result<Json> {
     let object = |mut fields: Vec<(String, &Value)>| {
         fields.sort_by(|a, b| a.0.cmp(&b.0));
         fields.into_iter().map(|(name, value)| Ok((name, encode(value)?))).collect::<Result<_>>().map(Json::Object)

@@ -2,6 +2,8 @@
 
 use bstr::ByteVec;
 
+use super::json;
+use crate::starlark::eval::Effect::Rewrites;
 use crate::starlark::value::charge;
 use crate::starlark::{Args, Builtin, Digest, Name, Object, Result, Value};
 
@@ -10,6 +12,10 @@ pub struct Struct {
     pub names: Vec<Name>,
     pub values: Vec<Value>,
 }
+
+/// Bazel 7 has this, and later releases only `json.encode`.
+static METHODS: &[Builtin] =
+    &[Builtin::with("to_json", Rewrites("string"), |_, this, _| Ok(Value::string(json::encode(this)?.to_string())))];
 
 impl Struct {
     pub fn of(mut fields: Vec<(Name, Value)>) -> Value {
@@ -51,6 +57,10 @@ impl Object for Struct {
             out.push_str(format!("{name} = "));
             value.write(out, true)
         })
+    }
+
+    fn methods(&self) -> &'static [Builtin] {
+        METHODS
     }
 
     fn field(&self, name: &str) -> Option<Value> {
