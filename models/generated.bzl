@@ -1,5 +1,9 @@
 """Symbols of generated repositories, matched by name because users name those repositories."""
 
+def _options(**options):
+    """Returns labels that stand for arguments which only the hub can act on, so that a change to them shows."""
+    return ["%s//:%s=%s" % (REPOSITORY, name, value) for name, value in options.items() if value != None]
+
 # pip hubs
 
 def _pip_label(name, kind):
@@ -25,20 +29,20 @@ all_data_requirements = unknown(REPOSITORY + "//:all_data_requirements")
 # Crate hubs. They never list the members of the Cargo workspace.
 
 def all_crate_deps(package_name = None, **kinds):
-    return ["%s//:%s" % (REPOSITORY, kind) for kind, wanted in kinds.items() if wanted] or [REPOSITORY + "//:normal"]
+    return [REPOSITORY + "//:crates"] + _options(package_name = package_name, **kinds)
 
 def crate_deps(deps, package_name = None):
-    return ["%s//:%s" % (REPOSITORY, dep) for dep in deps]
+    return ["%s//:%s" % (REPOSITORY, dep) for dep in deps] + _options(package_name = package_name)
 
-def aliases(**_kinds):
-    return {}
+def aliases(**kinds):
+    return {label: "alias" for label in _options(**kinds)}
 
 # npm hubs
 
 _link = target("npm_link_package_store", toolchains = [])
 _store = target("npm_package_store", toolchains = [])
 
-def npm_link_all_packages(name = "node_modules", imported_links = [], **_kinds):
+def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
     packages = npm_packages(native.package_name())
     if packages == None:
         # Any package of the workspace may be linked here.
@@ -54,7 +58,7 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **_kinds):
             source = ".aspect_rules_js/store/" + package
             _store(name = source, deps = ["//%s:pkg" % folder for folder in folders])
         link = name + "/" + package
-        _link(name = link, src = source)
+        _link(name = link, src = source, deps = _options(**kinds))
         native.filegroup(name = link + "/dir", srcs = [link])
         groups[name].append(link)
         if package.startswith("@"):
@@ -62,8 +66,9 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **_kinds):
     for group, links in groups.items():
         native.filegroup(name = group, srcs = links)
 
-def npm_link_targets(name = "node_modules", package = None, **_kinds):
+def npm_link_targets(name = "node_modules", package = None, **kinds):
     if package != None and package != native.package_name():
-        return ["//%s:%s" % (package, name)]
+        return ["//%s:%s" % (package, name)] + _options(**kinds)
     packages = npm_packages(native.package_name())
-    return unknown(":" + name) if packages == None else [":%s/%s" % (name, linked) for linked in packages]
+    links = unknown(":" + name) if packages == None else [":%s/%s" % (name, linked) for linked in packages]
+    return links + _options(**kinds)

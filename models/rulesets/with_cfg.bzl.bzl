@@ -46,5 +46,5 @@ def _builder(kind, steps):
         set = lambda setting, value: _record(kind, steps, "set", setting, value),
     )
 
-def with_cfg(kind, **_options):
-    return _builder(kind, [])
+def with_cfg(kind, **options):
+    return _builder(kind, [("option", name, value) for name, value in options.items()])
