@@ -104,7 +104,7 @@ fn workspace(rng: &mut Rng) -> Repo {
 fn check(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let (repo, mut history) = (workspace(&mut rng), String::new());
-    let (mut patched, mut folded) = (0, 0);
+    let (mut patched, mut folded, mut answered) = (0, 0, 0);
     for round in 0..ROUNDS {
         let mut steps = String::new();
         for n in (10 * round..).take(rng.usize(1..4)) {
@@ -128,6 +128,7 @@ fn check(seed: u64) {
         for arguments in [&format!("affected {change} --format json --builds"), "graph"] {
             let (warm, cold) = (repo.run(arguments), repo.run(&format!("--no-cache {arguments}")));
             assert!(matches!(cold.status, Some(0 | 1)), "seed {seed}:\n{history}{cold}");
+            answered += usize::from(cold.stdout.contains("distance"));
             let (warm, cold) = (warm.to_string(), cold.to_string());
             let difference = warm.lines().zip(cold.lines()).find(|(warm, cold)| warm != cold);
             assert!(warm == cold, "seed {seed}, `{arguments}`, warm and cold: {difference:?}\n{history}");
@@ -135,6 +136,7 @@ fn check(seed: u64) {
         *(if snapshots(&repo) == before { &mut patched } else { &mut folded }) += 1;
     }
     assert!(patched > 0 && folded > 1, "seed {seed} patched {patched} times and wrote a snapshot {folded} times");
+    assert!(answered > ROUNDS / 2, "seed {seed} selected something in only {answered} rounds");
 }
 
 /// Set `CACHE_SEEDS` to try more.
