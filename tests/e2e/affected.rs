@@ -30,7 +30,7 @@ fn table() {
     //app:smoke                 1   0.21  app/smoke.sh
     //acme:all                  3   0.18  base/strings.h (unsure)
     //net:http_test             3   0.18  base/strings.h
-    //acme is unsure: it calls suite from @acme//:defs.bzl, which has no model
+    //acme is unsure: acme/BUILD:1 calls suite from @acme//:defs.bzl, which has no model
     --- stderr
     2 files changed: selected 3 of 4 tests and 1 unsure package, deferred 1
     ");
@@ -75,7 +75,7 @@ fn json() {
       "unsure": [
         {
           "package": "//acme",
-          "why": "it calls suite from @acme//:defs.bzl, which has no model"
+          "why": "acme/BUILD:1 calls suite from @acme//:defs.bzl, which has no model"
         }
       ]
     }

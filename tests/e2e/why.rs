@@ -92,7 +92,7 @@ fn a_target_of_an_unsure_package() {
       1  //u:<labels in its files>  
       1  anything in //u:           
       2  //u:<unknown targets>      
-      2  //u:all                    unsure: it calls f from @acme//:defs.bzl, which has no model
+      2  //u:all                    unsure: u/BUILD:1 calls f from @acme//:defs.bzl, which has no model
 
     Its score is 0.21, from net/http.cc:
 
