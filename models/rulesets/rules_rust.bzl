@@ -12,6 +12,8 @@ _LABELS = [
     "rustc_env_files",
 ]
 _TEXT = [
+    # Its keys are among the dependencies anyway, and its values are crate names.
+    "aliases",
     "binary_name",
     "build_script_env",
     "crate_features",
