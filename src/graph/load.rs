@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use roaring::RoaringBitmap;
 
@@ -14,10 +15,12 @@ use crate::problem::{Problem, Result};
 
 /// How many snapshots are opened in search of one with few stale packages.
 const MOST_TRIED: usize = 3;
-/// A patch is folded into a new snapshot when making it took this share of the work of a whole load...
+/// A patch is folded into a new snapshot when it holds this share of the nodes, and more than a few.
 const FOLD_AT_ONE_IN: usize = 50;
-/// ...counted in nodes and folders, and no less than this.
 const LEAST_WORTH_FOLDING: usize = 400;
+/// It is also folded when making it took longer than folding will, as it does behind costly macros.
+const FOLDING_TIME_A_NODE: Duration = Duration::from_nanos(400);
+const LEAST_FOLDING_TIME: Duration = Duration::from_millis(8);
 
 pub struct Graphs<'g> {
     cache: &'g Cache,
@@ -92,6 +95,7 @@ impl<'g> Graphs<'g> {
         from: Option<(Arc<Stored<Snapshot>>, RoaringBitmap)>,
         may_fold: bool,
     ) -> Result<(Graph, bool)> {
+        let start = Instant::now();
         let reuse = from.as_ref().map(|(snapshot, stale)| Reuse { snapshot: snapshot.get(), stale: stale.clone() });
         let (setup, hubs) = match reuse.as_ref().filter(|reuse| !reuse.is_stale(hubs::PACKAGE)) {
             Some(reuse) => (native(&reuse.snapshot.setup), None),
@@ -114,8 +118,10 @@ impl<'g> Graphs<'g> {
             let (kept, segment) = (reuse.kept(&survey), &reuse.snapshot.segment);
             let work = survey.folders.len()
                 + survey.packages.iter().map(|package| package.nodes.len() + package.inputs.len() / 8).sum::<usize>();
+            let nodes = segment.kinds.len();
+            let is_slow = start.elapsed() > LEAST_FOLDING_TIME.max(FOLDING_TIME_A_NODE * nodes as u32);
             let is_large =
-                !survey.packages.is_empty() && work > LEAST_WORTH_FOLDING.max(segment.kinds.len() / FOLD_AT_ONE_IN);
+                !survey.packages.is_empty() && (is_slow || work > LEAST_WORTH_FOLDING.max(nodes / FOLD_AT_ONE_IN));
             if !(is_large && may_fold && self.cache.is_on()) {
                 let patch = Segment::new(survey.packages);
                 return Ok((Graph::new(snapshot.clone(), kept, &patch, setup, survey.links, survey.unlisted), false));

@@ -46,6 +46,7 @@ pub fn step(count: usize) -> Result<()> {
 }
 
 /// Charges for a pass over `bytes` of text.
+#[inline]
 pub fn scan(bytes: usize) -> Result<()> {
     step(bytes / 32)
 }

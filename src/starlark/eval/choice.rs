@@ -135,6 +135,7 @@ impl Thread<'_> {
     }
 
     /// Runs a loop's body, and joins the paths that `continue` cut short.
+    #[inline]
     pub(super) fn iteration(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow> {
         let flow = self.block(frame, body);
         if frame.exits.continued.is_empty() {

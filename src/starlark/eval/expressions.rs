@@ -17,17 +17,16 @@ struct Made {
 }
 
 impl Thread<'_> {
+    #[inline]
     pub(super) fn eval(&mut self, frame: &mut Frame, expression: &Expr) -> Result<Value> {
-        let value =
-            self.compute(frame, &expression.kind).map_err(|error| error.at(&frame.module.source, expression.span));
-        if let [first] = &mut self.unknown_calls[..] {
-            let source = &frame.module.source;
-            first.place.get_or_insert_with(|| format!("{}:{}", source.path, source.line_at(expression.span).0));
+        if let Some(value) = frame.peek(expression) {
+            return Ok(value.clone());
         }
-        value
+        self.compute(frame, expression).map_err(|error| error.at(&frame.module.source, expression.span))
     }
 
     fn eval_all(&mut self, frame: &mut Frame, expressions: &[Expr]) -> Result<Vec<Value>> {
+        budget::step(expressions.len() / 4)?;
         let mut values = Vec::with_capacity(expressions.len());
         for expression in expressions {
             values.push(self.eval(frame, expression)?);
@@ -35,9 +34,9 @@ impl Thread<'_> {
         Ok(values)
     }
 
-    fn compute(&mut self, frame: &mut Frame, expression: &ExprKind) -> Result<Value> {
+    fn compute(&mut self, frame: &mut Frame, expression: &Expr) -> Result<Value> {
         budget::step(1)?;
-        match expression {
+        match &expression.kind {
             ExprKind::Constant(value) => Ok(value.clone()),
             ExprKind::Variable(variable) => frame.load(variable),
             ExprKind::List(items) => Ok(Value::list(self.eval_all(frame, items)?)),
@@ -47,7 +46,14 @@ impl Thread<'_> {
             ExprKind::Member(object, name) => member(&self.eval(frame, object)?, name),
             ExprKind::Index(parts) => index(&self.eval(frame, &parts[0])?, &self.eval(frame, &parts[1])?),
             ExprKind::Slice(parts) => slice(&self.eval_all(frame, &parts[..])?),
-            ExprKind::Call(callee, arguments) => self.call_expression(frame, callee, arguments),
+            ExprKind::Call(callee, arguments) => {
+                let result = self.call_expression(frame, callee, arguments);
+                if let [first] = &mut self.unknown_calls[..] {
+                    let source = &frame.module.source;
+                    first.place.get_or_insert_with(|| format!("{}:{}", source.path, source.line_at(expression.span).0));
+                }
+                result
+            }
             ExprKind::Unary(operator, operand) => unary(*operator, &self.eval(frame, operand)?),
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), parts) => {
                 let left = self.eval(frame, &parts[0])?;
@@ -58,9 +64,10 @@ impl Thread<'_> {
                     (Err(_), _) => self.both_values(frame, &left, [Some(&parts[1]), None]),
                 }
             }
-            ExprKind::Binary(operator, parts) => {
-                binary(*operator, &self.eval(frame, &parts[0])?, &self.eval(frame, &parts[1])?)
-            }
+            ExprKind::Binary(operator, parts) => match (frame.peek(&parts[0]), frame.peek(&parts[1])) {
+                (Some(left), Some(right)) => binary(*operator, left, right),
+                _ => binary(*operator, &self.eval(frame, &parts[0])?, &self.eval(frame, &parts[1])?),
+            },
             ExprKind::Conditional(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 let condition = self.eval(frame, condition)?;
@@ -134,17 +141,31 @@ impl Thread<'_> {
             let (callee, args) = (self.eval(frame, callee)?, self.arguments(frame, arguments)?);
             return self.call(&callee, args);
         };
-        let (receiver, args) = (self.eval(frame, receiver)?, self.arguments(frame, arguments)?);
+        // No argument can assign to a variable that can be peeked at, so that one can wait and need not be copied.
+        let computed = frame.peek(receiver).is_none().then(|| self.eval(frame, receiver)).transpose()?;
+        let mut args = self.arguments(frame, arguments)?;
+        // A lambda among the arguments may have captured it, though.
+        let computed = if computed.is_none() && frame.peek(receiver).is_none() {
+            Some(self.eval(frame, receiver)?)
+        } else {
+            computed
+        };
+        let receiver = computed.as_ref().or(frame.peek(receiver)).unwrap_or(&Value::None);
         // A macro in a struct can be named like a method, as `gazelle.update(name = ...)` is.
-        let may_be_macro = receiver.type_name() == Unknown::ANY_TYPE && args.get("name").is_some() && name != "format";
-        match library::method(&receiver, name).filter(|_| !may_be_macro) {
-            Some(method) => self.call_builtin(method, &receiver, &args),
-            None => self.call(&member(&receiver, name)?, args),
-        }
+        let may_be_macro =
+            || receiver.type_name() == Unknown::ANY_TYPE && args.get("name").is_some() && name != "format";
+        let Some(method) = library::method(receiver, name).filter(|_| args.named.is_empty() || !may_be_macro()) else {
+            return self.call(&member(receiver, name)?, args);
+        };
+        let result = self.call_builtin(method, receiver, &args);
+        args.positional.clear();
+        self.spare = args.positional;
+        result
     }
 
     fn arguments(&mut self, frame: &mut Frame, arguments: &[(Passing, Expr)]) -> Result<Args> {
-        let mut args = Args::default();
+        budget::step(arguments.len() / 4)?;
+        let mut args = Args::positional(std::mem::take(&mut self.spare));
         for (index, (passing, expression)) in arguments.iter().enumerate() {
             let value = self.eval(frame, expression)?;
             match passing {

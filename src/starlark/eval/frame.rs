@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::choice::Exits;
 use super::{Module, Thread};
-use crate::starlark::syntax::ast::{Binding, Variable};
+use crate::starlark::syntax::ast::{Binding, Expr, ExprKind, Variable};
 use crate::starlark::{Error, Result, Unknown, Value};
 
 pub struct Frame {
@@ -56,6 +56,22 @@ impl Frame {
         Self { module, slots: vec![Slot::Own(None); locals], exits: Exits::default() }
     }
 
+    /// The value of a constant or a plain variable, without a copy. Most expressions are one.
+    #[inline]
+    pub fn peek<'v>(&'v self, expression: &'v Expr) -> Option<&'v Value> {
+        match &expression.kind {
+            ExprKind::Constant(value) | ExprKind::Variable(Variable { binding: Binding::Predeclared(value), .. }) => {
+                Some(value)
+            }
+            ExprKind::Variable(Variable { binding: Binding::Local(slot), .. }) => match &self.slots[*slot] {
+                Slot::Own(value) => value.as_ref(),
+                Slot::Shared(_) => None,
+            },
+            ExprKind::Variable(Variable { binding: Binding::Global(slot), .. }) => self.module.globals[*slot].get(),
+            _ => None,
+        }
+    }
+
     pub fn load(&self, variable: &Variable) -> Result<Value> {
         let value = match &variable.binding {
             Binding::Local(slot) => self.slots[*slot].get(),
@@ -68,6 +84,7 @@ impl Frame {
 }
 
 impl Thread<'_> {
+    #[inline]
     pub(super) fn store(&self, frame: &mut Frame, variable: &Variable, value: Value) -> Result<()> {
         match variable.binding {
             Binding::Local(slot) => match &mut frame.slots[slot] {

@@ -64,6 +64,8 @@ pub struct Thread<'h> {
     stack: Vec<(Arc<Module>, usize)>,
     /// Set while running code that may not run in Bazel.
     doubt: Option<Doubt>,
+    /// An empty list whose memory the next call can use.
+    spare: Vec<Value>,
     /// Calls to unknown functions, which may have done anything.
     pub unknown_calls: Vec<UnknownCall>,
     /// A hash of the unknown conditions under which the program calls `fail`.
@@ -81,7 +83,7 @@ pub struct UnknownCall {
 impl<'h> Thread<'h> {
     /// Builtins reach `host` through [`Thread::host`].
     pub fn new(host: &'h mut dyn Any) -> Self {
-        Self { host, stack: Vec::new(), doubt: None, unknown_calls: Vec::new(), assumptions: 0 }
+        Self { host, stack: Vec::new(), doubt: None, spare: Vec::new(), unknown_calls: Vec::new(), assumptions: 0 }
     }
 
     /// `loaded` holds the value of each symbol of each `load` statement, in order. Builtins reach `context` through

@@ -8,7 +8,7 @@ use super::or_unknown;
 use crate::starlark::library::{self, Select, Struct};
 use crate::starlark::syntax::ast::{Operator, Unary};
 use crate::starlark::value::{arithmetic, charge};
-use crate::starlark::{Error, Facts, Given, Result, Unknown, Value, bail, budget};
+use crate::starlark::{Error, Facts, Given, Result, Str, Unknown, Value, bail, budget};
 
 pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
     let result = match (operator, operand) {
@@ -25,6 +25,13 @@ pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
 }
 
 pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
+    if let (Operator::Add, Value::Str(a), Value::Str(b)) = (operator, left, right) {
+        budget::allocated(a.len() + b.len());
+        let mut sum = Str::with_capacity(a.len() + b.len());
+        sum.extend_from_slice(a);
+        sum.extend_from_slice(b);
+        return Ok(Value::Str(sum));
+    }
     or_unknown(known_binary(operator, left, right), || {
         let facts = Facts::of(operator.syntax().0, [left, right])?;
         let is = |type_name: &str| left.type_name() == type_name || right.type_name() == type_name;
@@ -61,13 +68,6 @@ fn known_binary(operator: Operator, left: &Value, right: &Value) -> Result<Value
 
 fn combine(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     Ok(match (operator, left, right) {
-        (Operator::Add, Value::Str(a), Value::Str(b)) => {
-            budget::allocated(a.len() + b.len());
-            let mut sum = crate::starlark::Str::with_capacity(a.len() + b.len());
-            sum.extend_from_slice(a);
-            sum.extend_from_slice(b);
-            Value::Str(sum)
-        }
         (Operator::Add, Value::List(a), Value::List(b)) => Value::list([&a.read()[..], &b.read()].concat()),
         (Operator::Add, Value::Tuple(a), Value::Tuple(b)) => Value::tuple([&a[..], b].concat()),
         (Operator::Remainder, Value::Str(template), _) => library::percent(template, right)?,

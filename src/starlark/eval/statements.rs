@@ -18,6 +18,7 @@ pub enum Flow {
 
 impl Thread<'_> {
     pub(super) fn block(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow> {
+        budget::step(body.len() / 4)?;
         for statement in body {
             match self.statement(frame, statement)? {
                 Flow::Next => {}
@@ -72,9 +73,16 @@ impl Thread<'_> {
         self.leave_loop(frame, outer, flow)
     }
 
+    #[inline]
     pub(super) fn assign(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
-        let result = match &target.kind {
+        match &target.kind {
             ExprKind::Variable(variable) => self.store(frame, variable, value),
+            _ => self.assign_parts(frame, target, value),
+        }
+    }
+
+    fn assign_parts(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
+        let result = match &target.kind {
             ExprKind::Index(parts) => {
                 let (container, key) = (self.eval(frame, &parts[0])?, self.eval(frame, &parts[1])?);
                 self.assign_item(&container, &key, value)
@@ -137,9 +145,21 @@ impl Thread<'_> {
 /// Visits the items of a known sequence while `visit` says to go on.
 pub fn for_each(sequence: &Value, mut visit: impl FnMut(Value) -> Result<Flow>) -> Result<Flow> {
     let _iterating = sequence.guard().map(|guard| guard.iterating());
-    for item in sequence.items()? {
+    let (list, copied);
+    let items: &[Value] = match sequence.known()? {
+        Value::List(items) => {
+            list = items.read();
+            &list
+        }
+        Value::Tuple(items) => items,
+        _ => {
+            copied = sequence.items()?;
+            &copied
+        }
+    };
+    for item in items {
         budget::step(1)?;
-        match visit(item)? {
+        match visit(item.clone())? {
             Flow::Next | Flow::Continue => {}
             flow => return Ok(flow),
         }

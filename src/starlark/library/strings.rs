@@ -96,6 +96,12 @@ fn window<'v>(this: &'v Value, args: &'v Args) -> Result<(usize, &'v [u8], &'v V
 }
 
 fn has_affix(this: &Value, args: &Args, has: fn(&[u8], &[u8]) -> bool) -> Result<Value> {
+    // Macros that sort files by suffix call this millions of times.
+    if let (Value::Str(text), [Value::Str(affix)], [], []) =
+        (this, &args.positional[..], &args.named[..], &args.unknown[..])
+    {
+        return budget::scan(affix.len()).map(|()| Value::Bool(has(text, affix)));
+    }
     let (_, window, affix) = window(this, args)?;
     let affixes = if let Value::Tuple(affixes) = affix { affixes } else { std::slice::from_ref(affix) };
     budget::step(affixes.len() / 4)?;

@@ -172,6 +172,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn known(&self) -> Result<&Value> {
         if self.as_unknown().is_some() { Err(Error::unknown()) } else { Ok(self) }
     }
@@ -181,10 +182,13 @@ impl Value {
         self.known().err().unwrap_or_else(|| Error::runtime(format!("got {}, but want {wanted}", self.type_name())))
     }
 
+    #[inline]
     pub fn truth(&self) -> Result<bool> {
+        if let Value::Bool(value) = self {
+            return Ok(*value);
+        }
         Ok(match self.known()? {
             Value::None => false,
-            Value::Bool(value) => *value,
             Value::Int(value) => *value != 0,
             Value::Float(value) => *value != 0.0,
             Value::Str(_) | Value::List(_) | Value::Tuple(_) | Value::Dict(_) | Value::Set(_) => self.length()? > 0,
