@@ -14,6 +14,8 @@ pub mod git;
 
 pub mod starlark;
 
+pub mod bazel;
+
 pub mod loading;
 
 pub mod graph;

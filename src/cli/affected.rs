@@ -2,6 +2,7 @@
 
 use anstream::eprintln;
 
+use super::bazel::Program;
 use super::context::{Context, Files};
 use super::terminal::{self, Failure};
 use crate::loading::Kind;
@@ -42,6 +43,11 @@ pub struct Args {
     /// Also list affected targets that are not tests, since they can stop compiling
     #[arg(long)]
     builds: bool,
+    /// Replace the wildcard of each unsure package with its tests, by one `bazel query`
+    #[arg(long, env = "TAPSEL_ASK_BAZEL", value_parser = clap::builder::FalseyValueParser::new())]
+    ask_bazel: bool,
+    #[command(flatten)]
+    bazel: Program,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -80,7 +86,11 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     let analysis = context.analyze(&project)?;
     check_scope(&analysis, &filter.scope)?;
     let limits = Limits { max_distance: args.max_distance.or(project.config.max_distance) };
-    let plan = crate::selector::in_pool(|| Ok(analysis.plan(&filter, limits)))?;
+    let mut plan = crate::selector::in_pool(|| Ok(analysis.plan(&filter, limits)))?;
+    if args.ask_bazel {
+        let warnings = args.bazel.ask(context, &project, |oracle| analysis.resolve(&mut plan, &filter, oracle))?;
+        terminal::warn(&warnings);
+    }
     match format {
         Format::Table => terminal::print(|out| report::table(out, &analysis, &plan), true),
         Format::Labels => terminal::print(|out| report::labels(out, &plan), false),

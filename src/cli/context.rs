@@ -89,6 +89,10 @@ impl Context {
 }
 
 impl Files {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     fn paths(&self, repository: &Repository, folder: &Path) -> Result<Vec<String>> {
         let root = repository.work_dir.as_deref().unwrap_or(folder);
         let mut paths = Vec::new();

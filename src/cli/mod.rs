@@ -1,9 +1,11 @@
 //! The command line: one small file for each command.
 
 mod affected;
+mod bazel;
 mod context;
 mod graph;
 mod terminal;
+mod verify;
 mod why;
 
 use std::process::ExitCode;
@@ -26,6 +28,7 @@ enum Command {
     Affected(affected::Args),
     Why(why::Args),
     Graph(graph::Args),
+    Verify(verify::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -39,6 +42,7 @@ pub fn main() -> ExitCode {
         Command::Affected(args) => affected::run(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
         Command::Graph(args) => graph::run(&cli.context, args),
+        Command::Verify(args) => verify::run(&cli.context, args),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }

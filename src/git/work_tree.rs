@@ -22,16 +22,6 @@ impl Repository {
             None => Ok(head.clone()),
         }
     }
-
-    /// Puts the files of a commit in `folder`, as a clone that borrows this repository's objects.
-    pub fn check_out(&self, commit: Id, folder: &Path) -> Result<()> {
-        let git = |arguments: &[&str]| program::elsewhere(program::git(folder, arguments));
-        let mut clone = git(&["clone", "--quiet", "--shared", "--no-checkout", "--"]);
-        clone.arg(&self.common_dir).arg(".");
-        program::output(clone, "make a temporary clone")?;
-        let checkout = git(&["-c", "core.hooksPath=", "checkout", "--quiet", "--detach", &commit.to_string()]);
-        program::output(checkout, "check out a temporary copy").map(drop)
-    }
 }
 
 fn with_status(head: &Tree, folder: &Path, prepare: fn(Command) -> Command) -> Result<Tree> {

@@ -2,6 +2,7 @@
 
 pub mod affected;
 pub mod graph;
+pub mod verify;
 pub mod why;
 
 use std::borrow::Cow;

@@ -1,12 +1,16 @@
 //! The library's front door: from revisions to a plan.
 
 mod analysis;
+mod ask;
 mod faults;
+mod oracle;
 mod project;
+pub mod verify;
 
 use std::sync::LazyLock;
 
 pub use analysis::{Analysis, Filter};
+pub use oracle::Oracle;
 pub use project::{Options, Project};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 

@@ -1,0 +1,37 @@
+//! The option and the spinner of the commands that ask real Bazel.
+
+use std::path::PathBuf;
+
+use super::context::Context;
+use super::terminal;
+use crate::bazel;
+use crate::problem::Result;
+use crate::selector::{Oracle, Project};
+
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+#[derive(clap::Args)]
+pub struct Program {
+    /// The Bazel program
+    #[arg(long, env = "TAPSEL_BAZEL", value_name = "PROGRAM", default_value = "bazel")]
+    bazel: std::ffi::OsString,
+}
+
+impl Program {
+    pub fn ask<T>(&self, context: &Context, project: &Project, work: impl FnOnce(&Oracle) -> Result<T>) -> Result<T> {
+        // The first signal leaves time to stop the server and remove the temporary folders.
+        ctrlc::set_handler(|| {
+            if bazel::interrupt() {
+                std::process::exit(INTERRUPTED)
+            }
+        })
+        .ok();
+        // CI systems often set a variable to nothing.
+        let program = PathBuf::from(if self.bazel.is_empty() { "bazel".as_ref() } else { self.bazel.as_os_str() });
+        let answer = terminal::with_progress(context.quiet, "asking Bazel: {human_pos} targets", |tick| {
+            work(&Oracle::new(project, &program, tick))
+        });
+        bazel::check_interrupt().and(answer)
+    }
+}

@@ -1,0 +1,61 @@
+//! `tapsel verify`
+
+use anstream::eprintln;
+
+use super::bazel::Program;
+use super::context::{Context, Files};
+use super::terminal::{self, Failure};
+use crate::problem::Problem;
+use crate::report::verify as report;
+use crate::selector::verify::{self, Verdict};
+
+/// Compare the graph, or the selection for a change, with real Bazel's. Fails if tapsel misses anything
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tapsel verify                         the targets, tests and edges of the work tree
+  tapsel verify main...HEAD             the selection for a branch
+  tapsel verify --files base/strings.h  the selection for an edit to a file")]
+pub struct Args {
+    /// The change, as for `affected` [default: none, to compare the graphs]
+    revs: Option<String>,
+    #[command(flatten)]
+    files: Files,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// List every difference, and not only the first few of each kind
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    bazel: Program,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    let outcome = if args.revs.is_none() && args.files.is_empty() {
+        let project = context.project_at(None)?;
+        let graph = context.graph(&project)?;
+        args.bazel.ask(context, &project, |oracle| verify::graph(oracle, &graph))?
+    } else {
+        let project = context.project(args.revs.as_deref(), &args.files)?;
+        let analysis = context.analyze(&project)?;
+        args.bazel.ask(context, &project, |oracle| verify::selection(oracle, &analysis))?
+    };
+    terminal::warn(&outcome.warnings);
+    match args.format {
+        Format::Text => terminal::print(|out| report::text(out, &outcome, args.all), true),
+        Format::Json => terminal::print(|out| report::json(out, &outcome), false),
+    }?;
+    if outcome.count(Verdict::Missing) > 0 {
+        return Err(Problem::new(report::summary(&outcome)).into());
+    }
+    if !context.quiet {
+        eprintln!("{}", report::summary(&outcome));
+    }
+    Ok(())
+}
