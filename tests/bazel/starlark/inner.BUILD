@@ -1,0 +1,5 @@
+filegroup(
+    name = "files",
+    srcs = glob(["data/*"], allow_empty = True) + ["part0.txt"],  # part
+    visibility = ["//visibility:public"],
+)
