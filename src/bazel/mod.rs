@@ -5,6 +5,7 @@ mod query;
 mod scratch;
 mod targets;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -48,7 +49,7 @@ impl Bazel {
         command.current_dir(&self.workspace).stdin(Stdio::null());
         if let Some(output_base) = &self.output_base {
             // The server ends by itself if tapsel is killed.
-            command.arg("--output_base").arg(output_base).arg("--max_idle_secs=60");
+            command.arg(flag("--output_base=", output_base)).arg("--max_idle_secs=60");
         }
         command.arg(name);
         command
@@ -58,6 +59,11 @@ impl Bazel {
         Problem::new(format!("cannot run `{}`: {error}", self.program.display()))
             .hint("install Bazel or Bazelisk, or name the program with --bazel or TAPSEL_BAZEL")
     }
+}
+
+/// In one word, since scripts that wrap Bazel take the first word with no dash for the command.
+fn flag(name: &str, path: &Path) -> OsString {
+    [name.as_ref(), path.as_os_str()].into_iter().collect::<OsString>()
 }
 
 impl Drop for Bazel {

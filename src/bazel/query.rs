@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use itertools::Itertools;
 
-use super::{Bazel, Expression, Targets, check_interrupt};
+use super::{Bazel, Expression, Targets, check_interrupt, flag};
 use crate::problem::{Context, Problem, Result};
 
 /// With `--keep_going`, the answer holds all that did load.
@@ -67,7 +67,7 @@ impl Bazel {
         fs::write(&file, &expression.0).context(WRITING)?;
         let mut log = tempfile::tempfile().context(WRITING)?;
         let mut command = self.command("query");
-        command.args(FLAGS).arg(format!("--lockfile_mode={lock_mode}")).arg("--query_file").arg(file.path());
+        command.args(FLAGS).arg(format!("--lockfile_mode={lock_mode}")).arg(flag("--query_file=", file.path()));
         command.arg(match attributes {
             Attributes::Few => {
                 "--proto:output_rule_attrs=tags,size,tests,$implicit_tests,generator_function,generator_name"

@@ -108,12 +108,8 @@ impl Trial {
             labels.contains(test.as_str()) || labels.contains(&*format!("{}:all", test.split(':').next().unwrap()))
         };
         let needed = &(&now.ran | &(&now.passed - &self.last.passed)) | &(&now.broken - &self.last.broken);
-        // A package that fails to load takes all its tests down, and any one of them shows that.
-        let is_loaded = |test: &&String| {
-            let error = format!("package contains errors: {}", &test[2..=test.find(':').unwrap()]);
-            !now.log.contains(&error) && !self.last.log.contains(&error)
-        };
-        let missed: Vec<_> = needed.iter().filter(is_loaded).filter(|test| !is_selected(test)).collect();
+        let is_loaded = [&now, &self.last].iter().all(|events| !events.log.contains("is a subpackage"));
+        let missed: Vec<_> = needed.iter().filter(|test| is_loaded && !is_selected(test)).collect();
         assert!(missed.is_empty(), "missed {missed:?}: {story}");
         if now.is_green {
             let unknown: Vec<_> =
