@@ -133,3 +133,14 @@ fn a_missing_or_failing_bazel_is_an_error() {
         failing.stderr
     );
 }
+
+#[test]
+#[ignore = "needs Bazel"]
+fn module_files_stay_as_they_are() {
+    let stale = ("MODULE.bazel.lock", r#"{"lockFileVersion": 1}"#);
+    let workspace = Workspace::with(&[("app/BUILD", APP), ("app/a.txt", ""), stale]);
+    let state = workspace.state();
+    assert_eq!(verify(&workspace, &[], 0)["complete"], true);
+    assert_eq!(workspace.state(), state);
+    assert!(workspace.take_calls()[0].contains("--lockfile_mode=error"));
+}
