@@ -22,7 +22,7 @@ pub const EDITS: &[(&str, Edit)] = &[
     ("change a target's visibility", change_visibility),
     ("change a package group", change_friends),
     ("add a target", add_target),
-    ("remove a target", |world, random| Some(world.targets.remove(random.usize(..world.targets.len()))).map(drop)),
+    ("remove a target", remove_target),
     ("add a package", add_package),
     ("add or remove a package inside a glob", split_package),
     ("remove a package", remove_package),
@@ -92,6 +92,11 @@ fn change_friends(world: &mut World, random: &mut Rng) -> Option<()> {
 
 fn add_target(world: &mut World, random: &mut Rng) -> Option<()> {
     world.add_target(random, None);
+    Some(())
+}
+
+fn remove_target(world: &mut World, random: &mut Rng) -> Option<()> {
+    world.targets.remove(random.choice(0..world.targets.len())?);
     Some(())
 }
 
