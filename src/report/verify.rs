@@ -101,8 +101,8 @@ fn explain(cause: &Cause, verdict: Verdict) -> (&'static str, String, String) {
         ),
         Cause::RuleText => fixed(
             "rule-text",
-            "a .bzl file behind their rules changed, in comments or in code that those rules do not use",
-            "none needed; Bazel's hash covers the whole text of these files",
+            "a .bzl file behind their rules changed, and tapsel finds the rules themselves the same",
+            "none needed; Bazel's hash also covers comments and code that a rule does not use",
         ),
         Cause::WiderGraph => fixed(
             "wider",
@@ -190,9 +190,10 @@ pub fn summary(outcome: &Outcome) -> String {
         Compared::Graph { rules, tests, edges } => {
             format!("Bazel has {}, {} and {}", count(rules, "rule"), count(tests, "test"), count(edges, "edge"))
         }
-        Compared::Selection { affected, selected, tests } => format!(
-            "Bazel's graphs call for {}of {}, and tapsel selects {}",
+        Compared::Selection { affected, doubtful, selected, tests } => format!(
+            "Bazel's graphs call for {}{}of {}, and tapsel selects {}",
             count(affected, ""),
+            if doubtful > 0 { format!("to {}", count(affected + doubtful, "")) } else { String::new() },
             count(tests, "test"),
             count(selected, "").trim_end()
         ),

@@ -85,6 +85,7 @@ fn a_selection_is_compared_without_a_trace() {
     let commit = verify(&workspace, &["HEAD~1..HEAD"], 0);
     assert_eq!(json!([commit["affected"], commit["selected"], commit["tests"], commit["extra"]]), json!([1, 1, 2, []]));
     assert_eq!(groups(&commit, "harmless"), json!([["test", "rule-text", [{"label": "//app:other_test"}]]]));
+    assert_eq!(commit["doubtful"], 1);
     let calls = workspace.take_calls();
     assert!(calls.iter().all(|call| call.contains("--output_base")), "{calls:?}");
     assert!(calls.last().unwrap().ends_with("shutdown"), "{calls:?}");

@@ -36,8 +36,14 @@ pub struct Outcome {
 pub enum Compared {
     /// What Bazel has in the main repository.
     Graph { rules: usize, tests: usize, edges: usize },
-    /// How many tests Bazel's graphs call for, how many tapsel's selection runs, and how many there are.
-    Selection { affected: usize, selected: usize, tests: usize },
+    Selection {
+        /// The tests that Bazel's graphs call for.
+        affected: usize,
+        /// Those that only an edit to the `.bzl` files behind a rule may call for.
+        doubtful: usize,
+        selected: usize,
+        tests: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -101,7 +107,7 @@ pub fn selection(oracle: &Oracle, analysis: &Analysis) -> Result<Outcome> {
     let head = oracle.head()?;
     let after = load(&head)?;
     let judge = Judge::new(oracle.project, &analysis.graph, &after, &head.folder)?;
-    let compared = Compared::Selection { affected: 0, selected: 0, tests: 0 };
+    let compared = Compared::Selection { affected: 0, doubtful: 0, selected: 0, tests: 0 };
     let answers = before.iter().map(|before| (" of the base", before)).chain([("", &after)]);
     let mut outcome = Outcome::new(oracle, compared, answers);
     selection::compare(&judge, analysis, before.as_ref(), &mut outcome);

@@ -40,7 +40,8 @@ pub fn compare(judge: &Judge, analysis: &Analysis, before: Option<&Targets>, out
         }
     }
     let affected = runnable.iter().filter(|test| surely.contains(test)).count();
-    outcome.compared = Compared::Selection { affected, selected: selected.len(), tests: runnable.len() };
+    let doubtful = runnable.iter().filter(|test| perhaps.contains(test) && !surely.contains(test)).count();
+    outcome.compared = Compared::Selection { affected, doubtful, selected: selected.len(), tests: runnable.len() };
 }
 
 /// Blames the rule nearest to the change that tapsel did not reach.
