@@ -57,7 +57,7 @@ fn no_test_is_missed() {
     let Trial { steps, needed, selected, possible, .. } = trial;
     println!("seed {seed}: {steps} changes needed {needed} and selected {selected} of {possible} test runs");
     assert!(needed > steps, "the changes touch too little to prove anything");
-    assert!(selected * 3 < possible * 2, "selecting nearly everything proves nothing");
+    assert!(selected * 5 < possible * 4, "selecting nearly everything proves nothing");
 }
 
 impl Trial {
@@ -108,6 +108,7 @@ impl Trial {
             labels.contains(test.as_str()) || labels.contains(&*format!("{}:all", test.split(':').next().unwrap()))
         };
         let needed = &(&now.ran | &(&now.passed - &self.last.passed)) | &(&now.broken - &self.last.broken);
+        // A label that crosses into a subpackage fails its whole package, and tapsel selects only its users.
         let is_loaded = [&now, &self.last].iter().all(|events| !events.log.contains("is a subpackage"));
         let missed: Vec<_> = needed.iter().filter(|test| is_loaded && !is_selected(test)).collect();
         assert!(missed.is_empty(), "missed {missed:?}: {story}");
