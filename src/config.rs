@@ -33,6 +33,9 @@ impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let invalid = |why: String| Problem::new(format!("{FILE_NAME} is invalid")).detail(why);
         let config: Self = toml::from_slice(bytes).map_err(|error| invalid(error.to_string()))?;
+        if config.max_distance == Some(0) {
+            return Err(invalid("max_distance must be at least 1, since 0 would defer every test".into()));
+        }
         for trigger in &config.triggers {
             for target in &trigger.targets {
                 TargetPattern::parse(target.trim_start_matches('-'), "").map_err(|problem| invalid(problem.message))?;

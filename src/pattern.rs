@@ -91,6 +91,16 @@ impl Scope {
         self.decide(|_, pattern| pattern.matches(label))
     }
 
+    /// As [`Scope::contains`], for a test that suites hold. `is_held` says whether a pattern that adds targets, or one
+    /// that takes them away, stands for such a suite.
+    pub fn contains_member(&self, label: &str, is_held: impl Fn(bool, &TargetPattern) -> bool) -> bool {
+        self.decide(|adds, pattern| pattern.matches(label) || is_held(adds, pattern))
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether any target of the package may be in scope.
     pub fn touches(&self, package: &str) -> bool {
         self.decide(|adds, pattern| match pattern {

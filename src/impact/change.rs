@@ -43,19 +43,21 @@ impl Change {
         Ok(Change { folders, paths: changes.into_iter().map(|change| change.path).collect(), is_named: false, locked })
     }
 
-    /// As if these paths had changed. Also returns a tree to compare `head` with, which has those that are absent.
+    /// As if these paths had changed. Also returns a tree to compare `head` with, which has those that are absent,
+    /// and lacks the BUILD files, since a new one takes files from the package around it.
     pub fn named(paths: Vec<String>, head: &Tree) -> Result<(Change, Tree)> {
         let mut change =
             Change { paths: paths.into_iter().sorted().dedup().collect(), is_named: true, ..Change::default() };
-        let mut absent = std::collections::BTreeMap::new();
+        let mut edits = std::collections::BTreeMap::new();
         for (path, cause) in change.paths.iter().zip(0..) {
             match head.resolve(path)? {
-                None => drop(absent.insert(path.clone(), Some(head.unsaved_file(Vec::new())))),
+                None => drop(edits.insert(path.clone(), Some(head.unsaved_file(Vec::new())))),
                 Some((_, entry)) if !entry.kind.is_file() => change.folders.push(cause),
+                Some((real, _)) if real == *path && may_be_new_package(path, head)? => drop(edits.insert(real, None)),
                 Some(_) => {}
             }
         }
-        Ok((change, head.edited(&absent)?))
+        Ok((change, head.edited(&edits)?))
     }
 
     pub fn cause_of(&self, path: &str) -> Option<Cause> {
@@ -99,4 +101,14 @@ impl Change {
         }
         seen
     }
+}
+
+/// A package with `.bzl` files stays, since all that load them would seem to have been broken.
+fn may_be_new_package(path: &str, head: &Tree) -> Result<bool> {
+    let folder = label::parent(path);
+    if folder.is_empty() || !matches!(label::file_name(path), "BUILD" | "BUILD.bazel") {
+        return Ok(false);
+    }
+    let Some((_, folder)) = head.resolve(folder)? else { return Ok(false) };
+    Ok(!head.listing(folder.id)?.iter().any(|entry| entry.name.ends_with(".bzl")))
 }

@@ -144,7 +144,14 @@ impl Seeds<'_> {
                 Some(file) if matches!(label::file_name(file), "BUILD" | "BUILD.bazel") => {
                     prefixes.push((package(label::parent(file)), *cause))
                 }
-                _ => {}
+                // What is gone may have been a folder, with packages that are still named.
+                Some(gone) => {
+                    let inside = [package(gone), Folder::key(&package(gone))];
+                    let named = inside.iter().flat_map(|prefix| head.nodes(prefix));
+                    let missing = named.filter(|node| head.kind(*node) == Kind::Missing);
+                    missing.for_each(|node| self.add(node, 1, Reason::Source, *cause));
+                }
+                None => {}
             }
         }
         defined.into_iter().for_each(|(hub, cause)| self.add_label(hub, 0, Reason::External, cause));

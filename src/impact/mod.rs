@@ -9,7 +9,7 @@ mod suites;
 pub use change::Change;
 pub use search::{Costs, Hit, Reach};
 pub use seeds::Seeds;
-pub use suites::is_runnable;
+pub use suites::{is_in_named_suite, is_in_scope, is_runnable};
 
 /// Why a target is affected. A path that has several reasons takes the last of them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]

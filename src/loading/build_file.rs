@@ -178,7 +178,12 @@ impl Build {
     fn finish(mut self, failure: Option<Error>, behind: &Behind, is_listed: bool) -> Package {
         self.fill_suites();
         self.draft.settle_guesses(|name| self.files.is_file(name));
+        let crosses_boundary = self.crosses_boundary();
         self.add_sources();
+        // Bazel then fails every target of the package.
+        if crosses_boundary {
+            self.draft.mix_in(Digest::of("a label crosses into a subpackage"));
+        }
         let why = self.unsure_calls.first().map(|(why, _)| why.clone()).or(self.why_hidden.take());
         let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, broken: None }));
         if note.is_some() {
@@ -191,6 +196,11 @@ impl Build {
         self.inputs.extend_from_slice(if self.inputs.is_empty() { &[] } else { &behind.inputs });
         let inputs = if self.inputs.is_empty() { behind.inputs.clone() } else { self.inputs.into() };
         Package { is_approximate: behind.has_externals || note.is_some(), inputs, note, ..package }
+    }
+
+    fn crosses_boundary(&self) -> bool {
+        let mut names = self.draft.undeclared().chain(self.draft.nodes().map(|(_, name, ..)| name));
+        !self.files.subpackages.is_empty() && names.any(|name| self.files.is_in_subpackage(name))
     }
 
     fn fill_suites(&mut self) {

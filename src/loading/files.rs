@@ -33,6 +33,10 @@ impl Files {
         has(&self.files, path)
     }
 
+    pub fn is_in_subpackage(&self, path: &str) -> bool {
+        path.match_indices('/').any(|(at, _)| has(&self.subpackages, &path[..at]))
+    }
+
     pub fn is_folder(&self, path: &str) -> bool {
         let path = path.strip_suffix("/.").unwrap_or(path);
         path == "." || has(&self.folders, path) || has(&self.unlisted, path)

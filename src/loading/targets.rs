@@ -125,7 +125,7 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
     for (name, kind, value) in given.chain(defaults).chain(unknown) {
         let is_empty = matches!(value, Value::List(_) | Value::Tuple(_) | Value::Dict(_))
             && value.length().is_ok_and(|length| length == 0);
-        if !(value.is_none() || is_empty && !class.has_default(name)) {
+        if !(value.is_none() || is_empty && class.starts_empty(name)) {
             reader.digest.write(name.as_bytes());
             reader.read(kind, value)?;
             sum = sum.wrapping_add(reader.digest.take());

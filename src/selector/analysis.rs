@@ -8,7 +8,7 @@ use super::{Project, faults};
 use crate::config;
 use crate::git::Id;
 use crate::graph::{Graph, NodeId};
-use crate::impact::{Change, Costs, Reach, Reason, Seeds, is_runnable};
+use crate::impact::{Change, Costs, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable};
 use crate::label;
 use crate::loading::{Details, Kind};
 use crate::pattern::{Scope, TagFilter};
@@ -105,8 +105,15 @@ impl Analysis {
         let (mut tests, mut builds) = (Vec::new(), Vec::new());
         for node in self.reach.nodes().map(|(node, _)| node).chain(unreached) {
             match graph.kind(node) {
-                _ if is_runnable(graph, node) => tests.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
+                _ if filter.runs(graph, node) => tests.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
                 Kind::Rule if filter.builds => builds.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
+                // A suite that lists what is gone fails, and has no test to show for it.
+                Kind::Missing if filter.builds && !graph.is_approximate(label::package_of(graph.label(node))) => {
+                    let suites = graph.dependents(node).filter(|user| graph.kind(*user) == Kind::Suite);
+                    builds.extend(
+                        suites.filter(|suite| filter.admits(graph, *suite)).filter_map(|suite| self.pick(suite)),
+                    );
+                }
                 // Only a wildcard can build a rule that has no known name.
                 Kind::Hidden if filter.builds && !graph.details(node).has_tag("manual") => {
                     let wildcard = graph.wildcard(label::package_of(graph.label(node)));
@@ -146,12 +153,24 @@ impl Analysis {
 }
 
 impl Filter {
+    fn runs(&self, graph: &Graph, node: NodeId) -> bool {
+        is_runnable(graph, node) || graph.kind(node) == Kind::ManualTest && is_in_named_suite(graph, node, &self.scope)
+    }
+
     /// A wildcard passes wherever one of its tests might.
     pub fn admits(&self, graph: &Graph, node: NodeId) -> bool {
-        if graph.kind(node) == Kind::Wildcard {
-            return self.scope.touches(label::package_of(graph.label(node)));
-        }
-        self.scope.contains(graph.label(node)) && (self.tags.is_empty() || self.admits_tags(graph.details(node)))
+        let (label, scope) = (graph.label(node), &self.scope);
+        let is_covered = match graph.kind(node) {
+            Kind::Wildcard => {
+                let package = label::package_of(label);
+                let is_unseen = |node: &NodeId| matches!(graph.kind(*node), Kind::Hidden | Kind::Missing);
+                let is_listed = |node: NodeId| !scope.contains(graph.label(node)) && is_in_scope(graph, node, scope);
+                return scope.touches(package) || graph.nodes(package).filter(is_unseen).any(is_listed);
+            }
+            kind if kind.is_test() && !scope.is_everything() => is_in_scope(graph, node, scope),
+            _ => scope.contains(label),
+        };
+        is_covered && (self.tags.is_empty() || self.admits_tags(graph.details(node)))
     }
 
     pub fn admits_tags(&self, details: Details) -> bool {

@@ -36,5 +36,6 @@ fn problem(broken: Broken, package: &str) -> Problem {
     } else {
         "fix the file: Bazel cannot load it either"
     };
-    Problem::new(format!("{file}: {}", broken.message)).detail(broken.excerpt).hint(hint)
+    let message = if file.is_empty() { broken.message } else { format!("{file}: {}", broken.message) };
+    Problem::new(message).detail(broken.excerpt).hint(hint)
 }

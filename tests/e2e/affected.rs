@@ -138,6 +138,18 @@ fn a_suite_as_a_pattern_stands_for_its_tests() {
 }
 
 #[test]
+fn a_suite_counts_under_a_wildcard_and_after_a_minus() {
+    let repo = Repo::with(
+        r#"put s/BUILD 'test_suite(name = "s", tests = ["//net:http_test"])
+test_suite(name = "slow", tests = ["//net:slow"], tags = ["manual"])'
+add net/BUILD 'cc_test(name = "slow", deps = [":http"], tags = ["manual"])'; commit; edit net/http.cc"#,
+    );
+    assert_eq!(repo.labels("HEAD //s/..."), ["//net:http_test"]);
+    assert_eq!(repo.labels("HEAD //s:slow"), ["//net:slow"]);
+    assert_eq!(repo.labels("HEAD -- //... -//s:s"), ["//app:server_test"]);
+}
+
+#[test]
 fn a_test_of_an_unsure_package_as_a_pattern_is_not_lost() {
     let repo = Repo::with(&format!("{UNSURE}; commit; edit net/http.cc"));
     let selected = repo.labels("HEAD //acme:s_test");

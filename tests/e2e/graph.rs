@@ -53,7 +53,7 @@ fn a_broken_package_is_a_warning() {
     assert_snapshot!(Repo::with("put bad/BUILD 'oops('").show("graph //bad/..."), @r#"
     exit 0
     --- stdout
-    {"label":"//bad:<labels in its files>","type":"unsure","uses":["a language's toolchain"]}
+    {"label":"//bad:<labels in its files>","type":"unsure","uses":["what external targets are built from"]}
     {"label":"//bad:<unknown targets>","type":"unsure","uses":["anything in //bad:"]}
     {"label":"//bad:all","type":"unsure","inputs":["//bad:<unknown targets>"],"why":"bad/BUILD:1: this bracket is never closed"}
     --- stderr

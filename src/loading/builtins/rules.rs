@@ -95,8 +95,15 @@ impl RuleClass {
         own.or_else(|| AttrKind::of_common(name)).or_else(|| AttrKind::of_customary(name)).unwrap_or(AttrKind::Guess)
     }
 
-    pub fn has_default(&self, name: &str) -> bool {
-        name == "visibility" || self.attrs.get(name).is_some_and(|attr| !attr.default.is_none())
+    /// Whether leaving an attribute out is surely the same as giving it an empty list. A model does not list every
+    /// default, and `package()` sets some.
+    pub fn starts_empty(&self, name: &str) -> bool {
+        let is_usual = matches!(name, "tags" | "args" | "env" | "features" | "target_compatible_with" | "toolchains")
+            || AttrKind::of_customary(name).is_some();
+        match self.attrs.get(name) {
+            Some(attr) => attr.default.is_none() && (is_usual || self.model.is_none()),
+            None => is_usual,
+        }
     }
 
     pub fn label_defaults(&self) -> impl Iterator<Item = (&Name, AttrKind, &Value)> {

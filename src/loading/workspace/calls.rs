@@ -20,6 +20,8 @@ pub struct Call {
     /// The repository rule or the tag.
     pub subject: Value,
     pub args: Args,
+    /// How many unknown macros ran before it. In a WORKSPACE file, that decides whose repository wins.
+    pub unknown_before: usize,
 }
 
 /// One file's calls, as far as it ran.
@@ -96,10 +98,11 @@ impl Calls {
         // The caller may go on to change its lists.
         let copy = |value: &Value| AttrKind::Text.map_labels(value, &|label| Ok(label.clone()), Value::list);
         let named = args.named.iter().map(|(name, value)| Ok((name.clone(), copy(value)?))).collect::<Result<_>>()?;
+        let unknown_before = thread.unknown_calls.len();
         let calls =
             thread.host::<Calls>().ok_or_else(|| Error::runtime("this can only be called from a WORKSPACE file"))?;
         budget::allocated(budget::CONTAINER_BYTES);
-        calls.0.push(Call { function: function.into(), subject, args: Args { named, ..args.clone() } });
+        calls.0.push(Call { function: function.into(), subject, args: Args { named, ..args.clone() }, unknown_before });
         Ok(Value::None)
     }
 

@@ -73,13 +73,10 @@ impl Declarations {
             while let Some(label) = pending.pop() {
                 let is_new = self.module_files.iter().all(|file| file.label != label);
                 let Some(file) = is_new.then(|| self.run(&label)).flatten() else {
-                    if let Some(includer) =
-                        self.module_files.last_mut().filter(|_| is_new && label.ends_with(".MODULE.bazel"))
-                    {
-                        includer.failure.get_or_insert(Error::new(
-                            ErrorKind::Load,
-                            format!("the included file {label} is missing"),
-                        ));
+                    let is_missing = is_new && label.ends_with(".MODULE.bazel");
+                    if let Some(includer) = self.module_files.last_mut().filter(|_| is_missing) {
+                        let why = format!("the included file {label} is missing");
+                        includer.failure.get_or_insert(Error::new(ErrorKind::Load, why));
                     }
                     continue;
                 };

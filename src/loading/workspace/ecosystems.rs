@@ -29,8 +29,8 @@ static ECOSYSTEMS: &[Ecosystem] = &[
     Ecosystem {
         name: "npm",
         extensions: &["npm"],
-        beside: &[".npmrc", "pnpm-workspace.yaml"],
-        below: &["package.json", "*.patch"],
+        beside: &[".npmrc", "pnpm-workspace.yaml", "patches"],
+        below: &["package.json"],
     },
     Ecosystem { name: "pip", extensions: &["pip"], beside: &[], below: &[] },
 ];

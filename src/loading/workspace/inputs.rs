@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::declarations::Declarations;
+use super::manifests::Manifest;
 use super::{FAMILIES, Setup, Workspace};
 use crate::git::{self, Entry};
 use crate::label::{self, Written};
@@ -132,6 +133,11 @@ impl Hubs {
 
     /// A string that the hub is given. It may be a label, the path of a file, or the text of a BUILD file.
     pub fn name(&mut self, hub: &str, text: &str, place: &Place) {
+        // An argument for a tool, such as `--constraint=py/limits.txt`.
+        let value = text.strip_prefix("--").and_then(|flag| label::normalize("", flag.split_once(['=', ' '])?.1));
+        if let Some(path) = value {
+            self.file(hub, &self.in_root(&path));
+        }
         match Written::parse(text).filter(|_| !text.contains(['"', '(', '{', '%'])) {
             Some(written)
                 if written.package.is_some() && matches!(written.name, "all" | "*" | "all-targets" | "...") =>
@@ -216,17 +222,16 @@ impl Hubs {
         self.runs(hub, behind);
         for (program, place) in behind.programs() {
             let source = &program.source.text;
-            let computes_labels = source
-                .find_iter("Label(")
-                .any(|at| source.get(at + 6).is_some_and(|next| *next == b'_' || next.is_ascii_uppercase()));
+            let is_constant = |start: &u8| *start == b'_' || start.is_ascii_uppercase();
+            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
                 match place.resolve(&text) {
                     Ok(label) if literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text) => {
                         self.label(hub, &label, plain)
                     }
-                    _ if literal.is_label || text.starts_with("//") && computes_labels => self.name(hub, &text, place),
-                    _ if plain == Plain::Main => self.name(hub, &text, place),
+                    _ if literal.is_label || plain == Plain::Main => self.name(hub, &text, place),
+                    _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
                 }
             }
@@ -283,13 +288,12 @@ impl Hubs {
         let is_starlark = name.to_uppercase().split(['.', '-', '_']).any(|part| part == "BUILD")
             || name.starts_with("WORKSPACE")
             || name.ends_with(".bazel");
-        let is_requirements = path.contains("requirements") && (name.ends_with(".txt") || name.ends_with(".in"));
-        let is_go = matches!(name, "go.mod" | "go.work");
         let may_name_labels = [".patch", ".diff", ".tpl", ".tmpl", ".bzl"].iter().any(|end| name.ends_with(end));
-        let text = (entry.kind.is_file() && (is_starlark || is_requirements || is_go || may_name_labels))
-            .then(|| self.loader.read(entry))?;
-        if is_requirements || is_go {
-            return Some(self.manifest(hub, path, &text.to_str_lossy(), if is_go { "//" } else { "#" }));
+        let manifest = Manifest::at(path);
+        let is_read = entry.kind.is_file() && (is_starlark || may_name_labels || manifest.is_some());
+        let text = is_read.then(|| self.loader.read(entry))?;
+        if let Some(manifest) = manifest {
+            return self.manifest(hub, manifest, path, &text.to_str_lossy());
         }
         if !name.starts_with("WORKSPACE") && !name.ends_with("MODULE.bazel") {
             // A patch takes away the lines that start with `-`.
@@ -297,30 +301,6 @@ impl Hubs {
         }
         let compile = || Program::compile(Source { path: path.into(), text }, Dialect::Build, &|_| Some(Value::None));
         is_starlark.then(|| budget::metered(compile).0.ok().map(|program| program.digest()))?
-    }
-
-    /// A pip or Go manifest, which can name other files and folders by relative path.
-    fn manifest(&mut self, hub: &str, path: &str, text: &str, comment: &str) -> u64 {
-        let mut digest = Digest::default();
-        for line in text.lines() {
-            let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with(comment)).collect();
-            words.iter().for_each(|word| digest.add(word));
-            for (index, word) in words.iter().enumerate() {
-                let is_included =
-                    index > 0 && matches!(words[index - 1], "-r" | "-c" | "--requirement" | "--constraint");
-                let other = label::normalize(label::parent(path), word)
-                    .filter(|_| is_included || word.starts_with('.') || path.ends_with("go.work"));
-                match other {
-                    Some(other) if path.ends_with("go.work") => {
-                        self.file(hub, &label::join(&other, "go.mod"));
-                        self.file(hub, &label::join(&other, "go.sum"));
-                    }
-                    Some(other) if !self.file(hub, &other) => self.folder(hub, &other),
-                    _ => {}
-                }
-            }
-        }
-        digest.take()
     }
 
     /// Reads a folder, if there is one. Its BUILD and `.bzl` files may name targets of the main repository.

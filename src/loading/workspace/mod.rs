@@ -8,6 +8,7 @@ mod ecosystems;
 mod generated;
 mod inputs;
 mod lock;
+mod manifests;
 pub mod pnpm;
 mod rc;
 mod repositories;

@@ -137,6 +137,7 @@ impl Reader<'_> {
             // Overrides, and all else that can move other modules.
             function => {
                 self.hubs.take_in(hubs::MODULES, &facts, place);
+                self.patches(hubs::MODULES, call, place);
                 if matches!(function, "inject_repo" | "override_repo") {
                     call.args
                         .values()
@@ -186,7 +187,13 @@ impl Reader<'_> {
                 self.hubs.user = None;
                 self.hubs.link(hubs::OWN_REPOSITORIES, &hub);
             }
-            (Some(_), Some(ecosystem)) => self.hubs.link(&hubs::packages(ecosystem.name), &hub),
+            (Some(module), Some(ecosystem)) => {
+                self.hubs.link(&hubs::packages(ecosystem.name), &hub);
+                // Gazelle is itself built from the Go modules that it resolves.
+                if ecosystem.name == "go" {
+                    self.hubs.link(&hubs::repository(module), &hub);
+                }
+            }
             // A module registers the toolchains that its own extensions make.
             (Some(module), None) => {
                 self.hubs.link(&family(&place.layout, module).map_or(hubs::MODULES.into(), hubs::toolchain), &hub);
@@ -230,6 +237,7 @@ impl Reader<'_> {
         let ecosystem = model.and_then(|model| Ecosystem::named(&model.args.get("packages")?.text().ok()?));
         let visible = if is_workspace_file { hubs::WORKSPACE_REPOSITORIES } else { hubs::OWN_REPOSITORIES };
         self.arguments(&hub, call, place, ecosystem, &file.path)?;
+        self.hubs.mix(&hub, call.unknown_before as u64);
         match rule_file {
             Some(rule_file) if place.layout.external(&rule_file).is_none() => {
                 self.own_code(&hub, &rule_file, rule.clone())?
@@ -267,6 +275,7 @@ impl Reader<'_> {
         let facts = call.facts()?;
         self.hubs.take_in(hub, &facts, place);
         self.hubs.defined_in(hub, path);
+        self.patches(hub, call, place);
         let root = &place.layout.sites[0].folder;
         if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
             self.hubs.folder(hub, &folder);
@@ -282,6 +291,14 @@ impl Reader<'_> {
             ecosystem.below.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("**/{name}"))));
         }
         Ok(())
+    }
+
+    /// These are labels, whatever they look like.
+    fn patches(&mut self, hub: &str, call: &Call, place: &Place) {
+        let patches = call.args.get("patches").and_then(|patches| patches.items().ok()).unwrap_or_default();
+        for path in patches.iter().filter_map(|patch| place.layout.path_of(&Label::resolve(patch, place).ok()?)) {
+            self.hubs.file(hub, &path);
+        }
     }
 
     /// A repository rule or an extension of the workspace's own. It is never run, so all that it names counts.

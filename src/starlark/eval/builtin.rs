@@ -63,8 +63,11 @@ impl Thread<'_> {
         or_unknown(ready.and_then(|()| (builtin.call)(self, receiver, args)), || {
             let facts = call_facts(builtin.name, receiver, args)?;
             match (builtin.effect, receiver) {
-                (Effect::Builds(type_name), _) => Ok(facts.into_value(type_name)),
-                (Effect::Rewrites(type_name), _) => Ok(facts.rewritten().into_value(type_name)),
+                (Effect::Builds(type_name), _) => {
+                    let named = args.named.iter().map(|(_, value)| value);
+                    facts.into_container(type_name, [receiver].into_iter().chain(&args.positional), named)
+                }
+                (Effect::Rewrites(type_name), _) => Ok(rewrite(facts, builtin.name, args).into_value(type_name)),
                 (Effect::Formats, Value::Str(template)) => {
                     Ok(facts.after(template, template.find_byte(b'{').unwrap_or(0)).into_value("string"))
                 }
@@ -92,6 +95,21 @@ impl Thread<'_> {
         self.unknown_calls.push(UnknownCall { callee: Facts::of("", [callee])?, place: None, facts: call });
         Ok(facts.into_value(Unknown::ANY_TYPE))
     }
+}
+
+/// Any text is then only the start of one. Some operations also bring out text that is in the middle.
+fn rewrite(facts: Facts, operation: &str, args: &Args) -> Facts {
+    let is_separator = |character: char| character.is_whitespace() || "\"',;=|".contains(character);
+    let facts = match (operation, &args.positional[..]) {
+        ("replace", [old, new, ..]) if let (Ok(old), Ok(new)) = (old.text(), new.text()) => {
+            facts.with_derived(|text| vec![text.replace(&*old, &new)])
+        }
+        ("split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "decode" | "strip" | "lstrip", _) => {
+            facts.with_derived(|text| text.split(is_separator).map(String::from).collect())
+        }
+        _ => facts,
+    };
+    facts.rewritten()
 }
 
 fn call_facts(operation: &str, receiver: &Value, args: &Args) -> Result<Facts> {

@@ -210,9 +210,9 @@ impl Thread<'_> {
         body: &[Stmt],
     ) -> Result<Flow> {
         const MOST_PASSES: usize = 12;
-        let mut before = None;
+        let (mut before, exits) = (None, frame.exits.count());
         for _ in 0..MOST_PASSES {
-            self.enter_side("for", sequence)?;
+            self.enter_side(if frame.exits.count() > exits { "for, unless it was left" } else { "for" }, sequence)?;
             let skipped = self.path(frame.slots.clone());
             self.assign(frame, target, item.clone())?;
             let flow = self.iteration(frame, body).or_else(|error| drop_path(frame, error))?;

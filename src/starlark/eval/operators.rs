@@ -43,9 +43,13 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
                 facts.after(template, template.find_byte(b'%').unwrap_or(0)).into_value("string")
             }
             _ if is("string") => facts.rewritten().into_value("string"),
-            _ if left.type_name() == right.type_name() && !is(Unknown::ANY_TYPE) => facts.into_value(left.type_name()),
+            _ if left.type_name() == right.type_name() && !is(Unknown::ANY_TYPE) => {
+                facts.into_container(left.type_name(), [left, right], [])?
+            }
             // The other side may be a select.
-            _ if is("list") || is("dict") || is("tuple") => facts.into_value(Unknown::ANY_TYPE),
+            _ if is("list") || is("dict") || is("tuple") => {
+                facts.into_container(Unknown::ANY_TYPE, [left, right], [])?
+            }
             _ => facts.clone().rewritten().and(&facts).into_value(Unknown::ANY_TYPE),
         })
     })
@@ -197,7 +201,8 @@ pub fn slice(parts: &[Value]) -> Result<Value> {
     or_unknown(known(), || {
         let facts = Facts::of("[:]", parts)?;
         let may_be_text = matches!(sequence.type_name(), "string" | Unknown::ANY_TYPE);
-        Ok((if may_be_text { facts.clone().rewritten().and(&facts) } else { facts }).into_value(sequence.type_name()))
+        let facts = if may_be_text { facts.clone().rewritten().and(&facts) } else { facts };
+        facts.into_container(sequence.type_name(), [sequence], [])
     })
 }
 

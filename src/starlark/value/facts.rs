@@ -12,6 +12,7 @@ use parking_lot::RwLock;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Digest, Name, Str, Value};
+use crate::label;
 use crate::starlark::Result;
 
 #[derive(Clone, Debug, Default)]
@@ -82,6 +83,13 @@ impl Facts {
     pub fn rewritten(self) -> Facts {
         let ids = self.ids.iter().map(|id| if id & KIND == TEXT { id | PREFIX } else { *id });
         Facts { ids: ids.dedup().collect(), ..self }
+    }
+
+    /// Also mentions the labels among what `derive` makes of each text.
+    pub fn with_derived(mut self, derive: impl Fn(&str) -> Vec<String>) -> Facts {
+        let labels = self.texts().flat_map(|text| derive(&text)).filter(|text| label::looks_like_label(text));
+        self.add(&labels.map(|text| text_id(text.as_bytes())).sorted_unstable().dedup().collect());
+        self
     }
 
     /// For text that starts with the first `length` bytes of `template`, whatever follows.

@@ -25,6 +25,22 @@ impl Facts {
         let facts = if matches!(type_name, "bool" | "int") { self.control() } else { self };
         Value::Unknown(Unknown::new(facts, type_name, Vec::new(), 0))
     }
+
+    /// A new container, which may share the items of `sources` and hold `items` themselves.
+    pub fn into_container<'v>(
+        self,
+        type_name: &'static str,
+        sources: impl IntoIterator<Item = &'v Value>,
+        items: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<Value> {
+        if matches!(type_name, "string" | "bool" | "int") {
+            return Ok(self.into_value(type_name));
+        }
+        let mut held = Aliases::default();
+        sources.into_iter().try_for_each(|source| held.add_contents(source))?;
+        items.into_iter().try_for_each(|item| held.add_deeply(item))?;
+        Ok(Value::Unknown(Unknown::new(self, type_name, held.0, 0)))
+    }
 }
 
 impl Unknown {

@@ -1,0 +1,88 @@
+//! The files of package managers, which can name other files and folders by relative path.
+
+use super::inputs::Hubs;
+use crate::label;
+use crate::starlark::Digest;
+
+#[derive(Clone, Copy)]
+pub enum Manifest {
+    Requirements,
+    GoModule,
+    GoWork,
+    Cargo,
+    PnpmLock,
+}
+
+impl Manifest {
+    pub fn at(path: &str) -> Option<Manifest> {
+        match label::file_name(path) {
+            "go.mod" => Some(Self::GoModule),
+            "go.work" => Some(Self::GoWork),
+            "Cargo.toml" => Some(Self::Cargo),
+            "pnpm-lock.yaml" => Some(Self::PnpmLock),
+            name if name.ends_with(".txt") || name.ends_with(".in") => {
+                path.contains("requirements").then_some(Self::Requirements)
+            }
+            _ => None,
+        }
+    }
+
+    /// The words that are no comment, for the formats that are only words.
+    fn words(self, text: &str) -> Option<Vec<&str>> {
+        let comment = match self {
+            Self::Requirements => "#",
+            Self::GoModule | Self::GoWork => "//",
+            Self::Cargo | Self::PnpmLock => return None,
+        };
+        let lines = text.lines().map(|line| line.split_whitespace().take_while(|word| !word.starts_with(comment)));
+        Some(lines.flatten().collect())
+    }
+
+    /// What may be a path from the manifest's folder.
+    fn paths(self, text: &str, words: &[&str]) -> Vec<String> {
+        match self {
+            Self::Requirements | Self::GoModule => {
+                let includes = |word: &str| matches!(word, "-r" | "-c" | "--requirement" | "--constraint");
+                let included = words.windows(2).filter(|pair| includes(pair[0])).map(|pair| pair[1]);
+                included.chain(words.iter().copied().filter(|word| word.starts_with('.'))).map(String::from).collect()
+            }
+            Self::GoWork => {
+                words.iter().flat_map(|word| ["go.mod", "go.sum"].map(|name| label::join(word, name))).collect()
+            }
+            Self::Cargo => patched_crates(text),
+            Self::PnpmLock => {
+                let words = text.split(|character: char| character.is_whitespace() || "\"',{}()".contains(character));
+                words.filter_map(pnpm_path).map(String::from).collect()
+            }
+        }
+    }
+}
+
+impl Hubs {
+    /// Reads what a manifest names. Returns a hash that leaves out comments, for the formats where they are known.
+    pub(super) fn manifest(&mut self, hub: &str, manifest: Manifest, path: &str, text: &str) -> Option<u64> {
+        let (words, folder) = (manifest.words(text), label::parent(path));
+        let paths = manifest.paths(text, words.as_deref().unwrap_or_default());
+        for other in paths.iter().filter_map(|other| label::normalize(folder, other)) {
+            if !self.file(hub, &other) {
+                self.folder(hub, &other);
+            }
+        }
+        words.map(Digest::of)
+    }
+}
+
+/// The folders that stand in for crates of a registry. Other path dependencies are built as targets.
+fn patched_crates(text: &str) -> Vec<String> {
+    let manifest: toml::Table = toml::from_str(text).unwrap_or_default();
+    let registries = manifest.get("patch").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::values);
+    let crates =
+        registries.chain(manifest.get("replace")).filter_map(toml::Value::as_table).flat_map(toml::Table::values);
+    crates.filter_map(|patched| Some(patched.get("path")?.as_str()?.to_owned())).collect()
+}
+
+/// A patch, or a package that is copied from the tree, as in `ms@file:tools/ms.tgz:`.
+fn pnpm_path(word: &str) -> Option<&str> {
+    let copied = word.split_once("file:").map(|(_, path)| path.trim_end_matches(':'));
+    copied.or(word.ends_with(".patch").then_some(word)).filter(|path| !matches!(*path, "" | "."))
+}
