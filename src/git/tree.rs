@@ -179,6 +179,15 @@ impl Tree {
         self.objects.local_file(file.id, limit).ok_or_else(|| missing(&file.name, file.id))
     }
 
+    /// As [`Tree::read`], but gives nothing for a file that the clone lacks and has nowhere to fetch from.
+    pub fn read_if_present(&self, file: &Entry, limit: usize) -> Result<Option<Vec<u8>>> {
+        if self.objects.is_partial() {
+            self.read(file, limit).map(Some)
+        } else {
+            Ok(self.objects.local_file(file.id, limit))
+        }
+    }
+
     fn build_files(&self, folder: Id, depth: usize, found: &mut Vec<Id>) -> Result<()> {
         for entry in self.listing(folder)?.iter() {
             if entry.kind == Kind::Folder && depth < Self::MAX_DEPTH {

@@ -90,6 +90,11 @@ impl Loader {
         self.or_note_failure(self.tree.read(file, budget::MAX_FILE_BYTES + 1))
     }
 
+    /// For a file that an answer can do without.
+    pub(super) fn read_if_present(&self, file: &Entry) -> Option<Vec<u8>> {
+        self.or_note_failure(self.tree.read_if_present(file, budget::MAX_FILE_BYTES + 1))
+    }
+
     /// The text of a file, if there is one.
     pub(super) fn text(&self, path: &str, inputs: &mut impl Extend<Input>) -> Option<Vec<u8>> {
         let (entry, input) = self.probe(path);

@@ -60,11 +60,10 @@ pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result
     let steps = steps(analysis, target);
     let width = steps.iter().map(|step| step.name.chars().count()).max().unwrap_or(0);
     for Step { distance, name, note } in steps {
-        writeln!(
-            out,
-            "{}",
-            format!("{distance:>3}  {:width$}  {DIM}{}{DIM:#}", printable(name), printable(&note)).trim_end()
-        )?;
+        match &note[..] {
+            "" => writeln!(out, "{distance:>3}  {}", printable(name))?,
+            _ => writeln!(out, "{distance:>3}  {:width$}  {DIM}{}{DIM:#}", printable(name), printable(&note))?,
+        }
     }
     let cause = scored.cause() as usize;
     if let Some((path, risk)) = analysis.change.paths.get(cause).zip(analysis.risks.get(cause)) {
@@ -72,11 +71,13 @@ pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result
         writeln!(out, "\nIts score is {:.2}, from {}:\n", pick.score, printable(path))?;
         writeln!(out, "     {:.2}  {}", risk.file_type.weight, risk.file_type.name)?;
         writeln!(out, "   x {:.2}  {changes} by {authors} in {WINDOW_DAYS} days", risk.activity())?;
-        writeln!(
-            out,
-            "   x {:.2}  its path to the target, at {DECAY} for each edge after the first",
-            (pick.score / risk.weight()).min(1.0)
-        )?;
+        write!(out, "   x {:.2}  ", (pick.score / risk.weight()).min(1.0))?;
+        let path = analysis.scored.path_to(target);
+        if path.iter().any(|node| hubs::BROAD.contains(&analysis.graph.label(*node))) {
+            writeln!(out, "its path is through something that reaches every test")?;
+        } else {
+            writeln!(out, "its path to the target, at {DECAY} for each edge after the first")?;
+        }
     }
     if analysis.graph.kind(target) == Kind::ManualTest && !is_runnable(&analysis.graph, target) {
         writeln!(out, "\n`affected` does not list it, since `bazel test //...` would not run it.")?;

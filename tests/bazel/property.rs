@@ -108,9 +108,7 @@ impl Trial {
             labels.contains(test.as_str()) || labels.contains(&*format!("{}:all", test.split(':').next().unwrap()))
         };
         let needed = &(&now.ran | &(&now.passed - &self.last.passed)) | &(&now.broken - &self.last.broken);
-        // A label that crosses into a subpackage fails its whole package, and tapsel selects only its users.
-        let is_loaded = [&now, &self.last].iter().all(|events| !events.log.contains("is a subpackage"));
-        let missed: Vec<_> = needed.iter().filter(|test| is_loaded && !is_selected(test)).collect();
+        let missed: Vec<_> = needed.iter().filter(|test| !is_selected(test)).collect();
         assert!(missed.is_empty(), "missed {missed:?}: {story}");
         if now.is_green {
             let unknown: Vec<_> =

@@ -64,9 +64,7 @@ impl Hubs {
         let (words, folder) = (manifest.words(text), label::parent(path));
         let paths = manifest.paths(text, words.as_deref().unwrap_or_default());
         for other in paths.iter().filter_map(|other| label::normalize(folder, other)) {
-            if !self.file(hub, &other) {
-                self.folder(hub, &other);
-            }
+            self.file_or_folder(hub, &other);
         }
         words.map(Digest::of)
     }

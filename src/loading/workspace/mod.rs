@@ -2,13 +2,17 @@
 //!
 //! It all becomes one package of [hubs](super::hubs), which is compared between revisions like any other.
 
+mod arguments;
 mod calls;
+mod contents;
 mod declarations;
 mod ecosystems;
 mod generated;
 mod inputs;
 mod lock;
 mod manifests;
+mod names;
+mod own_code;
 pub mod pnpm;
 mod rc;
 mod repositories;

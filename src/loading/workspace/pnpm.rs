@@ -25,8 +25,12 @@ struct Dependency {
 pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Value> {
     let loader = build.loader.clone();
     let Some(path) = loader.layout.npm_locks.get(repository) else { return Ok(Value::None) };
-    build.inputs.push(loader.probe(path).1);
-    let parse = || Importers::parse(&loader.text(path, &mut Vec::new())?, label::parent(path)).map(Arc::new);
+    let (entry, input) = loader.probe(path);
+    build.inputs.push(input);
+    let parse = || {
+        let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
+        Importers::parse(&text, label::parent(path)).map(Arc::new)
+    };
     let Some(importers) = loader.npm_locks.lock().entry(path.clone()).or_insert_with(parse).clone() else {
         return Ok(Value::None);
     };

@@ -118,7 +118,7 @@ impl Flags {
             .find_map(|line| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok());
         let set = self.all().filter(|(command, ..)| !command.contains(':')).filter_map(|(_, flag, value)| {
             match flag.strip_suffix(name)? {
-                "" => Some(!matches!(value, "false" | "0" | "no")),
+                "" => Some(!matches!(&*value.to_lowercase(), "false" | "f" | "0" | "no" | "n")),
                 "no" => Some(false),
                 _ => None,
             }
@@ -163,35 +163,13 @@ fn in_workspace(root: &str, path: &str) -> Option<String> {
 pub fn add(hubs: &mut Hubs, flags: &Flags) {
     let place = Place::of(&hubs.loader.layout, "//:");
     let root = &place.layout.sites[0].folder;
-    hubs.mix(
-        hubs::SETTINGS,
-        Digest::of((
-            flags
-                .words
-                .iter()
-                .flat_map(|(command, word)| spelled_apart(word).map(move |part| (command, part)))
-                .collect::<Vec<_>>(),
-            &flags.release,
-        )),
-    );
+    let words = flags.words.iter().flat_map(|(command, word)| spelled_apart(word).map(move |part| (command, part)));
+    hubs.mix(hubs::SETTINGS, Digest::of((words.collect::<Vec<_>>(), &flags.release)));
     flags.files.iter().for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
     // Bazel and its launchers read these without being told to.
     hubs.watch(hubs::SETTINGS, hubs.in_root("tools/bazel"));
-    for path in flags
-        .all()
-        .filter(|(_, name, _)| *name == "platform_mappings")
-        .map(|(.., path)| path)
-        .chain(["platform_mappings"])
-    {
-        let path = hubs.in_root(path);
-        let words: Vec<String> = hubs.text(&path).to_str_lossy().lines().flat_map(split).collect();
-        hubs.defined_in(hubs::SETTINGS, &path);
-        hubs.mix(hubs::SETTINGS, Digest::of(&words));
-        words
-            .iter()
-            .flat_map(|word| word.trim_start_matches('-').split('='))
-            .for_each(|word| hubs.name(hubs::SETTINGS, word, &place));
-    }
+    let mappings = flags.all().filter(|(_, name, _)| *name == "platform_mappings").map(|(.., path)| path);
+    mappings.chain(["platform_mappings"]).for_each(|path| add_mappings(hubs, path, &place));
     for (command, name, value) in
         flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
     {
@@ -210,6 +188,17 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
                 hubs.watch(hubs::SETTINGS, if is_folder { label::join(&path, "**") } else { path });
             }
         }
+    }
+}
+
+/// A file of platforms, and of the flags that go with them.
+fn add_mappings(hubs: &mut Hubs, path: &str, place: &Place) {
+    let path = hubs.in_root(path);
+    let words: Vec<String> = hubs.text(&path).to_str_lossy().lines().flat_map(split).collect();
+    hubs.defined_in(hubs::SETTINGS, &path);
+    hubs.mix(hubs::SETTINGS, Digest::of(&words));
+    for word in words.iter().flat_map(|word| word.trim_start_matches('-').split('=')) {
+        hubs.name(hubs::SETTINGS, word, place);
     }
 }
 

@@ -2,22 +2,19 @@
 
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::calls::{Call, Proxy, Recording};
 use super::declarations::Declarations;
 use super::ecosystems::{Ecosystem, family};
-use super::inputs::{Hubs, Plain};
+use super::inputs::Hubs;
+use super::names::Plain;
 use crate::label;
-use crate::loading::builtins::{Definition, Label};
+use crate::loading::builtins::Definition;
 use crate::loading::layout::Place;
 use crate::loading::{Note, hubs, models};
 use crate::pattern::TargetPattern;
-use crate::starlark::{Digest, ErrorKind, Facts, Given, Result, Value, budget};
-
-/// The ways in which a repository rule gets files that it does not write itself.
-const FETCHES: [&str; 5] = ["download", "download_and_extract", "execute", "extract", "symlink"];
+use crate::starlark::{Digest, Error, ErrorKind, Facts, Given, Result, Value, budget};
 
 struct Reader<'r> {
     hubs: &'r mut Hubs,
@@ -58,13 +55,7 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
 
 impl Reader<'_> {
     /// What could not be followed may change any repository, and register any toolchain.
-    fn rest(
-        &mut self,
-        file: &Recording,
-        place: &Place,
-        failure: Option<crate::starlark::Error>,
-        is_workspace_file: bool,
-    ) {
+    fn rest(&mut self, file: &Recording, place: &Place, failure: Option<Error>, is_workspace_file: bool) {
         self.hubs.runs(hubs::MODULES, &file.behind);
         self.hubs.defined_in(hubs::MODULES, &file.path);
         file.unknown_calls.iter().for_each(|call| self.hubs.take_in(hubs::MODULES, call, place));
@@ -115,21 +106,7 @@ impl Reader<'_> {
                     .iter()
                     .for_each(|pattern| self.hubs.link(hubs::EVERY_TOOLCHAIN, &place.area(&absolute(pattern))));
             }
-            "tag" => {
-                let hub = self.extension(&call.subject, place)?;
-                self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
-                let extension = call.subject.downcast::<Proxy>().and_then(|proxy| Ecosystem::of_extension(&proxy.name));
-                // The targets that a tag names are for the repository of its name, if there is one.
-                let mut used = file.named("use_repo").flat_map(|call| &call.args.positional);
-                let name =
-                    call.text("name").filter(|name| used.any(|other| other.text().is_ok_and(|other| other == *name)));
-                let is_own = call.subject.downcast::<Proxy>().and_then(|proxy| place.resolve(&proxy.file).ok());
-                let is_own = is_own.is_some_and(|file| place.layout.external(&file).is_none());
-                self.hubs.user =
-                    is_own.then(|| name.map_or_else(|| hubs::used_by(&hub), |name| hubs::repository(&name)));
-                self.arguments(&hub, call, place, extension, &file.path)?;
-                self.hubs.user = None;
-            }
+            "tag" => self.tag(call, file, place)?,
             "use_repo" => self.use_repo(call, place)?,
             "repository" | "new_local_repository" if let Some(name) = call.text("name") => {
                 self.repository(&name, call, file, place, is_workspace_file)?;
@@ -137,7 +114,7 @@ impl Reader<'_> {
             // Overrides, and all else that can move other modules.
             function => {
                 self.hubs.take_in(hubs::MODULES, &facts, place);
-                self.patches(hubs::MODULES, call, place);
+                self.hubs.patches(hubs::MODULES, call, place);
                 if matches!(function, "inject_repo" | "override_repo") {
                     call.args
                         .values()
@@ -183,7 +160,7 @@ impl Reader<'_> {
         match (place.layout.external(&file), Ecosystem::of_extension(&proxy.name)) {
             (None, _) => {
                 self.hubs.user = Some(hubs::used_by(&hub));
-                self.own_code(&hub, &file, self.declarations.definition(subject, place))?;
+                self.hubs.own_code(&hub, &file, self.declarations.definition(subject, place))?;
                 self.hubs.user = None;
                 self.hubs.link(hubs::OWN_REPOSITORIES, &hub);
             }
@@ -196,11 +173,32 @@ impl Reader<'_> {
             }
             // A module registers the toolchains that its own extensions make.
             (Some(module), None) => {
-                self.hubs.link(&family(&place.layout, module).map_or(hubs::MODULES.into(), hubs::toolchain), &hub);
-                self.hubs.link(&hubs::repository(module), &hub);
+                match family(&place.layout, module) {
+                    Some(family) => self.hubs.link(&hubs::toolchain(family), &hubs::used_by(&hub)),
+                    None => self.hubs.link(hubs::MODULES, &hub),
+                }
+                self.hubs.link(&hubs::repository(module), &hubs::used_by(&hub));
             }
         }
         Ok(hub)
+    }
+
+    fn tag(&mut self, call: &Call, file: &Recording, place: &Arc<Place>) -> Result<()> {
+        let hub = self.extension(&call.subject, place)?;
+        self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
+        let proxy = call.subject.downcast::<Proxy>().ok_or_else(|| call.subject.is_not("an extension"))?;
+        let is_own = place.layout.external(&place.resolve(&proxy.file)?).is_none();
+        let ecosystem = Ecosystem::of_extension(&proxy.name);
+        let is_used =
+            |name: &String| file.named("use_repo").any(|call| call.args.positional.contains(&Value::string(name)));
+        // The targets that a tag names are for the repository of its name, if there is one.
+        self.hubs.user = match call.text("name").filter(is_used) {
+            Some(name) if is_own => Some(hubs::repository(&name)),
+            _ => (is_own || ecosystem.is_none()).then(|| hubs::used_by(&hub)),
+        };
+        self.hubs.arguments(&hub, call, place, ecosystem, &file.path)?;
+        self.hubs.user = None;
+        Ok(())
     }
 
     fn use_repo(&mut self, call: &Call, place: &Arc<Place>) -> Result<()> {
@@ -236,11 +234,11 @@ impl Reader<'_> {
         let rule_file = definition.map(|definition| definition.place.label()).or(proxy_file);
         let ecosystem = model.and_then(|model| Ecosystem::named(&model.args.get("packages")?.text().ok()?));
         let visible = if is_workspace_file { hubs::WORKSPACE_REPOSITORIES } else { hubs::OWN_REPOSITORIES };
-        self.arguments(&hub, call, place, ecosystem, &file.path)?;
+        self.hubs.arguments(&hub, call, place, ecosystem, &file.path)?;
         self.hubs.mix(&hub, call.unknown_before as u64);
         match rule_file {
             Some(rule_file) if place.layout.external(&rule_file).is_none() => {
-                self.own_code(&hub, &rule_file, rule.clone())?
+                self.hubs.own_code(&hub, &rule_file, rule.clone())?
             }
             rule_file => {
                 self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
@@ -263,89 +261,6 @@ impl Reader<'_> {
         }
         Ok(())
     }
-
-    fn arguments(
-        &mut self,
-        hub: &str,
-        call: &Call,
-        place: &Place,
-        ecosystem: Option<&Ecosystem>,
-        path: &str,
-    ) -> Result<()> {
-        let facts = call.facts()?;
-        self.hubs.take_in(hub, &facts, place);
-        self.hubs.defined_in(hub, path);
-        self.patches(hub, call, place);
-        let root = &place.layout.sites[0].folder;
-        if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
-            self.hubs.folder(hub, &folder);
-        }
-        if let Some(label) = call.args.get("build_file").and_then(|file| Label::resolve(file, place).ok()) {
-            self.hubs.build_file(hub, &label);
-        }
-        let Some(ecosystem) = ecosystem else { return Ok(()) };
-        let labels = facts.texts().filter(|text| label::looks_like_label(text));
-        for path in labels.filter_map(|text| place.layout.path_of(&place.resolve(&text).ok()?)) {
-            let folder = label::parent(&path);
-            ecosystem.beside.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("{name}/**"))));
-            ecosystem.below.iter().for_each(|name| self.hubs.watch(hub, label::join(folder, &format!("**/{name}"))));
-        }
-        Ok(())
-    }
-
-    /// These are labels, whatever they look like.
-    fn patches(&mut self, hub: &str, call: &Call, place: &Place) {
-        let patches = call.args.get("patches").and_then(|patches| patches.items().ok()).unwrap_or_default();
-        for path in patches.iter().filter_map(|patch| place.layout.path_of(&Label::resolve(patch, place).ok()?)) {
-            self.hubs.file(hub, &path);
-        }
-    }
-
-    /// A repository rule or an extension of the workspace's own. It is never run, so all that it names counts.
-    fn own_code(&mut self, hub: &str, file: &str, definition: Option<Value>) -> Result<()> {
-        let behind = self.hubs.loader.behind(vec![file.to_owned()]);
-        let mut digest = Digest::noting_text();
-        digest.values(&definition)?;
-        let uses = |names: &[&str]| {
-            definition.is_none() || digest.members.iter().any(|member| names.contains(&member.as_str()))
-        };
-        if behind.has_externals || uses(&FETCHES) {
-            self.hubs.link(hub, hubs::OWN_REPOSITORIES);
-        }
-        let is_local = behind.programs().any(|(program, _)| program.source.text.contains_str("local_repository("));
-        let finds_root = is_local || uses(&["workspace_root", "dirname"]);
-        let literals = behind.programs().filter(|_| finds_root).flat_map(|(program, _)| &program.literals);
-        for path in literals.filter_map(|literal| path_from_root(literal.text.to_str().ok()?)) {
-            let path = self.hubs.in_root(&path);
-            if !self.hubs.file(hub, &path) {
-                self.hubs.folder(hub, &path);
-            }
-        }
-        let reads_beside = uses(&["dirname"]);
-        for (program, place) in behind.programs().filter(|_| reads_beside) {
-            let labels = program
-                .literals
-                .iter()
-                .filter(|literal| literal.is_label)
-                .filter_map(|literal| place.resolve(literal.text.to_str().ok()?).ok());
-            let paths = labels.filter_map(|label| place.layout.path_of(&label));
-            let folders = paths.map(|path| label::parent(&path).to_owned());
-            folders
-                .filter(|folder| *folder != place.layout.sites[0].folder)
-                .for_each(|folder| self.hubs.folder(hub, &folder));
-        }
-        let facts = digest.into_facts();
-        self.hubs.mix(hub, if definition.is_some() { facts.digest } else { behind.digest() });
-        self.hubs.link_origins(hub, &facts, &Place::of(&self.hubs.loader.layout, file));
-        self.hubs.code(hub, &behind, Plain::Main);
-        Ok(())
-    }
-}
-
-/// The path that a string such as `"%s/conf/x.txt"` has after the workspace's root.
-fn path_from_root(text: &str) -> Option<String> {
-    let path = text.trim_start_matches("%s").trim_start_matches("{}").trim_start_matches('/');
-    label::normalize("", path).filter(|path| !path.is_empty() && !path.contains(char::is_whitespace))
 }
 
 fn patterns(call: &Call) -> Result<Vec<String>> {

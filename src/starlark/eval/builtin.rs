@@ -92,7 +92,10 @@ impl Thread<'_> {
     fn call_unknown(&mut self, callee: &Value, args: &Args) -> Result<Value> {
         let facts = call_facts("call", callee, args)?.with_open(true);
         let call = facts.clone().and(&self.condition().unwrap_or_default());
-        self.unknown_calls.push(UnknownCall { callee: Facts::of("", [callee])?, place: None, facts: call });
+        let callee = Facts::of("", [callee])?;
+        if !callee.is_predeclared() {
+            self.unknown_calls.push(UnknownCall { callee, place: None, facts: call });
+        }
         Ok(facts.into_value(Unknown::ANY_TYPE))
     }
 }

@@ -163,6 +163,12 @@ impl Facts {
         self.origins().map(|(file, _)| file).filter(|file| !file.is_empty())
     }
 
+    /// Whether the value comes from nothing but Bazel's own symbols, such as a provider. Calling one declares nothing.
+    pub fn is_predeclared(&self) -> bool {
+        let is_own = |mention: &Mention| matches!(mention, Mention::Origin { file, symbol } if file.is_empty() && symbol != "existing_rules()");
+        self.open && !self.holds_code && self.mention_count() > 0 && self.mentions().iter().all(is_own)
+    }
+
     /// Whether the value may be, or hold, this very text.
     pub fn may_say(&self, text: &str) -> bool {
         let strings = STRINGS.read();

@@ -1,0 +1,49 @@
+//! What a hub reads because a repository rule, a tag or an override is given it.
+
+use super::calls::Call;
+use super::ecosystems::Ecosystem;
+use super::inputs::Hubs;
+use crate::label;
+use crate::loading::builtins::Label;
+use crate::loading::layout::Place;
+use crate::starlark::Result;
+
+impl Hubs {
+    /// `path` is the file that makes the call.
+    pub(super) fn arguments(
+        &mut self,
+        hub: &str,
+        call: &Call,
+        place: &Place,
+        ecosystem: Option<&Ecosystem>,
+        path: &str,
+    ) -> Result<()> {
+        let facts = call.facts()?;
+        self.take_in(hub, &facts, place);
+        self.defined_in(hub, path);
+        self.patches(hub, call, place);
+        let root = &place.layout.sites[0].folder;
+        if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
+            self.folder(hub, &folder);
+        }
+        if let Some(label) = call.args.get("build_file").and_then(|file| Label::resolve(file, place).ok()) {
+            self.build_file(hub, &label);
+        }
+        let Some(ecosystem) = ecosystem else { return Ok(()) };
+        let labels = facts.texts().filter(|text| label::looks_like_label(text));
+        for path in labels.filter_map(|text| place.layout.path_of(&place.resolve(&text).ok()?)) {
+            let folder = label::parent(&path);
+            ecosystem.beside.iter().for_each(|name| self.watch(hub, label::join(folder, &format!("{name}/**"))));
+            ecosystem.below.iter().for_each(|name| self.watch(hub, label::join(folder, &format!("**/{name}"))));
+        }
+        Ok(())
+    }
+
+    /// These are labels, whatever they look like.
+    pub(super) fn patches(&mut self, hub: &str, call: &Call, place: &Place) {
+        let patches = call.args.get("patches").and_then(|patches| patches.items().ok()).unwrap_or_default();
+        for path in patches.iter().filter_map(|patch| place.layout.path_of(&Label::resolve(patch, place).ok()?)) {
+            self.file(hub, &path);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Follows the strings that a hub is given to the targets and files that they may name.
+
+use bstr::ByteSlice;
+
+use super::inputs::Hubs;
+use crate::label::{self, Written};
+use crate::loading::builtins::Label;
+use crate::loading::hubs;
+use crate::loading::layout::{Place, is_pseudo};
+use crate::loading::loader::Behind;
+use crate::pattern::Glob;
+use crate::starlark::{Facts, Mention, budget};
+
+/// Repositories are fetched before anything is built, so such a label that names no file is a mistake and no target.
+const ONLY_FILES: [&str; 3] = [".patch", ".diff", ".lock"];
+
+/// Whose labels the plain ones in a `.bzl` file are, such as `"//a:b"`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plain {
+    Main,
+    /// The file serves an external repository's BUILD files.
+    External,
+}
+
+impl Hubs {
+    /// The hub gets an unknown, or a known value as if it were one.
+    pub fn take_in(&mut self, hub: &str, facts: &Facts, place: &Place) {
+        self.mix(hub, facts.digest);
+        for mention in facts.mentions() {
+            match mention {
+                Mention::Text(text) => self.name(hub, &text, place),
+                Mention::Prefix(text) if label::points_somewhere(&text) => {
+                    self.uses(hub, &hubs::without_tests(&place.area(&text)))
+                }
+                _ => {}
+            }
+        }
+        self.link_origins(hub, facts, place);
+    }
+
+    pub fn link_origins(&mut self, hub: &str, facts: &Facts, place: &Place) {
+        let slot = self.hub(hub);
+        self.draft.depend_on_origins(slot, facts, place);
+    }
+
+    /// A string that the hub is given. It may be a label, the path of a file, or the text of a BUILD file.
+    pub fn name(&mut self, hub: &str, text: &str, place: &Place) {
+        // An argument for a tool, such as `--constraint=py/limits.txt`.
+        let value = text.strip_prefix("--").and_then(|flag| label::normalize("", flag.split_once(['=', ' '])?.1));
+        if let Some(path) = value {
+            self.file(hub, &self.in_root(&path));
+        }
+        match Written::parse(text).filter(|_| !text.contains(['"', '(', '{', '%'])) {
+            Some(written)
+                if written.package.is_some() && matches!(written.name, "all" | "*" | "all-targets" | "...") =>
+            {
+                self.uses(hub, &hubs::without_tests(&place.area(text)));
+            }
+            Some(written) if label::looks_like_label(text) => self.label(hub, &place.canonical(written), Plain::Main),
+            Some(written) if text.contains(['.', '/']) && text != "." && !text.contains(' ') => {
+                if let Some(path) = place.layout.path_of(&place.canonical(written)) {
+                    self.file(hub, &path);
+                }
+            }
+            _ if Written::parse(text).is_some() && self.files_like(hub, text, place) => {}
+            _ if text.starts_with("//") && !text.contains(char::is_whitespace) => {
+                if text.split(['{', '%']).next().is_some_and(label::points_somewhere) {
+                    self.link(hub, &hubs::without_tests(&place.area(text)));
+                }
+            }
+            _ => self.scan(hub, text.as_bytes()),
+        }
+    }
+
+    /// Reads the files that a template such as `//deps/{}:BUILD.in` may name, and says whether there are any.
+    fn files_like(&mut self, hub: &str, template: &str, place: &Place) -> bool {
+        let path = place.resolve(template).ok().filter(|_| label::points_somewhere(template));
+        let Some(path) = path.and_then(|label| place.layout.path_of(&label)) else { return false };
+        let pieces = path.replace("%s", "{}");
+        let pattern: String = pieces
+            .split('{')
+            .map(|piece| piece.split_once('}').map_or(piece.into(), |(_, rest)| format!("*{rest}")))
+            .collect();
+        let folder = label::parent(pattern.split('*').next().unwrap_or_default());
+        if folder.is_empty() || !label::file_name(&pattern).contains('.') {
+            return false;
+        }
+        let entry = self.probe(folder);
+        let files = entry.map(|entry| self.walk(folder, entry)).unwrap_or_default();
+        files.iter().filter(|(path, _)| Glob::new(&pattern).matches(path) && self.file(hub, path)).count() > 0
+    }
+
+    /// A file counts by its content, and anything else as a target.
+    fn label(&mut self, hub: &str, label: &str, plain: Plain) {
+        let layout = self.loader.layout.clone();
+        match layout.path_of(label) {
+            _ if is_pseudo(label) => {}
+            Some(path) if path.ends_with(".bzl") => {
+                if self.is_new(hub, &path) {
+                    let behind = self.loader.behind(vec![label.to_owned()]);
+                    self.mix(hub, behind.digest());
+                    self.code(hub, &behind, plain);
+                }
+            }
+            Some(path) if self.file(hub, &path) || ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
+            Some(path) => {
+                let (_, package, name) = label::split(label);
+                // `//a/b` is the target `b`, and hardly ever the folder `a/b/b`.
+                if plain == Plain::Main && name != label::file_name(package) {
+                    self.folder(hub, &path);
+                }
+                let slot = self.hub(self.user.clone().as_deref().unwrap_or(hub));
+                self.draft.depend_on_text(slot, &Label::unambiguous(label), &Place::of(&layout, label));
+            }
+            None => self.uses(hub, &layout.node(label)),
+        }
+    }
+
+    /// The hub runs this code, and so may read whatever it names.
+    pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
+        self.runs(hub, behind);
+        for (program, place) in behind.programs() {
+            let source = &program.source.text;
+            let is_constant = |start: &u8| *start == b'_' || start.is_ascii_uppercase();
+            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
+            for literal in &program.literals {
+                let text = literal.text.to_str_lossy();
+                match place.resolve(&text) {
+                    Ok(label) if literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text) => {
+                        self.label(hub, &label, plain)
+                    }
+                    _ if literal.is_label || plain == Plain::Main => self.name(hub, &text, place),
+                    _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
+                    _ => self.scan(hub, &literal.text),
+                }
+            }
+        }
+    }
+
+    /// Finds the labels that name a repository, which are the only way out of an external one.
+    pub(super) fn scan(&mut self, hub: &str, text: &[u8]) {
+        let place = Place::of(&self.loader.layout, "//:");
+        for at in text.find_iter("@").filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
+            let word = &text[at..];
+            let word = word[..word.find_byteset(b"\"'\\) \t\r\n").unwrap_or(word.len())].to_str_lossy();
+            let is_quoted = at > 0 && text[at - 1] != b' ';
+            match place.resolve(&word) {
+                _ if !is_quoted && !word.contains("//") => {}
+                Ok(label) if !word.contains(['{', '%']) => {
+                    drop(budget::nested(|| Ok(self.label(hub, &label, Plain::External))))
+                }
+                _ if word.split(['{', '%']).next().is_some_and(label::points_somewhere) => {
+                    self.uses(hub, &hubs::without_tests(&place.area(&word)))
+                }
+                _ => {}
+            }
+        }
+    }
+}
