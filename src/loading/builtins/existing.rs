@@ -59,7 +59,8 @@ pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
             set(name, class.kind_of(name).map_labels(&value, &shorten, Value::tuple)?);
         }
     }
-    Ok(Value::dict(rule))
+    // Bazel shows defaults that a model does not know of.
+    Ok(if class.model.is_some() { Value::partial_dict(rule) } else { Value::dict(rule) })
 }
 
 /// All rules so far, or the one with this name.
