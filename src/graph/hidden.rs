@@ -72,6 +72,9 @@ impl Graph {
             for (outer, with_tests) in outer.into_iter().cartesian_product([false, true]) {
                 edges.push((self.area_id(index, with_tests), self.area_id(outer, with_tests)));
             }
+            if outer.is_none() {
+                self.nodes(&prefix).collect_vec().into_iter().for_each(|id| self.states[id.index()].is_in_area = true);
+            }
             self.hidden.areas.push(Area { prefix, outer });
         }
         for (id, dependent) in edges {
@@ -142,7 +145,7 @@ impl Graph {
         if self.states[id.index()].has_hidden_dependents {
             self.hidden.dependents[&id].iter().copied().for_each(&mut visit);
         }
-        if !self.hidden.areas.is_empty() && !self.is_area(id) {
+        if self.states[id.index()].is_in_area {
             let kind = self.kind(id);
             let is_test = kind.is_test() || kind.is_suite() || kind == Kind::Wildcard;
             self.hidden.innermost(self.label(id)).into_iter().for_each(|index| visit(self.area_id(index, is_test)));

@@ -40,6 +40,7 @@ pub(super) struct State {
     is_kept: bool,
     has_twin: bool,
     pub has_hidden_dependents: bool,
+    pub is_in_area: bool,
 }
 
 /// A package in one of the two segments.
@@ -57,7 +58,7 @@ impl NodeId {
 
 impl State {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, is_kept: false, has_twin: false, has_hidden_dependents: false }
+        Self { kind, is_kept: false, has_twin: false, has_hidden_dependents: false, is_in_area: false }
     }
 }
 
