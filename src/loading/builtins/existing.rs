@@ -20,6 +20,28 @@ const ALWAYS_LISTS: [&str; 8] = [
 /// A model does not list its attributes. These are the ones that macros read without asking first.
 const MODEL_LISTS: [&str; 6] = ["srcs", "hdrs", "deps", "data", "copts", "linkopts"];
 
+/// What Bazel also shows of the rules that macros most often look at. `true` marks a list, which starts empty.
+fn built_in_attributes(class: &str) -> &'static [(&'static str, bool)] {
+    const CC: [(&str, bool); 6] = [
+        ("defines", true),
+        ("includes", true),
+        ("local_defines", true),
+        ("linkstatic", false),
+        ("alwayslink", false),
+        ("textual_hdrs", true),
+    ];
+    match class {
+        "cc_library" => &CC,
+        "cc_binary" | "cc_test" => &CC[..4],
+        "java_library" => &[("exports", true), ("javacopts", true), ("resources", true), ("runtime_deps", true)],
+        "java_binary" | "java_test" => {
+            &[("jvm_flags", true), ("javacopts", true), ("resources", true), ("runtime_deps", true)]
+        }
+        "py_library" | "py_binary" | "py_test" => &[("imports", true), ("srcs_version", false)],
+        _ => &[],
+    }
+}
+
 /// A rule as Bazel shows it: lists as tuples, labels as strings, and defaults filled in.
 pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
     if !args.unknown.is_empty() {
@@ -40,6 +62,9 @@ pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
     for name in ALWAYS_LISTS.into_iter().chain(MODEL_LISTS.into_iter().filter(|_| class.model.is_some())) {
         set(name, nothing.clone());
     }
+    for (name, is_list) in built_in_attributes(class.name()).iter().filter(|_| class.model.is_some()) {
+        set(name, if *is_list { nothing.clone() } else { Unknown::symbol("", name) });
+    }
     for name in ["generator_name", "generator_function", "generator_location"] {
         set(name, Unknown::symbol("", name));
     }
@@ -59,8 +84,7 @@ pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
             set(name, class.kind_of(name).map_labels(&value, &shorten, Value::tuple)?);
         }
     }
-    // Bazel shows defaults that a model does not know of.
-    Ok(if class.model.is_some() { Value::partial_dict(rule) } else { Value::dict(rule) })
+    Ok(Value::dict(rule))
 }
 
 /// All rules so far, or the one with this name.

@@ -116,7 +116,7 @@ fn contains(container: &Value, item: &Value) -> Result<bool> {
             budget::scan(text.len())?;
             text.contains_str(item.bytes()?)
         }
-        Value::Dict(map) | Value::Set(map) => map.lookup(item)?.is_some(),
+        Value::Dict(map) | Value::Set(map) => map.read().contains_key(item.hashable()?),
         Value::List(list) => item.position_in(&list.read())?.is_some(),
         _ => item.position_in(&container.items()?)?.is_some(),
     })

@@ -36,7 +36,7 @@ pub static LIST_METHODS: &[Builtin] = &[
 pub static DICT_METHODS: &[Builtin] = &[
     Builtin::with("get", Picks, |_, this, args| {
         let ([key], [default]) = args.bind(["key"], ["default"])?;
-        Ok(map(this)?.lookup(key)?.or_else(|| default.cloned()).unwrap_or_default())
+        Ok(map(this)?.read().get(key.hashable()?).or(default).cloned().unwrap_or_default())
     }),
     Builtin::with("pop", Mutates, |_, this, args| {
         let ([key], [default]) = args.bind(["key"], ["default"])?;

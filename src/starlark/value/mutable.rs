@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::{Map, Unknown, Value};
-use crate::starlark::{Error, Result, bail};
+use super::Unknown;
+use crate::starlark::{Result, bail};
 
 /// A moment in evaluation. One starts with each file, each side of a choice on an unknown, and each change to an
 /// unknown.
@@ -54,8 +54,6 @@ pub struct Guard {
     pub doubt: OnceLock<Arc<Unknown>>,
     /// Whether an unknown may be this container, or hold it.
     is_aliased: AtomicBool,
-    /// Whether a dict may have more keys than it shows.
-    is_partial: AtomicBool,
     loops: AtomicU32,
 }
 
@@ -85,13 +83,7 @@ impl Guard {
 
 impl<T> Mutable<T> {
     pub fn new(contents: T) -> Arc<Self> {
-        let guard = Guard {
-            born: Epoch::now(),
-            doubt: OnceLock::new(),
-            is_aliased: false.into(),
-            is_partial: false.into(),
-            loops: 0.into(),
-        };
+        let guard = Guard { born: Epoch::now(), doubt: OnceLock::new(), is_aliased: false.into(), loops: 0.into() };
         Arc::new(Self { contents: RwLock::new(contents), guard })
     }
 
@@ -108,24 +100,5 @@ impl<T> Mutable<T> {
             bail!("a value cannot be changed while a loop runs over it");
         }
         Ok(self.contents.write())
-    }
-}
-
-impl Mutable<Map> {
-    /// Fails as unknown for a key that a partial dict does not show.
-    pub fn lookup(&self, key: &Value) -> Result<Option<Value>> {
-        match self.read().get(key.hashable()?) {
-            None if self.guard.is_partial.load(Relaxed) => Err(Error::unknown()),
-            found => Ok(found.cloned()),
-        }
-    }
-}
-
-impl Value {
-    /// A dict that may have more keys than these.
-    pub fn partial_dict(known: Map) -> Value {
-        let dict = Value::dict(known);
-        dict.guard().into_iter().for_each(|guard| guard.is_partial.store(true, Relaxed));
-        dict
     }
 }
