@@ -1,5 +1,8 @@
 //! `tapsel affected`
 
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use anstream::eprintln;
 
 use super::bazel::Program;
@@ -60,9 +63,11 @@ enum Format {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let format = args.format.unwrap_or(if terminal::stdout_is_terminal() { Format::Table } else { Format::Labels });
-    list(context, args, format).inspect_err(|_| {
+    let crashed = || Problem::new("tapsel crashed").hint("run every test for now, and report the message above");
+    let outcome = catch_unwind(AssertUnwindSafe(|| list(context, args, format)));
+    outcome.unwrap_or_else(|_| Err(crashed().into())).inspect_err(|_| {
         if format == Format::Labels {
-            terminal::print(|out| std::io::Write::write_fmt(out, format_args!("{POISON}\n")), false).ok();
+            terminal::print(|out| writeln!(out, "{POISON}"), false).ok();
         }
     })
 }

@@ -35,6 +35,13 @@ struct Header {
     time: i64,
 }
 
+/// A commit on the way back.
+enum Step<'k> {
+    Known(&'k Changelist),
+    /// Its id and header, and its parent's tree.
+    New(Id, Header, Id),
+}
+
 impl Repository {
     /// At most `most` changelists from `head` back to the time `since`, newest first, and how many of them were not
     /// in `known`. It ends early where a shallow or treeless clone does, and never fetches.
@@ -47,22 +54,23 @@ impl Repository {
             let own = ahead.take();
             if let Some(&changelist) = known.get(id.as_bytes()).filter(|changelist| changelist.time >= since) {
                 next = Id::from_bytes(&changelist.parent).ok();
-                steps.push(Ok(changelist));
+                steps.push(Step::Known(changelist));
             } else if let Some(own) = own.or_else(|| header(objects, id)).filter(|own: &Header| own.time >= since)
                 && let Some(parent) = own.parents.first().and_then(|parent| header(objects, *parent))
             {
                 next = Some(own.parents[0]);
-                steps.push(Err((id, own, parent.tree)));
+                steps.push(Step::New(id, own, parent.tree));
                 ahead = Some(parent);
             }
         }
-        let complete = |step: &Result<&Changelist, (Id, Header, Id)>| match step {
-            Ok(changelist) => Some((Changelist::clone(changelist), false)),
-            Err((id, own, before)) => Some((changelist(objects, *id, own, *before)?, true)),
+        let complete = |step: &Step| match step {
+            Step::Known(changelist) => Some(Changelist::clone(changelist)),
+            Step::New(id, own, before) => changelist(objects, *id, own, *before),
         };
-        let found: Vec<_> = steps.par_iter().with_min_len(64).map(complete).collect();
-        let (changelists, fresh): (Vec<Changelist>, Vec<bool>) = found.into_iter().map_while(|found| found).unzip();
-        (changelists, fresh.into_iter().filter(|fresh| *fresh).count())
+        let found: Vec<Option<Changelist>> = steps.par_iter().with_min_len(64).map(complete).collect();
+        let changelists: Vec<Changelist> = found.into_iter().map_while(|found| found).collect();
+        let new = steps[..changelists.len()].iter().filter(|step| matches!(step, Step::New(..))).count();
+        (changelists, new)
     }
 
     /// Tells people apart by their address in `.mailmap`.

@@ -116,13 +116,7 @@ impl<'g> Graphs<'g> {
 
         if let (Some(reuse), Some((snapshot, _))) = (&reuse, &from) {
             let (kept, segment) = (reuse.kept(&survey), &reuse.snapshot.segment);
-            let work = survey.folders.len()
-                + survey.packages.iter().map(|package| package.nodes.len() + package.inputs.len() / 8).sum::<usize>();
-            let nodes = segment.kinds.len();
-            let is_slow = start.elapsed() > LEAST_FOLDING_TIME.max(FOLDING_TIME_A_NODE * nodes as u32);
-            let is_large =
-                !survey.packages.is_empty() && (is_slow || work > LEAST_WORTH_FOLDING.max(nodes / FOLD_AT_ONE_IN));
-            if !(is_large && may_fold && self.cache.is_on()) {
+            if !(may_fold && self.cache.is_on() && is_worth_folding(&survey, segment.kinds.len(), start.elapsed())) {
                 let patch = Segment::new(survey.packages);
                 return Ok((Graph::new(snapshot.clone(), kept, &patch, setup, survey.links, survey.unlisted), false));
             }
@@ -133,4 +127,12 @@ impl<'g> Graphs<'g> {
         let snapshot = Arc::new(Snapshot::store(survey.packages, survey.folders, setup.clone()));
         Ok((Graph::new(snapshot, all, &Segment::default(), setup, survey.links, survey.unlisted), true))
     }
+}
+
+/// Whether making this patch again in later runs would cost more than a new snapshot of so many nodes.
+fn is_worth_folding(patch: &Survey, nodes: usize, took: Duration) -> bool {
+    let evaluated: usize = patch.packages.iter().map(|package| package.nodes.len() + package.inputs.len() / 8).sum();
+    let is_large = patch.folders.len() + evaluated > LEAST_WORTH_FOLDING.max(nodes / FOLD_AT_ONE_IN);
+    let is_slow = took > LEAST_FOLDING_TIME.max(FOLDING_TIME_A_NODE * nodes as u32);
+    evaluated > 0 && (is_large || is_slow)
 }

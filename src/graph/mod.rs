@@ -9,6 +9,7 @@ mod hidden;
 mod load;
 mod segment;
 mod snapshot;
+mod unpack;
 mod view;
 
 pub use cache::{Cache, Stored};

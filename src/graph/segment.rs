@@ -9,10 +9,9 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use rkyv::rancor::{Panic, ResultExt};
 use rkyv::{Archive, Deserialize, Serialize};
-use roaring::RoaringBitmap;
 
 use crate::label;
-use crate::loading::{Input, Kind, Node, Note, Package, Texts};
+use crate::loading::{Input, Kind, Note, Package, Texts};
 use crate::starlark::Digest;
 
 #[derive(Default, Archive, Serialize)]
@@ -202,49 +201,6 @@ impl ArchivedSegment {
 
     pub fn inputs_of(&self, set: usize) -> impl Iterator<Item = usize> {
         self.input_sets[set].iter().map(|input| input.to_native() as usize)
-    }
-
-    /// The given packages, as they were put in.
-    pub fn unpack(&self, wanted: &RoaringBitmap) -> Vec<Package> {
-        let mut edges: Vec<(u32, u32)> =
-            self.labels.all().flat_map(|node| self.dependents(node).map(move |user| (user, node as u32))).collect();
-        edges.par_sort_unstable();
-        let inputs = |set: usize| self.inputs_of(set).map(|input| native(&self.inputs[input])).collect();
-        let input_sets: Vec<Arc<[Input]>> = (0..self.input_sets.len()).map(inputs).collect();
-        let unpack = |index: u32| {
-            let (summary, nodes) = (&self.packages[index as usize], self.nodes_of(index as usize));
-            let (name, first) = (self.package_names.get(index as usize), nodes.start as u32);
-            let (mut details, mut foreign) =
-                (IndexSet::<&str, RandomState>::default(), IndexSet::<u32, RandomState>::default());
-            let node = |node: usize| Node {
-                kind: self.kind(node),
-                details: details.insert_full(self.details(node)).0 as u32,
-                digest: self.digests[node].to_native(),
-            };
-            let own = &edges[edges.partition_point(|(user, _)| *user < first)
-                ..edges.partition_point(|(user, _)| (*user as usize) < nodes.end)];
-            let mut local = |id: u32| {
-                if nodes.contains(&(id as usize)) {
-                    id - first
-                } else {
-                    (nodes.len() + foreign.insert_full(id).0) as u32
-                }
-            };
-            let toolchains = self.toolchains.iter().filter(|entry| nodes.contains(&(entry.0.to_native() as usize)));
-            Package {
-                name: name.into(),
-                names: nodes.clone().map(|node| &self.labels.get(node)[name.len()..]).collect(),
-                nodes: nodes.clone().map(node).collect(),
-                edges: own.iter().map(|(user, dependency)| (user - first, local(*dependency))).collect(),
-                details: details.into_iter().collect(),
-                foreign: foreign.into_iter().map(|id| self.labels.get(id as usize)).collect(),
-                toolchains: toolchains.map(|entry| (entry.0.to_native() - first, entry.1.to_string())).collect(),
-                is_approximate: summary.is_approximate,
-                inputs: input_sets[summary.input_set.to_native() as usize].clone(),
-                note: self.note(index as usize),
-            }
-        };
-        wanted.iter().collect::<Vec<u32>>().into_par_iter().map(unpack).collect()
     }
 
     pub fn note(&self, package: usize) -> Option<Note> {

@@ -26,7 +26,7 @@ pub struct Folder {
     shape: u64,
     is_package: bool,
     is_listed: bool,
-    /// Whether it holds a link, a submodule or a folder that was not looked into. It can then change while its id stays.
+    /// Whether it holds a link, a submodule or an ignored folder. It can then change while its id stays.
     is_volatile: bool,
 }
 

@@ -24,7 +24,8 @@ pub fn check(base: &Graph, head: &Graph, change: &Change) -> Result<Vec<String>>
     warnings.sort_unstable();
     warnings.dedup();
     for path in &head.unlisted {
-        warnings.push(format!("submodule {path} is not checked out, so tests inside it cannot be listed; run `git submodule update --init`"));
+        let cure = "run `git submodule update --init`";
+        warnings.push(format!("submodule {path} is not checked out, so tests inside it cannot be listed; {cure}"));
     }
     Ok(warnings)
 }

@@ -76,11 +76,8 @@ impl Project {
                 let committed = Change::between(&base.tree, &self.head.tree, &self.root)?;
                 let (tree, head, before) = self.with_head(graphs, |graphs| graphs.of_commit(base))?;
                 let is_clean = tree.root == self.head.tree.root;
-                Ok((
-                    Some(before),
-                    head,
-                    if is_clean { committed } else { Change::between(&base.tree, &tree, &self.root)? },
-                ))
+                let change = if is_clean { committed } else { Change::between(&base.tree, &tree, &self.root)? };
+                Ok((Some(before), head, change))
             }
         }
     }
