@@ -12,6 +12,7 @@ use parking_lot::RwLock;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Digest, Name, Str, Value};
+use crate::label;
 use crate::starlark::Result;
 
 #[derive(Clone, Debug, Default)]
@@ -84,6 +85,13 @@ impl Facts {
         Facts { ids: ids.dedup().collect(), ..self }
     }
 
+    /// Also mentions the labels among what `derive` makes of each text.
+    pub fn with_derived(mut self, derive: impl Fn(&str) -> Vec<String>) -> Facts {
+        let labels = self.texts().flat_map(|text| derive(&text)).filter(|text| label::looks_like_label(text));
+        self.add(&labels.map(|text| text_id(text.as_bytes())).sorted_unstable().dedup().collect());
+        self
+    }
+
     /// For text that starts with the first `length` bytes of `template`, whatever follows.
     pub fn after(mut self, template: &[u8], length: usize) -> Facts {
         if length < 2 && !template.starts_with(b":") {
@@ -153,6 +161,12 @@ impl Facts {
     /// The labels of the files that those symbols come from.
     pub fn origin_files(&self) -> impl Iterator<Item = Name> + use<> {
         self.origins().map(|(file, _)| file).filter(|file| !file.is_empty())
+    }
+
+    /// Whether the value comes from nothing but Bazel's own symbols, such as a provider. Calling one declares nothing.
+    pub fn is_predeclared(&self) -> bool {
+        let is_own = |mention: &Mention| matches!(mention, Mention::Origin { file, symbol } if file.is_empty() && symbol != "existing_rules()");
+        self.open && !self.holds_code && self.mention_count() > 0 && self.mentions().iter().all(is_own)
     }
 
     /// Whether the value may be, or hold, this very text.
