@@ -67,14 +67,14 @@ fn the_path_from_a_flag() {
     //app:smoke is at distance 1 (global)
 
       0  .bazelrc          changed
-      0  Bazel's settings  
+      0  Bazel's settings
       1  //app:smoke       sh_test
 
     Its score is 0.02, from .bazelrc:
 
          0.80  a build file
        x 0.30  0 changes by 0 authors in 56 days
-       x 0.10  its path to the target, at 0.77 for each edge after the first
+       x 0.10  its path is through something that reaches every test
     ");
 }
 
@@ -89,9 +89,9 @@ fn a_target_of_an_unsure_package() {
 
       0  net/http.cc                changed
       1  //net:http                 cc_library
-      1  //u:<labels in its files>  
-      1  anything in //u:           
-      2  //u:<unknown targets>      
+      1  //u:<labels in its files>
+      1  anything in //u:
+      2  //u:<unknown targets>
       2  //u:all                    unsure: u/BUILD:1 calls f from @acme//:defs.bzl, which has no model
 
     Its score is 0.21, from net/http.cc:

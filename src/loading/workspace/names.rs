@@ -147,7 +147,11 @@ impl Hubs {
             match place.resolve(&word) {
                 _ if !is_quoted && !word.contains("//") => {}
                 Ok(label) if !word.contains(['{', '%']) => {
-                    drop(budget::nested(|| Ok(self.label(hub, &label, Plain::External))))
+                    let follow = || {
+                        self.label(hub, &label, Plain::External);
+                        Ok(())
+                    };
+                    budget::nested(follow).ok();
                 }
                 _ if word.split(['{', '%']).next().is_some_and(label::points_somewhere) => {
                     self.uses(hub, &hubs::without_tests(&place.area(&word)))
