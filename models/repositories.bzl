@@ -27,7 +27,7 @@ _maven = repository(packages = "maven")
 def maven_install(name = "maven", **kwargs):
     _maven(name = name, **kwargs)
 
-# Images and RPMs hold no BUILD files, and bring no toolchain.
-container_pull = repository(plain = True)
-oci_pull = repository(plain = True)
-rpm = repository(plain = True)
+# Images and RPMs bring no toolchain, and no other repository knows of them.
+container_pull = repository(packages = "images")
+oci_pull = repository(packages = "images")
+rpm = repository(packages = "images")

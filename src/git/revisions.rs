@@ -106,6 +106,7 @@ fn unknown_revision(repository: &git2::Repository, revision: &str, error: &git2:
         (false, true) => Problem::new(format!("this shallow clone does not hold `{revision}`")).hint(format!(
             "run `git fetch --unshallow --filter=tree:0 origin {branch}:refs/remotes/origin/{branch}`, and use origin/{branch}"
         )),
+        (false, false) if std::path::Path::new(revision).is_file() => unknown.hint("put --files before a file's path"),
         (false, false) => unknown.hint("check the spelling with `git branch --all`, or run `git fetch`"),
     }
 }

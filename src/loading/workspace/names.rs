@@ -99,7 +99,9 @@ impl Hubs {
                 if self.is_new(hub, &path) {
                     let behind = self.loader.behind(vec![label.to_owned()]);
                     self.mix(hub, behind.digest());
-                    self.code(hub, &behind, plain);
+                    self.runs(hub, &behind);
+                    // The files that it names are for building the repository's targets, not for fetching it.
+                    self.code(self.user.clone().as_deref().unwrap_or(hub), &behind, plain);
                 }
             }
             Some(path) if self.file(hub, &path) || ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
