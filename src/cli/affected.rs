@@ -109,7 +109,9 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
 
 /// The revisions may be left out, and then the first word is a pattern. No revision looks like one.
 pub fn split_patterns<'a>(first: Option<&'a str>, rest: &[String]) -> (Option<&'a str>, Vec<String>) {
-    let is_pattern = |word: &&str| word.starts_with(['/', ':', '-']) || *word == "..." || word.ends_with("/...");
+    let is_pattern = |word: &&str| {
+        word.starts_with(['/', ':', '-']) && !word.starts_with(":/") || *word == "..." || word.ends_with("/...")
+    };
     let patterns = first.filter(is_pattern).map(String::from).into_iter().chain(rest.iter().cloned());
     (first.filter(|word| !is_pattern(word)), patterns.collect())
 }

@@ -56,6 +56,11 @@ impl Repository {
             _ => Problem::new(format!("cannot open the git repository: {}", error.message())),
         })?;
         let work_dir = handle.workdir().map(Path::canonicalize).transpose().context("cannot find the work tree")?;
+        let git_dir = handle.path().canonicalize().context("cannot find the git directory")?;
+        if work_dir.as_ref().is_some_and(|work_dir| !folder.starts_with(work_dir) && !folder.starts_with(git_dir)) {
+            return Err(Problem::new(format!("{} is outside the work tree of GIT_DIR", folder.display()))
+                .hint("unset GIT_DIR, or set GIT_WORK_TREE too"));
+        }
         let objects = Arc::new(Objects::new(&handle, work_dir.clone()));
         Ok(Self { common_dir: handle.commondir().to_owned(), work_dir, handle: Mutex::new(handle), objects })
     }

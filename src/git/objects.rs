@@ -1,5 +1,6 @@
 //! Reads objects: from the repository, its submodules, the work tree and, in a partial clone, the remote.
 
+use std::env;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -68,7 +69,17 @@ impl Objects {
     }
 
     fn handle(&self) -> Option<&Odb<'static>> {
-        self.handles.get_or(|| self.open(&self.folder)).as_ref()
+        let open = || {
+            let handle = self.open(&self.folder)?;
+            // In a pre-receive hook, the objects being pushed are in a folder apart.
+            let apart =
+                ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"].into_iter().filter_map(env::var_os);
+            for folder in apart.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()) {
+                handle.add_disk_alternate(&folder.to_string_lossy()).ok();
+            }
+            Some(handle)
+        };
+        self.handles.get_or(open).as_ref()
     }
 
     /// Looks at an object that is on this machine.

@@ -1,6 +1,6 @@
 //! From what the user typed to the commits to compare.
 
-use super::{Commit, Id, Repository, Tree};
+use super::{Commit, Id, Repository, Tree, program};
 use crate::problem::{Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,7 +9,7 @@ pub enum Revisions {
     Default,
     /// `REV`: from its merge base with HEAD, to the work tree.
     Since(String),
-    /// `A..B`
+    /// `A..B`, or `B^!` for one commit
     Between(String, String),
     /// `A...B`
     Branch(String, String),
@@ -29,6 +29,7 @@ impl Revisions {
         match (text.split_once("..."), text.split_once("..")) {
             (Some((a, b)), _) => Self::Branch(side(a), side(b)),
             (_, Some((a, b))) => Self::Between(side(a), side(b)),
+            _ if let Some(commit) = text.strip_suffix("^!") => Self::Between(format!("{commit}^"), commit.into()),
             _ => Self::Since(text.to_owned()),
         }
     }
@@ -46,14 +47,24 @@ impl Repository {
     }
 
     pub fn commit(&self, revision: &str) -> Result<Commit> {
+        let replaced = self.with_replacements(&["rev-parse", "--verify", "--end-of-options", revision]);
+        let tree = replaced.and_then(|id| self.with_replacements(&["rev-parse", &format!("{id}^{{tree}}")]));
         let handle = self.handle.lock();
-        match handle.revparse_single(revision).and_then(|object| object.peel_to_commit()) {
-            Ok(commit) => {
-                let tree = Tree::new(self.objects.clone(), commit.tree_id());
-                Ok(Commit { id: commit.id(), time: commit.time().seconds(), tree })
-            }
-            Err(error) => Err(unknown_revision(&handle, revision, &error)),
-        }
+        let object = handle.revparse_single(&replaced.map_or(revision.into(), |id| id.to_string()));
+        let commit = object
+            .and_then(|object| object.peel_to_commit())
+            .map_err(|error| unknown_revision(&handle, revision, &error))?;
+        let tree = Tree::new(self.objects.clone(), tree.unwrap_or(commit.tree_id()));
+        Ok(Commit { id: commit.id(), time: commit.time().seconds(), tree })
+    }
+
+    /// The id that git prints, in a repository where `git replace` has changed history. git2 does not follow that.
+    fn with_replacements(&self, arguments: &[&str]) -> Option<Id> {
+        let handle = self.handle.lock();
+        handle.references_glob("refs/replace/*").ok()?.next()?.ok()?;
+        let mut command = program::git(handle.path(), arguments);
+        command.env("GIT_DIR", ".");
+        self.objects.parse_id(program::output(command, "resolve a revision").ok()?.trim_ascii())
     }
 
     /// HEAD, or an empty stand-in before the first commit.
@@ -65,7 +76,8 @@ impl Repository {
 
     fn merge_base(&self, a: &str, b: &str) -> Result<Commit> {
         let ids: [Id; 2] = [self.commit(a)?.id, self.commit(b)?.id];
-        let found = self.handle.lock().merge_base(ids[0], ids[1]);
+        let replaced = self.with_replacements(&["merge-base", &ids[0].to_string(), &ids[1].to_string()]);
+        let found = replaced.map_or_else(|| self.handle.lock().merge_base(ids[0], ids[1]), Ok);
         match found {
             Ok(id) => self.commit(&id.to_string()),
             Err(_) if self.handle.lock().is_shallow() => {
@@ -91,13 +103,17 @@ impl Repository {
 fn unknown_revision(repository: &git2::Repository, revision: &str, error: &git2::Error) -> Problem {
     let name = revision.split(['~', '^']).next().unwrap_or_default();
     let exists = |name: &str| repository.revparse_single(name).is_ok();
-    let steps = revision[name.len()..].split(['~', '^']).skip(1).map(|count| count.parse::<u64>().unwrap_or(1));
+    let steps = revision[name.len()..]
+        .split(['~', '^'])
+        .skip(1)
+        .map(|count| count.parse().unwrap_or(u64::from(count.is_empty())));
     let steps = steps.fold(0, u64::saturating_add);
     let branch = name.strip_prefix("origin/").unwrap_or(name);
     let unknown = Problem::new(format!("unknown revision `{revision}`"));
     match (exists(name), repository.is_shallow()) {
         (false, _) if name == "HEAD" => Problem::new("this repository has no commits yet")
             .hint("commit once, or name the changed files with --files"),
+        _ if revision.contains("..") => unknown.hint("name one commit here, not a range"),
         (true, true) if steps > 0 => Problem::new(format!("this shallow clone does not reach back to {revision}"))
             .hint(format!("run `git fetch --deepen={steps}`")),
         (true, false) if steps > 0 => unknown.hint(format!("the history of {name} does not reach back that far")),

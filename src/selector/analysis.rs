@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use roaring::RoaringBitmap;
 
-use super::{Project, faults};
+use super::{Project, Request, faults};
 use crate::config;
-use crate::git::Id;
+use crate::git::{Id, Revisions};
 use crate::graph::{Graph, NodeId};
 use crate::impact::{Change, Costs, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable};
 use crate::label;
@@ -55,6 +55,9 @@ impl Analysis {
         let (reach, scored) =
             rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
         warnings.extend_from_slice(&seeds.warnings);
+        if matches!(project.request, Request::Revisions(Revisions::Default)) {
+            project.check_something_changed(&change, &seeds.idle_paths().collect::<Vec<_>>())?;
+        }
         if change.is_named {
             warnings.extend(seeds.idle_paths().map(|path| format!("{path} reaches no target")));
         }

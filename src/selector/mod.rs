@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 
 pub use analysis::{Analysis, Filter};
 pub use oracle::Oracle;
+use project::is_workspace;
 pub use project::{Options, Project};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -48,12 +49,26 @@ impl Project {
         let mut graphs = Graphs::new(&self.cache, &self.root, &self.models, on_package);
         let (loaded, log) = in_pool(|| Ok(rayon::join(|| self.load_both(&mut graphs), || self.log())))?;
         let (base, head, change) = loaded?;
-        if change.paths.is_empty() && matches!(self.request, Request::Revisions(Revisions::Default)) {
+        let risks = risk::assess(&change.paths, &log, self.repository.identities(&self.head.tree));
+        in_pool(|| Analysis::new(self, base.as_ref(), head, change, risks))
+    }
+
+    /// With no revision given, an empty answer would pass for success in CI. A stray file, such as the one that the
+    /// shell has just made for the output, must not hide that. `idle` holds the paths that reach no target, sorted.
+    fn check_something_changed(&self, change: &Change, idle: &[&str]) -> Result<()> {
+        let disk = self.repository.work_dir.as_ref();
+        let is_empty =
+            |path: &str| disk.is_some_and(|disk| disk.join(path).metadata().is_ok_and(|file| file.len() == 0));
+        let is_stray = |path: &String| {
+            let is_untracked = self.head.tree.resolve(path).is_ok_and(|found| found.is_none());
+            is_untracked && (idle.binary_search(&path.as_str()).is_ok() || is_empty(path))
+        };
+        let is_at_base = self.base.as_ref().is_some_and(|base| base.tree.root == self.head.tree.root);
+        if change.paths.is_empty() || is_at_base && change.paths.iter().all(is_stray) {
             return Err(Problem::new(format!("nothing has changed since {}", self.repository.default_branch()))
                 .hint("name what to compare with: `tapsel affected HEAD~1` covers the last commit"));
         }
-        let risks = risk::assess(&change.paths, &log, self.repository.identities(&self.head.tree));
-        in_pool(|| Analysis::new(self, base.as_ref(), head, change, risks))
+        Ok(())
     }
 
     /// The graph of the head revision alone.
@@ -94,6 +109,10 @@ impl Project {
             let tree = status.map_or(Ok(self.head.tree.clone()), |status| {
                 status.join().expect("reading the status does not panic")
             })?;
+            if is_workspace(&self.head.tree, &self.root) && !is_workspace(&tree, &self.root) {
+                return Err(Problem::new("the work tree has lost its MODULE.bazel or WORKSPACE file")
+                    .hint("restore it, or compare commits with A..B"));
+            }
             let graph = if tree.root == self.head.tree.root { committed } else { graphs.near(&committed, &tree)? };
             Ok((tree, graph, other))
         })

@@ -51,7 +51,15 @@ impl Project {
         };
         let files = Files { disk: repository.work_dir.as_deref(), tree: &head.tree };
         let folder = repository.relative(folder).unwrap_or_default();
-        let root = files.workspace(options.workspace.as_deref(), &folder, with_work_tree)?;
+        let chosen = options.workspace.as_deref().map(|path| {
+            let absolute =
+                || repository.relative(&Some(Path::new(path)).filter(|path| path.is_absolute())?.canonicalize().ok()?);
+            let inside = label::normalize("", path).or_else(absolute);
+            inside.ok_or_else(|| {
+                Problem::new(format!("the workspace {path} is outside the repository")).hint("use -C to go there")
+            })
+        });
+        let root = files.workspace(chosen.transpose()?.as_deref(), &folder, with_work_tree)?;
         let config = files
             .read(&label::join(&root, config::FILE_NAME))?
             .map_or(Ok(Config::default()), |text| Config::parse(&text))?;
@@ -85,6 +93,11 @@ impl Project {
     }
 }
 
+pub(super) fn is_workspace(tree: &Tree, folder: &str) -> bool {
+    let mut found = MARKERS.iter().filter_map(|marker| tree.resolve(&label::join(folder, marker)).ok()?);
+    found.any(|(_, entry)| entry.kind.is_file())
+}
+
 /// The work tree, and the head commit for what a sparse or bare clone does not have on disk.
 struct Files<'f> {
     disk: Option<&'f Path>,
@@ -94,8 +107,9 @@ struct Files<'f> {
 impl Files<'_> {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         // A link must not lead out of the repository.
-        let on_disk =
-            self.disk.and_then(|disk| disk.join(path).canonicalize().ok().filter(|real| real.starts_with(disk)));
+        let on_disk = self.disk.and_then(|disk| {
+            disk.join(path).canonicalize().ok().filter(|real| real.starts_with(disk) && real.is_file())
+        });
         match on_disk {
             Some(file) if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES as u64) => Err(
                 Problem::new(format!("{path} is larger than {} MiB, which is tapsel's limit", MAX_FILE_BYTES >> 20)),
@@ -111,27 +125,25 @@ impl Files<'_> {
     }
 
     fn is_workspace(&self, folder: &str, with_work_tree: bool) -> bool {
-        MARKERS.iter().map(|marker| label::join(folder, marker)).any(|path| {
-            self.tree.resolve(&path).is_ok_and(|found| found.is_some_and(|(_, entry)| entry.kind.is_file()))
-                || with_work_tree && self.disk.is_some_and(|disk| disk.join(path).is_file())
-        })
+        let is_on_disk = |disk: &Path| MARKERS.iter().any(|marker| disk.join(folder).join(marker).is_file());
+        is_workspace(self.tree, folder) || with_work_tree && self.disk.is_some_and(is_on_disk)
     }
 
     /// The nearest workspace at or above `folder`.
     fn workspace(&self, chosen: Option<&str>, folder: &str, with_work_tree: bool) -> Result<String> {
-        let start = chosen.map_or(Some(folder.to_owned()), |chosen| label::normalize("", chosen)).unwrap_or_default();
-        let mut around = label::ancestors(&start).take(if chosen.is_some() { 1 } else { usize::MAX });
+        let start = chosen.unwrap_or(folder);
+        let mut around = label::ancestors(start).take(if chosen.is_some() { 1 } else { usize::MAX });
         if let Some(root) = around.find(|folder| self.is_workspace(folder, with_work_tree)) {
             return Ok(root.to_owned());
         }
         let mut below = Vec::new();
-        if let Some((_, entry)) = self.tree.resolve(&start)?.filter(|(_, entry)| entry.kind == Kind::Folder) {
+        if let Some((_, entry)) = self.tree.resolve(start)?.filter(|(_, entry)| entry.kind == Kind::Folder) {
             let listing = self.tree.listing(entry.id)?;
             let folders =
-                listing.iter().filter(|entry| entry.kind == Kind::Folder).map(|entry| label::join(&start, &entry.name));
+                listing.iter().filter(|entry| entry.kind == Kind::Folder).map(|entry| label::join(start, &entry.name));
             below.extend(folders.filter(|folder| self.is_workspace(folder, false)));
         }
-        let place = if start.is_empty() { "the repository's root" } else { &start };
+        let place = if start.is_empty() { "the repository's root" } else { start };
         let problem = Problem::new(format!(
             "no Bazel workspace at {place}: there is no MODULE.bazel, REPO.bazel or WORKSPACE file"
         ));

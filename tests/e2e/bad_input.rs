@@ -78,7 +78,7 @@ fn unknown_revision() {
     exit 1
     --- stderr
     error: unknown revision `net/http.cc`
-    hint: check the spelling with `git branch --all`, or run `git fetch`
+    hint: put --files before a file's path
     ");
 }
 

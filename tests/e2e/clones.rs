@@ -71,3 +71,95 @@ fn a_lost_object_is_an_error_and_not_a_shorter_list() {
     repo.sh("git hash-object -w net/BUILD");
     assert_eq!(repo.labels("HEAD~1..HEAD").len(), 3);
 }
+
+const HEADER_USERS: [&str; 3] = ["//app:server_test", "//base:strings_test", "//net:http_test"];
+
+#[test]
+fn a_clone_with_no_checkout_stands_for_its_commit() {
+    let repo = Repo::with("edit base/strings.h; commit; git clone -q --no-checkout . ../clone; cd ../clone");
+    assert_eq!(repo.labels("HEAD~1"), HEADER_USERS);
+}
+
+#[test]
+fn files_that_git_is_told_not_to_look_at_still_count() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        let repo = Repo::with(&format!("git update-index {mark} base/strings.h app/smoke.sh; edit base/strings.h"));
+        assert_eq!(repo.labels("HEAD"), HEADER_USERS, "{mark}");
+    }
+}
+
+#[test]
+fn a_folder_can_turn_into_a_link() {
+    let repo = Repo::with(
+        "cp -r app/fixtures app/v2; files app/v2/extra.json; commit; rm -r app/fixtures; ln -s v2 app/fixtures",
+    );
+    assert_eq!(repo.labels("HEAD"), ["//app:smoke"]);
+}
+
+#[test]
+fn settings_do_not_hide_changes_in_a_submodule() {
+    let repo = Repo::with(
+        r#"git init -q ../lib; (cd ../lib; put BUILD 'sh_test(name = "t", data = glob(["*.txt"]))'; commit)
+        git submodule -q add "$PWD/../lib" lib; commit
+        git config --global status.showUntrackedFiles no; git config submodule.lib.ignore all; files lib/new.txt"#,
+    );
+    assert_eq!(repo.labels("HEAD"), ["//lib:t"]);
+}
+
+#[test]
+fn replaced_history_is_followed() {
+    let repo = Repo::with("edit base/strings.h; commit; edit docs/guide.md; commit; git replace --graft HEAD HEAD~2");
+    assert_eq!(repo.labels("HEAD~1"), HEADER_USERS);
+    assert_eq!(repo.labels("HEAD^!"), HEADER_USERS);
+}
+
+#[test]
+fn a_named_path_is_followed_through_links() {
+    let repo = Repo::with("ln -s ../base docs/code; commit");
+    assert!(repo.labels("--files docs/code/strings.h").contains(&"//app:server_test".to_owned()));
+}
+
+#[test]
+fn a_stray_file_is_no_change_to_go_by() {
+    let repo = Repo::with("git clone -q . ../clone; cd ../clone; touch targets.txt; files notes.txt");
+    let outcome = repo.run("affected");
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("HEAD~1"), "{outcome}");
+    repo.write("app/fixtures/new.json", "{}");
+    assert_eq!(repo.labels(""), ["//app:smoke"]);
+}
+
+#[test]
+fn a_git_dir_of_another_work_tree_is_refused() {
+    let repo = Repo::with("cp -r . ../copy; cd ../copy; edit base/strings.h");
+    let outcome = repo.finish(repo.tapsel("affected HEAD").env("GIT_DIR", "../repo/.git"));
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("GIT_DIR"), "{outcome}");
+}
+
+#[test]
+fn a_relative_git_dir_works_from_a_subfolder() {
+    let repo = Repo::with("edit app/smoke.sh; cd net");
+    let outcome = repo.finish(repo.tapsel("affected HEAD").envs([("GIT_DIR", "../.git"), ("GIT_WORK_TREE", "..")]));
+    assert_eq!(outcome.stdout, "//app:smoke\n", "{outcome}");
+}
+
+#[test]
+fn a_pre_receive_hook_sees_what_is_being_pushed() {
+    let hook = format!("#!/bin/sh\nread old new ref\n{} affected $old..$new >selected", env!("CARGO_BIN_EXE_tapsel"));
+    let repo = Repo::with(&format!(
+        "git clone -q --bare . ../server; put ../server/hooks/pre-receive '{hook}'; chmod +x ../server/hooks/pre-receive
+        edit app/smoke.sh; commit; git push -q ../server main"
+    ));
+    assert_eq!(repo.sh("cat ../server/selected"), "//app:smoke\n");
+}
+
+#[test]
+fn a_workspace_outside_the_repository_is_refused() {
+    let outcome = Repo::with("").run("affected HEAD --workspace ../elsewhere");
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("outside the repository"), "{outcome}");
+}
+
+#[test]
+fn a_work_tree_that_lost_its_workspace_is_refused() {
+    let outcome = Repo::with("rm -r ./*").run("affected HEAD");
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("MODULE.bazel"), "{outcome}");
+}
