@@ -117,8 +117,10 @@ def main() -> None:
         tip = git("-C", args.repo or repo, "rev-parse", "HEAD")
         race = Race(args.tapsel.resolve(), args.bazel, repo, Path(scratch), tip, args.step)
         macro_head = None if args.repo else MACRO_EDIT - args.step // 2 - args.step % 2
+        # A child's peak memory starts at this process's, so tapsel goes before Bazel's output is read.
+        tapsel = race.time_tapsel(macro_head)
         bazel = {} if args.no_bazel else race.time_bazel(macro_head)
-        for name, runs in race.time_tapsel(macro_head).items():
+        for name, runs in tapsel.items():
             seconds = statistics.median(run.seconds for run in runs)
             line = f"{name:5}  tapsel {seconds:6.3f} s {max(run.megabytes for run in runs):5.0f} MB"
             print(line + (f"   Bazel {bazel[name]:5.1f} s   {bazel[name] / seconds:4.0f}x" if bazel else ""))
