@@ -166,14 +166,18 @@ impl Filter {
         let is_covered = match graph.kind(node) {
             Kind::Wildcard => {
                 let package = label::package_of(label);
-                let is_unseen = |node: &NodeId| matches!(graph.kind(*node), Kind::Hidden | Kind::Missing);
-                let is_listed = |node: NodeId| !scope.contains(graph.label(node)) && is_in_scope(graph, node, scope);
-                return scope.touches(package) || graph.nodes(package).filter(is_unseen).any(is_listed);
+                return scope.touches(package) || self.lists_unknown_tests(graph, package);
             }
             kind if kind.is_test() && !scope.is_everything() => is_in_scope(graph, node, scope),
             _ => scope.contains(label),
         };
         is_covered && (self.tags.is_empty() || self.admits_tags(graph.details(node)))
+    }
+
+    /// Whether a suite in scope lists something in the package that tapsel cannot see.
+    pub(super) fn lists_unknown_tests(&self, graph: &Graph, package: &str) -> bool {
+        let mut unseen = graph.nodes(package).filter(|node| matches!(graph.kind(*node), Kind::Hidden | Kind::Missing));
+        unseen.any(|node| !self.scope.contains(graph.label(node)) && is_in_scope(graph, node, &self.scope))
     }
 
     pub fn admits_tags(&self, details: Details) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Analysis, Filter, Oracle};
-use crate::bazel::{self, Attributes, Expression, Targets};
+use crate::bazel::{self, Attributes, Expression, Target, Targets};
 use crate::label;
 use crate::loading::Kind;
 use crate::problem::Result;
@@ -36,7 +36,14 @@ impl Analysis {
         for (pick, is_test) in picks {
             let package = label::package_of(&pick.label);
             let named = |label: &str| Pick { label: label.to_owned().into(), ..pick.clone() };
-            let is_wanted = |label: &&str| admits(filter, &targets, label);
+            // A suite in scope stands for its tests, whatever their own labels.
+            let is_chosen_suite =
+                |(label, target): (&str, &Target)| target.kind == bazel::Kind::Suite && filter.scope.contains(label);
+            let has_suite = is_wildcard(&pick)
+                && (targets.starting_with(package).any(is_chosen_suite)
+                    || filter.lists_unknown_tests(&self.graph, package));
+            let is_wanted =
+                |label: &&str| (has_suite || filter.scope.contains(label)) && has_tags(filter, &targets, label);
             match is_wildcard(&pick).then(|| targets.runnable(package)) {
                 Some((runnable, true)) if targets.has_loaded(package) => {
                     let needed = runnable.into_iter().filter(|test| is_test && !self.is_judged(test));
@@ -71,8 +78,8 @@ impl Analysis {
     }
 }
 
-fn admits(filter: &Filter, targets: &Targets, label: &str) -> bool {
-    filter.scope.contains(label) && targets.get(label).is_some_and(|it| filter.tags.passes_any(|tag| it.has_tag(tag)))
+fn has_tags(filter: &Filter, targets: &Targets, label: &str) -> bool {
+    targets.get(label).is_some_and(|it| filter.tags.passes_any(|tag| it.has_tag(tag)))
 }
 
 /// A target that is picked twice keeps the nearer cause and the higher score.

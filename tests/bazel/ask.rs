@@ -39,6 +39,7 @@ fn one_query_turns_wildcards_into_tests() {
     assert_eq!(workspace.state(), state);
     assert_eq!(ask(&["--tags=slow"]).sorted_lines(), [odd[1], "//unsure:é_slow"]);
     assert_eq!(ask(&["//unsure:é_quick"]).sorted_lines(), ["//unsure:é_quick"]);
+    assert!(ask(&["//unsure:suite"]).sorted_lines().contains(&"//plain:pulled"));
 
     let wide = workspace.tapsel(&["affected", "HEAD", "//unsure:all", "--format=json"]).exits(0).json();
     let exact = ask(&["//unsure:all", "--format=json"]).json();
