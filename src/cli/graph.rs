@@ -33,12 +33,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let scope = Scope::parse(&patterns, &project.folder).map_err(Failure::Usage)?;
     let graph = context.graph(&project)?;
     terminal::warn(
-        &graph
-            .notes()
-            .into_iter()
-            .filter(|(_, note)| note.broken.is_some())
-            .map(|(_, note)| note.why)
-            .collect::<Vec<_>>(),
+        &graph.notes().into_iter().filter(|(_, note)| note.is_broken()).map(|(_, note)| note.why).collect::<Vec<_>>(),
     );
     match args.format {
         Format::Json => terminal::print(|out| report::json_lines(out, &graph, &scope), false),

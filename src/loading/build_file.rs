@@ -185,7 +185,7 @@ impl Build {
             self.draft.mix_in(Digest::of("a label crosses into a subpackage"));
         }
         let why = self.unsure_calls.first().map(|(why, _)| why.clone()).or(self.why_hidden.take());
-        let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, broken: None }));
+        let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, failure: None }));
         if note.is_some() {
             self.add_wildcard();
         }

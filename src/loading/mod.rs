@@ -17,7 +17,7 @@ mod workspace;
 
 pub use layout::{Layout, Site};
 pub use loader::Loader;
-pub use package::{Broken, Details, Input, Kind, Node, Note, Package};
+pub use package::{Details, Failure, Input, Kind, Node, Note, Package};
 pub use survey::{Earlier, Folder, Link, Survey};
 pub use texts::{ArchivedTexts, Texts};
 pub use workspace::{MARKERS, Setup, Workspace, locked_hubs};

@@ -165,28 +165,35 @@ impl Input {
 #[derive(Clone, Debug, Hash, Archive, Serialize, Deserialize)]
 pub struct Note {
     pub why: String,
-    pub broken: Option<Broken>,
+    /// Where evaluation failed, if it did.
+    pub failure: Option<Failure>,
 }
 
-/// A fault that is surely the file's, and no gap in tapsel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
-pub struct Broken {
+pub struct Failure {
     pub message: String,
     pub excerpt: String,
     /// The files on the way to the fault.
     pub files: Vec<String>,
+    /// Whether it is surely the file's fault, and no gap in tapsel.
+    pub is_certain: bool,
     pub is_past_limit: bool,
 }
 
 impl Note {
     pub fn of(error: &crate::starlark::Error) -> Self {
         use crate::starlark::ErrorKind::{Limit, Load, Syntax};
-        let broken = matches!(error.kind(), Syntax | Load | Limit).then(|| Broken {
+        let failure = Failure {
             message: error.message().to_owned(),
             excerpt: error.excerpt(),
             files: error.files().map(str::to_owned).collect(),
+            is_certain: matches!(error.kind(), Syntax | Load | Limit),
             is_past_limit: error.kind() == Limit,
-        });
-        Self { why: error.to_string(), broken }
+        };
+        Self { why: error.to_string(), failure: Some(failure) }
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.is_certain)
     }
 }

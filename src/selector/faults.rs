@@ -2,23 +2,29 @@
 
 use crate::graph::Graph;
 use crate::impact::Change;
-use crate::loading::{Broken, Note, hubs};
+use crate::loading::{Failure, Note, hubs};
 use crate::problem::{Problem, Result};
 
-/// A fault that the change brings in or touches is an error. Returns a warning for each of the others.
+/// A certain fault that the change brings in or touches is an error. Returns warnings for the others.
 pub fn check(base: &Graph, head: &Graph, change: &Change) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
-    for (package, Note { why, broken }) in head.notes() {
-        let was_broken = || base.note(package).is_some_and(|note| note.broken.is_some());
-        match broken {
-            Some(broken) if !was_broken() || broken.files.iter().any(|file| change.cause_of(file).is_some()) => {
-                return Err(problem(broken, package));
-            }
-            Some(_) => warnings.push(format!("{why} (it was so before this change)")),
-            None if package == hubs::PACKAGE => {
+    for (package, Note { why, failure }) in head.notes() {
+        let Some(failure) = failure else { continue };
+        let before = base.note(package).and_then(|note| note.failure);
+        let is_new = before.is_none_or(|before| failure.is_certain && !before.is_certain)
+            || failure.files.iter().any(|file| change.cause_of(file).is_some());
+        match (failure.is_certain, is_new) {
+            (true, true) => return Err(problem(failure, package)),
+            (true, false) => warnings.push(format!("{why} (it was so before this change)")),
+            _ if package == hubs::PACKAGE => {
                 warnings.push(format!("{why} (so any change to that file selects every test)"))
             }
-            None => {}
+            (false, true) => {
+                let outcome =
+                    format!("{} is selected whole, so that Bazel can judge it", package.trim_end_matches(':'));
+                warnings.push(format!("{why}\n{}\n{outcome}", failure.excerpt));
+            }
+            (false, false) => {}
         }
     }
     warnings.sort_unstable();
@@ -30,13 +36,13 @@ pub fn check(base: &Graph, head: &Graph, change: &Change) -> Result<Vec<String>>
     Ok(warnings)
 }
 
-fn problem(broken: Broken, package: &str) -> Problem {
-    let file = broken.files.first().map_or(hubs::display(package), String::as_str);
-    let hint = if broken.is_past_limit {
+fn problem(failure: Failure, package: &str) -> Problem {
+    let file = failure.files.first().map_or(hubs::display(package), String::as_str);
+    let hint = if failure.is_past_limit {
         "make the file do less; docs/limits.md lists the limits"
     } else {
         "fix the file: Bazel cannot load it either"
     };
-    let message = if file.is_empty() { broken.message } else { format!("{file}: {}", broken.message) };
-    Problem::new(message).detail(broken.excerpt).hint(hint)
+    let message = if file.is_empty() { failure.message } else { format!("{file}: {}", failure.message) };
+    Problem::new(message).detail(failure.excerpt).hint(hint)
 }

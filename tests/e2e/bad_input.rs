@@ -301,3 +301,18 @@ fn messages_hold_no_control_characters_from_the_files() {
     let outcome = Repo::with(r#"printf 'x = "\033[2J" )' >>net/BUILD"#).run("affected HEAD");
     assert!(outcome.status == Some(1) && !outcome.stderr.contains('\x1b'), "{outcome}");
 }
+
+#[test]
+fn an_error_in_a_macro_is_shown_and_left_to_bazel() {
+    let repo = Repo::with(
+        r#"put net/defs.bzl 'def checked(name):
+    fail("no such mode")'
+        add net/BUILD 'load(":defs.bzl", "checked")
+checked("x")'"#,
+    );
+    let outcome = repo.run("affected HEAD");
+    assert!(outcome.status == Some(0) && outcome.stdout.contains("//net:all"), "{outcome}");
+    for part in ["net/defs.bzl:2", "no such mode", "from net/BUILD:4", "//net is selected whole"] {
+        assert!(outcome.stderr.contains(part), "{part} is not in {outcome}");
+    }
+}
