@@ -94,6 +94,8 @@ impl Thread<'_> {
         let call = facts.clone().and(&self.condition().unwrap_or_default());
         let callee = Facts::of("", [callee])?;
         if !callee.is_predeclared() {
+            // A helper may fill in a list or dict that it is handed. Macros take theirs by name, and leave them alone.
+            args.positional.iter().filter(|value| value.guard().is_some()).try_for_each(|value| value.absorb(&call))?;
             self.unknown_calls.push(UnknownCall { callee, place: None, facts: call });
         }
         Ok(facts.into_value(Unknown::ANY_TYPE))
