@@ -3,6 +3,11 @@
 //! A *canonical* label is `//pkg:name` in the main repository and `@repo//pkg:name` in another. A package is named by
 //! the start of its labels, `//pkg:`, so that sorting labels groups them by package.
 
+/// The names of a BUILD file. The first wins where a folder has both.
+pub const BUILD_FILES: [&str; 2] = ["BUILD.bazel", "BUILD"];
+/// The names that mean a whole package in a pattern, the narrowest first.
+pub const WILDCARDS: [&str; 3] = ["all", "all-targets", "*"];
+
 /// A label as it was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Written<'t> {
@@ -86,6 +91,10 @@ pub fn parent(path: &str) -> &str {
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn is_build_file(path: &str) -> bool {
+    BUILD_FILES.contains(&file_name(path))
 }
 
 /// The path, then each folder above it, the root last.

@@ -28,7 +28,7 @@ impl TargetPattern {
         let written = Written::parse(&absolute).ok_or_else(invalid)?;
         let repository = written.repository.unwrap_or_default().trim_start_matches('@');
         let package = written.package.unwrap_or_default();
-        let is_wildcard = absolute.contains(':') && matches!(written.name, "all" | "*" | "all-targets");
+        let is_wildcard = absolute.contains(':') && label::WILDCARDS.contains(&written.name);
         match label::file_name(package) {
             "..." if is_wildcard || written.name == "..." => {
                 Ok(Self::Below(repository.into(), label::parent(package).into()))

@@ -10,6 +10,7 @@ use super::Stored;
 use super::hidden::HiddenEdges;
 use super::segment::{ArchivedSegment, Segment};
 use super::snapshot::Snapshot;
+use crate::label;
 use crate::loading::{Details, Kind, Link, Note, Setup};
 
 /// Ids count the snapshot's nodes, then the patch's, then the areas. They differ from run to run, so nothing that a
@@ -238,10 +239,15 @@ impl Graph {
         kept.chain(new.map(|(node, hub)| (self.ids[node as usize], hub)))
     }
 
+    /// The wildcard that stands for a node, if it is a hidden rule that may be a test.
+    pub fn wildcard_over(&self, id: NodeId) -> Option<NodeId> {
+        let is_hidden = self.kind(id) == Kind::Hidden;
+        is_hidden.then(|| self.dependents(id).find(|user| self.kind(*user) == Kind::Wildcard))?
+    }
+
     /// The node that stands for a package's unknown tests, if it is unsure.
     pub fn wildcard(&self, package: &str) -> Option<NodeId> {
-        let candidates =
-            ["all", "all-targets", "*"].into_iter().filter_map(|name| self.find(&[package, name].concat()));
+        let candidates = label::WILDCARDS.into_iter().filter_map(|name| self.find(&[package, name].concat()));
         candidates.into_iter().find(|id| self.kind(*id) == Kind::Wildcard)
     }
 }

@@ -108,7 +108,7 @@ impl Change {
 /// A package with `.bzl` files stays, since all that load them would seem to have been broken.
 fn may_be_new_package(path: &str, head: &Tree) -> Result<bool> {
     let folder = label::parent(path);
-    if folder.is_empty() || !matches!(label::file_name(path), "BUILD" | "BUILD.bazel") {
+    if folder.is_empty() || !label::is_build_file(path) {
         return Ok(false);
     }
     let Some((_, folder)) = head.resolve(folder)? else { return Ok(false) };

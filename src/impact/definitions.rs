@@ -80,8 +80,7 @@ impl Seeds<'_> {
     fn cause_in(&self, package: &str, sightings: &[Sighting]) -> Cause {
         let (change, graphs) = (self.change, [self.head, self.base]);
         let folder = graphs.iter().find_map(|graph| graph.setup.layout.path_of(package));
-        let build_files =
-            folder.iter().flat_map(|folder| ["BUILD.bazel", "BUILD"].map(|name| label::join(folder, name)));
+        let build_files = folder.iter().flat_map(|folder| label::BUILD_FILES.map(|name| label::join(folder, name)));
         let seen_below = |folder: &String| {
             sightings.iter().find(|(path, ..)| label::below(folder, path).is_some()).map(|(_, cause, _)| *cause)
         };
@@ -141,9 +140,7 @@ impl Seeds<'_> {
                 Some(folder) if *is_folder => {
                     prefixes.extend([(package(folder), *cause), (Folder::key(&package(folder)), *cause)])
                 }
-                Some(file) if matches!(label::file_name(file), "BUILD" | "BUILD.bazel") => {
-                    prefixes.push((package(label::parent(file)), *cause))
-                }
+                Some(file) if label::is_build_file(file) => prefixes.push((package(label::parent(file)), *cause)),
                 // What is gone may have been a folder, with packages that are still named.
                 Some(gone) => {
                     let inside = [package(gone), Folder::key(&package(gone))];

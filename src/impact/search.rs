@@ -125,9 +125,7 @@ impl Reach {
         let Some((hit, hub)) = onward.min_by_key(|(hit, _)| *hit) else { return };
         let on_the_way: RoaringBitmap = self.path_to(hub).into_iter().map(|node| node.0).collect();
         for node in (0..graph.id_count() as u32).map(NodeId).filter(|node| graph.kind(*node).is_rule()) {
-            let is_hidden = graph.kind(node) == Kind::Hidden;
-            let wildcard = is_hidden.then(|| graph.dependents(node).find(|user| graph.kind(*user) == Kind::Wildcard));
-            for node in wildcard.flatten().into_iter().chain([node]) {
+            for node in graph.wildcard_over(node).into_iter().chain([node]) {
                 let previous = if on_the_way.contains(node.0) { self.previous[node.index()] } else { hub };
                 self.improve(node, hit, previous);
             }

@@ -13,6 +13,7 @@ use super::layout::Place;
 use super::loader::{Behind, loaded_labels, reads_existing_rules};
 use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
 use crate::git::Entry;
+use crate::label;
 use crate::starlark::{Args, Dialect, Digest, Error, Facts, Name, Program, Result, Source, Thread, Value, budget};
 
 /// Bazel loads this file's symbols into every BUILD file of the main repository.
@@ -234,7 +235,7 @@ impl Build {
             self.draft.is_mentioned(name)
                 || self.unsure_calls.iter().any(|(_, call)| call.texts().any(|text| text == name))
         };
-        let name = ["all", "all-targets"].into_iter().find(|name| !is_taken(name)).unwrap_or("*");
+        let name = label::WILDCARDS.into_iter().find(|name| !is_taken(name)).unwrap_or("*");
         let wildcard = self.draft.add(name, Kind::Wildcard, 0);
         // A suite adds nothing if the wildcard, or the list of known tests, has its members anyway.
         let is_covered = |(name, node): (&Name, Option<Node>)| match node {

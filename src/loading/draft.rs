@@ -101,7 +101,7 @@ impl Draft {
     pub fn depend_on_text(&mut self, slot: Slot, text: &str, place: &Place) {
         match Written::parse(text) {
             Some(written) if !label::looks_like_label(text) => self.guess(slot, written.name),
-            Some(written) if !text.contains("/...") && !matches!(written.name, "all" | "*" | "all-targets") => {
+            Some(written) if !text.contains("/...") && !label::WILDCARDS.contains(&written.name) => {
                 let label = place.canonical(written);
                 if !is_pseudo(&label) {
                     self.depend(slot, &place.layout.node(&label));

@@ -255,11 +255,6 @@ pub(super) fn reads_existing_rules(program: &Program) -> bool {
     program.source.text.contains_str("existing_rule")
 }
 
-/// The name of the BUILD file among a folder's files.
-pub(super) fn build_file_name(is_file: impl Fn(&str) -> bool) -> Option<&'static str> {
-    ["BUILD.bazel", "BUILD"].into_iter().find(|name| is_file(name))
-}
-
 impl Behind {
     /// Changes with the code of any of the files, but not with comments or layout.
     pub fn digest(&self) -> u64 {

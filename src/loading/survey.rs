@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::files::Files;
-use super::loader::build_file_name;
 use super::{Loader, Package, Site, build_file};
 use crate::git::{Entry, Kind, Tree};
 use crate::label;
@@ -227,8 +226,8 @@ impl Walk<'_> {
                 None => is_whole = false,
             }
         }
-        let chosen = build_file_name(|name| build_files.iter().any(|file| file.name == name));
-        let build_file = build_files.into_iter().find(|file| Some(file.name.as_str()) == chosen);
+        let build_file =
+            label::BUILD_FILES.iter().find_map(|name| build_files.iter().find(|file| file.name == *name)).cloned();
         Ok(Contents { files: is_whole.then_some(files), build_file, shape: shape.take(), is_volatile })
     }
 

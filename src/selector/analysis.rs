@@ -143,8 +143,7 @@ impl Analysis {
     /// The package behind a label and why it is unsure, if the label is a wildcard.
     pub fn why_unsure<'l>(&self, label: &'l str) -> Option<(&'l str, String)> {
         let package = label::package_of(label);
-        let is_wildcard =
-            label.ends_with(['l', 's', '*']) && matches!(&label[package.len()..], "all" | "all-targets" | "*");
+        let is_wildcard = label::WILDCARDS.contains(&&label[package.len()..]);
         let wildcard = is_wildcard.then(|| self.graph.wildcard(package))??;
         (self.graph.label(wildcard) == label).then(|| Some((package, self.graph.note(package)?.why)))?
     }
@@ -190,9 +189,6 @@ fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
     let tagged = candidates.filter(|node| {
         graph.details(*node).tags().any(|tag| tag == Details::UNKNOWN_TAG || tags.iter().any(|wanted| wanted == tag))
     });
-    let runnable = |node: NodeId| match graph.kind(node) {
-        Kind::Hidden => graph.dependents(node).find(|user| graph.kind(*user) == Kind::Wildcard),
-        _ => is_runnable(graph, node).then_some(node),
-    };
+    let runnable = |node: NodeId| graph.wildcard_over(node).or(is_runnable(graph, node).then_some(node));
     tagged.filter_map(runnable).map(|node| node.0).collect()
 }

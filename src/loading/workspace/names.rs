@@ -52,7 +52,7 @@ impl Hubs {
         }
         match Written::parse(text).filter(|_| !text.contains(['"', '(', '{', '%'])) {
             Some(written)
-                if written.package.is_some() && matches!(written.name, "all" | "*" | "all-targets" | "...") =>
+                if written.package.is_some() && (label::WILDCARDS.contains(&written.name) || written.name == "...") =>
             {
                 self.uses(hub, &hubs::without_tests(&place.area(text)));
             }

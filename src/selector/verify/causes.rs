@@ -90,7 +90,7 @@ impl<'j> Judge<'j> {
     pub fn cause(&self, label: &str, inputs: &[impl AsRef<str>]) -> Cause {
         let package = label::package_of(label);
         let loads = self.bazel.packages.get(package).map_or(&[][..], Vec::as_slice);
-        let build_files = ["BUILD.bazel", "BUILD"].map(|name| [package, name].concat());
+        let build_files = label::BUILD_FILES.map(|name| [package, name].concat());
         let mut files = inputs.iter().map(AsRef::as_ref).chain(loads.iter().chain(&build_files).map(String::as_str));
         if files.any(|file| self.is_ignored(file)) {
             return Cause::Ignored;

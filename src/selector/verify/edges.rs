@@ -104,7 +104,7 @@ fn is_triggered(judge: &Judge, input: &str, user: &str) -> bool {
     !triggers.is_empty()
         && behind(judge.bazel, input).all(|label| match judge.bazel.get(label) {
             Some(target) if target.kind == bazel::Kind::Source => fires(label),
-            Some(_) => ["BUILD", "BUILD.bazel"].iter().any(|name| fires(&[label::package_of(label), name].concat())),
+            Some(_) => label::BUILD_FILES.iter().any(|name| fires(&[label::package_of(label), name].concat())),
             None => true,
         })
 }

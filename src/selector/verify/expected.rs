@@ -46,7 +46,7 @@ impl<'e> Expected<'e> {
             None => {
                 let mut is_changed_load = HashMap::default();
                 for (package, loads) in &after.packages {
-                    let build_files = ["BUILD", "BUILD.bazel"].map(|name| [package, name].concat());
+                    let build_files = label::BUILD_FILES.map(|name| [package, name].concat());
                     if build_files.iter().any(|file| is_changed(file))
                         || loads.iter().any(|file| *is_changed_load.entry(file).or_insert_with(|| is_changed(file)))
                     {
