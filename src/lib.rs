@@ -14,6 +14,8 @@ pub mod git;
 
 pub mod starlark;
 
+pub mod results;
+
 pub mod bazel;
 
 pub mod loading;
@@ -26,7 +28,11 @@ pub mod risk;
 
 pub mod schedule;
 
+pub mod store;
+
 pub mod selector;
+
+pub mod replay;
 
 pub mod report;
 

@@ -7,12 +7,12 @@ use anstream::eprintln;
 
 use super::bazel::Program;
 use super::context::{Context, Files};
+use super::selection::Selection;
 use super::terminal::{self, Failure};
 use crate::loading::Kind;
 use crate::pattern::{Scope, TagFilter, TargetPattern};
 use crate::problem::Problem;
 use crate::report::affected as report;
-use crate::schedule::Limits;
 use crate::selector::{Analysis, Filter};
 
 /// Bazel rejects this as a pattern, so a pipeline that ignores tapsel's exit code still fails.
@@ -37,9 +37,8 @@ pub struct Args {
     /// [default: table at a terminal, else labels]
     #[arg(long, value_enum, env = "TAPSEL_FORMAT")]
     format: Option<Format>,
-    /// Defer tests that are more than N edges from the change
-    #[arg(long, value_name = "N", env = "TAPSEL_MAX_DISTANCE", value_parser = clap::value_parser!(u32).range(1..))]
-    max_distance: Option<u32>,
+    #[command(flatten)]
+    selection: Selection,
     /// Keep only targets with one of these tags, and none of those that start with `-`
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true, alias = "test_tag_filters")]
     tags: Vec<String>,
@@ -90,7 +89,7 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     let filter = Filter { scope, tags: TagFilter::new(args.tags.iter().map(String::as_str)), builds: args.builds };
     let analysis = context.analyze(&project)?;
     check_scope(&analysis, &filter.scope)?;
-    let limits = Limits { max_distance: args.max_distance.or(project.config.max_distance) };
+    let limits = args.selection.limits(&project.config);
     let mut plan = crate::selector::in_pool(|| Ok(analysis.plan(&filter, limits)))?;
     if args.ask_bazel {
         let warnings = args.bazel.ask(context, &project, |oracle| analysis.resolve(&mut plan, &filter, oracle))?;

@@ -4,6 +4,7 @@ mod affected;
 mod bazel;
 mod context;
 mod graph;
+mod selection;
 mod terminal;
 mod verify;
 mod why;

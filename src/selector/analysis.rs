@@ -1,7 +1,5 @@
 //! What a change reaches, and the plan that follows from it.
 
-use std::borrow::Cow;
-
 use roaring::RoaringBitmap;
 
 use super::{Project, Request, faults};
@@ -78,28 +76,16 @@ impl Analysis {
 
     /// Returns nothing for a node that is not affected.
     pub fn pick(&self, node: NodeId) -> Option<Pick<'_>> {
-        let (label, always_runs) = (Cow::Borrowed(self.graph.label(node)), self.always.contains(node.0));
-        match self.reach.get(node).zip(self.scored.get(node)) {
+        let (label, always_runs) = (self.graph.label(node), self.always.contains(node.0));
+        let pick = match self.reach.get(node).zip(self.scored.get(node)) {
             Some((hit, scored)) => {
                 let cause = self.change.paths.get(hit.cause() as usize).map_or("", String::as_str);
-                Some(Pick {
-                    label,
-                    distance: hit.distance(),
-                    score: risk::score(scored.cost()),
-                    reason: hit.reason(),
-                    cause,
-                    always_runs,
-                })
+                Pick::new(label, hit.distance(), risk::score(scored.cost()), hit.reason(), cause)
             }
-            None => always_runs.then_some(Pick {
-                label,
-                distance: 1,
-                score: 0.0,
-                reason: Reason::Rule,
-                cause: config::FILE_NAME,
-                always_runs,
-            }),
-        }
+            None if always_runs => Pick::new(label, 1, 0.0, Reason::Rule, config::FILE_NAME),
+            None => return None,
+        };
+        Some(Pick { always_runs, ..pick })
     }
 
     pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {

@@ -6,6 +6,7 @@ mod faults;
 mod oracle;
 mod project;
 pub mod verify;
+pub mod walk;
 
 use std::sync::LazyLock;
 

@@ -1,5 +1,8 @@
 //! From affected tests to the order in which to run them, and what to leave for later.
 
+pub mod shards;
+pub mod waves;
+
 use std::borrow::Cow;
 
 use rayon::slice::ParallelSliceMut;
@@ -18,12 +21,35 @@ pub struct Pick<'p> {
     /// Whether no selection flag may leave it out.
     #[serde(skip)]
     pub always_runs: bool,
+    /// How long it is expected to run, if it has run before.
+    #[serde(skip)]
+    pub seconds: Option<f64>,
+    /// How many changed files reach it, if they were counted.
+    #[serde(skip)]
+    pub reached_by: Option<u32>,
+    /// How many milestones have passed it over. Each raises its priority.
+    #[serde(skip)]
+    pub waited: u32,
 }
 
 /// The selection flags. With none, nothing affected is left out.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
     pub max_distance: Option<u32>,
+}
+
+impl<'p> Pick<'p> {
+    pub fn new(label: impl Into<Cow<'p, str>>, distance: u32, score: f64, reason: Reason, cause: &'p str) -> Self {
+        let label = label.into();
+        Self { label, distance, score, reason, cause, always_runs: false, seconds: None, reached_by: None, waited: 0 }
+    }
+}
+
+impl Limits {
+    /// Whether what is left out depends on recorded results, and so can differ between two jobs.
+    pub fn depend_on_history(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Debug, Default)]

@@ -1,0 +1,1 @@
+//! Simulation and metrics, through the same steps as live runs.

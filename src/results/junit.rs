@@ -1,0 +1,1 @@
+//! Results from JUnit XML, and from folders laid out as `bazel-testlogs`.

@@ -1,0 +1,114 @@
+//! What happened to a test, and under which circumstances.
+
+use jiff::Timestamp;
+
+use crate::problem::Result;
+
+/// Takes each result that a reader finds. Readers keep none, so a file of any size fits in memory.
+pub type Sink<'s> = dyn FnMut(&Run, &Outcome) -> Result<()> + 's;
+
+/// What the results of one invocation and configuration share. Text is empty where it is not known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Run {
+    /// A git commit, or any other name of a build.
+    pub commit: String,
+    pub invocation: String,
+    /// Bazel's checksum of the build options.
+    pub configuration: String,
+    /// Empty for a clean work tree. Otherwise a fingerprint of the changed files, or [`Run::UNKNOWN_EDITS`].
+    pub edits: String,
+    pub branch: String,
+    /// The commit that the tested change started from, if that is not the first parent.
+    pub base: String,
+}
+
+/// One test in one run, with its shards and retries taken together.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub target: String,
+    pub time: Timestamp,
+    pub status: Status,
+    pub seconds: Option<f64>,
+    /// The number of its last attempt, from 1. Zero if that is not known.
+    pub attempt: u32,
+    pub is_cached: bool,
+    /// From the change, if tapsel ran the test.
+    pub distance: Option<u32>,
+    /// How many changed files reached the test, if tapsel ran it.
+    pub reached_by: Option<u32>,
+}
+
+/// Bazel's statuses under Bazel's numbers, which the store keeps too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Status {
+    #[default]
+    NoStatus = 0,
+    Passed = 1,
+    Flaky = 2,
+    Timeout = 3,
+    Failed = 4,
+    Incomplete = 5,
+    RemoteFailure = 6,
+    FailedToBuild = 7,
+    ToolHalted = 8,
+    /// Incompatible with the platform, or skipped by its own framework. Bazel has a name for it, but no number.
+    Skipped = 9,
+}
+
+impl Run {
+    /// The work tree differed from the commit, or may have, in a way that was not recorded.
+    pub const UNKNOWN_EDITS: &str = "unknown";
+
+    pub fn is_dirty(&self) -> bool {
+        !self.edits.is_empty()
+    }
+}
+
+impl Outcome {
+    /// Whether the test really ran, or failed to build, so that it says something new.
+    pub fn is_observation(&self) -> bool {
+        !self.is_cached && self.status.is_verdict()
+    }
+}
+
+impl Status {
+    /// By number.
+    pub const ALL: [(Status, &str); 10] = [
+        (Self::NoStatus, "NO_STATUS"),
+        (Self::Passed, "PASSED"),
+        (Self::Flaky, "FLAKY"),
+        (Self::Timeout, "TIMEOUT"),
+        (Self::Failed, "FAILED"),
+        (Self::Incomplete, "INCOMPLETE"),
+        (Self::RemoteFailure, "REMOTE_FAILURE"),
+        (Self::FailedToBuild, "FAILED_TO_BUILD"),
+        (Self::ToolHalted, "TOOL_HALTED_BEFORE_TESTING"),
+        (Self::Skipped, "SKIPPED"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub fn from_name(name: &str) -> Option<Status> {
+        Self::ALL.iter().find(|(_, other)| *other == name).map(|(status, _)| *status)
+    }
+
+    pub fn from_number(number: i64) -> Option<Status> {
+        Self::ALL.get(usize::try_from(number).ok()?).map(|(status, _)| *status)
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Timeout | Self::Failed | Self::FailedToBuild)
+    }
+
+    /// A flaky test passed in the end.
+    pub fn is_pass(self) -> bool {
+        matches!(self, Self::Passed | Self::Flaky)
+    }
+
+    /// Whether it says anything about the code. An interrupted run or a lost worker does not.
+    pub fn is_verdict(self) -> bool {
+        self.is_failure() || self.is_pass()
+    }
+}

@@ -1,0 +1,1 @@
+//! Splits an order among parallel jobs.

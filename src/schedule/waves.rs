@@ -1,0 +1,1 @@
+//! Splits an order into successive invocations.

@@ -1,0 +1,1 @@
+//! The impact of each changelist in a run of them, on its own graph.

@@ -1,0 +1,1 @@
+//! Keeps results, models and the ledger. The only SQL.
