@@ -3,6 +3,8 @@
 mod affected;
 mod bazel;
 mod context;
+#[allow(dead_code)]
+mod csv_options;
 mod graph;
 mod selection;
 mod terminal;
