@@ -64,7 +64,7 @@ pub fn is_missing(cell: &str) -> bool {
 
 pub fn filled(cell: &str) -> Result<&str> {
     if cell.is_empty() {
-        return Err(Problem::new("is empty").hint("Every row needs one. Fill it in, or delete the row."));
+        return Err(Problem::new("is empty").hint("every row needs one; fill it in, or delete the row"));
     }
     Ok(cell)
 }
@@ -73,7 +73,7 @@ pub fn text(cell: &str) -> Result<&str> {
     match cell.strip_prefix(GUARD) {
         Some(rest) => Ok(rest.strip_suffix(GUARD).unwrap_or(rest)),
         None if has_line_break(cell) => Err(Problem::new("runs over several lines")
-            .hint("Look for a stray quote. If the line break is meant, start the cell with an apostrophe.")),
+            .hint("look for a stray quote; if the line break is meant, start the cell with an apostrophe")),
         None => Ok(cell),
     }
 }
@@ -82,7 +82,7 @@ pub fn text(cell: &str) -> Result<&str> {
 pub fn id(cell: &str) -> Result<&str> {
     if is_rounded(cell) {
         return Err(Problem::new("is an id that a spreadsheet took for a number and rounded")
-            .hint("Its digits are lost. Use the original file, or load this column into the spreadsheet as text."));
+            .hint("its digits are lost; use the original file, or load this column into the spreadsheet as text"));
     }
     text(cell)
 }
@@ -102,7 +102,7 @@ pub fn status(cell: &str) -> Result<Status> {
         "buildfailed" | "buildfailure" => Status::FailedToBuild,
         _ => Status::ALL.iter().find(|(_, name)| fold(name) == word).map(|(status, _)| *status).ok_or_else(|| {
             let names = Status::ALL.iter().map(|(_, name)| name).join(", ");
-            Problem::new("is not a test status").hint(format!("Use one of {names}."))
+            Problem::new("is not a test status").hint(format!("use one of {names}"))
         })?,
     })
 }
@@ -116,7 +116,7 @@ pub fn flag(cell: &str) -> Result<Option<bool>> {
         _ if is_missing(cell) => Ok(None),
         _ if is_among(&FALSE) => Ok(Some(false)),
         _ if is_among(&TRUE) => Ok(Some(true)),
-        _ => Err(Problem::new("is neither true nor false").hint("Write true or false, or leave the cell empty.")),
+        _ => Err(Problem::new("is neither true nor false").hint("write true or false, or leave the cell empty")),
     }
 }
 
@@ -127,6 +127,6 @@ pub fn count(cell: &str) -> Result<Option<u32>> {
     // Not three zeros, which may be a thousand.
     let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
     whole.parse().map(Some).map_err(|_| {
-        Problem::new("is not a whole number").hint("Write digits only, such as 2, or leave the cell empty.")
+        Problem::new("is not a whole number").hint("write digits only, such as 2, or leave the cell empty")
     })
 }

@@ -58,7 +58,7 @@ impl Durations {
         match self.number(cell)?.or_else(with_unit) {
             Some(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(Some(seconds)),
             _ => Err(Problem::new("is not a duration")
-                .hint("Write seconds, zero or more, such as 1.5, or leave the cell empty if they are not known.")),
+                .hint("write seconds, zero or more, such as 1.5, or leave the cell empty if they are not known")),
         }
     }
 
@@ -79,7 +79,7 @@ impl Durations {
                     return Ok(Some(point.min(comma)));
                 }
                 Err(Problem::new(format!("could be {} or {} seconds", point.min(comma), point.max(comma)))
-                    .hint("Say which mark starts a fraction with --decimal-point or --decimal-comma."))
+                    .hint("say which mark starts a fraction with --decimal-point or --decimal-comma"))
             }
             (Some(number), Some(_)) => Ok(Some(number)),
             (Some(number), None) => Ok(self.learn(DecimalMark::Point, number)),

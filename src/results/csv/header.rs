@@ -93,10 +93,10 @@ impl Header {
             ([place], _) => Ok(Some(*place)),
             ([first, second, ..], _) => {
                 Err(Problem::new(format!("columns {} and {} could both be `{name}`", first + 1, second + 1))
-                    .hint(format!("Name only one of them `{name}`.")))
+                    .hint(format!("name only one of them `{name}`")))
             }
             ([], Some(title)) => Err(Problem::new(format!("the header has `{title}` but no `{name}`"))
-                .hint(format!("Rename it to `{name}`, or to something else if it is another column."))),
+                .hint(format!("rename it to `{name}`, or to something else if it is another column"))),
             ([], None) if column.is_required => {
                 Err(Problem::new(format!("the header has no column `{name}`")).hint(expected(all)))
             }
@@ -107,5 +107,5 @@ impl Header {
 
 pub fn expected(columns: &[Column]) -> String {
     let names = columns.iter().filter(|column| column.is_required).map(|column| column.name).join(",");
-    format!("Save it as CSV in UTF-8, with a first row that names the columns {names}.")
+    format!("save it as CSV in UTF-8, with a first row that names the columns {names}")
 }

@@ -103,7 +103,7 @@ fn agreed_edits(is_dirty: Option<bool>, fingerprint: &str) -> Result<&str> {
         (Some(true), "") => Ok(Run::UNKNOWN_EDITS),
         (Some(false), "") | (Some(true) | None, _) => Ok(fingerprint),
         (Some(false), _) => Err(Problem::new("contradicts the column `edits`, which is not empty")
-            .hint("Empty `edits` for a clean work tree, or set `dirty` to true.")),
+            .hint("empty `edits` for a clean work tree, or set `dirty` to true")),
     }
 }
 

@@ -89,7 +89,7 @@ impl<'p> Table<'p> {
         self.rows.get_mut().start_row();
         match self.rows.read_byte_record(&mut self.row) {
             Ok(true) if self.rows.get_ref().progress == Progress::PastEnd => Err(self.here(
-                Problem::new("a quote is never closed").hint("Close it, or fetch the file again if it was cut short."),
+                Problem::new("a quote is never closed").hint("close it, or fetch the file again if it was cut short"),
             )),
             Ok(has_row) => Ok(has_row),
             Err(error) => Err(self.here(match error.kind() {
@@ -110,9 +110,9 @@ impl<'p> Table<'p> {
         let named = self.header.titles.iter().rposition(|title| !title.is_empty()).map_or(0, |last| last + 1);
         let is_unfinished = self.rows.get_ref().progress == Progress::AddedBreak;
         let (wanted, hint) = if found > named && !self.row.iter().skip(named).all(is_blank) {
-            (named, format!("Put quotes around a cell that holds `{}`.", char::from(self.delimiter()).escape_default()))
+            (named, format!("put quotes around a cell that holds `{}`", char::from(self.delimiter()).escape_default()))
         } else if found < self.fewest_cells || is_unfinished && found < named {
-            (wanted, "Fill in the row, or fetch the file again if it was cut short.".into())
+            (wanted, "fill in the row, or fetch the file again if it was cut short".into())
         } else {
             return Ok(());
         };
@@ -128,7 +128,7 @@ impl<'p> Table<'p> {
             return parse("").map_err(|problem| self.in_cell(field, b"", problem));
         };
         str::from_utf8(cell)
-            .map_err(|_| Problem::new("is not UTF-8").hint("Save the file as \"CSV UTF-8\"."))
+            .map_err(|_| Problem::new("is not UTF-8").hint("save the file as \"CSV UTF-8\""))
             .and_then(|text| parse(cells::unwrap(text)))
             .map_err(|problem| self.in_cell(field, cell, problem))
     }
@@ -150,8 +150,8 @@ fn at_line(path: &Path, line: u64, problem: Problem) -> Problem {
 
 fn unreadable(error: &io::Error) -> Problem {
     Problem::new(error.to_string()).hint(match error.kind() {
-        io::ErrorKind::FileTooLarge => "Look for a quote that is never closed.",
-        _ => "The file is damaged or was cut short. Fetch it again.",
+        io::ErrorKind::FileTooLarge => "look for a quote that is never closed",
+        _ => "the file is damaged or was cut short; fetch it again",
     })
 }
 

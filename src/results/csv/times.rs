@@ -73,7 +73,7 @@ impl Times {
         if cell.replace(',', ".").parse::<f64>().is_ok() {
             return since_1970(cell).ok_or_else(|| {
                 Problem::new("is a number, but no Unix time")
-                    .hint("If a spreadsheet wrote it, format the column as yyyy-mm-dd hh:mm:ss and save again.")
+                    .hint("if a spreadsheet wrote it, format the column as yyyy-mm-dd hh:mm:ss and save again")
             });
         }
         let clear = (self.in_formats(cell, &CLEAR_DATES))
@@ -91,7 +91,7 @@ impl Times {
                 [false, true] => Some(month_first),
                 _ => {
                     return Err(Problem::new("could start with the day or with the month")
-                        .hint("Say which with --day-first or --month-first."));
+                        .hint("say which with --day-first or --month-first"));
                 }
             },
             (None, [day_first, month_first]) => {
@@ -101,9 +101,9 @@ impl Times {
             }
         };
         time.ok_or_else(|| match readings {
-            [None, None] => Problem::new("is not a date and time").hint("Write it like 2024-01-31T14:05:00Z."),
+            [None, None] => Problem::new("is not a date and time").hint("write it like 2024-01-31T14:05:00Z"),
             _ => Problem::new("has its day and month the other way round")
-                .hint("Check --day-first or --month-first against the file."),
+                .hint("check --day-first or --month-first against the file"),
         })
     }
 

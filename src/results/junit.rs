@@ -1,1 +1,0 @@
-//! Results from JUnit XML, and from folders laid out as `bazel-testlogs`.
