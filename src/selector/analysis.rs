@@ -1,5 +1,7 @@
 //! What a change reaches, and the plan that follows from it.
 
+use std::sync::Arc;
+
 use roaring::RoaringBitmap;
 
 use super::{Project, Request, faults};
@@ -18,7 +20,7 @@ pub struct Analysis {
     pub base: Option<Id>,
     /// Absent for the work tree.
     pub head: Option<Id>,
-    pub graph: Graph,
+    pub graph: Arc<Graph>,
     pub change: Change,
     /// For each changed path.
     pub risks: Vec<FileRisk>,
@@ -27,7 +29,7 @@ pub struct Analysis {
     pub scored: Reach,
     pub warnings: Vec<String>,
     /// The tests with a tag that always runs.
-    always: RoaringBitmap,
+    pub(super) always: RoaringBitmap,
 }
 
 /// Which of the affected targets are wanted at all.
@@ -47,31 +49,37 @@ impl Analysis {
         change: Change,
         risks: Vec<FileRisk>,
     ) -> Result<Self> {
-        let base = base.unwrap_or(&head);
-        let mut warnings = faults::check(base, &head, &change)?;
-        let seeds = Seeds::new(base, &head, &change, &project.config.triggers);
+        let mut warnings = faults::check(base.unwrap_or(&head), &head, &change)?;
+        let always = always_run(&head, &project.config.always_run_tags);
+        Self::of(project, base, Arc::new(head), change, risks, always, |seeds, change| {
+            warnings.extend_from_slice(&seeds.warnings);
+            if matches!(project.request, Request::Revisions(Revisions::Default)) {
+                project.check_something_changed(change, &seeds.idle_paths().collect::<Vec<_>>())?;
+            }
+            if change.is_named {
+                warnings.extend(seeds.idle_paths().map(|path| format!("{path} reaches no target")));
+            }
+            Ok(warnings)
+        })
+    }
+
+    /// `judge` gives the warnings, or refuses the change.
+    pub(super) fn of(
+        project: &Project,
+        base: Option<&Graph>,
+        graph: Arc<Graph>,
+        change: Change,
+        risks: Vec<FileRisk>,
+        always: RoaringBitmap,
+        judge: impl FnOnce(&Seeds, &Change) -> Result<Vec<String>>,
+    ) -> Result<Self> {
+        let seeds = Seeds::new(base.unwrap_or(&graph), &graph, &change, &project.config.triggers);
+        let warnings = judge(&seeds, &change)?;
         let (reach, scored) =
             rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
-        warnings.extend_from_slice(&seeds.warnings);
-        if matches!(project.request, Request::Revisions(Revisions::Default)) {
-            project.check_something_changed(&change, &seeds.idle_paths().collect::<Vec<_>>())?;
-        }
-        if change.is_named {
-            warnings.extend(seeds.idle_paths().map(|path| format!("{path} reaches no target")));
-        }
-        let always = always_run(&head, &project.config.always_run_tags);
-        let commit = (!project.with_work_tree).then_some(project.head.id);
-        Ok(Self {
-            base: project.base.as_ref().map(|base| base.id),
-            head: commit,
-            graph: head,
-            change,
-            risks,
-            reach,
-            scored,
-            warnings,
-            always,
-        })
+        let base = project.base.as_ref().map(|base| base.id);
+        let head = (!project.with_work_tree).then_some(project.head.id);
+        Ok(Self { base, head, graph, change, risks, reach, scored, warnings, always })
     }
 
     /// Returns nothing for a node that is not affected.
@@ -170,7 +178,7 @@ impl Filter {
     }
 }
 
-fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
+pub(super) fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
     let candidates = graph.nodes("//").take_while(|_| !tags.is_empty());
     let tagged = candidates.filter(|node| {
         graph.details(*node).tags().any(|tag| tag == Details::UNKNOWN_TAG || tags.iter().any(|wanted| wanted == tag))
