@@ -1,0 +1,109 @@
+//! A store in one file.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::types::ValueRef;
+use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
+
+use super::{Connection, EachRow, Row, Value, damaged};
+use crate::problem::{Context, Problem, Result};
+
+/// Readers go on during a write, and a killed writer leaves nothing behind.
+const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16000000; PRAGMA cache_size = -32000";
+
+pub struct Sqlite {
+    connection: rusqlite::Connection,
+    path: PathBuf,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path, patience: Duration) -> Result<Sqlite> {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder).context(format!("cannot make the store's folder {}", folder.display()))?;
+        let connection = rusqlite::Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI);
+        let sqlite = Sqlite { connection: connection.map_err(|error| problem(path, error))?, path: path.into() };
+        sqlite.checked(sqlite.connection.busy_timeout(patience))?;
+        // SQLite does not wait when two programs change the journal mode at once.
+        let start = Instant::now();
+        loop {
+            match sqlite.connection.execute_batch(SETTINGS) {
+                Err(error) if is_busy(&error) && start.elapsed() < patience => {
+                    std::thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
+                }
+                done => return sqlite.checked(done).map(|()| sqlite),
+            }
+        }
+    }
+
+    fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
+        result.map_err(|error| problem(&self.path, error))
+    }
+
+    fn bind(&self, sql: &str, values: &[Value]) -> rusqlite::Result<CachedStatement<'_>> {
+        let mut statement = self.connection.prepare_cached(&sql.replace('$', "?"))?;
+        for (index, value) in values.iter().enumerate() {
+            let value = match *value {
+                Value::Null => ValueRef::Null,
+                Value::Integer(number) => ValueRef::Integer(number),
+                Value::Real(number) => ValueRef::Real(number),
+                Value::Text(text) => text.into(),
+                Value::Bytes(bytes) => ValueRef::Blob(bytes),
+            };
+            statement.raw_bind_parameter(index + 1, value)?;
+        }
+        Ok(statement)
+    }
+}
+
+fn is_busy(error: &rusqlite::Error) -> bool {
+    error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+}
+
+fn problem(path: &Path, error: rusqlite::Error) -> Problem {
+    let hint = match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy) => "another program is writing to it, so try again when that is done",
+        Some(ErrorCode::DiskFull) => "free some space on its disk",
+        _ => "name another with --store or TAPSEL_STORE",
+    };
+    Problem::new(format!("cannot use the store {}: {error}", path.display())).hint(hint)
+}
+
+impl Connection for Sqlite {
+    fn begin(&self) -> &'static str {
+        "BEGIN IMMEDIATE"
+    }
+
+    fn count_tables(&self) -> &'static str {
+        "SELECT count(*) FROM sqlite_master WHERE name = $1"
+    }
+
+    fn run_script(&self, sql: &str) -> Result<()> {
+        self.checked(self.connection.execute_batch(sql))
+    }
+
+    fn execute(&self, sql: &str, values: &[Value]) -> Result<u64> {
+        self.checked(self.bind(sql, values).and_then(|mut statement| statement.raw_execute())).map(|rows| rows as u64)
+    }
+
+    fn query(&self, sql: &str, values: &[Value], each: &mut EachRow) -> Result<()> {
+        let mut statement = self.checked(self.bind(sql, values))?;
+        let mut rows = statement.raw_query();
+        while let Some(row) = self.checked(rows.next())? {
+            each(row)?;
+        }
+        Ok(())
+    }
+}
+
+impl Row for rusqlite::Row<'_> {
+    fn value(&self, column: usize) -> Result<Value<'_>> {
+        Ok(match self.get_ref(column).map_err(|_| damaged())? {
+            ValueRef::Null => Value::Null,
+            ValueRef::Integer(number) => Value::Integer(number),
+            ValueRef::Real(number) => Value::Real(number),
+            ValueRef::Text(text) => Value::Text(str::from_utf8(text).map_err(|_| damaged())?),
+            ValueRef::Blob(bytes) => Value::Bytes(bytes),
+        })
+    }
+}
