@@ -3,6 +3,8 @@
 //! A *canonical* label is `//pkg:name` in the main repository and `@repo//pkg:name` in another. A package is named by
 //! the start of its labels, `//pkg:`, so that sorting labels groups them by package.
 
+use std::borrow::Cow;
+
 /// The names of a BUILD file. The first wins where a folder has both.
 pub const BUILD_FILES: [&str; 2] = ["BUILD.bazel", "BUILD"];
 /// The names that mean a whole package in a pattern, the narrowest first.
@@ -67,6 +69,16 @@ pub fn points_somewhere(start: &str) -> bool {
 /// The package of a canonical label, with its colon.
 pub fn package_of(label: &str) -> &str {
     label.find(':').map_or(label, |colon| &label[..=colon])
+}
+
+pub fn is_wildcard(label: &str) -> bool {
+    WILDCARDS.contains(&&label[package_of(label).len()..])
+}
+
+/// The label, and then each wildcard that covers it.
+pub fn patterns_over(label: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let wildcards = WILDCARDS.into_iter().map(|name| [package_of(label), name].concat().into());
+    std::iter::once(label.into()).chain(wildcards)
 }
 
 /// The repository (empty for the main one), the package's path, and the name.

@@ -1,5 +1,7 @@
 //! Patterns over targets, tags and paths.
 
+use std::borrow::Cow;
+
 use crate::label::{self, Written};
 use crate::problem::{Problem, Result};
 
@@ -68,6 +70,18 @@ impl std::fmt::Display for TargetPattern {
             Self::Package(package) => write!(f, "{package}all"),
             Self::Target(label) => f.write_str(label),
         }
+    }
+}
+
+/// What stands for a label in `--target_pattern_file`. Bazel cuts a line at `#` and trims it, so for some labels only a
+/// wildcard can.
+pub fn line_for(label: &str) -> Cow<'_, str> {
+    if !label.contains('#') && !label.ends_with(' ') {
+        return label.into();
+    }
+    match label::package_of(label).split_once('#') {
+        Some((before, _)) => format!("{}/...:*", label::parent(before)).into(),
+        None => format!("{}*", label::package_of(label)).into(),
     }
 }
 

@@ -3,21 +3,24 @@
 mod expression;
 mod query;
 mod scratch;
+mod signals;
 mod targets;
+mod test;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use expression::Expression;
 pub use query::Attributes;
 pub use scratch::Scratch;
+pub use signals::{check_interrupt, interrupt, is_interrupted};
 pub use targets::{Kind, Target, Targets};
+pub use test::{Exit, Tested, names_event_file};
 
-use crate::problem::{Problem, Result};
+use crate::problem::Problem;
 
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+pub const LOCK_FILE: &str = "MODULE.bazel.lock";
 
 /// Bazel in one workspace.
 pub struct Bazel {
@@ -27,13 +30,9 @@ pub struct Bazel {
     output_base: Option<PathBuf>,
 }
 
-/// Makes further queries fail, so that their callers clean up. Returns whether that was asked for before.
-pub fn interrupt() -> bool {
-    IS_INTERRUPTED.swap(true, Ordering::Relaxed)
-}
-
-pub fn check_interrupt() -> Result<()> {
-    if IS_INTERRUPTED.load(Ordering::Relaxed) { Err(Problem::new("interrupted")) } else { Ok(()) }
+/// Whether a `MODULE.bazel` is the one that Bazel 7 writes where there is none, which has only a comment.
+pub fn is_placeholder(module: &[u8]) -> bool {
+    module.split(|byte| *byte == b'\n').all(|line| line.is_empty() || line.starts_with(b"#"))
 }
 
 impl Bazel {
@@ -46,7 +45,8 @@ impl Bazel {
 
     fn command(&self, name: &str) -> Command {
         let mut command = Command::new(&self.program);
-        command.current_dir(&self.workspace).stdin(Stdio::null());
+        // The store's URL may hold a password, and Bazel puts its environment in the events that it uploads.
+        command.current_dir(&self.workspace).stdin(Stdio::null()).env_remove("TAPSEL_STORE");
         if let Some(output_base) = &self.output_base {
             // The server ends by itself if tapsel is killed.
             command.arg(flag("--output_base=", output_base)).arg("--max_idle_secs=60");

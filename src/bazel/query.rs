@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use itertools::Itertools;
 
-use super::{Bazel, Expression, Targets, check_interrupt, flag};
+use super::{Bazel, Expression, LOCK_FILE, Targets, check_interrupt, flag, is_placeholder};
 use crate::problem::{Context, Problem, Result};
 
 /// With `--keep_going`, the answer holds all that did load.
@@ -40,15 +40,13 @@ impl Bazel {
         let module = self.workspace.join("MODULE.bazel");
         let had_module = module.symlink_metadata().is_ok();
         // Neither mode writes the lock file. The first uses it, and fails if it is out of date.
-        let is_locked = self.workspace.join("MODULE.bazel.lock").exists();
+        let is_locked = self.workspace.join(LOCK_FILE).exists();
         let mut answer = self.run_query(expression, attributes, if is_locked { "error" } else { "off" }, on_target);
         let log = answer.as_ref().map_or_else(|problem| &problem.detail, |targets| &targets.errors);
-        if is_locked && ["lockfile", "MODULE.bazel.lock"].iter().any(|word| log.contains(word)) {
+        if is_locked && ["lockfile", LOCK_FILE].iter().any(|word| log.contains(word)) {
             answer = self.run_query(expression, attributes, "off", on_target);
         }
-        // Bazel 7 writes one, with only a comment, where there is none.
-        let is_comment = |text: String| text.lines().all(|line| line.is_empty() || line.starts_with('#'));
-        if !had_module && fs::read_to_string(&module).is_ok_and(is_comment) {
+        if !had_module && fs::read(&module).is_ok_and(|text| is_placeholder(&text)) {
             fs::remove_file(module).ok();
         }
         answer

@@ -19,7 +19,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn ask<T>(&self, context: &Context, project: &Project, work: impl FnOnce(&Oracle) -> Result<T>) -> Result<T> {
+    /// Returns the program. From here on, Ctrl-C goes to Bazel.
+    pub fn prepare(&self) -> PathBuf {
         // The first signal leaves time to stop the server and remove the temporary folders.
         ctrlc::set_handler(|| {
             if bazel::interrupt() {
@@ -28,7 +29,11 @@ impl Program {
         })
         .ok();
         // CI systems often set a variable to nothing.
-        let program = PathBuf::from(if self.bazel.is_empty() { "bazel".as_ref() } else { self.bazel.as_os_str() });
+        PathBuf::from(if self.bazel.is_empty() { "bazel".as_ref() } else { self.bazel.as_os_str() })
+    }
+
+    pub fn ask<T>(&self, context: &Context, project: &Project, work: impl FnOnce(&Oracle) -> Result<T>) -> Result<T> {
+        let program = self.prepare();
         let answer = terminal::with_progress(context.quiet, "asking Bazel: {human_pos} targets", |tick| {
             work(&Oracle::new(project, &program, tick))
         });

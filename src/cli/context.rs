@@ -12,6 +12,7 @@ use crate::graph::Graph;
 use crate::label;
 use crate::problem::{Context as _, Problem, Result};
 use crate::selector::{Analysis, Options, Project, Request};
+use crate::store::Location;
 
 const LOADING: &str = "loading packages: {human_pos}";
 
@@ -32,6 +33,9 @@ pub struct Context {
     /// Neither read nor write the cache
     #[arg(long, global = true)]
     no_cache: bool,
+    /// Where results are kept: a path or a postgres:// URL [default: tapsel-store in the git directory]
+    #[arg(long, global = true, env = "TAPSEL_STORE", hide_env_values = true, value_name = "PATH|URL")]
+    store: Option<String>,
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
     pub quiet: bool,
@@ -45,14 +49,47 @@ pub struct Files {
 }
 
 impl Context {
-    fn locate(&self) -> Result<(Repository, PathBuf, Options)> {
+    /// Writes a summary, unless asked to be quiet.
+    pub fn say(&self, text: &str) {
+        if !self.quiet {
+            anstream::eprintln!("{text}");
+        }
+    }
+
+    /// A path that was given as an argument.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        self.folder.as_ref().map_or(path.into(), |folder| folder.join(path))
+    }
+
+    fn folder(&self) -> Result<PathBuf> {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        let folder = folder.canonicalize().context(format!("cannot enter {}", folder.display()))?;
+        folder.canonicalize().context(format!("cannot enter {}", folder.display()))
+    }
+
+    pub fn repository(&self) -> Result<Repository> {
+        Repository::discover(&self.folder()?)
+    }
+
+    fn named_store(&self) -> Option<Result<Location>> {
+        let text = self.store.as_ref().filter(|text| !text.trim().is_empty())?;
+        Some(self.folder().and_then(|folder| Location::parse(text, &folder)))
+    }
+
+    /// One that is named needs no repository.
+    pub fn store(&self) -> Result<Location> {
+        let default = || self.repository().map(|repository| Location::inside(&repository.common_dir));
+        let hint = "run tapsel inside a clone, or name a store with --store or TAPSEL_STORE";
+        self.named_store().unwrap_or_else(|| default().map_err(|problem| problem.hint(hint)))
+    }
+
+    fn locate(&self) -> Result<(Repository, PathBuf, Options)> {
+        let folder = self.folder()?;
         let options = Options {
             workspace: self.workspace.clone(),
             cache_dir: self.cache_dir.as_ref().filter(|path| !path.is_empty()).map(|path| folder.join(path)),
             cache_megabytes: self.cache_megabytes,
             no_cache: self.no_cache,
+            store: self.named_store(),
         };
         Ok((Repository::discover(&folder)?, folder, options))
     }

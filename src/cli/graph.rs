@@ -1,7 +1,7 @@
 //! `tapsel graph`
 
-use super::affected::split_patterns;
 use super::context::Context;
+use super::question::split_patterns;
 use super::terminal::{self, Failure};
 use crate::pattern::Scope;
 use crate::report::graph as report;

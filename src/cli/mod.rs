@@ -3,11 +3,14 @@
 mod affected;
 mod bazel;
 mod context;
-#[allow(dead_code)]
 mod csv_options;
 mod graph;
+mod question;
+mod results;
+mod running;
 mod selection;
 mod terminal;
+mod test;
 mod verify;
 mod why;
 
@@ -29,9 +32,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Affected(affected::Args),
+    Test(test::Args),
     Why(why::Args),
     Graph(graph::Args),
     Verify(verify::Args),
+    Results(results::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -43,6 +48,8 @@ pub fn main() -> ExitCode {
     });
     let outcome = match &cli.command {
         Command::Affected(args) => affected::run(&cli.context, args),
+        Command::Test(args) => test::run(&cli.context, args),
+        Command::Results(args) => results::run(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
         Command::Graph(args) => graph::run(&cli.context, args),
         Command::Verify(args) => verify::run(&cli.context, args),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anstream::eprintln;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::bazel::Exit;
 use crate::problem::{Context, Problem};
 use crate::report::{BOLD, ERROR, WARNING, printable};
 
@@ -19,7 +20,18 @@ pub enum Failure {
     Problem(Problem),
     /// The arguments make no sense.
     Usage(Problem),
+    /// Bazel has said why.
+    Bazel(Exit),
 }
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    #[value(alias = "text")]
+    Table,
+    Json,
+}
+
+pub type Output = BufWriter<Box<dyn Write>>;
 
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
@@ -29,7 +41,10 @@ impl From<Problem> for Failure {
 
 impl Failure {
     pub fn report(&self) -> ExitCode {
-        let (Self::Problem(problem) | Self::Usage(problem)) = self;
+        let problem = match self {
+            Self::Problem(problem) | Self::Usage(problem) => problem,
+            Self::Bazel(Exit(code)) => return ExitCode::from(*code),
+        };
         eprintln!("{ERROR}error:{ERROR:#} {}", printable(&problem.message));
         if !problem.detail.trim().is_empty() {
             eprintln!("{}", printable(problem.detail.trim_end()));
@@ -55,10 +70,7 @@ pub fn stdout_is_terminal() -> bool {
 }
 
 /// Writes data. A reader that stops early, like `head`, is no failure.
-pub fn print(
-    write: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> io::Result<()>,
-    is_styled: bool,
-) -> Result<(), Failure> {
+pub fn print(write: impl FnOnce(&mut Output) -> io::Result<()>, is_styled: bool) -> Result<(), Failure> {
     let stdout: Box<dyn Write> =
         if is_styled { Box::new(anstream::stdout().lock()) } else { Box::new(io::stdout().lock()) };
     let mut out = BufWriter::with_capacity(1 << 16, stdout);

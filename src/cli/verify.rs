@@ -1,7 +1,5 @@
 //! `tapsel verify`
 
-use anstream::eprintln;
-
 use super::bazel::Program;
 use super::context::{Context, Files};
 use super::terminal::{self, Failure};
@@ -54,8 +52,6 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     if outcome.count(Verdict::Missing) > 0 {
         return Err(Problem::new(report::summary(&outcome)).into());
     }
-    if !context.quiet {
-        eprintln!("{}", report::summary(&outcome));
-    }
+    context.say(&report::summary(&outcome));
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod copy;
 mod diff;
+mod line;
 mod log;
 mod objects;
 mod program;

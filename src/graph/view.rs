@@ -245,6 +245,11 @@ impl Graph {
         is_hidden.then(|| self.dependents(id).find(|user| self.kind(*user) == Kind::Wildcard))?
     }
 
+    /// Whether a label is a test's, or a wildcard.
+    pub fn may_hold_tests(&self, label: &str) -> bool {
+        self.find(label).map(|id| self.kind(id)).is_some_and(|kind| kind.is_test() || kind == Kind::Wildcard)
+    }
+
     /// The node that stands for a package's unknown tests, if it is unsure.
     pub fn wildcard(&self, package: &str) -> Option<NodeId> {
         let candidates = label::WILDCARDS.into_iter().filter_map(|name| self.find(&[package, name].concat()));

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use crate::bazel::LOCK_FILE;
 use crate::git::{self, Tree};
 use crate::graph::Graph;
 use crate::label;
 use crate::loading::{Link, hubs, locked_hubs};
 use crate::problem::Result;
 
-const LOCK_FILE: &str = "MODULE.bazel.lock";
 const MOST_LOCK_BYTES: usize = 256 << 20;
 
 /// The index of a changed path.

@@ -4,10 +4,10 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::{BOLD, DIM, count, printable};
+use super::{BOLD, DIM, count, printable, write_json};
 use crate::impact::Reason;
-use crate::label;
 use crate::loading::hubs;
+use crate::pattern;
 use crate::schedule::{Pick, Plan};
 use crate::selector::Analysis;
 
@@ -48,28 +48,15 @@ pub fn json(out: &mut impl Write, analysis: &Analysis, plan: &Plan, with_builds:
         builds: with_builds.then_some(&plan.builds),
         unsure: unsure(analysis, plan),
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    write_json(out, &document)
 }
 
 /// For `--target_pattern_file`.
 pub fn labels(out: &mut impl Write, plan: &Plan) -> Result<()> {
     for Pick { label, .. } in plan.tests.iter().chain(&plan.builds) {
-        // Bazel cuts a line at `#` and trims it, so only the package can stand for such a label.
-        match label.contains('#') || label.ends_with(' ') {
-            true => writeln!(out, "{}*", covering_pattern(label))?,
-            false => out.write_all(label.as_bytes()).and_then(|()| out.write_all(b"\n"))?,
-        }
+        out.write_all(pattern::line_for(label).as_bytes()).and_then(|()| out.write_all(b"\n"))?;
     }
     Ok(())
-}
-
-/// Up to the colon of a pattern that has no `#` in it and covers the label.
-fn covering_pattern(label: &str) -> String {
-    match label::package_of(label).split_once('#') {
-        Some((before, _)) => format!("{}/...:", label::parent(before)),
-        None => label::package_of(label).to_owned(),
-    }
 }
 
 pub fn table(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<()> {

@@ -2,10 +2,14 @@
 
 pub mod affected;
 pub mod graph;
+pub mod results;
+mod table;
+pub mod test;
 pub mod verify;
 pub mod why;
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
@@ -25,4 +29,26 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |character: char| character.is_control() && character != '\n';
     if text.contains(is_unsafe) { text.replace(is_unsafe, " ").into() } else { text.into() }
+}
+
+/// Such as "0.4 s", "12 min" or "3.5 h".
+pub fn span(seconds: f64) -> String {
+    const UNITS: [(f64, f64, &str); 3] = [(172_800.0, 86_400.0, "days"), (5400.0, 3600.0, "h"), (90.0, 60.0, "min")];
+    let (_, unit, name) = UNITS.into_iter().find(|(least, ..)| seconds >= *least).unwrap_or((0.0, 1.0, "s"));
+    format!("{:.*} {name}", usize::from(seconds / unit < 9.95), seconds / unit)
+}
+
+/// In UTC.
+pub fn minute(time: jiff::Timestamp) -> String {
+    time.strftime("%F %R").to_string()
+}
+
+/// The start of a commit's id. Any other name of a build stays whole.
+pub fn short(commit: &str) -> &str {
+    if crate::results::is_commit_id(commit) { &commit[..10] } else { commit }
+}
+
+pub fn write_json(out: &mut impl Write, document: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, document)?;
+    writeln!(out).and_then(|()| out.flush())
 }

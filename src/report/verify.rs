@@ -128,8 +128,7 @@ pub fn json(out: &mut impl Write, outcome: &Outcome) -> Result<()> {
         extra: groups(outcome, Verdict::Extra),
         harmless: groups(outcome, Verdict::Harmless),
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    super::write_json(out, &document)
 }
 
 pub fn text(out: &mut impl Write, outcome: &Outcome, shows_all: bool) -> Result<()> {

@@ -1,10 +1,15 @@
 //! Test outcomes as plain data, their readers, flakes and transitions.
 
+pub mod bep;
 pub mod csv;
 pub mod input;
 pub mod junit;
 mod outcome;
 mod target;
+mod transitions;
+mod verdicts;
 
-pub use outcome::{Outcome, Run, Sink, Status};
+pub use outcome::{Outcome, Run, Sink, Status, is_commit_id};
 pub use target::canonical_target;
+pub use transitions::{MainLine, Place, Red, Transition, Transitions, Turn};
+pub use verdicts::{Flake, Verdicts};

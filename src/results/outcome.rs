@@ -55,6 +55,11 @@ pub enum Status {
     Skipped = 9,
 }
 
+/// Whether the name of a build is a whole git id.
+pub fn is_commit_id(name: &str) -> bool {
+    matches!(name.len(), 40 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 impl Run {
     /// The work tree differed from the commit, or may have, in a way that was not recorded.
     pub const UNKNOWN_EDITS: &str = "unknown";

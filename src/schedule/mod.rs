@@ -1,5 +1,6 @@
 //! From affected tests to the order in which to run them, and what to leave for later.
 
+pub mod job;
 pub mod shards;
 pub mod waves;
 

@@ -2,19 +2,31 @@
 
 mod analysis;
 mod ask;
+mod checkout;
 mod faults;
+pub mod import;
+mod main_line;
 mod oracle;
 mod project;
+mod recording;
+mod runner;
+mod saved_plan;
+mod tally;
 pub mod verify;
 pub mod walk;
 
 use std::sync::LazyLock;
 
 pub use analysis::{Analysis, Filter};
+pub use checkout::Checkout;
+pub use main_line::main_line;
 pub use oracle::Oracle;
 use project::is_workspace;
 pub use project::{Options, Project};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use runner::Runner;
+pub use saved_plan::SavedPlan;
+pub use tally::{Class, Shadow, Tally};
 
 use crate::git::{Changelist, Commit, Revisions, Tree};
 use crate::graph::{Cache, Graph, Graphs, Stored};

@@ -16,7 +16,7 @@ pub struct Oracle<'o> {
 }
 
 /// One revision on disk, and Bazel in it.
-pub(super) struct Checkout<'c> {
+pub(super) struct Site<'c> {
     /// Stands for the root of the git repository.
     pub folder: PathBuf,
     bazel: Bazel,
@@ -29,12 +29,12 @@ impl<'o> Oracle<'o> {
         Self { project, program, on_target, scratch: OnceCell::new() }
     }
 
-    pub(super) fn head(&self) -> Result<Checkout<'_>> {
+    pub(super) fn head(&self) -> Result<Site<'_>> {
         self.work_tree().filter(|_| self.project.with_work_tree).map_or_else(|| self.copy(&self.project.head), Ok)
     }
 
     /// As `head`, but spares the copy if the work tree is that commit. Bazel then also sees what git ignores.
-    pub(super) fn nearest_head(&self) -> Result<Checkout<'_>> {
+    pub(super) fn nearest_head(&self) -> Result<Site<'_>> {
         let Project { repository, head, with_work_tree, .. } = self.project;
         let is_checked_out = || {
             repository.commit("HEAD").is_ok_and(|current| current.tree.root == head.tree.root)
@@ -43,22 +43,22 @@ impl<'o> Oracle<'o> {
         self.work_tree().filter(|_| *with_work_tree || is_checked_out()).map_or_else(|| self.copy(head), Ok)
     }
 
-    fn work_tree(&self) -> Option<Checkout<'_>> {
+    fn work_tree(&self) -> Option<Site<'_>> {
         let folder = self.project.repository.work_dir.clone()?;
         let bazel = Bazel::new(self.program, &folder.join(&self.project.root));
-        Some(Checkout { folder, bazel, on_target: self.on_target })
+        Some(Site { folder, bazel, on_target: self.on_target })
     }
 
-    pub(super) fn copy(&self, commit: &Commit) -> Result<Checkout<'_>> {
+    pub(super) fn copy(&self, commit: &Commit) -> Result<Site<'_>> {
         let scratch = self.scratch.get_or_init(Scratch::new).as_ref().map_err(Clone::clone)?;
         let folder = scratch.folder()?;
         self.project.repository.check_out(commit.id, &folder)?;
         let bazel = scratch.bazel(self.program, &folder.join(&self.project.root));
-        Ok(Checkout { folder, bazel, on_target: self.on_target })
+        Ok(Site { folder, bazel, on_target: self.on_target })
     }
 }
 
-impl Checkout<'_> {
+impl Site<'_> {
     pub fn query(&self, expression: &Expression, attributes: Attributes) -> Result<Targets> {
         self.bazel.query(expression, attributes, self.on_target)
     }

@@ -11,6 +11,7 @@ use crate::label;
 use crate::loading::MARKERS;
 use crate::problem::{Context, Problem, Result};
 use crate::starlark::budget::MAX_FILE_BYTES;
+use crate::store::Location;
 
 /// Settings that come from flags or the environment, and so win over `tapsel.toml`.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,8 @@ pub struct Options {
     pub cache_dir: Option<PathBuf>,
     pub cache_megabytes: Option<u64>,
     pub no_cache: bool,
+    /// An error here stops only the work that needs a store.
+    pub store: Option<Result<Location>>,
 }
 
 pub struct Project {
@@ -35,6 +38,7 @@ pub struct Project {
     /// The folder that relative patterns start at, from the workspace's.
     pub folder: String,
     pub config: Config,
+    pub store: Result<Location>,
     pub(super) models: BTreeMap<String, Vec<u8>>,
     pub(super) cache: Cache,
 }
@@ -78,7 +82,8 @@ impl Project {
         let megabytes = options.cache_megabytes.or(config.cache_megabytes).unwrap_or(Cache::DEFAULT_MEGABYTES);
         let cache = Cache::new((!options.no_cache).then_some(cache_dir), megabytes);
         let folder = label::below(&root, &folder).unwrap_or_default().to_owned();
-        Ok(Project { repository, request, base, head, with_work_tree, root, folder, config, models, cache })
+        let store = options.store.clone().unwrap_or_else(|| Ok(Location::inside(&repository.common_dir)));
+        Ok(Project { repository, request, base, head, with_work_tree, root, folder, config, store, models, cache })
     }
 
     /// The project at one commit, or at the work tree.

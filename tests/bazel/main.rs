@@ -5,6 +5,7 @@ mod edits;
 mod events;
 mod examples;
 mod property;
+mod running;
 mod verify;
 mod workspace;
 mod world;

@@ -65,6 +65,7 @@ impl Workspace {
             ("WORKSPACE", &legacy),
             ("rules/BUILD", ""),
             ("rules/rules.bzl", include_str!("starlark/rules.bzl")),
+            ("rules/scripts.bzl", include_str!("starlark/scripts.bzl")),
             ("rules/constants.bzl", include_str!("starlark/constants.bzl")),
         ]);
         workspace.write(files);
@@ -90,7 +91,7 @@ impl Workspace {
         self.git(&["commit", "--quiet", "--allow-empty", "--message=change"]);
     }
 
-    fn run(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Run {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TAPSEL_") || name.starts_with("GIT_")) {
@@ -98,9 +99,11 @@ impl Workspace {
         }
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("TAPSEL_BAZEL", self.outside.path().join("bazel")).env("TMPDIR", self.outside.path().join("tmp"));
-        let Output { status, stdout, stderr } = command.output().unwrap();
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Run { code: status.code().unwrap_or(-1), stdout, stderr }
+        command
+    }
+
+    fn run(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Run {
+        Run::from(self.command(program, arguments).output().unwrap())
     }
 
     #[track_caller]
@@ -140,6 +143,13 @@ impl Drop for Workspace {
     fn drop(&mut self) {
         // This stops the server too.
         self.bazel(&["clean", "--expunge"]);
+    }
+}
+
+impl From<Output> for Run {
+    fn from(Output { status, stdout, stderr }: Output) -> Self {
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Run { code: status.code().unwrap_or(-1), stdout, stderr }
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Repo {
     home: TempDir,
     /// Where commands run.
     pub folder: PathBuf,
+    /// Set for each run of tapsel.
+    pub variables: Vec<(&'static str, String)>,
 }
 
 pub struct Outcome {
@@ -49,7 +51,7 @@ impl Repo {
     pub fn from(steps: &str) -> Self {
         let home = TempDir::new().unwrap();
         fs::write(home.path().join(".gitconfig"), GIT_CONFIG).unwrap();
-        let mut repo = Self { folder: home.path().canonicalize().unwrap(), home };
+        let mut repo = Self { folder: home.path().canonicalize().unwrap(), home, variables: Vec::new() };
         repo.folder = repo.sh(&format!("git init -q repo; cd repo\n{steps}\npwd")).lines().last().unwrap().into();
         repo
     }
@@ -80,10 +82,37 @@ impl Repo {
         fs::write(path, content).unwrap();
     }
 
+    pub fn id(&self, revision: &str) -> String {
+        self.sh(&format!("git rev-parse {revision}")).trim().into()
+    }
+
+    /// Makes tapsel run these shell steps in place of Bazel. Each call's patterns are added to `../calls` as one line.
+    pub fn with_fake_bazel(mut self, steps: &str) -> Self {
+        let find = "for word; do case $word in --target_pattern_file=*) patterns=${word#*=};; --build_event_binary_file=*) events=${word#*=};; esac; done";
+        self.write("../bazel", format!("#!/bin/sh\n{find}\necho $(cat $patterns) >>../calls\n{steps}\n"));
+        self.sh("chmod +x ../bazel; touch ../calls");
+        self.variables.push(("TAPSEL_BAZEL", "../bazel".into()));
+        self
+    }
+
+    /// The patterns of each call of the fake Bazel since this was last asked.
+    pub fn take_calls(&self) -> Vec<Vec<String>> {
+        self.sh("cat ../calls; : >../calls").lines().map(|line| line.split(' ').map(String::from).collect()).collect()
+    }
+
+    /// These columns of each stored result, with a space between them.
+    pub fn stored(&self, columns: &[&str]) -> Vec<String> {
+        let export = self.run("results export");
+        let rows = csv::Reader::from_reader(export.success().as_bytes()).into_deserialize();
+        let pick =
+            |row: BTreeMap<String, String>| columns.iter().map(|name| &*row[*name]).collect::<Vec<_>>().join(" ");
+        rows.map(|row| pick(row.unwrap())).collect()
+    }
+
     /// `arguments` are split as a shell would.
     pub fn tapsel(&self, arguments: &str) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_tapsel"));
-        command.args(shlex::split(arguments).unwrap());
+        command.args(shlex::split(arguments).unwrap()).envs(self.variables.iter().cloned());
         command
     }
 

@@ -12,7 +12,7 @@ pub use causes::Cause;
 use causes::Judge;
 use serde::Serialize;
 
-use super::oracle::Checkout;
+use super::oracle::Site;
 use super::{Analysis, Oracle};
 use crate::bazel::{Attributes, Expression, Targets};
 use crate::git::Id;
@@ -91,7 +91,7 @@ pub fn graph(oracle: &Oracle, graph: &Graph) -> Result<Outcome> {
 
 /// Compares the selection with the one that follows from Bazel's graphs.
 pub fn selection(oracle: &Oracle, analysis: &Analysis) -> Result<Outcome> {
-    let load = |checkout: &Checkout| {
+    let load = |checkout: &Site| {
         let mut targets = main_repository(checkout, Attributes::All)?;
         let others = &analysis.graph.setup.layout.sites[1..];
         // A path from a change can lead through a repository in the tree, though parts of one need not load.
@@ -114,7 +114,7 @@ pub fn selection(oracle: &Oracle, analysis: &Analysis) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn main_repository(checkout: &Checkout, attributes: Attributes) -> Result<Targets> {
+fn main_repository(checkout: &Site, attributes: Attributes) -> Result<Targets> {
     let targets = checkout.query(&Expression::repositories([""]), attributes)?;
     if targets.packages.is_empty() {
         return Err(Problem::new("Bazel loaded no package, so there is nothing to compare with")

@@ -21,7 +21,10 @@ pub fn connector(url: &str) -> Result<(String, MakeRustlsConnect)> {
     let rest = query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with("sslrootcert="));
     let rest = rest.map(|pair| if pair.starts_with("sslmode=verify-") { "sslmode=require" } else { pair }).join("&");
 
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds with a plain C compiler")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds in seconds with a plain C compiler"
+    )]
     let provider = Arc::new(ring::default_provider());
     let anyone = Arc::new(AnyCertificate(provider.signature_verification_algorithms));
     let config = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();

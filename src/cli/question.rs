@@ -1,0 +1,78 @@
+//! The arguments that say which change is meant, and which of its tests are wanted.
+
+use std::mem::ManuallyDrop;
+
+use super::context::{Context, Files};
+use super::selection::Selection;
+use super::terminal::Failure;
+use crate::loading::Kind;
+use crate::pattern::{Scope, TagFilter, TargetPattern};
+use crate::problem::Problem;
+use crate::schedule::{Limits, Plan};
+use crate::selector::{Analysis, Filter, Project};
+
+#[derive(clap::Args)]
+pub struct Question {
+    /// REV (since its merge base with HEAD, with the work tree), A..B or A...B [default: the remote's default branch]
+    revs: Option<String>,
+    /// Keep only targets that match. Put `--` before a pattern that starts with `-`
+    #[arg(value_name = "PATTERN")]
+    patterns: Vec<String>,
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    selection: Selection,
+    /// Keep only targets with one of these tags, and none of those that start with `-`
+    #[arg(long, value_delimiter = ',', allow_hyphen_values = true, alias = "test_tag_filters")]
+    tags: Vec<String>,
+}
+
+pub struct Answer {
+    pub project: Project,
+    pub analysis: ManuallyDrop<Analysis>,
+    pub filter: Filter,
+    pub limits: Limits,
+}
+
+impl Question {
+    /// `builds` says whether targets that are no tests are wanted too.
+    pub fn answer(&self, context: &Context, more_patterns: &[String], builds: bool) -> Result<Answer, Failure> {
+        let (revisions, patterns) = split_patterns(self.revs.as_deref(), &[&self.patterns[..], more_patterns].concat());
+        let project = context.project(revisions, &self.files)?;
+        let scope = Scope::parse(&patterns, &project.folder).map_err(Failure::Usage)?;
+        let filter = Filter { scope, tags: TagFilter::new(self.tags.iter().map(String::as_str)), builds };
+        let analysis = context.analyze(&project)?;
+        check_scope(&analysis, &filter.scope)?;
+        let limits = self.selection.limits(&project.config);
+        Ok(Answer { project, analysis, filter, limits })
+    }
+}
+
+impl Answer {
+    pub fn plan(&self) -> Result<Plan<'_>, Problem> {
+        let Self { analysis, filter, limits, .. } = self;
+        crate::selector::in_pool(|| Ok(analysis.plan(filter, *limits)))
+    }
+}
+
+/// The revisions may be left out, and then the first word is a pattern. No revision looks like one.
+pub fn split_patterns<'a>(first: Option<&'a str>, rest: &[String]) -> (Option<&'a str>, Vec<String>) {
+    let is_pattern = |word: &&str| {
+        word.starts_with(['/', ':', '-']) && !word.starts_with(":/") || *word == "..." || word.ends_with("/...")
+    };
+    let patterns = first.filter(is_pattern).map(String::from).into_iter().chain(rest.iter().cloned());
+    (first.filter(|word| !is_pattern(word)), patterns.collect())
+}
+
+/// A mistyped pattern must not pass for an empty selection.
+fn check_scope(analysis: &Analysis, scope: &Scope) -> Result<(), Problem> {
+    let graph = &analysis.graph;
+    for pattern in scope.included() {
+        let is_match = |node| graph.kind(node) != Kind::Missing && pattern.matches(graph.label(node));
+        let may_exist = matches!(pattern, TargetPattern::Target(label) if graph.wildcard(crate::label::package_of(label)).is_some());
+        if !may_exist && !graph.nodes(&pattern.prefix()).any(is_match) {
+            return Err(Problem::new(format!("no target matches {pattern}")).hint("`tapsel graph` lists the targets"));
+        }
+    }
+    Ok(())
+}

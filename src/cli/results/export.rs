@@ -1,0 +1,31 @@
+//! `tapsel results export`
+
+use super::Which;
+use crate::cli::context::Context;
+use crate::cli::terminal::{self, Failure};
+use crate::problem::Problem;
+use crate::results::csv;
+
+/// Write the results as CSV, which imports back with nothing lost
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tapsel results export | gzip >results.csv.gz")]
+pub struct Args {
+    #[command(flatten)]
+    which: Which,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    let mut read = Ok(());
+    let write = |out: &mut terminal::Output| {
+        let (mut writer, mut written) = (csv::Writer::new(out)?, Ok(()));
+        let stopped = args.which.read(context, &mut |run, outcome| {
+            written = writer.write(run, outcome);
+            written.as_ref().map_err(|_| Problem::new("the output has failed")).copied()
+        });
+        written?;
+        read = stopped;
+        writer.finish()
+    };
+    terminal::print(write, false)?;
+    Ok(read?)
+}

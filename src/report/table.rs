@@ -1,0 +1,28 @@
+//! Columns as wide as their cells.
+
+use std::io::{Result, Write};
+
+use super::{BOLD, printable};
+
+/// A title that starts with `>` has its column aligned to the right. With no rows, nothing is written.
+pub fn write<const N: usize>(
+    out: &mut impl Write,
+    titles: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Result<()> {
+    let rows: Vec<[String; N]> = rows.map(|row| row.map(|cell| printable(&cell).replace('\n', " "))).collect();
+    let head = titles.map(|title| title.trim_start_matches('>').to_owned());
+    let width = |column: usize| rows.iter().chain([&head]).map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; N] = std::array::from_fn(width);
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).zip(titles).map(|((cell, width), title)| {
+            let padding = " ".repeat(width - cell.chars().count());
+            if title.starts_with('>') { padding + cell } else { [cell, &*padding].concat() }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    if !rows.is_empty() {
+        writeln!(out, "{BOLD}{}{BOLD:#}", line(&head))?;
+    }
+    rows.iter().try_for_each(|row| writeln!(out, "{}", line(row)))
+}

@@ -1,0 +1,167 @@
+//! The few fields of Bazel's build events that are read, as protocol buffers and as JSON.
+//!
+//! A stream holds the client's whole environment. What is not declared here is skipped unread.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use prost::Message;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::results::Status;
+
+macro_rules! messages {
+    ($(struct $name:ident { $($(#[$about:meta])+ $field:ident: $kind:ty,)* })*) => {$(
+        #[derive(Message, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        pub struct $name { $($(#[$about])+ pub $field: $kind,)* }
+    )*};
+}
+
+messages! {
+    struct Event {
+        #[prost(message, tag = "1")] id: Option<Id>,
+        #[prost(message, tag = "4")] aborted: Option<Aborted>,
+        #[prost(message, tag = "5")] started: Option<Started>,
+        #[prost(message, tag = "8")] completed: Option<Completed>,
+        #[prost(message, tag = "9")] test_summary: Option<Summary>,
+        #[prost(message, tag = "10")] test_result: Option<Attempt>,
+        #[prost(message, tag = "14")] finished: Option<Finished>,
+        #[prost(message, tag = "16")] workspace_status: Option<WorkspaceStatus>,
+        #[prost(message, tag = "18")] configured: Option<Configured>,
+        #[prost(bool, tag = "20")] last_message: bool,
+        #[prost(message, tag = "26")] build_metadata: Option<Metadata>,
+    }
+    struct Id {
+        #[prost(message, tag = "5")] target_completed: Option<TargetId>,
+        #[prost(message, tag = "7")] test_summary: Option<SummaryId>,
+        #[prost(message, tag = "8")] test_result: Option<AttemptId>,
+        #[prost(message, tag = "16")] target_configured: Option<TargetId>,
+    }
+    struct TargetId {
+        #[prost(string, tag = "1")] label: String,
+        #[prost(string, tag = "2")] aspect: String,
+        #[prost(message, tag = "3")] configuration: Option<Configuration>,
+    }
+    struct SummaryId {
+        #[prost(string, tag = "1")] label: String,
+        #[prost(message, tag = "2")] configuration: Option<Configuration>,
+    }
+    struct AttemptId {
+        #[prost(string, tag = "1")] label: String,
+        #[prost(uint32, tag = "2")] run: u32,
+        #[prost(uint32, tag = "3")] shard: u32,
+        #[prost(uint32, tag = "4")] attempt: u32,
+        #[prost(message, tag = "5")] configuration: Option<Configuration>,
+    }
+    struct Configuration {
+        #[prost(string, tag = "1")] id: String,
+    }
+    struct Aborted {
+        #[prost(int32, tag = "1")] #[serde(deserialize_with = "reason")] reason: i32,
+    }
+    struct Started {
+        #[prost(string, tag = "1")] uuid: String,
+        #[prost(int64, tag = "2")] #[serde(deserialize_with = "integer")] start_time_millis: i64,
+        #[prost(string, tag = "7")] workspace_directory: String,
+        #[prost(message, tag = "9")] start_time: Option<Time>,
+    }
+    struct Configured {
+        #[prost(string, tag = "1")] target_kind: String,
+    }
+    struct Completed {
+        #[prost(bool, tag = "1")] success: bool,
+    }
+    struct Summary {
+        #[prost(int32, tag = "5")] #[serde(deserialize_with = "status")] overall_status: i32,
+    }
+    struct Attempt {
+        #[prost(int64, tag = "3")] #[serde(deserialize_with = "integer")] test_attempt_duration_millis: i64,
+        #[prost(bool, tag = "4")] cached_locally: bool,
+        #[prost(int32, tag = "5")] #[serde(deserialize_with = "status")] status: i32,
+        #[prost(int64, tag = "6")] #[serde(deserialize_with = "integer")] test_attempt_start_millis_epoch: i64,
+        #[prost(message, tag = "8")] execution_info: Option<Execution>,
+        #[prost(message, tag = "10")] test_attempt_start: Option<Time>,
+        #[prost(message, tag = "11")] test_attempt_duration: Option<Time>,
+    }
+    struct Execution {
+        #[prost(bool, tag = "6")] cached_remotely: bool,
+    }
+    struct Finished {}
+    struct WorkspaceStatus {
+        #[prost(message, repeated, tag = "1")] item: Vec<Item>,
+    }
+    struct Item {
+        #[prost(string, tag = "1")] key: String,
+        #[prost(string, tag = "2")] value: String,
+    }
+    struct Metadata {
+        #[prost(map = "string, string", tag = "1")] metadata: HashMap<String, String>,
+    }
+}
+
+/// A timestamp or a duration, which have the same fields.
+#[derive(Clone, Copy, Message, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Time {
+    #[prost(int64, tag = "1")]
+    seconds: i64,
+    #[prost(int32, tag = "2")]
+    nanos: i32,
+}
+
+impl Aborted {
+    pub const LOADING_FAILURE: i32 = 5;
+    pub const ANALYSIS_FAILURE: i32 = 6;
+    pub const SKIPPED: i32 = 7;
+}
+
+impl Time {
+    /// Bazel writes each time twice, and the milliseconds are deprecated.
+    pub fn millis(time: Option<Time>, or_else: i64) -> i64 {
+        time.map_or(or_else, |time| time.seconds.saturating_mul(1000).saturating_add(i64::from(time.nanos) / 1_000_000))
+    }
+}
+
+impl TryFrom<String> for Time {
+    type Error = jiff::Error;
+
+    fn try_from(text: String) -> Result<Time, jiff::Error> {
+        let span = if text.ends_with('s') { text.parse()? } else { text.parse::<Timestamp>()?.as_duration() };
+        Ok(Time { seconds: span.as_secs(), nanos: span.subsec_nanos() })
+    }
+}
+
+/// How JSON may spell a 64-bit integer, or the value of an enum.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Spelling {
+    Number(i64),
+    Text(String),
+}
+
+fn spelled<'d, D: Deserializer<'d>>(json: D, meaning: impl Fn(&str) -> Option<i64>) -> Result<i64, D::Error> {
+    match Spelling::deserialize(json)? {
+        Spelling::Number(number) => Ok(number),
+        Spelling::Text(text) => meaning(&text).ok_or_else(|| D::Error::custom("unknown value")),
+    }
+}
+
+fn integer<'d, D: Deserializer<'d>>(json: D) -> Result<i64, D::Error> {
+    spelled(json, |text| text.parse().ok())
+}
+
+fn status<'d, D: Deserializer<'d>>(json: D) -> Result<i32, D::Error> {
+    spelled(json, |name| Status::from_name(name).map(|status| status as i64)).map(|number| number as i32)
+}
+
+fn reason<'d, D: Deserializer<'d>>(json: D) -> Result<i32, D::Error> {
+    let number = |name: &str| match name {
+        "LOADING_FAILURE" => Aborted::LOADING_FAILURE,
+        "ANALYSIS_FAILURE" => Aborted::ANALYSIS_FAILURE,
+        "SKIPPED" => Aborted::SKIPPED,
+        _ => 0,
+    };
+    spelled(json, |name| Some(number(name).into())).map(|number| number as i32)
+}

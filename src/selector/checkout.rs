@@ -1,0 +1,78 @@
+//! What is checked out, which is what Bazel tests.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Project, in_pool};
+use crate::bazel::{LOCK_FILE, is_placeholder};
+use crate::git::{self, Commit, Repository, Tree};
+use crate::graph::Graphs;
+use crate::impact::{Change, Seeds};
+use crate::label;
+use crate::problem::Result;
+use crate::results::Run;
+
+pub struct Checkout {
+    pub commit: Commit,
+    pub branch: String,
+    /// Each path that differs from the commit, and what is there.
+    edits: Vec<(String, Option<git::Entry>)>,
+}
+
+impl Project {
+    pub fn checkout(&self) -> Result<Checkout> {
+        let idle = |commit: &Commit, tree: &Tree| {
+            let mut graphs = Graphs::new(&self.cache, &self.root, &self.models, &|| {});
+            let (before, change) = (graphs.of_commit(commit)?, Change::between(&commit.tree, tree, &self.root)?);
+            let after = graphs.near(&before, tree)?;
+            Ok(Seeds::new(&before, &after, &change, &self.config.triggers).idle_paths().map(String::from).collect())
+        };
+        Checkout::of(&self.repository, |commit, tree| in_pool(|| idle(commit, tree)).unwrap_or_default())
+    }
+}
+
+impl Checkout {
+    /// A new file is no edit if Bazel makes it by itself, or if no target reads it, as with a log or a plan. `idle`
+    /// gives the sorted paths that no target reads.
+    pub(super) fn of(repository: &Repository, idle: impl FnOnce(&Commit, &Tree) -> Vec<String>) -> Result<Checkout> {
+        let commit = repository.head_or_nothing()?;
+        let tree = repository.work_tree(&commit.tree)?;
+        let is_bazels = |change: &git::Change| match label::file_name(&change.path) {
+            LOCK_FILE => true,
+            "MODULE.bazel" => change
+                .new
+                .as_ref()
+                .and_then(|new| tree.read(new, 1 << 16).ok())
+                .is_some_and(|text| is_placeholder(&text)),
+            _ => false,
+        };
+        let mut changes = commit.tree.changes_to(&tree)?;
+        changes.retain(|change| change.old.is_some() || !is_bazels(change));
+        if changes.iter().any(|change| change.old.is_none()) {
+            let idle = idle(&commit, &tree);
+            changes.retain(|change| change.old.is_some() || idle.binary_search(&change.path).is_err());
+        }
+        let edits = changes.into_iter().map(|change| (change.path, change.new)).collect();
+        Ok(Checkout { commit, branch: repository.branch(), edits })
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
+    /// For results that come from it.
+    pub fn run(&self) -> Run {
+        let fingerprint = || format!("e{:016x}", xxh3_64(format!("{:?}", self.edits).as_bytes()));
+        Run {
+            commit: self.commit.id.to_string(),
+            edits: if self.is_dirty() { fingerprint() } else { String::new() },
+            branch: self.branch.clone(),
+            ..Run::default()
+        }
+    }
+
+    /// Bazel may rewrite its lock file as it runs.
+    pub fn is_still(&self, later: &Checkout) -> bool {
+        let is_ours = |(path, _): &&(String, _)| label::file_name(path) != LOCK_FILE;
+        self.commit.id == later.commit.id && self.edits.iter().filter(is_ours).eq(later.edits.iter().filter(is_ours))
+    }
+}

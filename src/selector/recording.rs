@@ -1,0 +1,77 @@
+//! Gets the results of a run into the store, or else into a file. Nothing here can fail the run.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+
+use super::Project;
+use crate::problem::{Problem, Result};
+use crate::results::{Outcome, Run, csv};
+use crate::store::{Source, Store};
+
+const SPARE_FOLDER: &str = "tapsel-unrecorded";
+
+pub struct Recording<'r> {
+    project: &'r Project,
+    pending: Vec<(Run, Outcome)>,
+    /// How often the store has been tried in vain. It may take its time to fail, so the waves do not wait for it again.
+    failures: usize,
+    fault: Option<Problem>,
+}
+
+impl<'r> Recording<'r> {
+    pub fn new(project: &'r Project) -> Self {
+        Self { project, pending: Vec::new(), failures: 0, fault: None }
+    }
+
+    /// Records at once, so that a runner that dies later loses little.
+    pub fn add(&mut self, results: Vec<(Run, Outcome)>) {
+        self.pending.extend(results);
+        self.failures += usize::from(self.fault.is_some());
+        if self.fault.is_none() {
+            self.flush();
+        }
+    }
+
+    /// Returns a warning if results did not get into the store.
+    pub fn finish(mut self) -> Option<String> {
+        if self.failures > 0 {
+            self.flush();
+        }
+        let fault = self.fault.as_ref()?;
+        Some(match self.spare() {
+            Ok(file) => format!(
+                "the results are not recorded: {fault}\nadd them with `tapsel results import {}`",
+                file.display()
+            ),
+            Err(_) => format!("the results are not recorded: {fault}"),
+        })
+    }
+
+    fn flush(&mut self) {
+        if !self.pending.is_empty() {
+            let stored = catch_unwind(AssertUnwindSafe(|| self.store()));
+            self.fault = stored.unwrap_or_else(|_| Err(Problem::new("tapsel crashed"))).err();
+            self.pending.retain(|_| self.fault.is_some());
+        }
+    }
+
+    fn store(&self) -> Result<()> {
+        let store = Store::open(&self.project.store.clone()?, Store::SHORT_WAIT)?;
+        let mut results = self.pending.iter();
+        store
+            .record(|recorder| results.try_for_each(|(run, outcome)| recorder.add(Source::Rows, run, outcome)))
+            .map(drop)
+    }
+
+    fn spare(&self) -> io::Result<PathBuf> {
+        let folder = self.project.repository.common_dir.join(SPARE_FOLDER);
+        fs::create_dir_all(&folder)?;
+        let (file, path): (File, PathBuf) =
+            tempfile::Builder::new().prefix("").suffix(".csv").tempfile_in(folder)?.keep()?;
+        let mut writer = csv::Writer::new(BufWriter::new(file))?;
+        self.pending.iter().try_for_each(|(run, outcome)| writer.write(run, outcome))?;
+        writer.finish().map(|()| path)
+    }
+}

@@ -1,0 +1,93 @@
+//! Runs a job through Bazel, wave by wave, and records what comes of it.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::recording::Recording;
+use super::{Checkout, Project, Tally};
+use crate::bazel::{self, Bazel, Exit};
+use crate::label;
+use crate::problem::{Problem, Result};
+use crate::results::bep::Invocation;
+use crate::results::{Outcome, Run};
+use crate::schedule::job::{Job, Task};
+use crate::schedule::waves::Wave;
+
+pub struct Runner<'r> {
+    pub program: &'r Path,
+    /// For `bazel test`.
+    pub flags: &'r [String],
+    pub most_waves: usize,
+    /// Whether a wave that fails is the last.
+    pub fails_fast: bool,
+}
+
+impl Runner<'_> {
+    pub fn waves<'j>(&self, job: &'j Job) -> Vec<Wave<'j>> {
+        job.waves(if bazel::names_event_file(self.flags) { 1 } else { self.most_waves })
+    }
+
+    /// `base` is the commit that the job's change began at. `on_wave` is told each wave's number and their count.
+    pub fn run(
+        &self,
+        project: &Project,
+        checkout: &Checkout,
+        job: &Job,
+        base: &str,
+        on_wave: &dyn Fn(&Wave, usize, usize),
+    ) -> Result<Tally> {
+        let bazel = Bazel::new(self.program, &project.checked_out_dir()?);
+        let mut run = Run { base: base.into(), ..checkout.run() };
+        let (waves, mut tally, mut recording) = (self.waves(job), Tally::default(), Recording::new(project));
+        for (wave, number) in waves.iter().zip(1..) {
+            if bazel::is_interrupted() {
+                tally.exit = Exit::INTERRUPTED;
+                break;
+            }
+            on_wave(wave, number, waves.len());
+            let tested = bazel.test(wave.labels(), self.flags)?;
+            let has_ended = [Exit::SUCCESS, Exit::TESTS_FAILED, Exit::BUILD_FAILED].contains(&tested.exit);
+            if let Some(problem) = tested.reading.as_ref().err().filter(|_| has_ended) {
+                tally.warnings.push(format!("some results are not known: {problem}"));
+            }
+            if !project.checkout().is_ok_and(|later| checkout.is_still(&later)) {
+                run.edits = Run::UNKNOWN_EDITS.into();
+            }
+            let results = results(&run, &tested.invocation, wave);
+            let is_whole = has_ended && tested.reading.is_ok() && !tested.invocation.is_cut_short;
+            tally.add(tested.exit, results.iter().map(|(_, outcome)| outcome), tested.invocation.broken());
+            tally.completed.extend(wave.labels().filter(|_| is_whole && run.edits.is_empty()).map(String::from));
+            recording.add(results);
+            let is_hopeless = [Exit::INTERRUPTED, Exit::BAD_USAGE].contains(&tested.exit);
+            if is_hopeless || self.fails_fast && tested.exit != Exit::SUCCESS {
+                break;
+            }
+        }
+        if run.edits == Run::UNKNOWN_EDITS {
+            tally.warnings.push("the work tree changed during the run, so later results are marked dirty".into());
+        }
+        tally.warnings.extend(recording.finish());
+        Ok(tally)
+    }
+}
+
+/// A test that a wildcard brought in has the wildcard's distance.
+fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome)> {
+    let tasks: HashMap<&str, &Task> = wave.tests.iter().map(|task| (task.label.as_str(), task)).collect();
+    let outcomes = invocation.outcomes(|label| tasks.contains_key(label));
+    let result = |(configuration, outcome): (&str, Outcome)| {
+        let task = label::patterns_over(&outcome.target).find_map(|pattern| tasks.get(&*pattern).copied());
+        let run = Run { invocation: invocation.id.clone(), configuration: configuration.into(), ..run.clone() };
+        let (distance, reached_by) = (task.map(|task| task.distance), task.and_then(|task| task.reached_by));
+        (run, Outcome { distance, reached_by, ..outcome })
+    };
+    outcomes.into_iter().map(result).collect()
+}
+
+impl Project {
+    /// The workspace's folder on disk, for work that cannot do without.
+    pub fn checked_out_dir(&self) -> Result<std::path::PathBuf> {
+        self.work_dir().ok_or_else(|| Problem::new("a bare repository has no files to test").hint("clone it first"))
+    }
+}

@@ -1,0 +1,54 @@
+//! A plan that one job writes and others run.
+
+use std::io::BufReader;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Checkout;
+use crate::problem::{Context, Problem, Result};
+use crate::schedule::job::Job;
+
+/// Covers the way in which shards are worked out from a plan, too.
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedPlan {
+    version: u32,
+    /// Empty when files were named.
+    pub base: String,
+    pub commit: String,
+    pub job: Job,
+}
+
+impl SavedPlan {
+    pub fn new(base: String, commit: String, job: Job) -> Self {
+        Self { version: VERSION, base, commit, job }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let doing = format!("cannot read the plan {}", path.display());
+        let plan = serde_json::from_reader(BufReader::new(std::fs::File::open(path).context(&doing)?)).context(doing);
+        let plan: Self = plan.map_err(|problem| problem.hint("write one with `tapsel test --write-plan`"))?;
+        if plan.version != VERSION {
+            return Err(Problem::new(format!("the plan {} is from another release of tapsel", path.display()))
+                .hint("use one release in all jobs"));
+        }
+        Ok(plan)
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let doing = format!("cannot write the plan {}", path.display());
+        std::fs::write(path, serde_json::to_vec_pretty(self).context(&doing)?).context(doing)
+    }
+
+    /// Bazel tests what is on disk, and a plan for other files would miss tests.
+    pub fn check(&self, checkout: &Checkout) -> Result<()> {
+        let (wanted, found) = (&self.commit, checkout.commit.id.to_string());
+        if *wanted != found {
+            return Err(Problem::new(format!("these tests are for {wanted:.12}, but {found:.12} is checked out"))
+                .hint(format!("run `git checkout {wanted}`")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! `tapsel test` with a script in place of Bazel. `tests/bazel` has the real one.
+
+use insta::assert_snapshot;
+use itertools::Itertools;
+
+use crate::repo::Repo;
+
+/// An edit reaches 40 tests, of which those named `near` are nearer.
+fn repo(bazel: &str) -> Repo {
+    let rules = "cc_library(name = 'lib', srcs = ['a.h'])
+[cc_test(name = 'near%d' % n, srcs = ['a.h']) for n in range(8)]
+[cc_test(name = 'far%d' % n, deps = ['lib']) for n in range(32)]";
+    Repo::with(&format!("put p/BUILD \"{rules}\"; files p/a.h; commit; edit p/a.h; commit")).with_fake_bazel(bazel)
+}
+
+#[test]
+fn the_likeliest_failures_go_first_and_other_targets_last() {
+    let repo = repo("echo \"$@\" | sed 's,=/[^ ]*,=FILE,g'");
+    let run = repo.run("test HEAD~1 -- --config=ci");
+    let call = "test --skip_incompatible_explicit_targets --config=ci --target_pattern_file=FILE --build_event_binary_file=FILE\n";
+    assert_eq!(run.success(), call.repeat(2));
+    let [first, last] = &repo.take_calls()[..] else { panic!() };
+    assert_eq!(*first, (0..8).map(|n| format!("//p:near{n}")).collect_vec());
+    assert_eq!((last.len(), &*last[32]), (33, "//p:lib"));
+}
+
+#[test]
+fn the_gravest_exit_code_is_returned() {
+    for (first, second, options, expected, calls) in [
+        (4, 0, "", 0, 2),
+        (3, 4, "", 3, 2),
+        (3, 1, "", 1, 2),
+        (1, 36, "", 36, 2),
+        (3, 1, "--fail-fast", 3, 1),
+        (4, 3, "--fail-fast", 3, 2),
+        (8, 0, "", 8, 1),
+        (2, 0, "", 2, 1),
+    ] {
+        let repo = repo(&format!("[ $(wc -l <../calls) = 1 ] && exit {first}; exit {second}"));
+        assert_eq!(
+            (repo.run(&format!("test HEAD~1 {options}")).status, repo.take_calls().len()),
+            (Some(expected), calls)
+        );
+    }
+    assert_eq!(repo("kill -KILL $$").run("test HEAD~1").status, Some(137));
+}
+
+#[test]
+fn a_dry_run_starts_nothing() {
+    let repo = Repo::with("edit net/http.cc").with_fake_bazel("");
+    assert_snapshot!(repo.show("test HEAD --dry-run"), @"
+    exit 0
+    --- stdout
+    # wave 1 of 1: 2 tests and 2 other targets
+    //net:http_test
+    //app:server_test
+    //net:http
+    //app:server
+    --- stderr
+    1 file changed: selected 2 of 4 tests and 2 other targets
+    ");
+    assert!(repo.take_calls().is_empty());
+}
+
+#[test]
+fn a_file_of_events_is_not_overwritten_by_a_second_wave() {
+    let repo = repo("");
+    repo.run("test HEAD~1 -- --build_event_json_file=../events").success();
+    assert_eq!(repo.take_calls().len(), 1);
+}
+
+#[test]
+fn shards_cover_everything_once() {
+    let repo = repo("");
+    let run = |arguments: &str| {
+        repo.run(arguments).success().lines().filter(|line| !line.starts_with('#')).map(String::from).collect_vec()
+    };
+    let all = run("test HEAD~1 -n").into_iter().sorted().collect_vec();
+    repo.run("test HEAD~1 --write-plan plan.json").success();
+    for source in ["HEAD~1", "--plan plan.json"] {
+        let shards = (1..=4).map(|number| run(&format!("test {source} --shard {number}/4 -n"))).collect_vec();
+        assert_eq!(shards.concat().into_iter().sorted().collect_vec(), all);
+        assert!(source == "HEAD~1" || shards.iter().all(|shard| (10..=11).contains(&shard.len())));
+    }
+    assert!(repo.run("test HEAD~1 --shard 0/4").stderr.contains("shards count from 1"));
+}
+
+#[test]
+fn tests_for_another_commit_are_refused() {
+    let repo = repo("");
+    repo.run("test HEAD~1 --write-plan ../plan.json").success();
+    repo.sh("commit");
+    for arguments in ["test --plan ../plan.json", "test HEAD~2..HEAD~1"] {
+        let run = repo.run(arguments);
+        assert!(run.status == Some(1) && run.stderr.contains(&format!("git checkout {}", repo.id("HEAD~1"))), "{run}");
+    }
+    assert!(repo.take_calls().is_empty());
+}
+
+#[test]
+fn a_missing_bazel_is_named() {
+    let run = Repo::with("edit net/http.cc").run("test HEAD --bazel ./none");
+    assert!(run.status == Some(1) && run.stderr.contains("install Bazel"), "{run}");
+}
+
+#[test]
+fn bazel_does_not_get_the_address_of_the_store() {
+    let mut repo = repo("env");
+    repo.variables.push(("TAPSEL_STORE", "../hunter2".into()));
+    assert!(!repo.run("test HEAD~1").success().contains("hunter2"));
+}
+
+/// Bazel's events for one test that fails: `started`, and then a summary that is the last message.
+fn failing_bazel() -> String {
+    let events: [&[u8]; 2] =
+        [b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u", b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28\x04\xa0\x01\x01"];
+    let bytes = events.iter().flat_map(|event| [&[event.len() as u8], *event].concat());
+    format!("printf '{}' >$events; exit 3", bytes.map(|byte| format!("\\{byte:03o}")).join(""))
+}
+
+#[test]
+fn a_store_that_fails_changes_nothing_and_loses_nothing() {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for store in ["p/BUILD", "p/BUILD/below", &format!("postgres://u:hunter2@{closed}/d"), "mysql://u:hunter2@h/d"] {
+        let repo = repo(&failing_bazel());
+        let run = repo.run(&format!("test HEAD~1 --store {store}"));
+        assert!(run.status == Some(3) && !run.stderr.contains("hunter2") && repo.take_calls().len() == 2, "{run}");
+        let command = run.stderr.split('`').find_map(|text| text.strip_prefix("tapsel results import")).unwrap();
+        repo.run(&format!("results import {command}")).success();
+        assert_eq!(repo.stored(&["target", "status"]), ["//p:t FAILED"]);
+        assert_eq!(repo.labels(&format!("HEAD~1 --store {store}")).len(), 40);
+    }
+}
+
+#[test]
+fn only_what_targets_read_makes_a_run_dirty() {
+    for (before, during, dirty) in [
+        ("files out.log MODULE.bazel.lock", "touch more.log", "false"),
+        ("edit p/a.h", "", "true"),
+        ("edit docs/guide.md", "", "true"),
+        ("files app/fixtures/new.json", "", "true"),
+        ("", "echo >>p/a.h", "true"),
+    ] {
+        let repo = repo(&format!("{during}\n{}", failing_bazel()));
+        repo.sh(before);
+        repo.run("test HEAD~1 --waves 1");
+        assert_eq!(repo.stored(&["dirty"]), [dirty], "{before} {during}");
+    }
+}
