@@ -1,7 +1,7 @@
 //! Reads files of results, and works out which commit they are of.
 
 use std::cell::LazyCell;
-use std::io::BufRead;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -49,10 +49,12 @@ pub struct Importer<'i> {
 impl Format {
     /// By what a file holds, or else by its name. A pipe can be read only once, so its name alone counts.
     fn of(path: &Path) -> Result<Format> {
-        let start = |mut text: Box<dyn BufRead>| text.fill_buf().map(<[u8]>::to_vec);
-        let start =
-            if path.is_file() { input::open_text(path).and_then(start) } else { path.metadata().map(|_| vec![]) };
-        let start = start.context(format!("cannot read {}", path.display()))?;
+        let mut start = Vec::new();
+        let read = match path.is_file() {
+            true => input::open_text(path).and_then(|text| text.take(1024).read_to_end(&mut start)).map(drop),
+            false => path.metadata().map(drop),
+        };
+        read.context(format!("cannot read {}", path.display()))?;
         let name = path.to_string_lossy().to_lowercase();
         Ok(match name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default() {
             _ if let Some(encoding) = Encoding::of(&start) => Format::Events(encoding),

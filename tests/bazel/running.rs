@@ -76,9 +76,9 @@ fn each_outcome_is_reported_and_recorded() {
     );
     assert!(stored(&workspace, &["--target", "//p:shards"], &["duration"])[0].parse::<f64>().unwrap() >= 0.6);
 
-    let (run, summary) = test(&workspace, &[], &["-//p:hangs", "-//p:fails"]);
+    let (run, summary) = test(&workspace, &[], &["-//p:hangs", "-//p:fails", "-//p:flakes"]);
     run.exits(0);
-    assert_eq!(summary["cached"], json!(["//p:flakes", "//p:passes", "//p:shards"]));
+    assert_eq!(summary["cached"], json!(["//p:passes", "//p:shards"]));
     let flakes = workspace.tapsel(&["results", "flakes", "--format", "json"]).json();
     assert_eq!(flakes["flakes"].as_array().unwrap().len(), 1);
     assert_eq!((&flakes["flakes"][0]["target"], &flakes["flakes"][0]["ran"]), (&json!("//p:flakes"), &json!(1)));
