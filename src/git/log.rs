@@ -14,7 +14,7 @@ const MOST_FILES: usize = 500;
 
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Changelist {
-    id: Vec<u8>,
+    pub id: Vec<u8>,
     parent: Vec<u8>,
     pub time: i64,
     /// `Name <address>`. For a merge, the author of the merged branch's tip.
@@ -28,11 +28,11 @@ pub fn path_hash(path: &str) -> u64 {
 }
 
 #[derive(Clone)]
-struct Header {
-    tree: Id,
-    parents: Vec<Id>,
+pub(super) struct Header {
+    pub tree: Id,
+    pub parents: Vec<Id>,
     author: String,
-    time: i64,
+    pub time: i64,
 }
 
 /// A commit on the way back.
@@ -73,6 +73,11 @@ impl Repository {
         (changelists, new)
     }
 
+    /// As in a [`Changelist`].
+    pub fn author(&self, commit: Id) -> String {
+        header(&self.objects, commit).map(|own| author(&self.objects, &own)).unwrap_or_default()
+    }
+
     /// Tells people apart by their address in `.mailmap`.
     pub fn identities(&self, head: &Tree) -> impl Fn(&str) -> String + use<> {
         let file =
@@ -88,7 +93,7 @@ impl Repository {
     }
 }
 
-fn header(objects: &Objects, id: Id) -> Option<Header> {
+pub(super) fn header(objects: &Objects, id: Id) -> Option<Header> {
     objects.local(id, |data| {
         let lines = || data.lines().take_while(|line| !line.is_empty());
         let values = |key: &'static str| lines().filter_map(move |line| line.strip_prefix(key.as_bytes()));
@@ -102,19 +107,22 @@ fn header(objects: &Objects, id: Id) -> Option<Header> {
     })?
 }
 
+fn author(objects: &Objects, own: &Header) -> String {
+    let merged = own.parents.get(1).and_then(|tip| header(objects, *tip));
+    merged.map_or_else(|| own.author.clone(), |tip| tip.author)
+}
+
 fn changelist(objects: &Objects, id: Id, own: &Header, before: Id) -> Option<Changelist> {
     let mut paths = Vec::new();
     changed_paths(objects, "", [Some(before), Some(own.tree)], &mut paths)?;
     if paths.len() > MOST_FILES {
         paths.clear();
     }
-    let merged = own.parents.get(1).and_then(|tip| header(objects, *tip));
-    let author = merged.map_or_else(|| own.author.clone(), |tip| tip.author);
     Some(Changelist {
         id: id.as_bytes().into(),
         parent: own.parents[0].as_bytes().into(),
         time: own.time,
-        author,
+        author: author(objects, own),
         paths,
     })
 }

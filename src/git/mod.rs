@@ -1,5 +1,6 @@
 //! Trees, diffs, the work tree and the log. The only user of git2 and the git program.
 
+mod changelists;
 mod copy;
 mod diff;
 mod line;

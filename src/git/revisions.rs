@@ -60,11 +60,14 @@ impl Repository {
 
     /// The id that git prints, in a repository where `git replace` has changed history. git2 does not follow that.
     fn with_replacements(&self, arguments: &[&str]) -> Option<Id> {
-        let handle = self.handle.lock();
-        handle.references_glob("refs/replace/*").ok()?.next()?.ok()?;
+        let handle = self.has_replacements().then(|| self.handle.lock())?;
         let mut command = program::git(handle.path(), arguments);
         command.env("GIT_DIR", ".");
         self.objects.parse_id(program::output(command, "resolve a revision").ok()?.trim_ascii())
+    }
+
+    pub(super) fn has_replacements(&self) -> bool {
+        self.handle.lock().references_glob("refs/replace/*").is_ok_and(|mut found| matches!(found.next(), Some(Ok(_))))
     }
 
     /// HEAD, or an empty stand-in before the first commit.

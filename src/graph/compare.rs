@@ -16,6 +16,9 @@ pub struct Difference<'g> {
 impl Graph {
     /// Sorted by label.
     pub fn differences<'g>(&'g self, new: &'g Graph) -> Vec<Difference<'g>> {
+        if std::ptr::eq(self, new) {
+            return Vec::new();
+        }
         let digest = |package: &PackageRef| package.segment.packages[package.index].digest;
         let mut differences = Vec::new();
         for packages in merge_join_by(self.packages(), new.packages(), |a, b| a.name().cmp(b.name())) {

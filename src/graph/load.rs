@@ -24,8 +24,8 @@ const LEAST_FOLDING_TIME: Duration = Duration::from_millis(8);
 
 pub struct Graphs<'g> {
     cache: &'g Cache,
-    root: &'g str,
-    models: &'g BTreeMap<String, Vec<u8>>,
+    pub(super) root: &'g str,
+    pub(super) models: &'g BTreeMap<String, Vec<u8>>,
     on_package: &'g (dyn Fn() + Sync),
     prefix: String,
     /// By name. A name holds the commit's time and its tree.
@@ -105,17 +105,15 @@ impl<'g> Graphs<'g> {
         let reuse =
             reuse.filter(|reuse| hubs.is_none() || native::<Setup>(&reuse.snapshot.setup).layout == setup.layout);
         let loader = Loader::new(tree.clone(), setup.layout.clone(), self.models);
-        loader
-            .check_models()
-            .map_err(|error| Problem::new(error.message()).detail(error.excerpt()).hint("fix the model"))?;
-        let mut survey = Survey::of(&loader, reuse.as_ref().map(|reuse| reuse as &dyn Earlier), self.on_package)?;
+        let mut survey =
+            Survey::of(checked(&loader)?, reuse.as_ref().map(|reuse| reuse as &dyn Earlier), self.on_package)?;
         match hubs {
             Some(hubs) => survey.packages.push(hubs),
             None => survey.reused.push(hubs::PACKAGE.into()),
         }
 
         if let (Some(reuse), Some((snapshot, _))) = (&reuse, &from) {
-            let (kept, segment) = (reuse.kept(&survey), &reuse.snapshot.segment);
+            let (kept, segment) = (reuse.snapshot.kept(&survey), &reuse.snapshot.segment);
             if !(may_fold && self.cache.is_on() && is_worth_folding(&survey, segment.kinds.len(), start.elapsed())) {
                 let patch = Segment::new(survey.packages);
                 return Ok((Graph::new(snapshot.clone(), kept, &patch, setup, survey.links, survey.unlisted), false));
@@ -127,6 +125,11 @@ impl<'g> Graphs<'g> {
         let snapshot = Arc::new(Snapshot::store(survey.packages, survey.folders, setup.clone()));
         Ok((Graph::new(snapshot, all, &Segment::default(), setup, survey.links, survey.unlisted), true))
     }
+}
+
+pub(super) fn checked(loader: &Arc<Loader>) -> Result<&Arc<Loader>> {
+    let outcome = loader.check_models().map(|()| loader);
+    outcome.map_err(|error| Problem::new(error.message()).detail(error.excerpt()).hint("fix the model"))
 }
 
 /// Whether making this patch again in later runs would cost more than a new snapshot of so many nodes.

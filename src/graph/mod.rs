@@ -7,12 +7,15 @@ mod cache;
 mod compare;
 mod hidden;
 mod load;
+mod probe;
 mod segment;
 mod snapshot;
+mod succession;
 mod unpack;
 mod view;
 
 pub use cache::{Cache, Stored};
 pub use compare::Difference;
 pub use load::Graphs;
+pub use succession::Succession;
 pub use view::{Graph, NodeId};

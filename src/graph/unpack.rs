@@ -15,6 +15,9 @@ type Edge = (u32, u32);
 
 impl ArchivedSegment {
     pub fn unpack(&self, wanted: &RoaringBitmap) -> Vec<Package> {
+        if wanted.is_empty() {
+            return Vec::new();
+        }
         let edges_to = |node: usize| self.dependents(node).map(move |user| (user, node as u32));
         let mut edges: Vec<Edge> = self.labels.all().flat_map(edges_to).collect();
         edges.par_sort_unstable();

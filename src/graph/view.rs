@@ -26,7 +26,7 @@ pub struct Graph {
     pub(super) snapshot: Arc<Stored<Snapshot>>,
     patch: Stored<Segment>,
     /// The snapshot's packages that still hold.
-    kept: RoaringBitmap,
+    pub(super) kept: RoaringBitmap,
     pub(super) states: Vec<State>,
     /// The id of each node of the patch, which is the snapshot's if that has the same label.
     ids: Vec<NodeId>,
@@ -110,7 +110,7 @@ impl Graph {
         graph
     }
 
-    fn segments(&self) -> [&ArchivedSegment; 2] {
+    pub(super) fn segments(&self) -> [&ArchivedSegment; 2] {
         [&self.snapshot.get().segment, self.patch.get()]
     }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use parking_lot::{Mutex, RwLock};
 
 use super::builtins::{self, LoadVisibility};
@@ -29,7 +30,7 @@ pub struct Loader {
     pub(super) models: Models,
     files: RwLock<HashMap<String, Arc<Bzl>>>,
     closures: RwLock<HashMap<Vec<String>, Arc<Behind>>>,
-    pub(super) npm_locks: Mutex<HashMap<String, Option<Arc<Importers>>>>,
+    pub(super) npm_locks: Mutex<HashMap<Input, Option<Arc<Importers>>>>,
     bytes: AtomicUsize,
     /// The first object that git could not give. No result may be used then.
     failure: Mutex<Option<Problem>>,
@@ -67,6 +68,19 @@ impl Loader {
             bytes: AtomicUsize::new(0),
             failure: Mutex::default(),
         })
+    }
+
+    /// The loader for another tree with the same layout. It keeps what it has evaluated, unless some file differs.
+    pub fn moved_to(
+        mut self,
+        tree: Tree,
+        mut has_changed: impl FnMut(&Input) -> problem::Result<bool>,
+    ) -> problem::Result<Arc<Self>> {
+        let inputs = self.files.get_mut().values().flat_map(|bzl| &bzl.inputs).chain(self.npm_locks.get_mut().keys());
+        if inputs.map(&mut has_changed).process_results(|mut changes| changes.any(|changed| changed))? {
+            return Ok(Self::new(tree, Layout::clone(&self.layout), &self.models.own));
+        }
+        Ok(Arc::new(Self { tree, ..self }))
     }
 
     /// Fails if git did, at any point so far.

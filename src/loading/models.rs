@@ -34,7 +34,7 @@ pub fn ruleset(name: &str) -> Option<&'static str> {
 
 pub struct Models {
     /// The user's, by module or repository.
-    own: BTreeMap<String, Vec<u8>>,
+    pub own: BTreeMap<String, Vec<u8>>,
     /// By repository and file, since a model's labels mean the repository that it was loaded as.
     loaded: RwLock<HashMap<String, Arc<Model>>>,
     native: OnceLock<Arc<Module>>,

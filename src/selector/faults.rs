@@ -7,14 +7,27 @@ use crate::problem::{Problem, Result};
 
 /// A certain fault that the change brings in or touches is an error. Returns warnings for the others.
 pub fn check(base: &Graph, head: &Graph, change: &Change) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
+    let (warnings, error) = review(base, head, change);
+    error.map_or(Ok(warnings), Err)
+}
+
+/// For history, which cannot be mended: every fault is a warning.
+pub fn tolerate(base: &Graph, head: &Graph, change: &Change) -> Vec<String> {
+    review(base, head, change).0
+}
+
+fn review(base: &Graph, head: &Graph, change: &Change) -> (Vec<String>, Option<Problem>) {
+    let (mut warnings, mut error) = (Vec::new(), None);
     for (package, Note { why, failure }) in head.notes() {
         let Some(failure) = failure else { continue };
         let before = base.note(package).and_then(|note| note.failure);
         let is_new = before.is_none_or(|before| failure.is_certain && !before.is_certain)
             || failure.files.iter().any(|file| change.cause_of(file).is_some());
         match (failure.is_certain, is_new) {
-            (true, true) => return Err(problem(failure, package)),
+            (true, true) => {
+                warnings.push(format!("{why} (so all that it may define is selected)"));
+                error.get_or_insert_with(|| problem(failure, package));
+            }
             (true, false) => warnings.push(format!("{why} (it was so before this change)")),
             _ if package == hubs::PACKAGE => {
                 warnings.push(format!("{why} (so any change to that file selects every test)"))
@@ -33,7 +46,7 @@ pub fn check(base: &Graph, head: &Graph, change: &Change) -> Result<Vec<String>>
         let cure = "run `git submodule update --init`";
         warnings.push(format!("submodule {path} is not checked out, so tests inside it cannot be listed; {cure}"));
     }
-    Ok(warnings)
+    (warnings, error)
 }
 
 fn problem(failure: Failure, package: &str) -> Problem {

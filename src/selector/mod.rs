@@ -56,6 +56,11 @@ pub fn in_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     POOL.as_ref().map_err(Clone::clone)?.install(work)
 }
 
+/// The time from which changes count as recent at a commit.
+fn window_start(commit: &Commit) -> i64 {
+    commit.time.saturating_sub(risk::WINDOW_DAYS * 24 * 60 * 60)
+}
+
 impl Project {
     /// `on_package` is called for each package that is evaluated.
     pub fn analyze(&self, on_package: &(dyn Fn() + Sync)) -> Result<Analysis> {
@@ -138,8 +143,7 @@ impl Project {
         let known = stored
             .and_then(|log| rkyv::deserialize::<Vec<Changelist>, rkyv::rancor::Error>(log.get()).ok())
             .unwrap_or_default();
-        let since = self.head.time.saturating_sub(risk::WINDOW_DAYS * 24 * 60 * 60);
-        let (log, fresh) = self.repository.log(&self.head, since, risk::MOST_CHANGELISTS, &known);
+        let (log, fresh) = self.repository.log(&self.head, window_start(&self.head), risk::MOST_CHANGELISTS, &known);
         if fresh > 0 {
             self.cache.write(&name, &Stored::new(&log, 1 << 16));
         }

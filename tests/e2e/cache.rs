@@ -73,7 +73,7 @@ const EDITS: &[&str] = &[
     "swap model.bzl _v _v$n",
 ];
 
-const HELPERS: &str = r#"
+pub const HELPERS: &str = r#"
 append() { mkdir -p "$(dirname "$1")"; add "$1" "$2"; }
 toggle() { touch "$1"; if grep -qxF "$2" "$1"; then grep -vxF "$2" "$1" >../rest || true; mv ../rest "$1"; else add "$1" "$2"; fi; }
 unit() { put $1/BUILD "load('//rules:defs.bzl', 'unit'); unit([$2], True)"; }
@@ -88,7 +88,7 @@ fn folder(index: usize) -> String {
     format!("g{}/p{index}", index % 3)
 }
 
-fn workspace(rng: &mut Rng) -> Repo {
+pub fn workspace(rng: &mut Rng) -> Repo {
     let repo = Repo::from(&format!("workspace\n{SETUP}"));
     for index in 0..PACKAGES {
         let deps = if index == 0 { "@fmt".into() } else { format!("//{}:lib", folder(rng.usize(..index))) };
@@ -101,17 +101,23 @@ fn workspace(rng: &mut Rng) -> Repo {
     repo
 }
 
+/// Shell steps that need [`HELPERS`].
+pub fn random_edits(rng: &mut Rng, round: usize) -> String {
+    let mut steps = String::new();
+    for n in (10 * round..).take(rng.usize(1..4)) {
+        let (p, q, edit) = (busy_folder(rng), busy_folder(rng), rng.choice(EDITS).unwrap());
+        // An edit may not apply, as in a folder that has become a dangling link.
+        steps += &format!("p={p} q={q} n={n}; ({edit}) || true\n");
+    }
+    steps
+}
+
 fn check(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let (repo, mut history) = (workspace(&mut rng), String::new());
     let (mut patched, mut folded, mut answered) = (0, 0, 0);
     for round in 0..ROUNDS {
-        let mut steps = String::new();
-        for n in (10 * round..).take(rng.usize(1..4)) {
-            let (p, q, edit) = (busy_folder(&mut rng), busy_folder(&mut rng), rng.choice(EDITS).unwrap());
-            // An edit may not apply, as in a folder that has become a dangling link.
-            steps += &format!("p={p} q={q} n={n}; ({edit}) || true\n");
-        }
+        let mut steps = random_edits(&mut rng, round);
         // So that every seed folds at least once.
         if round == 1 {
             steps = "append rules/flags.bzl 'MORE = 1'\n".into();

@@ -14,4 +14,5 @@ mod repo;
 mod scenarios;
 mod store;
 mod test_command;
+mod walk;
 mod why;

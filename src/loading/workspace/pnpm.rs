@@ -26,12 +26,12 @@ pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Va
     let loader = build.loader.clone();
     let Some(path) = loader.layout.npm_locks.get(repository) else { return Ok(Value::None) };
     let (entry, input) = loader.probe(path);
-    build.inputs.push(input);
+    build.inputs.push(input.clone());
     let parse = || {
         let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
         Importers::parse(&text, label::parent(path)).map(Arc::new)
     };
-    let Some(importers) = loader.npm_locks.lock().entry(path.clone()).or_insert_with(parse).clone() else {
+    let Some(importers) = loader.npm_locks.lock().entry(input).or_insert_with(parse).clone() else {
         return Ok(Value::None);
     };
     let root = &loader.layout.sites[0].folder;
