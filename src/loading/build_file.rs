@@ -55,7 +55,6 @@ pub struct Defaults {
     pub digest: u64,
     pub visibility: u64,
     pub visibility_list: Option<Value>,
-    pub testonly: Option<Value>,
     /// The package groups in the default visibility.
     pub groups: Vec<String>,
     pub licenses: Vec<String>,

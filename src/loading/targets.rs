@@ -8,7 +8,7 @@ use super::builtins::{AttrKind, Label, RuleClass, existing};
 use super::layout::{Place, parse};
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
-use crate::starlark::{Args, Facts, Given, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
+use crate::starlark::{Args, Facts, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
 
 /// What the tags say, as far as they are known.
 struct Tags {
@@ -104,11 +104,6 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         build.draft.toolchains.push((slot, hub));
     }
     if let (Some(rules), Ok(name), false) = (&mut build.existing, name, build.is_finalizing) {
-        if let (None, Some(testonly), Some(false)) =
-            (args.get("testonly").given(), &build.defaults.testonly, class.is_test)
-        {
-            args.set("testonly", testonly.clone());
-        }
         rules.insert(name, existing::view(class, &args, &build.place)?);
     }
     Ok(())

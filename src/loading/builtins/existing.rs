@@ -68,8 +68,11 @@ pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
     for name in ["generator_name", "generator_function", "generator_location"] {
         set(name, Unknown::symbol("", name));
     }
-    if class.is_test == Some(true) {
+    // The package's `default_testonly` does not show.
+    if class.is_test == Some(true) || class.name() == "test_suite" {
         set("testonly", Value::Bool(true));
+    }
+    if class.is_test == Some(true) {
         set("size", Value::string("medium"));
         set("flaky", Value::Bool(false));
         set("args", nothing);

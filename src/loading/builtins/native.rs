@@ -122,7 +122,6 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
             defaults.groups.extend(nodes);
         } else {
             defaults.digest = defaults.digest.wrapping_add(facts.digest);
-            defaults.testonly = (name == "default_testonly").then(|| value.clone()).or(defaults.testonly.take());
             let holds_labels = !matches!(name, "features" | "licenses" | "default_deprecation");
             defaults.licenses.extend(nodes.filter(|_| holds_labels));
         }
