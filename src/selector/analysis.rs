@@ -96,7 +96,8 @@ impl Analysis {
         Some(Pick { always_runs, ..pick })
     }
 
-    pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
+    /// The affected tests and the other affected targets, in no order. One of the latter may come twice.
+    pub fn picks(&self, filter: &Filter) -> (Vec<Pick<'_>>, Vec<Pick<'_>>) {
         let graph = &self.graph;
         let unreached = self.always.iter().map(NodeId).filter(|node| self.reach.get(*node).is_none());
         let (mut tests, mut builds) = (Vec::new(), Vec::new());
@@ -125,6 +126,11 @@ impl Analysis {
                 _ => {}
             }
         }
+        (tests, builds)
+    }
+
+    pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
+        let (tests, mut builds) = self.picks(filter);
         builds.sort_by(|a, b| {
             (&a.label, a.distance, a.cause, a.reason)
                 .cmp(&(&b.label, b.distance, b.cause, b.reason))
@@ -137,8 +143,7 @@ impl Analysis {
     /// The package behind a label and why it is unsure, if the label is a wildcard.
     pub fn why_unsure<'l>(&self, label: &'l str) -> Option<(&'l str, String)> {
         let package = label::package_of(label);
-        let is_wildcard = label::WILDCARDS.contains(&&label[package.len()..]);
-        let wildcard = is_wildcard.then(|| self.graph.wildcard(package))??;
+        let wildcard = label::is_wildcard(label).then(|| self.graph.wildcard(package))??;
         (self.graph.label(wildcard) == label).then(|| Some((package, self.graph.note(package)?.why)))?
     }
 
