@@ -21,9 +21,23 @@ impl Tree {
         let mut changes = Vec::new();
         self.compare("", Some(&self.root_entry()), Some(&new.root_entry()), &mut changes)?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
-        let sides = changes.iter().flat_map(|change| change.old.iter().chain(&change.new));
-        self.objects.fetch(&sides.filter(|entry| is_likely_read(entry)).map(|entry| entry.id).collect::<Vec<_>>())?;
+        self.objects.fetch(&likely_read(&changes))?;
         Ok(changes)
+    }
+
+    /// Fetches in two requests what a partial clone would otherwise ask for at each step from one tree to the next.
+    pub fn fetch_steps(trees: &[&Tree]) -> Result<()> {
+        let Some(objects) = trees.first().map(|tree| &tree.objects).filter(|objects| objects.is_partial()) else {
+            return Ok(());
+        };
+        objects.fetch(&trees.iter().map(|tree| tree.root).collect::<Vec<_>>())?;
+        let mut wanted = Vec::new();
+        for (old, new) in trees.iter().zip(&trees[1..]) {
+            let mut changes = Vec::new();
+            new.compare("", Some(&old.root_entry()), Some(&new.root_entry()), &mut changes)?;
+            wanted.extend(likely_read(&changes));
+        }
+        objects.fetch(&wanted)
     }
 
     fn compare(&self, path: &str, old: Option<&Entry>, new: Option<&Entry>, changes: &mut Vec<Change>) -> Result<()> {
@@ -40,6 +54,11 @@ impl Tree {
         }
         Ok(())
     }
+}
+
+fn likely_read(changes: &[Change]) -> Vec<Id> {
+    let sides = changes.iter().flat_map(|change| change.old.iter().chain(&change.new));
+    sides.filter(|entry| is_likely_read(entry)).map(|entry| entry.id).collect()
 }
 
 pub fn folder(entry: Option<&Entry>) -> Option<Id> {

@@ -22,13 +22,38 @@ pub struct Objects {
     handles: ThreadLocal<Option<Odb<'static>>>,
     /// Submodules and other repositories in the work tree, by their objects' folder.
     nested: RwLock<HashMap<PathBuf, Odb<'static>>>,
-    /// Folders that are looked up by path, and folders that exist only in the work tree.
-    listings: RwLock<HashMap<Id, Arc<Listing>>>,
+    listings: RwLock<Listings>,
     unsaved: RwLock<HashMap<Id, Unsaved>>,
     /// The remote that has what a partial clone lacks.
     promisor: Option<String>,
     /// The trees whose build files have been fetched. It is held while fetching.
     pub fetched: Mutex<HashSet<Id>>,
+}
+
+/// Each commit of a long run brings new folders, so those that can be read again are dropped at this many entries.
+const MOST_KEPT_ENTRIES: usize = 2_000_000;
+
+#[derive(Default)]
+struct Listings {
+    /// Folders that are looked up by path.
+    kept: HashMap<Id, Arc<Listing>>,
+    kept_entries: usize,
+    /// Folders that exist only in the work tree.
+    unsaved: HashMap<Id, Arc<Listing>>,
+}
+
+impl Listings {
+    fn get(&self, id: &Id) -> Option<&Arc<Listing>> {
+        self.kept.get(id).or_else(|| self.unsaved.get(id))
+    }
+
+    fn keep(&mut self, id: Id, listing: Arc<Listing>) {
+        if self.kept_entries > MOST_KEPT_ENTRIES {
+            (self.kept, self.kept_entries) = Default::default();
+        }
+        self.kept_entries += listing.len();
+        self.kept.insert(id, listing);
+    }
 }
 
 /// Content that is in no commit.
@@ -124,14 +149,14 @@ impl Objects {
             return Ok(listing.clone());
         }
         let listing = self.listing(id)?;
-        self.listings.write().insert(id, listing.clone());
+        self.listings.write().keep(id, listing.clone());
         Ok(listing)
     }
 
     pub fn keep_folder(&self, listing: Listing) -> Id {
         let entries: Vec<_> = listing.iter().map(|entry| (&entry.name, entry.kind, entry.id)).collect();
         let id = self.hash(format!("{entries:?}").as_bytes());
-        self.listings.write().insert(id, Arc::new(listing));
+        self.listings.write().unsaved.insert(id, Arc::new(listing));
         id
     }
 

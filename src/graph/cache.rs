@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::marker::PhantomData;
-use std::ops::Deref;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -31,10 +30,14 @@ pub struct Cache {
 
 /// A value in its archived form, which is read in place.
 pub struct Stored<T> {
-    bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
-    /// Where the archive starts.
-    start: usize,
+    bytes: Bytes,
     value: PhantomData<fn() -> T>,
+}
+
+enum Bytes {
+    Made(AlignedVec),
+    /// A file, which starts with its checksum.
+    Mapped(Mmap),
 }
 
 impl<T: Archive> Stored<T> {
@@ -43,15 +46,14 @@ impl<T: Archive> Stored<T> {
         T: for<'a> Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, Error>>,
     {
         let bytes = rkyv::api::high::to_bytes_in(value, AlignedVec::with_capacity(capacity));
-        Self {
-            bytes: Box::new(bytes.expect("a graph within the limits fits an archive")),
-            start: 0,
-            value: PhantomData,
-        }
+        Self { bytes: Bytes::Made(bytes.expect("a graph within the limits fits an archive")), value: PhantomData }
     }
 
     fn bytes(&self) -> &[u8] {
-        &self.bytes[self.start..]
+        match &self.bytes {
+            Bytes::Made(bytes) => bytes,
+            Bytes::Mapped(file) => &file[CHECKSUM_BYTES..],
+        }
     }
 
     pub fn get(&self) -> &T::Archived {
@@ -111,7 +113,7 @@ impl Cache {
             return None;
         }
         file.set_modified(SystemTime::now()).ok();
-        Some(Stored { bytes: Box::new(map), start: CHECKSUM_BYTES, value: PhantomData })
+        Some(Stored { bytes: Bytes::Mapped(map), value: PhantomData })
     }
 
     pub fn write<T: Archive>(&self, name: &str, value: &Stored<T>) {

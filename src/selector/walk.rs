@@ -9,7 +9,7 @@ use roaring::RoaringBitmap;
 use super::analysis::always_run;
 use super::project::is_workspace;
 use super::{Analysis, Project, faults, in_pool, window_start};
-use crate::git::{Changelist, Commit};
+use crate::git::{Changelist, Commit, Tree};
 use crate::graph::{Graph, Graphs, NodeId, Succession};
 use crate::impact::{Change, Seeds, is_runnable};
 use crate::problem::{Problem, Result};
@@ -17,7 +17,9 @@ use crate::risk;
 use crate::schedule::Pick;
 
 /// How many changelists are searched side by side, while the graphs of the next ones are made.
-const BATCH: usize = 16;
+const LARGEST_BATCH: usize = 32;
+/// A search takes memory for every node, so a large graph gets smaller batches.
+const BATCH_NODES: usize = 4_000_000;
 
 /// One changelist.
 pub struct Step {
@@ -61,10 +63,12 @@ impl Project {
         visit: &mut (dyn FnMut(&Step) -> Result<()> + Send),
     ) -> Result<Arc<Graph>> {
         in_pool(|| {
+            let line: Vec<&Commit> = [base].into_iter().chain(commits).collect();
+            Tree::fetch_steps(&line.iter().map(|commit| &commit.tree).collect::<Vec<_>>())?;
             let start = || Graphs::new(&self.cache, &self.root, &self.models, &|| ()).succession(base);
             let (succession, log) = rayon::join(start, || self.log_behind(commits));
             let mut succession = succession.map_err(|problem| at(base, problem))?;
-            let line: Vec<&Commit> = [base].into_iter().chain(commits).collect();
+            let batch = (BATCH_NODES / succession.graph().id_count().max(1)).clamp(2, LARGEST_BATCH);
             let mut stages = vec![Stage::of(succession.graph())];
             // Each round makes the stages of one batch, and visits the batch before. `stages` starts at `line[done]`.
             let mut done = 0;
@@ -72,7 +76,7 @@ impl Project {
                 let last = stages.last().expect("the stages start with a parent").clone();
                 let ahead = &commits[done + stages.len() - 1..];
                 let (next, visited) = rayon::join(
-                    || advance(&mut succession, last, &ahead[..ahead.len().min(BATCH)]),
+                    || advance(&mut succession, last, &ahead[..ahead.len().min(batch)]),
                     || self.steps(&line[done..], &stages, &log)?.iter().try_for_each(&mut *visit),
                 );
                 visited?;

@@ -161,3 +161,19 @@ fn a_shallow_clone_must_reach_back() {
     assert_eq!(walk(&repo, "HEAD~1..HEAD").unwrap()[0].labels(), ["//app:server_test", "//net:http_test"]);
     assert!(walk(&repo, "old..HEAD").err().unwrap().message.starts_with("this shallow clone does not reach back"));
 }
+
+#[test]
+fn a_partial_clone_fetches_for_all_commits_at_once() {
+    let edits = "for n in $(seq 12); do add net/BUILD \"sh_test(name = 't$n')\"; edit net/http.cc; commit; done";
+    let tests = |repo: &Repo| walk(repo, "HEAD~12..HEAD").unwrap().into_iter().map(|step| step.tests).collect_vec();
+    let expected = tests(&Repo::with(edits));
+    for filter in ["blob:none", "tree:0"] {
+        // The library's git does not read this test's settings.
+        let allow = "git config uploadpack.allowFilter true";
+        let repo =
+            Repo::with(&format!("{edits}; {allow}; git clone -qn --filter={filter} file://$PWD ../ci; cd ../ci"));
+        assert_eq!(tests(&repo), expected, "{filter}");
+        let packs = repo.sh("ls .git/objects/pack/*.pack").lines().count();
+        assert!(packs <= 6, "{filter}: {packs} packs");
+    }
+}
