@@ -4,6 +4,7 @@ use std::fs;
 use std::io::BufRead;
 use std::path::Path;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
@@ -41,7 +42,11 @@ impl Report {
         let mut reader = Reader::from_reader(Lines::new(text));
         reader.config_mut().expand_empty_elements = true;
         let parsed = Self::parse(&mut reader).map_err(|error| {
-            let cause: String = error.to_string().chars().filter(|it| !it.is_control()).take(200).collect();
+            let causes = std::iter::successors(Some(&*error), |error| error.source())
+                .map(ToString::to_string)
+                .dedup()
+                .join(": ");
+            let cause: String = causes.chars().filter(|it| !it.is_control()).take(200).collect();
             Problem::new(format!("{}:{}: {cause}", path.display(), reader.get_ref().number.max(1)))
                 .hint("a report must be complete XML in UTF-8: write or fetch it again, or remove it")
         })?;

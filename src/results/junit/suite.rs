@@ -89,6 +89,10 @@ pub fn mark_case(case: &mut Verdict, tag: &BytesStart) {
 /// Empty if absent. An entity of the file's own is an error, and is never expanded.
 fn attribute(tag: &BytesStart, name: &str) -> Parsed<String> {
     let Some(attribute) = tag.try_get_attribute(name)? else { return Ok(String::new()) };
+    // Bazel writes a test's name as it is, so an ampersand there starts no entity.
+    if !attribute.value.contains(';') {
+        return Ok(attribute.value.trim().to_owned());
+    }
     Ok(attribute.normalized_value(XmlVersion::Implicit1_0)?.trim().to_owned())
 }
 

@@ -100,8 +100,7 @@ fn bazels_own_record_outranks_the_report() {
 
 #[test]
 fn a_label_is_the_same_from_any_starting_point() {
-    let logged =
-        "<testsuite><system-out><![CDATA[exec less\nExecuting tests from //p:a/b\n]]></system-out></testsuite>";
+    let logged = "<testsuite name='a&b'><system-out><![CDATA[exec less\nExecuting tests from //p:a/b\n]]></system-out></testsuite>";
     let logs = folder(&[
         ("bazel-out/k8/testlogs/p/q/t/shard_1_of_2/test.xml", PASS),
         ("bazel-out/k8/testlogs/p/q/t/shard_2_of_2/test.xml", PASS),
@@ -171,6 +170,7 @@ fn a_bad_report_is_named_with_its_line() {
     assert_eq!(error("<html/>"), "a.xml:1: this is not a JUnit report");
     assert_eq!(error("<testsuite>\n<testcase/>\n"), "a.xml:2: the file ends in the middle of the report");
     assert_eq!(error(&"<testsuite>".repeat(2000)), "a.xml:1: the elements nest too deeply");
+    assert!(error("<testsuite>\n<testcase></testsuite>").contains("</testcase>"));
     for text in [
         "<testsuite>\n<testcase></testsuite>",
         "<testsuite>\n<testcase name=c/></testsuite>",
