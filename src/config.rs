@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use jiff::SignedDuration;
+use serde::{Deserialize, Deserializer};
 
 use crate::pattern::{Glob, TargetPattern};
 use crate::problem::{Problem, Result};
@@ -19,6 +20,22 @@ pub struct Config {
     pub models: BTreeMap<String, String>,
     pub max_distance: Option<u32>,
     pub cache_megabytes: Option<u64>,
+    pub milestone: Milestones,
+}
+
+/// Each has a flag of its name.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Milestones {
+    pub max_wait_milestones: Option<u32>,
+    #[serde(deserialize_with = "some_duration")]
+    pub max_wait: Option<SignedDuration>,
+    #[serde(deserialize_with = "some_duration")]
+    pub every: Option<SignedDuration>,
+    pub max_changelists: Option<usize>,
+    #[serde(deserialize_with = "some_duration")]
+    pub max_work: Option<SignedDuration>,
+    pub max_risk: Option<f64>,
 }
 
 /// A dependency that Bazel is not told of.
@@ -27,6 +44,17 @@ pub struct Config {
 pub struct Trigger {
     pub paths: Vec<String>,
     pub targets: Vec<String>,
+}
+
+/// Such as `90s`, `20m`, `1h30m` or `2 days`.
+pub fn duration(text: &str) -> Result<SignedDuration, String> {
+    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
+    let duration = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+    duration.filter(|duration| !duration.is_negative()).ok_or("write a time with its unit, like 90s, 20m or 2h".into())
+}
+
+fn some_duration<'d, D: Deserializer<'d>>(text: D) -> Result<Option<SignedDuration>, D::Error> {
+    duration(&String::deserialize(text)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 impl Config {

@@ -16,7 +16,7 @@ pub use query::Attributes;
 pub use scratch::Scratch;
 pub use signals::{check_interrupt, interrupt, is_interrupted};
 pub use targets::{Kind, Target, Targets};
-pub use test::{Exit, Tested, names_event_file};
+pub use test::{Console, Exit, Tested, names_event_file};
 
 use crate::problem::Problem;
 

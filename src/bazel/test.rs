@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 
 use itertools::Itertools;
 
 use super::{Bazel, flag, signals};
 use crate::pattern;
-use crate::problem::{Context, Result};
+use crate::problem::{Context, Problem, Result};
 use crate::results::bep::{Encoding, Invocation, Reader};
 use crate::results::input;
 
@@ -17,6 +17,15 @@ const EVENTS_FLAG: &str = "--build_event_binary_file";
 /// Bazel's exit code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Exit(pub u8);
+
+/// Where Bazel's output goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Console {
+    /// To the same two streams as tapsel's.
+    Shared,
+    Stderr,
+    Hidden,
+}
 
 pub struct Tested {
     pub exit: Exit,
@@ -72,8 +81,13 @@ fn own_events(flags: &[String]) -> Option<&str> {
 }
 
 impl Bazel {
-    /// Bazel's output goes where tapsel's does. Having no tests to run is a success.
-    pub fn test<'l>(&self, labels: impl Iterator<Item = &'l str>, flags: &[String]) -> Result<Tested> {
+    /// Having no tests to run is a success.
+    pub fn test<'l>(
+        &self,
+        labels: impl Iterator<Item = &'l str>,
+        flags: &[String],
+        console: Console,
+    ) -> Result<Tested> {
         // Only its owner may enter, since the events hold the environment.
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -91,6 +105,11 @@ impl Bazel {
         let stamp = || events.metadata().and_then(|file| file.modified()).ok();
         let before = stamp();
         command.arg(flag(&format!("{EVENTS_FLAG}="), &events));
+        match console {
+            Console::Shared => &mut command,
+            Console::Stderr => command.stdout(std::io::stderr()),
+            Console::Hidden => command.stdout(Stdio::null()).stderr(Stdio::null()),
+        };
         let status = signals::run_to_end(command).map_err(|error| self.cannot_start(error))?;
 
         let exit = if signals::is_interrupted() { Exit::INTERRUPTED } else { Exit::of(status) };
@@ -99,7 +118,7 @@ impl Bazel {
             true => input::open(&events)
                 .context("cannot open Bazel's events")
                 .and_then(|file| Reader::new(file, Encoding::Binary, "Bazel's events").read(&mut invocation).map(drop)),
-            false => Err(crate::problem::Problem::new("Bazel wrote no events")),
+            false => Err(Problem::new("Bazel wrote no events")),
         };
         Ok(Tested { exit, invocation, reading })
     }

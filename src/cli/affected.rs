@@ -1,17 +1,11 @@
 //! `tapsel affected`
 
-use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use super::bazel::Program;
 use super::context::Context;
+use super::poison;
 use super::question::{Answer, Question};
 use super::terminal::{self, Failure};
-use crate::problem::Problem;
 use crate::report::affected as report;
-
-/// Bazel rejects this as a pattern, so a pipeline that ignores tapsel's exit code still fails.
-const POISON: &str = "//tapsel:failed:see-its-error-message";
 
 /// List the tests that a change can affect, in the order worth running
 #[derive(clap::Args)]
@@ -47,24 +41,7 @@ enum Format {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let format = args.format.unwrap_or(if terminal::stdout_is_terminal() { Format::Table } else { Format::Labels });
-    let crashed = || Problem::new("tapsel crashed").hint("run every test for now, and report the message above");
-    let outcome = catch_unwind(AssertUnwindSafe(|| list(context, args, format)));
-    outcome.unwrap_or_else(|_| Err(crashed().into())).inspect_err(|_| {
-        if format == Format::Labels {
-            terminal::print(|out| writeln!(out, "{POISON}"), false).ok();
-        }
-    })
-}
-
-/// The format is not known when the arguments do not parse, so this goes by their look.
-pub fn guard_after_bad_usage() {
-    let has = |wanted: &[&str]| std::env::args_os().any(|word| wanted.iter().any(|wanted| word == *wanted));
-    if has(&["affected"])
-        && !has(&["json", "--format=json", "table", "--format=table"])
-        && !terminal::stdout_is_terminal()
-    {
-        println!("{POISON}");
-    }
+    poison::on_failure(format == Format::Labels, || list(context, args, format))
 }
 
 fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {

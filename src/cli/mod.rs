@@ -4,7 +4,10 @@ mod affected;
 mod bazel;
 mod context;
 mod csv_options;
+mod culprit;
 mod graph;
+mod milestone;
+mod poison;
 mod question;
 mod results;
 mod running;
@@ -37,12 +40,14 @@ enum Command {
     Graph(graph::Args),
     Verify(verify::Args),
     Results(results::Args),
+    Milestone(milestone::Args),
+    Culprit(culprit::Args),
 }
 
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         if error.use_stderr() {
-            affected::guard_after_bad_usage();
+            poison::after_bad_usage();
         }
         error.exit()
     });
@@ -50,6 +55,8 @@ pub fn main() -> ExitCode {
         Command::Affected(args) => affected::run(&cli.context, args),
         Command::Test(args) => test::run(&cli.context, args),
         Command::Results(args) => results::run(&cli.context, args),
+        Command::Milestone(args) => milestone::run(&cli.context, args),
+        Command::Culprit(args) => culprit::run(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
         Command::Graph(args) => graph::run(&cli.context, args),
         Command::Verify(args) => verify::run(&cli.context, args),

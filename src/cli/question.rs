@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 use super::context::{Context, Files};
 use super::selection::Selection;
 use super::terminal::Failure;
+use crate::graph::Graph;
 use crate::loading::Kind;
 use crate::pattern::{Scope, TagFilter, TargetPattern};
 use crate::problem::Problem;
@@ -22,6 +23,12 @@ pub struct Question {
     files: Files,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    tags: Tags,
+}
+
+#[derive(clap::Args)]
+pub struct Tags {
     /// Keep only targets with one of these tags, and none of those that start with `-`
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true, alias = "test_tag_filters")]
     tags: Vec<String>,
@@ -39,12 +46,18 @@ impl Question {
     pub fn answer(&self, context: &Context, more_patterns: &[String], builds: bool) -> Result<Answer, Failure> {
         let (revisions, patterns) = split_patterns(self.revs.as_deref(), &[&self.patterns[..], more_patterns].concat());
         let project = context.project(revisions, &self.files)?;
-        let scope = Scope::parse(&patterns, &project.folder).map_err(Failure::Usage)?;
-        let filter = Filter { scope, tags: TagFilter::new(self.tags.iter().map(String::as_str)), builds };
+        let filter = self.tags.filter(&patterns, &project, builds)?;
         let analysis = context.analyze(&project)?;
-        check_scope(&analysis, &filter.scope)?;
+        check_scope(&analysis.graph, &filter.scope)?;
         let limits = self.selection.limits(&project.config);
         Ok(Answer { project, analysis, filter, limits })
+    }
+}
+
+impl Tags {
+    pub fn filter(&self, patterns: &[String], project: &Project, builds: bool) -> Result<Filter, Failure> {
+        let scope = Scope::parse(patterns, &project.folder).map_err(Failure::Usage)?;
+        Ok(Filter { scope, tags: TagFilter::new(self.tags.iter().map(String::as_str)), builds })
     }
 }
 
@@ -65,8 +78,7 @@ pub fn split_patterns<'a>(first: Option<&'a str>, rest: &[String]) -> (Option<&'
 }
 
 /// A mistyped pattern must not pass for an empty selection.
-fn check_scope(analysis: &Analysis, scope: &Scope) -> Result<(), Problem> {
-    let graph = &analysis.graph;
+pub fn check_scope(graph: &Graph, scope: &Scope) -> Result<(), Problem> {
     for pattern in scope.included() {
         let is_match = |node| graph.kind(node) != Kind::Missing && pattern.matches(graph.label(node));
         let may_exist = matches!(pattern, TargetPattern::Target(label) if graph.wildcard(crate::label::package_of(label)).is_some());
@@ -75,4 +87,15 @@ fn check_scope(analysis: &Analysis, scope: &Scope) -> Result<(), Problem> {
         }
     }
     Ok(())
+}
+
+/// An argument that names one target, from `folder` if it is relative.
+pub fn one_label(text: &str, folder: &str) -> Result<String, Failure> {
+    match TargetPattern::parse(text, folder).map_err(Failure::Usage)? {
+        TargetPattern::Target(label) => Ok(label),
+        TargetPattern::Package(package) => Ok(package + text.rsplit(':').next().unwrap_or_default()),
+        TargetPattern::Below(..) => Err(Failure::Usage(
+            Problem::new(format!("`{text}` is more than one target")).hint("name one like //pkg:name"),
+        )),
+    }
 }

@@ -60,7 +60,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     }
     let checkout = project.checkout()?;
     if !args.running.dry_run {
-        plan.check(&checkout)?;
+        checkout.check_at(&plan.commit)?;
         if checkout.is_dirty() && (args.plan.is_some() || !project.with_work_tree) {
             terminal::warn(&["Bazel tests the work tree, whose uncommitted changes select no tests here".into()]);
         }

@@ -1,11 +1,11 @@
 //! `tapsel why`
 
 use super::context::{Context, Files};
+use super::question::one_label;
 use super::terminal::{self, Failure};
 use crate::graph::{Graph, NodeId};
 use crate::label;
 use crate::loading::Kind;
-use crate::pattern::TargetPattern;
 use crate::problem::Problem;
 use crate::report::why as report;
 
@@ -31,13 +31,7 @@ enum Format {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
-    let label = match TargetPattern::parse(&args.label, &project.folder).map_err(Failure::Usage)? {
-        TargetPattern::Target(label) => label,
-        TargetPattern::Package(package) => package + args.label.rsplit(':').next().unwrap_or_default(),
-        TargetPattern::Below(..) => {
-            return Err(Failure::Usage(Problem::new("`why` explains one target").hint("name it like //pkg:name")));
-        }
-    };
+    let label = one_label(&args.label, &project.folder)?;
     let analysis = context.analyze(&project)?;
     let target = find(&analysis.graph, &label)?;
     match args.format {

@@ -22,6 +22,18 @@ impl Repository {
         resolved(&format!("refs/remotes/{remote}")).or_else(local).unwrap_or(if own.is_empty() { remote } else { own })
     }
 
+    /// Whether `commit` is `ancestor` or comes after it.
+    pub fn descends(&self, commit: Id, ancestor: Id) -> bool {
+        commit == ancestor || self.handle.lock().graph_descendant_of(commit, ancestor).unwrap_or(false)
+    }
+
+    /// The first line of its message.
+    pub fn subject(&self, commit: Id) -> String {
+        let handle = self.handle.lock();
+        let commit = handle.find_commit(commit).ok();
+        String::from_utf8_lossy(commit.as_ref().and_then(|commit| commit.summary_bytes()).unwrap_or_default()).into()
+    }
+
     /// Each commit and its time, from `tip` back along first parents, for as long as the clone has them.
     pub fn first_parents(&self, tip: Id) -> impl Iterator<Item = (Id, i64)> {
         let read = |id: Id| {

@@ -12,7 +12,7 @@ pub use seeds::Seeds;
 pub use suites::{is_in_named_suite, is_in_scope, is_runnable};
 
 /// Why a target is affected. A path that has several reasons takes the last of them in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reason {
     Source,

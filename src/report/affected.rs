@@ -24,9 +24,9 @@ struct Document<'d> {
 }
 
 #[derive(Serialize)]
-struct Unsure<'u> {
-    package: &'u str,
-    why: String,
+pub(super) struct Unsure<'u> {
+    pub package: &'u str,
+    pub why: String,
 }
 
 fn unsure<'p>(analysis: &Analysis, plan: &'p Plan) -> Vec<Unsure<'p>> {

@@ -1,8 +1,12 @@
 //! Tables, JSON and DOT.
 
 pub mod affected;
+pub mod culprit;
 pub mod graph;
+pub mod milestone;
+pub mod pipelines;
 pub mod results;
+pub mod status;
 mod table;
 pub mod test;
 pub mod verify;

@@ -2,11 +2,14 @@
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use roaring::RoaringBitmap;
 
 use super::verdicts::Group;
 use super::{Verdicts, is_commit_id};
+
+/// A configuration that has not run for this long was a one-off, or has been given up. Weekly jobs stay within it.
+const DISUSE: SignedDuration = SignedDuration::from_hours(8 * 24);
 
 /// The first-parent history of the main branch.
 #[derive(Default)]
@@ -76,8 +79,11 @@ impl Verdicts {
     pub fn transitions(&self, line: &MainLine) -> Transitions<'_> {
         let builds = self.along(line);
         let (flaky, lives) = (self.ever_flaked(), lives(&builds));
-        // A pass mends a failure under the same configuration, or under one that it has replaced.
-        let mends = |passed: &str, failed: &str| passed == failed || lives[failed].1 < lives[passed].0;
+        // A pass mends a failure under the same configuration, or under one that has gone out of use.
+        let mends = |passed: &str, failed: &str, time: Timestamp| {
+            let Life { last, last_time, .. } = lives[failed];
+            passed == failed || last < lives[passed].first || time.duration_since(last_time) > DISUSE
+        };
         let mut last_pass: Vec<Option<&str>> = vec![None; self.tests.len()];
         let mut streaks: HashMap<u32, Streak> = HashMap::default();
         let mut all = Vec::new();
@@ -100,7 +106,9 @@ impl Verdicts {
                 for test in (&group.passed | &group.passed_in_cache) - &group.failed - &failed {
                     if let Some(streak) = streaks.get_mut(&test) {
                         // A failure to analyze has no configuration.
-                        streak.configurations.retain(|failed| !failed.is_empty() && !mends(configuration, failed));
+                        streak
+                            .configurations
+                            .retain(|failed| !failed.is_empty() && !mends(configuration, failed, group.time));
                         if !streak.configurations.is_empty() {
                             continue;
                         }
@@ -146,11 +154,21 @@ impl Verdicts {
 /// A commit, and its results under each configuration.
 type Build<'b> = (&'b str, Vec<(&'b str, &'b Group)>);
 
-/// The first and the last build of each configuration.
-fn lives<'b>(builds: &[Build<'b>]) -> HashMap<&'b str, (usize, usize)> {
-    let mut lives = HashMap::default();
+/// The first and the last build under a configuration.
+#[derive(Clone, Copy)]
+struct Life {
+    first: usize,
+    last: usize,
+    last_time: Timestamp,
+}
+
+fn lives<'b>(builds: &[Build<'b>]) -> HashMap<&'b str, Life> {
+    let mut lives: HashMap<&str, Life> = HashMap::default();
     for (index, (_, groups)) in builds.iter().enumerate() {
-        groups.iter().for_each(|(configuration, _)| lives.entry(*configuration).or_insert((index, index)).1 = index);
+        for (configuration, group) in groups {
+            let first = lives.get(configuration).map_or(index, |life| life.first);
+            lives.insert(configuration, Life { first, last: index, last_time: group.time });
+        }
     }
     lives
 }

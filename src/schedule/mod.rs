@@ -1,6 +1,10 @@
 //! From affected tests to the order in which to run them, and what to leave for later.
 
+pub mod bisect;
+pub mod due;
 pub mod job;
+pub mod ledger;
+pub mod milestone;
 pub mod shards;
 pub mod waves;
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
@@ -33,9 +34,13 @@ impl FromStr for Shard {
     }
 }
 
-impl Shard {
-    pub const WHOLE: Shard = Shard { number: 1, count: 1 };
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
 
+impl Shard {
     fn holds(self, text: &str) -> bool {
         xxh3_64(text.as_bytes()) % u64::from(self.count) + 1 == u64::from(self.number)
     }

@@ -154,7 +154,7 @@ impl Analysis {
 }
 
 impl Filter {
-    fn runs(&self, graph: &Graph, node: NodeId) -> bool {
+    pub(super) fn runs(&self, graph: &Graph, node: NodeId) -> bool {
         is_runnable(graph, node) || graph.kind(node) == Kind::ManualTest && is_in_named_suite(graph, node, &self.scope)
     }
 

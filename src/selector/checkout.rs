@@ -8,7 +8,7 @@ use crate::git::{self, Commit, Repository, Tree};
 use crate::graph::Graphs;
 use crate::impact::{Change, Seeds};
 use crate::label;
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 use crate::results::Run;
 
 pub struct Checkout {
@@ -57,6 +57,22 @@ impl Checkout {
 
     pub fn is_dirty(&self) -> bool {
         !self.edits.is_empty()
+    }
+
+    /// Bazel tests what is on disk, and a plan for another commit would miss tests.
+    pub fn check_at(&self, wanted: &str) -> Result<()> {
+        match self.commit.id.to_string() {
+            found if found == wanted => Ok(()),
+            found => Err(Problem::new(format!("these tests are for {wanted:.12}, but {found:.12} is checked out"))
+                .hint(format!("run `git checkout {wanted}`"))),
+        }
+    }
+
+    pub fn check_clean(&self) -> Result<()> {
+        let paths = self.edits.iter().take(10).map(|(path, _)| format!("  {path}\n"));
+        let problem = Problem::new("the work tree differs from the commit, so its results would not count for it");
+        let hint = "undo these changes; put flags for Bazel after `--`, or in a file that git ignores";
+        if self.is_dirty() { Err(problem.detail(paths.collect::<String>()).hint(hint)) } else { Ok(()) }
     }
 
     /// For results that come from it.

@@ -3,9 +3,11 @@
 mod analysis;
 mod ask;
 mod checkout;
+pub mod culprit;
 mod faults;
 pub mod import;
 mod main_line;
+pub mod milestones;
 mod oracle;
 mod project;
 mod recording;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::recording::Recording;
 use super::{Checkout, Project, Tally};
-use crate::bazel::{self, Bazel, Exit};
+use crate::bazel::{self, Bazel, Console, Exit, Tested};
 use crate::label;
 use crate::problem::{Problem, Result};
 use crate::results::bep::Invocation;
@@ -46,7 +46,7 @@ impl Runner<'_> {
                 break;
             }
             on_wave(wave, number, waves.len());
-            let tested = bazel.test(wave.labels(), self.flags)?;
+            let tested = bazel.test(wave.labels(), self.flags, Console::Shared)?;
             let has_ended = [Exit::SUCCESS, Exit::TESTS_FAILED, Exit::BUILD_FAILED].contains(&tested.exit);
             if let Some(problem) = tested.reading.as_ref().err().filter(|_| has_ended) {
                 tally.warnings.push(format!("some results are not known: {problem}"));
@@ -55,9 +55,10 @@ impl Runner<'_> {
                 run.edits = Run::UNKNOWN_EDITS.into();
             }
             let results = results(&run, &tested.invocation, wave);
-            let is_whole = has_ended && tested.reading.is_ok() && !tested.invocation.is_cut_short;
             tally.add(tested.exit, results.iter().map(|(_, outcome)| outcome), tested.invocation.broken());
-            tally.completed.extend(wave.labels().filter(|_| is_whole && run.edits.is_empty()).map(String::from));
+            if has_ended && tested.reading.is_ok() && run.edits.is_empty() {
+                tally.completed.extend(completed(wave, &tested).map(String::from));
+            }
             recording.add(results);
             let is_hopeless = [Exit::INTERRUPTED, Exit::BAD_USAGE].contains(&tested.exit);
             if is_hopeless || self.fails_fast && tested.exit != Exit::SUCCESS {
@@ -67,9 +68,30 @@ impl Runner<'_> {
         if run.edits == Run::UNKNOWN_EDITS {
             tally.warnings.push("the work tree changed during the run, so later results are marked dirty".into());
         }
-        tally.warnings.extend(recording.finish());
+        if let Some(warning) = recording.finish() {
+            // The failures inside a wildcard would be lost.
+            tally.completed.clear();
+            tally.warnings.push(warning);
+        }
         Ok(tally)
     }
+}
+
+/// The wave's wildcards and other targets that Bazel saw through to the end, with nothing that failed to build.
+fn completed<'w>(wave: &'w Wave, tested: &'w Tested) -> impl Iterator<Item = &'w str> {
+    let Tested { exit, invocation, .. } = tested;
+    let (sound, broken): (HashSet<&str>, HashSet<&str>) = (invocation.sound().collect(), invocation.broken().collect());
+    let [loaded, faulty] =
+        [&sound, &broken].map(|all| all.iter().map(|it| label::package_of(it)).collect::<HashSet<_>>());
+    let wildcards = wave.tests.iter().map(|task| task.label.as_str()).filter(|label| label::is_wildcard(label));
+    wildcards.chain(wave.builds.iter().map(String::as_str)).filter(move |label| {
+        let package = label::package_of(label);
+        match (*exit == Exit::BUILD_FAILED, label::is_wildcard(label)) {
+            (false, _) => !invocation.is_cut_short,
+            (true, true) => !invocation.is_cut_short && loaded.contains(package) && !faulty.contains(package),
+            (true, false) => sound.contains(label) && !broken.contains(label),
+        }
+    })
 }
 
 /// A test that a wildcard brought in has the wildcard's distance.

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Checkout;
 use crate::problem::{Context, Problem, Result};
 use crate::schedule::job::Job;
 
@@ -40,15 +39,5 @@ impl SavedPlan {
     pub fn write(&self, path: &Path) -> Result<()> {
         let doing = format!("cannot write the plan {}", path.display());
         std::fs::write(path, serde_json::to_vec_pretty(self).context(&doing)?).context(doing)
-    }
-
-    /// Bazel tests what is on disk, and a plan for other files would miss tests.
-    pub fn check(&self, checkout: &Checkout) -> Result<()> {
-        let (wanted, found) = (&self.commit, checkout.commit.id.to_string());
-        if *wanted != found {
-            return Err(Problem::new(format!("these tests are for {wanted:.12}, but {found:.12} is checked out"))
-                .hint(format!("run `git checkout {wanted}`")));
-        }
-        Ok(())
     }
 }

@@ -17,7 +17,7 @@ pub struct Tally {
     pub outcomes: BTreeMap<String, Outcome>,
     /// Other targets that failed to build.
     pub broken: BTreeSet<String>,
-    /// The labels of the waves that ran to their end on a clean work tree.
+    /// The wildcards and other targets that were seen through on a clean work tree.
     pub completed: Vec<String>,
     pub warnings: Vec<String>,
 }

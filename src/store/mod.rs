@@ -2,6 +2,7 @@
 
 mod blobs;
 mod location;
+mod milestones;
 mod record;
 mod results;
 mod schema;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use blobs::Blob;
 pub use location::Location;
+pub use milestones::Marker;
 pub use record::{Counts, Recorder, Source};
 pub use results::Query;
 use sql::Database;

@@ -1,10 +1,12 @@
 //! Reads results back.
 
-use foldhash::HashMap;
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::sql::{Row, Value, damaged};
+use super::sql::{ROWS_A_STATEMENT, Row, Value, damaged};
 use super::{Revision, Store};
 use crate::problem::Result;
 use crate::results::{Outcome, Run, Sink, Status};
@@ -16,8 +18,9 @@ pub struct Query<'q> {
     pub after: Revision,
     /// Only those of runs that began at or after this time.
     pub since: Option<Timestamp>,
-    pub target: Option<&'q str>,
-    pub commit: Option<&'q str>,
+    pub targets: Option<&'q [String]>,
+    /// With these, runs are in order only within each few hundred commits.
+    pub commits: Option<&'q [String]>,
 }
 
 impl Store {
@@ -26,32 +29,53 @@ impl Store {
     pub fn results(&self, query: &Query, sink: &mut Sink) -> Result<Revision> {
         // Later writes are left out by their revision, so the queries agree with no transaction around them.
         let revision = self.state()?.1;
+        let labels = OnceCell::new();
+        match query.commits {
+            None => self.results_at(query, &[], revision, &labels, sink)?,
+            Some(commits) => {
+                let mut chunks = commits.chunks(ROWS_A_STATEMENT);
+                chunks.try_for_each(|commits| self.results_at(query, commits, revision, &labels, sink))?;
+            }
+        }
+        Ok(revision)
+    }
+
+    /// No commits means all.
+    fn results_at(
+        &self,
+        query: &Query,
+        commits: &[String],
+        revision: Revision,
+        labels: &OnceCell<Result<Labels>>,
+        sink: &mut Sink,
+    ) -> Result<()> {
         let mut conditions = "r.revision > $1 AND r.time >= $2".to_owned();
         let mut values: Vec<Value> = vec![query.after.into(), query.since.unwrap_or(Timestamp::MIN).into()];
-        if let Some(commit) = query.commit {
-            conditions += " AND r.commit_id = $3";
-            values.push(commit.into());
+        if !commits.is_empty() {
+            conditions += &format!(" AND r.commit_id IN (${})", (3..3 + commits.len()).join(", $"));
+            values.extend(commits.iter().map(|commit| Value::Text(commit)));
         }
         let sql = "SELECT id, commit_id, invocation, configuration, edits, branch, base FROM tapsel_runs r WHERE";
         let runs =
             self.database.all(&format!("{sql} {conditions}"), &values, |row| Ok((row.integer(0)?, run(row)?)))?;
         if runs.is_empty() {
-            return Ok(revision);
+            return Ok(());
         }
-        let (runs, labels) = (runs.into_iter().collect::<HashMap<i64, Run>>(), self.labels()?);
+        let labels = labels.get_or_init(|| self.labels().map(Labels::new)).as_ref().map_err(Clone::clone)?;
 
         values.push(revision.into());
         conditions += &format!(" AND o.revision > $1 AND o.revision <= ${}", values.len());
-        if let Some(target) = query.target {
-            values.push(labels.iter().position(|label| label == target).map_or(-1, |id| id as i64).into());
-            conditions += &format!(" AND o.test = ${}", values.len());
+        if let Some(targets) = query.targets {
+            let wanted: HashSet<&String> = targets.iter().collect();
+            let ids = labels.names.iter().positions(|label| wanted.contains(label)).map(|id| id as i64);
+            conditions += &format!(" AND o.test IN ({})", ids.chain([-1]).format(", "));
         }
         // CROSS JOIN makes SQLite go through the runs first.
         let sql = format!(
             "SELECT o.run, o.test, o.time, o.attempt, o.status, o.cached, o.seconds, o.distance, o.reached_by
             FROM tapsel_runs r CROSS JOIN tapsel_results o WHERE o.run = r.id AND {conditions} ORDER BY r.time, r.id"
         );
-        let mut batch = Batch::new(&runs, &labels);
+        let mut batch = Batch { runs: runs.into_iter().collect(), labels, run: -1, outcomes: Vec::new() };
         self.database.each(&sql, &values, |row| {
             let run = row.integer(0)?;
             if run != batch.run {
@@ -60,7 +84,7 @@ impl Store {
             }
             batch.push(row)
         })?;
-        batch.send(sink).map(|()| revision)
+        batch.send(sink)
     }
 
     /// By id.
@@ -69,24 +93,30 @@ impl Store {
     }
 }
 
+/// Each test's label, and its place among them all, by id.
+struct Labels {
+    names: Vec<String>,
+    ranks: Vec<usize>,
+}
+
 /// One run's results, which are sorted here so that the order does not depend on ids or on the database.
 struct Batch<'b> {
-    runs: &'b HashMap<i64, Run>,
-    labels: &'b [String],
-    /// Each label's place among them all.
-    ranks: Vec<usize>,
+    runs: HashMap<i64, Run>,
+    labels: &'b Labels,
     run: i64,
     /// Each with its test's id, and no target yet.
     outcomes: Vec<(usize, Outcome)>,
 }
 
-impl<'b> Batch<'b> {
-    fn new(runs: &'b HashMap<i64, Run>, labels: &'b [String]) -> Self {
-        let mut ranks = vec![0; labels.len()];
-        (0..labels.len()).sorted_by_key(|id| &labels[*id]).enumerate().for_each(|(rank, id)| ranks[id] = rank);
-        Self { runs, labels, ranks, run: -1, outcomes: Vec::new() }
+impl Labels {
+    fn new(names: Vec<String>) -> Self {
+        let mut ranks = vec![0; names.len()];
+        (0..names.len()).sorted_by_key(|id| &names[*id]).enumerate().for_each(|(rank, id)| ranks[id] = rank);
+        Self { names, ranks }
     }
+}
 
+impl Batch<'_> {
     fn push(&mut self, row: &dyn Row) -> Result<()> {
         let count = |column: usize| row.maybe_integer(column).map(|count| count.map(|count| count as u32));
         let outcome = Outcome {
@@ -99,16 +129,17 @@ impl<'b> Batch<'b> {
             distance: count(7)?,
             reached_by: count(8)?,
         };
-        let test = Some(row.integer(1)? as usize).filter(|test| *test < self.labels.len()).ok_or_else(damaged)?;
+        let test = Some(row.integer(1)? as usize).filter(|test| *test < self.labels.names.len()).ok_or_else(damaged)?;
         self.outcomes.push((test, outcome));
         Ok(())
     }
 
     fn send(&mut self, sink: &mut Sink) -> Result<()> {
-        self.outcomes.sort_by_key(|(test, it)| (self.ranks[*test], it.time, it.attempt, it.status, it.is_cached));
+        self.outcomes
+            .sort_by_key(|(test, it)| (self.labels.ranks[*test], it.time, it.attempt, it.status, it.is_cached));
         let (run, mut target) = (self.runs.get(&self.run), String::new());
         for (test, outcome) in self.outcomes.drain(..) {
-            target.clone_from(&self.labels[test]);
+            target.clone_from(&self.labels.names[test]);
             let outcome = Outcome { target, ..outcome };
             run.map_or(Ok(()), |run| sink(run, &outcome))?;
             target = outcome.target;

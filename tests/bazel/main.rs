@@ -4,6 +4,7 @@ mod ask;
 mod edits;
 mod events;
 mod examples;
+mod milestones;
 mod property;
 mod running;
 mod verify;

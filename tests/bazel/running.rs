@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::workspace::{Run, Workspace};
 
-const FLAGS: [&str; 2] = ["--spawn_strategy=local", "--experimental_convenience_symlinks=ignore"];
+pub const FLAGS: [&str; 2] = ["--spawn_strategy=local", "--experimental_convenience_symlinks=ignore"];
 const EVERY_KIND: &str = r#"
 constraint_setting(name = "setting")
 constraint_value(name = "never", constraint_setting = ":setting")

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fmt, fs};
 
 use serde_json::Value as Json;
@@ -98,6 +100,19 @@ impl Repo {
     /// The patterns of each call of the fake Bazel since this was last asked.
     pub fn take_calls(&self) -> Vec<Vec<String>> {
         self.sh("cat ../calls; : >../calls").lines().map(|line| line.split(' ').map(String::from).collect()).collect()
+    }
+
+    /// Imports one result for each `target status`, which may go on with `dirty` or `cached`.
+    pub fn record(&self, revision: &str, results: &[impl AsRef<str>]) {
+        static MINUTES: AtomicI64 = AtomicI64::new(0);
+        let (commit, mut text) = (self.id(revision), "commit,time,target,status,duration,dirty,cached\n".to_owned());
+        let time =
+            DATE.parse::<jiff::Timestamp>().unwrap() + jiff::SignedDuration::from_mins(MINUTES.fetch_add(1, Relaxed));
+        for words in results.iter().map(|result| result.as_ref().split(' ').collect::<Vec<_>>()) {
+            let [dirty, cached] = ["dirty", "cached"].map(|word| words.contains(&word));
+            text += &format!("{commit},{time},{},{},1,{dirty},{cached}\n", words[0], words[1]);
+        }
+        self.run_with_input("results import -", text.as_bytes()).success();
     }
 
     /// These columns of each stored result, with a space between them.

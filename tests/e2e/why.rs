@@ -123,7 +123,7 @@ fn a_target_that_does_not_exist() {
     assert_snapshot!(repo.show("why //net/... HEAD"), @"
     exit 2
     --- stderr
-    error: `why` explains one target
-    hint: name it like //pkg:name
+    error: `//net/...` is more than one target
+    hint: name one like //pkg:name
     ");
 }

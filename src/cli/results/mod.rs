@@ -54,8 +54,8 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 impl Which {
     /// A store that does not exist has no results.
     fn read(&self, context: &Context, sink: &mut Sink) -> Result<()> {
-        let target = self.target.as_deref().map(crate::results::canonical_target);
-        let query = Query { since: self.since, target: target.as_deref(), ..Query::default() };
+        let target = self.target.as_deref().map(|target| vec![crate::results::canonical_target(target).into_owned()]);
+        let query = Query { since: self.since, targets: target.as_deref(), ..Query::default() };
         let store = Store::open_existing(&context.store()?, Store::LONG_WAIT)?;
         store.map_or(Ok(()), |store| store.results(&query, sink).map(drop))
     }

@@ -25,6 +25,7 @@ pub struct Invocation {
     /// The values of the keys above.
     facts: BTreeMap<&'static str, String>,
     tests: BTreeSet<String>,
+    built: Vec<String>,
     /// Targets that failed to load or analyze, for which the stream does not say whether they are tests.
     unconfigured: BTreeSet<String>,
     /// By label and configuration.
@@ -71,8 +72,9 @@ impl Invocation {
         } else if let Some(target) = id.target_completed.filter(own) {
             let status = match (event.completed, reason) {
                 (Some(completed), _) if !completed.success => Status::FailedToBuild,
+                (Some(_), _) => return self.built.push(canonical_target(&target.label).into()),
                 (_, Some(Aborted::SKIPPED)) => Status::Skipped,
-                _ => return self.is_cut_short |= reason.is_some(),
+                _ => return self.is_cut_short = true,
             };
             self.target(&target.label, target.configuration).status.get_or_insert(status);
         } else if let Some((id, attempt)) = id.test_result.zip(event.test_result) {
@@ -135,6 +137,12 @@ impl Invocation {
         }
         outcomes.sort_by_key(|(_, outcome)| outcome.time);
         outcomes
+    }
+
+    /// The targets that were built, or skipped as incompatible.
+    pub fn sound(&self) -> impl Iterator<Item = &str> {
+        let skipped = self.targets.iter().filter(|(_, target)| target.status == Some(Status::Skipped));
+        skipped.map(|((label, _), _)| label).chain(&self.built).map(String::as_str)
     }
 
     /// The targets that failed to build, tests among them.

@@ -50,3 +50,31 @@ CREATE TABLE tapsel_blobs (
   revision BIGINT NOT NULL,
   bytes BYTEA NOT NULL
 );
+
+-- The main line, from the first baseline to the last cut. After a rewrite a commit can stand in it twice.
+CREATE TABLE tapsel_changelists (
+  position BIGINT PRIMARY KEY,
+  commit_id TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Baselines and cuts. Each holds the whole ledger as it was then, so a row never changes.
+CREATE TABLE tapsel_milestones (
+  id BIGINT PRIMARY KEY,
+  commit_id TEXT NOT NULL,
+  position BIGINT NOT NULL,
+  is_baseline BIGINT NOT NULL,
+  -- The name that the cutting job gave itself, or nothing.
+  job_key TEXT NOT NULL,
+  -- Gzipped JSON.
+  document BYTEA NOT NULL
+);
+
+-- Each run of a shard.
+CREATE TABLE tapsel_shifts (
+  milestone BIGINT NOT NULL,
+  shard TEXT NOT NULL,
+  start BIGINT NOT NULL,
+  -- Gzipped JSON.
+  document BYTEA NOT NULL,
+  PRIMARY KEY (milestone, shard, start)
+);

@@ -11,10 +11,11 @@ def _impl(ctx):
         # The script holds its sources as comments, so it changes when they do.
         command = ctx.attr.build + '\n{ printf "#!/bin/bash\\n%s\\n" "$2"; sed "s/^/#/" /dev/null "${@:3}"; } >"$1"; chmod +x "$1"',
     )
-    return [DefaultInfo(executable = script)]
+    return [DefaultInfo(executable = script, runfiles = ctx.runfiles(ctx.files.data))]
 
 ATTRS = {
     "srcs": attr.label_list(allow_files = True),
+    "data": attr.label_list(allow_files = True),
     "run": attr.string(),
     "build": attr.string(),
     "fails_analysis": attr.bool(),

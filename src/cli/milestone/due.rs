@@ -1,0 +1,55 @@
+//! `tapsel milestone due`
+
+use std::io::Write;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Terms;
+use crate::cli::context::Context;
+use crate::cli::terminal::{self, Failure, Format};
+use crate::config;
+use crate::report::milestone as report;
+use crate::schedule::Limits;
+use crate::schedule::due::Pace;
+use crate::selector::milestones::Book;
+
+/// Print `true` if it is time to cut, else `false`, and say why
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  due=$(tapsel milestone due --every 30m)")]
+pub struct Args {
+    #[command(flatten)]
+    terms: Terms,
+    /// Due when the last cut is this old [default: 1h]
+    #[arg(long, value_name = "TIME", env = "TAPSEL_EVERY", value_parser = config::duration)]
+    every: Option<SignedDuration>,
+    /// Due at this many new changelists [default: 50]
+    #[arg(long, value_name = "N", env = "TAPSEL_MAX_CHANGELISTS")]
+    max_changelists: Option<usize>,
+    /// Due when new changelists have added this much test time [default: 10h]
+    #[arg(long, value_name = "TIME", env = "TAPSEL_MAX_WORK", value_parser = config::duration)]
+    max_work: Option<SignedDuration>,
+    /// Due when one changelist gives a test this history-free score [default: 0.6]
+    #[arg(long, value_name = "SCORE", env = "TAPSEL_MAX_RISK")]
+    max_risk: Option<f64>,
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    let project = context.project_at(Some(&args.terms.rev))?;
+    let (settings, usual) = (&project.config.milestone, Pace::default());
+    let pace = Pace {
+        interval: args.every.or(settings.every).unwrap_or(usual.interval),
+        changelists: args.max_changelists.or(settings.max_changelists).unwrap_or(usual.changelists),
+        work: args.max_work.or(settings.max_work).unwrap_or(usual.work),
+        risk: args.max_risk.or(settings.max_risk).unwrap_or(usual.risk),
+    };
+    let backlog = Book::open(&project)?.backlog(&args.terms.order(&project, Limits::default())?, Timestamp::now())?;
+    let reasons = pace.reasons(&backlog);
+    match args.format {
+        Format::Table => terminal::print(|out| writeln!(out, "{}", !reasons.is_empty()), false),
+        Format::Json => terminal::print(|out| report::due_json(out, &backlog, &reasons), false),
+    }?;
+    context.say(&report::due_summary(&backlog, &reasons));
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! The output of `tapsel milestone status`.
+
+use std::io::{Result, Write};
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{BOLD, DIM, count, minute, short, table, write_json};
+use crate::schedule::ledger::Debt;
+use crate::schedule::milestone::{Milestone, Shift};
+use crate::selector::milestones::{Fate, Fates, State, Status};
+
+const MOST_LISTED: usize = 20;
+
+/// Those that have waited longest come first.
+fn owed(status: &Status) -> impl Iterator<Item = (&str, &Debt)> {
+    status.owed.iter().sorted_by_key(|(label, debt)| (!debt.is_test, debt.since, *label))
+}
+
+fn commit<'s>(status: &'s Status, debt: &Debt) -> &'s str {
+    status.line.get(debt.position as usize).map_or("", String::as_str)
+}
+
+fn heading(out: &mut impl Write, title: &str, text: &str) -> Result<()> {
+    writeln!(out, "\n{BOLD}{title}:{BOLD:#} {text}")
+}
+
+fn rest(out: &mut impl Write, all: usize) -> Result<()> {
+    if all > MOST_LISTED { writeln!(out, "{DIM}--format json lists all{DIM:#}") } else { Ok(()) }
+}
+
+pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
+    let Milestone { id, commit: head, time, job, .. } = &status.last;
+    let name = if status.last.is_baseline() { "Baseline".into() } else { format!("Milestone {id}") };
+    write!(out, "{BOLD}{name}{BOLD:#} at {}, {} UTC", short(head), minute(*time))?;
+    writeln!(out, ": {} planned, {}deferred", count(job.tests.len(), "test"), count(job.deferred.len(), ""))?;
+    let green = status.green.as_ref().map(|marker| format!("{} (milestone {})", marker.commit, marker.id));
+    heading(out, "Green", &green.unwrap_or("no recent commit is known to be".into()))?;
+
+    heading(out, "Running", &count(status.shifts.iter().filter(|shift| shift.exit.is_none()).count(), "shard"))?;
+    let row = |Shift { milestone, shard, start, exit, .. }: &Shift| {
+        [
+            milestone.to_string(),
+            shard.clone(),
+            minute(*start),
+            exit.map_or("not ended".into(), |code| format!("exit {code}")),
+        ]
+    };
+    table::write(out, [">MILESTONE", "SHARD", "STARTED", "STATE"], status.shifts.iter().map(row))?;
+
+    heading(out, "Red", &count(status.red.len(), "test"))?;
+    let rows = status.red.iter().take(MOST_LISTED).map(|it| {
+        [
+            it.label.clone(),
+            minute(it.since),
+            short(&it.first_failure).into(),
+            short(it.last_pass.as_deref().unwrap_or("")).into(),
+        ]
+    });
+    table::write(out, ["TEST", "SINCE", "FIRST FAILURE", "LAST PASS"], rows)?;
+    table::write(out, ["DOES NOT BUILD"], status.broken.iter().take(MOST_LISTED).map(|label| [label.clone()]))?;
+    rest(out, status.red.len().max(status.broken.len()))?;
+
+    let (tests, builds): (Vec<_>, Vec<_>) = owed(status).partition(|(_, debt)| debt.is_test);
+    heading(out, "Owed", &format!("{} and {}", count(tests.len(), "test"), count(builds.len(), "other target")))?;
+    let rows = tests.iter().chain(&builds).take(MOST_LISTED).map(|(label, debt)| {
+        [label.to_string(), minute(debt.since), debt.waited.to_string(), short(commit(status, debt)).into()]
+    });
+    table::write(out, ["TARGET", "SINCE", ">WAITED", "COMMIT"], rows)?;
+    rest(out, tests.len() + builds.len())
+}
+
+pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
+    let debts = |is_test: bool| {
+        let entry = |(label, debt): (&str, &Debt)| json!({"label": label, "commit": commit(status, debt), "distance": debt.distance, "since": debt.since, "waited": debt.waited});
+        owed(status).filter(|(_, debt)| debt.is_test == is_test).map(entry).collect_vec()
+    };
+    let shifts = |has_ended: bool| {
+        let entry =
+            |it: &Shift| json!({"milestone": it.milestone, "shard": it.shard, "since": it.start, "exit": it.exit});
+        status.shifts.iter().filter(|shift| shift.exit.is_some() == has_ended).map(entry).collect_vec()
+    };
+    let document = json!({
+        "version": 1,
+        "milestone": (!status.last.is_baseline()).then_some(status.last.id),
+        "commit": status.last.commit,
+        "time": status.last.time,
+        "green": status.green.as_ref().map(|marker| &marker.commit),
+        "running": shifts(false),
+        "ended": shifts(true),
+        "red": status.red,
+        "failed_builds": status.broken,
+        "owed": debts(true),
+        "owed_builds": debts(false),
+    });
+    write_json(out, &document)
+}
+
+const STATES: [(State, &str); 4] =
+    [(State::Failed, "failed"), (State::Skipped, "skipped"), (State::Affected, "affected"), (State::Passed, "passed")];
+
+pub fn fates_table(out: &mut impl Write, fates: &Fates) -> Result<()> {
+    let row = |Fate { label, state, distance, result, result_commit }: &Fate| {
+        let result =
+            result.zip(result_commit.as_deref()).map(|(result, commit)| format!("{result} at {}", short(commit)));
+        [label.clone(), STATES[*state as usize].1.into(), distance.to_string(), result.unwrap_or_default()]
+    };
+    table::write(out, ["TEST", "STATE", ">DISTANCE", "FIRST RESULT"], fates.tests.iter().map(row))
+}
+
+pub fn fates_summary(fates: &Fates) -> String {
+    let of = |(state, name): &(State, &str)| {
+        count(fates.tests.iter().filter(|fate| fate.state == *state).count(), "") + name
+    };
+    let place = fates.milestone.map_or("in no milestone".into(), |id| format!("in milestone {id}"));
+    format!("{place}: {}", STATES.iter().map(of).format(", "))
+}
+
+pub fn fates_json(out: &mut impl Write, commit: &str, fates: &Fates) -> Result<()> {
+    write_json(out, &json!({"version": 1, "commit": commit, "milestone": fates.milestone, "tests": fates.tests}))
+}

@@ -1,0 +1,140 @@
+//! The tests that are owed: affected by a changelist, with no result at or after it yet.
+
+use indexmap::IndexMap;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::Pick;
+use crate::impact::Reason;
+
+/// A changelist's place on the main line. It only grows, even if the line is rewritten.
+pub type Position = u32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Debt {
+    /// False for a target that is only built.
+    pub is_test: bool,
+    /// Of the latest changelist that affects it.
+    pub position: Position,
+    /// The smallest, with the reason and the path that gave it.
+    pub distance: u32,
+    pub reason: Reason,
+    pub cause: String,
+    /// The sum of the scores that the changelists gave it.
+    pub risk: f64,
+    /// How many milestones have gone by without settling it, and when the first of them was cut.
+    pub waited: u32,
+    pub since: Timestamp,
+    pub always_runs: bool,
+}
+
+/// How long a selection flag may keep a test waiting.
+#[derive(Clone, Copy, Debug)]
+pub struct Patience {
+    pub milestones: u32,
+    pub time: SignedDuration,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger(IndexMap<String, Debt, foldhash::fast::RandomState>);
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { milestones: 5, time: SignedDuration::from_hours(24) }
+    }
+}
+
+impl Debt {
+    pub fn new(pick: &Pick, is_test: bool, position: Position, now: Timestamp) -> Debt {
+        let Pick { distance, reason, cause, score: risk, always_runs, .. } = *pick;
+        Debt { is_test, position, distance, reason, cause: cause.into(), risk, waited: 0, since: now, always_runs }
+    }
+
+    pub fn is_overdue(&self, patience: Patience, now: Timestamp) -> bool {
+        self.waited >= patience.milestones || self.waited > 0 && now.duration_since(self.since) >= patience.time
+    }
+
+    fn add(&mut self, pick: &Pick, is_test: bool, position: Position) {
+        if pick.distance <= self.distance {
+            (self.distance, self.reason) = (pick.distance, pick.reason);
+            pick.cause.clone_into(&mut self.cause);
+        }
+        // A name can pass from a test to another rule, and back. Only a wildcard can be both at once.
+        self.is_test = is_test || self.is_test && crate::label::is_wildcard(&pick.label);
+        self.position = self.position.max(position);
+        self.risk += pick.score;
+        self.always_runs |= pick.always_runs;
+    }
+
+    fn pick<'p>(&'p self, label: &'p str) -> Pick<'p> {
+        let pick = Pick::new(label, self.distance, self.risk, self.reason, &self.cause);
+        Pick { always_runs: self.always_runs, waited: self.waited, ..pick }
+    }
+}
+
+impl Ledger {
+    /// Notes that the changelist at `position` affects a target.
+    pub fn owe(&mut self, pick: &Pick, is_test: bool, position: Position, now: Timestamp) {
+        match self.0.get_mut(&*pick.label) {
+            Some(debt) => debt.add(pick, is_test, position),
+            None => drop(self.0.insert(pick.label.to_string(), Debt::new(pick, is_test, position, now))),
+        }
+    }
+
+    /// `proof` gives the position of a target's newest result.
+    pub fn settle(&mut self, proof: impl Fn(&str) -> Option<Position>) {
+        self.0.retain(|label, debt| proof(label).is_none_or(|position| position < debt.position));
+    }
+
+    /// For the start of a cut: all that is still owed has waited through one more milestone.
+    pub fn age(&mut self) {
+        self.0.values_mut().for_each(|debt| debt.waited += 1);
+    }
+
+    /// For a line that was rewritten, on which only results at `position` or later can count.
+    pub fn move_to(&mut self, position: Position) {
+        self.0.values_mut().for_each(|debt| debt.position = position);
+    }
+
+    /// Hands each debt to the targets that stand for it now, each with whether it is a test. `heirs` returns nothing
+    /// for a debt that stays as it is, and no heir for one whose target is gone.
+    pub fn bequeath(&mut self, heirs: impl Fn(&str, &Debt) -> Option<Vec<(String, bool)>>) {
+        let mut estates = Vec::new();
+        self.0.retain(|label, debt| heirs(label, debt).map(|heirs| estates.push((heirs, debt.clone()))).is_none());
+        for (heirs, debt) in estates {
+            for (label, is_test) in heirs {
+                let pick = debt.pick(&label);
+                let heir = self.0.entry(label.clone()).or_insert_with(|| Debt { risk: 0.0, ..debt.clone() });
+                heir.add(&pick, is_test, debt.position);
+                (heir.waited, heir.since) = (heir.waited.max(debt.waited), heir.since.min(debt.since));
+            }
+        }
+    }
+
+    /// The tests and the other targets. No selection flag can defer one that is overdue.
+    pub fn picks(&self, patience: Patience, now: Timestamp) -> (Vec<Pick<'_>>, Vec<Pick<'_>>) {
+        let of = |is_test: bool| {
+            let debts = self.iter().filter(|(_, debt)| debt.is_test == is_test);
+            let picks = debts.map(|(label, debt)| (debt.pick(label), debt.is_overdue(patience, now)));
+            picks.map(|(pick, is_overdue)| Pick { always_runs: pick.always_runs || is_overdue, ..pick }).collect()
+        };
+        (of(true), of(false))
+    }
+
+    pub fn get(&self, label: &str) -> Option<&Debt> {
+        self.0.get(label)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Debt)> {
+        self.0.iter().map(|(label, debt)| (label.as_str(), debt))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Results before this position cannot settle anything.
+    pub fn earliest(&self) -> Option<Position> {
+        self.0.values().map(|debt| debt.position).min()
+    }
+}

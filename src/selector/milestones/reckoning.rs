@@ -1,0 +1,127 @@
+//! Brings the ledger forward through new changelists.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Book;
+use super::evidence::Line;
+use crate::git::Commit;
+use crate::graph::{Graph, NodeId};
+use crate::impact::Reason;
+use crate::label;
+use crate::loading::Kind;
+use crate::problem::{Problem, Result};
+use crate::schedule::Pick;
+use crate::schedule::ledger::{Ledger, Position};
+use crate::schedule::milestone::Milestone;
+use crate::selector::{Filter, Project};
+
+/// The ledger at the project's head.
+pub struct Reckoning {
+    pub ledger: Ledger,
+    /// The ids of the new changelists, and the position of the last.
+    pub commits: Vec<String>,
+    pub position: Position,
+    pub graph: Arc<Graph>,
+    /// All that they changed.
+    #[expect(dead_code)]
+    pub paths: BTreeSet<String>,
+    /// The highest score that one of them gave a test, and which one that was.
+    pub riskiest: Option<(f64, String)>,
+    pub red: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Book<'_> {
+    /// The last milestone's commit, and the changelists from there to the head.
+    pub(super) fn news(&self, line: &Line) -> Result<(Commit, Vec<Commit>)> {
+        const CURE: &str =
+            "if the branch was rewritten, `tapsel milestone start REV` carries all that is owed over to it";
+        let (Project { repository, head, .. }, last) = (self.project, self.last());
+        let covered = line.position(&head.id.to_string()).filter(|position| *position < last.position);
+        if let Some(marker) = covered.and_then(|position| self.cuts().filter(|it| it.position >= position).last()) {
+            return Err(Problem::new(format!("{:.10} is older than milestone {}", head.id.to_string(), marker.id))
+                .hint(format!("fetch, and name a newer commit; {CURE}")));
+        }
+        let base = repository.commit(&last.commit).map_err(|_| {
+            Problem::new(format!("this clone lacks {:.10}, where the ledger ends", last.commit))
+                .hint(format!("fetch the whole history, as with `git fetch --unshallow`; {CURE}"))
+        })?;
+        let commits = repository.changelists(base.id, head.id);
+        Ok((base, commits.map_err(|problem| Problem { hint: format!("{}\n{CURE}", problem.hint), ..problem })?))
+    }
+
+    pub(super) fn reckon(
+        &self,
+        last: &Milestone,
+        line: &Line,
+        (base, commits): (Commit, Vec<Commit>),
+        filter: &Filter,
+        now: Timestamp,
+    ) -> Result<Reckoning> {
+        let ids: Vec<String> = commits.iter().map(|commit| commit.id.to_string()).collect();
+        let line = Line::new([&line.commits[..], &ids].concat());
+        let (evidence, mut ledger) = (self.evidence(last, &line)?, last.ledger.clone());
+        ledger.settle(|label| evidence.proof(label));
+        if !last.is_baseline() {
+            ledger.age();
+        }
+        let (mut position, mut paths, mut warnings) = (last.position, BTreeSet::new(), Vec::new());
+        let mut riskiest: Option<(f64, String)> = None;
+        let graph = self.project.walk(&base, &commits, &mut |step| {
+            position += 1;
+            let (tests, builds) = step.analysis.picks(filter);
+            tests.iter().for_each(|pick| ledger.owe(pick, true, position, now));
+            builds.iter().for_each(|pick| ledger.owe(pick, false, position, now));
+            let risk = tests.iter().map(|pick| pick.score).fold(0.0, f64::max);
+            if riskiest.as_ref().is_none_or(|(most, _)| risk > *most) {
+                riskiest = Some((risk, step.commit.id.to_string()));
+            }
+            paths.extend(step.analysis.change.paths.iter().cloned());
+            // What a later commit has mended is no news.
+            warnings.clone_from(&step.analysis.warnings);
+            Ok(())
+        })?;
+        ledger.bequeath(|label, debt| heirs(&graph, filter, label, debt.is_test));
+        ledger.settle(|label| evidence.proof(label));
+        let red = self.failing(&evidence, &line)?.into_iter().map(|failing| failing.label);
+        let red =
+            red.filter(|label| heirs(&graph, filter, label, true).is_none_or(|heirs| heirs.iter().any(|it| it.1)));
+        Ok(Reckoning { red: red.collect(), ledger, commits: ids, position, graph, paths, riskiest, warnings })
+    }
+}
+
+/// Whether a node is a test that runs, or else a target that is built. Nothing if it is neither.
+fn role(graph: &Graph, filter: &Filter, node: NodeId) -> Option<bool> {
+    filter.runs(graph, node).then_some(true).or(matches!(graph.kind(node), Kind::Rule | Kind::Suite).then_some(false))
+}
+
+/// What stands for a label in this graph, as [`Ledger::bequeath`] wants it.
+pub fn heirs(graph: &Graph, filter: &Filter, label: &str, is_test: bool) -> Option<Vec<(String, bool)>> {
+    let package = label::package_of(label);
+    let heir = |node: NodeId| Some((graph.label(node).to_owned(), role(graph, filter, node)?));
+    let wildcard = graph.wildcard(package).map(|wildcard| (graph.label(wildcard).to_owned(), is_test));
+    let is_unlisted = |path: String| graph.unlisted.iter().any(|folder| label::below(folder, &path).is_some());
+    let heirs: Vec<(String, bool)> =
+        match graph.find(label).filter(|node| !matches!(graph.kind(*node), Kind::Missing | Kind::Hidden)) {
+            Some(node) if graph.kind(node) == Kind::Wildcard => return None,
+            Some(node) if !label::is_wildcard(label) => heir(node).into_iter().collect(),
+            // A submodule that this clone has not checked out may well still hold it.
+            _ if graph.setup.layout.path_of(label).is_some_and(is_unlisted) => return None,
+            _ if wildcard.is_some() => wildcard.into_iter().collect(),
+            _ if label::is_wildcard(label) => graph.nodes(package).filter_map(heir).collect(),
+            _ => Vec::new(),
+        };
+    Some(heirs).filter(|heirs| !matches!(&heirs[..], [(heir, role)] if heir == label && *role == is_test))
+}
+
+/// For a commit about which nothing is known.
+pub fn owe_everything(ledger: &mut Ledger, graph: &Graph, position: Position, now: Timestamp) {
+    for node in graph.nodes("//") {
+        if let Some(is_test) = role(graph, &Filter::default(), node).filter(|_| graph.kind(node) != Kind::Suite) {
+            ledger.owe(&Pick::new(graph.label(node), 1, 0.0, Reason::Global, ""), is_test, position, now);
+        }
+    }
+}
