@@ -13,6 +13,7 @@ mod ledger;
 mod limits;
 mod milestones;
 mod models;
+mod recipes;
 mod repo;
 mod scenarios;
 mod store;

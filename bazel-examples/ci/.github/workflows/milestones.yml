@@ -1,0 +1,56 @@
+# Run `tapsel milestone start origin/main --all` against the store once, before this first runs.
+name: Milestones
+on:
+  schedule:
+    - cron: "*/10 * * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+# A cut waits for the runs of the one before, whose tests it would otherwise plan again.
+concurrency: milestones
+env:
+  TAPSEL_STORE: ${{ secrets.TAPSEL_STORE }}
+
+jobs:
+  cut:
+    runs-on: ubuntu-latest
+    outputs:
+      matrix: ${{ steps.cut.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          filter: blob:none
+      - uses: ./.github/actions/tapsel
+        with:
+          repository: ${{ vars.TAPSEL_REPOSITORY }}
+          revision: ${{ vars.TAPSEL_REVISION }}
+      - id: cut
+        run: |
+          due=$(tapsel milestone due)
+          if [ "$due" = true ] || [ "$GITHUB_RUN_ATTEMPT" != 1 ]; then
+            matrix=$(tapsel milestone cut --key "$GITHUB_RUN_ID" --format github --shards 8)
+            echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
+          fi
+
+  run:
+    needs: cut
+    if: needs.cut.outputs.matrix != ''
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.cut.outputs.matrix) }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ matrix.commit }}
+          fetch-depth: 0
+          filter: blob:none
+      - uses: ./.github/actions/tapsel
+        with:
+          repository: ${{ vars.TAPSEL_REPOSITORY }}
+          revision: ${{ vars.TAPSEL_REVISION }}
+      - env:
+          MILESTONE: ${{ matrix.milestone }}
+          SHARD: ${{ matrix.shard }}
+        run: tapsel milestone run "$MILESTONE" --shard "$SHARD" -- --test_output=errors
