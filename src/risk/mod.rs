@@ -1,46 +1,44 @@
-//! How likely each changed file is to break a test, from the repository's history alone.
+//! How likely a change is to break each test: signals as of a point in time, models, and calibration.
+//!
+//! With no results, a test's score comes from the graph and the git log. With some, a [`Learner`] folds one [`Build`]
+//! after another, and a [`Scene`] of it gives each test's [`Profile`].
 
+mod build;
+mod calibration;
+mod change_signals;
+mod fastlane;
+mod files;
+mod history;
+mod learner;
+mod lesson;
+mod model;
+mod newton;
+mod record;
+mod scene;
+mod signal;
+mod svm;
+#[cfg(test)]
+pub(crate) mod tests;
+mod trail;
+mod trees;
 mod weights;
+mod words;
 
-use foldhash::{HashMap, HashSet};
-pub use weights::{DECAY, FileType, WINDOW_DAYS, score};
+pub use build::{Assembler, Build, Changeset, Observation, Verdict};
+pub use calibration::{Doubt, Evidence, FEWEST_BUILDS};
+pub use change_signals::ChangeSignals;
+pub use fastlane::{Pair, SafeChanges, Timeout, Traces};
+pub use files::{FileRisk, MOST_CHANGELISTS, assess, costs};
+pub use history::History;
+pub use learner::{ArchivedLearner, Learner};
+pub use lesson::{Example, Lesson};
+pub use model::Model;
+pub use scene::{Candidate, Profile, Scene};
+pub use signal::{Signal, Signals, Theme};
+pub use svm::Svm;
+pub use trail::Tally;
+pub use trees::Trees;
+pub use weights::{DECAY, FileType, WINDOW_DAYS, rounded, score};
 
-use crate::git::{Changelist, path_hash};
-use crate::impact::Costs;
-
-/// History beyond this many changelists is left out, to bound the time that reading it takes.
-pub const MOST_CHANGELISTS: usize = 1000;
-
-#[derive(Clone, Copy, Debug)]
-pub struct FileRisk {
-    pub file_type: FileType,
-    /// How many recent changelists modified the file.
-    pub changes: usize,
-    pub authors: usize,
-}
-
-/// The risk of each path. `identity` maps the ways in which one person signs to the same text.
-pub fn assess(paths: &[String], log: &[Changelist], identity: impl Fn(&str) -> String) -> Vec<FileRisk> {
-    let mut authors: HashMap<u64, Vec<&str>> = paths.iter().map(|path| (path_hash(path), Vec::new())).collect();
-    for changelist in log {
-        for path in &changelist.paths {
-            authors.get_mut(path).into_iter().for_each(|authors| authors.push(&changelist.author));
-        }
-    }
-    let signatures: HashSet<&str> = authors.values().flatten().copied().collect();
-    let people: HashMap<&str, String> = signatures.into_iter().map(|author| (author, identity(author))).collect();
-    let risk = |path: &String| {
-        let authors = &authors[&path_hash(path)];
-        let distinct: HashSet<&String> = authors.iter().map(|author| &people[author]).collect();
-        FileRisk { file_type: FileType::of(path), changes: authors.len(), authors: distinct.len() }
-    };
-    paths.iter().map(risk).collect()
-}
-
-/// Costs under which the cheapest path to a test is the one with the highest score.
-pub fn costs(risks: &[FileRisk]) -> Costs {
-    Costs {
-        starts: risks.iter().map(|risk| weights::cost(risk.weight())).collect(),
-        broad: weights::cost(weights::BROAD),
-    }
-}
+/// In seconds. A test that was recorded as quicker counts as this long, since chances are divided by durations.
+pub const SHORTEST: f32 = 0.001;

@@ -31,20 +31,35 @@ pub struct FileType {
 }
 
 impl FileType {
-    /// C++ breaks more than Java, and headers most, since they are compiled into every user.
+    /// With their extensions. C++ breaks more than Java, and headers most, since they are compiled into every user.
+    pub const ALL: [(FileType, &[&str]); 8] = [
+        (FileType { name: "a header", weight: 1.0 }, &["h", "hh", "hpp", "hxx", "inc", "inl", "cuh"]),
+        (FileType { name: "C or C++", weight: 0.9 }, &["c", "cc", "cpp", "cxx", "cu", "m", "mm", "s"]),
+        (
+            FileType { name: "a build file", weight: 0.8 },
+            &["build", "bazel", "bzl", "workspace", "bazelrc", "bazelversion"],
+        ),
+        (FileType { name: "an interface", weight: 0.8 }, &["proto", "thrift", "fbs", "graphql"]),
+        (
+            FileType { name: "code", weight: 0.7 },
+            &["py", "js", "jsx", "mjs", "ts", "tsx", "rb", "sh", "go", "rs", "swift"],
+        ),
+        (FileType { name: "Java or its like", weight: 0.6 }, &["java", "kt", "scala", "cs"]),
+        (
+            FileType { name: "a document", weight: 0.1 },
+            &["md", "rst", "adoc", "license", "owners", "codeowners", "readme"],
+        ),
+        (FileType { name: "data", weight: 0.5 }, &[]),
+    ];
+
     pub fn of(path: &str) -> FileType {
-        let file = label::file_name(path).to_ascii_lowercase();
-        let (name, weight) = match file.rsplit('.').next().unwrap_or_default() {
-            "h" | "hh" | "hpp" | "hxx" | "inc" | "inl" | "cuh" => ("a header", 1.0),
-            "c" | "cc" | "cpp" | "cxx" | "cu" | "m" | "mm" | "s" => ("C or C++", 0.9),
-            "build" | "bazel" | "bzl" | "workspace" | "bazelrc" | "bazelversion" => ("a build file", 0.8),
-            "proto" | "thrift" | "fbs" | "graphql" => ("an interface", 0.8),
-            "py" | "js" | "jsx" | "mjs" | "ts" | "tsx" | "rb" | "sh" | "go" | "rs" | "swift" => ("code", 0.7),
-            "java" | "kt" | "scala" | "cs" => ("Java or its like", 0.6),
-            "md" | "rst" | "adoc" | "license" | "owners" | "codeowners" | "readme" => ("a document", 0.1),
-            _ => ("data", 0.5),
-        };
-        FileType { name, weight }
+        Self::ALL[Self::index_of(path)].0
+    }
+
+    pub(super) fn index_of(path: &str) -> usize {
+        let extension = label::file_name(path).rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+        let listed = Self::ALL.iter().position(|(_, extensions)| extensions.contains(&extension.as_str()));
+        listed.unwrap_or(Self::ALL.len() - 1)
     }
 }
 
@@ -69,9 +84,14 @@ pub fn cost(factor: f64) -> u64 {
     (factor.log(DECAY) * Costs::EDGE as f64).round() as u64
 }
 
-/// The score of a test whose cheapest path has this cost, to three digits.
+/// The score of a test whose cheapest path has this cost.
 pub fn score(cost: u64) -> f64 {
-    let score = DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0).clamp(1e-15, 1.0);
+    rounded(DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0))
+}
+
+/// A score as it is shown: above 0, at most 1, and to three digits.
+pub fn rounded(score: f64) -> f64 {
+    let score = score.clamp(1e-15, 1.0);
     let scale = 10_f64.powi(2 - score.log10().floor() as i32);
     (score * scale).round() / scale
 }

@@ -1,0 +1,143 @@
+//! What the learner is given: one change, and how its tests came out.
+
+use ecow::EcoString;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::results::{Outcome, Run, Status};
+
+/// What is known of a change before any test has run.
+#[derive(Clone, Debug, Default)]
+pub struct Changeset {
+    /// In seconds since 1970.
+    pub time: i64,
+    /// The same text for all the ways in which one person signs. Empty if not known.
+    pub author: String,
+    /// Sorted. Empty if not known.
+    pub paths: Vec<String>,
+}
+
+/// The results of one change, with waves, shards, retries and configurations taken together.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    /// Its first run.
+    pub run: Run,
+    pub change: Changeset,
+    /// Each test once, in the recorded order.
+    pub tests: Vec<Observation>,
+    /// Whether tests were left out for looking safe, so that it cannot show what was missed.
+    pub is_cut_short: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Observation {
+    pub label: EcoString,
+    pub verdict: Verdict,
+    pub seconds: Option<f32>,
+    pub distance: Option<u32>,
+    pub reached_by: Option<u32>,
+    /// A hash of Bazel's options, since a test may rightly pass under some and fail under others.
+    pub configuration: u64,
+}
+
+/// Of a test's verdicts in one build, the last in this order stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// Skipped or interrupted.
+    #[default]
+    Unknown,
+    CachedPass,
+    Passed,
+    Flaky,
+    Failed,
+}
+
+/// Makes builds of results that come run after run.
+#[derive(Default)]
+pub struct Assembler {
+    open: Option<Build>,
+}
+
+impl Observation {
+    pub fn new(label: EcoString, run: &Run, outcome: &Outcome) -> Self {
+        let verdict = match outcome.status {
+            status if outcome.is_cached && status.is_pass() => Verdict::CachedPass,
+            _ if !outcome.is_observation() => Verdict::Unknown,
+            Status::Passed => Verdict::Passed,
+            Status::Flaky => Verdict::Flaky,
+            _ => Verdict::Failed,
+        };
+        let has_run = outcome.is_observation() && outcome.status != Status::FailedToBuild;
+        let seconds = outcome.seconds.map(|seconds| seconds as f32).filter(|seconds| has_run && seconds.is_finite());
+        let configuration = xxh3_64(run.configuration.as_bytes());
+        Self { label, verdict, seconds, distance: outcome.distance, reached_by: outcome.reached_by, configuration }
+    }
+
+    /// Whether the test really ran.
+    pub fn teaches(&self) -> bool {
+        self.verdict >= Verdict::Passed
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.verdict == Verdict::Failed
+    }
+
+    fn absorb(&mut self, other: &Observation) {
+        self.seconds = self.seconds.into_iter().chain(other.seconds).reduce(f32::max);
+        (self.distance, self.reached_by) = (self.distance.or(other.distance), self.reached_by.or(other.reached_by));
+        if other.verdict > self.verdict {
+            (self.verdict, self.configuration) = (other.verdict, other.configuration);
+        }
+    }
+}
+
+impl Build {
+    /// The same for builds of the same code. Absent when the code is not known.
+    pub fn code(&self) -> Option<u64> {
+        let is_known = self.run.edits != Run::UNKNOWN_EDITS && !self.run.commit.is_empty();
+        is_known.then(|| xxh3_64([&self.run.commit, "\0", &self.run.edits].concat().as_bytes()))
+    }
+
+    fn continues_with(&self, run: &Run) -> bool {
+        let own = &self.run;
+        let is_same = own.commit == run.commit && own.edits == run.edits && own.base == run.base;
+        is_same && (own.invocation == run.invocation || own.edits != Run::UNKNOWN_EDITS && !own.commit.is_empty())
+    }
+
+    /// Leaves one observation for each test. One that both passed and failed under the same options is flaky.
+    fn merged(mut self) -> Self {
+        if self.tests.is_sorted_by(|a, b| a.label < b.label) {
+            return self;
+        }
+        let mut tests: Vec<(usize, Observation)> = self.tests.drain(..).enumerate().collect();
+        tests.sort_by(|(_, a), (_, b)| (&a.label, a.configuration).cmp(&(&b.label, b.configuration)));
+        tests.dedup_by(|(_, next), (_, kept)| {
+            let is_repeat = next.label == kept.label && next.configuration == kept.configuration;
+            if is_repeat {
+                let disagrees = next.teaches() && kept.teaches() && next.has_failed() != kept.has_failed();
+                kept.absorb(next);
+                kept.verdict = if disagrees { Verdict::Flaky } else { kept.verdict };
+            }
+            is_repeat
+        });
+        tests.dedup_by(|(_, next), (_, kept)| (next.label == kept.label).then(|| kept.absorb(next)).is_some());
+        tests.sort_by_key(|(place, _)| *place);
+        Self { tests: tests.into_iter().map(|(_, test)| test).collect(), ..self }
+    }
+}
+
+impl Assembler {
+    /// Returns the build before, when this result starts another. Its change has only a time so far.
+    pub fn push(&mut self, run: &Run, time: i64, test: Observation) -> Option<Build> {
+        let finished = self.open.take_if(|open| !open.continues_with(run));
+        let start =
+            || Build { run: run.clone(), change: Changeset { time, ..Changeset::default() }, ..Build::default() };
+        let open = self.open.get_or_insert_with(start);
+        open.change.time = open.change.time.min(time);
+        open.tests.push(test);
+        finished.map(Build::merged)
+    }
+
+    pub fn finish(self) -> Option<Build> {
+        self.open.map(Build::merged)
+    }
+}

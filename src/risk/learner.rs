@@ -1,0 +1,93 @@
+//! The state that folds builds one at a time. It holds all that any policy knows, and is bounded in size.
+
+use std::collections::VecDeque;
+
+use super::history::RECENT_BUILDS;
+use super::model::Aim;
+use super::{Build, Changeset, History, Lesson, Model, Observation, Scene, Traces};
+
+const MOST_LESSONS: usize = 5_000;
+const MOST_EXAMPLES: usize = 32_000;
+/// A fit is stale when the builds with a failure have grown by one part in this many, or by `MOST_UNFITTED`.
+const STALE_AFTER: u32 = 20;
+const MOST_UNFITTED: u32 = 150;
+
+#[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Learner {
+    pub history: History,
+    /// The newest first.
+    pub lessons: VecDeque<Lesson>,
+    pub traces: Traces,
+    /// The default policy orders by the one, and leaves tests out by the other.
+    pub order: Model,
+    pub recall: Model,
+    pub failed_builds: u32,
+    /// The number of failed builds at the last fit.
+    fitted_at: u32,
+    /// How many of the newest lessons have their examples, and how many examples those are.
+    whole_lessons: usize,
+    examples: usize,
+}
+
+impl Learner {
+    /// Changes whenever a state of before would be read wrongly, or would hold other numbers than a new one.
+    pub const FORMAT: u32 = 1;
+
+    pub fn is_empty(&self) -> bool {
+        self.history.builds == 0
+    }
+
+    pub fn scene(&self, change: &Changeset) -> Scene<'_> {
+        Scene::new(&self.history, change)
+    }
+
+    /// Builds should come in time order.
+    pub fn learn(&mut self, build: &Build) {
+        let teaches = build.tests.iter().any(Observation::teaches);
+        let lesson = teaches.then(|| Lesson::new(&self.scene(&build.change), build, &self.recall));
+        let has_breakage = self.history.add(build);
+        let Some(lesson) = lesson else { return };
+        self.traces.add(build, self.history.builds);
+        self.failed_builds += u32::from(lesson.has_failure);
+        self.keep(Lesson { has_breakage, ..lesson });
+        if self.failed_builds - self.fitted_at > (self.fitted_at / STALE_AFTER).min(MOST_UNFITTED) {
+            self.refit();
+        }
+    }
+
+    /// Fits the default policy's models, unless they have seen every failure.
+    pub fn refit(&mut self) {
+        if self.fitted_at < self.failed_builds {
+            let lessons = || self.lessons.iter();
+            rayon::join(|| self.order.refit(lessons(), Aim::Order), || self.recall.refit(lessons(), Aim::Recall));
+            self.fitted_at = self.failed_builds;
+        }
+    }
+
+    /// The lessons that still have their examples, the newest first.
+    pub fn whole_lessons(&self) -> Vec<&Lesson> {
+        self.lessons.iter().take(self.whole_lessons).collect()
+    }
+
+    /// From an archive of a learner.
+    pub fn restore(archived: &ArchivedLearner) -> Option<Self> {
+        let mut learner = rkyv::deserialize::<Self, rkyv::rancor::Error>(archived).ok()?;
+        learner.history.index();
+        Some(learner)
+    }
+
+    fn keep(&mut self, mut lesson: Lesson) {
+        // Shards that were recorded apart were weighed against each other when they were planned.
+        let recent = self.lessons.iter_mut().take(RECENT_BUILDS);
+        let mut parts = recent.filter(|part| part.code.is_some() && part.code == lesson.code).peekable();
+        lesson.odds += parts.peek().map_or(0.0, |part| part.odds);
+        parts.for_each(|part| part.odds = lesson.odds);
+        (self.whole_lessons, self.examples) = (self.whole_lessons + 1, self.examples + lesson.examples.len());
+        self.lessons.push_front(lesson);
+        while self.examples > MOST_EXAMPLES || self.whole_lessons > MOST_LESSONS {
+            self.whole_lessons -= 1;
+            self.examples -= std::mem::take(&mut self.lessons[self.whole_lessons].examples).len();
+        }
+        self.lessons.truncate(MOST_LESSONS);
+    }
+}
