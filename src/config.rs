@@ -19,6 +19,11 @@ pub struct Config {
     /// The path of a model, by the name of the module or repository that it stands for.
     pub models: BTreeMap<String, String>,
     pub max_distance: Option<u32>,
+    /// In seconds.
+    #[serde(deserialize_with = "budget")]
+    pub budget: Option<f64>,
+    pub recall: Option<f64>,
+    pub policy: Option<String>,
     pub cache_megabytes: Option<u64>,
     pub milestone: Milestones,
 }
@@ -58,12 +63,17 @@ fn some_duration<'d, D: Deserializer<'d>>(text: D) -> Result<Option<SignedDurati
 }
 
 impl Config {
+    pub fn invalid(why: String) -> Problem {
+        Problem::new(format!("{FILE_NAME} is invalid")).detail(why)
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let invalid = |why: String| Problem::new(format!("{FILE_NAME} is invalid")).detail(why);
+        let invalid = Self::invalid;
         let config: Self = toml::from_slice(bytes).map_err(|error| invalid(error.to_string()))?;
         if config.max_distance == Some(0) {
             return Err(invalid("max_distance must be at least 1, since 0 would defer every test".into()));
         }
+        config.recall.map(check_recall).transpose().map_err(|why| invalid(format!("recall: {why}")))?;
         for trigger in &config.triggers {
             for target in &trigger.targets {
                 TargetPattern::parse(target.trim_start_matches('-'), "").map_err(|problem| invalid(problem.message))?;
@@ -78,6 +88,33 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+fn budget<'d, D: Deserializer<'d>>(value: D) -> Result<Option<f64>, D::Error> {
+    parse_budget(&String::deserialize(value)?).map(Some).map_err(serde::de::Error::custom)
+}
+
+pub fn parse_budget(text: &str) -> Result<f64, String> {
+    Some(duration(text)?.as_secs_f64())
+        .filter(|seconds| *seconds > 0.0)
+        .ok_or("a budget must be more than nothing".into())
+}
+
+/// From 0 to 1, written like `0.95` or `95%`.
+pub fn parse_share(text: &str) -> Result<f64, String> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse().ok().map(|number: f64| number / whole);
+    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("write a share from 0 to 1, like 0.95 or 95%".into())
+}
+
+pub fn parse_recall(text: &str) -> Result<f64, String> {
+    check_recall(parse_share(text)?)
+}
+
+fn check_recall(recall: f64) -> Result<f64, String> {
+    Some(recall)
+        .filter(|recall| *recall > 0.0 && *recall <= 1.0)
+        .ok_or("it must be above 0 and at most 1, like 0.95".into())
 }
 
 impl Trigger {

@@ -9,6 +9,7 @@ mod graph;
 mod milestone;
 mod poison;
 mod question;
+mod replay;
 mod results;
 mod running;
 mod selection;
@@ -42,6 +43,7 @@ enum Command {
     Results(results::Args),
     Milestone(milestone::Args),
     Culprit(culprit::Args),
+    Replay(replay::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -57,6 +59,7 @@ pub fn main() -> ExitCode {
         Command::Results(args) => results::run(&cli.context, args),
         Command::Milestone(args) => milestone::run(&cli.context, args),
         Command::Culprit(args) => culprit::run(&cli.context, args),
+        Command::Replay(args) => replay::run(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
         Command::Graph(args) => graph::run(&cli.context, args),
         Command::Verify(args) => verify::run(&cli.context, args),

@@ -49,7 +49,7 @@ impl Question {
         let filter = self.tags.filter(&patterns, &project, builds)?;
         let analysis = context.analyze(&project)?;
         check_scope(&analysis.graph, &filter.scope)?;
-        let limits = self.selection.limits(&project.config);
+        let limits = self.selection.limits(&project.config)?;
         Ok(Answer { project, analysis, filter, limits })
     }
 }

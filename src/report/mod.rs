@@ -5,6 +5,7 @@ pub mod culprit;
 pub mod graph;
 pub mod milestone;
 pub mod pipelines;
+pub mod replay;
 pub mod results;
 pub mod status;
 mod table;

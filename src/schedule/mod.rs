@@ -1,24 +1,34 @@
 //! From affected tests to the order in which to run them, and what to leave for later.
 
 pub mod bisect;
+mod cuts;
 pub mod due;
 pub mod job;
+mod judge;
 pub mod ledger;
 pub mod milestone;
+mod planner;
+mod policy;
 pub mod shards;
+#[cfg(test)]
+mod tests;
 pub mod waves;
 
 use std::borrow::Cow;
 
-use rayon::slice::ParallelSliceMut;
+pub use planner::Planner;
+pub use policy::{Asml, Policy};
 
 use crate::impact::Reason;
+use crate::risk::{Candidate, Changeset, Doubt, Learner};
 
 /// An affected target.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Pick<'p> {
     pub label: Cow<'p, str>,
+    /// Zero in recorded results that have none.
     pub distance: u32,
+    /// From the graph and the git log. A plan that is ordered by anything else gives its priority against the first's.
     pub score: f64,
     pub reason: Reason,
     /// The changed path that is nearest to it.
@@ -32,28 +42,51 @@ pub struct Pick<'p> {
     /// How many changed files reach it, if they were counted.
     #[serde(skip)]
     pub reached_by: Option<u32>,
-    /// How many milestones have passed it over. Each raises its priority.
+    /// How many milestones have passed it over. Each doubles its priority.
     #[serde(skip)]
     pub waited: u32,
+    /// Under the policy `timeouts`, the seconds past which it nearly always fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
 }
 
 /// The selection flags. With none, nothing affected is left out.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
     pub max_distance: Option<u32>,
+    /// In seconds of expected test time, summed over the tests.
+    pub budget: Option<f64>,
+    /// The share of failures that must still be caught.
+    pub recall: Option<f64>,
+    pub policy: Policy,
 }
 
 impl<'p> Pick<'p> {
     pub fn new(label: impl Into<Cow<'p, str>>, distance: u32, score: f64, reason: Reason, cause: &'p str) -> Self {
-        let label = label.into();
-        Self { label, distance, score, reason, cause, always_runs: false, seconds: None, reached_by: None, waited: 0 }
+        let (label, seconds, reached_by, timeout) = (label.into(), None, None, None);
+        Self { label, distance, score, reason, cause, always_runs: false, seconds, reached_by, waited: 0, timeout }
+    }
+
+    /// Whether the test's own source or definition changed, or may have.
+    pub fn is_changed(&self) -> bool {
+        self.distance == 1 && self.reason <= Reason::Rule
+    }
+
+    pub fn candidate(&self, place: usize) -> Candidate<'_> {
+        let distance = Some(self.distance).filter(|distance| *distance > 0);
+        Candidate { label: &self.label, distance, reached_by: self.reached_by, place: place as u32 }
     }
 }
 
 impl Limits {
     /// Whether what is left out depends on recorded results, and so can differ between two jobs.
     pub fn depend_on_history(&self) -> bool {
-        false
+        self.budget.is_some() || self.recall.is_some() || self.policy.leaves_out()
+    }
+
+    /// Only those that need no recorded results.
+    pub fn without_history(&self) -> Limits {
+        Limits { max_distance: self.max_distance, ..Limits::default() }
     }
 }
 
@@ -63,18 +96,29 @@ pub struct Plan<'p> {
     pub deferred: Vec<Pick<'p>>,
     /// Affected targets that are no tests, if they were asked for.
     pub builds: Vec<Pick<'p>>,
+    pub notes: Vec<Note>,
+}
+
+/// Where a selection flag did less, or more, than its user may expect.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Note {
+    /// With no results every test is new, and so runs.
+    NoHistory,
+    /// The results do not support the policy's model or shortcut, so the default stands in.
+    NothingFitted(Policy),
+    /// Nothing was left out for the recall.
+    NoPromise(Doubt),
+    /// Another flag left out this many tests that the recall needs.
+    PromiseVoid(usize),
+    /// No test has a duration to hold against the budget.
+    NoDurations,
+    /// The tests that must run take this many seconds.
+    OverBudget(f64),
 }
 
 impl<'p> Plan<'p> {
-    pub fn new(mut tests: Vec<Pick<'p>>, mut builds: Vec<Pick<'p>>, limits: Limits) -> Self {
-        for picks in [&mut tests, &mut builds] {
-            // They come nearly sorted by label, so that pass is cheap, and the second compares only numbers.
-            picks.sort_by(|a, b| a.label.cmp(&b.label));
-            picks.par_sort_by(|a, b| b.score.total_cmp(&a.score).then(a.distance.cmp(&b.distance)));
-        }
-        let is_far = |pick: &Pick| !pick.always_runs && limits.max_distance.is_some_and(|most| pick.distance > most);
-        let mut deferred: Vec<Pick> = tests.extract_if(.., |pick| is_far(pick)).collect();
-        deferred.extend(builds.extract_if(.., |pick| is_far(pick)));
-        Self { tests, deferred, builds }
+    /// The plan with no recorded results. A [`Planner`] uses them.
+    pub fn new(tests: Vec<Pick<'p>>, builds: Vec<Pick<'p>>, limits: Limits) -> Self {
+        Planner::new(limits).plan(&Learner::default(), &Changeset::default(), tests, builds)
     }
 }

@@ -14,6 +14,7 @@ mod limits;
 mod milestones;
 mod models;
 mod recipes;
+mod replay;
 mod repo;
 mod scenarios;
 mod store;

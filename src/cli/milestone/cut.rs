@@ -67,7 +67,7 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         return Err(Failure::Usage(problem.hint("give them to `tapsel milestone run`")));
     }
     let project = context.project_at(Some(&args.terms.rev))?;
-    let order = args.terms.order(&project, args.selection.limits(&project.config))?;
+    let order = args.terms.order(&project, args.selection.limits(&project.config)?)?;
     let cut = terminal::with_progress(context.quiet, "cutting", |_| {
         Book::open(&project)?.cut(&order, &args.key, args.dry_run, Timestamp::now())
     })?;

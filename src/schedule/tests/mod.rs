@@ -1,0 +1,26 @@
+//! What each policy and selection flag makes of small, made-up histories.
+
+mod fastlane;
+mod flags;
+mod policies;
+
+use super::{Limits, Note, Pick, Plan, Planner, Policy};
+use crate::impact::Reason;
+use crate::risk::tests::{build, learnt, made_up};
+use crate::risk::{Build, Learner};
+
+fn picks(build: &Build) -> Vec<Pick<'_>> {
+    build.tests.iter().map(|test| Pick::new(test.label.as_str(), 0, 1.0, Reason::Source, "")).collect()
+}
+
+fn plan<'b>(learner: &Learner, limits: Limits, build: &'b Build) -> Plan<'b> {
+    Planner::new(limits).plan(learner, &build.change, picks(build), Vec::new())
+}
+
+fn policy(name: &str) -> Limits {
+    Limits { policy: name.parse().unwrap(), ..Limits::default() }
+}
+
+fn labels(picks: &[Pick]) -> String {
+    picks.iter().map(|pick| &*pick.label).collect::<Vec<_>>().join(" ")
+}
