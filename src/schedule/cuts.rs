@@ -86,9 +86,8 @@ impl Cuts<'_> {
     }
 
     fn defer_far(&mut self, limits: &Limits) {
-        let Some(most) = limits.max_distance else { return };
         for entry in &mut self.entries {
-            entry.is_deferred |= self.picks[entry.place].distance > most && !self.picks[entry.place].always_runs;
+            entry.is_deferred |= limits.is_too_far(&self.picks[entry.place]);
         }
     }
 

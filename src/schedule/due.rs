@@ -3,6 +3,8 @@
 use jiff::SignedDuration;
 use serde::Serialize;
 
+use crate::config::Milestones;
+
 /// Reaching any one of these is enough.
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -45,6 +47,18 @@ impl Default for Pace {
             changelists: 50,
             work: SignedDuration::from_hours(10),
             risk: 0.6,
+        }
+    }
+}
+
+impl From<&Milestones> for Pace {
+    fn from(settings: &Milestones) -> Self {
+        let usual = Self::default();
+        Self {
+            interval: settings.every.unwrap_or(usual.interval),
+            changelists: settings.max_changelists.unwrap_or(usual.changelists),
+            work: settings.max_work.unwrap_or(usual.work),
+            risk: settings.max_risk.unwrap_or(usual.risk),
         }
     }
 }

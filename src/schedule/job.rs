@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Pick, Plan};
 
 /// What a test is taken to cost until some test has a history.
-const UNKNOWN_SECONDS: f64 = 10.0;
+pub const UNKNOWN_SECONDS: f64 = 10.0;
 /// Building a test and setting it up, which its recorded time leaves out.
 const OVERHEAD_SECONDS: f64 = 1.0;
 
@@ -32,18 +32,26 @@ pub struct Job {
     pub deferred_builds: Vec<String>,
 }
 
+/// From a test's recorded seconds to the milliseconds that it is expected to take. With none, it has the median of `all`.
+pub fn forecast(all: impl Iterator<Item = Option<f64>>) -> impl Fn(Option<f64>) -> u32 {
+    let mut known: Vec<f64> = all.flatten().collect();
+    let usual = match known.len() {
+        0 => UNKNOWN_SECONDS,
+        count => *known.select_nth_unstable_by(count / 2, f64::total_cmp).1,
+    };
+    move |seconds| ((seconds.unwrap_or(usual) + OVERHEAD_SECONDS) * 1000.0) as u32
+}
+
 impl Job {
     /// `is_test` sorts the deferred targets.
     pub fn new(plan: &Plan, is_test: impl Fn(&str) -> bool) -> Job {
         let (deferred, deferred_builds): (Vec<&Pick>, Vec<&Pick>) =
             plan.deferred.iter().partition(|it| is_test(&it.label));
-        let mut known: Vec<f64> = plan.tests.iter().chain(&plan.deferred).filter_map(|pick| pick.seconds).collect();
-        known.sort_unstable_by(f64::total_cmp);
-        let usual = known.get(known.len() / 2).copied().unwrap_or(UNKNOWN_SECONDS);
+        let millis = forecast(plan.tests.iter().chain(&plan.deferred).map(|pick| pick.seconds));
         let task = |pick: &Pick| Task {
             label: pick.label.to_string(),
             distance: pick.distance,
-            millis: ((pick.seconds.unwrap_or(usual) + OVERHEAD_SECONDS) * 1000.0) as u32,
+            millis: millis(pick.seconds),
             reached_by: pick.reached_by,
         };
         let label = |pick: &Pick| pick.label.to_string();

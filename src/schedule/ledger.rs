@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Pick;
+use crate::config::Milestones;
 use crate::impact::Reason;
 
 /// A changelist's place on the main line. It only grows, even if the line is rewritten.
@@ -41,6 +42,13 @@ pub struct Ledger(IndexMap<String, Debt, foldhash::fast::RandomState>);
 impl Default for Patience {
     fn default() -> Self {
         Self { milestones: 5, time: SignedDuration::from_hours(24) }
+    }
+}
+
+impl From<&Milestones> for Patience {
+    fn from(settings: &Milestones) -> Self {
+        let Self { milestones, time } = Self::default();
+        Self { milestones: settings.max_wait_milestones.unwrap_or(milestones), time: settings.max_wait.unwrap_or(time) }
     }
 }
 
@@ -89,6 +97,11 @@ impl Ledger {
     /// For the start of a cut: all that is still owed has waited through one more milestone.
     pub fn age(&mut self) {
         self.0.values_mut().for_each(|debt| debt.waited += 1);
+    }
+
+    /// For debts that were noted ahead of their first cut, with a time still to come.
+    pub fn start_waiting(&mut self, now: Timestamp) {
+        self.0.values_mut().for_each(|debt| debt.since = debt.since.min(now));
     }
 
     /// For a line that was rewritten, on which only results at `position` or later can count.

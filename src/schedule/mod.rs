@@ -79,6 +79,10 @@ impl<'p> Pick<'p> {
 }
 
 impl Limits {
+    pub fn is_too_far(&self, pick: &Pick) -> bool {
+        self.max_distance.is_some_and(|most| pick.distance > most) && !pick.always_runs
+    }
+
     /// Whether what is left out depends on recorded results, and so can differ between two jobs.
     pub fn depend_on_history(&self) -> bool {
         self.budget.is_some() || self.recall.is_some() || self.policy.leaves_out()

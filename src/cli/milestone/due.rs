@@ -37,12 +37,12 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some(&args.terms.rev))?;
-    let (settings, usual) = (&project.config.milestone, Pace::default());
+    let usual = Pace::from(&project.config.milestone);
     let pace = Pace {
-        interval: args.every.or(settings.every).unwrap_or(usual.interval),
-        changelists: args.max_changelists.or(settings.max_changelists).unwrap_or(usual.changelists),
-        work: args.max_work.or(settings.max_work).unwrap_or(usual.work),
-        risk: args.max_risk.or(settings.max_risk).unwrap_or(usual.risk),
+        interval: args.every.unwrap_or(usual.interval),
+        changelists: args.max_changelists.unwrap_or(usual.changelists),
+        work: args.max_work.unwrap_or(usual.work),
+        risk: args.max_risk.unwrap_or(usual.risk),
     };
     let backlog = Book::open(&project)?.backlog(&args.terms.order(&project, Limits::default())?, Timestamp::now())?;
     let reasons = pace.reasons(&backlog);

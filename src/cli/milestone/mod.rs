@@ -63,10 +63,10 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 
 impl Terms {
     fn order(&self, project: &Project, limits: Limits) -> Result<Order, Failure> {
-        let (settings, usual) = (&project.config.milestone, Patience::default());
+        let usual = Patience::from(&project.config.milestone);
         let patience = Patience {
-            milestones: self.max_wait_milestones.or(settings.max_wait_milestones).unwrap_or(usual.milestones),
-            time: self.max_wait.or(settings.max_wait).unwrap_or(usual.time),
+            milestones: self.max_wait_milestones.unwrap_or(usual.milestones),
+            time: self.max_wait.unwrap_or(usual.time),
         };
         let filter = self.tags.filter(&self.patterns, project, true)?;
         if !filter.scope.is_everything() {

@@ -60,7 +60,7 @@ impl<W: Write> Writer<W> {
 }
 
 /// Keeps the kind of error, so that a caller can tell a closed pipe.
-fn into_io(error: csv::Error) -> io::Error {
+pub fn into_io(error: csv::Error) -> io::Error {
     match error.kind() {
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
         _ => error.into(),
