@@ -41,7 +41,7 @@ pub struct Context {
     pub quiet: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Files {
     /// Act as if these files had changed, in place of REVS. `-` reads paths from standard input
     #[arg(long, num_args = 1.., value_name = "PATH")]

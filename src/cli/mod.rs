@@ -6,10 +6,12 @@ mod context;
 mod csv_options;
 mod culprit;
 mod graph;
+mod insights;
 mod milestone;
 mod poison;
 mod question;
 mod replay;
+mod reporting;
 mod results;
 mod running;
 mod selection;
@@ -44,6 +46,7 @@ enum Command {
     Milestone(milestone::Args),
     Culprit(culprit::Args),
     Replay(replay::Args),
+    Insights(insights::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -61,6 +64,7 @@ pub fn main() -> ExitCode {
         Command::Culprit(args) => culprit::run(&cli.context, args),
         Command::Replay(args) => replay::run(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
+        Command::Insights(args) => insights::run(&cli.context, args),
         Command::Graph(args) => graph::run(&cli.context, args),
         Command::Verify(args) => verify::run(&cli.context, args),
     };

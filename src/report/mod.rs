@@ -1,12 +1,17 @@
-//! Tables, JSON and DOT.
+//! Tables, JSON, CSV, HTML and DOT.
 
 pub mod affected;
+mod charts;
 pub mod culprit;
 pub mod graph;
+pub mod insights;
 pub mod milestone;
+pub mod page;
 pub mod pipelines;
 pub mod replay;
 pub mod results;
+pub mod sheet;
+pub mod simulation;
 pub mod status;
 mod table;
 pub mod test;
@@ -28,6 +33,11 @@ pub fn count(number: usize, noun: &str) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     format!("{} {noun}{}", groups.join(","), if number == 1 || noun.is_empty() { "" } else { "s" })
+}
+
+/// Such as "2,048".
+pub fn number(number: usize) -> String {
+    count(number, "").trim_end().into()
 }
 
 /// Text from the repository, made unable to move a terminal's cursor.

@@ -1,26 +1,31 @@
-//! The output of `tapsel replay`.
+//! The output of `tapsel replay --results`.
 
 use std::io::{Result, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::{DIM, count, span, table, write_json};
+use super::page::{Page, Section};
+use super::{charts, count, number, span};
+use crate::replay::simulation::name;
 use crate::replay::{Estimate, Figures, Quality, Replay, Trial};
 use crate::results::csv::spreadsheet_safe;
 use crate::risk::Build;
 use crate::schedule::Plan;
 
 #[derive(Serialize)]
-struct Document {
-    version: u32,
+pub struct Comparison {
     builds: usize,
     warmup_builds: usize,
-    policies: Vec<Row>,
+    pub policies: Vec<Row>,
 }
 
 /// One policy's figures.
 #[derive(Serialize)]
 pub struct Row {
+    /// With its limits, unless all rows have the same.
+    #[serde(skip)]
+    title: String,
     policy: String,
     max_distance: Option<u32>,
     budget_seconds: Option<f64>,
@@ -37,6 +42,7 @@ pub struct Decisions<W: Write>(csv::Writer<W>);
 impl Row {
     pub fn new(trial: &Trial) -> Self {
         Self {
+            title: trial.limits.policy.to_string(),
             policy: trial.limits.policy.to_string(),
             max_distance: trial.limits.max_distance,
             budget_seconds: trial.limits.budget,
@@ -48,33 +54,50 @@ impl Row {
     }
 }
 
-pub fn json(out: &mut impl Write, replay: &Replay) -> Result<()> {
-    let policies = replay.trials.iter().map(Row::new).collect();
-    write_json(out, &Document { version: 1, builds: replay.builds, warmup_builds: replay.warmup, policies })
+impl Comparison {
+    pub fn new(replay: &Replay) -> Self {
+        let mut policies: Vec<Row> = replay.trials.iter().map(Row::new).collect();
+        if !policies.iter().map(|row| (row.max_distance, row.budget_seconds, row.recall)).all_equal() {
+            policies.iter_mut().zip(&replay.trials).for_each(|(row, trial)| row.title = name(&trial.limits));
+        }
+        Self { builds: replay.builds, warmup_builds: replay.warmup, policies }
+    }
 }
 
-pub fn table(out: &mut impl Write, replay: &Replay) -> Result<()> {
-    let rows: Vec<Row> = replay.trials.iter().map(Row::new).collect();
-    let (judged, learnt) = (count(replay.builds - replay.warmup, "build"), count(replay.warmup, ""));
-    writeln!(out, "Judged {judged}, after learning from {}.", learnt.trim_end())?;
-    quality(out, "All failures", &rows, |figures| &figures.all_failures)?;
-    quality(out, "New failures", &rows, |figures| &figures.new_failures)?;
-    writeln!(
-        out,
-        "\n{DIM}± reaches the farther end of an interval of 95%. --format json has all the intervals.{DIM:#}"
-    )?;
-    rows.iter().flat_map(remarks).try_for_each(|remark| writeln!(out, "{DIM}{remark}{DIM:#}"))
+/// `source` names the file of results.
+pub fn page(source: &str, replay: &Replay, Comparison { policies: rows, .. }: &Comparison) -> Page {
+    let (judged, learnt) = (replay.builds - replay.warmup, number(replay.warmup));
+    let lead = format!("Judged {}, after learning from {learnt}.", count(judged, "build"));
+    let mut page = Page { command: "replay", title: format!("Policies compared on {source}"), lead, ..Page::default() };
+    let Figures { all_failures, new_failures, .. } = &rows[0].figures;
+    page.tile(number(all_failures.failed_builds), "builds had a failure");
+    page.tile(number(all_failures.failures as usize), "failures");
+    page.tile(number(new_failures.failures as usize), "of them were new");
+
+    let builds = || rows.iter().zip(&replay.trials).map(|(row, trial)| (row.title.clone(), &trial.builds[..]));
+    let firsts = builds().take(charts::MOST_LINES).map(|(name, builds)| {
+        let seconds = builds.iter().filter(|it| it.all.caught > 0).map(|it| it.all.first_seconds);
+        (name, seconds.sorted_by(f64::total_cmp).collect(), all_failures.failed_builds)
+    });
+    let note = "The share of the failing builds in which a policy had found a failure, by the test time spent.";
+    let found = charts::found("Test time", "Failing builds found", firsts.collect());
+    page.sections.extend(charts::apfd(builds()));
+    page.sections.extend(found.map(|plot| Section::new("Faults found against time", note).plot(plot)));
+    page.sections.push(quality("All failures", rows, |figures| &figures.all_failures));
+    page.sections.push(quality("New failures", rows, |figures| &figures.new_failures));
+    let remarks = rows.iter().flat_map(remarks).join("\n");
+    page.sections
+        .extend((!remarks.is_empty()).then(|| Section { is_verdict: true, ..Section::new("Remarks", remarks) }));
+    page
 }
 
-fn quality(out: &mut impl Write, title: &str, rows: &[Row], part: fn(&Figures) -> &Quality) -> Result<()> {
-    let Some(Quality { failures, failed_builds, .. }) = rows.first().map(|row| part(&row.figures)) else {
-        return Ok(());
-    };
-    writeln!(out, "\n{title}: {} in {}\n", count(*failures as usize, "").trim_end(), count(*failed_builds, "build"))?;
+fn quality(title: &str, rows: &[Row], part: fn(&Figures) -> &Quality) -> Section {
+    let Quality { failures, failed_builds, .. } = part(&rows[0].figures);
+    let (failures, builds) = (number(*failures as usize), count(*failed_builds, "build"));
     let cells = rows.iter().map(|row| {
         let quality = part(&row.figures);
         [
-            row.policy.clone(),
+            row.title.clone(),
             with_margin(quality.apfdc, |area| format!("{area:.3}")),
             plain(quality.apfd, |area| format!("{area:.3}")),
             plain(quality.seconds_to_first_failure, span),
@@ -86,17 +109,18 @@ fn quality(out: &mut impl Write, title: &str, rows: &[Row], part: fn(&Figures) -
         ]
     });
     let titles = [
-        "POLICY",
+        "Policy",
         ">APFDc",
         ">APFD",
-        ">FIRST AT",
-        ">RANK",
-        ">TEST RECALL",
-        ">CHANGE RECALL",
-        ">PRECISION",
-        ">TIME SAVED",
+        ">First at",
+        ">Rank",
+        ">Test recall",
+        ">Change recall",
+        ">Precision",
+        ">Time saved",
     ];
-    table::write(out, titles, cells)
+    let note = format!("{failures} in {builds}. ± reaches the farther end of an interval of 95%.");
+    Section::new(title, note).table(titles, cells)
 }
 
 fn remarks(row: &Row) -> impl Iterator<Item = String> {
@@ -110,11 +134,11 @@ fn remarks(row: &Row) -> impl Iterator<Item = String> {
         (row.figures.false_alarms as usize, "would have cut short", "passing run"),
     ];
     let remarks = remarks.into_iter().filter(|(number, ..)| *number > 0);
-    remarks.map(|(number, what, noun)| format!("{} {what} {}.", row.policy, count(number, noun)))
+    remarks.map(|(number, what, noun)| format!("{} {what} {}.", row.title, count(number, noun)))
 }
 
 pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+    format!("{:.1}%", 100.0 * share).replace("-0.0%", "0.0%")
 }
 
 pub fn plain(estimate: Option<Estimate>, show: impl Fn(f64) -> String) -> String {

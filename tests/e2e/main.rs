@@ -2,13 +2,16 @@
 
 mod affected;
 mod bad_input;
+mod browser;
 mod cache;
 mod cache_files;
 mod clones;
 mod culprit;
+mod detection;
 mod events;
 mod findings;
 mod graph;
+mod insights;
 mod ledger;
 mod limits;
 mod milestones;
@@ -17,6 +20,7 @@ mod recipes;
 mod replay;
 mod repo;
 mod scenarios;
+mod simulation;
 mod store;
 mod test_command;
 mod walk;

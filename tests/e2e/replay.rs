@@ -27,19 +27,19 @@ fn a_table_of_policies() {
     --- stdout
     Judged 5 builds, after learning from 1.
 
-    All failures: 2 in 2 builds
+    All failures
+    2 in 2 builds. ± reaches the farther end of an interval of 95%.
 
     POLICY           APFDc   APFD  FIRST AT  RANK  TEST RECALL  CHANGE RECALL  PRECISION    TIME SAVED
     shortest  0.375 ±0.000  0.250     4.0 s   2.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
     longest   0.625 ±0.000  0.750     3.0 s   1.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
 
-    New failures: 2 in 2 builds
+    New failures
+    2 in 2 builds. ± reaches the farther end of an interval of 95%.
 
     POLICY           APFDc   APFD  FIRST AT  RANK  TEST RECALL  CHANGE RECALL  PRECISION    TIME SAVED
     shortest  0.375 ±0.000  0.250     4.0 s   2.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
     longest   0.625 ±0.000  0.750     3.0 s   1.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
-
-    ± reaches the farther end of an interval of 95%. --format json has all the intervals.
     ");
 }
 

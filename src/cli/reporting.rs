@@ -1,0 +1,74 @@
+//! The forms in which `replay` and `insights` give their reports.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::context::Context;
+use super::terminal::{self, Failure, Output};
+use crate::problem::{Context as _, Problem};
+use crate::report::page::Page;
+use crate::report::write_json;
+
+#[derive(clap::Args)]
+pub struct Reporting {
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+    /// Also write one self-contained page with charts
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "text")]
+    Table,
+    Json,
+    Csv,
+}
+
+#[derive(Serialize)]
+struct Document<'d, T> {
+    version: u32,
+    #[serde(flatten)]
+    figures: &'d T,
+}
+
+impl Reporting {
+    /// For before the work, which may take a while.
+    pub fn check(&self, context: &Context) -> Result<(), Failure> {
+        let Some(path) = self.html.as_ref().map(|path| context.path(path)) else { return Ok(()) };
+        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        if path.is_dir() || !folder.is_dir() {
+            let problem = Problem::new(format!("cannot write {}", path.display()));
+            return Err(problem.hint("give --html the name of a file, in a folder that exists").into());
+        }
+        Ok(())
+    }
+
+    pub fn write(
+        &self,
+        context: &Context,
+        figures: &impl Serialize,
+        page: &Page,
+        csv: impl FnOnce(&mut Output) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        terminal::warn(&page.warnings);
+        match self.format {
+            Format::Table => terminal::print(|out| page.text(out), true),
+            Format::Json => terminal::print(|out| write_json(out, &Document { version: 1, figures }), false),
+            Format::Csv => terminal::print(csv, false),
+        }?;
+        if let Some(path) = self.html.as_ref().map(|path| context.path(path)) {
+            let write = |mut out: BufWriter<File>| page.html(&mut out).and_then(|()| out.flush());
+            File::create(&path)
+                .map(BufWriter::new)
+                .and_then(write)
+                .context(format!("cannot write {}", path.display()))?;
+            context.say(&format!("wrote {}", crate::report::printable(&path.to_string_lossy())));
+        }
+        Ok(())
+    }
+}

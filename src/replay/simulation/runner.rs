@@ -1,0 +1,91 @@
+//! Plans a commit or a milestone as one setting would, and keeps what that cost.
+
+use jiff::Timestamp;
+
+use super::lab::Lab;
+use super::{Head, Setting};
+use crate::impact::Reason;
+use crate::problem::Result;
+use crate::replay::Decisions;
+use crate::results::Run;
+use crate::risk::{Build, Changeset, Learner};
+use crate::schedule::ledger::Position;
+use crate::schedule::{Pick, Plan, Planner};
+
+/// One occasion to run tests.
+pub struct Round<'r> {
+    pub head: &'r Head,
+    /// The position of the round before.
+    pub since: Position,
+    pub time: Timestamp,
+    pub change: &'r Changeset,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub position: Position,
+    pub runs: usize,
+    /// Of the runs, those whose outcome was never recorded.
+    pub unknown: usize,
+    pub seconds: f64,
+}
+
+pub struct Runner<'r> {
+    pub setting: Setting,
+    planner: Planner,
+    /// It has seen the results of this setting's own runs, and no others.
+    learner: Learner,
+    /// Absent if there are no results.
+    pub lab: Option<Lab<'r>>,
+    pub costs: Vec<Cost>,
+    pub decisions: Option<&'r mut Decisions<'r>>,
+}
+
+impl<'r> Runner<'r> {
+    pub fn new(setting: Setting, lab: Option<Lab<'r>>) -> Self {
+        let (planner, mut learner) = (Planner::new(setting.limits.unwrap_or_default()), Learner::default());
+        lab.iter().for_each(|lab| learner.learn(&lab.baseline()));
+        Self { setting, planner, learner, lab, costs: Vec::new(), decisions: None }
+    }
+
+    pub fn expected_seconds(&self, label: &str) -> Option<f64> {
+        self.learner.history.seconds(label)
+    }
+
+    /// `defer` is given each affected test that does not run.
+    pub fn run(&mut self, round: &Round, picks: &[Pick], mut defer: impl FnMut(&Pick)) -> Result<()> {
+        let Some(limits) = self.setting.limits else {
+            self.run_everything(round);
+            return Ok(());
+        };
+        let mut cost = Cost { position: round.head.position, runs: picks.len(), ..Cost::default() };
+        if self.lab.is_none() && self.decisions.is_none() {
+            // With no results only the distance defers a test, and the order has no bearing on the cost.
+            cost.runs -= picks.iter().filter(|pick| limits.is_too_far(pick)).map(defer).count();
+            self.costs.push(cost);
+            return Ok(());
+        }
+        let plan = self.planner.plan(&self.learner, round.change, picks.to_vec(), Vec::new());
+        plan.deferred.iter().for_each(&mut defer);
+        let run = Run { commit: round.head.commit.clone(), ..Run::default() };
+        let is_cut_short = !plan.deferred.is_empty();
+        let mut build = Build { run, change: round.change.clone(), tests: Vec::new(), is_cut_short };
+        self.decisions.as_mut().map_or(Ok(()), |decisions| decisions(&build, &plan))?;
+        cost.runs = plan.tests.len();
+        if let Some(lab) = &mut self.lab {
+            cost = lab.run(round, &plan, Some(&mut build.tests));
+            self.learner.learn(&build);
+        }
+        self.costs.push(cost);
+        Ok(())
+    }
+
+    /// As `bazel test //...` with no cache.
+    fn run_everything(&mut self, round: &Round) {
+        let Head { position, graph, tests, .. } = round.head;
+        let picks = tests.iter().map(|test| Pick::new(graph.label(*test), 1, 0.0, Reason::Global, ""));
+        let tried =
+            self.lab.as_mut().map(|lab| lab.run(round, &Plan { tests: picks.collect(), ..Plan::default() }, None));
+        self.costs.push(tried.unwrap_or(Cost { position: *position, runs: tests.len(), ..Cost::default() }));
+    }
+}

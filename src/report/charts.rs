@@ -1,0 +1,46 @@
+//! Charts that several reports have.
+
+use super::number;
+use super::page::{Axis, Bars, Plot, Point, Section};
+use super::replay::percent;
+use crate::replay::{Distances, Measures};
+
+/// There are no more colours.
+pub const MOST_LINES: usize = 8;
+
+/// Each series as shares of its own total. Nothing if all are empty.
+pub fn histogram(series: &[(&str, &Distances)]) -> Option<Plot> {
+    let farthest = series.iter().map(|(_, distances)| distances.farthest()).max().filter(|most| *most > 0)?;
+    let columns = series.iter().filter(|(_, distances)| distances.total() > 0).map(|(name, distances)| {
+        let point = |distance: u32| {
+            let y = distances.at(distance) as f64 / distances.total() as f64;
+            let tip = format!("{name} at {distance}: {} ({})", number(distances.at(distance) as usize), percent(y));
+            Point { x: distance.into(), y, label: String::new(), tip }
+        };
+        (*name, (1..=distances.farthest()).map(point).collect())
+    });
+    let columns: Vec<(&str, Vec<Point>)> = columns.collect();
+    let shares = Axis::shares("Share", columns.iter().flat_map(|(_, points)| points).map(|point| point.y));
+    let mut plot = Plot::new(Axis::numbers("Distance", farthest), shares);
+    plot.columns(columns);
+    Some(plot)
+}
+
+/// Each series has a name, the sorted seconds at which it found something, and how much there was to find.
+pub fn found(time: &'static str, share: &'static str, series: Vec<(String, Vec<f64>, usize)>) -> Option<Plot> {
+    let seconds = series.iter().flat_map(|(_, seconds, _)| seconds).copied();
+    seconds.clone().next()?;
+    let mut plot = Plot::new(Axis::seconds(time, seconds), Axis::shares(share, [1.0].into_iter()));
+    series.iter().filter(|(.., total)| *total > 0).for_each(|(name, seconds, total)| plot.steps(name, seconds, *total));
+    Some(plot)
+}
+
+pub fn apfd<'m>(series: impl Iterator<Item = (String, &'m [Measures])>) -> Option<Section> {
+    let mut bars = Bars::new(Axis::linear("APFD", [1.0].into_iter(), |area| format!("{area:.1}")));
+    for (name, runs) in series {
+        bars.boxed(&name, runs.iter().filter(|run| run.all.failures > 0).map(|run| run.all.apfd));
+    }
+    let note = "APFD of each run with a failure: near 1 if the failures come first, and 0.5 by chance. A box holds the \
+                middle half, and its mark is the median.";
+    (!bars.is_empty()).then(|| Section::new("How early failures come", note).bars(bars))
+}

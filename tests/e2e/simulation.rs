@@ -1,0 +1,165 @@
+//! `tapsel replay A..B`: what it selects, and what that costs.
+
+use std::collections::BTreeMap;
+
+use insta::assert_snapshot;
+use itertools::Itertools;
+use serde_json::Value;
+
+use crate::repo::Repo;
+
+/// Edits, a new test, a deleted one, a package that turns unsure and back, a flag, and a test that always runs.
+const EVENTFUL: &str = r#"
+put tapsel.toml 'always_run_tags = ["always"]'; commit
+edit base/strings.h; commit
+add net/BUILD 'sh_test(name = "canary", srcs = ["http.cc"], tags = ["always"])'; commit
+edit base/strings.cc; commit
+git rm -qr app; commit
+edit docs/guide.md; commit
+edit base/strings.h; commit
+add net/BUILD 'load("@unknown//:defs.bzl", "more")
+more()'; commit
+edit base/strings.h; commit
+git checkout -q HEAD~2 -- net/BUILD; commit
+add .bazelrc 'build --copt=-O2'; commit
+edit base/strings.h; commit
+edit docs/guide.md; commit
+edit base/strings_test.cc; commit
+edit docs/guide.md; commit"#;
+
+/// The tests in order, each with whether it is selected.
+type Choices = Vec<(String, bool)>;
+
+/// By commit. Also returns the test runs that a replay counts when it makes no plans.
+pub fn replayed(repo: &Repo, arguments: &str, name: &str, cut: &str) -> (BTreeMap<String, Choices>, u64) {
+    let arguments = format!("replay {arguments} --cut {cut} --format json");
+    repo.run(&format!("{arguments} --decisions ../decisions.csv")).success();
+    let mut plans: BTreeMap<String, Choices> = BTreeMap::new();
+    for row in csv::Reader::from_path(repo.folder.join("../decisions.csv")).unwrap().into_deserialize() {
+        let (commit, label, is_selected): (String, String, bool) = row.unwrap();
+        plans.entry(commit).or_default().push((label, is_selected));
+    }
+    (plans, setting(&repo.run(&arguments).json(), name, cut)["test_runs"].as_u64().unwrap())
+}
+
+fn choices(plan: &Value) -> Choices {
+    let part = |key: &'static str| {
+        let tests = plan[key].as_array().unwrap().iter();
+        tests.map(move |test| (test["label"].as_str().unwrap().to_owned(), key == "tests"))
+    };
+    part("tests").chain(part("deferred")).collect()
+}
+
+fn selected(plans: &BTreeMap<String, Choices>) -> u64 {
+    plans.values().flatten().filter(|(_, is_selected)| *is_selected).count() as u64
+}
+
+pub fn setting<'s>(replay: &'s Value, name: &str, cut: &str) -> &'s Value {
+    let mut all = replay["settings"].as_array().unwrap().iter();
+    all.find(|it| it["name"] == name && it["cut"] == cut).unwrap_or_else(|| panic!("no {name} at {cut} in {replay}"))
+}
+
+#[test]
+fn selections_equal_those_of_affected() {
+    let repo = Repo::with(EVENTFUL);
+    for (flags, name) in [("", "affected"), ("--max-distance 2", "max-distance=2"), ("--policy distance", "distance")] {
+        let (plans, runs) = replayed(&repo, &format!("HEAD~15..HEAD {flags}"), name, "commit");
+        for commit in repo.sh("git rev-list HEAD~15..HEAD").lines() {
+            let live = choices(&repo.run(&format!("affected {commit}^! --format json {flags}")).json());
+            assert_eq!(plans.get(commit).cloned().unwrap_or_default(), live, "{flags} at {commit}");
+        }
+        assert!(runs > 15 && runs == selected(&plans), "{runs} runs with {flags}");
+    }
+}
+
+#[test]
+fn selections_equal_those_of_milestone_cut() {
+    for (size, flags, name) in
+        [(3, "", "affected"), (1, "--max-distance 1", "max-distance=1"), (2, "--max-distance 2", "max-distance=2")]
+    {
+        let repo = Repo::with(&format!("{EVENTFUL}\nadd tapsel.toml 'milestone.max_wait_milestones = 3'"));
+        let (plans, runs) = replayed(&repo, &format!("HEAD~12..HEAD {flags}"), name, &size.to_string());
+        repo.run("milestone start HEAD~12").success();
+        for back in (0..12).step_by(size).rev() {
+            let (commit, cut) = (repo.id(&format!("HEAD~{back}")), format!("milestone cut HEAD~{back} --format json"));
+            let live = choices(&repo.run(&format!("{cut} {flags}")).json());
+            assert_eq!(plans[&commit], live, "{flags} at HEAD~{back}");
+            // The results of what ran settle its debts, as a completed run would a wildcard's.
+            let ran = live.iter().filter(|(_, is_selected)| *is_selected).map(|(label, _)| format!("{label} SKIPPED"));
+            repo.record(&commit, &ran.collect_vec());
+        }
+        assert_eq!(runs, selected(&plans));
+    }
+}
+
+#[test]
+fn with_no_results_there_is_cost_alone() {
+    let repo =
+        Repo::with("for file in base/strings.h net/http.cc docs/guide.md app/server.cc; do edit $file; commit; done");
+    assert_snapshot!(repo.show("replay"), @"
+    exit 0
+    --- stdout
+    4 changelists, 520574564f..c24202ca01, from 2024-01-01 to 2024-01-01. There are no stored results at these
+    commits, so this is cost alone.
+
+    Cost
+    Savings are in test runs, against running the affected tests or every test at each commit, with no cache. A
+    round is a commit or a milestone that ran a test.
+
+    SETTING         CUT     ROUNDS  TEST RUNS  SAVED ON AFFECTED  SAVED ON EVERYTHING
+    everything      commit       4         16                  -                 0.0%
+    affected        commit       3          6               0.0%                62.5%
+    max-distance=1  commit       0          0             100.0%               100.0%
+    max-distance=2  commit       3          3              50.0%                81.2%
+    max-distance=3  commit       3          5              16.7%                68.8%
+    affected        due          1          3              50.0%                81.2%
+
+    Advice
+    There is too little evidence: with no results, nothing shows what a setting would miss. Record some with
+    `tapsel test` or `tapsel results import`, or try invented ones with `--simulate`.
+    ");
+    assert_snapshot!(repo.run("replay HEAD~2 --compare max-distance=9 --format csv").success(), @"
+    name,cut,family,simulated,rounds,test_runs,saved_against_affected,saved_against_everything,max_distance
+    everything,commit,everything,false,2,8,-7.0,0.0,
+    affected,commit,affected,false,1,1,0.0,0.875,
+    max-distance=9,commit,distance,false,1,1,0.0,0.875,9
+    ");
+}
+
+#[test]
+fn the_due_rule_follows_the_settings() {
+    let repo = Repo::with("for round in 1 2 3 4 5 6; do edit base/strings.h; commit; done");
+    let rounds = |settings: &str| {
+        repo.write("tapsel.toml", format!("[milestone]\n{settings}"));
+        setting(&repo.run("replay --format json").json(), "affected", "due")["rounds"].as_u64().unwrap()
+    };
+    // With no durations, the three tests are taken for 33 seconds of work.
+    let all = ["", "max_changelists = 2", "max_work = '33s'", "max_work = '34s'", "max_risk = 0.01"].map(rounds);
+    assert_eq!(all, [1, 3, 6, 1, 6]);
+}
+
+#[test]
+fn bad_input_is_named() {
+    let repo = Repo::with("edit base/strings.h; commit");
+    for (arguments, status, message) in [
+        ("replay HEAD..HEAD", 1, "no changelist to look at"),
+        ("replay HEAD..HEAD~1", 1, "is the later of the two"),
+        ("replay nowhere..HEAD", 1, "nowhere"),
+        ("replay --cut 0", 2, "a time like 2h"),
+        ("replay --cut 0s", 2, "a time like 2h"),
+        ("replay --workers 0", 2, "--workers"),
+        ("replay --seed 1", 2, "--simulate"),
+        ("replay --compare max-distance=0", 2, "from 1"),
+        ("replay --compare budget=5", 2, "with its unit"),
+        ("replay --compare best", 2, "choose from default"),
+        ("replay HEAD~1..HEAD --results r.csv", 2, "cannot be used with"),
+        ("replay --changes c.csv", 2, "--results"),
+        ("replay --budget 1m", 0, "only a distance defers any test"),
+        ("replay --html no/such/page.html", 1, "a folder that exists"),
+        ("insights --html base", 1, "the name of a file"),
+        ("insights HEAD", 1, "no changelist to look at"),
+    ] {
+        let outcome = repo.run(arguments);
+        assert!(outcome.status == Some(status) && outcome.stderr.contains(message), "{arguments}: {outcome}");
+    }
+}
