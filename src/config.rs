@@ -69,7 +69,14 @@ impl Config {
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let invalid = Self::invalid;
-        let config: Self = toml::from_slice(bytes).map_err(|error| invalid(error.to_string()))?;
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+        if let Some(line) = text.lines().position(|line| is_damaged && line.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(invalid(format!("line {} is not UTF-8", line + 1)).hint("save the file as UTF-8"));
+        }
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            let detail = error.to_string().lines().map(|line| format!("{line:.300}\n")).collect();
+            invalid(detail).hint(hint_for(error.message()).unwrap_or_default())
+        })?;
         if config.max_distance == Some(0) {
             return Err(invalid("max_distance must be at least 1, since 0 would defer every test".into()));
         }
@@ -88,6 +95,17 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+/// serde names an unknown key and then the known ones, each in backticks.
+fn hint_for(message: &str) -> Option<String> {
+    if message.contains("escape") || message.contains("unicode") {
+        return Some("write paths with `/`, since a backslash starts an escape".into());
+    }
+    let mut keys = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
+    let written = keys.next()?.to_lowercase();
+    let (likeness, key) = keys.map(|key| (strsim::jaro(&written, key), key)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness > 0.7).then(|| format!("did you mean `{key}`?"))
 }
 
 fn budget<'d, D: Deserializer<'d>>(value: D) -> Result<Option<f64>, D::Error> {

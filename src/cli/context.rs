@@ -4,10 +4,8 @@ use std::io::Read;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-
 use super::terminal::{self, Failure};
-use crate::git::{Repository, Revisions};
+use crate::git::{Repository, Revisions, listed_paths};
 use crate::graph::Graph;
 use crate::label;
 use crate::problem::{Context as _, Problem, Result};
@@ -137,7 +135,7 @@ impl Files {
             if file.as_os_str() == "-" {
                 let mut list = Vec::new();
                 std::io::stdin().read_to_end(&mut list).context("cannot read standard input")?;
-                listed(&list)
+                listed_paths(&list)
                     .iter()
                     .try_for_each(|path| inside(root, &root.join(path)).map(|path| paths.push(path)))?;
             } else {
@@ -146,21 +144,6 @@ impl Files {
         }
         Ok(paths)
     }
-}
-
-/// One path a line as git prints them, in quotes or not, or with a NUL after each.
-fn listed(list: &[u8]) -> Vec<String> {
-    if list.contains(&0) {
-        return list.split_str("\0").filter(|path| !path.is_empty()).map(|path| path.to_str_lossy().into()).collect();
-    }
-    let lines = list.strip_prefix("\u{feff}".as_bytes()).unwrap_or(list).split(|byte| b"\r\n".contains(byte));
-    let unquoted = lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).map(|line| {
-        match gix_quote::ansi_c::undo(line.as_bstr()) {
-            Ok((path, _)) if line.starts_with(b"\"") => path.to_str_lossy().into_owned(),
-            _ => line.to_str_lossy().replace('\\', "/"),
-        }
-    });
-    unquoted.collect()
 }
 
 /// A path on disk as git names it.

@@ -6,6 +6,7 @@ mod diff;
 mod line;
 mod log;
 mod objects;
+mod path_list;
 mod program;
 mod revisions;
 mod tree;
@@ -19,6 +20,7 @@ pub use git2::Oid as Id;
 pub use log::{Changelist, path_hash};
 use objects::Objects;
 use parking_lot::Mutex;
+pub use path_list::listed_paths;
 pub use revisions::{Comparison, Revisions};
 pub use tree::{Entry, Kind, Listing, Tree};
 

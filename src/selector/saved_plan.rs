@@ -1,11 +1,11 @@
 //! A plan that one job writes and others run.
 
-use std::io::BufReader;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::problem::{Context, Problem, Result};
+use crate::results::input;
 use crate::schedule::job::Job;
 
 /// Covers the way in which shards are worked out from a plan, too.
@@ -27,7 +27,7 @@ impl SavedPlan {
 
     pub fn read(path: &Path) -> Result<Self> {
         let doing = format!("cannot read the plan {}", path.display());
-        let plan = serde_json::from_reader(BufReader::new(std::fs::File::open(path).context(&doing)?)).context(doing);
+        let plan = serde_json::from_reader(input::open_text(path).context(&doing)?).context(doing);
         let plan: Self = plan.map_err(|problem| problem.hint("write one with `tapsel test --write-plan`"))?;
         if plan.version != VERSION {
             return Err(Problem::new(format!("the plan {} is from another release of tapsel", path.display()))

@@ -186,7 +186,8 @@ fn bad_settings() {
       |
     1 | always_run = []
       | ^^^^^^^^^^
-    unknown field `always_run`, expected one of `always_run_tags`, `triggers`, `models`, `max_distance`, `cache_megabytes`
+    unknown field `always_run`, expected one of `always_run_tags`, `triggers`, `models`, `max_distance`, `budget`, `recall`, `policy`, `cache_megabytes`, `milestone`
+    hint: did you mean `always_run_tags`?
     ");
     assert_snapshot!(show("max_distance = \"far\""), @r#"
     exit 1
@@ -223,6 +224,18 @@ fn bad_settings() {
     error: tapsel.toml names the model acme.bzl, which is not in the repository
     hint: write its path from the workspace's root
     ");
+}
+
+#[test]
+fn a_misspelt_setting_gets_a_suggestion() {
+    let hint = |text: &str| {
+        let stderr = Repo::with(&format!("put tapsel.toml '{text}'")).run("affected HEAD").stderr;
+        stderr.split_once("hint: did you mean ").map(|(_, key)| key.to_owned())
+    };
+    assert_eq!(hint("Max-Distance = 1").unwrap(), "`max_distance`?\n");
+    assert_eq!(hint("milestone.evry = 1").unwrap(), "`every`?\n");
+    assert_eq!(hint("triggers = [{ path = [] }]").unwrap(), "`paths`?\n");
+    assert_eq!(hint("quux = 1"), None);
 }
 
 #[test]

@@ -25,3 +25,4 @@ mod store;
 mod test_command;
 mod walk;
 mod why;
+mod windows_files;
