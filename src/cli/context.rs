@@ -50,7 +50,7 @@ impl Context {
     /// Writes a summary, unless asked to be quiet.
     pub fn say(&self, text: &str) {
         if !self.quiet {
-            anstream::eprintln!("{text}");
+            terminal::tell(text);
         }
     }
 

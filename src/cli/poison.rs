@@ -23,6 +23,6 @@ pub fn after_bad_usage() {
     let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().replace("--format=", "")).collect();
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
     if has(&["affected", "cut"]) && !has(&["json", "table", "github", "buildkite"]) && !terminal::stdout_is_terminal() {
-        println!("{POISON}");
+        terminal::print(|out| writeln!(out, "{POISON}"), false).ok();
     }
 }

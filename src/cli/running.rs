@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use anstream::eprintln;
-
 use super::bazel::Program;
 use super::context::Context;
 use super::terminal::{self, Failure};
@@ -66,7 +64,7 @@ impl Running {
         context.say(&report::summary(&tally, job));
         let shadow = self.shadow.then(|| tally.shadow(work.job));
         if let Some(shadow) = &shadow {
-            eprintln!("{}", report::shadow(shadow));
+            terminal::tell(&report::shadow(shadow));
         }
         if let Some(path) = &self.summary {
             let file = std::fs::File::create(context.path(path)).map(std::io::BufWriter::new);

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anstream::eprintln;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::bazel::Exit;
@@ -45,23 +44,28 @@ impl Failure {
             Self::Problem(problem) | Self::Usage(problem) => problem,
             Self::Bazel(Exit(code)) => return ExitCode::from(*code),
         };
-        eprintln!("{ERROR}error:{ERROR:#} {}", printable(&problem.message));
+        tell(&format!("{ERROR}error:{ERROR:#} {}", printable(&problem.message)));
         if !problem.detail.trim().is_empty() {
-            eprintln!("{}", printable(problem.detail.trim_end()));
+            tell(&printable(problem.detail.trim_end()));
         }
         if !problem.hint.is_empty() {
-            eprintln!("{BOLD}hint:{BOLD:#} {}", printable(&problem.hint));
+            tell(&format!("{BOLD}hint:{BOLD:#} {}", printable(&problem.hint)));
         }
         ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
     }
 }
 
+/// Writes a line of a message. A log on a full disk must not stop the work.
+pub fn tell(line: &str) {
+    writeln!(anstream::stderr(), "{line}").ok();
+}
+
 pub fn warn(warnings: &[String]) {
     for warning in warnings.iter().take(MOST_WARNINGS) {
-        eprintln!("{WARNING}warning:{WARNING:#} {}", printable(warning));
+        tell(&format!("{WARNING}warning:{WARNING:#} {}", printable(warning)));
     }
     if warnings.len() > MOST_WARNINGS {
-        eprintln!("{WARNING}warning:{WARNING:#} and {} more", warnings.len() - MOST_WARNINGS);
+        tell(&format!("{WARNING}warning:{WARNING:#} and {} more", warnings.len() - MOST_WARNINGS));
     }
 }
 

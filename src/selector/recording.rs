@@ -1,9 +1,9 @@
 //! Gets the results of a run into the store, or else into a file. Nothing here can fail the run.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter};
+use std::fs;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Project;
 use crate::problem::{Problem, Result};
@@ -40,7 +40,8 @@ impl<'r> Recording<'r> {
             self.flush();
         }
         let fault = self.fault.as_ref()?;
-        Some(match self.spare() {
+        let beside_git = self.project.repository.common_dir.join(SPARE_FOLDER);
+        Some(match self.spare(&beside_git).or_else(|_| self.spare(&std::env::temp_dir())) {
             Ok(file) => format!(
                 "the results are not recorded: {fault}\nadd them with `tapsel results import {}`",
                 file.display()
@@ -65,13 +66,13 @@ impl<'r> Recording<'r> {
             .map(drop)
     }
 
-    fn spare(&self) -> io::Result<PathBuf> {
-        let folder = self.project.repository.common_dir.join(SPARE_FOLDER);
-        fs::create_dir_all(&folder)?;
-        let (file, path): (File, PathBuf) =
-            tempfile::Builder::new().prefix("").suffix(".csv").tempfile_in(folder)?.keep()?;
-        let mut writer = csv::Writer::new(BufWriter::new(file))?;
+    /// The file is kept only if it is whole.
+    fn spare(&self, folder: &Path) -> io::Result<PathBuf> {
+        fs::create_dir_all(folder)?;
+        let file = tempfile::Builder::new().prefix("tapsel-").suffix(".csv").tempfile_in(folder)?;
+        let mut writer = csv::Writer::new(&file)?;
         self.pending.iter().try_for_each(|(run, outcome)| writer.write(run, outcome))?;
-        writer.finish().map(|()| path)
+        writer.finish()?;
+        Ok(file.keep()?.1)
     }
 }

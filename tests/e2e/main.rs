@@ -8,6 +8,7 @@ mod cache_files;
 mod clones;
 mod culprit;
 mod detection;
+mod disks;
 mod events;
 mod findings;
 mod graph;

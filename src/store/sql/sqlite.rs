@@ -1,7 +1,7 @@
 //! A store in one file.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
@@ -15,6 +15,15 @@ const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 1
 pub struct Sqlite {
     connection: rusqlite::Connection,
     path: PathBuf,
+    unlocked: Option<Unlocked>,
+}
+
+/// Even a reader makes files beside the store, for its locks. Where it cannot, it reads without them.
+struct Unlocked {
+    /// What a write fails with.
+    cause: Problem,
+    /// A reading is good only if this still holds after it.
+    modified: SystemTime,
 }
 
 impl Sqlite {
@@ -22,7 +31,8 @@ impl Sqlite {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder).context(format!("cannot make the store's folder {}", folder.display()))?;
         let connection = rusqlite::Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI);
-        let sqlite = Sqlite { connection: connection.map_err(|error| problem(path, error))?, path: path.into() };
+        let sqlite =
+            Sqlite { connection: connection.map_err(|error| problem(path, error))?, path: path.into(), unlocked: None };
         sqlite.checked(sqlite.connection.busy_timeout(patience))?;
         // SQLite does not wait when two programs change the journal mode at once.
         let start = Instant::now();
@@ -31,13 +41,32 @@ impl Sqlite {
                 Err(error) if is_busy(&error) && start.elapsed() < patience => {
                     std::thread::sleep(Duration::from_millis(fastrand::u64(1..20)));
                 }
+                Err(error) if is_unwritable(&error) => {
+                    let cause = problem(path, error);
+                    return Self::open_unlocked(path, cause.clone()).ok_or(cause);
+                }
                 done => return sqlite.checked(done).map(|()| sqlite),
             }
         }
     }
 
+    fn open_unlocked(path: &Path, cause: Problem) -> Option<Sqlite> {
+        let (modified, name) = (modified(path)?, path.canonicalize().ok()?.into_os_string().into_string().ok()?);
+        // This way of reading would not see the writes that are still in the log.
+        if std::fs::metadata(format!("{name}-wal")).is_ok_and(|log| log.len() > 0) {
+            return None;
+        }
+        let uri = format!("file:{}?immutable=1", name.replace('%', "%25").replace('?', "%3f").replace('#', "%23"));
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let connection = rusqlite::Connection::open_with_flags(uri, flags).ok()?;
+        Some(Sqlite { connection, path: path.into(), unlocked: Some(Unlocked { cause, modified }) })
+    }
+
     fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
-        result.map_err(|error| problem(&self.path, error))
+        result.map_err(|error| match &self.unlocked {
+            Some(unlocked) if is_unwritable(&error) => unlocked.cause.clone(),
+            _ => problem(&self.path, error),
+        })
     }
 
     fn bind(&self, sql: &str, values: &[Value]) -> rusqlite::Result<CachedStatement<'_>> {
@@ -60,10 +89,22 @@ fn is_busy(error: &rusqlite::Error) -> bool {
     error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
 }
 
+fn is_unwritable(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+    matches!(error.sqlite_error_code(), Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
+
 fn problem(path: &Path, error: rusqlite::Error) -> Problem {
     let hint = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy) => "another program is writing to it, so try again when that is done",
         Some(ErrorCode::DiskFull) => "free some space on its disk",
+        _ if is_unwritable(&error) => {
+            "check that its folder can be written and its disk has space, or name another with --store or TAPSEL_STORE"
+        }
         _ => "name another with --store or TAPSEL_STORE",
     };
     Problem::new(format!("cannot use the store {}: {error}", path.display())).hint(hint)
@@ -91,6 +132,10 @@ impl Connection for Sqlite {
         let mut rows = statement.raw_query();
         while let Some(row) = self.checked(rows.next())? {
             each(row)?;
+        }
+        if self.unlocked.as_ref().is_some_and(|unlocked| modified(&self.path) != Some(unlocked.modified)) {
+            let problem = Problem::new(format!("the store {} changed while it was read", self.path.display()));
+            return Err(problem.hint("try again"));
         }
         Ok(())
     }
