@@ -19,6 +19,10 @@ impl Problem {
         Self { message: message.into(), detail: String::new(), hint: String::new() }
     }
 
+    pub fn past_limit(what: impl fmt::Display) -> Self {
+        Self::new(format!("{what}, which is tapsel's limit"))
+    }
+
     pub fn detail(self, detail: impl Into<String>) -> Self {
         Self { detail: detail.into(), ..self }
     }

@@ -10,7 +10,18 @@ use tapsel::starlark::{
 
 /// Runs a file in which `X` and `Y` are unknown, and describes the global `R`.
 fn evaluate(text: &str, dialect: Dialect, describe: fn(&Value) -> String) -> Result<String, Error> {
+    evaluate_after(|| Ok(()), text, dialect, describe)
+}
+
+/// `prepare` runs first, on the same thread.
+fn evaluate_after(
+    prepare: fn() -> Result<(), Error>,
+    text: &str,
+    dialect: Dialect,
+    describe: fn(&Value) -> String,
+) -> Result<String, Error> {
     let run = || {
+        prepare()?;
         let predeclared = |name: &str| match name {
             "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),
             _ => universe(name),
@@ -289,6 +300,72 @@ mod unknowns {
             assert_eq!(hash(body), hash(&format!("# A comment. / {body}")));
             assert_eq!(seen.insert(hash(body), body), None, "the same hash as `{body}`");
         }
+    }
+}
+
+mod costs {
+    use super::*;
+
+    /// Whether a function with this body fits in 200,000 steps and 8 MiB.
+    fn is_affordable(body: &str) -> bool {
+        let leave_little = || {
+            budget::step(budget::MAX_STEPS - 200_000)?;
+            budget::spend(budget::MAX_BYTES - (8 << 20))
+        };
+        let outcome = evaluate_after(leave_little, &function(body), Dialect::Bzl, knowledge);
+        outcome.inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Limit, "{error}")).is_ok()
+    }
+
+    #[test]
+    fn work_on_a_large_value_counts_each_time() {
+        let values = "s = '0' * 100000 / d, t = {s: 1}, select({'a': s}) / v = [0] * 10000";
+        let cases = [
+            "'a'.removeprefix(s)",
+            "'a'.startswith((s,))",
+            "'a'.rfind(s)",
+            "s in 'a'",
+            "float(s)",
+            "hasattr(d, s)",
+            "{} | d",
+            "t == t",
+            "for _ in v: break",
+        ];
+        for work in cases {
+            let times = |count: u32| format!("{values} / if X: v.append(1) / for _ in range({count}): /  {work}");
+            assert!(is_affordable(&times(1)) && !is_affordable(&times(1000)), "{work}");
+        }
+    }
+
+    #[test]
+    fn keys_with_one_hash_count() {
+        assert!(is_affordable("{n: 1 for n in range(2000)}"));
+        assert!(!is_affordable("{(lambda: n): 1 for n in range(2000)}"));
+        assert!(!is_affordable("{1e19 * n: 1 for n in range(2000)}"));
+    }
+
+    #[test]
+    fn memory_is_checked_before_it_is_taken() {
+        let cases = [
+            "s = 'a' * 5000000 / s + s",
+            "v = [0] * 200000 / v + v",
+            "v = [0] * 200000 / v += v",
+            "repr('\\0' * 3000000)",
+            "enumerate(range(20000))",
+            "zip(*[[0] * 20000] * 30)",
+            "('a' * 4000 if X else '').replace('a', 'b' * 4000)",
+            "(',' * 1000000 if X else '').split(',')",
+            &format!("{}[{}]", "lambda: ".repeat(400), "'a', ".repeat(2000)),
+        ];
+        cases.iter().for_each(|body| assert!(!is_affordable(body), "{body:.60}"));
+    }
+
+    #[test]
+    fn a_key_may_hold_its_own_dict() {
+        let start = "d = {} / d[struct(a = d, b = 1)] = 1 / k = struct(a = d, b = 2)";
+        for change in ["d[k] = 2", "d.setdefault(k)", "d.update([(k, 2)])"] {
+            assert_eq!(result(&format!("{start} / {change} / return len(d)")), "2");
+        }
+        assert_eq!(result(&format!("{start} / d[0] = 0 / return d.pop(k, 'absent')")), r#""absent""#);
     }
 }
 

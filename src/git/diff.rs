@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::tree::is_likely_read;
-use super::{Entry, Id, Kind, Listing, Tree};
+use super::{Entry, Extent, Id, Kind, Listing, Tree};
 use crate::label;
 use crate::problem::Result;
 
@@ -18,8 +18,7 @@ pub struct Change {
 impl Tree {
     /// The changes from this tree to `new`, sorted by path.
     pub fn changes_to(&self, new: &Tree) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        self.compare("", Some(&self.root_entry()), Some(&new.root_entry()), &mut changes)?;
+        let mut changes = self.differences(new)?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.objects.fetch(&likely_read(&changes))?;
         Ok(changes)
@@ -33,24 +32,36 @@ impl Tree {
         objects.fetch(&trees.iter().map(|tree| tree.root).collect::<Vec<_>>())?;
         let mut wanted = Vec::new();
         for (old, new) in trees.iter().zip(&trees[1..]) {
-            let mut changes = Vec::new();
-            new.compare("", Some(&old.root_entry()), Some(&new.root_entry()), &mut changes)?;
-            wanted.extend(likely_read(&changes));
+            wanted.extend(likely_read(&old.differences(new)?));
         }
         objects.fetch(&wanted)
     }
 
-    fn compare(&self, path: &str, old: Option<&Entry>, new: Option<&Entry>, changes: &mut Vec<Change>) -> Result<()> {
-        Tree::check_depth(path)?;
-        let [old, new] = [old, new].map(|entry| entry.map(|entry| self.enter(path, entry)));
+    fn differences(&self, new: &Tree) -> Result<Vec<Change>> {
+        let (roots, mut changes) = ([self, new].map(Tree::root_entry), Vec::new());
+        self.compare("", roots.each_ref().map(Some), &Extent::default(), &mut changes).map(|()| changes)
+    }
+
+    fn compare(
+        &self,
+        path: &str,
+        sides: [Option<&Entry>; 2],
+        extent: &Extent,
+        changes: &mut Vec<Change>,
+    ) -> Result<()> {
+        let [old, new] = sides.map(|entry| entry.map(|entry| self.enter(path, entry)));
         let [old_listing, new_listing] =
             [&old, &new].map(|entry| folder(entry.as_ref()).map(|id| self.objects.kept_listing(id)));
         let [old, new] = [old, new].map(|entry| entry.filter(|entry| entry.kind != Kind::Folder));
         if old.is_some() || new.is_some() {
             changes.push(Change { path: path.to_owned(), old, new });
         }
-        for (name, old, new) in differing(&old_listing.transpose()?, &new_listing.transpose()?) {
-            self.compare(&label::join(path, name), old, new, changes)?;
+        let listings = [old_listing.transpose()?, new_listing.transpose()?];
+        if let Some(entries) = listings.iter().flatten().map(|listing| listing.len()).max() {
+            extent.enter(path, entries)?;
+        }
+        for (name, old, new) in differing(&listings[0], &listings[1]) {
+            self.compare(&label::join(path, name), [old, new], extent, changes)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::diff::{differing, folder};
 use super::objects::Objects;
-use super::{Commit, Id, Kind, Repository, Tree};
+use super::{Commit, Extent, Id, Kind, Repository, Tree};
 use crate::label;
 
 /// A commit that touches more files is a sweep, which says nothing about any one of them.
@@ -114,7 +114,7 @@ fn author(objects: &Objects, own: &Header) -> String {
 
 fn changelist(objects: &Objects, id: Id, own: &Header, before: Id) -> Option<Changelist> {
     let mut paths = Vec::new();
-    changed_paths(objects, "", [Some(before), Some(own.tree)], &mut paths)?;
+    changed_paths(objects, "", [Some(before), Some(own.tree)], &Extent::default(), &mut paths)?;
     if paths.len() > MOST_FILES {
         paths.clear();
     }
@@ -127,15 +127,21 @@ fn changelist(objects: &Objects, id: Id, own: &Header, before: Id) -> Option<Cha
     })
 }
 
-fn changed_paths(objects: &Objects, path: &str, folders: [Option<Id>; 2], paths: &mut Vec<u64>) -> Option<()> {
-    Tree::check_depth(path).ok()?;
+fn changed_paths(
+    objects: &Objects,
+    path: &str,
+    folders: [Option<Id>; 2],
+    extent: &Extent,
+    paths: &mut Vec<u64>,
+) -> Option<()> {
+    extent.enter(path, 0).ok()?;
     let [old, new] = folders.map(|id| id.map_or(Some(None), |id| objects.local_listing(id).map(Some)));
     for (name, old, new) in differing(&old?, &new?) {
         let path = label::join(path, name);
         if paths.len() > MOST_FILES {
             break;
         } else if old.into_iter().chain(new).any(|entry| entry.kind == Kind::Folder) {
-            changed_paths(objects, &path, [folder(old), folder(new)], paths)?;
+            changed_paths(objects, &path, [folder(old), folder(new)], extent, paths)?;
         } else {
             paths.push(path_hash(&path));
         }

@@ -3,6 +3,7 @@
 mod changelists;
 mod copy;
 mod diff;
+mod extent;
 mod line;
 mod log;
 mod objects;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use diff::Change;
+pub use extent::Extent;
 pub use git2::Oid as Id;
 pub use log::{Changelist, path_hash};
 use objects::Objects;

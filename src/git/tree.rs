@@ -7,10 +7,10 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use ecow::EcoString;
 
-use super::Id;
 use super::objects::{Objects, Unsaved, missing};
+use super::{Extent, Id};
 use crate::label;
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -95,7 +95,6 @@ impl Deref for Listing {
 }
 
 impl Tree {
-    pub const MAX_DEPTH: usize = 256;
     /// As on Linux.
     const MOST_LINKS: usize = 40;
 
@@ -109,14 +108,6 @@ impl Tree {
 
     pub fn listing(&self, folder: Id) -> Result<Arc<Listing>> {
         self.objects.listing(folder)
-    }
-
-    pub fn check_depth(path: &str) -> Result<()> {
-        if path.len() > Self::MAX_DEPTH && path.matches('/').count() >= Self::MAX_DEPTH {
-            let message = format!("folders nest deeper than {} levels, which is tapsel's limit", Self::MAX_DEPTH);
-            return Err(Problem::new(message).detail(format!("{path:.100}...")));
-        }
-        Ok(())
     }
 
     /// What `path` leads to through links and submodules, and its real path. Nothing outside the tree is reached.
@@ -134,7 +125,7 @@ impl Tree {
                 _ => match self.objects.kept_listing(current.id)?.find(&name) {
                     None => return Ok(None),
                     Some(link @ Entry { kind: Kind::Link, .. }) => {
-                        let target = self.read(link, 4096)?;
+                        let target = self.read_start(link, 4096)?;
                         links += 1;
                         if links > Self::MOST_LINKS || target.starts_with(b"/") {
                             return Ok(None);
@@ -162,8 +153,14 @@ impl Tree {
         root.map_or_else(|| entry.clone(), |id| Entry { name: entry.name.clone(), kind: Kind::Folder, id })
     }
 
-    /// At most `limit` bytes of a file.
+    /// All of a file, which is refused if it has more than `limit` bytes.
     pub fn read(&self, file: &Entry, limit: usize) -> Result<Vec<u8>> {
+        let bytes = self.read_start(file, limit + 1)?;
+        Extent::check_size(&file.name, bytes.len(), limit).map(|()| bytes)
+    }
+
+    /// At most `limit` bytes of a file.
+    pub fn read_start(&self, file: &Entry, limit: usize) -> Result<Vec<u8>> {
         if let Some(bytes) = self.objects.local_file(file.id, limit) {
             return Ok(bytes);
         }
@@ -171,7 +168,7 @@ impl Tree {
             let mut wanted = vec![file.id];
             let is_first = self.objects.fetched.lock().insert(self.root);
             if is_first {
-                self.build_files(self.root, 0, &mut wanted)?;
+                self.build_files("", self.root, &Extent::default(), &mut wanted)?;
             }
             let _fetching = self.objects.fetched.lock();
             self.objects.fetch(&wanted)?;
@@ -182,16 +179,18 @@ impl Tree {
     /// As [`Tree::read`], but gives nothing for a file that the clone lacks and has nowhere to fetch from.
     pub fn read_if_present(&self, file: &Entry, limit: usize) -> Result<Option<Vec<u8>>> {
         if self.objects.is_partial() {
-            self.read(file, limit).map(Some)
-        } else {
-            Ok(self.objects.local_file(file.id, limit))
+            return self.read(file, limit).map(Some);
         }
+        let Some(bytes) = self.objects.local_file(file.id, limit + 1) else { return Ok(None) };
+        Extent::check_size(&file.name, bytes.len(), limit).map(|()| Some(bytes))
     }
 
-    fn build_files(&self, folder: Id, depth: usize, found: &mut Vec<Id>) -> Result<()> {
-        for entry in self.listing(folder)?.iter() {
-            if entry.kind == Kind::Folder && depth < Self::MAX_DEPTH {
-                self.build_files(entry.id, depth + 1, found)?;
+    fn build_files(&self, path: &str, folder: Id, extent: &Extent, found: &mut Vec<Id>) -> Result<()> {
+        let listing = self.listing(folder)?;
+        extent.enter(path, listing.len())?;
+        for entry in listing.iter() {
+            if entry.kind == Kind::Folder {
+                self.build_files(&label::join(path, &entry.name), entry.id, extent, found)?;
             } else if is_likely_read(entry) {
                 found.push(entry.id);
             }
@@ -207,7 +206,7 @@ impl Tree {
     /// This tree with entries set or removed. The new folders exist only in memory.
     pub fn edited(&self, edits: &BTreeMap<String, Option<(Kind, Id)>>) -> Result<Tree> {
         let edits: Vec<_> = edits.iter().map(|(path, edit)| (path.as_str(), *edit)).collect();
-        edits.iter().try_for_each(|(path, _)| Self::check_depth(path))?;
+        edits.iter().try_for_each(|(path, _)| Extent::check_depth(label::parent(path)))?;
         let root = if edits.is_empty() { Some(self.root) } else { self.edit_folder(Some(self.root), &edits)? };
         Ok(Tree::new(self.objects.clone(), root.unwrap_or_else(|| self.objects.keep_folder(Listing::default()))))
     }

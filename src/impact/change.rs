@@ -8,10 +8,8 @@ use crate::bazel::LOCK_FILE;
 use crate::git::{self, Tree};
 use crate::graph::Graph;
 use crate::label;
-use crate::loading::{Link, hubs, locked_hubs};
+use crate::loading::{Link, MAX_LOCK_BYTES, hubs, locked_hubs};
 use crate::problem::Result;
-
-const MOST_LOCK_BYTES: usize = 256 << 20;
 
 /// The index of a changed path.
 pub type Cause = u32;
@@ -36,7 +34,7 @@ impl Change {
             |change: &git::Change| sides(change).iter().flatten().any(|entry| entry.kind == git::Kind::Submodule);
         let lock_file = label::join(root, LOCK_FILE);
         let locked = changes.iter().find_position(|change| change.path == lock_file).map(|(cause, change)| {
-            let [old, new] = sides(change).map(|entry| head.read(&entry?, MOST_LOCK_BYTES).ok());
+            let [old, new] = sides(change).map(|entry| head.read(&entry?, MAX_LOCK_BYTES).ok());
             (cause as Cause, old.zip(new).map_or([hubs::MODULES.into()].into(), |(old, new)| locked_hubs(&old, &new)))
         });
         let folders = changes.iter().positions(is_folder).map(|cause| cause as Cause).collect();

@@ -14,7 +14,9 @@ use super::loader::{Behind, loaded_labels, reads_existing_rules};
 use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
 use crate::git::Entry;
 use crate::label;
-use crate::starlark::{Args, Dialect, Digest, Error, Facts, Name, Program, Result, Source, Thread, Value, budget};
+use crate::starlark::{
+    Args, Dialect, Digest, Error, Facts, Name, Program, Result, Source, Span, Thread, Value, budget,
+};
 
 /// Bazel loads this file's symbols into every BUILD file of the main repository.
 const PRELUDE: &str = "//tools/build_rules:prelude_bazel";
@@ -95,7 +97,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
             .and_then(|prelude| prelude.as_ref().ok()?.global(name))
             .or_else(|| builtins::in_build(loader, name))
     };
-    let source = Source { path: loader.layout.path_of(&label).unwrap_or_default(), text: loader.read(file) };
+    let source = Source { path: loader.layout.path_of(&label).unwrap_or_default(), text: loader.source(file) };
     let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
 
     let mut loads = program.as_ref().map(|program| loaded_labels(program, &build.place)).unwrap_or_default();
@@ -137,7 +139,17 @@ impl Build {
                 call.facts,
             ));
         }
-        outcome
+        // Each such suite gets an edge to every test. A package that is past a limit is selected whole without them.
+        let edges = self.open_suites.len() * self.draft.nodes().take_while(|_| !self.open_suites.is_empty()).count();
+        let affordable = budget::step(edges).inspect_err(|_| self.open_suites.clear());
+        outcome.and(affordable.map_err(|error| error.at(&program.source, Span::default())))
+    }
+
+    /// What the unsure calls were given: by those whose text is all known, and by the others.
+    fn unsure_facts(&self) -> [Facts; 2] {
+        let mut all = <[Facts; 2]>::default();
+        self.unsure_calls.iter().for_each(|(_, call)| all[usize::from(call.open)].include(call));
+        all
     }
 
     /// Stands for whatever the code that could not be followed has declared.
@@ -148,11 +160,10 @@ impl Build {
             Kind::Unsure,
             Digest::of((calls, self.defaults.digest, self.defaults.visibility)),
         );
-        for (_, call) in &self.unsure_calls {
-            self.draft.depend_on_mentions(inputs, call, &self.place);
-        }
+        let given = self.unsure_facts();
+        given.iter().for_each(|facts| self.draft.depend_on_mentions(inputs, facts, &self.place));
         // Code that ran gave its labels to the calls. Code that did not, or that a call may run, can hold any.
-        let may_run_more = has_failed || self.unsure_calls.iter().any(|(_, call)| call.holds_code);
+        let may_run_more = has_failed || given.iter().any(|facts| facts.holds_code);
         for (program, place) in
             behind.programs().filter(|_| may_run_more).chain(program.map(|program| (program, &self.place)))
         {
@@ -165,7 +176,7 @@ impl Build {
             self.draft.depend(inputs, label);
         }
         // Any word that the calls were given may be a tag.
-        let words = self.unsure_calls.iter().flat_map(|(_, call)| call.texts());
+        let words = given.iter().flat_map(Facts::texts);
         let tags =
             words.filter(|word| word != "manual" && !word.contains(['\n', '/', '.'])).sorted().dedup().join("\n");
         let targets = self.draft.slot("<unknown targets>");
@@ -230,10 +241,8 @@ impl Build {
     }
 
     fn add_wildcard(&mut self) {
-        let is_taken = |name: &str| {
-            self.draft.is_mentioned(name)
-                || self.unsure_calls.iter().any(|(_, call)| call.texts().any(|text| text == name))
-        };
+        let given = self.unsure_facts();
+        let is_taken = |name: &str| self.draft.is_mentioned(name) || given.iter().flat_map(Facts::texts).contains(name);
         let name = label::WILDCARDS.into_iter().find(|name| !is_taken(name)).unwrap_or("*");
         let wildcard = self.draft.add(name, Kind::Wildcard, 0);
         // A suite adds nothing if the wildcard, or the list of known tests, has its members anyway.

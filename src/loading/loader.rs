@@ -23,6 +23,8 @@ use crate::starlark::{
 
 /// What all `.bzl` files may allocate together, since they stay in memory.
 const MAX_BZL_BYTES: usize = 2 * budget::MAX_BYTES;
+/// Lock files and patches, which tools write.
+pub const MAX_LOCK_BYTES: usize = 256 << 20;
 
 pub struct Loader {
     pub tree: Tree,
@@ -99,21 +101,29 @@ impl Loader {
         self.or_note_failure(Input::probe(&self.tree, path))
     }
 
-    /// One byte past the limit is enough to refuse a file.
+    /// A Starlark file. One byte past the limit is enough for the parser to refuse it.
+    pub(super) fn source(&self, file: &Entry) -> Vec<u8> {
+        self.or_note_failure(self.tree.read_start(file, budget::MAX_FILE_BYTES + 1))
+    }
+
     pub(super) fn read(&self, file: &Entry) -> Vec<u8> {
-        self.or_note_failure(self.tree.read(file, budget::MAX_FILE_BYTES + 1))
+        self.or_note_failure(self.tree.read(file, budget::MAX_FILE_BYTES))
     }
 
     /// For a file that an answer can do without.
     pub(super) fn read_if_present(&self, file: &Entry) -> Option<Vec<u8>> {
-        self.or_note_failure(self.tree.read_if_present(file, budget::MAX_FILE_BYTES + 1))
+        self.or_note_failure(self.tree.read_if_present(file, MAX_LOCK_BYTES))
     }
 
     /// The text of a file, if there is one.
     pub(super) fn text(&self, path: &str, inputs: &mut impl Extend<Input>) -> Option<Vec<u8>> {
+        self.file(path, inputs).map(|file| self.read(&file))
+    }
+
+    pub(super) fn file(&self, path: &str, inputs: &mut impl Extend<Input>) -> Option<Entry> {
         let (entry, input) = self.probe(path);
         inputs.extend([input]);
-        entry.filter(|entry| entry.kind.is_file()).map(|file| self.read(&file))
+        entry.filter(|entry| entry.kind.is_file())
     }
 
     fn bzl(&self, label: &str) -> Option<Arc<Bzl>> {
@@ -147,7 +157,7 @@ impl Loader {
         let refusal = |why: String| Some(Err(Error::new(ErrorKind::Load, format!("cannot load {label}: {why}"))));
         let program = match entry {
             Some(entry) if entry.kind.is_file() && !is_in_package => refusal(format!("{path} is not in that package")),
-            Some(entry) if entry.kind.is_file() => Some(self.compile(Source { text: self.read(&entry), path })),
+            Some(entry) if entry.kind.is_file() => Some(self.compile(Source { text: self.source(&entry), path })),
             Some(Entry { kind: Kind::Submodule, .. }) => None,
             _ => refusal(format!("there is no file {path}")),
         };
@@ -251,7 +261,7 @@ impl Loader {
             let (module, bytes) = budget::metered(|| Thread::new(&mut visibility).run(program, loaded, place.clone()));
             if self.bytes.fetch_add(bytes, Relaxed) + bytes > MAX_BZL_BYTES {
                 let what = format!("the .bzl files allocate more than {} MiB together", MAX_BZL_BYTES >> 20);
-                self.or_note_failure::<()>(Err(Problem::new(budget::exceeded(what).message())));
+                self.or_note_failure::<()>(Err(Problem::past_limit(what).hint("make them compute less")));
             }
             Ok((module?, visibility))
         };

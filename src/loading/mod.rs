@@ -16,7 +16,7 @@ mod texts;
 mod workspace;
 
 pub use layout::{Layout, Site};
-pub use loader::Loader;
+pub use loader::{Loader, MAX_LOCK_BYTES};
 pub use package::{Details, Failure, Input, Kind, Node, Note, Package};
 pub use survey::{Earlier, Folder, Link, Survey};
 pub use texts::{ArchivedTexts, Texts};

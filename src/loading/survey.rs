@@ -1,7 +1,6 @@
 //! Walks a tree for packages, and evaluates those that an earlier walk did not see as they are now.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -9,13 +8,11 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 use super::files::Files;
 use super::{Loader, Package, Site, build_file};
-use crate::git::{Entry, Kind, Tree};
+use crate::git::{Entry, Extent, Kind};
 use crate::label;
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 use crate::starlark::Digest;
 
-/// Links, and trees that repeat themselves, can make a small repository look endless.
-const MAX_PATHS: usize = 50_000_000;
 const NO_LINKS_MARKER: &str = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
 
 #[derive(Clone, Copy, Debug, Archive, Serialize, Deserialize)]
@@ -75,7 +72,7 @@ struct Walk<'w> {
     site: &'w Site,
     earlier: Option<&'w dyn Earlier>,
     found: &'w Mutex<Survey>,
-    paths: &'w AtomicUsize,
+    extent: &'w Extent,
     on_package: &'w (dyn Fn() + Sync),
 }
 
@@ -99,11 +96,11 @@ struct Visited {
 
 impl Survey {
     pub fn of(loader: &Arc<Loader>, earlier: Option<&dyn Earlier>, on_package: &(dyn Fn() + Sync)) -> Result<Survey> {
-        let (found, paths) = (Mutex::new(Survey::default()), AtomicUsize::new(0));
+        let (found, extent) = (Mutex::new(Survey::default()), Extent::default());
         for site in &loader.layout.sites {
             match loader.tree.resolve(&site.folder)? {
                 Some((real, entry)) if entry.kind == Kind::Folder => {
-                    let walk = Walk { loader, site, earlier, found: &found, paths: &paths, on_package };
+                    let walk = Walk { loader, site, earlier, found: &found, extent: &extent, on_package };
                     walk.visit(
                         &Stop { path: String::new(), real, entry, above: None, is_listed: site.repository.is_empty() },
                         false,
@@ -179,10 +176,9 @@ impl Walk<'_> {
     }
 
     fn read(&self, stop: &Stop, relist: bool) -> Result<Contents> {
-        Tree::check_depth(&stop.path)?;
         let listing = self.loader.tree.listing(stop.entry.id)?;
-        if self.paths.fetch_add(listing.len(), Relaxed) > MAX_PATHS {
-            return Err(Problem::new(format!("the tree has more than {MAX_PATHS} paths, which is tapsel's limit")));
+        if !relist {
+            self.extent.enter(&stop.path, listing.len())?;
         }
         let follows_links = listing.find(NO_LINKS_MARKER).is_none();
         let (mut files, mut build_files, mut inner, mut is_volatile) =

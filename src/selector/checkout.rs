@@ -41,7 +41,7 @@ impl Checkout {
             "MODULE.bazel" => change
                 .new
                 .as_ref()
-                .and_then(|new| tree.read(new, 1 << 16).ok())
+                .and_then(|new| tree.read_start(new, 1 << 16).ok())
                 .is_some_and(|text| is_placeholder(&text)),
             _ => false,
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Request;
 use crate::config::{self, Config};
-use crate::git::{Commit, Comparison, Kind, Repository, Revisions, Tree};
+use crate::git::{Commit, Comparison, Extent, Kind, Repository, Revisions, Tree};
 use crate::graph::Cache;
 use crate::label;
 use crate::loading::MARKERS;
@@ -116,10 +116,10 @@ impl Files<'_> {
             disk.join(path).canonicalize().ok().filter(|real| real.starts_with(disk) && real.is_file())
         });
         match on_disk {
-            Some(file) if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES as u64) => Err(
-                Problem::new(format!("{path} is larger than {} MiB, which is tapsel's limit", MAX_FILE_BYTES >> 20)),
-            ),
-            Some(file) => std::fs::read(file).context(format!("cannot read {path}")).map(Some),
+            Some(file) => {
+                Extent::check_size(path, file.metadata().map_or(0, |file| file.len() as usize), MAX_FILE_BYTES)?;
+                std::fs::read(file).context(format!("cannot read {path}")).map(Some)
+            }
             None => self
                 .tree
                 .resolve(path)?

@@ -5,6 +5,7 @@
 use std::cell::Cell;
 
 use super::{Error, ErrorKind, Result};
+use crate::problem::Problem;
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
 pub const MAX_STEPS: usize = 30_000_000;
@@ -12,6 +13,8 @@ pub const MAX_STEPS: usize = 30_000_000;
 pub const MAX_BYTES: usize = 1 << 30;
 /// Brackets, operators and blocks in the source; calls, loads and values at run time.
 pub const MAX_NESTING: usize = 1_000;
+/// Of a variable, a field, a keyword or a `Label`, which are compared and copied at no charge.
+pub const MAX_NAME_BYTES: usize = 4096;
 /// What a thread that evaluates needs. Only the part in use takes memory.
 pub const STACK_BYTES: usize = 512 << 20;
 /// What any container costs. It is high so that `MAX_BYTES` also keeps dropping a nested value within the stack.
@@ -57,11 +60,17 @@ pub fn allocated(bytes: usize) {
     BYTES.set(BYTES.get().saturating_add(bytes));
 }
 
+/// Charges for memory that is about to be allocated, if it fits.
+#[inline]
+pub fn spend(bytes: usize) -> Result<()> {
+    allocated(bytes);
+    step(0)
+}
+
 /// Checks that `count` items of `size` bytes would fit, ahead of an allocation that the program can make large.
 pub fn reserve(count: usize, size: usize) -> Result<()> {
     let before = BYTES.get();
-    allocated(count.saturating_mul(size));
-    step(0)?;
+    spend(count.saturating_mul(size))?;
     BYTES.set(before);
     Ok(())
 }
@@ -79,11 +88,18 @@ pub fn nested<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     result
 }
 
+pub fn check_name(name: &str) -> Result<&str> {
+    if name.len() > MAX_NAME_BYTES {
+        return Err(exceeded(format!("a name is longer than {MAX_NAME_BYTES} bytes")));
+    }
+    Ok(name)
+}
+
 pub fn too_deep() -> Error {
     exceeded(format!("nesting is deeper than {MAX_NESTING} levels"))
 }
 
 #[cold]
 pub fn exceeded(what: String) -> Error {
-    Error::new(ErrorKind::Limit, format!("{what}, which is tapsel's limit"))
+    Error::new(ErrorKind::Limit, Problem::past_limit(what).message)
 }

@@ -47,7 +47,10 @@ pub(crate) use bail;
 impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), trace: Vec::new(), placed: false }))
+        const LONGEST_MESSAGE: usize = 2000;
+        let mut message: String = message.into();
+        message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+        Self(Box::new(Details { kind, message, trace: Vec::new(), placed: false }))
     }
 
     pub fn runtime(message: impl Into<String>) -> Self {

@@ -138,8 +138,11 @@ fn a_cache_restored_into_a_shallow_clone_is_used() {
         git clone -q --depth 2 "file://$PWD" ../ci; cp -r {CACHE} ../ci/.git"#
     ));
     repo.folder.set_file_name("ci");
+    repo.sh(&format!("touch -t 200001010000 {CACHE}/*"));
     let restored = snapshots(&repo);
     assert_eq!(repo.labels("HEAD~1"), ["//net:t"]);
     assert_eq!(repo.show(ASK), repo.show(&format!("{ASK} --no-cache")));
-    assert_eq!(snapshots(&repo), restored);
+    // Reading a sound file marks it as used. Whether a new one is made too depends on the machine's speed.
+    let is_used = |path: &PathBuf| path.metadata().unwrap().modified().unwrap().elapsed().unwrap().as_secs() < 86_400;
+    assert!(restored.iter().any(is_used));
 }

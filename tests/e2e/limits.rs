@@ -23,6 +23,12 @@ fn assert_refused(repo: &Repo, why: &str) {
     assert!(outcome.status == Some(1) && is_clear && outcome.stderr.len() < 4000, "{:.2000}", outcome.to_string());
 }
 
+#[track_caller]
+fn assert_stopped(repo: &Repo, revisions: &str, why: &str) {
+    let outcome = repo.run(&format!("affected {revisions}"));
+    assert!(outcome.status == Some(1) && outcome.stderr.contains(why), "{outcome}");
+}
+
 #[test]
 fn an_endless_loop() {
     assert_refused(
@@ -53,12 +59,27 @@ fn huge_lists() {
 
 #[test]
 fn a_small_value_with_a_huge_text() {
-    assert_refused(&calling("v = 'a' * 1000000\nfor _ in range(40): v = [v, v]\njson.encode(v)"), MEMORY);
+    assert_refused(&calling("v = 'a' * 1000000\nfor _ in range(40): v = [v, v]\njson.encode(v)"), STEPS);
 }
 
 #[test]
 fn a_huge_number() {
-    assert_refused(&calling("n = 3\nfor _ in range(100): n *= n"), "");
+    for number in ["n = 3\nfor _ in range(100): n *= n", &"9".repeat(30_000), "int('z' * 16000, 36)"] {
+        assert_refused(&calling(number), "more than 65536 bits");
+    }
+}
+
+#[test]
+fn a_long_name() {
+    for name in [&"a".repeat(5000), "struct(**{'a' * 5000: 1})", "Label('a' * 5000)"] {
+        assert_refused(&calling(name), "a name is longer");
+    }
+}
+
+#[test]
+fn suites_that_each_hold_every_test() {
+    let body = "for n in range(5000):\n native.sh_test(name = 't%d' % n)\n native.test_suite(name = 's%d' % n)";
+    assert_refused(&calling(body), STEPS);
 }
 
 #[test]
@@ -115,10 +136,54 @@ fn a_huge_file() {
     assert_refused(&repo, "larger than");
 }
 
+/// What lies past the limit could select a test, so it must not be cut off.
+#[test]
+fn a_huge_file_of_settings() {
+    for name in [".bazelrc", ".bazelignore", "tapsel.toml"] {
+        let repo = Repo::with("");
+        repo.write(name, vec![b'#'; MAX_FILE_BYTES + 1]);
+        repo.sh(&format!("commit; rm {name}"));
+        assert_stopped(&repo, "HEAD~1..HEAD", &format!("{name} is larger than 32 MiB"));
+    }
+}
+
+#[test]
+fn many_imports() {
+    let repo = Repo::with("");
+    repo.write(".bazelrc", "try-import a.rc\n".repeat(1001));
+    assert_stopped(&repo, "HEAD", "imports more than 1000 files");
+}
+
+#[test]
+fn deep_folders() {
+    let repo = Repo::with("");
+    repo.write(&format!("{}BUILD", "a/".repeat(256)), "sh_test(name = 't')");
+    assert_eq!(repo.labels("HEAD").len(), 1);
+    repo.write(&format!("{}BUILD", "a/".repeat(257)), "");
+    assert_stopped(&repo, "HEAD", "deeper than 256");
+    repo.sh("commit");
+    assert_stopped(&repo, "HEAD~1..HEAD", "deeper than 256");
+}
+
+#[test]
+fn a_lock_file_that_pnpm_would_not_write_is_not_expanded() {
+    let repo = Repo::with("");
+    repo.write("MODULE.bazel", crate::models::NPM);
+    repo.write(
+        "BUILD",
+        "load('@npm//:defs.bzl', 'npm_link_all_packages')\nnpm_link_all_packages(name = 'node_modules')",
+    );
+    repo.sh("commit; edit app/smoke.sh");
+    let doubling = (1..60).map(|n| format!("k{n}: [&a{n} [*a{0}, *a{0}]]\n", n - 1)).collect::<String>();
+    for lock in [format!("k0: [&a0 x]\n{doubling}"), "- ".repeat(4 << 20)] {
+        repo.write("pnpm-lock.yaml", lock);
+        assert!(repo.labels("HEAD").contains(&"//app:smoke".into()));
+    }
+}
+
 #[test]
 fn a_module_file_has_the_same_bounds() {
-    let outcome = Repo::with("add MODULE.bazel 'x = [0] * 2000000000'").run("affected HEAD");
-    assert!(outcome.status == Some(1) && outcome.stderr.contains(MEMORY), "{outcome}");
+    assert_stopped(&Repo::with("add MODULE.bazel 'x = [0] * 2000000000'"), "HEAD", MEMORY);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::repo::{Repo, testdata};
 
-const NPM: &str = r#"npm = use_extension("@aspect_rules_js//npm:extensions.bzl", "npm")
+pub const NPM: &str = r#"npm = use_extension("@aspect_rules_js//npm:extensions.bzl", "npm")
 npm.npm_translate_lock(name = "npm", pnpm_lock = "//:pnpm-lock.yaml")
 use_repo(npm, "npm")
 "#;

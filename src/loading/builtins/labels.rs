@@ -37,7 +37,7 @@ impl Label {
     }
 
     pub fn convert(value: &Value, place: &Place) -> Result<Value> {
-        Ok(Value::object(Label(Self::resolve(value, place)?)))
+        Ok(Value::object(Label(budget::check_name(&Self::resolve(value, place)?)?.into())))
     }
 
     /// A spelling of a canonical label that means the same in every file.

@@ -4,8 +4,9 @@ use bstr::ByteSlice;
 
 use super::inputs::Hubs;
 use super::manifests::Manifest;
-use crate::git::{self, Entry};
+use crate::git::{self, Entry, Extent};
 use crate::label;
+use crate::problem::Problem;
 use crate::starlark::{Dialect, Digest, Program, Source, Value, budget};
 
 impl Hubs {
@@ -29,7 +30,8 @@ impl Hubs {
         }
         let entry = entry.filter(|entry| entry.kind != git::Kind::Folder);
         if let Some(entry) = entry.as_ref().filter(|_| self.is_new(hub, path)) {
-            let digest = budget::nested(|| Ok(self.content(hub, path, entry))).unwrap_or_default();
+            let digest = budget::nested(|| Ok(self.content(hub, path, entry)));
+            let digest = self.loader.or_note_failure(digest.map_err(|error| Problem::new(format!("{path}: {error}"))));
             self.mix(hub, Digest::of((path, entry.kind, digest.unwrap_or(entry.fingerprint()))));
             self.defined_in(hub, path);
         }
@@ -84,9 +86,11 @@ impl Hubs {
 
     pub(super) fn walk(&self, path: &str, entry: Entry) -> Vec<(String, Entry)> {
         let (mut pending, mut files) = (vec![(path.to_owned(), entry)], Vec::new());
-        while let Some((path, entry)) = pending.pop().filter(|_| budget::step(1).is_ok()) {
+        let extent = Extent::default();
+        while let Some((path, entry)) = pending.pop().filter(|_| self.loader.check().is_ok()) {
             if entry.kind == git::Kind::Folder {
                 let listing = self.loader.or_note_failure(self.loader.tree.listing(entry.id));
+                self.loader.or_note_failure(extent.enter(&path, listing.len()));
                 pending.extend(listing.iter().map(|inner| (label::join(&path, &inner.name), inner.clone())));
             } else if entry.kind.is_file() {
                 files.push((path, entry));

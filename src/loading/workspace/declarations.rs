@@ -63,7 +63,7 @@ impl Declarations {
 
     fn run(&mut self, label: &str) -> Option<Recording> {
         let path = self.loader.layout.path_of(label)?;
-        let source = Source { text: self.text(&path)?, path };
+        let source = Source { text: self.loader.source(&self.loader.file(&path, &mut self.inputs)?), path };
         Some(Recording::of(&self.loader, label, source))
     }
 

@@ -28,7 +28,8 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 use super::{Layout, Package};
 use crate::git::Tree;
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
+use crate::starlark::budget;
 
 /// The files that make a folder the root of a workspace.
 pub const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE"];
@@ -52,6 +53,12 @@ pub struct Setup {
 impl Workspace {
     /// `root` is the workspace's folder in the tree, and `models` holds the text of the user's models.
     pub fn load(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
+        // Each file has a budget of its own. This one is for looking at what they declared.
+        let ((workspace, within_budget), _) = budget::metered(|| (Self::read(tree, root, models), budget::step(0)));
+        within_budget.map_err(|error| Problem::new(format!("the workspace's repositories: {error}"))).and(workspace)
+    }
+
+    fn read(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
         let declarations = Declarations::read(tree, root, models)?;
         let mut hubs = Hubs::new(&declarations);
         rc::add(&mut hubs, &declarations.flags);

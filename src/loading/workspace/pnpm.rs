@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::parser::Parser;
+use yaml_rust2::{Event, Yaml, YamlLoader};
 
 use crate::label;
 use crate::loading::build_file::Build;
@@ -46,15 +47,25 @@ pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Va
     Ok(Value::dict(linked.collect::<Result<_>>()?))
 }
 
+/// Whether it is YAML as pnpm writes it. Aliases could blow up in size, and the loader recurses into each level.
+fn is_plain(text: &str) -> bool {
+    let (mut parser, mut depth) = (Parser::new_from_str(text), 0);
+    while depth <= budget::MAX_NESTING && text.len() <= budget::MAX_FILE_BYTES {
+        match parser.next_token().map(|(event, _)| event) {
+            Ok(Event::StreamEnd) => return true,
+            Ok(Event::Alias(_) | Event::SequenceStart(1.., _) | Event::MappingStart(1.., _)) | Err(_) => break,
+            Ok(Event::SequenceStart(..) | Event::MappingStart(..)) => depth += 1,
+            Ok(Event::SequenceEnd | Event::MappingEnd) => depth -= 1,
+            Ok(_) => {}
+        }
+    }
+    false
+}
+
 impl Importers {
     fn parse(text: &[u8], folder: &str) -> Option<Importers> {
-        // The sections after this one are most of the file. pnpm writes no aliases, which could blow up in size.
-        let text = text
-            .split_str("\npackages:")
-            .next()?
-            .to_str()
-            .ok()
-            .filter(|text| !text.contains(": &") && !text.contains("- &"))?;
+        // The sections after this one are most of the file.
+        let text = text.split_str("\npackages:").next()?.to_str().ok().filter(|text| is_plain(text))?;
         let lock = YamlLoader::load_from_str(text).ok()?.pop()?;
         let only = [(&Yaml::Null, &lock)];
         let listed = lock["importers"].as_hash().map_or(only.into(), |importers| importers.iter().collect::<Vec<_>>());

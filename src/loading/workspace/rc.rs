@@ -9,6 +9,7 @@ use crate::label;
 use crate::loading::builtins::{Definition, Label};
 use crate::loading::layout::Place;
 use crate::loading::{Input, Loader, hubs};
+use crate::problem::Problem;
 use crate::starlark::{Digest, Object, Value, budget};
 
 /// The commands whose flags `bazel test` or `bazel coverage` gets.
@@ -20,6 +21,8 @@ pub struct Flags {
     /// The command, which may name a configuration, and one word, for each word in order.
     words: Vec<(String, String)>,
     files: Vec<String>,
+    /// Of all those files, each as often as it was imported.
+    bytes: usize,
     /// What `.bazelversion` and `.bazeliskrc` say.
     release: Vec<String>,
 }
@@ -27,7 +30,7 @@ pub struct Flags {
 impl Flags {
     pub fn read(loader: &Loader, inputs: &mut BTreeSet<Input>) -> Flags {
         let (mut flags, root) = (Flags::default(), &loader.layout.sites[0].folder);
-        flags.import(loader, &label::join(root, ".bazelrc"), inputs);
+        flags.import(loader, &label::join(root, ".bazelrc"), &[], inputs);
         for name in [".bazeliskrc", ".bazelversion"] {
             let text = flags.text(loader, &label::join(root, name), inputs);
             flags.release.extend(
@@ -39,18 +42,22 @@ impl Flags {
 
     fn text(&mut self, loader: &Loader, path: &str, inputs: &mut BTreeSet<Input>) -> String {
         self.files.push(path.to_owned());
-        loader
-            .text(path, inputs)
-            .unwrap_or_default()
-            .to_str_lossy()
-            .trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n")
+        let text = loader.text(path, inputs).unwrap_or_default();
+        self.bytes += text.len();
+        text.to_str_lossy().trim_start_matches('\u{feff}').replace("\r\n", "\n")
     }
 
-    fn import(&mut self, loader: &Loader, path: &str, inputs: &mut BTreeSet<Input>) {
-        if self.files.len() > MOST_IMPORTS {
-            return;
+    /// `chain` holds the files that are waiting for this one.
+    fn import(&mut self, loader: &Loader, path: &str, chain: &[&str], inputs: &mut BTreeSet<Input>) {
+        if chain.contains(&path) {
+            return self.words.push(("import loop".into(), path.into()));
         }
+        if self.files.len() > MOST_IMPORTS || self.bytes > budget::MAX_FILE_BYTES {
+            let what =
+                format!(".bazelrc imports more than {MOST_IMPORTS} files or {} MiB", budget::MAX_FILE_BYTES >> 20);
+            return loader.or_note_failure(Err(Problem::past_limit(what).hint(format!("import less ahead of {path}"))));
+        }
+        let chain = [chain, &[path]].concat();
         for line in self.text(loader, path, inputs).replace("\\\n", "").lines() {
             let words = split(line);
             match &words[..] {
@@ -61,7 +68,7 @@ impl Flags {
                     if let Some(path) = path {
                         let is_missing = import == "import" && loader.probe(&path).0.is_none();
                         self.words.extend(is_missing.then(|| (import.clone(), path.clone())));
-                        self.import(loader, &path, inputs);
+                        self.import(loader, &path, &chain, inputs);
                     }
                 }
                 [command, flags @ ..] if COMMANDS.contains(&command.split(':').next().unwrap_or_default()) => {

@@ -129,6 +129,6 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn too_large(&self) -> Problem {
-        self.fault(&format!("an event is larger than {} MiB, which is tapsel's limit", MOST_EVENT_BYTES >> 20))
+        self.fault(&Problem::past_limit(format!("an event is larger than {} MiB", MOST_EVENT_BYTES >> 20)).message)
     }
 }

@@ -150,6 +150,12 @@ fn other_reports_give_an_outcome_for_each_suite() {
 }
 
 #[test]
+fn a_duration_that_overflows_is_not_known() {
+    let report = folder(&[("a.xml", "<testsuite><testcase time='1e308'/><testcase time='1e308'/></testsuite>")]);
+    assert_eq!(rows(&report, "a.xml", None), ["a PASSED -1 0"]);
+}
+
+#[test]
 fn time_and_invocation_come_from_the_report() {
     let stamped = |time: &str| FAIL.replace("<testsuite ", &format!("<testsuite timestamp='{time}' "));
     let times = ["2024-01-31T15:05:00+01:00", "2024-01-31T14:05:00", "1970-01-01T00:00:00", "soon", "soon"];

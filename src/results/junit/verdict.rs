@@ -54,7 +54,7 @@ impl Verdict {
             time: time.unwrap_or_default(),
             status: self.status,
             // Sums leave noise in the last digits.
-            seconds: self.seconds.map(|seconds| (seconds * 1e6).round() / 1e6),
+            seconds: self.seconds.map(|seconds| (seconds * 1e6).round() / 1e6).filter(|seconds| seconds.is_finite()),
             attempt: self.attempt,
             ..Outcome::default()
         };

@@ -52,11 +52,11 @@ impl Args {
         budget::step(map.len() * (1 + written / 16))?;
         self.named.reserve(map.len());
         for (key, value) in map.iter() {
-            let name = key.text()?;
-            if self.named[..written].iter().any(|(other, _)| *other == *name) {
+            let name = Name::from(budget::check_name(&key.text()?)?);
+            if self.named[..written].iter().any(|(other, _)| *other == name) {
                 bail!("argument `{name}` is given twice");
             }
-            self.named.push((name.into(), value.clone()));
+            self.named.push((name, value.clone()));
         }
         Ok(())
     }
@@ -68,6 +68,12 @@ impl Args {
     /// These arguments, if it is known which there are.
     pub fn known(&self) -> Result<&Self> {
         if self.unknown.is_empty() { Ok(self) } else { Err(Error::unknown()) }
+    }
+
+    /// The items of each positional argument.
+    pub fn sequences(&self) -> Result<Vec<Vec<Value>>> {
+        let charged = |sequence: &Value| sequence.items().inspect(|items| budget::allocated(size_of_val(&items[..])));
+        self.known()?.positional.iter().map(charged).collect()
     }
 
     /// The argument at `position` or of that name, for a builtin that takes others too.

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Args, Thread, UnknownCall, or_unknown};
-use crate::starlark::{Digest, Facts, Result, Unknown, Value};
+use crate::starlark::{Digest, Facts, Result, Unknown, Value, budget};
 
 /// Takes the receiver, which is `None` for a plain function, and the arguments.
 type Call = fn(&mut Thread, &Value, &Args) -> Result<Value>;
@@ -67,7 +67,7 @@ impl Thread<'_> {
                     let named = args.named.iter().map(|(_, value)| value);
                     facts.into_container(type_name, [receiver].into_iter().chain(&args.positional), named)
                 }
-                (Effect::Rewrites(type_name), _) => Ok(rewrite(facts, builtin.name, args).into_value(type_name)),
+                (Effect::Rewrites(type_name), _) => Ok(rewrite(facts, builtin.name, args)?.into_value(type_name)),
                 (Effect::Formats, Value::Str(template)) => {
                     Ok(facts.after(template, template.find_byte(b'{').unwrap_or(0)).into_value("string"))
                 }
@@ -103,18 +103,22 @@ impl Thread<'_> {
 }
 
 /// Any text is then only the start of one. Some operations also bring out text that is in the middle.
-fn rewrite(facts: Facts, operation: &str, args: &Args) -> Facts {
+fn rewrite(facts: Facts, operation: &str, args: &Args) -> Result<Facts> {
     let is_separator = |character: char| character.is_whitespace() || "\"',;=|".contains(character);
     let facts = match (operation, &args.positional[..]) {
         ("replace", [old, new, ..]) if let (Ok(old), Ok(new)) = (old.text(), new.text()) => {
-            facts.with_derived(|text| vec![text.replace(&*old, &new)])
+            facts.with_derived(|text| {
+                budget::reserve(text.matches(&*old).count(), new.len()).map(|()| vec![text.replace(&*old, &new)])
+            })?
         }
-        ("split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "decode" | "strip" | "lstrip", _) => {
-            facts.with_derived(|text| text.split(is_separator).map(String::from).collect())
-        }
+        ("split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "decode" | "strip" | "lstrip", _) => facts
+            .with_derived(|text| {
+                budget::reserve(text.len(), size_of::<String>())?;
+                Ok(text.split(is_separator).map(String::from).collect())
+            })?,
         _ => facts,
     };
-    facts.rewritten()
+    Ok(facts.rewritten())
 }
 
 fn call_facts(operation: &str, receiver: &Value, args: &Args) -> Result<Facts> {

@@ -182,6 +182,7 @@ impl Thread<'_> {
         let Some(items) = sequence.as_unknown().and_then(|unknown| unknown.possible_items()) else {
             return self.repeat(frame, target, sequence, Unknown::part(&Facts::default(), &[sequence])?, body);
         };
+        budget::step(items.len() / 4)?;
         for (item, is_sure) in items {
             let (doubt, exits) = (self.doubt.clone(), frame.exits.count());
             let flow = if is_sure {

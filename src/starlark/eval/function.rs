@@ -18,7 +18,7 @@ pub struct Function {
 
 impl Function {
     pub(super) fn close_over(frame: &mut Frame, definition: &Arc<Definition>, defaults: Vec<Option<Value>>) -> Value {
-        charge(defaults.len());
+        charge(defaults.len() + definition.uses.captures.len());
         let captured = definition.uses.captures.iter().map(|(outer, _)| frame.slots[*outer].share()).collect();
         let module = Arc::downgrade(&frame.module);
         Value::Function(Arc::new(Function { definition: definition.clone(), module, defaults, captured }))

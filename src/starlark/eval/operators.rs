@@ -26,7 +26,7 @@ pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
 
 pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     if let (Operator::Add, Value::Str(a), Value::Str(b)) = (operator, left, right) {
-        budget::allocated(a.len() + b.len());
+        budget::spend(a.len() + b.len())?;
         let mut sum = Str::with_capacity(a.len() + b.len());
         sum.extend_from_slice(a);
         sum.extend_from_slice(b);
@@ -72,8 +72,8 @@ fn known_binary(operator: Operator, left: &Value, right: &Value) -> Result<Value
 
 fn combine(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     Ok(match (operator, left, right) {
-        (Operator::Add, Value::List(a), Value::List(b)) => Value::list([&a.read()[..], &b.read()].concat()),
-        (Operator::Add, Value::Tuple(a), Value::Tuple(b)) => Value::tuple([&a[..], b].concat()),
+        (Operator::Add, Value::List(a), Value::List(b)) => Value::list(joined(&a.read(), &b.read())?),
+        (Operator::Add, Value::Tuple(a), Value::Tuple(b)) => Value::tuple(joined(a, b)?),
         (Operator::Remainder, Value::Str(template), _) => library::percent(template, right)?,
         (Operator::Multiply, Value::Int(times), other @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)))
         | (Operator::Multiply, other @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)), Value::Int(times)) => {
@@ -96,6 +96,10 @@ fn combine(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     })
 }
 
+fn joined(left: &[Value], right: &[Value]) -> Result<Vec<Value>> {
+    budget::reserve(left.len() + right.len(), size_of::<Value>()).map(|()| [left, right].concat())
+}
+
 fn repeat(sequence: &Value, times: usize) -> Result<Value> {
     let total = sequence.length()?.saturating_mul(times);
     if let Value::Str(text) = sequence {
@@ -112,10 +116,7 @@ fn like(sequence: &Value, items: Vec<Value>) -> Value {
 
 fn contains(container: &Value, item: &Value) -> Result<bool> {
     Ok(match container.known()? {
-        Value::Str(text) => {
-            budget::scan(text.len())?;
-            text.contains_str(item.bytes()?)
-        }
+        Value::Str(_) => container.bytes()?.contains_str(item.bytes()?),
         Value::Dict(map) | Value::Set(map) => map.read().contains_key(item.hashable()?),
         Value::List(list) => item.position_in(&list.read())?.is_some(),
         _ => item.position_in(&container.items()?)?.is_some(),
@@ -165,7 +166,7 @@ pub fn set_index(container: &Value, key: &Value, value: Value) -> Result<()> {
         Value::Dict(map) => {
             let key = key.hashable()?.clone();
             budget::allocated(3 * size_of::<Value>());
-            map.write()?.insert(key, value);
+            map.change(|entries| entries.insert(key, value))?;
         }
         Value::List(list) => {
             let position = position(key, container.length()?)?;

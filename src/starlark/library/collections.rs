@@ -45,7 +45,7 @@ pub static DICT_METHODS: &[Builtin] = &[
             .ok_or_else(|| Error::runtime(format!("the dict has no key {key}")))
     }),
     Builtin::with("items", Picks, |_, this, _| {
-        Ok(Value::list(this.entries()?.into_iter().map(|(key, value)| Value::tuple(vec![key, value])).collect()))
+        Value::rows(this.entries()?.into_iter().map(|(key, value)| vec![key, value]))
     }),
     Builtin::with("keys", Builds("list"), |_, this, _| Ok(Value::list(this.items()?))),
     Builtin::with("values", Picks, |_, this, _| Ok(Value::list(map(this)?.read().values().cloned().collect()))),
@@ -53,7 +53,7 @@ pub static DICT_METHODS: &[Builtin] = &[
     Builtin::with("setdefault", Mutates, |_, this, args| {
         let ([key], [default]) = args.bind(["key"], ["default"])?;
         let key = key.hashable()?.clone();
-        Ok(map(this)?.write()?.entry(key).or_insert_with(|| default.cloned().unwrap_or_default()).clone())
+        map(this)?.change(|entries| entries.entry(key).or_insert_with(|| default.cloned().unwrap_or_default()).clone())
     }),
     Builtin::with("popitem", Mutates, |_, this, _| pop_first(this).map(|(key, value)| Value::tuple(vec![key, value]))),
     Builtin::with("clear", Mutates, |_, this, _| clear(this)),
@@ -72,7 +72,7 @@ pub fn map(value: &Value) -> Result<&Mutable<Map>> {
 }
 
 fn extend(this: &Value, items: Vec<Value>) -> Result<Value> {
-    budget::allocated(size_of_val(&items[..]));
+    budget::spend(size_of_val(&items[..]))?;
     list(this)?.write()?.extend(items);
     Ok(Value::None)
 }
@@ -83,14 +83,13 @@ fn find(item: &Value, items: &[Value]) -> Result<usize> {
 
 pub fn insert_all(this: &Value, entries: Map) -> Result<Value> {
     budget::allocated(entries.len() * 3 * size_of::<Value>());
-    map(this)?.write()?.extend(entries);
-    Ok(Value::None)
+    map(this)?.change(|own| own.extend(entries)).map(none)
 }
 
 pub fn remove(this: &Value, key: &Value) -> Result<Option<Value>> {
     let key = key.hashable()?;
     budget::scan(this.length()?)?;
-    Ok(map(this)?.write()?.shift_remove(key))
+    map(this)?.change(|entries| entries.shift_remove(key))
 }
 
 pub fn pop_first(this: &Value) -> Result<(Value, Value)> {

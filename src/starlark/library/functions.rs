@@ -44,14 +44,13 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::with("enumerate", Builds("list"), |_, _, args| {
         let ([list], [start]) = args.bind(["list"], ["start"])?;
         let start = start.map_or(Ok(0), Value::int)?;
-        let numbered =
-            |(at, item): (usize, Value)| Value::tuple(vec![Value::Int(start.saturating_add(at as i64)), item]);
-        Ok(Value::list(list.items()?.into_iter().enumerate().map(numbered).collect()))
+        let numbered = |(item, at): (Value, i64)| vec![Value::Int(start.saturating_add(at)), item];
+        Value::rows(list.items()?.into_iter().zip(0..).map(numbered))
     }),
     Builtin::with("zip", Builds("list"), |_, _, args| {
-        let columns: Vec<Vec<Value>> = args.known()?.positional.iter().map(Value::items).collect::<Result<_>>()?;
-        let row = |at: usize| Value::tuple(columns.iter().map(|column| column[at].clone()).collect());
-        Ok(Value::list((0..columns.iter().map(Vec::len).min().unwrap_or(0)).map(row).collect()))
+        let columns = args.sequences()?;
+        let row = |at: usize| columns.iter().map(|column| column[at].clone()).collect();
+        Value::rows((0..columns.iter().map(Vec::len).min().unwrap_or(0)).map(row))
     }),
     Builtin::with("reversed", Builds("list"), |_, _, args| {
         Ok(Value::list(args.only()?.items()?.into_iter().rev().collect()))
@@ -83,7 +82,6 @@ pub static FUNCTIONS: &[Builtin] = &[
     // Java's `String.hashCode`.
     Builtin::with("hash", Builds("int"), |_, _, args| {
         let text = args.only()?.bytes()?;
-        budget::scan(text.len())?;
         Ok(Value::Int(
             text.iter().fold(0_i32, |hash, byte| hash.wrapping_mul(31).wrapping_add(i32::from(*byte))).into(),
         ))
@@ -115,7 +113,7 @@ fn int(args: &Args) -> Result<Value> {
         Value::Str(text) => {
             let base = u32::try_from(base.map_or(Ok(10), Value::int)?).unwrap_or(u32::MAX);
             budget::step(text.len() / 4)?;
-            parse_int(&text.to_str_lossy(), base).ok_or_else(|| Error::runtime(format!("{value} is not an integer")))
+            parse_int(&text.to_str_lossy(), base)?.ok_or_else(|| Error::runtime(format!("{value} is not an integer")))
         }
         _ => Ok(Value::big(value.truncated()?)),
     }
@@ -125,7 +123,7 @@ fn float(args: &Args) -> Result<Value> {
     let value = args.bind([], ["x"])?.1[0].unwrap_or(&Value::Int(0));
     let number = match value {
         Value::Bool(value) => Some(f64::from(*value)),
-        Value::Str(text) => text.to_str_lossy().parse().ok(),
+        Value::Str(_) => value.text()?.parse().ok(),
         _ => value.to_float(),
     };
     number.map(Value::Float).ok_or_else(|| value.is_not("a number"))

@@ -51,7 +51,7 @@ pub fn encode(value: &Value) -> Result<Json> {
         fields.sort_by(|a, b| a.0.cmp(&b.0));
         fields.into_iter().map(|(name, value)| Ok((name, encode(value)?))).collect::<Result<_>>().map(Json::Object)
     };
-    budget::allocated(size_of::<Json>() + value.bytes().map_or(0, <[u8]>::len));
+    budget::allocated(size_of::<Json>() + if let Value::Str(text) = value { text.len() } else { 0 });
     budget::step(1)?;
     budget::nested(|| match value.known()? {
         Value::None => Ok(Json::Null),

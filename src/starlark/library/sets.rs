@@ -17,10 +17,7 @@ pub static METHODS: &[Builtin] = &[
     Builtin::with("intersection", Builds("set"), |_, this, args| fold(BitAnd, this, args).map(Value::set)),
     Builtin::with("difference", Builds("set"), |_, this, args| fold(Subtract, this, args).map(Value::set)),
     Builtin::with("symmetric_difference", Builds("set"), |_, this, args| fold(BitXor, this, args).map(Value::set)),
-    Builtin::with("update", Mutates, |_, this, args| {
-        let items: Vec<Vec<Value>> = args.known()?.positional.iter().map(Value::items).collect::<Result<_>>()?;
-        insert_all(this, of(items.concat())?)
-    }),
+    Builtin::with("update", Mutates, |_, this, args| insert_all(this, of(args.sequences()?.concat())?)),
     Builtin::with("intersection_update", Mutates, |_, this, args| update(BitAnd, this, args)),
     Builtin::with("difference_update", Mutates, |_, this, args| update(Subtract, this, args)),
     Builtin::with("symmetric_difference_update", Mutates, |_, this, args| update(BitXor, this, args)),

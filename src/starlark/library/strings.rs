@@ -14,12 +14,12 @@ const INT: Effect = Builds("int");
 const WHITE_SPACE: &[u8] = b" \t\n\x0b\x0c\r\x1c\x1d\x1e\x1f";
 
 pub static METHODS: &[Builtin] = &[
-    Builtin::with("format", Formats, |_, this, args| braces(text(this)?, args)),
+    Builtin::with("format", Formats, |_, this, args| braces(this.bytes()?, args)),
     Builtin::with("startswith", BOOL, |_, this, args| has_affix(this, args, <[u8]>::starts_with)),
     Builtin::with("endswith", BOOL, |_, this, args| has_affix(this, args, <[u8]>::ends_with)),
     Builtin::with("replace", STRING, |_, this, args| {
         let ([old, new], [count]) = args.bind(["old", "new"], ["count"])?;
-        let (text, old, new, count) = (text(this)?, old.bytes()?, new.bytes()?, limit(count)?);
+        let (text, old, new, count) = (this.bytes()?, old.bytes()?, new.bytes()?, limit(count)?);
         budget::reserve(text.find_iter(old).take(count).count(), new.len())?;
         Ok(Value::string(text.replacen(old, new, count)))
     }),
@@ -54,13 +54,13 @@ pub static METHODS: &[Builtin] = &[
     }),
     Builtin::with("elems", LIST, |_, this, _| {
         budget::reserve(this.length()?, size_of::<Value>())?;
-        Ok(Value::strings(text(this)?.chunks(1)))
+        Ok(Value::strings(this.bytes()?.chunks(1)))
     }),
-    Builtin::with("lower", STRING, |_, this, _| Ok(Value::string(text(this)?.to_ascii_lowercase()))),
-    Builtin::with("upper", STRING, |_, this, _| Ok(Value::string(text(this)?.to_ascii_uppercase()))),
-    Builtin::with("title", STRING, |_, this, _| Ok(Value::string(title(text(this)?)))),
+    Builtin::with("lower", STRING, |_, this, _| Ok(Value::string(this.bytes()?.to_ascii_lowercase()))),
+    Builtin::with("upper", STRING, |_, this, _| Ok(Value::string(this.bytes()?.to_ascii_uppercase()))),
+    Builtin::with("title", STRING, |_, this, _| Ok(Value::string(title(this.bytes()?)))),
     Builtin::with("capitalize", STRING, |_, this, _| {
-        let mut lower = text(this)?.to_ascii_lowercase();
+        let mut lower = this.bytes()?.to_ascii_lowercase();
         lower.iter_mut().take(1).for_each(u8::make_ascii_uppercase);
         Ok(Value::string(lower))
     }),
@@ -72,12 +72,6 @@ pub static METHODS: &[Builtin] = &[
     Builtin::with("isupper", BOOL, |_, this, _| has_case(this, <[u8]>::to_ascii_uppercase)),
     Builtin::with("istitle", BOOL, |_, this, _| has_case(this, title)),
 ];
-
-/// The receiver, charged for one pass over it.
-fn text(this: &Value) -> Result<&[u8]> {
-    budget::scan(this.length()?)?;
-    this.bytes()
-}
 
 fn not_found() -> Error {
     Error::runtime("substring not found")
@@ -92,7 +86,7 @@ fn limit(count: Option<&Value>) -> Result<usize> {
 fn window<'v>(this: &'v Value, args: &'v Args) -> Result<(usize, &'v [u8], &'v Value)> {
     let ([part], [start, end]) = args.bind(["sub"], ["start", "end"])?;
     let range = bounds(start, end, this.length()?)?;
-    Ok((range.start, &text(this)?[range], part))
+    Ok((range.start, &this.bytes()?[range], part))
 }
 
 fn has_affix(this: &Value, args: &Args, has: fn(&[u8], &[u8]) -> bool) -> Result<Value> {
@@ -123,7 +117,7 @@ fn separator(value: &Value) -> Result<&[u8]> {
 
 fn split(this: &Value, args: &Args, from_end: bool) -> Result<Value> {
     let ([at], [most]) = args.bind(["sep"], ["maxsplit"])?;
-    let (text, at, parts) = (text(this)?, separator(at)?, limit(most)?.saturating_add(1));
+    let (text, at, parts) = (this.bytes()?, separator(at)?, limit(most)?.saturating_add(1));
     budget::reserve(text.find_iter(at).take(parts).count(), 2 * size_of::<Value>())?;
     if from_end {
         return Ok(Value::strings(text.rsplitn_str(parts, at).collect::<Vec<_>>().into_iter().rev()));
@@ -132,9 +126,9 @@ fn split(this: &Value, args: &Args, from_end: bool) -> Result<Value> {
 }
 
 fn split_lines(this: &Value, args: &Args) -> Result<Value> {
-    let (keep_ends, mut rest, mut lines) = (args.bind([], ["keepends"])?.1[0].flag()?, text(this)?, Vec::new());
+    let (keep_ends, mut rest, mut lines) = (args.bind([], ["keepends"])?.1[0].flag()?, this.bytes()?, Vec::new());
     while !rest.is_empty() {
-        budget::step(1)?;
+        budget::step(1).and_then(|()| budget::reserve(lines.len(), 2 * size_of::<Value>()))?;
         let end = rest.find_byteset(b"\r\n").unwrap_or(rest.len());
         let next = rest.len().min(end + 1 + usize::from(rest[end..].starts_with(b"\r\n")));
         lines.push(&rest[..if keep_ends { next } else { end }]);
@@ -144,7 +138,7 @@ fn split_lines(this: &Value, args: &Args) -> Result<Value> {
 }
 
 fn partition(this: &Value, args: &Args, last: bool) -> Result<Value> {
-    let (text, at) = (text(this)?, separator(args.only()?)?);
+    let (text, at) = (this.bytes()?, separator(args.only()?)?);
     let parts = match if last { text.rsplit_once_str(at) } else { text.split_once_str(at) } {
         Some((before, after)) => [before, at, after],
         None if last => [b"", b"", text],
@@ -154,8 +148,8 @@ fn partition(this: &Value, args: &Args, last: bool) -> Result<Value> {
 }
 
 fn strip(this: &Value, args: &Args, start: bool, end: bool) -> Result<Value> {
-    let unwanted = args.bind([], ["chars"])?.1[0].given().map_or(Ok(WHITE_SPACE), text)?;
-    let mut rest = text(this)?;
+    let unwanted = args.bind([], ["chars"])?.1[0].given().map_or(Ok(WHITE_SPACE), Value::bytes)?;
+    let mut rest = this.bytes()?;
     if start {
         rest = &rest[rest.find_not_byteset(unwanted).unwrap_or(rest.len())..];
     }
@@ -174,10 +168,10 @@ fn title(text: &[u8]) -> Vec<u8> {
 }
 
 fn consists_of(this: &Value, class: fn(&u8) -> bool) -> Result<Value> {
-    Ok(Value::Bool(this.truth()? && text(this)?.iter().all(class)))
+    Ok(Value::Bool(this.truth()? && this.bytes()?.iter().all(class)))
 }
 
 fn has_case(this: &Value, convert: fn(&[u8]) -> Vec<u8>) -> Result<Value> {
-    let text = text(this)?;
+    let text = this.bytes()?;
     Ok(Value::Bool(text.iter().any(u8::is_ascii_alphabetic) && convert(text) == text))
 }

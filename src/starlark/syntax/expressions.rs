@@ -198,7 +198,7 @@ impl Parser<'_> {
     fn primary(&mut self) -> Result<Expr> {
         let (start, token) = (self.lexer.span, self.lexer.token);
         let kind = match token {
-            Token::Name => ExprKind::Variable(unresolved(self.lexer.word().into())),
+            Token::Name => ExprKind::Variable(unresolved(self.word()?)),
             Token::String => ExprKind::Constant(Value::Str(std::mem::take(&mut self.lexer.string))),
             Token::Number => ExprKind::Constant(self.number()?),
             Token::Open(bracket) => {
@@ -219,7 +219,7 @@ impl Parser<'_> {
     fn number(&self) -> Result<Value> {
         let word = self.lexer.word();
         let is_float = !word.contains(['x', 'X']) && word.contains(['.', 'e', 'E']);
-        let value = if is_float { word.parse().ok().map(Value::Float) } else { parse_int(word, 0) };
+        let value = if is_float { word.parse().ok().map(Value::Float) } else { self.placed(parse_int(word, 0))? };
         value.ok_or_else(|| self.error("invalid number"))
     }
 

@@ -64,9 +64,19 @@ impl Parser<'_> {
     }
 
     pub fn name(&mut self) -> Result<Name> {
-        let name = Name::from(self.lexer.word());
+        let name = if self.lexer.token == Token::Name { self.word()? } else { Name::new() };
         self.expect(Token::Name, "a name")?;
         Ok(name)
+    }
+
+    /// The current token, which is a name.
+    pub fn word(&self) -> Result<Name> {
+        self.placed(budget::check_name(self.lexer.word())).map(Name::from)
+    }
+
+    /// Puts an error at the current token.
+    pub fn placed<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.at(self.lexer.source, self.lexer.span))
     }
 
     fn statements_until(&mut self, end: Token) -> Result<Vec<Stmt>> {

@@ -119,7 +119,8 @@ impl Resolver<'_> {
     /// Bounds the depth of the tree too, for the passes that follow.
     fn expression(&mut self, expression: &mut Expr) -> Result<()> {
         let span = expression.span;
-        budget::nested(|| self.parts(&mut expression.kind, span)).map_err(|error| error.at(self.source, span))
+        let resolved = budget::step(0).and_then(|()| budget::nested(|| self.parts(&mut expression.kind, span)));
+        resolved.map_err(|error| error.at(self.source, span))
     }
 
     fn parts(&mut self, kind: &mut ExprKind, span: Span) -> Result<()> {
@@ -197,10 +198,12 @@ impl Resolver<'_> {
         self.functions.push(scope);
         self.block(&mut definition.body)?;
         definition.uses = self.functions.pop().expect("it was just pushed").uses;
+        let Uses { globals, literals, members, .. } = &definition.uses;
+        budget::spend(size_of_val(&globals[..]) + size_of_val(&literals[..]) + size_of_val(&members[..]))?;
         let outer = &mut self.scope().uses;
-        outer.globals.extend(&definition.uses.globals);
-        outer.literals.extend_from_slice(&definition.uses.literals);
-        outer.members.extend_from_slice(&definition.uses.members);
+        outer.globals.extend(globals);
+        outer.literals.extend_from_slice(literals);
+        outer.members.extend_from_slice(members);
         Ok(())
     }
 
@@ -225,6 +228,7 @@ impl Resolver<'_> {
             return Some(slot);
         }
         let outer = self.local(depth.checked_sub(1)?, name)?;
+        budget::allocated(size_of::<(Name, [usize; 3])>());
         let scope = &mut self.functions[depth];
         let slot = scope.new_slot();
         scope.blocks[0].insert(name.clone(), slot);

@@ -74,7 +74,7 @@ impl Value {
             }
             // Comparing a struct with itself finds any unknown in it.
             Value::Object(_) if self.downcast::<Struct>().is_some() => drop(self.equals(self)?),
-            _ => {}
+            _ => budget::step(0)?,
         }
         Ok(self)
     }
@@ -114,10 +114,13 @@ fn first_difference(a: &[Value], b: &[Value]) -> Result<Option<usize>> {
     })
 }
 
-/// For keys, which are known and finite.
+/// For keys, which are known and finite. What they cost is charged here, and checked by the next step.
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
-        self.equals(other).unwrap_or(false)
+        let is_equal = self.equals(other).unwrap_or(false);
+        // Some kinds of key all have one hash.
+        budget::step(usize::from(!is_equal)).ok();
+        is_equal
     }
 }
 
@@ -126,13 +129,19 @@ impl Eq for Value {}
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
-            Value::Str(text) => text.hash(state),
+            Value::Str(text) => {
+                budget::scan(text.len()).ok();
+                text.hash(state)
+            }
             Value::Bool(value) => value.hash(state),
             Value::Int(value) => value.hash(state),
             Value::BigInt(value) => value.hash(state),
             Value::Float(value) if value.fract() == 0.0 => (*value as i64).hash(state),
             Value::Float(value) => value.to_bits().hash(state),
-            Value::Tuple(items) => items.hash(state),
+            Value::Tuple(items) => {
+                budget::step(items.len() / 4).ok();
+                items.hash(state)
+            }
             Value::Object(object) => match self.downcast::<Struct>() {
                 // A struct may hold lists, which are skipped.
                 Some(fields) => {

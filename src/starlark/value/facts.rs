@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Digest, Name, Str, Value};
 use crate::label;
-use crate::starlark::Result;
+use crate::starlark::{Result, budget};
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -86,10 +86,16 @@ impl Facts {
     }
 
     /// Also mentions the labels among what `derive` makes of each text.
-    pub fn with_derived(mut self, derive: impl Fn(&str) -> Vec<String>) -> Facts {
-        let labels = self.texts().flat_map(|text| derive(&text)).filter(|text| label::looks_like_label(text));
-        self.add(&labels.map(|text| text_id(text.as_bytes())).sorted_unstable().dedup().collect());
-        self
+    pub fn with_derived(mut self, derive: impl Fn(&str) -> Result<Vec<String>>) -> Result<Facts> {
+        let mut ids = Vec::new();
+        for text in self.texts() {
+            let derived = derive(&text)?;
+            budget::step(derived.len() / 4)?;
+            budget::scan(text.len() + derived.iter().map(String::len).sum::<usize>())?;
+            ids.extend(derived.iter().filter(|it| label::looks_like_label(it)).map(|it| text_id(it.as_bytes())));
+        }
+        self.add(&ids.into_iter().sorted_unstable().dedup().collect());
+        Ok(self)
     }
 
     /// For text that starts with the first `length` bytes of `template`, whatever follows.
@@ -166,7 +172,8 @@ impl Facts {
     /// Whether the value comes from nothing but Bazel's own symbols, such as a provider. Calling one declares nothing.
     pub fn is_predeclared(&self) -> bool {
         let is_own = |mention: &Mention| matches!(mention, Mention::Origin { file, symbol } if file.is_empty() && symbol != "existing_rules()");
-        self.open && !self.holds_code && self.mention_count() > 0 && self.mentions().iter().all(is_own)
+        let has_only_origins = !self.ids.is_empty() && self.ids.iter().all(|id| id & KIND == ORIGIN);
+        self.open && !self.holds_code && has_only_origins && self.mentions().iter().all(is_own)
     }
 
     /// Whether the value may be, or hold, this very text.

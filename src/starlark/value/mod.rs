@@ -116,6 +116,11 @@ impl Value {
         Value::Tuple(items.into())
     }
 
+    /// A list of tuples.
+    pub fn rows(rows: impl Iterator<Item = Vec<Value>>) -> Result<Value> {
+        rows.map(|row| budget::step(0).map(|()| Value::tuple(row))).collect::<Result<_>>().map(Value::list)
+    }
+
     pub fn dict(map: Map) -> Value {
         charge(3 * map.len());
         Value::Dict(Mutable::new(map))
@@ -212,8 +217,13 @@ impl Value {
         if let Value::Int(value) = self { Ok(*value) } else { Err(self.is_not("a small int")) }
     }
 
+    /// Charges for one pass over them.
     pub fn bytes(&self) -> Result<&[u8]> {
-        if let Value::Str(text) = self { Ok(text) } else { Err(self.is_not("a string")) }
+        if let Value::Str(text) = self {
+            budget::scan(text.len()).map(|()| &text[..])
+        } else {
+            Err(self.is_not("a string"))
+        }
     }
 
     pub fn text(&self) -> Result<Cow<'_, str>> {
@@ -227,14 +237,12 @@ impl Value {
 
     /// What a loop over this value sees.
     pub fn items(&self) -> Result<Vec<Value>> {
-        let items = match self.known()? {
+        budget::reserve(self.length()?, size_of::<Value>())?;
+        let items = match self {
             Value::List(list) => list.read().clone(),
             Value::Tuple(items) => items.to_vec(),
             Value::Dict(map) | Value::Set(map) => map.read().keys().cloned().collect(),
-            Value::Object(object) => {
-                budget::reserve(self.length()?, size_of::<Value>())?;
-                (0..self.length()?).map(|index| object.element(index)).collect()
-            }
+            Value::Object(object) => (0..self.length()?).map(|index| object.element(index)).collect(),
             _ => return Err(self.is_not("a sequence")),
         };
         budget::step(items.len() / 4)?;

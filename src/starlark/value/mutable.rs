@@ -101,4 +101,15 @@ impl<T> Mutable<T> {
         }
         Ok(self.contents.write())
     }
+
+    /// For a change that compares keys. One may hold this very container, so the contents are taken out meanwhile.
+    pub fn change<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R>
+    where
+        T: Default,
+    {
+        let mut contents = std::mem::take(&mut *self.write()?);
+        let result = change(&mut contents);
+        *self.contents.write() = contents;
+        Ok(result)
+    }
 }

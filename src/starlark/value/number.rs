@@ -56,7 +56,7 @@ impl Value {
 }
 
 /// Base 0 takes the base from the prefix.
-pub fn parse_int(text: &str, base: u32) -> Option<Value> {
+pub fn parse_int(text: &str, base: u32) -> Result<Option<Value>> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let prefixed = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => 16,
@@ -66,16 +66,27 @@ pub fn parse_int(text: &str, base: u32) -> Option<Value> {
     };
     let (digits, base) = match base {
         _ if prefixed != 0 && (base == 0 || base == prefixed) => (&unsigned[2..], prefixed),
-        0 if unsigned.len() > 1 && unsigned.starts_with('0') => return None,
+        0 if unsigned.len() > 1 && unsigned.starts_with('0') => return Ok(None),
         0 => (unsigned, 10),
         2..=36 => (unsigned, base),
-        _ => return None,
+        _ => return Ok(None),
     };
-    if digits.len() as u64 > MAX_INT_BITS / 4 || !digits.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        return None;
+    if !digits.chars().all(|digit| digit.is_digit(base)) {
+        return Ok(None);
     }
-    let value = BigInt::parse_bytes(digits.as_bytes(), base)?;
-    Some(Value::big(if text.starts_with('-') { -value } else { value }))
+    // Each digit is at least a bit, and parsing takes quadratic time.
+    check_bits(digits.len() as u64)?;
+    budget::step(digits.len().pow(2) >> 14)?;
+    let Some(value) = BigInt::parse_bytes(digits.as_bytes(), base) else { return Ok(None) };
+    check_bits(value.bits())?;
+    Ok(Some(Value::big(if text.starts_with('-') { -value } else { value })))
+}
+
+fn check_bits(bits: u64) -> Result<()> {
+    if bits > MAX_INT_BITS {
+        return Err(budget::exceeded(format!("an integer has more than {MAX_INT_BITS} bits")));
+    }
+    Ok(())
 }
 
 /// `style` is a conversion of `%`: `e`, `f` or `g`.
@@ -139,8 +150,6 @@ fn integer(operator: Operator, a: BigInt, b: BigInt) -> Result<Value> {
         Operator::ShiftRight => a >> shift()?,
         _ => bail!("`{}` does not apply to integers", operator.syntax().0),
     };
-    if result.bits() > MAX_INT_BITS {
-        return Err(budget::exceeded(format!("an integer has more than {MAX_INT_BITS} bits")));
-    }
+    check_bits(result.bits())?;
     Ok(Value::big(result))
 }

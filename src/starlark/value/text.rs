@@ -26,8 +26,8 @@ impl Value {
                 out.push_str(value.to_string());
             }
             Value::Float(value) => out.push_str(float_text(*value, b'g')),
-            Value::Str(text) if quoted => quote(text, out),
-            Value::Str(text) => out.push_str(text),
+            Value::Str(_) if quoted => quote(self.bytes()?, out)?,
+            Value::Str(_) => out.push_str(self.bytes()?),
             Value::List(list) => Value::write_all(out, ["[", "]"], list.read().iter(), write_quoted)?,
             Value::Tuple(items) => {
                 Value::write_all(out, ["(", if items.len() == 1 { ",)" } else { ")" }], items.iter(), write_quoted)?;
@@ -70,7 +70,8 @@ fn write_quoted(out: &mut Vec<u8>, value: &Value) -> Result<()> {
     value.write(out, true)
 }
 
-fn quote(text: &[u8], out: &mut Vec<u8>) {
+fn quote(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    budget::reserve(text.len(), r"\x00".len())?;
     out.push(b'"');
     for &byte in text {
         match byte {
@@ -79,6 +80,7 @@ fn quote(text: &[u8], out: &mut Vec<u8>) {
         }
     }
     out.push(b'"');
+    Ok(())
 }
 
 /// For messages.
