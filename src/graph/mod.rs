@@ -17,5 +17,6 @@ mod view;
 pub use cache::{Cache, Stored};
 pub use compare::Difference;
 pub use load::Graphs;
+pub use snapshot::Snapshot;
 pub use succession::Succession;
 pub use view::{Graph, NodeId};
