@@ -46,11 +46,13 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 
 fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     let answer = args.question.answer(context, &[], args.builds)?;
-    let (mut plan, Answer { project, analysis, filter, .. }) = (answer.plan()?, &answer);
-    if args.ask_bazel {
-        let warnings = args.bazel.ask(context, project, |oracle| analysis.resolve(&mut plan, filter, oracle))?;
-        terminal::warn(&warnings);
-    }
+    let Answer { project, analysis, filter, outlook, .. } = &answer;
+    let (plan, warnings) = match args.ask_bazel {
+        true => args.bazel.ask(context, project, |oracle| analysis.plan_by_name(filter, outlook, oracle))?,
+        false => (answer.plan()?, Vec::new()),
+    };
+    terminal::warn(&warnings);
+    answer.announce(&plan, true);
     match format {
         Format::Table => terminal::print(|out| report::table(out, analysis, &plan), true),
         Format::Labels => terminal::print(|out| report::labels(out, &plan), false),

@@ -9,7 +9,8 @@ use crate::git::{Repository, Revisions, listed_paths};
 use crate::graph::Graph;
 use crate::label;
 use crate::problem::{Context as _, Problem, Result};
-use crate::selector::{Analysis, Options, Project, Request};
+use crate::schedule::Limits;
+use crate::selector::{Analysis, Memory, Options, Outlook, Project, Request};
 use crate::store::Location;
 
 const LOADING: &str = "loading packages: {human_pos}";
@@ -47,6 +48,8 @@ pub struct Files {
 }
 
 impl Context {
+    pub const LEARNING: &str = "learning: {human_pos} results";
+
     /// Writes a summary, unless asked to be quiet.
     pub fn say(&self, text: &str) {
         if !self.quiet {
@@ -116,6 +119,34 @@ impl Context {
         let analysis = terminal::with_progress(self.quiet, LOADING, |tick| project.analyze(tick))?;
         terminal::warn(&analysis.warnings);
         Ok(ManuallyDrop::new(analysis))
+    }
+
+    /// The analysis, and what recorded results make of the change. They are read meanwhile.
+    pub fn look_ahead(
+        &self,
+        project: &Project,
+        limits: Limits,
+    ) -> Result<(ManuallyDrop<Analysis>, ManuallyDrop<Outlook>)> {
+        let recalled = project.memory().recall();
+        let analysis = self.analyze(project)?;
+        let recalled = terminal::with_progress(self.quiet, "reading recorded results", |_| recalled.wait());
+        let outlook = Outlook::new(project, recalled, analysis.change.paths.clone(), limits);
+        terminal::warn(outlook.warning.as_slice());
+        if !outlook.learner.is_empty() {
+            analysis.count_files();
+        }
+        Ok((analysis, ManuallyDrop::new(outlook)))
+    }
+
+    /// It needs no workspace, and no repository if a store is named.
+    pub fn memory(&self) -> Memory {
+        let bare = |_| Memory::new(self.store(), self.repository().ok().as_ref());
+        self.project_at(None).map_or_else(bare, |project| project.memory())
+    }
+
+    /// For after results were recorded.
+    pub fn learn(&self, memory: &Memory) {
+        terminal::warn(terminal::with_progress(self.quiet, Self::LEARNING, |tick| memory.update(tick)).as_slice());
     }
 
     pub fn graph(&self, project: &Project) -> Result<Graph> {

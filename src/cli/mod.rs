@@ -13,10 +13,12 @@ mod question;
 mod replay;
 mod reporting;
 mod results;
+mod risk;
 mod running;
 mod selection;
 mod terminal;
 mod test;
+mod train;
 mod verify;
 mod why;
 
@@ -45,6 +47,8 @@ enum Command {
     Results(results::Args),
     Milestone(milestone::Args),
     Culprit(culprit::Args),
+    Risk(risk::Args),
+    Train(train::Args),
     Replay(replay::Args),
     Insights(insights::Args),
 }
@@ -62,6 +66,8 @@ pub fn main() -> ExitCode {
         Command::Results(args) => results::run(&cli.context, args),
         Command::Milestone(args) => milestone::run(&cli.context, args),
         Command::Culprit(args) => culprit::run(&cli.context, args),
+        Command::Risk(args) => risk::run(&cli.context, args),
+        Command::Train(args) => train::run(&cli.context, args),
         Command::Replay(args) => replay::run(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
         Command::Insights(args) => insights::run(&cli.context, args),

@@ -4,13 +4,13 @@ use std::mem::ManuallyDrop;
 
 use super::context::{Context, Files};
 use super::selection::Selection;
-use super::terminal::Failure;
+use super::terminal::{self, Failure};
 use crate::graph::Graph;
 use crate::loading::Kind;
 use crate::pattern::{Scope, TagFilter, TargetPattern};
 use crate::problem::Problem;
-use crate::schedule::{Limits, Plan};
-use crate::selector::{Analysis, Filter, Project};
+use crate::schedule::Plan;
+use crate::selector::{Analysis, Filter, Outlook, Project, Request};
 
 #[derive(clap::Args)]
 pub struct Question {
@@ -38,7 +38,9 @@ pub struct Answer {
     pub project: Project,
     pub analysis: ManuallyDrop<Analysis>,
     pub filter: Filter,
-    pub limits: Limits,
+    pub outlook: ManuallyDrop<Outlook>,
+    /// As the flags were given, even if the store could not be read.
+    pub depends_on_history: bool,
 }
 
 impl Question {
@@ -47,10 +49,10 @@ impl Question {
         let (revisions, patterns) = split_patterns(self.revs.as_deref(), &[&self.patterns[..], more_patterns].concat());
         let project = context.project(revisions, &self.files)?;
         let filter = self.tags.filter(&patterns, &project, builds)?;
-        let analysis = context.analyze(&project)?;
-        check_scope(&analysis.graph, &filter.scope)?;
         let limits = self.selection.limits(&project.config)?;
-        Ok(Answer { project, analysis, filter, limits })
+        let (analysis, outlook) = context.look_ahead(&project, limits)?;
+        check_scope(&analysis.graph, &filter.scope)?;
+        Ok(Answer { project, analysis, filter, outlook, depends_on_history: limits.depend_on_history() })
     }
 }
 
@@ -63,8 +65,15 @@ impl Tags {
 
 impl Answer {
     pub fn plan(&self) -> Result<Plan<'_>, Problem> {
-        let Self { analysis, filter, limits, .. } = self;
-        crate::selector::in_pool(|| Ok(analysis.plan(filter, *limits)))
+        self.outlook.plan(self.analysis.sorted_picks(&self.filter))
+    }
+
+    /// Warns of the plan's notes. `will_run` says whether its tests are to run without those that it defers.
+    pub fn announce(&self, plan: &Plan, will_run: bool) {
+        terminal::warn(&plan.notes.iter().map(ToString::to_string).collect::<Vec<_>>());
+        if plan.is_cut_short && will_run && matches!(self.project.request, Request::Revisions(_)) {
+            terminal::warn(self.project.memory().note_cut_short(&self.project.head.id.to_string()).as_slice());
+        }
     }
 }
 

@@ -74,6 +74,9 @@ impl Running {
                 terminal::warn(&[problem.message]);
             }
         }
+        if tally.is_recorded && !crate::bazel::is_interrupted() {
+            context.learn(&work.project.memory());
+        }
         Ok(tally)
     }
 }

@@ -77,13 +77,16 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 fn make_plan(context: &Context, args: &Args, patterns: &[String]) -> Result<(Project, SavedPlan), Failure> {
     let answer = args.question.answer(context, patterns, true)?;
     let is_split = args.shard.is_some_and(|shard| shard.count > 1);
-    if is_split && answer.limits.depend_on_history() && !args.running.shadow {
+    if is_split && answer.depends_on_history && !args.running.shadow {
         return Err(Failure::Usage(
             Problem::new("this selection depends on recorded results, so a test could fall between two shards")
                 .hint("write a plan in one job with --write-plan FILE, and run it with --plan FILE --shard K/N"),
         ));
     }
+    // The counts are recorded with the results.
+    answer.analysis.count_files();
     let (plan, analysis) = (answer.plan()?, &answer.analysis);
+    answer.announce(&plan, !args.running.shadow && !args.running.dry_run);
     context.say(&affected::summary(analysis, &plan));
     let job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));
     let base = analysis.base.map(|id| id.to_string()).unwrap_or_default();

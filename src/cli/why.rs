@@ -2,6 +2,7 @@
 
 use super::context::{Context, Files};
 use super::question::one_label;
+use super::selection::Selection;
 use super::terminal::{self, Failure};
 use crate::graph::{Graph, NodeId};
 use crate::label;
@@ -18,6 +19,8 @@ pub struct Args {
     revs: Option<String>,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    selection: Selection,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 }
@@ -32,10 +35,13 @@ enum Format {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
     let label = one_label(&args.label, &project.folder)?;
-    let analysis = context.analyze(&project)?;
+    let (analysis, outlook) = context.look_ahead(&project, args.selection.limits(&project.config)?)?;
     let target = find(&analysis.graph, &label)?;
     match args.format {
-        Format::Text => terminal::print(|out| report::text(out, &analysis, target), true),
+        Format::Text => {
+            let standing = outlook.standing(&analysis, analysis.graph.label(target))?;
+            terminal::print(|out| report::text(out, &analysis, target, standing.as_ref()), true)
+        }
         Format::Dot => terminal::print(|out| report::dot(out, &analysis, target), false),
     }
 }

@@ -78,6 +78,23 @@ impl Repository {
         header(&self.objects, commit).map(|own| author(&self.objects, &own)).unwrap_or_default()
     }
 
+    /// The author of a commit, and the sorted paths that differ from `base`, or from its first parent if that is empty.
+    /// Both are ids, whole or shortened. Returns nothing if the clone lacks a part, and never fetches.
+    pub fn local_change(&self, base: &str, commit: &str) -> Option<(String, Vec<String>)> {
+        const SHORTEST_ID: usize = 7;
+        const MOST_PATHS: usize = 20_000;
+        let find = |id: &str| {
+            let is_id = id.len() >= SHORTEST_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            is_id.then(|| self.handle.lock().find_commit_by_prefix(id).ok().map(|commit| commit.id()))?
+        };
+        let (objects, mut paths) = (self.objects.as_ref(), Vec::new());
+        let own = header(objects, find(commit)?)?;
+        let before = header(objects, if base.is_empty() { *own.parents.first()? } else { find(base)? })?;
+        changed_paths(objects, "", [Some(before.tree), Some(own.tree)], &Extent::default(), MOST_PATHS, &mut paths)?;
+        paths.sort();
+        Some((author(objects, &own), paths))
+    }
+
     /// Tells people apart by their address in `.mailmap`.
     pub fn identities(&self, head: &Tree) -> impl Fn(&str) -> String + use<> {
         let file =
@@ -114,10 +131,11 @@ fn author(objects: &Objects, own: &Header) -> String {
 
 fn changelist(objects: &Objects, id: Id, own: &Header, before: Id) -> Option<Changelist> {
     let mut paths = Vec::new();
-    changed_paths(objects, "", [Some(before), Some(own.tree)], &Extent::default(), &mut paths)?;
+    changed_paths(objects, "", [Some(before), Some(own.tree)], &Extent::default(), MOST_FILES, &mut paths)?;
     if paths.len() > MOST_FILES {
         paths.clear();
     }
+    let paths = paths.iter().map(|path| path_hash(path)).collect();
     Some(Changelist {
         id: id.as_bytes().into(),
         parent: own.parents[0].as_bytes().into(),
@@ -127,23 +145,25 @@ fn changelist(objects: &Objects, id: Id, own: &Header, before: Id) -> Option<Cha
     })
 }
 
+/// Stops when it has more than `most`.
 fn changed_paths(
     objects: &Objects,
     path: &str,
     folders: [Option<Id>; 2],
     extent: &Extent,
-    paths: &mut Vec<u64>,
+    most: usize,
+    paths: &mut Vec<String>,
 ) -> Option<()> {
     extent.enter(path, 0).ok()?;
     let [old, new] = folders.map(|id| id.map_or(Some(None), |id| objects.local_listing(id).map(Some)));
     for (name, old, new) in differing(&old?, &new?) {
         let path = label::join(path, name);
-        if paths.len() > MOST_FILES {
+        if paths.len() > most {
             break;
         } else if old.into_iter().chain(new).any(|entry| entry.kind == Kind::Folder) {
-            changed_paths(objects, &path, [folder(old), folder(new)], extent, paths)?;
+            changed_paths(objects, &path, [folder(old), folder(new)], extent, most, paths)?;
         } else {
-            paths.push(path_hash(&path));
+            paths.push(path);
         }
     }
     Some(())

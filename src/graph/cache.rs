@@ -22,6 +22,7 @@ const CHECKSUM_BYTES: usize = 16;
 /// A file that has been unfinished for this long was left by a run that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(15 * 60);
 
+#[derive(Clone)]
 pub struct Cache {
     /// Absent if nothing is to be kept.
     folder: Option<PathBuf>,
@@ -54,6 +55,22 @@ impl<T: Archive> Stored<T> {
             Bytes::Made(bytes) => bytes,
             Bytes::Mapped(file) => &file[CHECKSUM_BYTES..],
         }
+    }
+
+    /// With its checksum, for keeping it elsewhere under a name.
+    pub fn sealed(&self, name: &str) -> Vec<u8> {
+        [&checksum(name, self.bytes()), self.bytes()].concat()
+    }
+
+    /// Returns nothing unless the bytes are whole, and were sealed under this name.
+    pub fn from_sealed(name: &str, sealed: &[u8]) -> Option<Self>
+    where
+        T::Archived: for<'a> CheckBytes<HighValidator<'a, Error>>,
+    {
+        let (sum, archive) = sealed.split_at_checked(CHECKSUM_BYTES)?;
+        let mut aligned = AlignedVec::with_capacity(archive.len());
+        aligned.extend_from_slice(archive);
+        is_sound::<T>(name, sum, &aligned).then_some(Self { bytes: Bytes::Made(aligned), value: PhantomData })
     }
 
     pub fn get(&self) -> &T::Archived {
@@ -103,12 +120,7 @@ impl Cache {
         let map = unsafe { Mmap::map(&file) }.ok()?;
         #[cfg(target_os = "linux")]
         map.advise(memmap2::Advice::PopulateRead).ok();
-        let is_sound = map.split_at_checked(CHECKSUM_BYTES).is_some_and(|(sum, archive)| {
-            let (is_intact, is_valid) =
-                rayon::join(|| sum == checksum(name, archive), || rkyv::access::<T::Archived, Error>(archive).is_ok());
-            is_intact && is_valid
-        });
-        if !is_sound {
+        if !map.split_at_checked(CHECKSUM_BYTES).is_some_and(|(sum, archive)| is_sound::<T>(name, sum, archive)) {
             fs::remove_file(path).ok();
             return None;
         }
@@ -154,6 +166,15 @@ impl Cache {
             }
         }
     }
+}
+
+fn is_sound<T: Archive>(name: &str, sum: &[u8], archive: &[u8]) -> bool
+where
+    T::Archived: for<'a> CheckBytes<HighValidator<'a, Error>>,
+{
+    let (is_intact, is_valid) =
+        rayon::join(|| sum == checksum(name, archive), || rkyv::access::<T::Archived, Error>(archive).is_ok());
+    is_intact && is_valid
 }
 
 /// Covers the name, so that a file is good only under the one it was written with.

@@ -1,12 +1,14 @@
 //! From a change to reasons and distances.
 
 mod change;
+mod counts;
 mod definitions;
 mod search;
 mod seeds;
 mod suites;
 
-pub use change::Change;
+pub use change::{Cause, Change};
+pub use counts::FileCounts;
 pub use search::{Costs, Hit, Reach};
 pub use seeds::Seeds;
 pub use suites::{is_in_named_suite, is_in_scope, is_runnable};

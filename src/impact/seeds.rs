@@ -41,6 +41,11 @@ impl<'s> Seeds<'s> {
         seeds
     }
 
+    /// Each node that a changed path touches, with that path.
+    pub fn starts(&self) -> Vec<(NodeId, Cause)> {
+        self.list.iter().map(|seed| (seed.node, seed.cause)).collect()
+    }
+
     /// The changed paths that no target depends on.
     pub fn idle_paths(&self) -> impl Iterator<Item = &'s str> + use<'s> {
         let leads_on = |seed: &&Seed| {

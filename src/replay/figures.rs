@@ -4,9 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Finds, Measures};
-
-/// The normal quantile of a two-sided interval of 95%.
-const Z: f64 = 1.96;
+use crate::risk::{Z, wilson};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Figures {
@@ -91,8 +89,7 @@ impl Estimate {
     pub fn rate(builds: impl Iterator<Item = (u32, u32)> + Clone) -> Option<Self> {
         let Self { value, interval } = Self::share(builds.clone().map(|(part, whole)| (part.into(), whole.into())))?;
         let count: f64 = builds.map(|(_, whole)| f64::from(whole)).sum();
-        let margin = Z * (value * (1.0 - value) * count + Z * Z / 4.0).sqrt();
-        let [least, most] = [-margin, margin].map(|margin| (value * count + Z * Z / 2.0 + margin) / (count + Z * Z));
+        let [least, most] = wilson(value * count, count);
         Some(Self { value, interval: interval.map(|[low, high]| [low.min(least), high.max(most)]) }.within(0.0, 1.0))
     }
 

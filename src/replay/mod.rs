@@ -9,10 +9,12 @@ mod recorded;
 pub mod simulation;
 #[cfg(test)]
 mod tests;
+mod training;
 mod trial;
 
 pub use distances::Distances;
 pub use figures::{Estimate, Figures, Quality};
 pub use metrics::{Finds, Measures, Try};
 pub use recorded::Recorded;
+pub use training::Training;
 pub use trial::{Decisions, Replay, Trial, replay};

@@ -10,11 +10,13 @@ pub mod page;
 pub mod pipelines;
 pub mod replay;
 pub mod results;
+pub mod risk;
 pub mod sheet;
 pub mod simulation;
 pub mod status;
 mod table;
 pub mod test;
+pub mod train;
 pub mod verify;
 pub mod why;
 
@@ -51,6 +53,11 @@ pub fn span(seconds: f64) -> String {
     const UNITS: [(f64, f64, &str); 3] = [(172_800.0, 86_400.0, "days"), (5400.0, 3600.0, "h"), (90.0, 60.0, "min")];
     let (_, unit, name) = UNITS.into_iter().find(|(least, ..)| seconds >= *least).unwrap_or((0.0, 1.0, "s"));
     format!("{:.*} {name}", usize::from(seconds / unit < 9.95), seconds / unit)
+}
+
+/// Whether a factor differs from 1 by enough to be worth a line.
+fn is_notable(factor: f64) -> bool {
+    factor.ln().abs() > 0.05
 }
 
 /// In UTC.

@@ -91,7 +91,7 @@ pub fn page(source: &str, replay: &Replay, Comparison { policies: rows, .. }: &C
     page
 }
 
-fn quality(title: &str, rows: &[Row], part: fn(&Figures) -> &Quality) -> Section {
+pub fn quality(title: &str, rows: &[Row], part: fn(&Figures) -> &Quality) -> Section {
     let Quality { failures, failed_builds, .. } = part(&rows[0].figures);
     let (failures, builds) = (number(*failures as usize), count(*failed_builds, "build"));
     let cells = rows.iter().map(|row| {

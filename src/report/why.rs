@@ -5,12 +5,13 @@ use std::io::{Result, Write};
 use petgraph::graph::DiGraph;
 
 use super::graph::write_dot;
-use super::{BOLD, DIM, count, printable};
+use super::{BOLD, DIM, count, is_notable, number, printable, span};
 use crate::graph::NodeId;
 use crate::impact::{Reason, is_runnable};
 use crate::loading::{Kind, hubs};
-use crate::risk::{DECAY, WINDOW_DAYS};
-use crate::selector::Analysis;
+use crate::risk::{DECAY, Theme, WINDOW_DAYS};
+use crate::selector::advice::RECENT_RUNS;
+use crate::selector::{Analysis, Parts, Standing};
 
 /// One stop on the path from a change to a target.
 struct Step<'s> {
@@ -44,7 +45,7 @@ fn steps(analysis: &Analysis, target: NodeId) -> Vec<Step<'_>> {
     steps
 }
 
-pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
+pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId, standing: Option<&Standing>) -> Result<()> {
     let label = printable(analysis.graph.label(target));
     let (Some(pick), Some(scored)) = (analysis.pick(target), analysis.scored.get(target)) else {
         return match analysis.pick(target) {
@@ -68,7 +69,8 @@ pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result
     let cause = scored.cause() as usize;
     if let Some((path, risk)) = analysis.change.paths.get(cause).zip(analysis.risks.get(cause)) {
         let (changes, authors) = (count(risk.changes, "change"), count(risk.authors, "author"));
-        writeln!(out, "\nIts score is {:.2}, from {}:\n", pick.score, printable(path))?;
+        let opening = if standing.is_some() { "With no recorded results its score would be" } else { "Its score is" };
+        writeln!(out, "\n{opening} {:.2}, from {}:\n", pick.score, printable(path))?;
         writeln!(out, "     {:.2}  {}", risk.file_type.weight, risk.file_type.name)?;
         writeln!(out, "   x {:.2}  {changes} by {authors} in {WINDOW_DAYS} days", risk.activity())?;
         write!(out, "   x {:.2}  ", (pick.score / risk.weight()).min(1.0))?;
@@ -79,8 +81,42 @@ pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result
             writeln!(out, "its path to the target, at {DECAY} for each edge after the first")?;
         }
     }
+    standing.map_or(Ok(()), |standing| learnt(out, standing))?;
     if analysis.graph.kind(target) == Kind::ManualTest && !is_runnable(&analysis.graph, target) {
         writeln!(out, "\n`affected` does not list it, since `bazel test //...` would not run it.")?;
+    }
+    Ok(())
+}
+
+fn learnt(out: &mut impl Write, Standing { rank, tests, score, is_deferred, profile, parts }: &Standing) -> Result<()> {
+    let fate = if *is_deferred { ", and is deferred" } else { "" };
+    writeln!(
+        out,
+        "\nWith them its score is {score:.2}. It is number {} of {}{fate}.",
+        number(*rank),
+        count(*tests, "test")
+    )?;
+    let Some(Parts { themes, file, speed }) = parts else { return Ok(()) };
+    let (failures, runs) = (profile.failures_in(RECENT_RUNS), count(profile.runs.min(RECENT_RUNS) as usize, "run"));
+    let describe = |theme: Theme| match theme {
+        Theme::Failures if profile.runs > 0 => format!("{}: {failures} in the last {runs}", theme.name()),
+        Theme::Age if profile.runs == 0 => "it has no recorded run".into(),
+        _ => theme.name().into(),
+    };
+    let time = format!(
+        "{} {}",
+        if profile.has_duration { "it takes" } else { "it is taken to need" },
+        span(profile.seconds.into())
+    );
+    let others = [("the changed file's type and churn".into(), *file), (time, *speed)];
+    let parts = themes.iter().map(|(theme, factor)| (describe(*theme), *factor)).chain(others);
+    let parts: Vec<(String, f64)> = parts.filter(|(_, factor)| is_notable(*factor)).collect();
+    if !parts.is_empty() {
+        writeln!(out, "Against the typical one of those, its chance of failure for each second is:\n")?;
+    }
+    parts.iter().try_for_each(|(what, factor)| writeln!(out, "   x {factor:>5.2}  {what}"))?;
+    if profile.trust < 0.9 {
+        writeln!(out, "\nIt is flaky, so its failures count for {:.0}% only.", 100.0 * profile.trust)?;
     }
     Ok(())
 }

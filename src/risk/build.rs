@@ -97,6 +97,12 @@ impl Build {
         is_known.then(|| xxh3_64([&self.run.commit, "\0", &self.run.edits].concat().as_bytes()))
     }
 
+    /// Whether it can stand for the changes that a promise is about. Someone's edits, tried again until they pass,
+    /// cannot. Nor can a build that was cut short: it shows no misses, so the next would be cut shorter still.
+    pub fn is_fair(&self) -> bool {
+        !self.run.is_dirty() && !self.is_cut_short
+    }
+
     fn continues_with(&self, run: &Run) -> bool {
         let own = &self.run;
         let is_same = own.commit == run.commit && own.edits == run.edits && own.base == run.base;

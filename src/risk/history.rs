@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -31,9 +33,8 @@ pub struct History {
     pub results: u64,
     /// The time of the newest build.
     pub time: i64,
-    tests: Vec<TestRecord>,
-    #[rkyv(with = rkyv::with::Skip)]
-    places: HashMap<u64, u32>,
+    /// In the order in which they were first seen, which is mostly that in which they are looked up.
+    tests: IndexMap<u64, TestRecord, RandomState>,
     /// Decayed failure rates, of those packages only that have one.
     packages: HashMap<u64, f32>,
     trails: HashMap<u64, Trail>,
@@ -83,7 +84,7 @@ pub fn days_between(earlier: i64, later: i64) -> f32 {
 
 impl History {
     pub fn test(&self, key: u64) -> Option<&TestRecord> {
-        self.places.get(&key).map(|place| &self.tests[*place as usize])
+        self.tests.get(&key)
     }
 
     pub fn test_count(&self) -> usize {
@@ -113,16 +114,10 @@ impl History {
         self.trails.get(&subject.key(name))
     }
 
-    /// Rebuilds what is not serialised.
-    pub(super) fn index(&mut self) {
-        self.places = self.tests.iter().zip(0..).map(|(test, place)| (test.key, place)).collect();
-    }
-
     /// Returns whether the build broke a test: one failed that was neither failing before nor mostly flaky.
     pub(super) fn add(&mut self, build: &Build) -> bool {
         for test in build.tests.iter().filter(|test| test.verdict == Verdict::CachedPass) {
-            let place = self.places.get(&test_key(&test.label));
-            place.into_iter().for_each(|place| self.tests[*place as usize].clear(build.change.time));
+            self.tests.get_mut(&test_key(&test.label)).into_iter().for_each(|record| record.clear(build.change.time));
         }
         let tests = build.tests.iter().filter(|test| test.teaches()).collect_vec();
         if tests.is_empty() {
@@ -152,13 +147,10 @@ impl History {
     }
 
     fn add_test(&mut self, test: &Observation, occasion: &Occasion) {
-        let key = test_key(&test.label);
-        let place = *self.places.entry(key).or_insert_with(|| {
+        let record = self.tests.entry(test_key(&test.label)).or_insert_with(|| {
             self.vocabulary.add(&test.label);
-            self.tests.push(TestRecord::new(key));
-            self.tests.len() as u32 - 1
+            TestRecord::new()
         });
-        let record = &mut self.tests[place as usize];
         if let (None, Some(seconds)) = (record.seconds(), test.seconds) {
             self.durations = (self.durations.0 + f64::from(seconds.max(super::SHORTEST)).ln(), self.durations.1 + 1);
         }
@@ -205,9 +197,8 @@ impl History {
 
     fn forget(&mut self) {
         if self.tests.len() > MOST_TESTS {
-            self.tests.sort_by_key(|test| (std::cmp::Reverse(test.last_build), test.key));
+            self.tests.sort_by(|_, a, _, b| b.last_build.cmp(&a.last_build));
             self.tests.truncate(MOST_TESTS / 4 * 3);
-            self.index();
         }
         if self.packages.len() > MOST_TESTS {
             self.packages.clear();

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::history::RECENT_BUILDS;
+use super::history::{RECENT_BUILDS, days_between};
 use super::model::Aim;
 use super::{Build, Changeset, History, Lesson, Model, Observation, Scene, Traces};
 
@@ -11,6 +11,9 @@ const MOST_EXAMPLES: usize = 32_000;
 /// A fit is stale when the builds with a failure have grown by one part in this many, or by `MOST_UNFITTED`.
 const STALE_AFTER: u32 = 20;
 const MOST_UNFITTED: u32 = 150;
+const FEW_RESULTS: u64 = 100_000;
+/// In builds.
+const SETTLED_AFTER: usize = 10;
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Learner {
@@ -55,6 +58,14 @@ impl Learner {
         }
     }
 
+    /// Whether a build of this time is so far out of order that all should be learnt anew. With few results that is
+    /// cheap, so any disorder will do. The very newest builds have no say, in case a runner's clock is wrong.
+    pub fn is_too_late(&self, time: i64) -> bool {
+        let settled = self.lessons.get(SETTLED_AFTER).or(self.lessons.back());
+        let is_far = settled.is_some_and(|lesson| days_between(time, lesson.time) > 1.0);
+        is_far || !self.is_empty() && time < self.history.time && self.history.results < FEW_RESULTS
+    }
+
     /// Fits the default policy's models, unless they have seen every failure.
     pub fn refit(&mut self) {
         if self.fitted_at < self.failed_builds {
@@ -67,13 +78,6 @@ impl Learner {
     /// The lessons that still have their examples, the newest first.
     pub fn whole_lessons(&self) -> Vec<&Lesson> {
         self.lessons.iter().take(self.whole_lessons).collect()
-    }
-
-    /// From an archive of a learner.
-    pub fn restore(archived: &ArchivedLearner) -> Option<Self> {
-        let mut learner = rkyv::deserialize::<Self, rkyv::rancor::Error>(archived).ok()?;
-        learner.history.index();
-        Some(learner)
     }
 
     fn keep(&mut self, mut lesson: Lesson) {

@@ -15,8 +15,7 @@ pub struct Lesson {
     /// Shared by the shards and reruns of one change.
     pub code: Option<u64>,
     pub change: ChangeSignals,
-    /// Whether it can stand for the changes that a promise is about. Someone's edits, tried again until they pass, cannot.
-    /// Nor can a build that was cut short: it shows no misses, so the next would be cut shorter still.
+    /// See [`Build::is_fair`].
     pub is_fair: bool,
     /// Whether its results came with distances.
     pub has_graph: bool,
@@ -67,7 +66,7 @@ impl Lesson {
             time: build.change.time,
             code: build.code(),
             change: scene.change.clone(),
-            is_fair: !build.run.is_dirty() && !build.is_cut_short,
+            is_fair: build.is_fair(),
             has_graph: build.tests.iter().any(|test| test.distance.is_some()),
             has_failure: !failures.is_empty(),
             has_breakage: false,

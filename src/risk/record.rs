@@ -15,7 +15,6 @@ const SURE_STREAK: u32 = 3;
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct TestRecord {
-    pub key: u64,
     /// Bit N is set if the run N before the last failed.
     pub recent: u128,
     pub last_time: i64,
@@ -55,8 +54,8 @@ pub struct Occasion {
 }
 
 impl TestRecord {
-    pub fn new(key: u64) -> Self {
-        Self { key, seconds: -1.0, last_time: i64::MIN, ..Self::default() }
+    pub fn new() -> Self {
+        Self { seconds: -1.0, last_time: i64::MIN, ..Self::default() }
     }
 
     pub fn seconds(&self) -> Option<f32> {

@@ -44,6 +44,7 @@ pub struct Profile {
     pub package: u64,
     /// Bit N is set if the run N before the last failed.
     recent: u128,
+    pub runs: u32,
     /// Since it last ran.
     pub idle_seconds: i64,
     pub place: u32,
@@ -130,6 +131,7 @@ impl<'s> Scene<'s> {
         let (recent, has_duration) = (record.map_or(0, |record| record.recent), duration.is_some());
         let idle_seconds = record.map_or(0, |record| self.time.saturating_sub(record.last_time));
         Profile {
+            runs: record.map_or(0, |record| record.runs),
             signals,
             key,
             package,

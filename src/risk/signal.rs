@@ -7,7 +7,8 @@ use std::ops::{Index, IndexMut};
 pub struct Signals(pub [f32; Signal::COUNT]);
 
 /// Signals that overlap share their weight in ways that mean little, so they are explained together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Theme {
     Graph,
     Age,
@@ -86,13 +87,13 @@ impl Theme {
             Self::Graph => "distance, and how many changed files reach it",
             Self::Age => "how new it is",
             Self::Idleness => "time since it last ran",
-            Self::Duration => "longer tests fail more, or less",
-            Self::Failing => "it is failing now",
+            Self::Duration => "how often tests of its length fail",
+            Self::Failing => "whether it is failing now",
             Self::Failures => "its past failures",
             Self::Package => "failures in its package",
             Self::Together => "past failures with these files or this author",
-            Self::Path => "its path resembles the changed paths",
-            Self::Name => "its name resembles a changed file's",
+            Self::Path => "how its path resembles the changed paths",
+            Self::Name => "how its name resembles the changed files'",
         }
     }
 }

@@ -172,12 +172,23 @@ fn retries_waves_and_configurations_make_one_build() {
 fn a_restored_learner_goes_on_as_the_first_would() {
     let builds = made_up(3, 40);
     let bytes = rkyv::to_bytes::<rkyv::rancor::Error>(&learnt(&builds[..25])).unwrap();
-    let mut restored = Learner::restore(rkyv::access::<_, rkyv::rancor::Error>(&bytes).unwrap()).unwrap();
+    let mut restored = rkyv::from_bytes::<Learner, rkyv::rancor::Error>(&bytes).unwrap();
     builds[25..].iter().for_each(|build| restored.learn(build));
     let (whole, change) = (learnt(&builds), at(41, &["p0/unit0.cc"]));
     assert_eq!((&restored.order, &restored.recall), (&whole.order, &whole.recall));
     assert_ne!(whole.order, Model::default());
     assert_eq!(profile(&restored, &change, "//p0:unit0_test"), profile(&whole, &change, "//p0:unit0_test"));
+}
+
+/// Stores keep a learner from one release to the next.
+#[test]
+fn a_new_layout_has_a_new_format() {
+    fn size<T: rkyv::Archive>() -> usize {
+        size_of::<T::Archived>()
+    }
+    let sizes =
+        [size::<Learner>(), size::<Lesson>(), size::<Example>(), size::<record::TestRecord>(), size::<trail::Trail>()];
+    assert_eq!((Learner::FORMAT, sizes), (1, [400, 192, 224, 128, 36]));
 }
 
 #[test]

@@ -27,6 +27,14 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// From whether each change broke a test.
+    pub fn of(changes: impl Iterator<Item = bool>) -> Tally {
+        changes.fold(Tally::default(), |sum, broke| Tally {
+            changes: sum.changes + 1,
+            broke: sum.broke + u32::from(broke),
+        })
+    }
+
     pub fn add(&mut self, other: Tally) {
         (self.changes, self.broke) = (self.changes + other.changes, self.broke + other.broke);
     }

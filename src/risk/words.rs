@@ -79,14 +79,14 @@ fn for_each_word(text: &str, mut visit: impl FnMut(Word)) {
 
 /// What holds a test, and its own name, for a Bazel label, a path or a dotted class name.
 pub fn split_test(label: &str) -> (&str, &str) {
-    match label.rsplit_once([':', '/']) {
-        Some((package, name)) => (package, stem(name)),
+    match memchr::memrchr2(b':', b'/', label.as_bytes()) {
+        Some(end) => (&label[..end], stem(&label[end + 1..])),
         None => label.rsplit_once('.').unwrap_or(("", label)),
     }
 }
 
 fn stem(file: &str) -> &str {
-    file.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(file)
+    memchr::memrchr(b'.', file.as_bytes()).filter(|dot| *dot > 0).map_or(file, |dot| &file[..dot])
 }
 
 impl Vocabulary {

@@ -7,6 +7,10 @@ use super::judge::{Fit, Judge};
 use super::{Asml, Limits, Note, Pick, Policy};
 use crate::risk::{Evidence, Learner, Pair, Scene};
 
+/// A recall is kept over many changes. No single one may lose more than this many times its part of the misses, by
+/// the model's reckoning, and none more than half of its odds.
+const MOST_UNLUCKY: f64 = 3.0;
+
 /// A pick, rated.
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -91,15 +95,24 @@ impl Cuts<'_> {
         }
     }
 
+    /// `are_odds` says whether the entries' merits are the default policy's odds.
     fn keep_recall(&mut self, recall: f64, evidence: &Evidence, are_odds: bool) {
+        let least = match evidence.threshold(recall) {
+            Ok(least) => least,
+            Err(doubt) => return self.notes.push(Note::NoPromise(doubt)),
+        };
         let odds: f64 = self.entries.iter().filter(|entry| !entry.is_wildcard).map(|entry| entry.merit).sum();
         let merit = |entry: &Entry| {
             let own = if are_odds { Evidence::default_merit(entry.merit, odds, entry.seconds) } else { entry.merit };
             own * self.picks[entry.place].urgency()
         };
-        match evidence.threshold(recall) {
-            Ok(least) => self.entries.iter_mut().for_each(|entry| entry.defer_if(merit(entry) < least)),
-            Err(doubt) => self.notes.push(Note::NoPromise(doubt)),
+        let below = self.entries.iter().map(merit).zip(0..).filter(|(merit, _)| *merit < least);
+        let mut below: Vec<(f64, usize)> = below.filter(|(_, rank)| !self.entries[*rank].must_run).collect();
+        below.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut allowance = if are_odds { odds * (MOST_UNLUCKY * (1.0 - recall)).min(0.5) } else { f64::INFINITY };
+        for (_, rank) in below {
+            allowance -= self.entries[rank].merit;
+            self.entries[rank].defer_if(allowance >= 0.0);
         }
     }
 

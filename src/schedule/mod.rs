@@ -7,6 +7,7 @@ pub mod job;
 mod judge;
 pub mod ledger;
 pub mod milestone;
+mod note;
 mod planner;
 mod policy;
 pub mod shards;
@@ -16,11 +17,12 @@ pub mod waves;
 
 use std::borrow::Cow;
 
+pub use note::Note;
 pub use planner::Planner;
 pub use policy::{Asml, Policy};
 
 use crate::impact::Reason;
-use crate::risk::{Candidate, Changeset, Doubt, Learner};
+use crate::risk::{Candidate, Changeset, Learner};
 
 /// An affected target.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -101,23 +103,8 @@ pub struct Plan<'p> {
     /// Affected targets that are no tests, if they were asked for.
     pub builds: Vec<Pick<'p>>,
     pub notes: Vec<Note>,
-}
-
-/// Where a selection flag did less, or more, than its user may expect.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Note {
-    /// With no results every test is new, and so runs.
-    NoHistory,
-    /// The results do not support the policy's model or shortcut, so the default stands in.
-    NothingFitted(Policy),
-    /// Nothing was left out for the recall.
-    NoPromise(Doubt),
-    /// Another flag left out this many tests that the recall needs.
-    PromiseVoid(usize),
-    /// No test has a duration to hold against the budget.
-    NoDurations,
-    /// The tests that must run take this many seconds.
-    OverBudget(f64),
+    /// Whether a budget, a recall or the policy deferred a test.
+    pub is_cut_short: bool,
 }
 
 impl<'p> Plan<'p> {

@@ -75,7 +75,8 @@ impl Planner {
             let highest = entries.first().map_or(1.0, |entry| entry.priority);
             entries.iter().for_each(|entry| tests[entry.place].score = risk::rounded(entry.priority / highest));
         }
-        Plan { notes, ..deal(tests, &entries) }
+        let is_cut_short = entries.iter().any(|entry| entry.is_deferred && !limits.is_too_far(&tests[entry.place]));
+        Plan { notes, is_cut_short, ..deal(tests, &entries) }
     }
 
     fn refresh(&mut self, learner: &Learner) {

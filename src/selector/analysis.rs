@@ -1,6 +1,6 @@
 //! What a change reaches, and the plan that follows from it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use roaring::RoaringBitmap;
 
@@ -8,7 +8,9 @@ use super::{Project, Request, faults};
 use crate::config;
 use crate::git::{Id, Revisions};
 use crate::graph::{Graph, NodeId};
-use crate::impact::{Change, Costs, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable};
+use crate::impact::{
+    Cause, Change, Costs, FileCounts, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable,
+};
 use crate::label;
 use crate::loading::{Details, Kind};
 use crate::pattern::{Scope, TagFilter};
@@ -30,6 +32,9 @@ pub struct Analysis {
     pub warnings: Vec<String>,
     /// The tests with a tag that always runs.
     pub(super) always: RoaringBitmap,
+    starts: Vec<(NodeId, Cause)>,
+    /// Once they are asked for.
+    counts: OnceLock<FileCounts>,
 }
 
 /// Which of the affected targets are wanted at all.
@@ -79,7 +84,13 @@ impl Analysis {
             rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
         let base = project.base.as_ref().map(|base| base.id);
         let head = (!project.with_work_tree).then_some(project.head.id);
-        Ok(Self { base, head, graph, change, risks, reach, scored, warnings, always })
+        let (starts, counts) = (seeds.starts(), OnceLock::new());
+        Ok(Self { base, head, graph, change, risks, reach, scored, warnings, always, starts, counts })
+    }
+
+    /// From now on, a pick says how many changed files reach it. That takes another search.
+    pub fn count_files(&self) {
+        self.counts.get_or_init(|| FileCounts::new(&self.graph, &self.starts));
     }
 
     /// Returns nothing for a node that is not affected.
@@ -88,7 +99,8 @@ impl Analysis {
         let pick = match self.reach.get(node).zip(self.scored.get(node)) {
             Some((hit, scored)) => {
                 let cause = self.change.paths.get(hit.cause() as usize).map_or("", String::as_str);
-                Pick::new(label, hit.distance(), risk::score(scored.cost()), hit.reason(), cause)
+                let reached_by = self.counts.get().map(|counts| counts.of(node));
+                Pick { reached_by, ..Pick::new(label, hit.distance(), risk::score(scored.cost()), hit.reason(), cause) }
             }
             None if always_runs => Pick::new(label, 1, 0.0, Reason::Rule, config::FILE_NAME),
             None => return None,
@@ -129,14 +141,22 @@ impl Analysis {
         (tests, builds)
     }
 
-    pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
-        let (tests, mut builds) = self.picks(filter);
+    /// As `picks`, but each once and sorted by label.
+    pub fn sorted_picks(&self, filter: &Filter) -> (Vec<Pick<'_>>, Vec<Pick<'_>>) {
+        let (mut tests, mut builds) = self.picks(filter);
+        tests.sort_by(|a, b| a.label.cmp(&b.label));
         builds.sort_by(|a, b| {
             (&a.label, a.distance, a.cause, a.reason)
                 .cmp(&(&b.label, b.distance, b.cause, b.reason))
                 .then(b.score.total_cmp(&a.score))
         });
         builds.dedup_by(|a, b| a.label == b.label);
+        (tests, builds)
+    }
+
+    /// With no recorded results. An [`super::Outlook`] uses them.
+    pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
+        let (tests, builds) = self.sorted_picks(filter);
         Plan::new(tests, builds, limits)
     }
 

@@ -4,16 +4,26 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Analysis, Filter, Oracle};
+use super::{Analysis, Filter, Oracle, Outlook, in_pool};
 use crate::bazel::{self, Attributes, Expression, Target, Targets};
 use crate::label;
 use crate::loading::Kind;
 use crate::problem::Result;
-use crate::schedule::{Limits, Pick, Plan};
+use crate::schedule::{Pick, Plan};
 
 impl Analysis {
-    /// A wildcard stays wherever Bazel cannot answer. Returns a warning for each that does.
-    pub fn resolve<'p>(&'p self, plan: &mut Plan<'p>, filter: &Filter, oracle: &Oracle) -> Result<Vec<String>> {
+    /// The outlook's plan for the tests that Bazel names. A wildcard stays wherever it cannot, and gets a warning.
+    pub fn plan_by_name(&self, filter: &Filter, outlook: &Outlook, oracle: &Oracle) -> Result<(Plan<'_>, Vec<String>)> {
+        let mut near = in_pool(|| Ok(self.plan(filter, outlook.limits.without_history())))?;
+        let warnings = self.resolve(&mut near, filter, oracle)?;
+        near.tests.sort_by(|a, b| a.label.cmp(&b.label));
+        let mut plan = outlook.plan((near.tests, near.builds))?;
+        plan.deferred.extend(near.deferred);
+        Ok((plan, warnings))
+    }
+
+    /// Leaves the plan in no order.
+    fn resolve<'p>(&'p self, plan: &mut Plan<'p>, filter: &Filter, oracle: &Oracle) -> Result<Vec<String>> {
         let is_wildcard = |pick: &Pick| self.why_unsure(&pick.label).is_some();
         let wildcards = plan.tests.iter().chain(&plan.builds).filter(|pick| is_wildcard(pick));
         let packages = wildcards.map(|pick| label::package_of(&pick.label)).collect_vec();
@@ -63,10 +73,8 @@ impl Analysis {
         if !warnings.is_empty() && !targets.errors.is_empty() {
             warnings.insert(0, format!("Bazel reports errors:\n{}", targets.errors));
         }
-        let mut deferred = std::mem::take(&mut plan.deferred);
-        deferred.retain(|pick| !tests.contains_key(&*pick.label) && !builds.contains_key(&*pick.label));
-        let [tests, builds] = [tests, builds].map(|picks| picks.into_values().collect());
-        *plan = Plan { deferred, ..Plan::new(tests, builds, Limits::default()) };
+        plan.deferred.retain(|pick| !tests.contains_key(&*pick.label) && !builds.contains_key(&*pick.label));
+        [plan.tests, plan.builds] = [tests, builds].map(|picks| picks.into_values().collect());
         Ok(warnings)
     }
 

@@ -1,14 +1,18 @@
 //! The library's front door: from revisions to a plan.
 
+pub mod advice;
 mod analysis;
 mod ask;
 mod checkout;
 pub mod culprit;
 mod faults;
 pub mod import;
+mod lessons;
 mod main_line;
+mod memory;
 pub mod milestones;
 mod oracle;
+mod outlook;
 mod project;
 mod recording;
 mod runner;
@@ -16,13 +20,16 @@ mod saved_plan;
 mod tally;
 pub mod verify;
 pub mod walk;
+mod watch;
 
 use std::sync::LazyLock;
 
 pub use analysis::{Analysis, Filter};
 pub use checkout::Checkout;
 pub use main_line::main_line;
+pub use memory::Memory;
 pub use oracle::Oracle;
+pub use outlook::{Outlook, Parts, Standing};
 use project::is_workspace;
 pub use project::{Options, Project};
 use rayon::{ThreadPool, ThreadPoolBuilder};

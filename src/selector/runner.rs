@@ -72,6 +72,8 @@ impl Runner<'_> {
             // The failures inside a wildcard would be lost.
             tally.completed.clear();
             tally.warnings.push(warning);
+        } else {
+            tally.is_recorded = !waves.is_empty();
         }
         Ok(tally)
     }

@@ -19,6 +19,8 @@ pub struct Tally {
     pub broken: BTreeSet<String>,
     /// The wildcards and other targets that were seen through on a clean work tree.
     pub completed: Vec<String>,
+    /// Whether Bazel ran, and the store took all that came of it.
+    pub is_recorded: bool,
     pub warnings: Vec<String>,
 }
 

@@ -20,6 +20,8 @@ mod models;
 mod recipes;
 mod replay;
 mod repo;
+mod risk;
+mod risk_reports;
 mod scenarios;
 mod simulation;
 mod store;

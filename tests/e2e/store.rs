@@ -56,7 +56,7 @@ impl Database {
         repo
     }
 
-    fn execute(self, store: &str, sql: &str) {
+    pub fn execute(self, store: &str, sql: &str) {
         match self {
             Self::Sqlite => rusqlite::Connection::open(store).unwrap().execute_batch(sql).unwrap(),
             Self::Postgres => {

@@ -78,5 +78,8 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
             count(importer.too_old as usize, "result")
         )]);
     }
+    if counts.added > 0 {
+        context.learn(&context.memory());
+    }
     Ok(())
 }

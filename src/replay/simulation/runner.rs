@@ -68,8 +68,7 @@ impl<'r> Runner<'r> {
         let plan = self.planner.plan(&self.learner, round.change, picks.to_vec(), Vec::new());
         plan.deferred.iter().for_each(&mut defer);
         let run = Run { commit: round.head.commit.clone(), ..Run::default() };
-        let is_cut_short = !plan.deferred.is_empty();
-        let mut build = Build { run, change: round.change.clone(), tests: Vec::new(), is_cut_short };
+        let mut build = Build { run, change: round.change.clone(), tests: Vec::new(), is_cut_short: plan.is_cut_short };
         self.decisions.as_mut().map_or(Ok(()), |decisions| decisions(&build, &plan))?;
         cost.runs = plan.tests.len();
         if let Some(lab) = &mut self.lab {

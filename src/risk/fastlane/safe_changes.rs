@@ -45,9 +45,7 @@ impl SafeChanges {
 
 /// The changes up to a risk, if few enough of them broke a test.
 fn safe(changes: &[(f64, bool)], threshold: f64) -> Option<Tally> {
-    let mut safe = Tally::default();
-    let below = changes.iter().filter(|(risk, _)| *risk <= threshold);
-    below.for_each(|(_, broke)| safe.add(Tally { changes: 1, broke: (*broke).into() }));
+    let safe = Tally::of(changes.iter().filter(|(risk, _)| *risk <= threshold).map(|(_, broke)| *broke));
     let breaking = changes.iter().filter(|(_, broke)| *broke).count();
     (safe.rate() <= MOST_BREAKING && f64::from(safe.broke) <= MOST_MISSED * breaking as f64).then_some(safe)
 }

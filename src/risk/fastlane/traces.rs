@@ -1,7 +1,8 @@
 //! The last runs of the tests that fail, one by one.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::risk::Build;
@@ -13,7 +14,7 @@ const MOST_RUNS: usize = 500;
 /// A test's trace starts at its first failure, and ends when it has none left.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Traces {
-    pub(super) tests: BTreeMap<u64, Trace>,
+    pub(super) tests: HashMap<u64, Trace>,
 }
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -53,7 +54,7 @@ impl Traces {
             // Those go first that have failed least for the builds since their trace began.
             let worth = |trace: &Trace| trace.failures as f64 / f64::from(number - trace.runs[0].build + 100);
             let ranked = self.tests.iter().map(|(key, trace)| (worth(trace), *key));
-            let ranked = ranked.sorted_by(|a, b| b.0.total_cmp(&a.0));
+            let ranked = ranked.sorted_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             ranked.skip(MOST_TESTS / 4 * 3).for_each(|(_, key)| _ = self.tests.remove(&key));
         }
     }

@@ -8,12 +8,12 @@ use super::evidence::Line;
 use super::reckoning::{Reckoning, owe_everything};
 use crate::label;
 use crate::problem::Result;
+use crate::schedule::Limits;
 use crate::schedule::due::Backlog;
 use crate::schedule::job::Job;
 use crate::schedule::ledger::{Ledger, Patience};
 use crate::schedule::milestone::Milestone;
-use crate::schedule::{Limits, Plan};
-use crate::selector::{Filter, Project, in_pool};
+use crate::selector::{Filter, Outlook, Project};
 use crate::store::Store;
 
 /// How a milestone is to be cut.
@@ -39,6 +39,13 @@ pub struct Cut {
     /// The commit of each position up to the milestone's.
     pub line: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+/// A milestone that is not in the store yet.
+struct Draft {
+    milestone: Milestone,
+    warnings: Vec<String>,
+    is_cut_short: bool,
 }
 
 impl Book<'_> {
@@ -88,9 +95,12 @@ impl Book<'_> {
             }
             let last = self.store.milestone(self.last())?;
             let reckoning = self.reckon(&last, &line, self.news(&line)?, &order.filter, now)?;
-            let (commits, warnings) = (reckoning.commits.clone(), reckoning.warnings.clone());
-            let milestone = self.plan(&last, reckoning, order, now)?;
+            let (commits, mut warnings) = (reckoning.commits.clone(), reckoning.warnings.clone());
+            let Draft { milestone, warnings: notes, is_cut_short } = self.plan(&last, reckoning, order, now)?;
             if is_dry || self.store.add_milestone(&milestone, key, &commits)? {
+                warnings.extend(notes);
+                warnings
+                    .extend((is_cut_short && !is_dry).then(|| self.project.memory().note_cut_short(&commit)).flatten());
                 return Ok(Cut { milestone, is_new: true, line: [line.commits, commits].concat(), warnings });
             }
             (self.markers, has_lost_race) = (self.store.markers()?, true);
@@ -114,15 +124,18 @@ impl Book<'_> {
         Ok(last.rules == rules(order) && (!is_done || is_red) && overdue(last, &owed, order.patience, now) == 0)
     }
 
-    fn plan(&self, last: &Milestone, reckoning: Reckoning, order: &Order, now: Timestamp) -> Result<Milestone> {
-        let Reckoning { ledger, commits, position, graph, red, .. } = reckoning;
-        let (tests, builds) = ledger.picks(order.patience, now);
-        let plan = in_pool(|| Ok(Plan::new(tests, builds, order.limits)))?;
+    fn plan(&self, last: &Milestone, reckoning: Reckoning, order: &Order, now: Timestamp) -> Result<Draft> {
+        let Reckoning { ledger, commits, position, graph, red, paths, .. } = reckoning;
+        let recalled = self.project.memory().recall().wait();
+        let outlook = Outlook::new(self.project, recalled, paths.into_iter().collect(), order.limits);
+        let plan = outlook.plan(ledger.picks(order.patience, now))?;
+        let warnings = outlook.warning.iter().cloned().chain(plan.notes.iter().map(ToString::to_string)).collect();
+        let is_cut_short = plan.is_cut_short;
         let is_test = |label: &str| ledger.get(label).is_some_and(|debt| debt.is_test);
         let deferred = plan.deferred.iter().filter(|pick| is_test(&pick.label));
         let wildcards =
             ledger.iter().filter(|(label, _)| label::is_wildcard(label)).map(|(it, _)| label::package_of(it));
-        Ok(Milestone {
+        let milestone = Milestone {
             id: last.id + 1,
             commit: self.project.head.id.to_string(),
             position,
@@ -135,7 +148,8 @@ impl Book<'_> {
             red,
             unsure: wildcards.filter_map(|package| Some((package.into(), graph.note(package)?.why))).collect(),
             ledger,
-        })
+        };
+        Ok(Draft { milestone, warnings, is_cut_short })
     }
 
     /// What a cut at the project's head would find.
@@ -143,7 +157,7 @@ impl Book<'_> {
         let (line, last) = (self.line()?, self.store.milestone(self.last())?);
         let reckoning = self.reckon(&last, &line, self.news(&line)?, &order.filter, now)?;
         let riskiest = reckoning.riskiest.clone();
-        let Milestone { ledger, job, changelists, .. } = self.plan(&last, reckoning, order, now)?;
+        let Milestone { ledger, job, changelists, .. } = self.plan(&last, reckoning, order, now)?.milestone;
         let is_new = |label: &str| ledger.get(label).is_some_and(|debt| debt.position > last.position);
         let new = job.tests.iter().filter(|task| is_new(&task.label));
         Ok(Backlog {

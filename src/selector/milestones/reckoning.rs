@@ -26,7 +26,6 @@ pub struct Reckoning {
     pub position: Position,
     pub graph: Arc<Graph>,
     /// All that they changed.
-    #[expect(dead_code)]
     pub paths: BTreeSet<String>,
     /// The highest score that one of them gave a test, and which one that was.
     pub riskiest: Option<(f64, String)>,

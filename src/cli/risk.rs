@@ -1,0 +1,40 @@
+//! `tapsel risk`
+
+use super::context::{Context, Files};
+use super::terminal::{self, Failure};
+use crate::report::risk as report;
+use crate::schedule::Limits;
+use crate::selector::advice::Advice;
+
+/// Say how risky a change is, and why
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tapsel risk main                                a branch and the work tree
+  tapsel risk main...HEAD --format markdown       a comment for a pull request")]
+pub struct Args {
+    /// What to compare, as for `affected`
+    revs: Option<String>,
+    #[command(flatten)]
+    files: Files,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    let project = context.project(args.revs.as_deref(), &args.files)?;
+    let (analysis, outlook) = context.look_ahead(&project, Limits::default())?;
+    let advice = Advice::new(&analysis, &outlook)?;
+    match args.format {
+        Format::Text => terminal::print(|out| report::text(out, &advice), true),
+        Format::Json => terminal::print(|out| report::json(out, &advice), false),
+        Format::Markdown => terminal::print(|out| report::markdown(out, &advice), false),
+    }
+}
