@@ -1,5 +1,7 @@
 //! Charts that several reports have.
 
+use itertools::Itertools;
+
 use super::number;
 use super::page::{Axis, Bars, Plot, Point, Section};
 use super::replay::percent;
@@ -7,22 +9,26 @@ use crate::replay::{Distances, Measures};
 
 /// There are no more colours.
 pub const MOST_LINES: usize = 8;
+pub const MOST_COLUMNS: u32 = 80;
 
 /// Each series as shares of its own total. Nothing if all are empty.
 pub fn histogram(series: &[(&str, &Distances)]) -> Option<Plot> {
     let farthest = series.iter().map(|(_, distances)| distances.farthest()).max().filter(|most| *most > 0)?;
+    // Where columns would be too thin to see, each holds several distances.
+    let size = (farthest * series.len() as u32).div_ceil(MOST_COLUMNS);
     let columns = series.iter().filter(|(_, distances)| distances.total() > 0).map(|(name, distances)| {
-        let point = |distance: u32| {
-            let y = distances.at(distance) as f64 / distances.total() as f64;
-            let tip = format!("{name} at {distance}: {} ({})", number(distances.at(distance) as usize), percent(y));
-            Point { x: distance.into(), y, label: String::new(), tip }
+        let point = |first: u32| {
+            let (last, sum) = (first + size - 1, (first..first + size).map(|it| distances.at(it)).sum::<u64>());
+            let (y, place) = (sum as f64 / distances.total() as f64, [first, last].iter().dedup().join(" to "));
+            let tip = format!("{name} at {place}: {} ({})", number(sum as usize), percent(y));
+            Point { x: f64::from(first + last) / 2.0, y, label: String::new(), tip }
         };
-        (*name, (1..=distances.farthest()).map(point).collect())
+        (*name, (1..=distances.farthest()).step_by(size as usize).map(point).collect())
     });
     let columns: Vec<(&str, Vec<Point>)> = columns.collect();
     let shares = Axis::shares("Share", columns.iter().flat_map(|(_, points)| points).map(|point| point.y));
-    let mut plot = Plot::new(Axis::numbers("Distance", farthest), shares);
-    plot.columns(columns);
+    let mut plot = Plot::new(Axis::numbers("Distance", farthest.next_multiple_of(size)), shares);
+    plot.columns(columns, size.into());
     Some(plot)
 }
 
@@ -33,6 +39,11 @@ pub fn found(time: &'static str, share: &'static str, series: Vec<(String, Vec<f
     let mut plot = Plot::new(Axis::seconds(time, seconds), Axis::shares(share, [1.0].into_iter()));
     series.iter().filter(|(.., total)| *total > 0).for_each(|(name, seconds, total)| plot.steps(name, seconds, *total));
     Some(plot)
+}
+
+/// What a setting saved, and what it caught.
+pub fn bargain(name: &str, x: f64, y: f64) -> Point {
+    Point { x, y, label: String::new(), tip: format!("{name}: {} saved, {} caught", percent(x), percent(y)) }
 }
 
 pub fn apfd<'m>(series: impl Iterator<Item = (String, &'m [Measures])>) -> Option<Section> {

@@ -7,7 +7,6 @@ use crate::replay::insights::{Burden, Chance, Histograms, Insights, Outcomes};
 
 /// JSON and CSV have the rest.
 const MOST_ROWS: usize = 10;
-const MOST_COLUMNS: usize = 80;
 
 pub fn page(insights: &Insights) -> Page {
     let Insights { subject, tests, results, records, histograms, chances, .. } = insights;
@@ -25,11 +24,12 @@ pub fn page(insights: &Insights) -> Page {
         let edges = distances.quantile(0.9).map(|distance| count(distance as usize, "edge"));
         edges.into_iter().for_each(|edges| page.tile(edges, format!("or fewer from the change to nine in ten {what}")));
     }
-    page.sections.extend([affected(insights), outcomes(&insights.outcomes)]);
+    page.sections.push(affected(insights));
     if *results > 0 {
         page.tile(percent(records.never_failed as f64 / records.total() as f64), "of the tests never failed");
         page.sections.push(standing(insights));
     }
+    page.sections.push(outcomes(&insights.outcomes));
     page.sections.extend(distances(insights));
     if let Some(overall) = chances.overall.chance {
         page.tile(percent(overall.value), "of the changelists led to a breakage or a fix");
@@ -106,7 +106,7 @@ fn outcomes(all: &[Outcomes]) -> Section {
         ("passed", |it| it.passed),
         ("unknown", |it| it.unknown),
     ];
-    let size = all.len().div_ceil(MOST_COLUMNS);
+    let size = all.len().div_ceil(charts::MOST_COLUMNS as usize);
     let mean =
         |chunk: &[Outcomes], part: Part| chunk.iter().map(|it| f64::from(part(it))).sum::<f64>() / chunk.len() as f64;
     let heights = all.chunks(size).map(|chunk| mean(chunk, |it| it.affected)).chain([5.0]);

@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::page::{Page, Section};
+use super::page::{Axis, Page, Plot, Point, Section};
 use super::{charts, count, number, span};
 use crate::replay::simulation::name;
 use crate::replay::{Estimate, Figures, Quality, Replay, Trial};
@@ -81,6 +81,7 @@ pub fn page(source: &str, replay: &Replay, Comparison { policies: rows, .. }: &C
     });
     let note = "The share of the failing builds in which a policy had found a failure, by the test time spent.";
     let found = charts::found("Test time", "Failing builds found", firsts.collect());
+    page.sections.extend(trade(rows));
     page.sections.extend(charts::apfd(builds()));
     page.sections.extend(found.map(|plot| Section::new("Faults found against time", note).plot(plot)));
     page.sections.push(quality("All failures", rows, |figures| &figures.all_failures));
@@ -89,6 +90,19 @@ pub fn page(source: &str, replay: &Replay, Comparison { policies: rows, .. }: &C
     page.sections
         .extend((!remarks.is_empty()).then(|| Section { is_verdict: true, ..Section::new("Remarks", remarks) }));
     page
+}
+
+/// Of the policies that left something out.
+fn trade(rows: &[Row]) -> Option<Section> {
+    let points = rows.iter().filter_map(|Row { title, figures, .. }| {
+        let (x, y) = (figures.time_saved?.value, figures.all_failures.test_recall?.value);
+        (x > 0.0).then(|| (title, charts::bargain(title, x, y)))
+    });
+    let points: Vec<(&String, Point)> = points.take(charts::MOST_LINES).collect();
+    let saved = Axis::shares("Test time saved", points.iter().map(|(_, point)| point.x));
+    let mut plot = Plot::new(saved, Axis::high_shares("Failures caught", points.iter().map(|(_, point)| point.y)));
+    points.iter().for_each(|(title, point)| plot.dots(title, vec![point.clone()], false));
+    (!points.is_empty()).then(|| Section::new("Recall against time saved", "The best are at the top right.").plot(plot))
 }
 
 pub fn quality(title: &str, rows: &[Row], part: fn(&Figures) -> &Quality) -> Section {

@@ -14,8 +14,10 @@ type Cells = IndexMap<String, String>;
 /// A line for each row, and a column for each value that any of them has.
 pub fn wide(out: &mut impl Write, rows: &[impl Serialize]) -> Result<()> {
     let rows: Vec<Cells> = rows.iter().map(|row| serde_json::to_value(row).map(|it| cells(&it))).try_collect()?;
-    let (columns, mut writer) =
-        (rows.iter().flat_map(Cells::keys).unique().collect_vec(), csv::Writer::from_writer(out));
+    let (paths, mut writer) = (rows.iter().flat_map(Cells::keys).unique().collect_vec(), csv::Writer::from_writer(out));
+    // What one row lacks, another may have in several columns.
+    let is_split = |path: &String| paths.iter().any(|other| other.starts_with(&format!("{path}.")));
+    let columns = paths.iter().copied().filter(|path| !is_split(path)).collect_vec();
     writer.write_record(&columns).map_err(into_io)?;
     for row in &rows {
         writer.write_record(columns.iter().map(|it| row.get(*it).map_or("", String::as_str))).map_err(into_io)?;
@@ -47,7 +49,7 @@ fn cells(value: &Value) -> Cells {
         cells(inner).into_iter().map(move |(path, cell)| (longer(path), cell))
     };
     match value {
-        Value::Null => Cells::new(),
+        Value::Null => [Default::default()].into(),
         Value::Object(fields) => fields.iter().map(|(name, inner)| (name.clone(), inner)).flat_map(under).collect(),
         // The only lists within a row are intervals.
         Value::Array(ends) => ["low", "high"].map(String::from).into_iter().zip(ends).flat_map(under).collect(),

@@ -42,7 +42,7 @@ fn pages_fit_and_can_be_read() {
     write("much-replay.html", "replay --simulate --fault-rate 0.6 --cut commit --cut 5 --recall 0.8");
     write("much-insights.html", "insights");
     repo.write("../results.csv", repo.run("results export").success());
-    write("policies.html", "replay --results ../results.csv --warmup 0");
+    write("policies.html", "replay --results ../results.csv --warmup 0 --budget 1s");
 
     let charts = [
         ("insights.html", 11),
@@ -51,7 +51,7 @@ fn pages_fit_and_can_be_read() {
         ("idle-insights.html", 2),
         ("much-replay.html", 5),
         ("much-insights.html", 11),
-        ("policies.html", 2),
+        ("policies.html", 3),
     ];
     let frames = view(&repo, &charts.map(|(page, _)| page));
     assert_eq!(frames.len(), 4 * charts.len());

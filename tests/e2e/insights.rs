@@ -50,15 +50,6 @@ fn the_whole_study() {
     25 to 50%        1  25.0%
     over 50%         2  50.0%
 
-    Outcomes for each changelist
-    The tests that each changelist affects, by their result on the inputs that it left.
-
-    OUTCOME  IN ALL  CHANGELISTS WITH ANY
-    failed        3                     3
-    flaky         1                     1
-    passed        4                     3
-    unknown       5                     3
-
     Tests that never fail
     The tests that have results. A flaky one both passed and failed on the same inputs.
 
@@ -67,6 +58,15 @@ fn the_whole_study() {
     passed and failed      1  33.3%
     flaky                  1  33.3%
     always failed          0   0.0%
+
+    Outcomes for each changelist
+    The tests that each changelist affects, by their result on the inputs that it left.
+
+    OUTCOME  IN ALL  CHANGELISTS WITH ANY
+    failed        3                     3
+    flaky         1                     1
+    passed        4                     3
+    unknown       5                     3
 
     Distance
     From a changelist to each test that it affects, and from the nearest suspect to each test that broke or was

@@ -1,5 +1,6 @@
 //! `tapsel replay --results`, which needs no repository.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use insta::assert_snapshot;
@@ -60,6 +61,17 @@ fn all_policies_as_json_with_the_first_ones_decisions() {
     b6,'=skipped,true
     b6,quick,true
     ");
+}
+
+#[test]
+fn settings_with_limits_of_their_own_as_csv() {
+    let arguments = "replay --results r.csv --warmup 0.2 --policy longest --compare budget=1s+shortest";
+    assert!(recorded().run(arguments).success().contains("\nbudget=1s+shortest "));
+    let sheet = recorded().run(&format!("{arguments} --format csv"));
+    let rows = csv::Reader::from_reader(sheet.success().as_bytes()).into_deserialize();
+    let pick =
+        |row: BTreeMap<String, String>| ["policy", "budget_seconds", "time_saved.value"].map(|it| row[it].clone());
+    assert_eq!(rows.flatten().map(pick).collect::<Vec<_>>(), [["longest", "", "0.0"], ["shortest", "1.0", "0.55"]]);
 }
 
 #[test]

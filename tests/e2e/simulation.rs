@@ -62,7 +62,7 @@ pub fn setting<'s>(replay: &'s Value, name: &str, cut: &str) -> &'s Value {
 #[test]
 fn selections_equal_those_of_affected() {
     let repo = Repo::with(EVENTFUL);
-    for (flags, name) in [("", "affected"), ("--max-distance 2", "max-distance=2"), ("--policy distance", "distance")] {
+    for (flags, name) in [("", "affected"), ("--max-distance 2", "max-distance=2"), ("--policy random", "random")] {
         let (plans, runs) = replayed(&repo, &format!("HEAD~15..HEAD {flags}"), name, "commit");
         for commit in repo.sh("git rev-list HEAD~15..HEAD").lines() {
             let live = choices(&repo.run(&format!("affected {commit}^! --format json {flags}")).json());
@@ -93,6 +93,37 @@ fn selections_equal_those_of_milestone_cut() {
 }
 
 #[test]
+fn selections_equal_live_ones_that_learn_from_their_results() {
+    let edits = "for round in 1 2 3 4; do for file in base/strings.h net/http.cc base/strings.cc; do edit $file; commit; done; done";
+    for (size, command) in [("commit", "affected @^!"), ("2", "milestone cut @")] {
+        let (repo, flags) = (Repo::with(edits), "--budget 35s --policy last-failure");
+        let ids = repo.sh("git rev-list --reverse HEAD");
+        // The HTTP test is broken for a while, and the server's test is too slow for the budget beside it.
+        let run = |position: usize, id: &str, plan: &Choices| {
+            let rows = plan.iter().filter(|(_, is_selected)| *is_selected).map(|(label, _)| {
+                let status = if label.contains("http") && (4..8).contains(&position) { "FAILED" } else { "PASSED" };
+                format!(
+                    "{id},2024-01-01T12:00:00Z,{label},{status},{}\n",
+                    if label.contains("server") { 30 } else { 10 }
+                )
+            });
+            let text = "commit,time,target,status,duration\n".to_owned() + &rows.collect::<String>();
+            repo.run_with_input("results import -", text.as_bytes()).success();
+        };
+        run(0, &repo.id("HEAD~12"), &choices(&repo.run("affected --files base/strings.h --format json").json()));
+        repo.run("milestone start HEAD~12").success();
+        let mut live = BTreeMap::new();
+        for (position, id) in ids.lines().enumerate().step_by(size.parse().unwrap_or(1)).skip(1) {
+            let plan = choices(&repo.run(&format!("{} {flags} --format json", command.replace('@', id))).json());
+            run(position, id, &plan);
+            live.insert(id.to_owned(), plan);
+        }
+        assert!(live.values().unique().count() > 1 && live.values().flatten().any(|(_, is_selected)| !is_selected));
+        assert_eq!(replayed(&repo, &format!("{flags} --compare affected"), "affected", size).0, live, "{command}");
+    }
+}
+
+#[test]
 fn with_no_results_there_is_cost_alone() {
     let repo =
         Repo::with("for file in base/strings.h net/http.cc docs/guide.md app/server.cc; do edit $file; commit; done");
@@ -119,10 +150,10 @@ fn with_no_results_there_is_cost_alone() {
     `tapsel test` or `tapsel results import`, or try invented ones with `--simulate`.
     ");
     assert_snapshot!(repo.run("replay HEAD~2 --compare max-distance=9 --format csv").success(), @"
-    name,cut,family,simulated,rounds,test_runs,saved_against_affected,saved_against_everything,max_distance
-    everything,commit,everything,false,2,8,-7.0,0.0,
-    affected,commit,affected,false,1,1,0.0,0.875,
-    max-distance=9,commit,distance,false,1,1,0.0,0.875,9
+    name,cut,family,max_distance,simulated,rounds,test_runs,test_seconds,saved_against_affected,saved_against_everything,findings
+    everything,commit,everything,,false,2,8,,-7.0,0.0,
+    affected,commit,affected,,false,1,1,,0.0,0.875,
+    max-distance=9,commit,distance,9,false,1,1,,0.0,0.875,
     ");
 }
 
@@ -136,6 +167,15 @@ fn the_due_rule_follows_the_settings() {
     // With no durations, the three tests are taken for 33 seconds of work.
     let all = ["", "max_changelists = 2", "max_work = '33s'", "max_work = '34s'", "max_risk = 0.01"].map(rounds);
     assert_eq!(all, [1, 3, 6, 1, 6]);
+}
+
+#[test]
+fn a_shallow_clone_replays_what_it_has() {
+    let mut repo = Repo::with("for round in 1 2 3 4; do edit base/strings.h; commit; done");
+    repo.sh("git clone -q --depth 3 file://$PWD ../shallow");
+    repo.folder = repo.folder.with_file_name("shallow");
+    let replay = repo.run("replay --format json").json();
+    assert!(replay["changelists"] == 2 && setting(&replay, "affected", "commit")["test_runs"] == 6);
 }
 
 #[test]

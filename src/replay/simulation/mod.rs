@@ -31,6 +31,7 @@ use crate::risk::Changeset;
 use crate::schedule::due::Pace;
 use crate::schedule::ledger::{Patience, Position};
 use crate::schedule::{Limits, Pick};
+use crate::selector::Filter;
 use crate::selector::walk::Step;
 
 const USUAL_TARGET: f64 = 0.95;
@@ -70,6 +71,8 @@ pub struct Simulation {
 struct Head {
     position: Position,
     commit: String,
+    /// As git has it, in seconds since 1970.
+    time: i64,
     graph: Arc<Graph>,
     /// The position from which the graph has been this one, and all its tests.
     graph_since: Position,
@@ -152,11 +155,11 @@ impl Request {
             |runner: &Runner| Some(Queue::new(runner.setting.cadence.pace(self.due)?, self.patience, stretch.times[0]));
         let mut queues: Vec<Option<Queue>> = runners.iter().map(queue).collect();
         let (mut distances, mut last) = (Distances::default(), None);
+        let are_planned = runners.iter().any(Runner::makes_plans);
         let walked = stretch.walk(|position, step| {
             let (head, time) = (&Head::new(position, step, last.as_ref()), stretch.times[position as usize]);
             let (author, paths) = (step.identity.clone(), step.analysis.change.paths.clone());
-            let (change, picks) =
-                (&Changeset { time: time.as_second(), author, paths }, &step.picks().collect::<Vec<_>>());
+            let (change, picks) = (&Changeset { time: time.as_second(), author, paths }, &picks(step, are_planned));
             picks.iter().for_each(|pick| distances.add(pick.distance));
             let is_last = position == stretch.end();
             let arrival = Arrival { head, previous: last.as_ref(), time, change, picks, is_last };
@@ -171,12 +174,21 @@ impl Request {
     }
 }
 
+/// Those that go to a planner are as `affected` gives them to it. Counting needs less.
+fn picks(step: &Step, are_planned: bool) -> Vec<Pick<'_>> {
+    if are_planned {
+        step.analysis.count_files();
+        return step.analysis.sorted_picks(&Filter::default()).0;
+    }
+    step.picks().collect()
+}
+
 impl Head {
     fn new(position: Position, step: &Step, previous: Option<&Head>) -> Self {
-        let (graph, commit) = (step.analysis.graph.clone(), step.commit.id.to_string());
+        let (graph, commit, time) = (step.analysis.graph.clone(), step.commit.id.to_string(), step.commit.time);
         match previous.filter(|previous| Arc::ptr_eq(&previous.graph, &graph)) {
-            Some(previous) => Self { position, commit, ..previous.clone() },
-            None => Self { position, commit, graph_since: position, tests: all_tests(&graph).collect(), graph },
+            Some(previous) => Self { position, commit, time, ..previous.clone() },
+            None => Self { position, commit, time, graph_since: position, tests: all_tests(&graph).collect(), graph },
         }
     }
 }

@@ -48,6 +48,10 @@ impl<'r> Runner<'r> {
         Self { setting, planner, learner, lab, costs: Vec::new(), decisions: None }
     }
 
+    pub fn makes_plans(&self) -> bool {
+        self.lab.is_some() || self.decisions.is_some()
+    }
+
     pub fn expected_seconds(&self, label: &str) -> Option<f64> {
         self.learner.history.seconds(label)
     }
@@ -59,13 +63,15 @@ impl<'r> Runner<'r> {
             return Ok(());
         };
         let mut cost = Cost { position: round.head.position, runs: picks.len(), ..Cost::default() };
-        if self.lab.is_none() && self.decisions.is_none() {
+        if !self.makes_plans() {
             // With no results only the distance defers a test, and the order has no bearing on the cost.
             cost.runs -= picks.iter().filter(|pick| limits.is_too_far(pick)).map(defer).count();
             self.costs.push(cost);
             return Ok(());
         }
-        let plan = self.planner.plan(&self.learner, round.change, picks.to_vec(), Vec::new());
+        // A live plan reads no clock.
+        let change = Changeset { time: round.head.time.max(self.learner.history.time), ..round.change.clone() };
+        let plan = self.planner.plan(&self.learner, &change, picks.to_vec(), Vec::new());
         plan.deferred.iter().for_each(&mut defer);
         let run = Run { commit: round.head.commit.clone(), ..Run::default() };
         let mut build = Build { run, change: round.change.clone(), tests: Vec::new(), is_cut_short: plan.is_cut_short };

@@ -7,7 +7,7 @@ use super::Axis;
 /// Of the room that a number has on its axis.
 const COLUMN_WIDTH: f64 = 0.8;
 /// Labels that are nearer than this to each other, across and up, would overlap.
-const LABEL_ROOM: (f64, f64) = (8.0, 6.0);
+const LABEL_ROOM: (f64, f64) = (9.0, 6.0);
 
 pub struct Plot {
     pub(super) x: Axis,
@@ -70,11 +70,11 @@ impl Plot {
         self.layers.push(Layer { name: name.into(), line, ..Layer::default() });
     }
 
-    /// Side by side at whole numbers.
-    pub fn columns(&mut self, series: Vec<(&str, Vec<Point>)>) {
-        let width = COLUMN_WIDTH / series.len() as f64;
+    /// Side by side, within `room` around each `x`.
+    pub fn columns(&mut self, series: Vec<(&str, Vec<Point>)>, room: f64) {
+        let width = room * COLUMN_WIDTH / series.len() as f64;
         for (index, (name, points)) in series.into_iter().enumerate() {
-            let left = index as f64 * width - COLUMN_WIDTH / 2.0;
+            let left = index as f64 * width - room * COLUMN_WIDTH / 2.0;
             let columns = points.into_iter().map(|it| self.column(Point { x: it.x + left, ..it }, width, 0.0));
             self.layers.push(Layer { name: name.into(), columns: columns.collect(), ..Layer::default() });
         }

@@ -62,8 +62,7 @@ fn trade(scores: &[Score], target: f64) -> Option<Section> {
             let (x, y) = (score.saved_against_affected?, it.recall?.value);
             let label =
                 score.name.split_once('=').filter(|_| score.family.has_one_limit()).unwrap_or_default().1.into();
-            let tip = format!("{}: {} saved, {} caught", title(score), percent(x), percent(y));
-            Some((score.family, Point { x, y, label, tip }))
+            Some((score.family, Point { label, ..charts::bargain(&title(score), x, y) }))
         });
     let points = Some(points.collect_vec()).filter(|points| !points.is_empty())?;
     let saved = Axis::shares("Saved, against all that is affected", points.iter().map(|(_, point)| point.x));
