@@ -193,6 +193,10 @@ impl Draft {
         };
         let mut position = vec![0; order.len()];
         order.iter().enumerate().for_each(|(index, slot)| position[*slot as usize] = index as u32);
+        // A rule that failed halfway has edges, but no node.
+        let is_declared = |slot: Slot| entry(slot).1.is_some();
+        self.edges.retain(|(slot, _)| is_declared(*slot));
+        self.toolchains.retain(|(slot, _)| is_declared(*slot));
         self.edges.iter_mut().for_each(|edge| *edge = (position[edge.0 as usize], position[edge.1 as usize]));
         self.edges.sort_unstable();
         self.edges.dedup();
