@@ -83,6 +83,7 @@ impl<'i> Importer<'i> {
     pub fn read(&mut self, paths: &[PathBuf], recorder: &mut Recorder, on_result: &dyn Fn()) -> Result<()> {
         let mut add = |source: Source, run: &Run, outcome: &Outcome| {
             on_result();
+            csv::check_exportable(run, outcome)?;
             recorder.add(source, run, outcome)
         };
         for path in paths {

@@ -182,6 +182,14 @@ fn a_lock_file_that_pnpm_would_not_write_is_not_expanded() {
 }
 
 #[test]
+fn a_result_that_an_export_could_not_give_back() {
+    let repo = Repo::with("");
+    repo.write("a.xml", format!("<testsuite tests='1' name='{}'/>", "a".repeat(2 << 20)));
+    let outcome = repo.run("results import a.xml");
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("longer than 256 KiB"), "{outcome}");
+}
+
+#[test]
 fn a_module_file_has_the_same_bounds() {
     assert_stopped(&Repo::with("add MODULE.bazel 'x = [0] * 2000000000'"), "HEAD", MEMORY);
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-const LONGEST_ROW: usize = 1 << 20;
+pub const LONGEST_ROW: usize = 1 << 20;
 
 /// How far the parser had to read to finish its row.
 #[derive(Clone, Copy, PartialEq, Eq)]

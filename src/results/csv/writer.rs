@@ -3,12 +3,26 @@
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
+use super::lines::LONGEST_ROW;
 use super::{RESULT_COLUMNS, spreadsheet_safe};
+use crate::problem::{Problem, Result};
 use crate::results::{Outcome, Run};
 
 pub struct Writer<W: Write> {
     rows: csv::Writer<W>,
     cell: String,
+}
+
+/// Refuses a result whose row might be too long to read back, once its quotes are doubled.
+pub fn check_exportable(run: &Run, outcome: &Outcome) -> Result<()> {
+    const MOST_BYTES: usize = LONGEST_ROW / 4;
+    let Run { commit, invocation, configuration, edits, branch, base } = run;
+    let texts = [&outcome.target, commit, invocation, configuration, edits, branch, base];
+    if texts.iter().map(|text| text.len()).sum::<usize>() > MOST_BYTES {
+        let what = format!("the names in a result of {:.80} are longer than {} KiB", outcome.target, MOST_BYTES >> 10);
+        return Err(Problem::past_limit(what).hint("look for a quote that is never closed"));
+    }
+    Ok(())
 }
 
 impl<W: Write> Writer<W> {
