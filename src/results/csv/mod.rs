@@ -21,7 +21,7 @@ use jiff::tz::TimeZone;
 use table::Table;
 pub use times::DateOrder;
 use times::Times;
-pub use writer::{Writer, into_io};
+pub use writer::{Writer, check_exportable, into_io};
 
 use super::{Outcome, Run, Sink, canonical_target};
 use crate::problem::{Problem, Result};
