@@ -37,6 +37,8 @@ enum Format {
     /// One label a line, for --target_pattern_file
     Labels,
     Json,
+    /// The JSON of bazel-diff, with targetDistance and packageDistance
+    BazelDiff,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
@@ -56,6 +58,7 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     match format {
         Format::Table => terminal::print(|out| report::table(out, analysis, &plan), true),
         Format::Labels => terminal::print(|out| report::labels(out, &plan), false),
+        Format::BazelDiff => terminal::print(|out| report::bazel_diff(out, analysis, &plan), false),
         Format::Json => terminal::print(|out| report::json(out, analysis, &plan, args.builds), false),
     }?;
     context.say(&report::summary(analysis, &plan));

@@ -8,6 +8,7 @@ use crate::report::graph as report;
 
 /// Export the dependency graph
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  tapsel graph HEAD //net/... --format dot | dot -Tsvg >net.svg")]
 pub struct Args {
     /// The commit [default: the work tree]
     rev: Option<String>,

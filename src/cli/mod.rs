@@ -7,6 +7,7 @@ mod csv_options;
 mod culprit;
 mod graph;
 mod insights;
+mod manual;
 mod milestone;
 mod poison;
 mod question;
@@ -51,6 +52,8 @@ enum Command {
     Train(train::Args),
     Replay(replay::Args),
     Insights(insights::Args),
+    Completions(manual::Completions),
+    Manual(manual::Manual),
 }
 
 pub fn main() -> ExitCode {
@@ -69,6 +72,8 @@ pub fn main() -> ExitCode {
         Command::Risk(args) => risk::run(&cli.context, args),
         Command::Train(args) => train::run(&cli.context, args),
         Command::Replay(args) => replay::run(&cli.context, args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Manual(args) => manual::manual(&cli.context, args),
         Command::Why(args) => why::run(&cli.context, args),
         Command::Insights(args) => insights::run(&cli.context, args),
         Command::Graph(args) => graph::run(&cli.context, args),

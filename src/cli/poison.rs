@@ -22,7 +22,10 @@ pub fn on_failure(prints_labels: bool, work: impl FnOnce() -> Result<(), Failure
 pub fn after_bad_usage() {
     let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().replace("--format=", "")).collect();
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    if has(&["affected", "cut"]) && !has(&["json", "table", "github", "buildkite"]) && !terminal::stdout_is_terminal() {
+    if has(&["affected", "cut"])
+        && !has(&["json", "bazel-diff", "table", "github", "buildkite"])
+        && !terminal::stdout_is_terminal()
+    {
         terminal::print(|out| writeln!(out, "{POISON}"), false).ok();
     }
 }

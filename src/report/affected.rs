@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use serde::Serialize;
 
 use super::{BOLD, DIM, count, printable, write_json};
-use crate::impact::Reason;
+use crate::impact::{Reason, crossings};
 use crate::loading::hubs;
 use crate::pattern;
 use crate::schedule::{Pick, Plan};
@@ -49,6 +49,24 @@ pub fn json(out: &mut impl Write, analysis: &Analysis, plan: &Plan, with_builds:
         unsure: unsure(analysis, plan),
     };
     write_json(out, &document)
+}
+
+/// As `bazel-diff get-impacted-targets` writes it with `--depEdgesFile`, where a target that is changed itself is at 0.
+pub fn bazel_diff(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<()> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Impacted<'i> {
+        label: &'i str,
+        target_distance: u32,
+        package_distance: u32,
+    }
+    let crossings = crossings(&analysis.graph, &analysis.reach);
+    let impacted = plan.tests.iter().chain(&plan.builds).map(|Pick { label, distance, .. }| {
+        let (target_distance, known) = (distance.saturating_sub(1), analysis.graph.find(label));
+        let package_distance = known.and_then(|node| crossings[node.index()]).unwrap_or(1).min(target_distance);
+        Impacted { label, target_distance, package_distance }
+    });
+    write_json(out, &impacted.collect::<Vec<_>>())
 }
 
 /// For `--target_pattern_file`.

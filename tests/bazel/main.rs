@@ -5,6 +5,7 @@ mod edits;
 mod events;
 mod examples;
 mod milestones;
+mod pinning;
 mod property;
 mod running;
 mod verify;

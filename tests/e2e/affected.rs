@@ -263,3 +263,23 @@ fn a_reader_that_stops_early_is_no_failure() {
     drop(reader);
     assert_eq!(repo.finish(repo.tapsel("affected HEAD -q").stdout(writer)).to_string(), "exit 0\n");
 }
+
+#[test]
+fn bazel_diffs_distances_start_at_the_changed_target() {
+    let repo = Repo::with("edit base/strings.h");
+    let answer = repo.run("affected HEAD --builds --format bazel-diff").json();
+    let row = |it: &serde_json::Value| {
+        format!("{} {} {}", it["label"].as_str().unwrap(), it["targetDistance"], it["packageDistance"])
+    };
+    assert_eq!(
+        answer.as_array().unwrap().iter().map(row).collect::<Vec<_>>(),
+        [
+            "//base:strings_test 1 0",
+            "//net:http_test 2 1",
+            "//app:server_test 3 2",
+            "//base:strings 0 0",
+            "//net:http 1 1",
+            "//app:server 2 2",
+        ]
+    );
+}
