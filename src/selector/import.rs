@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Checkout, Project};
@@ -11,8 +12,12 @@ use crate::git::Repository;
 use crate::graph::Graph;
 use crate::problem::{Context, Problem, Result};
 use crate::results::bep::{Encoding, Invocation, Reader};
-use crate::results::{Outcome, Run, csv, input, junit};
+use crate::results::{Outcome, Run, csv, input, is_commit_id, junit};
 use crate::store::{Recorder, Source};
+
+/// As git abbreviates.
+const SHORTEST_ID: usize = 7;
+const MOST_REMEMBERED: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -102,7 +107,27 @@ impl<'i> Importer<'i> {
             return Err(Problem::new(format!("{} is CSV, whose rows say where they are from", path.display()))
                 .hint("leave out --commit, --branch, --dirty and --target, and use the columns of those names"));
         }
-        csv::read_results(path, options, &mut |run, outcome| add(Source::Rows, run, outcome))
+        let mut expansions: HashMap<String, Option<String>> = HashMap::default();
+        csv::read_results(path, options, &mut |run, outcome| {
+            if !expansions.contains_key(&run.commit) {
+                if expansions.len() >= MOST_REMEMBERED {
+                    expansions.clear();
+                }
+                expansions.insert(run.commit.clone(), self.expand(&run.commit));
+            }
+            match &expansions[&run.commit] {
+                Some(commit) => add(Source::Rows, &Run { commit: commit.clone(), ..run.clone() }, outcome),
+                None => add(Source::Rows, run, outcome),
+            }
+        })
+    }
+
+    /// The whole id for one that is shortened or in capitals, which would otherwise pass for the name of a build.
+    fn expand(&self, name: &str) -> Option<String> {
+        let is_hex = name.len() >= SHORTEST_ID && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let start = Some(name.to_ascii_lowercase()).filter(|_| is_hex)?;
+        let id = if is_commit_id(name) { start.clone() } else { self.repository?.commit(&start).ok()?.id.to_string() };
+        Some(id).filter(|id| id.starts_with(&start) && id != name)
     }
 
     fn read_junit(&mut self, path: &Path, add: &mut Add) -> Result<()> {

@@ -112,3 +112,13 @@ fn a_pass_mends_only_its_own_configuration_or_one_that_it_replaced() {
         ["c0 //:t PASSED configuration=a", "c1 //:t FAILED configuration=a", "c2 //:t PASSED configuration=b"];
     assert_eq!(transitions(&repo, &replaced), "breakage c0..c1, fix c1..c2");
 }
+
+#[test]
+fn a_shortened_id_is_a_commit_and_no_build() {
+    let repo = history();
+    let [good, side] = ["c1", "side"].map(|revision| repo.id(revision));
+    let rows = format!("{},2024-02-01,//:t,PASSED,1\n{:.8},2024-02-02,//:t,FAILED,1\n", good.to_uppercase(), side);
+    repo.run_with_input("results import -", format!("commit,time,target,status,duration\n{rows}").as_bytes()).success();
+    assert_eq!(repo.stored(&["commit"]), [good, side]);
+    assert_eq!(repo.run("results transitions").stdout, "");
+}
