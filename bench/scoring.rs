@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use tapsel::impact::Reason;
-use tapsel::risk::{Build, Changeset, Learner, Observation, Verdict};
-use tapsel::schedule::{Limits, Pick, Planner};
+use tapsel::Reason;
+use tapsel::internals::{Build, Changeset, Learner, Observation, Verdict};
+use tapsel::internals::{Limits, Pick, Planner};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,39 +1,61 @@
 //! Selects and orders the Bazel tests that a change can affect, without running Bazel.
 //!
-//! [`selector::Project`] is the front door. A module imports only from those listed before it.
+//! [`Selector`] does what `tapsel affected` does. All else is in the command line, whose JSON is versioned.
+//!
+//! ```
+//! # let shop = tempfile::tempdir()?;
+//! # std::process::Command::new("git").args(["init", "-q"]).current_dir(&shop).status()?;
+//! # let rules = "cc_library(name = 'money', hdrs = ['money.h'])\ncc_test(name = 'money_test', deps = [':money'])";
+//! # for (name, text) in [("MODULE.bazel", ""), ("money.h", ""), ("BUILD", rules)] {
+//! #     std::fs::write(shop.path().join(name), text)?;
+//! # }
+//! let selection = tapsel::Selector::new(&shop).files(["money.h"]).select()?;
+//! assert_eq!((selection.tests[0].label.as_str(), selection.tests[0].distance), ("//:money_test", 2));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-pub mod problem;
+// A module imports only from those listed before it, which `tests/layers.rs` checks.
+mod problem;
 
-pub mod label;
+mod label;
 
-pub mod pattern;
+mod pattern;
 
-pub mod config;
+mod config;
 
-pub mod git;
+mod git;
 
-pub mod starlark;
+mod starlark;
 
-pub mod results;
+mod results;
 
-pub mod bazel;
+mod bazel;
 
-pub mod loading;
+mod loading;
 
-pub mod graph;
+mod graph;
 
-pub mod impact;
+mod impact;
 
-pub mod risk;
+mod risk;
 
-pub mod schedule;
+mod schedule;
 
-pub mod store;
+mod store;
 
-pub mod selector;
+mod selector;
 
-pub mod replay;
+mod replay;
 
-pub mod report;
+mod report;
 
-pub mod cli;
+mod api;
+
+mod cli;
+
+#[doc(hidden)]
+pub mod internals;
+
+pub use api::{Selection, Selector, Test};
+pub use impact::Reason;
+pub use problem::Problem;

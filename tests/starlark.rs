@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use insta::assert_snapshot;
 use serde::Deserialize;
-use tapsel::starlark::{
+use tapsel::internals::starlark::{
     Dialect, Error, ErrorKind, Facts, Mention, Program, Source, Thread, Unknown, Value, budget, universe,
 };
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Once};
 
 use bstr::ByteSlice;
-use tapsel::results::{Outcome, Run, csv};
-use tapsel::starlark::budget::STACK_BYTES;
+use tapsel::internals::{Outcome, Run, csv};
+use tapsel::internals::starlark::budget::STACK_BYTES;
 
 /// Runs `work` on this thread alone, so that coverage repeats, and on as deep a stack as tapsel's own threads have.
 pub fn on_one_thread(work: impl FnOnce()) {

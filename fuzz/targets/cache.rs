@@ -4,8 +4,8 @@
 
 #![no_main]
 
-use tapsel::git::Changelist;
-use tapsel::graph::{Cache, Snapshot};
+use tapsel::internals::Changelist;
+use tapsel::internals::{Cache, Snapshot};
 use tapsel_fuzz::{on_one_thread, saved, scratch};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| on_one_thread(|| {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use tapsel::results::csv::{DateOrder, DecimalMark, Options, read_changes, read_results};
+use tapsel::internals::csv::{DateOrder, DecimalMark, Options, read_changes, read_results};
 use tapsel_fuzz::{assert_export_keeps, saved};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

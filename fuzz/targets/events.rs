@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use tapsel::results::Run;
-use tapsel::results::bep::{Encoding, Invocation, Reader};
+use tapsel::internals::Run;
+use tapsel::internals::bep::{Encoding, Invocation, Reader};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut reader = Reader::new(input, Encoding::of(input).unwrap_or(Encoding::Binary), "events");

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use tapsel::results::{Run, junit};
+use tapsel::internals::{Run, junit};
 use tapsel_fuzz::{assert_export_keeps, files, saved, scratch};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

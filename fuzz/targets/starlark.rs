@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tapsel::starlark::{Dialect, Facts, Program, Result, Source, Thread, Unknown, budget, universe};
+use tapsel::internals::starlark::{Dialect, Facts, Program, Result, Source, Thread, Unknown, budget, universe};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| tapsel_fuzz::on_one_thread(|| {
     if let Err(error) = budget::metered(|| evaluate(input)).0 {

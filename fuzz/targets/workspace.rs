@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::Once;
 
-use tapsel::config::Config;
-use tapsel::git::{Commit, Kind, Repository, listed_paths};
-use tapsel::graph::{Cache, Graph, Graphs};
-use tapsel::impact::{Change, Costs, Reach, Seeds, is_in_scope};
-use tapsel::pattern::Scope;
-use tapsel::problem::Result;
+use tapsel::internals::Config;
+use tapsel::internals::{Commit, Kind, Repository, listed_paths};
+use tapsel::internals::{Cache, Graph, Graphs};
+use tapsel::internals::{Change, Costs, Reach, Seeds, is_in_scope};
+use tapsel::internals::Scope;
+use tapsel::internals::Result;
 use tapsel_fuzz::{files, on_one_thread, scratch};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| on_one_thread(|| drop(answer(input))));
@@ -36,7 +36,7 @@ fn answer(input: &[u8]) -> Result<()> {
     };
     let before = graphs().of_commit(&base)?;
     if let Some(list) = file("list") {
-        let paths = listed_paths(list).into_iter().filter_map(|path| tapsel::label::normalize("", &path));
+        let paths = listed_paths(list).into_iter().filter_map(|path| tapsel::internals::normalize("", &path));
         let (change, tree) = Change::named(paths.collect(), &base.tree)?;
         affected(&graphs().near(&before, &tree)?, &before, &change);
     }
@@ -59,7 +59,7 @@ fn commits(input: &[u8]) -> Result<(Commit, Commit)> {
         let (kind, id) = empty.tree.unsaved_file(content.to_vec());
         let entry = Some((if name.ends_with('@') { Kind::Link } else { kind }, id)).filter(|_| !name.starts_with('-'));
         let edits = if name.starts_with(['+', '-']) { &mut change } else { &mut base };
-        let path = tapsel::label::normalize("", name.trim_start_matches(['+', '-']).trim_end_matches('@'));
+        let path = tapsel::internals::normalize("", name.trim_start_matches(['+', '-']).trim_end_matches('@'));
         edits.extend(path.filter(|path| !path.is_empty()).map(|path| (path, entry)));
     }
     let base = Commit { tree: empty.tree.edited(&base)?, ..empty };

@@ -15,7 +15,7 @@ const INTERRUPTED: i32 = 130;
 pub struct Program {
     /// The Bazel program
     #[arg(long, env = "TAPSEL_BAZEL", value_name = "PROGRAM", default_value = "bazel")]
-    bazel: std::ffi::OsString,
+    bazel: PathBuf,
 }
 
 impl Program {
@@ -28,8 +28,7 @@ impl Program {
             }
         })
         .ok();
-        // CI systems often set a variable to nothing.
-        PathBuf::from(if self.bazel.is_empty() { "bazel".as_ref() } else { self.bazel.as_os_str() })
+        self.bazel.clone()
     }
 
     pub fn ask<T>(&self, context: &Context, project: &Project, work: impl FnOnce(&Oracle) -> Result<T>) -> Result<T> {

@@ -121,21 +121,16 @@ impl Context {
         Ok(ManuallyDrop::new(analysis))
     }
 
-    /// The analysis, and what recorded results make of the change. They are read meanwhile.
     pub fn look_ahead(
         &self,
         project: &Project,
         limits: Limits,
     ) -> Result<(ManuallyDrop<Analysis>, ManuallyDrop<Outlook>)> {
-        let recalled = project.memory().recall();
-        let analysis = self.analyze(project)?;
-        let recalled = terminal::with_progress(self.quiet, "reading recorded results", |_| recalled.wait());
-        let outlook = Outlook::new(project, recalled, analysis.change.paths.clone(), limits);
+        let (analysis, outlook) =
+            terminal::with_progress(self.quiet, LOADING, |tick| project.look_ahead(limits, tick))?;
+        terminal::warn(&analysis.warnings);
         terminal::warn(outlook.warning.as_slice());
-        if !outlook.learner.is_empty() {
-            analysis.count_files();
-        }
-        Ok((analysis, ManuallyDrop::new(outlook)))
+        Ok((ManuallyDrop::new(analysis), ManuallyDrop::new(outlook)))
     }
 
     /// It needs no workspace, and no repository if a store is named.

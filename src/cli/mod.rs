@@ -20,12 +20,13 @@ mod selection;
 mod terminal;
 mod test;
 mod train;
+mod variables;
 mod verify;
 mod why;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use context::Context;
 
 /// Selects and orders the Bazel tests that a change can affect, without running Bazel.
@@ -57,12 +58,14 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    variables::drop_empty();
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         if error.use_stderr() {
             poison::after_bad_usage();
         }
         error.exit()
     });
+    terminal::warn(&variables::misspelt(Cli::command));
     let outcome = match &cli.command {
         Command::Affected(args) => affected::run(&cli.context, args),
         Command::Test(args) => test::run(&cli.context, args),

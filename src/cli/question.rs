@@ -92,7 +92,11 @@ pub fn check_scope(graph: &Graph, scope: &Scope) -> Result<(), Problem> {
         let is_match = |node| graph.kind(node) != Kind::Missing && pattern.matches(graph.label(node));
         let may_exist = matches!(pattern, TargetPattern::Target(label) if graph.wildcard(crate::label::package_of(label)).is_some());
         if !may_exist && !graph.nodes(&pattern.prefix()).any(is_match) {
-            return Err(Problem::new(format!("no target matches {pattern}")).hint("`tapsel graph` lists the targets"));
+            let hint = match pattern {
+                TargetPattern::Target(label) => graph.suggest_target(label),
+                _ => graph.suggest_folder(pattern.prefix().trim_end_matches(':')),
+            };
+            return Err(Problem::new(format!("no target matches {pattern}")).hint(hint));
         }
     }
     Ok(())

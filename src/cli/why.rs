@@ -12,6 +12,7 @@ use crate::report::why as report;
 
 /// Show the shortest path from a change to a target, and what makes up its score
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  tapsel why //net:http_test HEAD~3")]
 pub struct Args {
     /// The target, such as //net:http_test
     label: String,
@@ -50,11 +51,6 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 fn find(graph: &Graph, label: &str) -> Result<NodeId, Problem> {
     let package = label::package_of(label);
     let known = graph.find(label).filter(|node| graph.kind(*node) != Kind::Missing);
-    known.or_else(|| graph.wildcard(package)).ok_or_else(|| {
-        let prefix = if graph.has_package(package) { package } else { "//" };
-        let rules = graph.nodes(prefix).filter(|node| graph.kind(*node).is_rule()).map(|node| graph.label(node));
-        let nearest = rules.min_by_key(|other| (strsim::levenshtein(label, other), *other));
-        let hint = nearest.map_or("`tapsel graph` lists the targets".into(), |other| format!("did you mean {other}?"));
-        Problem::new(format!("there is no target {label}")).hint(hint)
-    })
+    let missing = || Problem::new(format!("there is no target {label}")).hint(graph.suggest_target(label));
+    known.or_else(|| graph.wildcard(package)).ok_or_else(missing)
 }

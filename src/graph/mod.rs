@@ -11,6 +11,7 @@ mod probe;
 mod segment;
 mod snapshot;
 mod succession;
+mod suggest;
 mod unpack;
 mod view;
 

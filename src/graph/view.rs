@@ -250,6 +250,11 @@ impl Graph {
         self.find(label).map(|id| self.kind(id)).is_some_and(|kind| kind.is_test() || kind == Kind::Wildcard)
     }
 
+    /// Whether a label is a test's, or is in a package whose tests are not all known.
+    pub fn may_be_test(&self, label: &str) -> bool {
+        self.may_hold_tests(label) || self.wildcard(label::package_of(label)).is_some()
+    }
+
     /// The node that stands for a package's unknown tests, if it is unsure.
     pub fn wildcard(&self, package: &str) -> Option<NodeId> {
         let candidates = label::WILDCARDS.into_iter().filter_map(|name| self.find(&[package, name].concat()));

@@ -11,7 +11,7 @@ mod suites;
 pub use change::{Cause, Change};
 pub use counts::FileCounts;
 pub use crossings::crossings;
-pub use search::{Costs, Hit, Reach};
+pub use search::{Costs, Reach};
 pub use seeds::Seeds;
 pub use suites::{is_in_named_suite, is_in_scope, is_runnable};
 

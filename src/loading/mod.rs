@@ -19,5 +19,5 @@ pub use layout::{Layout, Site};
 pub use loader::{Loader, MAX_LOCK_BYTES};
 pub use package::{Details, Failure, Input, Kind, Node, Note, Package};
 pub use survey::{Earlier, Folder, Link, Survey};
-pub use texts::{ArchivedTexts, Texts};
+pub use texts::Texts;
 pub use workspace::{MARKERS, Setup, Workspace, locked_hubs};

@@ -11,5 +11,5 @@ mod verdicts;
 
 pub use outcome::{Outcome, Run, Sink, Status, is_commit_id};
 pub use target::canonical_target;
-pub use transitions::{MainLine, Place, Red, Transition, Transitions, Turn};
+pub use transitions::{MainLine, Transition, Turn};
 pub use verdicts::{Flake, Verdicts};

@@ -42,7 +42,7 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Status {
     #[default]
-    NoStatus = 0,
+    Unknown = 0,
     Passed = 1,
     Flaky = 2,
     Timeout = 3,
@@ -79,7 +79,7 @@ impl Outcome {
 impl Status {
     /// By number.
     pub const ALL: [(Status, &str); 10] = [
-        (Self::NoStatus, "NO_STATUS"),
+        (Self::Unknown, "NO_STATUS"),
         (Self::Passed, "PASSED"),
         (Self::Flaky, "FLAKY"),
         (Self::Timeout, "TIMEOUT"),

@@ -21,7 +21,9 @@ pub use note::Note;
 pub use planner::Planner;
 pub use policy::{Asml, Policy};
 
+use crate::config::Config;
 use crate::impact::Reason;
+use crate::problem::Result;
 use crate::risk::{Candidate, Changeset, Learner};
 
 /// An affected target.
@@ -81,6 +83,13 @@ impl<'p> Pick<'p> {
 }
 
 impl Limits {
+    /// Those of `tapsel.toml`.
+    pub fn configured(config: &Config) -> Result<Limits> {
+        let policy = config.policy.as_deref().map(str::parse).transpose();
+        let policy = policy.map_err(|why: String| Config::invalid(format!("policy: {why}")))?.unwrap_or_default();
+        Ok(Limits { max_distance: config.max_distance, budget: config.budget, recall: config.recall, policy })
+    }
+
     pub fn is_too_far(&self, pick: &Pick) -> bool {
         self.max_distance.is_some_and(|most| pick.distance > most) && !pick.always_runs
     }

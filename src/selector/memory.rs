@@ -118,7 +118,7 @@ impl Memory {
         if let Some(saved) = cached.filter(|it| it.get().revision == revision).and_then(restore) {
             return Ok((saved, false));
         }
-        let blob = store.blob(&blob_name())?.and_then(|blob| Stored::<Saved>::from_sealed(&blob_name(), &blob.bytes));
+        let blob = store.blob(&blob_name())?.and_then(|blob| Stored::<Saved>::from_sealed(&blob_name(), &blob));
         let saved = blob.and_then(restore).unwrap_or_default();
         let is_current = saved.revision >= revision;
         let saved = if is_current { saved } else { self.fold(store, saved, tick, &mut |_, _| {})? };
@@ -157,6 +157,6 @@ fn put(store: &Store, saved: &Saved) -> Result<()> {
 }
 
 fn cut_short(store: &Store) -> Result<Vec<u64>> {
-    let bytes = store.blob(CUT_SHORT)?.map(|blob| blob.bytes).unwrap_or_default();
+    let bytes = store.blob(CUT_SHORT)?.unwrap_or_default();
     Ok(bytes.as_chunks().0.iter().map(|mark| u64::from_le_bytes(*mark)).collect())
 }

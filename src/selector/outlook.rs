@@ -33,6 +33,19 @@ pub struct Parts {
     pub speed: f64,
 }
 
+impl Project {
+    /// The analysis, and what recorded results make of the change. They are read meanwhile.
+    pub fn look_ahead(&self, limits: Limits, on_package: &(dyn Fn() + Sync)) -> Result<(Analysis, Outlook)> {
+        let recalled = self.memory().recall();
+        let analysis = self.analyze(on_package)?;
+        let outlook = Outlook::new(self, recalled.wait(), analysis.change.paths.clone(), limits);
+        if !outlook.learner.is_empty() {
+            analysis.count_files();
+        }
+        Ok((analysis, outlook))
+    }
+}
+
 impl Outlook {
     /// For these changed paths at the project's head. `recalled` is what its memory gave.
     pub fn new(project: &Project, recalled: Result<Learner>, paths: Vec<String>, limits: Limits) -> Self {

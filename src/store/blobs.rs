@@ -4,20 +4,13 @@ use super::sql::Value;
 use super::{Revision, Store};
 use crate::problem::Result;
 
-pub struct Blob {
-    /// It covers the results up to this one.
-    pub revision: Revision,
-    pub bytes: Vec<u8>,
-}
-
 impl Store {
-    pub fn blob(&self, name: &str) -> Result<Option<Blob>> {
-        let sql = "SELECT revision, bytes FROM tapsel_blobs WHERE name = $1";
-        let blobs = self.database.all(sql, &[name.into()], |row| Ok((row.integer(0)?, row.bytes(1)?.to_vec())));
-        Ok(blobs?.pop().map(|(revision, bytes)| Blob { revision, bytes }))
+    pub fn blob(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT bytes FROM tapsel_blobs WHERE name = $1";
+        Ok(self.database.all(sql, &[name.into()], |row| Ok(row.bytes(0)?.to_vec()))?.pop())
     }
 
-    /// Leaves in place one that covers more.
+    /// It covers the results up to `revision`. One that covers more stays in its place.
     pub fn put_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
         let sql = "INSERT INTO tapsel_blobs VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE
             SET revision = excluded.revision, bytes = excluded.bytes WHERE tapsel_blobs.revision <= excluded.revision";

@@ -10,7 +10,6 @@ mod sql;
 
 use std::time::Duration;
 
-pub use blobs::Blob;
 pub use location::Location;
 pub use milestones::Marker;
 pub use record::{Counts, Recorder, Source};

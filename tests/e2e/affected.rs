@@ -283,3 +283,11 @@ fn bazel_diffs_distances_start_at_the_changed_target() {
         ]
     );
 }
+
+#[test]
+fn the_settings_in_the_docs_are_valid() {
+    let page = std::fs::read_to_string(crate::repo::testdata("../docs/settings.md")).unwrap();
+    let repo = Repo::with("put tools/models/acme.bzl ''");
+    repo.write("tapsel.toml", page.split("```toml").nth(1).unwrap().split("```").next().unwrap());
+    assert_eq!(repo.labels("--files net/http_test.cc"), ["//net:http_test"]);
+}

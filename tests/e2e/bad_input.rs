@@ -252,7 +252,7 @@ fn a_pattern_that_matches_nothing() {
     //tapsel:failed:see-its-error-message
     --- stderr
     error: no target matches //nett/...
-    hint: `tapsel graph` lists the targets
+    hint: did you mean //net/...?
     ");
 }
 
@@ -328,4 +328,23 @@ checked("x")'"#,
     for part in ["net/defs.bzl:2", "no such mode", "from net/BUILD:4", "//net is selected whole"] {
         assert!(outcome.stderr.contains(part), "{part} is not in {outcome}");
     }
+}
+
+#[test]
+fn a_misspelt_label_pattern_or_variable_gets_a_suggestion() {
+    let mut repo = Repo::with("edit net/http.cc");
+    for (arguments, meant) in [
+        ("affected HEAD //nte/...", "//net/..."),
+        ("test HEAD //ap:all", "//app/..."),
+        ("affected HEAD //net:htpp_test", "//net:http_test"),
+        ("culprit //ap:server_test", "//app:server_test"),
+    ] {
+        assert!(repo.run(arguments).stderr.ends_with(&format!("hint: did you mean {meant}?\n")), "{arguments}");
+    }
+    let variables =
+        [("TAPSEL_STROE", "x"), ("TAPSEL_REVISION", "x"), ("TAPSEL_MAX_DISTANCE", ""), ("TAPSEL_FORMAT", " ")];
+    repo.variables.extend(variables.map(|(name, value)| (name, value.into())));
+    let run = repo.run("-q affected HEAD");
+    assert_eq!(run.success().lines().count(), 2);
+    assert_eq!(run.stderr, "warning: TAPSEL_STROE has no effect; did you mean TAPSEL_STORE?\n");
 }

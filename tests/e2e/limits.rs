@@ -1,7 +1,7 @@
 //! Build files may come from anyone's pull request. Past a bound comes a clear refusal, and nothing outside the
 //! repository is read.
 
-use tapsel::starlark::budget::{MAX_FILE_BYTES, MAX_NESTING};
+use tapsel::internals::starlark::budget::{MAX_FILE_BYTES, MAX_NESTING};
 
 use crate::repo::Repo;
 

@@ -4,10 +4,10 @@ use std::env;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use tapsel::git::{Commit, Repository, Revisions};
-use tapsel::problem::Result;
-use tapsel::schedule::{Limits, Pick};
-use tapsel::selector::{Filter, Options, Project, Request};
+use tapsel::internals::Result;
+use tapsel::internals::{Commit, Repository, Revisions};
+use tapsel::internals::{Filter, Options, Project, Request};
+use tapsel::internals::{Limits, Pick};
 
 use crate::cache::{HELPERS, random_edits, workspace};
 use crate::repo::Repo;

@@ -36,7 +36,7 @@ impl Record {
     pub fn read(folder: &Path) -> Option<Record> {
         let path = folder.join("test.cache_status");
         fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= LARGEST_STATUS_BYTES)?;
-        Record::decode(fs::read(path).ok()?.as_slice()).ok().filter(|record| record.verdict() != Status::NoStatus)
+        Record::decode(fs::read(path).ok()?.as_slice()).ok().filter(|record| record.verdict() != Status::Unknown)
     }
 
     pub fn verdict(&self) -> Status {

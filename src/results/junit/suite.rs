@@ -29,7 +29,7 @@ impl Suite {
         let count = |name: &str| Parsed::Ok(attribute(tag, name)?.parse::<u64>().unwrap_or(0));
         let status = match count("tests")? {
             _ if count("failures")? > 0 || count("errors")? > 0 => Status::Failed,
-            0 => Status::NoStatus,
+            0 => Status::Unknown,
             tests if count("skipped")?.saturating_add(count("disabled")?) >= tests => Status::Skipped,
             _ => Status::Passed,
         };
@@ -63,12 +63,11 @@ impl Suite {
         if !self.has_suites {
             verdict.seconds = self.stated.seconds.or(verdict.seconds);
             // A failure in set-up may be counted without a case. So may an attempt that was retried.
-            if verdict.status == Status::NoStatus || self.stated.status.is_failure() && verdict.status != Status::Flaky
-            {
+            if verdict.status == Status::Unknown || self.stated.status.is_failure() && verdict.status != Status::Flaky {
                 verdict.raise(self.stated.status);
             }
         }
-        (verdict.status != Status::NoStatus).then_some(verdict)
+        (verdict.status != Status::Unknown).then_some(verdict)
     }
 }
 

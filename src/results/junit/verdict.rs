@@ -8,7 +8,7 @@ use crate::results::{Outcome, Run, Sink, Status};
 
 /// From the mildest to the gravest.
 const GRAVITY: [Status; 10] = [
-    Status::NoStatus,
+    Status::Unknown,
     Status::Skipped,
     Status::Passed,
     Status::Flaky,

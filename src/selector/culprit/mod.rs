@@ -76,6 +76,12 @@ impl Project {
                     .hint("name a commit at which it passed with --good"));
             }
             (None, None) if flake_rate > 0.0 => return Ok(None),
+            (None, None)
+                if let Ok(graph) = self.graph(&|| {})
+                    && !graph.may_be_test(label) =>
+            {
+                return Err(Problem::new(format!("there is no test {label}")).hint(graph.suggest_target(label)));
+            }
             (None, None) => {
                 return Err(Problem::new(format!(
                     "no failure of {label} is recorded on a clean commit of this branch"
@@ -122,9 +128,9 @@ impl Project {
             }));
             Ok(())
         })?;
-        if !graph.may_hold_tests(label) && graph.wildcard(label::package_of(label)).is_none() {
+        if !graph.may_be_test(label) {
             return Err(Problem::new(format!("{label} is no test at the commit where it is to have failed"))
-                .hint("`tapsel graph` lists the targets"));
+                .hint(graph.suggest_target(label)));
         }
         let total: f64 = suspects.iter().map(|suspect| suspect.score).sum();
         suspects.iter_mut().for_each(|suspect| suspect.chance = suspect.score / total);

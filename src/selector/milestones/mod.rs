@@ -8,7 +8,6 @@ mod status;
 
 pub use changelist::{Fate, Fates, State};
 pub use cut::{Baseline, Cut, Order};
-pub use evidence::Failing;
 pub use reckoning::heirs;
 pub use status::Status;
 
