@@ -88,7 +88,8 @@ fn arguments<'a>(out: &mut impl Write, arguments: impl Iterator<Item = &'a Arg>)
             (takes_value && !default.is_empty()).then(|| format!("[default: {default}]")),
         ];
         let variable = argument.get_env().map(|name| format!("`{}`", name.display())).unwrap_or_default();
-        let short = argument.get_short().zip(argument.get_long()).map(|(short, _)| format!("`-{short}`, ")).unwrap_or_default();
+        let short =
+            argument.get_short().zip(argument.get_long()).map(|(short, _)| format!("`-{short}`, ")).unwrap_or_default();
         let cells = [format!("{short}`{argument}`"), parts.into_iter().flatten().join(" "), variable];
         writeln!(out, "| {} |", cells.iter().map(|cell| cell.replace('|', "\\|")).format(" | "))?;
     }

@@ -4,6 +4,9 @@
 //! the first. The directions are those that Memon et al. (2017) found at Google. The sizes are judgement, not a fit,
 //! so a score ranks tests and is no probability.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::FileRisk;
 use crate::impact::Costs;
 use crate::label;
@@ -86,7 +89,14 @@ pub fn cost(factor: f64) -> u64 {
 
 /// The score of a test whose cheapest path has this cost.
 pub fn score(cost: u64) -> f64 {
-    rounded(DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0))
+    // A milestone asks millions of times for a few thousand costs. No score is zero, so zero means not yet known.
+    static KNOWN: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
+    let known = KNOWN.get(cost as usize);
+    known.map(|bits| f64::from_bits(bits.load(Relaxed))).filter(|score| *score > 0.0).unwrap_or_else(|| {
+        let score = rounded(DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0));
+        known.inspect(|bits| bits.store(score.to_bits(), Relaxed));
+        score
+    })
 }
 
 /// A score as it is shown: above 0, at most 1, and to three digits.
