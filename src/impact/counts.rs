@@ -22,22 +22,22 @@ impl FileCounts {
         let causes = starts.iter().map(|(_, cause)| *cause).sorted_unstable().dedup().collect_vec();
         let followed = causes.len().min(MOST_FILES);
         let sample = (0..followed).map(|bit| causes[bit * causes.len() / followed]).collect_vec();
-        let (mut masks, mut is_waiting) = (vec![0_u64; graph.id_count()], vec![false; graph.id_count()]);
-        let mut waiting = std::collections::VecDeque::new();
+        let mut masks = vec![0_u64; graph.id_count()];
         for (node, cause) in starts {
             masks[node.index()] |= sample.binary_search(cause).map_or(0, |bit| 1 << bit);
-            waiting.push_back(*node);
         }
-        // A node comes round again when more files reach it, which can happen once for each file at most.
-        while let Some(node) = waiting.pop_front() {
-            is_waiting[node.index()] = false;
-            let mask = masks[node.index()];
-            graph.for_each_affected(node, |next| {
-                if mask & !masks[next.index()] != 0 {
+        let (mut is_done, mut again) = (vec![false; graph.id_count()], Vec::new());
+        for node in in_order(graph, starts) {
+            is_done[node.index()] = true;
+            again.push(node);
+            // Only a cycle leads back to a node that is done, and then it passes on the further files.
+            while let Some(node) = again.pop() {
+                let mask = masks[node.index()];
+                graph.for_each_affected(node, |next| {
+                    again.extend((is_done[next.index()] && mask & !masks[next.index()] != 0).then_some(next));
                     masks[next.index()] |= mask;
-                    waiting.extend((!std::mem::replace(&mut is_waiting[next.index()], true)).then_some(next));
-                }
-            });
+                });
+            }
         }
         let broad = hubs::BROAD.iter().filter_map(|hub| graph.find(hub)).fold(0, |mask, hub| mask | masks[hub.index()]);
         Self { masks, broad, scale: causes.len() as f64 / followed.max(1) as f64 }
@@ -47,4 +47,19 @@ impl FileCounts {
     pub fn of(&self, rule: NodeId) -> u32 {
         ((f64::from((self.masks[rule.index()] | self.broad).count_ones()) * self.scale).round() as u32).max(1)
     }
+}
+
+/// The nodes that the starts reach, each before those that it affects, as far as cycles allow.
+fn in_order(graph: &Graph, starts: &[(NodeId, Cause)]) -> impl Iterator<Item = NodeId> {
+    let (mut is_seen, mut finished) = (vec![false; graph.id_count()], Vec::new());
+    let mut stack: Vec<(NodeId, bool)> = starts.iter().map(|(node, _)| (*node, false)).collect();
+    while let Some((node, is_leaving)) = stack.pop() {
+        if is_leaving {
+            finished.push(node);
+        } else if !std::mem::replace(&mut is_seen[node.index()], true) {
+            stack.push((node, true));
+            graph.for_each_affected(node, |next| stack.extend((!is_seen[next.index()]).then_some((next, false))));
+        }
+    }
+    finished.into_iter().rev()
 }

@@ -92,7 +92,7 @@ impl History {
     }
 
     pub fn is_failing(&self, label: &str) -> bool {
-        self.test(test_key(label)).is_some_and(|test| test.streak > 0)
+        self.test(test_key(label)).is_some_and(TestRecord::is_failing)
     }
 
     /// How long a test is expected to run, if it has a recorded duration.
@@ -124,7 +124,7 @@ impl History {
             return false;
         }
         let failed = tests.iter().filter(|test| test.has_failed()).map(|test| test_key(&test.label)).collect_vec();
-        let is_news = |key: &u64| self.test(*key).is_none_or(|test| test.streak == 0 && test.trust() > 0.5);
+        let is_news = |key: &u64| self.test(*key).is_none_or(|test| !test.is_failing() && test.trust() > 0.5);
         let broken = failed.iter().copied().filter(is_news).collect_vec();
         self.time = if self.builds == 0 { build.change.time } else { self.time.max(build.change.time) };
         (self.builds, self.results) = (self.builds + 1, self.results + tests.len() as u64);

@@ -34,10 +34,15 @@ pub struct Learner {
 
 impl Learner {
     /// Changes whenever a state of before would be read wrongly, or would hold other numbers than a new one.
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     pub fn is_empty(&self) -> bool {
         self.history.builds == 0
+    }
+
+    /// Whether any of its results came with the graph's signals, so that their weights are more than a guess.
+    pub fn knows_graph(&self) -> bool {
+        self.lessons.iter().any(|lesson| lesson.has_graph)
     }
 
     pub fn scene(&self, change: &Changeset) -> Scene<'_> {

@@ -6,40 +6,49 @@ use super::{Observation, Verdict};
 pub const HALF_LIVES: [f32; 4] = [1.5, 6.0, 25.0, 150.0];
 /// What a run leaves of each decayed sum: a half, to the power of one over the half-life.
 const KEPT: [f32; 4] = [0.629_960_5, 0.890_898_7, 0.972_654_9, 0.995_389_7];
-const SLOWLY: f32 = KEPT[3];
+/// The half-life of the sums that have only one.
+pub const LONGEST: usize = 3;
+const SLOWLY: f32 = KEPT[LONGEST];
 const BLAME_KEPT: f32 = 0.97;
 /// The weight of the newest duration.
 const DURATION_STEP: f32 = 0.3;
 /// A test that fails this often in a row is broken, however flaky it is.
 const SURE_STREAK: u32 = 3;
 
+/// It is small, since most tests never fail and all records are loaded for each plan.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct TestRecord {
-    /// Bit N is set if the run N before the last failed.
-    pub recent: u128,
     pub last_time: i64,
-    pub failure_time: i64,
     pub last_build: u32,
     /// A hash of the code and the options of the last run. Zero if they are not known.
     last_inputs: u32,
     pub runs: u32,
+    /// Negative if not known.
+    seconds: f32,
+    /// The part that an average test would have in the failures of the builds that it ran in.
+    pub fair_blame: f32,
+    trouble: Option<Box<Trouble>>,
+}
+
+/// A test's failures and flakes. The fractions are decayed sums.
+#[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Trouble {
+    /// Bit N is set if the run N before the last failed.
+    pub recent: u128,
+    pub failure_time: i64,
     pub runs_since_failure: u32,
     /// How many times in a row it has failed. Zero if it is passing.
     pub streak: u32,
-    /// Negative if not known.
-    seconds: f32,
-    /// Decayed sums, in which a failure counts for less the more tests failed with it.
-    failure_sums: [f32; 4],
-    run_sums: [f32; 4],
+    /// For each half-life. A failure counts for less the more tests failed with it.
+    pub failure_sums: [f32; 4],
     pub failures: f32,
     pub breakages: f32,
     pub fixes: f32,
-    flakes: f32,
-    /// How many tests failed with it the last time, itself among them.
+    pub flakes: f32,
+    /// How many tests failed with it the last time, itself among them. Zero if it has only been flaky.
     pub burst: f32,
-    /// Its part in the failures of the builds that it ran in, and the part that an average test would have.
+    /// Its part in the failures of the builds that it ran in.
     pub blame: f32,
-    pub fair_blame: f32,
 }
 
 /// What the tests of one build share.
@@ -62,45 +71,60 @@ impl TestRecord {
         Some(self.seconds).filter(|seconds| *seconds >= 0.0)
     }
 
-    pub fn has_ever_failed(&self) -> bool {
-        self.burst > 0.0
+    pub fn trouble(&self) -> Option<&Trouble> {
+        self.trouble.as_deref()
     }
 
-    pub fn failure_rate(&self, half_life: usize) -> f32 {
-        self.failure_sums[half_life] / (self.run_sums[half_life] + 1.0)
+    pub fn is_failing(&self) -> bool {
+        self.trouble().is_some_and(|trouble| trouble.streak > 0)
     }
 
-    /// The number of runs, decayed as `failures`, `breakages` and `fixes` are.
-    pub fn decayed_runs(&self) -> f32 {
-        self.run_sums[3]
-    }
-
-    pub fn flake_rate(&self) -> f32 {
-        self.flakes / (self.decayed_runs() + 1.0)
+    /// The number of runs, decayed by one of the half-lives.
+    pub fn decayed_runs(&self, half_life: usize) -> f32 {
+        (1.0 - KEPT[half_life].powi(self.runs.min(10_000) as i32)) / (1.0 - KEPT[half_life])
     }
 
     /// From 1 towards 0, as flakes come to explain its failures.
     pub fn trust(&self) -> f32 {
-        if self.streak >= SURE_STREAK { 1.0 } else { (self.failures + 1.0) / (self.failures + 1.0 + 3.0 * self.flakes) }
+        let unsure = self.trouble().filter(|trouble| trouble.streak < SURE_STREAK);
+        unsure.map_or(1.0, |it| (it.failures + 1.0) / (it.failures + 1.0 + 3.0 * it.flakes))
     }
 
     /// A cached pass teaches nothing, but shows that the test is no longer failing.
     pub fn clear(&mut self, time: i64) {
-        if time >= self.last_time {
-            self.streak = 0;
+        if let Some(trouble) = self.trouble.as_mut().filter(|_| time >= self.last_time) {
+            trouble.streak = 0;
         }
     }
 
     pub fn add(&mut self, test: &Observation, build: &Occasion) {
         let inputs = build.code.map_or(0, |code| (code ^ test.configuration) as u32);
+        if test.verdict != Verdict::Passed {
+            self.trouble.get_or_insert_default();
+        }
+        if let Some(trouble) = &mut self.trouble {
+            trouble.add(test, build, inputs != 0 && inputs == self.last_inputs);
+            // A result that comes late does not say how the test is now.
+            if build.time >= self.last_time {
+                trouble.streak = if test.has_failed() { trouble.streak.saturating_add(1) } else { 0 };
+            }
+        }
+        if let Some(seconds) = test.seconds {
+            self.seconds = self.seconds().map_or(seconds, |before| before + DURATION_STEP * (seconds - before));
+        }
+        self.fair_blame = decayed(self.fair_blame, BLAME_KEPT) + f32::from(build.failures > 0.0) / build.tests;
+        (self.runs, self.last_time) = (self.runs.saturating_add(1), self.last_time.max(build.time));
+        (self.last_build, self.last_inputs) = (build.number, inputs);
+    }
+}
+
+impl Trouble {
+    /// `is_repeat` says whether the run before had the same code and options, so that to differ from it is a flake.
+    fn add(&mut self, test: &Observation, build: &Occasion, is_repeat: bool) {
         let (fails, was_failing) = (test.has_failed(), self.streak > 0);
-        let is_repeat = inputs != 0 && inputs == self.last_inputs;
         let contradicts = is_repeat && fails != (self.recent & 1 == 1);
         let failure = f32::from(fails) / build.failures.max(1.0).sqrt();
-        for (index, kept) in KEPT.into_iter().enumerate() {
-            self.failure_sums[index] = decayed(self.failure_sums[index], kept) + failure;
-            self.run_sums[index] = self.run_sums[index] * kept + 1.0;
-        }
+        self.failure_sums.iter_mut().zip(KEPT).for_each(|(sum, kept)| *sum = decayed(*sum, kept) + failure);
         self.flakes = decayed(self.flakes, SLOWLY) + f32::from(contradicts || test.verdict == Verdict::Flaky);
         self.failures = match contradicts {
             true => (self.failures - f32::from(!fails)).max(0.0),
@@ -110,22 +134,11 @@ impl TestRecord {
         self.breakages = decayed(self.breakages, SLOWLY) + breakage;
         self.fixes = decayed(self.fixes, SLOWLY) + f32::from(was_failing && !fails);
         self.blame = decayed(self.blame, BLAME_KEPT) + f32::from(fails) / build.failures.max(1.0);
-        self.fair_blame = decayed(self.fair_blame, BLAME_KEPT) + f32::from(build.failures > 0.0) / build.tests;
-        if let Some(seconds) = test.seconds {
-            self.seconds = self.seconds().map_or(seconds, |before| before + DURATION_STEP * (seconds - before));
-        }
         self.recent = self.recent << 1 | u128::from(fails);
-        self.runs = self.runs.saturating_add(1);
         self.runs_since_failure = if fails { 0 } else { self.runs_since_failure.saturating_add(1) };
         if fails {
             (self.failure_time, self.burst) = (build.time, build.failures);
         }
-        // A result that comes late does not say how the test is now.
-        if build.time >= self.last_time {
-            self.streak = if fails { self.streak.saturating_add(1) } else { 0 };
-            self.last_time = build.time;
-        }
-        (self.last_build, self.last_inputs) = (build.number, inputs);
     }
 }
 

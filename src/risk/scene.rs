@@ -5,7 +5,7 @@
 use foldhash::HashMap;
 
 use super::history::{History, Subject, days_between, package_key, test_key};
-use super::record::{HALF_LIVES, TestRecord};
+use super::record::{HALF_LIVES, LONGEST, TestRecord};
 use super::words::Changed;
 use super::{ChangeSignals, Changeset, SHORTEST, Signal, Signals};
 
@@ -110,7 +110,8 @@ impl<'s> Scene<'s> {
             }
             // So far, all are zero for a clean record. A flaky test's is drawn towards that.
             signals.0.iter_mut().for_each(|signal| *signal *= trust);
-            signals[Signal::FlakeRate] = record.flake_rate();
+            signals[Signal::FlakeRate] =
+                record.trouble().map_or(0.0, |it| it.flakes / (record.decayed_runs(LONGEST) + 1.0));
             signals[Signal::IdleDays] = ln_1p(days_between(record.last_time, self.time));
             signals[Signal::IdleBuilds] = ln_1p((self.history.builds - record.last_build) as f32);
         }
@@ -127,8 +128,9 @@ impl<'s> Scene<'s> {
         signals[Signal::ClosestName] = likeness.closest_name;
         signals[Signal::SameSubject] = f32::from(likeness.has_same_subject);
 
-        let must_run = record.is_none_or(|record| record.streak > 0) || likeness.has_same_name;
-        let (recent, has_duration) = (record.map_or(0, |record| record.recent), duration.is_some());
+        let must_run = record.is_none_or(TestRecord::is_failing) || likeness.has_same_name;
+        let (recent, has_duration) =
+            (record.and_then(TestRecord::trouble).map_or(0, |trouble| trouble.recent), duration.is_some());
         let idle_seconds = record.map_or(0, |record| self.time.saturating_sub(record.last_time));
         Profile {
             runs: record.map_or(0, |record| record.runs),
@@ -146,25 +148,25 @@ impl<'s> Scene<'s> {
     }
 
     fn add_failures(&self, record: &TestRecord, signals: &mut Signals) {
-        signals[Signal::Blame] = ((record.blame + 0.02) / (record.fair_blame + 0.02)).ln();
-        if !record.has_ever_failed() {
-            return;
-        }
+        let blame = record.trouble().map_or(0.0, |trouble| trouble.blame);
+        signals[Signal::Blame] = ((blame + 0.02) / (record.fair_blame + 0.02)).ln();
+        let Some(trouble) = record.trouble().filter(|trouble| trouble.burst > 0.0) else { return };
         for (index, signal) in [Signal::Rate0, Signal::Rate1, Signal::Rate2, Signal::Rate3].into_iter().enumerate() {
-            signals[signal] = ln_1p(100.0 * HALF_LIVES[index] * record.failure_rate(index));
+            let rate = trouble.failure_sums[index] / (record.decayed_runs(index) + 1.0);
+            signals[signal] = ln_1p(100.0 * HALF_LIVES[index] * rate);
         }
         let recency = |ago: f32, horizon: f32| ((1.0 + horizon) / (1.0 + ago)).ln().max(0.0);
-        signals[Signal::RecentFailures] = ln_1p(failures_in(record.recent, 20) as f32);
-        signals[Signal::RunsRecency] = recency(record.runs_since_failure as f32, RECENT_RUNS);
-        signals[Signal::DaysRecency] = recency(days_between(record.failure_time, self.time), RECENT_DAYS);
-        let passes = (record.decayed_runs() - record.failures).max(0.0);
-        signals[Signal::BreakageRate] = ln_1p(1000.0 * record.breakages / (passes + 2.0));
-        if record.streak > 0 {
+        signals[Signal::RecentFailures] = ln_1p(failures_in(trouble.recent, 20) as f32);
+        signals[Signal::RunsRecency] = recency(trouble.runs_since_failure as f32, RECENT_RUNS);
+        signals[Signal::DaysRecency] = recency(days_between(trouble.failure_time, self.time), RECENT_DAYS);
+        let passes = (record.decayed_runs(LONGEST) - trouble.failures).max(0.0);
+        signals[Signal::BreakageRate] = ln_1p(1000.0 * trouble.breakages / (passes + 2.0));
+        if trouble.streak > 0 {
+            let repeats = (trouble.failures - trouble.fixes).max(0.0);
             signals[Signal::Failing] = 1.0;
-            signals[Signal::Streak] = ln_1p(record.streak as f32);
-            signals[Signal::Persistence] =
-                (((record.failures - record.fixes).max(0.0) + 0.5) / (record.fixes + 1.0)).ln();
-            signals[Signal::Burst] = record.burst.ln();
+            signals[Signal::Streak] = ln_1p(trouble.streak as f32);
+            signals[Signal::Persistence] = ((repeats + 0.5) / (trouble.fixes + 1.0)).ln();
+            signals[Signal::Burst] = trouble.burst.ln();
             signals[Signal::FailingIdleDays] = ln_1p(days_between(record.last_time, self.time));
         }
     }

@@ -186,9 +186,15 @@ fn a_new_layout_has_a_new_format() {
     fn size<T: rkyv::Archive>() -> usize {
         size_of::<T::Archived>()
     }
-    let sizes =
-        [size::<Learner>(), size::<Lesson>(), size::<Example>(), size::<record::TestRecord>(), size::<trail::Trail>()];
-    assert_eq!((Learner::FORMAT, sizes), (1, [400, 192, 224, 128, 36]));
+    let sizes = [
+        size::<Learner>(),
+        size::<Lesson>(),
+        size::<Example>(),
+        size::<record::TestRecord>(),
+        size::<record::Trouble>(),
+        size::<trail::Trail>(),
+    ];
+    assert_eq!((Learner::FORMAT, sizes), (2, [400, 192, 224, 40, 80, 36]));
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Project {
         let recalled = self.memory().recall();
         let analysis = self.analyze(on_package)?;
         let outlook = Outlook::new(self, recalled.wait(), analysis.change.paths.clone(), limits);
-        if !outlook.learner.is_empty() {
+        if outlook.learner.knows_graph() {
             analysis.count_files();
         }
         Ok((analysis, outlook))

@@ -180,12 +180,19 @@ fn a_plan_has_durations_and_counts_of_changed_files() {
     import(&repo, named(0..1), is_odd);
     repo.run("test HEAD~1 --write-plan ../plan.json").success();
     let plan: Json = serde_json::from_str(&repo.sh("cat ../plan.json")).unwrap();
-    let tests = plan.get("job").unwrap_or(&plan)["tests"].as_array().unwrap();
+    let tests = plan["job"]["tests"].as_array().unwrap();
     for (label, files) in NEAREST_FIRST.into_iter().zip(1..) {
         let task = tests.iter().find(|task| task["label"] == label).unwrap();
         assert_eq!((&task["reached_by"], &task["millis"]), (&files.into(), &61_000.into()));
     }
     assert_eq!(repo.run("test HEAD~1 --recall 0.9 --shard 1/2 --dry-run").status, Some(2));
+}
+
+#[test]
+fn many_changed_files_are_counted_from_a_sample() {
+    let repo = Repo::with("for n in $(seq 128); do files app/fixtures/$n.json; done; commit");
+    repo.run("test HEAD~1 --write-plan ../plan.json").success();
+    assert!(repo.sh("tr -d ' \n' <../plan.json").contains(r#""reached_by":128"#));
 }
 
 #[test]
