@@ -41,6 +41,18 @@ impl<'s> Seeds<'s> {
         seeds
     }
 
+    /// The targets whose own definition or sources changed, whatever else reaches them as directly.
+    pub fn edited(&self) -> RoaringBitmap {
+        let mut edited = RoaringBitmap::new();
+        for seed in self.list.iter().filter(|seed| seed.reason <= Reason::Rule) {
+            match self.head.kind(seed.node) {
+                Kind::Source => edited.extend(self.head.dependents(seed.node).map(|user| user.0)),
+                _ => edited.extend((seed.distance == 1).then_some(seed.node.0)),
+            }
+        }
+        edited
+    }
+
     /// Each node that a changed path touches, with that path.
     pub fn starts(&self) -> Vec<(NodeId, Cause)> {
         self.list.iter().map(|seed| (seed.node, seed.cause)).collect()

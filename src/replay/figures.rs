@@ -71,7 +71,7 @@ impl Quality {
 }
 
 impl Estimate {
-    /// The sum of the parts over the sum of the wholes. The unit of sampling is the build, since its tests fail together.
+    /// The sum of the parts over the sum of the wholes. The unit of sampling is the build, whose tests fail together.
     pub fn ratio(builds: impl Iterator<Item = (f64, f64)>) -> Option<Self> {
         let builds = builds.filter(|(_, whole)| *whole > 0.0).collect_vec();
         let (count, total) = (builds.len() as f64, builds.iter().map(|(_, whole)| whole).sum::<f64>());

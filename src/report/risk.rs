@@ -76,7 +76,7 @@ fn opening(advice: &Advice) -> Vec<String> {
             format!("Too few tested changes were like it to give a rate. Overall, changes {}.", broke(overall))
         }
         (None, _) => format!(
-            "No rate of breakage is given: that takes results for {FEWEST_CHANGES} changes, and there are results for {}.",
+            "No rate of breakage is given: that takes {FEWEST_CHANGES} tested changes, and there are {}.",
             advice.tested_changes
         ),
     };

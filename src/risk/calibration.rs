@@ -23,7 +23,7 @@ pub struct Evidence {
     failures: Vec<f64>,
     /// The lowest merit first.
     stakes: Vec<Stake>,
-    /// Whether most builds came with distances. If not, the graph must have no part in a merit that is held against them.
+    /// Whether most builds came with distances. If not, no merit that is held against them may use the graph.
     pub has_graph: bool,
 }
 

@@ -40,6 +40,9 @@ pub struct Pick<'p> {
     /// Whether no selection flag may leave it out.
     #[serde(skip)]
     pub always_runs: bool,
+    /// Whether its own source or definition changed, which its reason does not show if a broader one is as near.
+    #[serde(skip)]
+    pub is_edited: bool,
     /// How long it is expected to run, if it has run before.
     #[serde(skip)]
     pub seconds: Option<f64>,
@@ -68,12 +71,24 @@ pub struct Limits {
 impl<'p> Pick<'p> {
     pub fn new(label: impl Into<Cow<'p, str>>, distance: u32, score: f64, reason: Reason, cause: &'p str) -> Self {
         let (label, seconds, reached_by, timeout) = (label.into(), None, None, None);
-        Self { label, distance, score, reason, cause, always_runs: false, seconds, reached_by, waited: 0, timeout }
+        Self {
+            label,
+            distance,
+            score,
+            reason,
+            cause,
+            always_runs: false,
+            is_edited: false,
+            seconds,
+            reached_by,
+            waited: 0,
+            timeout,
+        }
     }
 
     /// Whether the test's own source or definition changed, or may have.
     pub fn is_changed(&self) -> bool {
-        self.distance == 1 && self.reason <= Reason::Rule
+        self.is_edited || self.distance == 1 && self.reason <= Reason::Rule
     }
 
     pub fn candidate(&self, place: usize) -> Candidate<'_> {

@@ -7,7 +7,7 @@ use super::cuts::{Cuts, Entry};
 use super::judge::{Fit, Judge, Setting};
 use super::{Limits, Note, Pick, Plan, Policy};
 use crate::label;
-use crate::risk::{self, Changeset, Evidence, Learner, Scene};
+use crate::risk::{self, Candidate, Changeset, Evidence, Learner, Scene};
 
 /// A named policy is fitted again when the builds have grown by one part in this many, or by `MOST_UNFITTED`.
 const STALE_AFTER: u32 = 10;
@@ -29,6 +29,8 @@ struct Rater<'r> {
     scene: Scene<'r>,
     setting: Setting,
     evidence: Option<&'r Evidence>,
+    /// If not, some commands do not count the changed files, and all must give the same order.
+    knows_graph: bool,
 }
 
 impl Planner {
@@ -66,7 +68,7 @@ impl Planner {
         let evidence = judge.held_out.as_ref().or(self.evidence.as_ref().map(|(evidence, _)| evidence));
         let scene = learner.scene(change);
         let setting = Setting { time: change.time, change: scene.change.values() };
-        let rater = Rater { learner, judge, scene, setting, evidence };
+        let rater = Rater { learner, judge, scene, setting, evidence, knows_graph: learner.knows_graph() };
         let entries = tests.par_iter_mut().with_min_len(512).enumerate().map(|(place, test)| rater.rate(place, test));
         let entries = in_order(entries.collect(), &tests);
         let entries =
@@ -96,7 +98,8 @@ impl Planner {
 impl Rater<'_> {
     /// Also tells the pick what is known of its duration.
     fn rate(&self, place: usize, test: &mut Pick) -> Entry {
-        let (profile, is_default) = (self.scene.profile(test.candidate(place)), self.judge.defers_to_default());
+        let candidate = Candidate { reached_by: test.reached_by.filter(|_| self.knows_graph), ..test.candidate(place) };
+        let (profile, is_default) = (self.scene.profile(candidate), self.judge.defers_to_default());
         let seconds = f64::from(profile.seconds);
         let priority = match self.judge.policy {
             _ if is_default => self.learner.order.odds(&profile.signals) * test.file_weight() / seconds,

@@ -32,6 +32,7 @@ pub struct Analysis {
     pub warnings: Vec<String>,
     /// The tests with a tag that always runs.
     pub(super) always: RoaringBitmap,
+    edited: RoaringBitmap,
     starts: Vec<(NodeId, Cause)>,
     /// Once they are asked for.
     counts: OnceLock<FileCounts>,
@@ -84,8 +85,8 @@ impl Analysis {
             rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
         let base = project.base.as_ref().map(|base| base.id);
         let head = (!project.with_work_tree).then_some(project.head.id);
-        let (starts, counts) = (seeds.starts(), OnceLock::new());
-        Ok(Self { base, head, graph, change, risks, reach, scored, warnings, always, starts, counts })
+        let (edited, starts, counts) = (seeds.edited(), seeds.starts(), OnceLock::new());
+        Ok(Self { base, head, graph, change, risks, reach, scored, warnings, always, edited, starts, counts })
     }
 
     /// From now on, a pick says how many changed files reach it. That takes another search.
@@ -105,7 +106,7 @@ impl Analysis {
             None if always_runs => Pick::new(label, 1, 0.0, Reason::Rule, config::FILE_NAME),
             None => return None,
         };
-        Some(Pick { always_runs, ..pick })
+        Some(Pick { always_runs, is_edited: pick.distance == 1 && self.edited.contains(node.0), ..pick })
     }
 
     /// The affected tests and the other affected targets, in no order. One of the latter may come twice.

@@ -98,6 +98,16 @@ fn new_changed_and_failing_tests_run_whatever_the_budget() {
 }
 
 #[test]
+fn a_changed_test_runs_though_a_global_change_is_as_near() {
+    let repo = Repo::with(
+        r#"swap app/BUILD '"server_test.cc"' '"cases.cc"'; files app/cases.cc; commit
+        add .bazelrc 'build --copt=-O2'; edit app/cases.cc; swap net/BUILD 'deps = [":http"]' 'deps = [":http"], args = ["-v"]'; commit"#,
+    );
+    import(&repo, named(0..1), is_odd);
+    assert_eq!(repo.labels("HEAD~1 --budget 1s"), ["//app:server_test", "//app:smoke", "//net:http_test"]);
+}
+
+#[test]
 fn a_recall_skips_once_there_are_enough_failures() {
     let repo = Repo::with(EDIT);
     import(&repo, named(0..9), is_odd);

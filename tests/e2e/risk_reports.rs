@@ -67,7 +67,7 @@ fn advice_states_no_rate_without_history() {
     exit 0
     --- stdout
     This change to 1 file affects 3 of 4 tests.
-    No rate of breakage is given: that takes results for 20 changes, and there are results for 0.
+    No rate of breakage is given: that takes 20 tested changes, and there are 0.
 
     Files
       base/strings.h: no changes in 56 days.
