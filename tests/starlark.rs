@@ -429,6 +429,12 @@ mod errors {
     }
 
     #[test]
+    fn the_length_of_a_range_is_a_small_int() {
+        assert_eq!(result("return range(-1, (1 << 63) - 2)[-1]"), "9223372036854775805");
+        assert_eq!(error("range(-2, (1 << 63) - 1)[1:]").message(), "the ends of a range are too far apart");
+    }
+
+    #[test]
     fn recursion_is_refused() {
         assert_snapshot!(shown("def f():\n    f()\nf()\n"), @"
         Runtime: a.bzl:2: `f` calls itself, which Starlark does not allow

@@ -18,6 +18,8 @@ pub fn new(args: &Args) -> Result<Value> {
         None => (0, first.int()?),
     };
     match step.map_or(Ok(1), Value::int)? {
+        // Lengths and indexes are small ints.
+        _ if stop.abs_diff(start) > i64::MAX as u64 => bail!("the ends of a range are too far apart"),
         0 => bail!("the step of a range cannot be zero"),
         step => Ok(Value::object(Range { start: start.into(), stop: stop.into(), step: step.into() })),
     }
