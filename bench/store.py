@@ -15,10 +15,10 @@ HERE = Path(__file__).resolve().parent
 ROUNDS = 21
 
 
-def run(*command: str | Path) -> tuple[float, float]:
+def run(*command: str | Path, errors: int | None = None) -> tuple[float, float]:
     """Returns its seconds and its peak megabytes."""
     start = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed")
