@@ -140,6 +140,11 @@ impl Trigger {
         self.paths.iter().map(|path| path.trim().trim_start_matches("./").trim_matches('/'))
     }
 
+    /// For a folder that stands for all that is in it.
+    pub fn may_fire_in(&self, folder: &str) -> bool {
+        folder.is_empty() || self.globs().any(|glob| Glob::new(glob).with_dotfiles().may_enter(folder))
+    }
+
     /// A pattern that names a folder covers all that is in it.
     pub fn fires_on(&self, path: &str) -> bool {
         self.globs().any(|glob| crate::label::ancestors(path).any(|path| Glob::new(glob).with_dotfiles().matches(path)))

@@ -28,6 +28,8 @@ pub struct Bazel {
     workspace: PathBuf,
     /// Set where the server is ours to shut down, and not the user's.
     output_base: Option<PathBuf>,
+    /// Variables that may hold a password, since Bazel puts its environment in the events that it uploads.
+    withheld: Vec<&'static str>,
 }
 
 /// Whether a `MODULE.bazel` is the one that Bazel 7 writes where there is none, which has only a comment.
@@ -40,13 +42,25 @@ impl Bazel {
     pub fn new(program: &Path, workspace: &Path) -> Self {
         // A bare name is looked up on the PATH. Any other must keep its meaning in the workspace's folder.
         let absolute = std::path::absolute(program).ok().filter(|_| program.components().count() > 1);
-        Self { program: absolute.unwrap_or(program.into()), workspace: workspace.into(), output_base: None }
+        Self {
+            program: absolute.unwrap_or(program.into()),
+            workspace: workspace.into(),
+            output_base: None,
+            withheld: vec!["TAPSEL_STORE"],
+        }
+    }
+
+    pub fn without(mut self, variable: &'static str) -> Self {
+        self.withheld.push(variable);
+        self
     }
 
     fn command(&self, name: &str) -> Command {
         let mut command = Command::new(&self.program);
-        // The store's URL may hold a password, and Bazel puts its environment in the events that it uploads.
-        command.current_dir(&self.workspace).stdin(Stdio::null()).env_remove("TAPSEL_STORE");
+        command.current_dir(&self.workspace).stdin(Stdio::null());
+        for name in &self.withheld {
+            command.env_remove(name);
+        }
         if let Some(output_base) = &self.output_base {
             // The server ends by itself if tapsel is killed.
             command.arg(flag("--output_base=", output_base)).arg("--max_idle_secs=60");

@@ -74,6 +74,11 @@ impl Running {
                 terminal::warn(&[problem.message]);
             }
         }
+        // Only the riskiest tests have run, which would flatter a recall.
+        let has_stopped = self.fail_fast && tally.exit != Exit::SUCCESS || tally.exit == Exit::INTERRUPTED;
+        if tally.is_recorded && has_stopped && !tally.not_run(job).is_empty() {
+            terminal::warn(work.project.memory().note_cut_short(&work.checkout.commit.id.to_string()).as_slice());
+        }
         if tally.is_recorded && !crate::bazel::is_interrupted() {
             context.learn(&work.project.memory());
         }

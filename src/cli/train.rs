@@ -1,31 +1,28 @@
 //! `tapsel train`
 
 use super::context::Context;
-use super::terminal::{self, Failure};
+use super::terminal::{self, Failure, Format};
 use crate::replay::Training;
 use crate::report::train as report;
 
 /// Learn from all recorded results anew, and report how well the order and a recall did on the latest
 #[derive(clap::Args)]
 #[command(after_help = "\
+Example:
+  tapsel train --format json
+
 `test` and `results import` keep the model up to date by themselves. Run this to see how good it is, or after
 fetching commits that the clone lacked when their results came.")]
 pub struct Args {
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, default_value = "table")]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let memory = context.memory();
     let training = terminal::with_progress(context.quiet, Context::LEARNING, |tick| Training::run(&memory, tick))?;
     match args.format {
-        Format::Text => terminal::print(|out| report::page(&training).text(out), true),
+        Format::Table => terminal::print(|out| report::page(&training).text(out), true),
         Format::Json => terminal::print(|out| report::json(out, &training), false),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bazel::Program;
 use super::context::{Context, Files};
-use super::terminal::{self, Failure};
+use super::terminal::{self, Failure, Format};
 use crate::problem::Problem;
 use crate::report::verify as report;
 use crate::selector::verify::{self, Verdict};
@@ -19,19 +19,13 @@ pub struct Args {
     revs: Option<String>,
     #[command(flatten)]
     files: Files,
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, default_value = "table")]
     format: Format,
     /// List every difference, and not only the first few of each kind
     #[arg(long)]
     all: bool,
     #[command(flatten)]
     bazel: Program,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
@@ -46,7 +40,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     };
     terminal::warn(&outcome.warnings);
     match args.format {
-        Format::Text => terminal::print(|out| report::text(out, &outcome, args.all), true),
+        Format::Table => terminal::print(|out| report::text(out, &outcome, args.all), true),
         Format::Json => terminal::print(|out| report::json(out, &outcome), false),
     }?;
     if outcome.count(Verdict::Missing) > 0 {

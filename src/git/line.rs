@@ -1,5 +1,7 @@
 //! Branches, and the first-parent line of the main one.
 
+use bstr::ByteSlice;
+
 use super::{Id, Repository};
 
 impl Repository {
@@ -20,6 +22,18 @@ impl Repository {
         };
         let local = || ["main", "master", "trunk"].into_iter().find_map(|name| resolved(&format!("refs/heads/{name}")));
         resolved(&format!("refs/remotes/{remote}")).or_else(local).unwrap_or(if own.is_empty() { remote } else { own })
+    }
+
+    /// When HEAD last moved, or a tracked file other than those named `except` was last written, in seconds since 1970.
+    pub fn last_touched(&self, except: &str) -> Option<i64> {
+        let (handle, folder) = (self.handle.lock(), self.work_dir.as_ref()?);
+        let moved = handle.reflog("HEAD").ok().and_then(|log| Some(log.get(0)?.committer().when().seconds()));
+        let index = handle.index().ok();
+        let paths = index.iter().flat_map(git2::Index::iter).map(|entry| folder.join(entry.path.to_path_lossy()));
+        let written = paths
+            .filter(|path| !path.ends_with(except))
+            .filter_map(|path| path.symlink_metadata().ok()?.modified().ok());
+        written.filter_map(|time| Some(jiff::Timestamp::try_from(time).ok()?.as_second())).chain(moved).max()
     }
 
     /// Whether `commit` is `ancestor` or comes after it.

@@ -130,8 +130,10 @@ impl<'s> Seeds<'s> {
 
     fn add_trigger(&mut self, trigger: &Trigger, sightings: &[(String, Cause, bool)]) {
         let (head, root) = (self.head, &self.head.setup.layout.sites[0].folder);
-        let fired =
-            sightings.iter().filter(|(path, ..)| label::below(root, path).is_some_and(|path| trigger.fires_on(path)));
+        let fired = sightings.iter().filter(|(path, _, is_folder)| {
+            let within = label::below(root, path).or(label::below(path, root).filter(|_| *is_folder).map(|_| ""));
+            within.is_some_and(|path| trigger.fires_on(path) || *is_folder && trigger.may_fire_in(path))
+        });
         let (Some(cause), Ok(scope)) = (fired.map(|(_, cause, _)| *cause).min(), Scope::parse(&trigger.targets, ""))
         else {
             return;

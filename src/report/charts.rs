@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use super::estimates::percent;
 use super::number;
 use super::page::{Axis, Bars, Plot, Point, Section};
-use super::replay::percent;
 use crate::replay::{Distances, Measures};
 
 /// There are no more colours.

@@ -34,6 +34,9 @@ fn verdict(inquiry: &Inquiry) -> (&'static str, String) {
         ),
         (Finding::NotSure, _) if was_run => ("not sure", "the runs cannot tell the suspects apart".into()),
         (Finding::NotSure, 0) => ("not sure", "no changelist in between affects the test".into()),
+        (Finding::NotSure, 1) if inquiry.flake_rate == 0.0 => {
+            ("not sure", "no failure is recorded at the end of the range; --run settles it".into())
+        }
         (Finding::NotSure, 1) => ("not sure", "the test has flaked before; --run settles it".into()),
         (Finding::NotSure, _) => ("not sure", "several changelists affect the test; --run settles it".into()),
     }

@@ -1,7 +1,7 @@
 //! The report of `tapsel insights`.
 
+use super::estimates::{percent, with_margin};
 use super::page::{Axis, Bars, Page, Plot, Point, Section};
-use super::replay::{percent, with_margin};
 use super::{charts, count, number, span};
 use crate::replay::insights::{Burden, Chance, Histograms, Insights, Outcomes};
 

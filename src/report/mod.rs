@@ -3,6 +3,7 @@
 pub mod affected;
 mod charts;
 pub mod culprit;
+mod estimates;
 pub mod graph;
 pub mod insights;
 pub mod milestone;

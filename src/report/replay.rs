@@ -5,10 +5,11 @@ use std::io::{Result, Write};
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::estimates::{percent, plain, with_margin};
 use super::page::{Axis, Page, Plot, Point, Section};
 use super::{charts, count, number, span};
 use crate::replay::simulation::name;
-use crate::replay::{Estimate, Figures, Quality, Replay, Trial};
+use crate::replay::{Figures, Quality, Replay, Trial};
 use crate::results::csv::spreadsheet_safe;
 use crate::risk::Build;
 use crate::schedule::Plan;
@@ -149,23 +150,6 @@ fn remarks(row: &Row) -> impl Iterator<Item = String> {
     ];
     let remarks = remarks.into_iter().filter(|(number, ..)| *number > 0);
     remarks.map(|(number, what, noun)| format!("{} {what} {}.", row.title, count(number, noun)))
-}
-
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share).replace("-0.0%", "0.0%")
-}
-
-pub fn plain(estimate: Option<Estimate>, show: impl Fn(f64) -> String) -> String {
-    estimate.map_or("-".into(), |estimate| show(estimate.value))
-}
-
-pub fn with_margin(estimate: Option<Estimate>, show: impl Fn(f64) -> String) -> String {
-    match estimate {
-        Some(Estimate { value, interval: Some([low, high]) }) => {
-            format!("{} ±{:>5}", show(value), show((value - low).max(high - value)))
-        }
-        _ => plain(estimate, show),
-    }
 }
 
 impl<W: Write> Decisions<W> {

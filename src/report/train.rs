@@ -4,8 +4,9 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
+use super::estimates::{percent, plain, with_margin};
 use super::page::{Page, Section};
-use super::replay::{Row, percent, plain, quality, with_margin};
+use super::replay::{Row, quality};
 use super::{count, is_notable, number, span, write_json};
 use crate::replay::{Training, Trial};
 use crate::risk::{Pair, Tally, Theme, Timeout};

@@ -5,6 +5,7 @@ pub mod csv;
 pub mod input;
 pub mod junit;
 mod outcome;
+mod streaks;
 mod target;
 mod transitions;
 mod verdicts;

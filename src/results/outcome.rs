@@ -112,6 +112,11 @@ impl Status {
         matches!(self, Self::Passed | Self::Flaky)
     }
 
+    /// Whether there is no point in trying the test again on the same inputs.
+    pub fn is_answer(self) -> bool {
+        self.is_verdict() || self == Self::Skipped
+    }
+
     /// Whether it says anything about the code. An interrupted run or a lost worker does not.
     pub fn is_verdict(self) -> bool {
         self.is_failure() || self.is_pass()

@@ -27,7 +27,10 @@ pub(super) struct Group {
     pub branches: IndexSet<String, Hasher>,
     pub passed: RoaringBitmap,
     pub failed: RoaringBitmap,
+    /// These say how a test stands, but count for no rate.
     pub passed_in_cache: RoaringBitmap,
+    pub failed_in_cache: RoaringBitmap,
+    pub skipped: RoaringBitmap,
 }
 
 #[derive(Debug, PartialEq, serde::Serialize)]
@@ -44,7 +47,7 @@ pub struct Flake<'f> {
 
 impl Verdicts {
     pub fn add(&mut self, run: &Run, outcome: &Outcome) {
-        if !outcome.status.is_verdict() {
+        if !outcome.status.is_answer() {
             return;
         }
         let index = match &self.current {
@@ -55,12 +58,20 @@ impl Verdicts {
         let test = known.unwrap_or_else(|| self.tests.insert_full(outcome.target.clone()).0) as u32;
         let group = &mut self.groups[index];
         group.time = group.time.min(outcome.time);
-        if outcome.status.is_pass() {
-            (if outcome.is_cached { &mut group.passed_in_cache } else { &mut group.passed }).insert(test);
-        }
-        if !outcome.is_cached && outcome.status != Status::Passed {
-            group.failed.insert(test);
-        }
+        let set = match (outcome.status, outcome.is_cached) {
+            (Status::Skipped, _) => &mut group.skipped,
+            (status, true) if status.is_pass() => &mut group.passed_in_cache,
+            (_, true) => &mut group.failed_in_cache,
+            (status, false) if status.is_pass() => &mut group.passed,
+            (_, false) => &mut group.failed,
+        };
+        set.insert(test);
+        group.failed.extend((outcome.status == Status::Flaky && !outcome.is_cached).then_some(test));
+    }
+
+    /// For when only some tests' results are added. Which configurations are in use must still be judged by all runs.
+    pub fn add_run(&mut self, run: &Run, time: Timestamp) {
+        self.open(run, time);
     }
 
     fn open(&mut self, run: &Run, time: Timestamp) -> usize {
@@ -105,6 +116,15 @@ impl Verdicts {
 }
 
 impl Group {
+    pub fn failing(&self) -> RoaringBitmap {
+        (&self.failed | &self.failed_in_cache) - &self.passed
+    }
+
+    /// With those that flaked.
+    pub fn passing(&self) -> RoaringBitmap {
+        (&self.passed | &self.passed_in_cache) - self.failing()
+    }
+
     pub fn flaked(&self) -> RoaringBitmap {
         &self.passed & &self.failed
     }

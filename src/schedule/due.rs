@@ -21,7 +21,7 @@ pub struct Pace {
 pub struct Backlog {
     pub elapsed: SignedDuration,
     pub changelists: usize,
-    /// The tests that are owed with the new targets to build, and how many targets have waited as long as they may.
+    /// The targets that a cut could settle, and how many have waited as long as they may.
     pub owed: usize,
     pub overdue: usize,
     pub work: SignedDuration,

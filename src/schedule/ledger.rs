@@ -27,6 +27,8 @@ pub struct Debt {
     pub waited: u32,
     pub since: Timestamp,
     pub always_runs: bool,
+    /// Whether one of the changelists changed its own source or definition.
+    pub is_edited: bool,
 }
 
 /// How long a selection flag may keep a test waiting.
@@ -54,8 +56,19 @@ impl From<&Milestones> for Patience {
 
 impl Debt {
     pub fn new(pick: &Pick, is_test: bool, position: Position, now: Timestamp) -> Debt {
-        let Pick { distance, reason, cause, score: risk, always_runs, .. } = *pick;
-        Debt { is_test, position, distance, reason, cause: cause.into(), risk, waited: 0, since: now, always_runs }
+        let Pick { distance, reason, cause, score: risk, always_runs, is_edited, .. } = *pick;
+        Debt {
+            is_test,
+            position,
+            distance,
+            reason,
+            cause: cause.into(),
+            risk,
+            waited: 0,
+            since: now,
+            always_runs,
+            is_edited,
+        }
     }
 
     pub fn is_overdue(&self, patience: Patience, now: Timestamp) -> bool {
@@ -63,7 +76,7 @@ impl Debt {
     }
 
     fn add(&mut self, pick: &Pick, is_test: bool, position: Position) {
-        if pick.distance <= self.distance {
+        if (pick.distance, pick.reason) <= (self.distance, self.reason) {
             (self.distance, self.reason) = (pick.distance, pick.reason);
             pick.cause.clone_into(&mut self.cause);
         }
@@ -72,11 +85,12 @@ impl Debt {
         self.position = self.position.max(position);
         self.risk += pick.score;
         self.always_runs |= pick.always_runs;
+        self.is_edited |= pick.is_edited;
     }
 
     fn pick<'p>(&'p self, label: &'p str) -> Pick<'p> {
         let pick = Pick::new(label, self.distance, self.risk, self.reason, &self.cause);
-        Pick { always_runs: self.always_runs, waited: self.waited, ..pick }
+        Pick { always_runs: self.always_runs, is_edited: self.is_edited, waited: self.waited, ..pick }
     }
 }
 

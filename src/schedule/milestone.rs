@@ -15,6 +15,8 @@ pub struct Milestone {
     pub base: Option<String>,
     pub changelists: u32,
     pub time: Timestamp,
+    /// That of the store before the cut read its results.
+    pub revision: i64,
     /// The selection flags that it was cut with.
     pub rules: String,
     /// All that was owed at the cut.

@@ -4,7 +4,6 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Analysis, Filter, Outlook};
-use crate::label;
 use crate::problem::Result;
 use crate::risk::{Level, Precedent, Precedents, WINDOW_DAYS};
 
@@ -80,7 +79,7 @@ impl Advice {
             let (recent_failures, recent_runs) = (profile.failures_in(RECENT_RUNS), profile.runs.min(RECENT_RUNS));
             TestAdvice { label, distance: pick.distance, cause, recent_failures, recent_runs }
         });
-        let unsure_packages = plan.tests.iter().filter(|pick| label::is_wildcard(&pick.label)).count();
+        let unsure_packages = plan.tests.iter().filter(|pick| analysis.why_unsure(&pick.label).is_some()).count();
         let affected_tests = plan.tests.len() - unsure_packages;
         Ok(Self {
             changed_files: change.paths.len(),

@@ -109,12 +109,17 @@ impl Analysis {
         Some(Pick { always_runs, is_edited: pick.distance == 1 && self.edited.contains(node.0), ..pick })
     }
 
+    /// The nodes that the change reaches, and the tests that always run.
+    pub(super) fn affected(&self) -> impl Iterator<Item = NodeId> {
+        let unreached = self.always.iter().map(NodeId).filter(|node| self.reach.get(*node).is_none());
+        self.reach.nodes().map(|(node, _)| node).chain(unreached)
+    }
+
     /// The affected tests and the other affected targets, in no order. One of the latter may come twice.
     pub fn picks(&self, filter: &Filter) -> (Vec<Pick<'_>>, Vec<Pick<'_>>) {
         let graph = &self.graph;
-        let unreached = self.always.iter().map(NodeId).filter(|node| self.reach.get(*node).is_none());
         let (mut tests, mut builds) = (Vec::new(), Vec::new());
-        for node in self.reach.nodes().map(|(node, _)| node).chain(unreached) {
+        for node in self.affected() {
             match graph.kind(node) {
                 _ if filter.runs(graph, node) => tests.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
                 Kind::Rule if filter.builds => builds.extend(self.pick(node).filter(|_| filter.admits(graph, node))),

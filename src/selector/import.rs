@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Checkout, Project};
+use crate::bazel::LOCK_FILE;
 use crate::git::Repository;
 use crate::graph::Graph;
 use crate::problem::{Context, Problem, Result};
@@ -46,6 +47,7 @@ pub struct Importer<'i> {
     project: &'i Result<Project>,
     checkout: Lazy<'i, Result<Checkout>>,
     graph: Lazy<'i, Option<Graph>>,
+    last_touched: Lazy<'i, i64>,
     /// How many results were taken to be of what is checked out, and how many are too old for that.
     pub assumed: u64,
     pub too_old: u64,
@@ -82,7 +84,9 @@ impl<'i> Importer<'i> {
         };
         let graph = move || project.as_ref().ok()?.graph(&|| {}).ok();
         let (checkout, graph): (Lazy<_>, Lazy<_>) = (LazyCell::new(Box::new(checkout)), LazyCell::new(Box::new(graph)));
-        Self { claims, repository, project, checkout, graph, assumed: 0, too_old: 0 }
+        let last_touched: Lazy<_> =
+            LazyCell::new(Box::new(move || repository.and_then(|it| it.last_touched(LOCK_FILE)).unwrap_or(0)));
+        Self { claims, repository, project, checkout, graph, last_touched, assumed: 0, too_old: 0 }
     }
 
     pub fn read(&mut self, paths: &[PathBuf], recorder: &mut Recorder, on_result: &dyn Fn()) -> Result<()> {
@@ -193,7 +197,10 @@ impl<'i> Importer<'i> {
         let is_dirty = self.claims.is_dirty || stream.is_dirty().unwrap_or(run.is_dirty());
         run.edits = if is_dirty { Run::UNKNOWN_EDITS.into() } else { String::new() };
         run.branch = self.claims.branch.as_deref().or(stream.branch()).map_or(run.branch, String::from);
-        Ok(Origin { run, assumed_since: here.filter(|_| named.is_none()).map(|here| here.commit.time) })
+        Ok(Origin {
+            run,
+            assumed_since: here.filter(|_| named.is_none()).map(|here| here.commit.time.max(*self.last_touched)),
+        })
     }
 
     /// A commit that this clone lacks keeps the name that it was given, unless that is a revision gone wrong.
@@ -213,6 +220,6 @@ type Add<'a> = dyn FnMut(Source, &Run, &Outcome) -> Result<()> + 'a;
 
 struct Origin {
     run: Run,
-    /// If nothing named the commit, when the one that is checked out was made. Older results cannot be of it.
+    /// If nothing named the commit, since when the checkout has been as it is. Older results may be of another.
     assumed_since: Option<i64>,
 }

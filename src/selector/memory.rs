@@ -97,10 +97,11 @@ impl Memory {
         let (memory, mark) = (self.clone(), xxh3_64(commit.as_bytes()));
         let noted = Watched::start(move |_| {
             let Some(store) = memory.open(BRIEF_WAIT)? else { return Ok(()) };
-            let marks = cut_short(&store)?;
-            let kept = marks[marks.len().saturating_sub(MOST_CUT_SHORT - 1)..].iter().chain([&mark]);
-            let bytes: Vec<u8> = kept.flat_map(|mark| mark.to_le_bytes()).collect();
-            if marks.contains(&mark) { Ok(()) } else { store.put_blob(CUT_SHORT, 0, &bytes) }
+            store.edit_blob(CUT_SHORT, |bytes| {
+                let mark = mark.to_le_bytes();
+                let others = bytes.as_chunks().0.iter().rev().filter(|other| **other != mark).take(MOST_CUT_SHORT - 1);
+                Vec::from_iter(others).into_iter().rev().chain([&mark]).flatten().copied().collect()
+            })
         });
         let warning =
             |problem| format!("cannot note that tests were skipped, so this run may flatter later recalls: {problem}");

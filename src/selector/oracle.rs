@@ -45,7 +45,7 @@ impl<'o> Oracle<'o> {
 
     fn work_tree(&self) -> Option<Site<'_>> {
         let folder = self.project.repository.work_dir.clone()?;
-        let bazel = Bazel::new(self.program, &folder.join(&self.project.root));
+        let bazel = self.project.shield(Bazel::new(self.program, &folder.join(&self.project.root)));
         Some(Site { folder, bazel, on_target: self.on_target })
     }
 
@@ -53,7 +53,7 @@ impl<'o> Oracle<'o> {
         let scratch = self.scratch.get_or_init(Scratch::new).as_ref().map_err(Clone::clone)?;
         let folder = scratch.folder()?;
         self.project.repository.check_out(commit.id, &folder)?;
-        let bazel = scratch.bazel(self.program, &folder.join(&self.project.root));
+        let bazel = self.project.shield(scratch.bazel(self.program, &folder.join(&self.project.root)));
         Ok(Site { folder, bazel, on_target: self.on_target })
     }
 }

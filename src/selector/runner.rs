@@ -13,6 +13,7 @@ use crate::results::bep::Invocation;
 use crate::results::{Outcome, Run};
 use crate::schedule::job::{Job, Task};
 use crate::schedule::waves::Wave;
+use crate::store::Location;
 
 pub struct Runner<'r> {
     pub program: &'r Path,
@@ -37,7 +38,7 @@ impl Runner<'_> {
         base: &str,
         on_wave: &dyn Fn(&Wave, usize, usize),
     ) -> Result<Tally> {
-        let bazel = Bazel::new(self.program, &project.checked_out_dir()?);
+        let bazel = project.shield(Bazel::new(self.program, &project.checked_out_dir()?));
         let mut run = Run { base: base.into(), ..checkout.run() };
         let (waves, mut tally, mut recording) = (self.waves(job), Tally::default(), Recording::new(project));
         for (wave, number) in waves.iter().zip(1..) {
@@ -57,7 +58,7 @@ impl Runner<'_> {
             let results = results(&run, &tested.invocation, wave);
             tally.add(tested.exit, results.iter().map(|(_, outcome)| outcome), tested.invocation.broken());
             if has_ended && tested.reading.is_ok() && run.edits.is_empty() {
-                tally.completed.extend(completed(wave, &tested).map(String::from));
+                tally.completed.extend(completed(wave, &tested, &results).map(String::from));
             }
             recording.add(results);
             let is_hopeless = [Exit::INTERRUPTED, Exit::BAD_USAGE].contains(&tested.exit);
@@ -80,15 +81,18 @@ impl Runner<'_> {
 }
 
 /// The wave's wildcards and other targets that Bazel saw through to the end, with nothing that failed to build.
-fn completed<'w>(wave: &'w Wave, tested: &'w Tested) -> impl Iterator<Item = &'w str> {
+fn completed<'w>(wave: &'w Wave, tested: &'w Tested, results: &'w [(Run, Outcome)]) -> impl Iterator<Item = &'w str> {
     let Tested { exit, invocation, .. } = tested;
     let (sound, broken): (HashSet<&str>, HashSet<&str>) = (invocation.sound().collect(), invocation.broken().collect());
     let [loaded, faulty] =
         [&sound, &broken].map(|all| all.iter().map(|it| label::package_of(it)).collect::<HashSet<_>>());
+    let unanswered = results.iter().filter(|(_, outcome)| !outcome.status.is_answer());
+    let unanswered: HashSet<&str> = unanswered.map(|(_, outcome)| label::package_of(&outcome.target)).collect();
     let wildcards = wave.tests.iter().map(|task| task.label.as_str()).filter(|label| label::is_wildcard(label));
     wildcards.chain(wave.builds.iter().map(String::as_str)).filter(move |label| {
         let package = label::package_of(label);
         match (*exit == Exit::BUILD_FAILED, label::is_wildcard(label)) {
+            (_, true) if unanswered.contains(package) => false,
             (false, _) => !invocation.is_cut_short,
             (true, true) => !invocation.is_cut_short && loaded.contains(package) && !faulty.contains(package),
             (true, false) => sound.contains(label) && !broken.contains(label),
@@ -110,6 +114,11 @@ fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome
 }
 
 impl Project {
+    /// Keeps the store's password from Bazel. With another kind of store, that variable is the tests' own.
+    pub(super) fn shield(&self, bazel: Bazel) -> Bazel {
+        if matches!(self.store, Ok(Location::Postgres(_))) { bazel.without("PGPASSWORD") } else { bazel }
+    }
+
     /// The workspace's folder on disk, for work that cannot do without.
     pub fn checked_out_dir(&self) -> Result<std::path::PathBuf> {
         self.work_dir().ok_or_else(|| Problem::new("a bare repository has no files to test").hint("clone it first"))

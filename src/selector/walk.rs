@@ -111,9 +111,7 @@ impl Project {
         };
         let mut analysis = Analysis::of(self, Some(before), graph.clone(), change, risks, always.clone(), judge)?;
         (analysis.base, analysis.head) = (Some(parent.id), Some(commit.id));
-        let unreached = always.iter().map(NodeId).filter(|node| analysis.reach.get(*node).is_none());
-        let affected = analysis.reach.nodes().map(|(node, _)| node).chain(unreached);
-        let tests = affected.filter(|node| is_runnable(graph, *node)).collect();
+        let tests = analysis.affected().filter(|node| is_runnable(graph, *node)).collect();
         Ok(Step { commit: commit.clone(), identity: identities(&author), author, analysis, tests })
     }
 

@@ -12,8 +12,17 @@ impl Store {
 
     /// It covers the results up to `revision`. One that covers more stays in its place.
     pub fn put_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
+        self.write(|| self.set_blob(name, revision, bytes))
+    }
+
+    /// For one that covers no results. No other writer comes between the reading and the writing.
+    pub fn edit_blob(&self, name: &str, edit: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Result<()> {
+        self.write(|| self.set_blob(name, 0, &edit(self.blob(name)?.unwrap_or_default())))
+    }
+
+    fn set_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
         let sql = "INSERT INTO tapsel_blobs VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE
             SET revision = excluded.revision, bytes = excluded.bytes WHERE tapsel_blobs.revision <= excluded.revision";
-        self.write(|| self.database.execute(sql, &[name.into(), revision.into(), Value::Bytes(bytes)]).map(drop))
+        self.database.execute(sql, &[name.into(), revision.into(), Value::Bytes(bytes)]).map(drop)
     }
 }

@@ -21,22 +21,15 @@ pub struct Marker {
     pub commit: String,
     pub position: Position,
     pub is_baseline: bool,
-    pub key: String,
 }
 
 impl Store {
     /// Oldest first.
     pub fn markers(&self) -> Result<Vec<Marker>> {
-        let sql = "SELECT id, commit_id, position, is_baseline, job_key FROM tapsel_milestones ORDER BY id";
+        let sql = "SELECT id, commit_id, position, is_baseline FROM tapsel_milestones ORDER BY id";
         self.database.all(sql, &[], |row| {
             let (id, position) = (row.integer(0)? as u32, row.integer(2)? as Position);
-            Ok(Marker {
-                id,
-                commit: row.text(1)?.into(),
-                position,
-                is_baseline: row.integer(3)? != 0,
-                key: row.text(4)?.into(),
-            })
+            Ok(Marker { id, commit: row.text(1)?.into(), position, is_baseline: row.integer(3)? != 0 })
         })
     }
 
@@ -54,14 +47,36 @@ impl Store {
     pub fn add_milestone(&self, milestone: &Milestone, key: &str, commits: &[String]) -> Result<bool> {
         let (Milestone { id, commit, position, .. }, document) = (milestone, pack(milestone)?);
         let is_baseline = i64::from(milestone.is_baseline()).into();
-        let row =
-            [(*id).into(), Value::Text(commit), (*position).into(), is_baseline, key.into(), Value::Bytes(&document)];
+        let row = [(*id).into(), Value::Text(commit), (*position).into(), is_baseline, Value::Bytes(&document)];
         let line = commits.iter().rev().zip((0..=*position).rev());
         let line: Vec<[Value; 2]> = line.map(|(commit, position)| [position.into(), Value::Text(commit)]).collect();
         self.write(|| {
             let is_new = self.database.insert("tapsel_milestones", &[row])? == 1;
-            self.database.insert("tapsel_changelists", if is_new { &line } else { &[] }).map(|_| is_new)
+            if is_new {
+                self.database.insert("tapsel_changelists", &line)?;
+                self.set_key(key, *id)?;
+            }
+            Ok(is_new)
         })
+    }
+
+    /// The milestone that a job of this name got.
+    pub fn milestone_of(&self, key: &str) -> Result<Option<u32>> {
+        let sql = "SELECT milestone FROM tapsel_job_keys WHERE job_key = $1 AND job_key <> ''";
+        Ok(self.database.all(sql, &[key.into()], |row| Ok(row.integer(0)? as u32))?.pop())
+    }
+
+    pub fn put_key(&self, key: &str, milestone: u32) -> Result<()> {
+        self.write(|| self.set_key(key, milestone))
+    }
+
+    fn set_key(&self, key: &str, milestone: u32) -> Result<()> {
+        let sql = "INSERT INTO tapsel_job_keys VALUES ($1, $2) ON CONFLICT (job_key) DO UPDATE SET milestone = $2";
+        self.database.execute(sql, &[key.into(), milestone.into()]).map(drop)
+    }
+
+    pub fn has_shifts(&self) -> Result<bool> {
+        Ok(!self.database.all("SELECT milestone FROM tapsel_shifts LIMIT 1", &[], |_| Ok(()))?.is_empty())
     }
 
     /// Those of this milestone and later ones, by when they began.

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::sql::{ROWS_A_STATEMENT, Row, Value, damaged};
 use super::{Revision, Store};
 use crate::problem::Result;
-use crate::results::{Outcome, Run, Sink, Status};
+use crate::results::{Outcome, Run, Sink, Status, Verdicts};
 
 /// Which results are wanted. The default is all.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +18,7 @@ pub struct Query<'q> {
     pub after: Revision,
     /// Only those of runs that began at or after this time.
     pub since: Option<Timestamp>,
+    pub only_failures: bool,
     pub targets: Option<&'q [String]>,
     /// With these, runs are in order only within each few hundred commits.
     pub commits: Option<&'q [String]>,
@@ -38,6 +39,29 @@ impl Store {
             }
         }
         Ok(revision)
+    }
+
+    /// What the results of the runs that are `wanted` add up to. `each` sees those results too.
+    pub fn verdicts(
+        &self,
+        query: &Query,
+        wanted: impl Fn(&Run) -> bool,
+        mut each: impl FnMut(&Run, &Outcome),
+    ) -> Result<Verdicts> {
+        let mut verdicts = Verdicts::default();
+        self.results(query, &mut |run, outcome| {
+            if wanted(run) {
+                verdicts.add(run, outcome);
+                each(run, outcome);
+            }
+            Ok(())
+        })?;
+        if query.targets.is_some() {
+            let sql = "SELECT time, commit_id, invocation, configuration, edits, branch, base FROM tapsel_runs WHERE edits = ''";
+            let runs = self.database.all(sql, &[], |row| Ok((run(row)?, row.time(0)?)))?;
+            runs.iter().filter(|(run, _)| wanted(run)).for_each(|(run, time)| verdicts.add_run(run, *time));
+        }
+        Ok(verdicts)
     }
 
     /// No commits means all.
@@ -65,6 +89,11 @@ impl Store {
 
         values.push(revision.into());
         conditions += &format!(" AND o.revision > $1 AND o.revision <= ${}", values.len());
+        if query.only_failures {
+            let failures =
+                Status::ALL.iter().filter(|(status, _)| status.is_failure()).map(|(status, _)| *status as i64);
+            conditions += &format!(" AND o.status IN ({})", failures.format(", "));
+        }
         if let Some(targets) = query.targets {
             let wanted: HashSet<&String> = targets.iter().collect();
             let ids = labels.names.iter().positions(|label| wanted.contains(label)).map(|id| id as i64);

@@ -291,3 +291,10 @@ fn the_settings_in_the_docs_are_valid() {
     repo.write("tapsel.toml", page.split("```toml").nth(1).unwrap().split("```").next().unwrap());
     assert_eq!(repo.labels("--files net/http_test.cc"), ["//net:http_test"]);
 }
+
+#[test]
+fn a_trigger_fires_for_a_folder_that_may_hold_its_paths() {
+    let repo = Repo::with("files deploy/x/a.yaml");
+    repo.write("tapsel.toml", "[[triggers]]\npaths = ['deploy/**/*.yaml']\ntargets = ['//app:smoke']");
+    assert_eq!((repo.labels("--files deploy"), repo.labels("--files docs")), (vec!["//app:smoke".into()], vec![]));
+}

@@ -56,6 +56,7 @@ fn a_commit_is_named_only_when_that_is_the_truth() {
 fn a_missing_end_is_asked_for() {
     let repo = repo();
     assert!(repo.run("culprit //app:server_test").stderr.contains("no failure of //app:server_test is recorded"));
+    assert_eq!(repo.run("culprit //app:server_test --good far --format json").json()["verdict"], "not sure");
     repo.record("bad", &["//app:server_test FAILED"]);
     assert!(repo.run("culprit //app:server_test").stderr.contains("--good"));
     assert_eq!(repo.run("culprit //app:server_test --good far --format json").json()["commit"], repo.id("near"));

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::repo::Repo;
 
-/// A day after the commits of a `Repo`.
-const START: &str = "2024-01-02T12:00:00Z";
+/// After the commits and the files of a `Repo`.
+const START: &str = "2090-01-02T12:00:00Z";
 
 fn stream(events: &[Value]) -> String {
     let started = json!({"id": {"started": {}}, "started": {"uuid": "u1", "startTime": START}});
@@ -139,13 +139,18 @@ fn results_are_not_added_again_at_a_later_commit() {
 }
 
 #[test]
-fn results_from_before_head_wait_to_be_placed() {
-    let repo = Repo::with("GIT_COMMITTER_DATE=2024-02-01T00:00:00Z commit");
-    repo.write("../events.json", one_pass(&[]));
-    assert!(repo.run("results import ../events.json").stderr.contains("HEAD is newer than 1 result"));
-    assert_eq!(repo.stored(&["dirty"]), ["true"]);
-    assert!(repo.run("results import ../events.json --commit HEAD~1").stderr.contains("moved 1 run"));
-    assert_eq!(repo.stored(&["commit", "dirty"]), [repo.id("HEAD~1") + " false"]);
+fn results_from_before_the_checkout_wait_to_be_placed() {
+    let later = "GIT_COMMITTER_DATE=2091-01-01T00:00:00Z";
+    for steps in
+        [format!("{later} commit"), format!("{later} git checkout -qb other"), "touch -d 2091-01-01 net/http.cc".into()]
+    {
+        let repo = Repo::with(&format!("git tag tested; {steps}"));
+        repo.write("../events.json", one_pass(&[]));
+        assert!(repo.run("results import ../events.json").stderr.contains("the checkout has changed since 1 result"));
+        assert_eq!(repo.stored(&["dirty"]), ["true"]);
+        assert!(repo.run("results import ../events.json --commit tested").stderr.contains("moved 1 run"));
+        assert_eq!(repo.stored(&["commit", "dirty"]), [repo.id("tested") + " false"]);
+    }
 }
 
 #[test]

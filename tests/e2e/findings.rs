@@ -108,9 +108,15 @@ fn a_pass_mends_only_its_own_configuration_or_one_that_it_replaced() {
     let repo = history();
     let beside = ["c0 //:t PASSED configuration=a", "c1 //:t FAILED configuration=b", "c2 //:t PASSED configuration=a"];
     assert_eq!(transitions(&repo, &beside), "breakage c0..c1");
-    let replaced =
-        ["c0 //:t PASSED configuration=a", "c1 //:t FAILED configuration=a", "c2 //:t PASSED configuration=b"];
+    let (old, new) = (&beside.map(|row| row.replace("=b", "=a"))[..2], "c2 //:t PASSED configuration=b");
+    assert_eq!(transitions(&repo, &[&old[0], &old[1], new]), "breakage c0..c1");
+    let replaced = [&old[0], &old[1], new, "c3 //:other PASSED configuration=b"];
     assert_eq!(transitions(&repo, &replaced), "breakage c0..c1, fix c1..c2");
+    assert_eq!(repo.run("results transitions --target //:t").stdout, repo.run("results transitions").stdout);
+    let apart = ["c0 //:t PASSED configuration=a", "c1 //:t PASSED configuration=b", "c2 //:t FAILED configuration=a"];
+    assert_eq!(transitions(&repo, &apart), "breakage c0..c2");
+    let retried = ["c0 //:t PASSED configuration=a", "c1 //:t FAILED_TO_BUILD", "c1 //:t PASSED configuration=a"];
+    assert_eq!(transitions(&repo, &retried), "");
 }
 
 #[test]

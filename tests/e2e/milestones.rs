@@ -191,6 +191,11 @@ fn patterns_say_what_is_owed_at_all() {
     let repo = started(Repo::with(""), "edit base/strings.h; commit");
     assert!(repo.run("milestone cut --only //nett/...").stderr.contains("no target matches"));
     assert_eq!(labels(&cut(&repo, "--only -//net/...")["tests"]), [SERVER, STRINGS]);
+    let narrower = repo.run("milestone cut --only //base/...");
+    assert!(
+        narrower.stdout == format!("{STRINGS}\n") && narrower.stderr.contains("take 2 of the targets"),
+        "{narrower}"
+    );
 }
 
 #[test]
@@ -308,4 +313,44 @@ fn status_reads_well() {
     --- stderr
     in milestone 1: 1 failed, 1 skipped, 0 affected, 1 passed
     ");
+}
+
+#[test]
+fn a_job_that_was_given_an_earlier_plan_gets_it_again() {
+    let repo = started(Repo::with(""), "edit base/strings_test.cc; commit");
+    let first = cut(&repo, "--key lost");
+    assert_eq!(cut(&repo, "--key next"), first);
+    repo.record("HEAD", &[format!("{STRINGS} FAILED")]);
+    assert_eq!(cut(&repo, "--key next"), first);
+}
+
+#[test]
+fn any_failure_is_red_until_the_test_passes_or_cannot_run() {
+    for (failure, cure) in [("FAILED cached", "FLAKY"), ("TIMEOUT", "SKIPPED")] {
+        let repo = started(Repo::with(""), "edit base/strings_test.cc; commit");
+        cut(&repo, "");
+        repo.record("HEAD", &[format!("{STRINGS} PASSED cached")]);
+        repo.sh("commit");
+        cut(&repo, "");
+        assert_eq!(status(&repo)["green"], repo.id("HEAD"));
+        // It comes late, for a commit whose debts were settled.
+        repo.record("HEAD~1", &[format!("{STRINGS} {failure}")]);
+        assert_eq!((labels(&status(&repo)["red"]), &status(&repo)["green"]), (vec![STRINGS], &Value::Null));
+        repo.sh("edit base/strings_test.cc; commit");
+        cut(&repo, "");
+        repo.record("HEAD", &[format!("{STRINGS} {cure}")]);
+        assert_eq!(status(&repo)["green"], repo.id("HEAD"));
+    }
+}
+
+#[test]
+fn a_changed_test_runs_whatever_changes_with_it_or_after_it() {
+    for steps in [
+        "edit base/strings_test.cc; add .bazelrc 'build -c opt'; commit",
+        "edit base/strings_test.cc; commit; add .bazelrc 'build -c opt'; commit",
+    ] {
+        let repo = started(Repo::with("commit"), steps);
+        repo.record("HEAD~2", &[STRINGS, HTTP, SERVER, "//app:smoke"].map(|label| format!("{label} PASSED dirty")));
+        assert_eq!(labels(&cut(&repo, "--budget 1ms")["tests"]), [STRINGS]);
+    }
 }

@@ -106,14 +106,22 @@ fn a_missing_bazel_is_named() {
 #[test]
 fn bazel_does_not_get_the_address_of_the_store() {
     let mut repo = repo("env");
-    repo.variables.push(("TAPSEL_STORE", "../hunter2".into()));
+    repo.variables
+        .extend([("TAPSEL_STORE", "postgres://u:hunter2@%2Fnowhere/d".into()), ("PGPASSWORD", "hunter2".into())]);
     assert!(!repo.run("test HEAD~1").success().contains("hunter2"));
 }
 
 /// Bazel's events for one test that fails: `started`, and then a summary that is the last message.
 fn failing_bazel() -> String {
-    let events: [&[u8]; 2] =
-        [b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u", b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28\x04\xa0\x01\x01"];
+    bazel_with_status(4)
+}
+
+/// `status` is Bazel's number for it.
+fn bazel_with_status(status: u8) -> String {
+    let events: [&[u8]; 2] = [
+        b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u",
+        &[b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28", &[status][..], b"\xa0\x01\x01"].concat(),
+    ];
     let bytes = events.iter().flat_map(|event| [&[event.len() as u8], *event].concat());
     format!("printf '{}' >$events; exit 3", bytes.map(|byte| format!("\\{byte:03o}")).join(""))
 }
@@ -145,5 +153,17 @@ fn only_what_targets_read_makes_a_run_dirty() {
         repo.sh(before);
         repo.run("test HEAD~1 --waves 1");
         assert_eq!(repo.stored(&["dirty"]), [dirty], "{before} {during}");
+    }
+}
+
+#[test]
+fn a_wildcard_stays_owed_while_a_test_in_it_has_no_verdict() {
+    for (status, owed) in [(4, 0), (6, 1)] {
+        let repo = Repo::with("").with_fake_bazel(&bazel_with_status(status));
+        repo.run("milestone start HEAD").success();
+        repo.sh("put p/BUILD 'load(\"@unknown//:defs.bzl\", \"checks\"); checks()'; commit");
+        assert_eq!(repo.run("milestone cut").success(), "//p:all\n");
+        assert_eq!(repo.run("milestone run").status, Some(3));
+        assert_eq!(repo.run("milestone status --format json").json()["owed"].as_array().unwrap().len(), owed);
     }
 }

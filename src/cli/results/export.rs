@@ -4,7 +4,7 @@ use super::Which;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure};
 use crate::problem::Problem;
-use crate::results::csv;
+use crate::results::{Outcome, Run, csv};
 
 /// Write the results as CSV, which imports back with nothing lost
 #[derive(clap::Args)]
@@ -18,10 +18,11 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let mut read = Ok(());
     let write = |out: &mut terminal::Output| {
         let (mut writer, mut written) = (csv::Writer::new(out)?, Ok(()));
-        let stopped = args.which.read(context, &mut |run, outcome| {
+        let mut sink = |run: &Run, outcome: &Outcome| {
             written = writer.write(run, outcome);
             written.as_ref().map_err(|_| Problem::new("the output has failed")).copied()
-        });
+        };
+        let stopped = args.which.ask(context, |store, query| store.results(query, &mut sink).map(drop));
         written?;
         read = stopped;
         writer.finish()

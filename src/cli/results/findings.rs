@@ -28,12 +28,8 @@ pub struct Transitions {
 
 /// Also returns how many results there were.
 fn verdicts(context: &Context, which: &Which) -> Result<(Verdicts, usize)> {
-    let (mut verdicts, mut read) = (Verdicts::default(), 0);
-    which.read(context, &mut |run, outcome| {
-        read += 1;
-        verdicts.add(run, outcome);
-        Ok(())
-    })?;
+    let mut read = 0;
+    let verdicts = which.ask(context, |store, query| store.verdicts(query, |_| true, |_, _| read += 1))?;
     Ok((verdicts, read))
 }
 

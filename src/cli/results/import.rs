@@ -74,7 +74,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     }
     if counts.added > 0 && importer.too_old > 0 {
         terminal::warn(&[format!(
-            "HEAD is newer than {}, which will not count for the main line; import again with --commit to place them",
+            "the checkout has changed since {}, which will not count for the main line; import again with --commit to place them",
             count(importer.too_old as usize, "result")
         )]);
     }

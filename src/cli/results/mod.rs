@@ -10,7 +10,6 @@ use jiff::tz::TimeZone;
 use super::context::Context;
 use super::terminal::Failure;
 use crate::problem::Result;
-use crate::results::Sink;
 use crate::store::{Query, Store};
 
 /// Keep and read the history of test results
@@ -53,11 +52,11 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 
 impl Which {
     /// A store that does not exist has no results.
-    fn read(&self, context: &Context, sink: &mut Sink) -> Result<()> {
+    fn ask<T: Default>(&self, context: &Context, read: impl FnOnce(&Store, &Query) -> Result<T>) -> Result<T> {
         let target = self.target.as_deref().map(|target| vec![crate::results::canonical_target(target).into_owned()]);
         let query = Query { since: self.since, targets: target.as_deref(), ..Query::default() };
         let store = Store::open_existing(&context.store()?, Store::LONG_WAIT)?;
-        store.map_or(Ok(()), |store| store.results(&query, sink).map(drop))
+        store.map_or(Ok(T::default()), |store| read(&store, &query))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::replay::simulation::{Advice, Choice, Simulation};
 use crate::report::count;
+use crate::report::estimates::percent;
 use crate::report::page::Section;
-use crate::report::replay::percent;
 
 pub fn section(Simulation { advice, results, .. }: &Simulation) -> Section {
     let Advice { recall_target, changelists, breaking_changelists, needed, simulated, choice } = advice;

@@ -6,8 +6,8 @@ use super::with_findings;
 use crate::replay::Distances;
 use crate::replay::simulation::{Family, Score, Simulation};
 use crate::report::charts::{self, MOST_LINES};
+use crate::report::estimates::percent;
 use crate::report::page::{Axis, Plot, Point, Section};
-use crate::report::replay::percent;
 
 const FAMILIES: [(Family, &str); 6] = [
     (Family::Distance, "distance cutoffs"),

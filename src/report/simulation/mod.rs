@@ -3,8 +3,8 @@
 mod advice;
 mod charts;
 
+use super::estimates::{percent, plain, with_margin};
 use super::page::{Page, Section};
-use super::replay::{percent, plain, with_margin};
 use super::{count, number, span};
 use crate::replay::simulation::{Family, Findings, Score, Simulation};
 

@@ -9,7 +9,7 @@ use super::{Project, main_line};
 use crate::git::Commit;
 use crate::label;
 use crate::problem::{Problem, Result};
-use crate::results::{Status, Turn, Verdicts};
+use crate::results::{Outcome, Run, Status, Turn};
 use crate::schedule::bisect::Finding;
 use crate::store::{Query, Store};
 
@@ -52,16 +52,14 @@ pub struct Ends<'e> {
 impl Project {
     /// Looks at the test's latest breakage. Returns nothing if all its failures were flakes.
     pub fn inquire(&self, label: &str, ends: &Ends) -> Result<Option<Inquiry>> {
-        let (mut verdicts, mut failures, targets) = (Verdicts::default(), Vec::new(), [label.to_owned()]);
-        if let Some(store) = Store::open_existing(&self.store.clone()?, Store::LONG_WAIT)? {
-            store.results(&Query { targets: Some(&targets), ..Query::default() }, &mut |run, outcome| {
-                verdicts.add(run, outcome);
-                failures.extend(
-                    (outcome.status.is_failure() && !run.is_dirty()).then(|| (run.commit.clone(), outcome.status)),
-                );
-                Ok(())
-            })?;
-        }
+        let (mut failures, targets) = (Vec::new(), [label.to_owned()]);
+        let note = |run: &Run, outcome: &Outcome| {
+            failures
+                .extend((outcome.status.is_failure() && !run.is_dirty()).then(|| (run.commit.clone(), outcome.status)));
+        };
+        let query = Query { targets: Some(&targets), ..Query::default() };
+        let store = Store::open_existing(&self.store.clone()?, Store::LONG_WAIT)?;
+        let verdicts = store.map(|store| store.verdicts(&query, |_| true, note)).transpose()?.unwrap_or_default();
         let transitions = verdicts.transitions(&main_line(Some(&self.repository), Some(&self.tip(ends)))?);
         let breakage = transitions.all.iter().rfind(|transition| transition.kind == Turn::Breakage);
         let recorded = transitions.red.first().map(|red| (red.last_pass, red.first_failure));
@@ -94,7 +92,7 @@ impl Project {
         let failure = failures.iter().find(|(commit, _)| *commit == bad.id.to_string());
         let finding = match suspects.len() {
             0 if failure.is_some() => Finding::Flaky,
-            1 if flake_rate == 0.0 => Finding::Culprit(0),
+            1 if flake_rate == 0.0 && (failure.is_some() || ends.bad.is_some()) => Finding::Culprit(0),
             _ => Finding::NotSure,
         };
         let fails_to_build = failure.map(|(_, status)| *status == Status::FailedToBuild);

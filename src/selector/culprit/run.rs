@@ -25,7 +25,7 @@ impl Prober<'_> {
     pub fn bisect(&self, project: &Project, inquiry: &mut Inquiry) -> Result<()> {
         let scratch = Scratch::new()?;
         let (folder, state) = (scratch.folder()?, scratch.folder()?);
-        let (bazel, mut steps) = (scratch.bazel(self.program, &folder.join(&project.root)), 0);
+        let (bazel, mut steps) = (project.shield(scratch.bazel(self.program, &folder.join(&project.root))), 0);
         let mut probe = |commit: &str, runs: u32| {
             (self.on_step)(commit, runs);
             steps += 1;

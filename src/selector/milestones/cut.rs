@@ -57,6 +57,7 @@ impl Book<'_> {
             let (commit, last) = (project.head.id.to_string(), book.markers.last());
             let (id, position) = last.map_or((0, 0), |last| (last.id + 1, last.position + 1));
             let mut milestone = Milestone { id, commit: commit.clone(), position, time: now, ..Milestone::default() };
+            milestone.revision = book.store.state()?.1;
             let mut owes_everything = baseline.owes_everything;
             if let Some(last) = last.filter(|_| !baseline.forgets) {
                 let last = book.store.milestone(last)?;
@@ -85,11 +86,15 @@ impl Book<'_> {
         let (commit, mut has_lost_race) = (self.project.head.id.to_string(), false);
         loop {
             let line = self.line()?;
-            let by_key = self.cuts().find(|marker| !key.is_empty() && marker.key == key);
+            let known = self.store.milestone_of(key)?;
+            let by_key = self.cuts().find(|marker| Some(marker.id) == known);
             if let Some(marker) = by_key.or_else(|| self.cuts().find(|marker| marker.commit == commit)) {
                 let milestone = self.store.milestone(marker)?;
                 let is_past = by_key.is_some() || has_lost_race || marker.id != self.last().id;
                 if is_past || self.still_stands(&milestone, &line, order, key, now)? {
+                    if !is_dry && by_key.is_none() && !key.is_empty() {
+                        self.store.put_key(key, marker.id)?;
+                    }
                     return Ok(Cut { milestone, is_new: false, line: line.commits, warnings: Vec::new() });
                 }
             }
@@ -125,7 +130,7 @@ impl Book<'_> {
     }
 
     fn plan(&self, last: &Milestone, reckoning: Reckoning, order: &Order, now: Timestamp) -> Result<Draft> {
-        let Reckoning { ledger, commits, position, graph, red, paths, .. } = reckoning;
+        let Reckoning { ledger, commits, position, graph, red, paths, revision, .. } = reckoning;
         let recalled = self.project.memory().recall().wait();
         let outlook = Outlook::new(self.project, recalled, paths.into_iter().collect(), order.limits);
         let plan = outlook.plan(ledger.picks(order.patience, now))?;
@@ -142,6 +147,7 @@ impl Book<'_> {
             base: Some(last.commit.clone()),
             changelists: commits.len() as u32,
             time: now,
+            revision,
             rules: rules(order),
             job: Job::new(&plan, is_test),
             scores: plan.tests.iter().chain(deferred).map(|pick| pick.score).collect(),
@@ -160,10 +166,12 @@ impl Book<'_> {
         let Milestone { ledger, job, changelists, .. } = self.plan(&last, reckoning, order, now)?.milestone;
         let is_new = |label: &str| ledger.get(label).is_some_and(|debt| debt.position > last.position);
         let new = job.tests.iter().filter(|task| is_new(&task.label));
+        // Where only imported results settle debts, nothing ever reports on a build.
+        let has_runners = self.store.has_shifts()?;
         Ok(Backlog {
             elapsed: now.duration_since(last.time),
             changelists: changelists as usize,
-            owed: ledger.iter().filter(|(label, debt)| debt.is_test || is_new(label)).count(),
+            owed: ledger.iter().filter(|(label, debt)| debt.is_test || has_runners || is_new(label)).count(),
             overdue: overdue(&last, &ledger, order.patience, now),
             work: SignedDuration::from_millis(new.map(|task| i64::from(task.millis)).sum()),
             riskiest,

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::Book;
 use crate::label;
 use crate::problem::Result;
-use crate::results::{MainLine, Outcome, Status, Verdicts};
+use crate::results::{MainLine, Outcome, Run};
 use crate::schedule::ledger::Position;
-use crate::schedule::milestone::Milestone;
+use crate::schedule::milestone::{Milestone, Shift};
 use crate::store::Query;
 
 /// The main line as the ledger knows it.
@@ -44,6 +45,10 @@ impl Line {
         Self { positions: commits.iter().cloned().zip(0..).collect(), commits }
     }
 
+    fn holds(&self, run: &Run) -> bool {
+        !run.is_dirty() && self.positions.contains_key(&run.commit)
+    }
+
     pub fn position(&self, commit: &str) -> Option<Position> {
         self.positions.get(commit).copied()
     }
@@ -71,7 +76,7 @@ impl Book<'_> {
     pub(super) fn visit(&self, line: &Line, first: Position, mut each: impl FnMut(Position, &Outcome)) -> Result<()> {
         let query = Query { commits: line.commits.get(first as usize..).or(Some(&[])), ..Query::default() };
         let visited = self.store.results(&query, &mut |run, outcome| {
-            let is_answer = !run.is_dirty() && (outcome.status.is_verdict() || outcome.status == Status::Skipped);
+            let is_answer = !run.is_dirty() && outcome.status.is_answer();
             line.position(&run.commit).filter(|_| is_answer).into_iter().for_each(|position| each(position, outcome));
             Ok(())
         });
@@ -83,38 +88,41 @@ impl Book<'_> {
         let mut evidence = Evidence { suspects: milestone.red.iter().cloned().collect(), ..Evidence::default() };
         let first = milestone.ledger.earliest().unwrap_or(milestone.position);
         let is_owed = |label: &str| label::patterns_over(label).any(|label| milestone.ledger.get(&label).is_some());
-        self.visit(line, first, |position, outcome| {
-            evidence.note(&outcome.target, position);
-            // An older failure of a test that is neither owed nor red was mended, or the test is gone.
-            if outcome.status.is_failure() && (position >= milestone.position || is_owed(&outcome.target)) {
-                evidence.suspects.insert(outcome.target.clone());
-            }
-        })?;
+        self.visit(line, first, |position, outcome| evidence.note(&outcome.target, position))?;
+        // The cut judged the failures that it saw. It did not see later commits, or results that came late for any.
+        let beyond = line.commits.get(milestone.position as usize + 1..).or(Some(&[]));
+        for (after, commits) in [(0, beyond), (milestone.revision, None)] {
+            self.store.results(
+                &Query { after, commits, only_failures: true, ..Query::default() },
+                &mut |run, outcome| {
+                    evidence.suspects.extend(line.holds(run).then(|| outcome.target.clone()));
+                    Ok(())
+                },
+            )?;
+        }
         let is_on_line = |position: &Position| (first..line.commits.len() as Position).contains(position);
         let positions: HashMap<u32, Position> =
             self.markers.iter().map(|it| (it.id, it.position)).filter(|(_, it)| is_on_line(it)).collect();
-        for shift in self.store.shifts(positions.keys().copied().min().unwrap_or(milestone.id))? {
-            if let Some(position) = positions.get(&shift.milestone) {
-                shift.completed.iter().for_each(|label| evidence.note(label, *position));
-                evidence.broken.retain(|label| {
-                    !label::patterns_over(label).any(|it| shift.completed.iter().any(|done| *done == it))
-                });
-                evidence.broken.extend(shift.broken.into_iter().filter(|label| is_owed(label)));
-            }
+        let shifts = self.store.shifts(positions.keys().copied().min().unwrap_or(milestone.id))?;
+        let shifts = shifts.into_iter().filter_map(|shift| Some((*positions.get(&shift.milestone)?, shift)));
+        for (position, Shift { completed, broken, .. }) in shifts.sorted_by_key(|(position, _)| *position) {
+            completed.iter().for_each(|label| evidence.note(label, position));
+            evidence
+                .broken
+                .retain(|label| !label::patterns_over(label).any(|it| completed.iter().any(|done| *done == it)));
+            evidence.broken.extend(broken.into_iter().filter(|label| is_owed(label)));
         }
         Ok(evidence)
     }
 
     /// The suspects that fail at the end of `line`.
     pub(super) fn failing(&self, evidence: &Evidence, line: &Line) -> Result<Vec<Failing>> {
-        let (targets, mut verdicts) = (Vec::from_iter(evidence.suspects.iter().cloned()), Verdicts::default());
+        let targets = Vec::from_iter(evidence.suspects.iter().cloned());
         if targets.is_empty() {
             return Ok(Vec::new());
         }
-        self.store.results(&Query { targets: Some(&targets), ..Query::default() }, &mut |run, outcome| {
-            line.position(&run.commit).into_iter().for_each(|_| verdicts.add(run, outcome));
-            Ok(())
-        })?;
+        let query = Query { targets: Some(&targets), ..Query::default() };
+        let verdicts = self.store.verdicts(&query, |run| line.holds(run), |_, _| {})?;
         let places =
             line.positions.iter().map(|(commit, position)| (commit.clone(), (Timestamp::MIN, *position as usize)));
         let red = verdicts.transitions(&MainLine { commits: places.collect(), ..MainLine::default() }).red;

@@ -17,6 +17,7 @@ use crate::schedule::Pick;
 use crate::schedule::ledger::{Ledger, Position};
 use crate::schedule::milestone::Milestone;
 use crate::selector::{Filter, Project};
+use crate::store::Revision;
 
 /// The ledger at the project's head.
 pub struct Reckoning {
@@ -30,6 +31,7 @@ pub struct Reckoning {
     /// The highest score that one of them gave a test, and which one that was.
     pub riskiest: Option<(f64, String)>,
     pub red: Vec<String>,
+    pub revision: Revision,
     pub warnings: Vec<String>,
 }
 
@@ -62,6 +64,7 @@ impl Book<'_> {
     ) -> Result<Reckoning> {
         let ids: Vec<String> = commits.iter().map(|commit| commit.id.to_string()).collect();
         let line = Line::new([&line.commits[..], &ids].concat());
+        let revision = self.store.state()?.1;
         let (evidence, mut ledger) = (self.evidence(last, &line)?, last.ledger.clone());
         ledger.settle(|label| evidence.proof(label));
         if !last.is_baseline() {
@@ -85,10 +88,19 @@ impl Book<'_> {
         })?;
         ledger.bequeath(|label, debt| heirs(&graph, filter, label, debt.is_test));
         ledger.settle(|label| evidence.proof(label));
-        let red = self.failing(&evidence, &line)?.into_iter().map(|failing| failing.label);
+        let is_declared = |node: &NodeId| graph.kind(*node) != Kind::Missing;
+        let is_unwanted =
+            |label: &str| graph.find(label).filter(is_declared).is_some_and(|it| !filter.admits(&graph, it));
+        let dropped = ledger.iter().filter(|(label, _)| is_unwanted(label)).count();
+        if dropped > 0 {
+            warnings.push(format!("--only and --tags take {dropped} of the targets that were owed out of the ledger"));
+            ledger.bequeath(|label, _| is_unwanted(label).then(Vec::new));
+        }
+        let red =
+            self.failing(&evidence, &line)?.into_iter().map(|failing| failing.label).filter(|it| !is_unwanted(it));
         let red =
             red.filter(|label| heirs(&graph, filter, label, true).is_none_or(|heirs| heirs.iter().any(|it| it.1)));
-        Ok(Reckoning { red: red.collect(), ledger, commits: ids, position, graph, paths, riskiest, warnings })
+        Ok(Reckoning { red: red.collect(), ledger, commits: ids, position, graph, paths, riskiest, revision, warnings })
     }
 }
 

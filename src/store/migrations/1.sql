@@ -63,8 +63,6 @@ CREATE TABLE tapsel_milestones (
   commit_id TEXT NOT NULL,
   position BIGINT NOT NULL,
   is_baseline BIGINT NOT NULL,
-  -- The name that the cutting job gave itself, or nothing.
-  job_key TEXT NOT NULL,
   -- Gzipped JSON.
   document BYTEA NOT NULL
 );
@@ -77,4 +75,10 @@ CREATE TABLE tapsel_shifts (
   -- Gzipped JSON.
   document BYTEA NOT NULL,
   PRIMARY KEY (milestone, shard, start)
+);
+
+-- The milestone that each cutting job got, by the name that the job gave itself.
+CREATE TABLE tapsel_job_keys (
+  job_key TEXT PRIMARY KEY,
+  milestone BIGINT NOT NULL
 );
