@@ -26,6 +26,7 @@ mod scenarios;
 mod simulation;
 mod store;
 mod test_command;
+mod upgrades;
 mod walk;
 mod why;
 mod windows_files;
