@@ -23,7 +23,7 @@ COMMANDS: list[tuple[str, list[str]]] = [
     ("results export", [""]),
     ("results flakes", ["table", "json"]),
     ("results transitions", ["table", "json"]),
-    ("train", ["text", "json"]),
+    ("train", ["table", "json"]),
     ("milestone due", ["table", "json"]),
     ("milestone cut --dry-run", ["labels", "table", "json", "github", "buildkite"]),
     ("milestone status", ["table", "json"]),

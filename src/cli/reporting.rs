@@ -10,7 +10,7 @@ use super::context::Context;
 use super::terminal::{self, Failure, Output};
 use crate::problem::{Context as _, Problem};
 use crate::report::page::Page;
-use crate::report::write_json;
+use crate::report::write_versioned;
 
 #[derive(clap::Args)]
 pub struct Reporting {
@@ -27,13 +27,6 @@ enum Format {
     Table,
     Json,
     Csv,
-}
-
-#[derive(Serialize)]
-struct Document<'d, T> {
-    version: u32,
-    #[serde(flatten)]
-    figures: &'d T,
 }
 
 impl Reporting {
@@ -58,7 +51,7 @@ impl Reporting {
         terminal::warn(&page.warnings);
         match self.format {
             Format::Table => terminal::print(|out| page.text(out), true),
-            Format::Json => terminal::print(|out| write_json(out, &Document { version: 1, figures }), false),
+            Format::Json => terminal::print(|out| write_versioned(out, figures), false),
             Format::Csv => terminal::print(csv, false),
         }?;
         if let Some(path) = self.html.as_ref().map(|path| context.path(path)) {

@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::{BOLD, DIM, count, printable, write_json};
+use super::{BOLD, DIM, count, number, printable, write_json};
 use crate::impact::{Reason, crossings};
 use crate::loading::hubs;
 use crate::pattern;
@@ -113,19 +113,18 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
     let wildcards = plan.tests.iter().filter(|pick| analysis.why_unsure(&pick.label).is_some()).count();
     let (known, all) = (plan.tests.len() - wildcards, analysis.test_count());
     let mut text = format!(
-        "{} changed: selected {}of {}",
+        "{} changed: selected {} of {}",
         count(analysis.change.paths.len(), "file"),
-        count(known, ""),
+        number(known),
         count(all.max(known), "test")
     );
-    for (number, before, noun) in [
-        (wildcards, " and ", "unsure package"),
-        (plan.builds.len(), " and ", "other target"),
-        (plan.deferred.len(), ", deferred ", ""),
-    ] {
-        if number > 0 {
-            text += &format!("{before}{}", count(number, noun).trim_end());
+    for (others, noun) in [(wildcards, "unsure package"), (plan.builds.len(), "other target")] {
+        if others > 0 {
+            text += &format!(" and {}", count(others, noun));
         }
+    }
+    if !plan.deferred.is_empty() {
+        text += &format!(", deferred {}", number(plan.deferred.len()));
     }
     let broad =
         hubs::BROAD.iter().find_map(|hub| Some((hubs::display(hub), analysis.pick(analysis.graph.find(hub)?)?)));

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::affected::Unsure;
-use super::{count, short, span, table, write_json};
+use super::{count, number, short, span, table, write_json};
 use crate::impact::Reason;
 use crate::pattern;
 use crate::schedule::due::{Backlog, Why};
@@ -108,12 +108,12 @@ pub fn summary(cut: &Cut, is_dry: bool) -> String {
         "is cut"
     };
     format!(
-        "milestone {id} {verb} at {}: {}, {} and {} planned, {}deferred",
+        "milestone {id} {verb} at {}: {}, {} and {} planned, {} deferred",
         short(commit),
         count(*changelists as usize, "changelist"),
         count(job.tests.len(), "test"),
         count(job.builds.len(), "other target"),
-        count(job.deferred.len(), ""),
+        number(job.deferred.len()),
     )
 }
 

@@ -32,15 +32,14 @@ pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 /// Such as "1 test" or "2,048 tests".
-pub fn count(number: usize, noun: &str) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if number == 1 || noun.is_empty() { "" } else { "s" })
+pub fn count(things: usize, noun: &str) -> String {
+    format!("{} {noun}{}", number(things), if things == 1 { "" } else { "s" })
 }
 
 /// Such as "2,048".
 pub fn number(number: usize) -> String {
-    count(number, "").trim_end().into()
+    let digits = number.to_string();
+    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
 }
 
 /// Text from the repository, made unable to move a terminal's cursor.
@@ -74,4 +73,15 @@ pub fn short(commit: &str) -> &str {
 pub fn write_json(out: &mut impl Write, document: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, document)?;
     writeln!(out).and_then(|()| out.flush())
+}
+
+/// With `version` before its own fields.
+pub fn write_versioned(out: &mut impl Write, fields: &impl serde::Serialize) -> io::Result<()> {
+    #[derive(serde::Serialize)]
+    struct Document<T> {
+        version: u32,
+        #[serde(flatten)]
+        fields: T,
+    }
+    write_json(out, &Document { version: 1, fields })
 }

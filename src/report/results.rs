@@ -4,14 +4,14 @@ use std::io::{Result, Write};
 
 use serde_json::json;
 
-use super::{count, minute, short, table, write_json};
+use super::{count, minute, number, short, table, write_json};
 use crate::results::{Flake, Transition, Turn};
 use crate::store::Counts;
 
 pub fn imported(counts: Counts) -> String {
     let mut text = format!("added {}", count(counts.added as usize, "result"));
     if counts.read > counts.added {
-        text += &format!(", and left out {}that the store had", count((counts.read - counts.added) as usize, ""));
+        text += &format!(", and left out {} that the store had", number((counts.read - counts.added) as usize));
     }
     if counts.moved > 0 {
         text += &format!("\nmoved {} to the commit that was named", count(counts.moved as usize, "run"));

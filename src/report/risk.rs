@@ -3,29 +3,19 @@
 use std::io::{Result, Write};
 
 use itertools::Itertools;
-use serde::Serialize;
 
-use super::{BOLD, count, number, printable, span, write_json};
+use super::{BOLD, count, number, printable, span, write_versioned};
 use crate::label;
 use crate::risk::{FEWEST_CHANGES, Kin, Level, Precedent};
 use crate::selector::advice::{Advice, FileAdvice, TestAdvice};
 
 const MOST_LISTED: usize = 5;
-/// Breakages grow likelier from this many recent authors on.
-const CROWD: usize = 3;
-
-#[derive(Serialize)]
-struct Document<'d> {
-    version: u32,
-    #[serde(flatten)]
-    advice: &'d Advice,
-}
 
 /// How a path or a label is set in a sentence.
 type Quote = fn(&str) -> String;
 
 pub fn json(out: &mut impl Write, advice: &Advice) -> Result<()> {
-    write_json(out, &Document { version: 1, advice })
+    write_versioned(out, advice)
 }
 
 pub fn text(out: &mut impl Write, advice: &Advice) -> Result<()> {
@@ -127,7 +117,7 @@ fn file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
         };
         line += &format!("; {kin} {}, against {} overall", broke(history), share(overall));
     }
-    if file.authors >= CROWD {
+    if file.authors >= crate::risk::MANY_AUTHORS {
         line += ". Many hands have been in it, so ask one of them to review";
     }
     line + "."

@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{BOLD, DIM, count, minute, short, table, write_json};
+use super::{BOLD, DIM, count, minute, number, short, table, write_json};
 use crate::schedule::ledger::Debt;
 use crate::schedule::milestone::{Milestone, Shift};
 use crate::selector::milestones::{Fate, Fates, State, Status};
@@ -33,7 +33,7 @@ pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
     let Milestone { id, commit: head, time, job, .. } = &status.last;
     let name = if status.last.is_baseline() { "Baseline".into() } else { format!("Milestone {id}") };
     write!(out, "{BOLD}{name}{BOLD:#} at {}, {} UTC", short(head), minute(*time))?;
-    writeln!(out, ": {} planned, {}deferred", count(job.tests.len(), "test"), count(job.deferred.len(), ""))?;
+    writeln!(out, ": {} planned, {} deferred", count(job.tests.len(), "test"), number(job.deferred.len()))?;
     let green = status.green.as_ref().map(|marker| format!("{} (milestone {})", marker.commit, marker.id));
     heading(out, "Green", &green.unwrap_or("no recent commit is known to be".into()))?;
 
@@ -110,7 +110,7 @@ pub fn fates_table(out: &mut impl Write, fates: &Fates) -> Result<()> {
 
 pub fn fates_summary(fates: &Fates) -> String {
     let of = |(state, name): &(State, &str)| {
-        count(fates.tests.iter().filter(|fate| fate.state == *state).count(), "") + name
+        format!("{} {name}", number(fates.tests.iter().filter(|fate| fate.state == *state).count()))
     };
     let place = fates.milestone.map_or("in no milestone".into(), |id| format!("in milestone {id}"));
     format!("{place}: {}", STATES.iter().map(of).format(", "))

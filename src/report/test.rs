@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{BOLD, ERROR, WARNING, count, printable, span, write_json};
+use super::{BOLD, ERROR, WARNING, count, number, printable, span, write_json};
 use crate::bazel::Exit;
 use crate::pattern;
 use crate::results::Status;
@@ -46,7 +46,7 @@ pub fn summary(tally: &Tally, job: &Job) -> String {
     let always = always.into_iter().chain([(of(Class::Cached), "cached"), (job.deferred.len(), "deferred")]);
     let rare = [(of(Class::Skipped), "incompatible"), (tally.not_run(job).len(), "not run")];
     let counts = always.chain(rare.into_iter().filter(|(number, _)| *number > 0));
-    text += &format!("{BOLD}{}", counts.map(|(number, what)| count(number, "") + what).format(", "));
+    text += &format!("{BOLD}{}", counts.map(|(tests, what)| format!("{} {what}", number(tests))).format(", "));
     match tally.exit {
         Exit::SUCCESS | Exit::TESTS_FAILED => {}
         Exit::BUILD_FAILED => text += "; the build failed",
@@ -60,14 +60,14 @@ pub fn shadow(shadow: &Shadow) -> String {
     let share = if shadow.seconds > 0.0 { 100.0 * shadow.seconds_saved / shadow.seconds } else { 0.0 };
     let missed = match shadow.failures {
         0 => "there was no failure to miss".into(),
-        failures => format!("missed {}of {}", count(shadow.missed.len(), ""), count(failures, "failure")),
+        failures => format!("missed {} of {}", number(shadow.missed.len()), count(failures, "failure")),
     };
     format!(
-        "{}the selection would have deferred {}of {} and saved {} of {} ({share:.0}%); {missed}",
+        "{}the selection would have deferred {} of {} and saved {} of {} ({share:.0}%); {missed}",
         listed(
             shadow.missed.iter().map(|label| format!("{WARNING}would have missed{WARNING:#}  {}", printable(label)))
         ),
-        count(shadow.deferred, ""),
+        number(shadow.deferred),
         count(shadow.tests, "test"),
         span(shadow.seconds_saved),
         span(shadow.seconds),
@@ -78,7 +78,7 @@ fn listed(mut lines: impl Iterator<Item = String>) -> String {
     let text: String = lines.by_ref().take(MOST_LISTED).map(|line| line + "\n").collect();
     match lines.count() {
         0 => text,
-        more => format!("{text}and {}more\n", count(more, "")),
+        more => format!("{text}and {} more\n", number(more)),
     }
 }
 

@@ -7,7 +7,7 @@ use std::io::{Result, Write};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{BOLD, DIM, ERROR, WARNING, count, printable};
+use super::{BOLD, DIM, ERROR, WARNING, count, number, printable};
 use crate::selector::verify::{Cause, Compared, Finding, Outcome, Subject, Verdict};
 
 /// For each verdict.
@@ -145,11 +145,7 @@ pub fn text(out: &mut impl Write, outcome: &Outcome, shows_all: bool) -> Result<
                 writeln!(out, "  {}", printable(&chain(label, path, shows_all)))?;
             }
             if findings.len() > most(MOST_FINDINGS) {
-                writeln!(
-                    out,
-                    "  {DIM}and {}more (--all lists them){DIM:#}",
-                    count(findings.len() - MOST_FINDINGS, "")
-                )?;
+                writeln!(out, "  {DIM}and {} more (--all lists them){DIM:#}", number(findings.len() - MOST_FINDINGS))?;
             }
             writeln!(out, "  {BOLD}cause:{BOLD:#} {}\n  {BOLD}cure:{BOLD:#}  {}\n", printable(why), printable(cure))?;
         }
@@ -190,11 +186,11 @@ pub fn summary(outcome: &Outcome) -> String {
             format!("Bazel has {}, {} and {}", count(rules, "rule"), count(tests, "test"), count(edges, "edge"))
         }
         Compared::Selection { affected, doubtful, selected, tests } => format!(
-            "Bazel's graphs call for {}{}of {}, and tapsel selects {}",
-            count(affected, ""),
-            if doubtful > 0 { format!("to {}", count(affected + doubtful, "")) } else { String::new() },
+            "Bazel's graphs call for {}{} of {}, and tapsel selects {}",
+            number(affected),
+            if doubtful > 0 { format!(" to {}", number(affected + doubtful)) } else { String::new() },
             count(tests, "test"),
-            count(selected, "").trim_end()
+            number(selected)
         ),
     };
     let caveat = if outcome.is_complete { "" } else { "; some packages went unchecked" };

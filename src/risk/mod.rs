@@ -41,7 +41,7 @@ pub use signal::{Signal, Signals, Theme};
 pub use svm::Svm;
 pub use trail::Tally;
 pub use trees::Trees;
-pub use weights::{DECAY, FileType, WINDOW_DAYS, rounded, score};
+pub use weights::{DECAY, FileType, MANY_AUTHORS, WINDOW_DAYS, rounded, score};
 
 /// In seconds. A test that was recorded as quicker counts as this long, since chances are divided by durations.
 pub const SHORTEST: f32 = 0.001;

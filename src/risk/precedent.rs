@@ -56,7 +56,7 @@ pub const Z: f64 = 1.96;
 
 /// How busy the busiest file was: its churn by powers of four, and whether it had three authors or more.
 fn busyness(change: &ChangeSignals) -> (u32, bool) {
-    (change.churn[0].last().map_or(0, |churn| (churn + 1).ilog(4)), change.authors >= 3)
+    (change.churn[0].last().map_or(0, |churn| (churn + 1).ilog(4)), change.authors as usize >= super::MANY_AUTHORS)
 }
 
 impl<'p> Precedents<'p> {

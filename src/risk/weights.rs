@@ -26,6 +26,7 @@ const CHURN: f64 = 0.4;
 const HALF_CHURN: f64 = 5.0;
 /// The rate of breakage jumps at three authors. Two get a third of this share.
 const CROWD: f64 = 0.3;
+pub const MANY_AUTHORS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FileType {
@@ -71,7 +72,7 @@ impl FileRisk {
     pub fn activity(&self) -> f64 {
         let crowd = match self.authors {
             0 | 1 => 0.0,
-            2 => 1.0 / 3.0,
+            2..MANY_AUTHORS => 1.0 / 3.0,
             _ => 1.0,
         };
         QUIET + CHURN * self.changes as f64 / (self.changes as f64 + HALF_CHURN) + CROWD * crowd
