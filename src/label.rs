@@ -68,7 +68,7 @@ pub fn points_somewhere(start: &str) -> bool {
 
 /// The package of a canonical label, with its colon.
 pub fn package_of(label: &str) -> &str {
-    label.find(':').map_or(label, |colon| &label[..=colon])
+    memchr::memchr(b':', label.as_bytes()).map_or(label, |colon| &label[..=colon])
 }
 
 pub fn is_wildcard(label: &str) -> bool {

@@ -76,7 +76,7 @@ impl std::fmt::Display for TargetPattern {
 /// What stands for a label in `--target_pattern_file`. Bazel cuts a line at `#` and trims it, so for some labels only a
 /// wildcard can.
 pub fn line_for(label: &str) -> Cow<'_, str> {
-    if !label.contains('#') && !label.ends_with(' ') {
+    if memchr::memchr(b'#', label.as_bytes()).is_none() && !label.ends_with(' ') {
         return label.into();
     }
     match label::package_of(label).split_once('#') {
