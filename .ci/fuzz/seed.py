@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Fills fuzz/corpus with first inputs and a dictionary for each target, from the project's own files.
+"""Fills corpus/ with first inputs and a dictionary for each target, from the project's own files.
 
-Usage: fuzz/seed.py TAPSEL, where TAPSEL is a built binary, which writes the cache files.
+Usage: seed.py TAPSEL, where TAPSEL is a built binary, which writes the cache files.
 """
 
 import gzip
@@ -16,9 +16,10 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
 SCENARIOS = ROOT / "testdata/scenarios"
-CORPUS = ROOT / "fuzz/corpus"
+CORPUS = HERE / "corpus"
 # The strings in this code make a target's dictionary.
 READERS = {
     "cache": ["src/graph/cache.rs"],
@@ -127,7 +128,7 @@ def dictionary(places: list[str]) -> str:
 
 
 def main(tapsel: Path) -> None:
-    seeds = {target: list(read(ROOT / "fuzz/seeds" / target).values()) for target in READERS}
+    seeds = {target: list(read(HERE / "seeds" / target).values()) for target in READERS}
     for texts in seeds["csv"], seeds["junit"]:
         texts += [gzip.compress(texts[0], mtime=0), texts[0].decode().encode("utf-16")]
     seeds["events"].append(binary_events())
