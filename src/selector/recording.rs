@@ -15,28 +15,28 @@ const SPARE_FOLDER: &str = "tapsel-unrecorded";
 pub struct Recording<'r> {
     project: &'r Project,
     pending: Vec<(Run, Outcome)>,
-    /// How often the store has been tried in vain. It may take its time to fail, so the waves do not wait for it again.
-    failures: usize,
+    /// Whether a wave came after a failure. A store may take its time to fail, so it is tried again only at the end.
+    has_untried: bool,
     fault: Option<Problem>,
 }
 
 impl<'r> Recording<'r> {
     pub fn new(project: &'r Project) -> Self {
-        Self { project, pending: Vec::new(), failures: 0, fault: None }
+        Self { project, pending: Vec::new(), has_untried: false, fault: None }
     }
 
     /// Records at once, so that a runner that dies later loses little.
     pub fn add(&mut self, results: Vec<(Run, Outcome)>) {
         self.pending.extend(results);
-        self.failures += usize::from(self.fault.is_some());
-        if self.fault.is_none() {
+        self.has_untried = self.fault.is_some();
+        if !self.has_untried {
             self.flush();
         }
     }
 
     /// Returns a warning if results did not get into the store.
     pub fn finish(mut self) -> Option<String> {
-        if self.failures > 0 {
+        if self.has_untried {
             self.flush();
         }
         let fault = self.fault.as_ref()?;
