@@ -91,7 +91,7 @@ pub fn cost(factor: f64) -> u64 {
 /// The score of a test whose cheapest path has this cost.
 pub fn score(cost: u64) -> f64 {
     // A milestone asks millions of times for a few thousand costs. No score is zero, so zero means not yet known.
-    static KNOWN: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
+    static KNOWN: [AtomicU64; 1 << 16] = [const { AtomicU64::new(0) }; 1 << 16];
     let known = KNOWN.get(cost as usize);
     known.map(|bits| f64::from_bits(bits.load(Relaxed))).filter(|score| *score > 0.0).unwrap_or_else(|| {
         let score = rounded(DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0));

@@ -55,19 +55,18 @@ impl From<&Milestones> for Patience {
 }
 
 impl Debt {
-    pub fn new(pick: &Pick, is_test: bool, position: Position, now: Timestamp) -> Debt {
-        let Pick { distance, reason, cause, score: risk, always_runs, is_edited, .. } = *pick;
+    fn blank(since: Timestamp) -> Debt {
         Debt {
-            is_test,
-            position,
-            distance,
-            reason,
-            cause: cause.into(),
-            risk,
+            is_test: false,
+            position: 0,
+            distance: u32::MAX,
+            reason: Reason::Global,
+            cause: String::new(),
+            risk: 0.0,
             waited: 0,
-            since: now,
-            always_runs,
-            is_edited,
+            since,
+            always_runs: false,
+            is_edited: false,
         }
     }
 
@@ -97,10 +96,22 @@ impl Debt {
 impl Ledger {
     /// Notes that the changelist at `position` affects a target.
     pub fn owe(&mut self, pick: &Pick, is_test: bool, position: Position, now: Timestamp) {
-        match self.0.get_mut(&*pick.label) {
-            Some(debt) => debt.add(pick, is_test, position),
-            None => drop(self.0.insert(pick.label.to_string(), Debt::new(pick, is_test, position, now))),
-        }
+        let place = self.place(&pick.label, now);
+        self.owe_at(place, pick, is_test, position);
+    }
+
+    /// Where a target's debt stands until any is settled or moved. One that is new must be added to with `owe_at`.
+    pub fn place(&mut self, label: &str, now: Timestamp) -> usize {
+        self.0.get_index_of(label).unwrap_or_else(|| self.0.insert_full(label.into(), Debt::blank(now)).0)
+    }
+
+    pub fn owe_at(&mut self, place: usize, pick: &Pick, is_test: bool, position: Position) {
+        self.0[place].add(pick, is_test, position);
+    }
+
+    /// So that no plan depends on the order in which a graph's nodes came.
+    pub fn sort(&mut self) {
+        self.0.sort_keys();
     }
 
     /// `proof` gives the position of a target's newest result.

@@ -8,9 +8,7 @@ use super::{Project, Request, faults};
 use crate::config;
 use crate::git::{Id, Revisions};
 use crate::graph::{Graph, NodeId};
-use crate::impact::{
-    Cause, Change, Costs, FileCounts, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable,
-};
+use crate::impact::{Cause, Change, FileCounts, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable};
 use crate::label;
 use crate::loading::{Details, Kind};
 use crate::pattern::{Scope, TagFilter};
@@ -81,8 +79,7 @@ impl Analysis {
     ) -> Result<Self> {
         let seeds = Seeds::new(base.unwrap_or(&graph), &graph, &change, &project.config.triggers);
         let warnings = judge(&seeds, &change)?;
-        let (reach, scored) =
-            rayon::join(|| Reach::search(&seeds, &Costs::default()), || Reach::search(&seeds, &risk::costs(&risks)));
+        let (reach, scored) = Reach::search(&seeds, &risk::costs(&risks));
         let base = project.base.as_ref().map(|base| base.id);
         let head = (!project.with_work_tree).then_some(project.head.id);
         let (edited, starts, counts) = (seeds.edited(), seeds.starts(), OnceLock::new());
@@ -115,41 +112,37 @@ impl Analysis {
         self.reach.nodes().map(|(node, _)| node).chain(unreached)
     }
 
-    /// The affected tests and the other affected targets, in no order. One of the latter may come twice.
-    pub fn picks(&self, filter: &Filter) -> (Vec<Pick<'_>>, Vec<Pick<'_>>) {
+    /// Visits the affected targets in no order, each with whether it is a test. Any other may come twice.
+    pub fn for_each_pick<'a>(&'a self, filter: &Filter, mut visit: impl FnMut(NodeId, Pick<'a>, bool)) {
         let graph = &self.graph;
-        let (mut tests, mut builds) = (Vec::new(), Vec::new());
-        for node in self.affected() {
-            match graph.kind(node) {
-                _ if filter.runs(graph, node) => tests.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
-                Kind::Rule if filter.builds => builds.extend(self.pick(node).filter(|_| filter.admits(graph, node))),
-                // A suite that lists what is gone fails, and has no test to show for it.
-                Kind::Missing if filter.builds && !graph.is_approximate(label::package_of(graph.label(node))) => {
-                    let suites = graph.dependents(node).filter(|user| graph.kind(*user) == Kind::Suite);
-                    builds.extend(
-                        suites.filter(|suite| filter.admits(graph, *suite)).filter_map(|suite| self.pick(suite)),
-                    );
-                }
-                // Only a wildcard can build a rule that has no known name.
-                Kind::Hidden if filter.builds && !graph.details(node).has_tag("manual") => {
-                    let wildcard = graph.wildcard(label::package_of(graph.label(node)));
-                    let wildcard =
-                        wildcard.filter(|wildcard| self.pick(*wildcard).is_none() && filter.admits(graph, *wildcard));
-                    builds.extend(
-                        wildcard
-                            .zip(self.pick(node))
-                            .map(|(wildcard, pick)| Pick { label: graph.label(wildcard).into(), ..pick }),
-                    );
-                }
-                _ => {}
+        let mut offer = |target: NodeId, pick: Option<Pick<'a>>, is_test: bool| {
+            pick.filter(|_| filter.admits(graph, target)).into_iter().for_each(|pick| visit(target, pick, is_test))
+        };
+        self.affected().for_each(|node| match graph.kind(node) {
+            _ if filter.runs(graph, node) => offer(node, self.pick(node), true),
+            _ if !filter.builds => {}
+            Kind::Rule => offer(node, self.pick(node), false),
+            // A suite that lists what is gone fails, and has no test to show for it.
+            Kind::Missing if !graph.is_approximate(label::package_of(graph.label(node))) => {
+                let suites = graph.dependents(node).filter(|user| graph.kind(*user) == Kind::Suite);
+                suites.for_each(|suite| offer(suite, self.pick(suite), false));
             }
-        }
-        (tests, builds)
+            // Only a wildcard can build a rule that has no known name.
+            Kind::Hidden if !graph.details(node).has_tag("manual") => {
+                let wildcard = graph.wildcard(label::package_of(graph.label(node)));
+                if let Some(wildcard) = wildcard.filter(|wildcard| self.pick(*wildcard).is_none()) {
+                    let label = graph.label(wildcard).into();
+                    offer(wildcard, self.pick(node).map(|pick| Pick { label, ..pick }), false);
+                }
+            }
+            _ => {}
+        });
     }
 
-    /// As `picks`, but each once and sorted by label.
+    /// The affected tests and the other affected targets, each once and sorted by label.
     pub fn sorted_picks(&self, filter: &Filter) -> (Vec<Pick<'_>>, Vec<Pick<'_>>) {
-        let (mut tests, mut builds) = self.picks(filter);
+        let (mut tests, mut builds) = (Vec::new(), Vec::new());
+        self.for_each_pick(filter, |_, pick, is_test| if is_test { &mut tests } else { &mut builds }.push(pick));
         tests.sort_by(|a, b| a.label.cmp(&b.label));
         builds.sort_by(|a, b| {
             (&a.label, a.distance, a.cause, a.reason)
@@ -184,8 +177,15 @@ impl Filter {
         is_runnable(graph, node) || graph.kind(node) == Kind::ManualTest && is_in_named_suite(graph, node, &self.scope)
     }
 
+    pub fn admits_all(&self) -> bool {
+        self.scope.is_everything() && self.tags.is_empty()
+    }
+
     /// A wildcard passes wherever one of its tests might.
     pub fn admits(&self, graph: &Graph, node: NodeId) -> bool {
+        if self.admits_all() {
+            return true;
+        }
         let (label, scope) = (graph.label(node), &self.scope);
         let is_covered = match graph.kind(node) {
             Kind::Wildcard => {

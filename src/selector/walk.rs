@@ -18,8 +18,8 @@ use crate::schedule::Pick;
 
 /// How many changelists are searched side by side, while the graphs of the next ones are made.
 const LARGEST_BATCH: usize = 32;
-/// A search takes memory for every node, so a large graph gets smaller batches.
-const BATCH_NODES: usize = 4_000_000;
+/// A search may take memory for every node, so a large graph gets smaller batches.
+const BATCH_NODES: usize = 8_000_000;
 
 /// One changelist.
 pub struct Step {
@@ -31,8 +31,6 @@ pub struct Step {
     /// What `affected` makes of the commit and its first parent, except that a broken file is only a warning.
     /// Successive steps share one graph, and so its ids, for as long as no package changes.
     pub analysis: Analysis,
-    /// The affected tests and wildcards, in no order.
-    pub tests: Vec<NodeId>,
 }
 
 /// A commit's graph.
@@ -48,9 +46,14 @@ struct Log {
 }
 
 impl Step {
-    /// One for each of `tests`.
+    /// The affected tests and wildcards, in no order.
+    pub fn tests(&self) -> impl Iterator<Item = NodeId> {
+        self.analysis.affected().filter(|node| is_runnable(&self.analysis.graph, *node))
+    }
+
+    /// One for each of them.
     pub fn picks(&self) -> impl Iterator<Item = Pick<'_>> {
-        self.tests.iter().filter_map(|test| self.analysis.pick(*test))
+        self.tests().filter_map(|test| self.analysis.pick(test))
     }
 }
 
@@ -69,19 +72,25 @@ impl Project {
             let (succession, log) = rayon::join(start, || self.log_behind(commits));
             let mut succession = succession.map_err(|problem| at(base, problem))?;
             let batch = (BATCH_NODES / succession.graph().id_count().max(1)).clamp(2, LARGEST_BATCH);
-            let mut stages = vec![Stage::of(succession.graph())];
-            // Each round makes the stages of one batch, and visits the batch before. `stages` starts at `line[done]`.
-            let mut done = 0;
-            while done < commits.len() {
+            let (mut stages, mut steps) = (vec![Stage::of(succession.graph())], Vec::new());
+            // Each round makes the stages of one batch, searches the batch before, and visits the one before that.
+            // `stages` starts at `line[searched]`.
+            let mut searched = 0;
+            while searched < commits.len() || !steps.is_empty() {
                 let last = stages.last().expect("the stages start with a parent").clone();
-                let ahead = &commits[done + stages.len() - 1..];
-                let (next, visited) = rayon::join(
-                    || advance(&mut succession, last, &ahead[..ahead.len().min(batch)]),
-                    || self.steps(&line[done..], &stages, &log)?.iter().try_for_each(&mut *visit),
+                let ahead = &commits[searched + stages.len() - 1..];
+                let (visited, (next_stages, next_steps)) = rayon::join(
+                    || steps.into_iter().try_for_each(|step| visit(&step)),
+                    || {
+                        rayon::join(
+                            || advance(&mut succession, last, &ahead[..ahead.len().min(batch)]),
+                            || self.steps(&line[searched..], &stages, &log),
+                        )
+                    },
                 );
                 visited?;
-                done += stages.len() - 1;
-                stages = next?;
+                searched += stages.len() - 1;
+                (steps, stages) = (next_steps?, next_stages?);
             }
             Ok(succession.graph())
         })
@@ -111,8 +120,7 @@ impl Project {
         };
         let mut analysis = Analysis::of(self, Some(before), graph.clone(), change, risks, always.clone(), judge)?;
         (analysis.base, analysis.head) = (Some(parent.id), Some(commit.id));
-        let tests = analysis.affected().filter(|node| is_runnable(graph, *node)).collect();
-        Ok(Step { commit: commit.clone(), identity: identities(&author), author, analysis, tests })
+        Ok(Step { commit: commit.clone(), identity: identities(&author), author, analysis })
     }
 
     fn log_behind(&self, commits: &[Commit]) -> Log {

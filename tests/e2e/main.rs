@@ -23,6 +23,7 @@ mod repo;
 mod risk;
 mod risk_reports;
 mod scenarios;
+mod scores;
 mod simulation;
 mod store;
 mod test_command;

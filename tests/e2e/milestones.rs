@@ -354,3 +354,17 @@ fn a_changed_test_runs_whatever_changes_with_it_or_after_it() {
         assert_eq!(labels(&cut(&repo, "--budget 1ms")["tests"]), [STRINGS]);
     }
 }
+
+#[test]
+fn a_matrix_keeps_to_the_limit_of_github() {
+    let repo = started(Repo::with(""), "put p/BUILD \"[sh_test(name = 't%d' % n) for n in range(300)]\"; commit");
+    let jobs = &repo.run("milestone cut --format github --shards 1000").json()["include"];
+    assert_eq!((jobs.as_array().unwrap().len(), &jobs[255]["shard"]), (256, &json!("256/256")));
+}
+
+#[test]
+fn the_original_order_is_that_of_the_labels() {
+    let repo = started(Repo::with("commit"), "edit net/http_test.cc; commit; edit base/strings.h; commit");
+    repo.record("HEAD~3", &[format!("{STRINGS} PASSED")]);
+    assert_eq!(repo.run("milestone cut --policy original").success(), format!("{SERVER}\n{STRINGS}\n{HTTP}\n"));
+}

@@ -4,8 +4,10 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::graph::{NodeId, NodeMap};
 use crate::impact::Reason;
 use crate::replay::past::Truth;
+use crate::selector::Analysis;
 use crate::selector::walk::Step;
 
 const MOST_LISTED: usize = 20;
@@ -42,18 +44,20 @@ impl Sum {
 }
 
 impl Load {
-    pub fn add(&mut self, step: &Step, seconds: impl Fn(&str) -> f64) {
-        let (graph, mut files, mut targets) = (&step.analysis.graph, HashMap::default(), HashMap::default());
-        for (node, pick) in step.tests.iter().filter_map(|node| Some((*node, step.analysis.pick(*node)?))) {
-            let run = Sum { changelists: 0, runs: 1, seconds: seconds(&pick.label) };
-            self.seconds += run.seconds;
+    /// `tests` are those that the changelist affects, each with its seconds.
+    pub fn add(&mut self, Step { analysis, .. }: &Step, tests: impl Iterator<Item = (NodeId, f64)>) {
+        let (graph, mut files, mut targets) = (&analysis.graph, HashMap::default(), HashMap::default());
+        let mut first_rules = NodeMap::new(graph, None);
+        for (node, seconds, pick) in tests.filter_map(|(node, seconds)| Some((node, seconds, analysis.pick(node)?))) {
+            let run = Sum { changelists: 0, runs: 1, seconds };
+            self.seconds += seconds;
             Sum::add(files.entry(pick.cause).or_default(), run);
             // A flag, a toolchain or a trigger goes through no target of the repository's own.
             if pick.reason <= Reason::Definition {
-                let first = step.analysis.reach.path_to(node).into_iter().find(|node| graph.kind(*node).is_rule());
-                Sum::add(targets.entry(graph.label(first.unwrap_or(node))).or_default(), run);
+                Sum::add(targets.entry(first_rule(analysis, node, &mut first_rules)).or_default(), run);
             }
         }
+        let targets = targets.into_iter().map(|(node, sum)| (graph.label(node), sum)).collect();
         for (all, own) in [(&mut self.files, files), (&mut self.targets, targets)] {
             for (name, sum) in own {
                 let total = all.entry(name.to_owned()).or_default();
@@ -82,4 +86,20 @@ impl Load {
             burdens.k_smallest_by(MOST_LISTED, |a, b| b.share.total_cmp(&a.share).then(a.name.cmp(&b.name))).collect()
         })
     }
+}
+
+/// On the way from the change to a test. Most ways are shared, so `known` keeps the answer for each node after it.
+fn first_rule(analysis: &Analysis, test: NodeId, known: &mut NodeMap<Option<NodeId>>) -> NodeId {
+    let (mut first, mut steps_to_first) = (test, 0);
+    for (steps, node) in analysis.reach.way_back(test).enumerate() {
+        if let Some(rule) = known[node] {
+            (first, steps_to_first) = (rule, steps);
+            break;
+        }
+        if analysis.graph.kind(node).is_rule() {
+            (first, steps_to_first) = (node, steps);
+        }
+    }
+    analysis.reach.way_back(test).take(steps_to_first).for_each(|node| known[node] = Some(first));
+    first
 }

@@ -64,8 +64,8 @@ impl Insights {
         let (mut census, mut load) = (Census::default(), Load::default());
         let (readings, mut traits) = (Readings::of(stretch, &mut census)?, Vec::new());
         let mut walked = stretch.walk(|position, step| {
-            census.add(position, step);
-            load.add(step, |label| census.find(label).map_or(0.0, |test| readings.usual_seconds(test)));
+            let tests = census.add(position, step);
+            load.add(step, tests.into_iter().map(|(node, test)| (node, readings.usual_seconds(test))));
             traits.push(Traits::of(step));
             Ok(())
         })?;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use roaring::RoaringBitmap;
 
 use super::all_tests;
+use crate::graph::{Lookups, NodeId};
 use crate::label;
 use crate::replay::Distances;
 use crate::schedule::ledger::Position;
@@ -21,6 +22,7 @@ pub struct Census {
     /// Of each changelist with each test that it affects.
     pub pairs: Distances,
     labels: IndexSet<EcoString, foldhash::fast::RandomState>,
+    by_node: Lookups,
     trails: Vec<Trail>,
     /// The tests that each wildcard runs.
     members: HashMap<TestId, Vec<TestId>>,
@@ -61,17 +63,22 @@ impl Census {
         })
     }
 
-    /// Changelists must come in order. A test that is not there from the first is affected when it comes.
-    pub fn add(&mut self, position: Position, step: &Step) {
+    /// Changelists must come in order. A test that is not there from the first is affected when it comes. Returns the
+    /// affected tests.
+    pub fn add(&mut self, position: Position, step: &Step) -> Vec<(NodeId, TestId)> {
+        let (graph, mut by_node) = (&step.analysis.graph, std::mem::take(&mut self.by_node));
         if position == 1 {
-            all_tests(&step.analysis.graph).for_each(|test| _ = self.enrol(step.analysis.graph.label(test)));
+            all_tests(graph).for_each(|test| _ = self.enrol(graph.label(test)));
         }
-        for node in &step.tests {
-            let test = self.enrol(step.analysis.graph.label(*node));
+        let tests = step.tests().map(|node| (node, by_node.get(graph, node, || self.enrol(graph.label(node)))));
+        let tests = tests.collect_vec();
+        for (node, test) in &tests {
             let distance = step.analysis.reach.get(*node).map_or(1, |hit| hit.distance());
-            self.trails[test].push(position, distance);
+            self.trails[*test].push(position, distance);
             self.pairs.add(distance);
         }
+        self.by_node = by_node;
+        tests
     }
 
     /// For the end: what affects a wildcard affects the tests of its package, which only the results may name.

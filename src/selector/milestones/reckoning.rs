@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::Book;
 use super::evidence::Line;
 use crate::git::Commit;
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, Lookups, NodeId};
 use crate::impact::Reason;
 use crate::label;
 use crate::loading::Kind;
@@ -71,13 +71,15 @@ impl Book<'_> {
             ledger.age();
         }
         let (mut position, mut paths, mut warnings) = (last.position, BTreeSet::new(), Vec::new());
-        let mut riskiest: Option<(f64, String)> = None;
+        let (mut riskiest, mut places): (Option<(f64, String)>, _) = (None, Lookups::default());
         let graph = self.project.walk(&base, &commits, &mut |step| {
             position += 1;
-            let (tests, builds) = step.analysis.picks(filter);
-            tests.iter().for_each(|pick| ledger.owe(pick, true, position, now));
-            builds.iter().for_each(|pick| ledger.owe(pick, false, position, now));
-            let risk = tests.iter().map(|pick| pick.score).fold(0.0, f64::max);
+            let mut risk: f64 = 0.0;
+            step.analysis.for_each_pick(filter, |node, pick, is_test| {
+                let place = places.get(&step.analysis.graph, node, || ledger.place(&pick.label, now));
+                ledger.owe_at(place, &pick, is_test, position);
+                risk = if is_test { risk.max(pick.score) } else { risk };
+            });
             if riskiest.as_ref().is_none_or(|(most, _)| risk > *most) {
                 riskiest = Some((risk, step.commit.id.to_string()));
             }
@@ -86,11 +88,13 @@ impl Book<'_> {
             warnings.clone_from(&step.analysis.warnings);
             Ok(())
         })?;
+        ledger.sort();
         ledger.bequeath(|label, debt| heirs(&graph, filter, label, debt.is_test));
         ledger.settle(|label| evidence.proof(label));
         let is_declared = |node: &NodeId| graph.kind(*node) != Kind::Missing;
-        let is_unwanted =
-            |label: &str| graph.find(label).filter(is_declared).is_some_and(|it| !filter.admits(&graph, it));
+        let is_unwanted = |label: &str| {
+            !filter.admits_all() && graph.find(label).filter(is_declared).is_some_and(|it| !filter.admits(&graph, it))
+        };
         let dropped = ledger.iter().filter(|(label, _)| is_unwanted(label)).count();
         if dropped > 0 {
             warnings.push(format!("--only and --tags take {dropped} of the targets that were owed out of the ledger"));
@@ -113,19 +117,18 @@ fn role(graph: &Graph, filter: &Filter, node: NodeId) -> Option<bool> {
 pub fn heirs(graph: &Graph, filter: &Filter, label: &str, is_test: bool) -> Option<Vec<(String, bool)>> {
     let package = label::package_of(label);
     let heir = |node: NodeId| Some((graph.label(node).to_owned(), role(graph, filter, node)?));
-    let wildcard = graph.wildcard(package).map(|wildcard| (graph.label(wildcard).to_owned(), is_test));
     let is_unlisted = |path: String| graph.unlisted.iter().any(|folder| label::below(folder, &path).is_some());
-    let heirs: Vec<(String, bool)> =
-        match graph.find(label).filter(|node| !matches!(graph.kind(*node), Kind::Missing | Kind::Hidden)) {
-            Some(node) if graph.kind(node) == Kind::Wildcard => return None,
-            Some(node) if !label::is_wildcard(label) => heir(node).into_iter().collect(),
-            // A submodule that this clone has not checked out may well still hold it.
-            _ if graph.setup.layout.path_of(label).is_some_and(is_unlisted) => return None,
-            _ if wildcard.is_some() => wildcard.into_iter().collect(),
-            _ if label::is_wildcard(label) => graph.nodes(package).filter_map(heir).collect(),
-            _ => Vec::new(),
-        };
-    Some(heirs).filter(|heirs| !matches!(&heirs[..], [(heir, role)] if heir == label && *role == is_test))
+    match graph.find(label).filter(|node| !matches!(graph.kind(*node), Kind::Missing | Kind::Hidden)) {
+        Some(node) if graph.kind(node) == Kind::Wildcard => None,
+        Some(node) if !label::is_wildcard(label) => {
+            (role(graph, filter, node) != Some(is_test)).then(|| heir(node).into_iter().collect())
+        }
+        // A submodule that this clone has not checked out may well still hold it.
+        _ if graph.setup.layout.path_of(label).is_some_and(is_unlisted) => None,
+        _ if let Some(wildcard) = graph.wildcard(package) => Some(vec![(graph.label(wildcard).to_owned(), is_test)]),
+        _ if label::is_wildcard(label) => Some(graph.nodes(package).filter_map(heir).collect()),
+        _ => Some(Vec::new()),
+    }
 }
 
 /// For a commit about which nothing is known.
