@@ -1,5 +1,7 @@
 //! What happened to a test, and under which circumstances.
 
+use std::hash::{Hash, Hasher};
+
 use jiff::Timestamp;
 
 use crate::problem::Result;
@@ -8,7 +10,7 @@ use crate::problem::Result;
 pub type Sink<'s> = dyn FnMut(&Run, &Outcome) -> Result<()> + 's;
 
 /// What the results of one invocation and configuration share. Text is empty where it is not known.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct Run {
     /// A git commit, or any other name of a build.
     pub commit: String,
@@ -66,6 +68,24 @@ impl Run {
 
     pub fn is_dirty(&self) -> bool {
         !self.edits.is_empty()
+    }
+
+    pub fn fields(&self) -> [&str; 6] {
+        [&self.commit, &self.invocation, &self.configuration, &self.edits, &self.branch, &self.base]
+    }
+}
+
+/// Runs are compared for each result, and most fields are empty. On processors with AVX-512, `memcmp` of an empty
+/// `String` takes a hundred times as long as that of a short one.
+impl PartialEq for Run {
+    fn eq(&self, other: &Run) -> bool {
+        self.fields().iter().zip(other.fields()).all(|(a, b)| if b.is_empty() { a.is_empty() } else { *a == b })
+    }
+}
+
+impl Hash for Run {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fields().hash(state);
     }
 }
 

@@ -55,6 +55,8 @@ pub enum Verdict {
 #[derive(Default)]
 pub struct Assembler {
     open: Option<Build>,
+    /// That of the last result.
+    run: Run,
 }
 
 impl Observation {
@@ -134,7 +136,11 @@ impl Build {
 impl Assembler {
     /// Returns the build before, when this result starts another. Its change has only a time so far.
     pub fn push(&mut self, run: &Run, time: i64, test: Observation) -> Option<Build> {
-        let finished = self.open.take_if(|open| !open.continues_with(run));
+        let mut finished = None;
+        if self.run != *run {
+            self.run = run.clone();
+            finished = self.open.take_if(|open| !open.continues_with(run));
+        }
         let start =
             || Build { run: run.clone(), change: Changeset { time, ..Changeset::default() }, ..Build::default() };
         let open = self.open.get_or_insert_with(start);

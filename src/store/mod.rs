@@ -1,5 +1,6 @@
 //! Keeps results, models and the ledger. The only SQL.
 
+mod batches;
 mod blobs;
 mod location;
 mod milestones;

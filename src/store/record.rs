@@ -129,8 +129,7 @@ impl Recorder<'_> {
     }
 
     fn open_run(&mut self, source: Source, run: &Run, time: Timestamp) -> Result<Option<i64>> {
-        let Run { commit, invocation, configuration, edits, branch, base } = run;
-        let fields = [commit, invocation, configuration, edits, branch, base].map(|text| Value::Text(text));
+        let fields = run.fields().map(Value::Text);
         if source == Source::Rows {
             let sql = "SELECT id FROM tapsel_runs
                 WHERE commit_id = $1 AND invocation = $2 AND configuration = $3 AND edits = $4 AND branch = $5 AND base = $6";

@@ -2,11 +2,12 @@
 
 use std::cell::OnceCell;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::sql::{ROWS_A_STATEMENT, Row, Value, damaged};
+use super::batches::{self, COLUMNS, Labels};
+use super::sql::{ROWS_A_STATEMENT, Row, Value};
 use super::{Revision, Store};
 use crate::problem::Result;
 use crate::results::{Outcome, Run, Sink, Status, Verdicts};
@@ -100,80 +101,14 @@ impl Store {
             conditions += &format!(" AND o.test IN ({})", ids.chain([-1]).format(", "));
         }
         // CROSS JOIN makes SQLite go through the runs first.
-        let sql = format!(
-            "SELECT o.run, o.test, o.time, o.attempt, o.status, o.cached, o.seconds, o.distance, o.reached_by
-            FROM tapsel_runs r CROSS JOIN tapsel_results o WHERE o.run = r.id AND {conditions} ORDER BY r.time, r.id"
-        );
-        let mut batch = Batch { runs: runs.into_iter().collect(), labels, run: -1, outcomes: Vec::new() };
-        self.database.each(&sql, &values, |row| {
-            let run = row.integer(0)?;
-            if run != batch.run {
-                batch.send(sink)?;
-                batch.run = run;
-            }
-            batch.push(row)
-        })?;
-        batch.send(sink)
+        let from = "tapsel_runs r CROSS JOIN tapsel_results o";
+        let sql = format!("SELECT {COLUMNS} FROM {from} WHERE o.run = r.id AND {conditions} ORDER BY r.time, r.id");
+        batches::relay(&runs.into_iter().collect(), labels, |each| self.database.each(&sql, &values, each), sink)
     }
 
     /// By id.
     pub(super) fn labels(&self) -> Result<Vec<String>> {
         self.database.all("SELECT label FROM tapsel_tests ORDER BY id", &[], |row| row.text(0).map(String::from))
-    }
-}
-
-/// Each test's label, and its place among them all, by id.
-struct Labels {
-    names: Vec<String>,
-    ranks: Vec<usize>,
-}
-
-/// One run's results, which are sorted here so that the order does not depend on ids or on the database.
-struct Batch<'b> {
-    runs: HashMap<i64, Run>,
-    labels: &'b Labels,
-    run: i64,
-    /// Each with its test's id, and no target yet.
-    outcomes: Vec<(usize, Outcome)>,
-}
-
-impl Labels {
-    fn new(names: Vec<String>) -> Self {
-        let mut ranks = vec![0; names.len()];
-        (0..names.len()).sorted_by_key(|id| &names[*id]).enumerate().for_each(|(rank, id)| ranks[id] = rank);
-        Self { names, ranks }
-    }
-}
-
-impl Batch<'_> {
-    fn push(&mut self, row: &dyn Row) -> Result<()> {
-        let count = |column: usize| row.maybe_integer(column).map(|count| count.map(|count| count as u32));
-        let outcome = Outcome {
-            target: String::new(),
-            time: row.time(2)?,
-            attempt: count(3)?.unwrap_or_default(),
-            status: Status::from_number(row.integer(4)?).ok_or_else(damaged)?,
-            is_cached: row.integer(5)? != 0,
-            seconds: row.maybe_real(6)?,
-            distance: count(7)?,
-            reached_by: count(8)?,
-        };
-        let test = Some(row.integer(1)? as usize).filter(|test| *test < self.labels.names.len()).ok_or_else(damaged)?;
-        self.outcomes.push((test, outcome));
-        Ok(())
-    }
-
-    fn send(&mut self, sink: &mut Sink) -> Result<()> {
-        self.outcomes
-            .sort_by_key(|(test, it)| (self.labels.ranks[*test], it.time, it.attempt, it.status, it.is_cached));
-        let (run, mut target) = (self.runs.get(&self.run), String::new());
-        for (test, outcome) in self.outcomes.drain(..) {
-            target.clone_from(&self.labels.names[test]);
-            let outcome = Outcome { target, ..outcome };
-            run.map_or(Ok(()), |run| sink(run, &outcome))?;
-            target = outcome.target;
-        }
-        Ok(())
     }
 }
 

@@ -7,6 +7,8 @@ mod tls;
 use std::fmt::Write;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::Location;
 use crate::problem::{Problem, Result};
 
@@ -26,7 +28,7 @@ pub trait Row {
     fn value(&self, column: usize) -> Result<Value<'_>>;
 }
 
-type EachRow<'e> = dyn FnMut(&dyn Row) -> Result<()> + 'e;
+pub type EachRow<'e> = dyn FnMut(&dyn Row) -> Result<()> + 'e;
 
 /// What differs between the databases.
 trait Connection: Send {
@@ -39,34 +41,36 @@ trait Connection: Send {
     fn query(&self, sql: &str, values: &[Value], each: &mut EachRow) -> Result<()>;
 }
 
-pub struct Database(Box<dyn Connection>);
+pub struct Database(Mutex<Box<dyn Connection>>);
 
 impl Database {
     pub fn open(location: &Location, patience: Duration) -> Result<Database> {
-        Ok(Database(match location {
+        Ok(Database(Mutex::new(match location {
             Location::File(path) => Box::new(sqlite::Sqlite::open(path, patience)?),
             Location::Postgres(url) => Box::new(postgres::Postgres::open(url, patience)?),
-        }))
+        })))
     }
 
     pub fn exclusively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let done = self.0.run_script(self.0.begin()).and_then(|()| work());
-        done.and_then(|value| self.0.run_script("COMMIT").map(|()| value)).inspect_err(|_| {
-            self.0.run_script("ROLLBACK").ok();
+        let begin = self.0.lock().begin();
+        let done = self.run_script(begin).and_then(|()| work());
+        done.and_then(|value| self.run_script("COMMIT").map(|()| value)).inspect_err(|_| {
+            self.run_script("ROLLBACK").ok();
         })
     }
 
     pub fn has_table(&self, name: &str) -> Result<bool> {
-        self.one(self.0.count_tables(), &[name.into()], |row| Ok(row.integer(0)? > 0))
+        let sql = self.0.lock().count_tables();
+        self.one(sql, &[name.into()], |row| Ok(row.integer(0)? > 0))
     }
 
     pub fn run_script(&self, sql: &str) -> Result<()> {
-        self.0.run_script(sql)
+        self.0.lock().run_script(sql)
     }
 
     /// Returns how many rows changed.
     pub fn execute(&self, sql: &str, values: &[Value]) -> Result<u64> {
-        self.0.execute(sql, values)
+        self.0.lock().execute(sql, values)
     }
 
     /// Adds the rows whose key is new, and returns how many those are. `into` is like `table (a, b)`.
@@ -94,7 +98,7 @@ impl Database {
 
     /// `each` must not use the database.
     pub fn each(&self, sql: &str, values: &[Value], mut each: impl FnMut(&dyn Row) -> Result<()>) -> Result<()> {
-        self.0.query(sql, values, &mut each)
+        self.0.lock().query(sql, values, &mut each)
     }
 
     pub fn all<T>(&self, sql: &str, values: &[Value], read: impl Fn(&dyn Row) -> Result<T>) -> Result<Vec<T>> {
