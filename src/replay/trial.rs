@@ -1,6 +1,5 @@
 //! Tries policies on recorded builds. Each build is planned first and learnt from after.
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Figures, Measures, Try};
@@ -52,13 +51,12 @@ impl Trial {
     pub fn try_all<'b>(trials: &mut [Trial], learner: &Learner, build: &'b Build) -> Option<Plan<'b>> {
         let picks: Vec<Pick> = build.tests.iter().map(pick).collect();
         let typical = learner.history.typical_seconds().unwrap_or(1.0);
-        let observed = build.tests.iter().filter(|test| test.teaches()).map(|test| {
+        let observe = |test: &Observation| {
             let seconds = test.seconds.map(f64::from).or_else(|| learner.history.seconds(&test.label));
             let (has_failed, was_failing) = (test.has_failed(), learner.history.is_failing(&test.label));
-            let seconds = seconds.unwrap_or(typical.into());
-            (test.label.as_str(), Try { seconds, has_failed, was_failing, ..Try::default() })
-        });
-        let observed: HashMap<&str, Try> = observed.collect();
+            Try { seconds: seconds.unwrap_or(typical.into()), has_failed, was_failing, ..Try::default() }
+        };
+        let observed: Vec<Option<Try>> = build.tests.iter().map(|it| it.teaches().then(|| observe(it))).collect();
         let plans = trials.par_iter_mut().map(|trial| {
             let plan = trial.planner.plan(learner, &build.change, picks.clone(), Vec::new());
             trial.measure(&plan, &observed);
@@ -72,10 +70,10 @@ impl Trial {
     }
 
     /// A test that was cached or did not end has no cost and no outcome, and so is not measured.
-    fn measure(&mut self, plan: &Plan, observed: &HashMap<&str, Try>) {
+    fn measure(&mut self, plan: &Plan, observed: &[Option<Try>]) {
         let picks = plan.tests.iter().map(|pick| (pick, true)).chain(plan.deferred.iter().map(|pick| (pick, false)));
         let tries = picks.filter_map(|(pick, is_selected)| {
-            Some(Try { is_selected, timeout: pick.timeout, ..*observed.get(&*pick.label)? })
+            Some(Try { is_selected, timeout: pick.timeout, ..observed[pick.place]? })
         });
         self.builds.push(Measures::of(&tries.collect::<Vec<_>>()));
         let is_unpromised = |note: &Note| matches!(note, Note::NoPromise(_) | Note::NoHistory);

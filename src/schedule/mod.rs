@@ -52,6 +52,9 @@ pub struct Pick<'p> {
     /// How many milestones have passed it over. Each doubles its priority.
     #[serde(skip)]
     pub waited: u32,
+    /// In a plan, where it stood among the picks that the plan was made of.
+    #[serde(skip)]
+    pub place: usize,
     /// Under the policy `timeouts`, the seconds past which it nearly always fails.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
@@ -82,6 +85,7 @@ impl<'p> Pick<'p> {
             seconds,
             reached_by,
             waited: 0,
+            place: 0,
             timeout,
         }
     }

@@ -157,7 +157,7 @@ fn deal<'p>(picks: Vec<Pick<'p>>, entries: &[Entry]) -> Plan<'p> {
     let mut take = |is_deferred: bool| -> Vec<Pick<'p>> {
         let wanted = entries.iter().filter(|entry| entry.is_deferred == is_deferred);
         let mut taken = Vec::with_capacity(wanted.clone().count());
-        taken.extend(wanted.filter_map(|entry| picks[entry.place].take()));
+        taken.extend(wanted.filter_map(|entry| Some(Pick { place: entry.place, ..picks[entry.place].take()? })));
         taken
     };
     Plan { tests: take(false), deferred: take(true), ..Plan::default() }

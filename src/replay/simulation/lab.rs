@@ -4,19 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use jiff::Timestamp;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::roster::{Entrant, Roster};
 use super::runner::{Cost, Round};
 use super::watch::Watch;
-use crate::replay::past::{Record, TestId, Truth};
+use crate::replay::past::Truth;
 use crate::replay::{Measures, Try};
 use crate::risk::{Build, Changeset, Observation, Verdict};
 use crate::schedule::job::forecast;
-use crate::schedule::ledger::Position;
 use crate::schedule::{Pick, Plan, waves};
 
 pub struct Lab<'l> {
-    truth: &'l Truth,
+    pub truth: &'l Truth,
     /// Of each commit.
     times: &'l [Timestamp],
     most_waves: usize,
@@ -29,12 +28,11 @@ pub struct Lab<'l> {
 
 /// A test in a plan.
 struct Slot<'s> {
-    test: TestId,
+    /// Among the roster's.
+    index: usize,
+    entrant: &'s Entrant,
     /// Its own, or its wildcard's.
     pick: &'s Pick<'s>,
-    outcome: Option<Record>,
-    seconds: f64,
-    lot: u64,
 }
 
 impl<'l> Lab<'l> {
@@ -48,51 +46,34 @@ impl<'l> Lab<'l> {
         Build { change, tests: self.truth.baseline().to_vec(), ..Build::default() }
     }
 
-    /// `seen` gets the results that the setting may learn from.
-    pub fn run(&mut self, round: &Round, plan: &Plan, mut seen: Option<&mut Vec<Observation>>) -> Cost {
-        let (position, mut tries) = (round.head.position, Vec::new());
-        let (mut cost, mut is_taken) =
-            (Cost { position, ..Cost::default() }, vec![false; self.truth.census.tests().end]);
+    /// `seen` gets the results that the setting may learn from, in the roster's order.
+    pub fn run(&mut self, round: &Round, plan: &Plan, roster: &Roster, seen: Option<&mut Vec<Observation>>) -> Cost {
+        let mut cost = Cost { position: round.head.position, ..Cost::default() };
+        let (mut tries, mut ran) = (Vec::with_capacity(roster.entrants.len()), vec![None; roster.entrants.len()]);
+        let mut is_taken = vec![false; self.truth.census.tests().end];
         let expected = forecast(plan.tests.iter().chain(&plan.deferred).map(|pick| pick.seconds));
         let millis: Vec<u32> = plan.tests.iter().map(|pick| expected(pick.seconds)).collect();
         let mut ready = round.time.as_millisecond();
         for wave in waves::split(&millis, self.most_waves) {
             let start = ready;
-            for slot in self.slots(&plan.tests[wave], position, &mut is_taken) {
-                let spent = slot.pick.timeout.map_or(slot.seconds, |limit| slot.seconds.min(limit));
+            for slot in slots(&plan.tests[wave], roster, &mut is_taken) {
+                let Entrant { test, outcome, seconds, .. } = *slot.entrant;
+                let spent = slot.pick.timeout.map_or(seconds, |limit| seconds.min(limit));
                 let end = self.occupy(start, spent);
                 ready = ready.max(end);
                 (cost.runs, cost.seconds) = (cost.runs + 1, cost.seconds + spent);
-                cost.unknown += usize::from(slot.outcome.is_none());
+                cost.unknown += usize::from(outcome.is_none());
                 tries.extend(self.attempt(&slot, true));
-                self.watch.see(slot.test, slot.outcome, round, end);
-                seen.iter_mut().for_each(|seen| seen.extend(self.observation(&slot)));
+                self.watch.see(test, outcome, round, end);
+                ran[slot.index] = Some(slot.pick);
             }
         }
-        tries.extend(
-            self.slots(&plan.deferred, position, &mut is_taken).iter().filter_map(|it| self.attempt(it, false)),
-        );
+        tries.extend(slots(&plan.deferred, roster, &mut is_taken).filter_map(|slot| self.attempt(&slot, false)));
         self.measures.push(Measures::of(&tries));
-        cost
-    }
-
-    /// Bazel ignores the order within an invocation, so the tests come in an order drawn by lot. None comes twice.
-    fn slots<'s>(&self, picks: &'s [Pick], position: Position, is_taken: &mut [bool]) -> Vec<Slot<'s>> {
-        let (Truth { census, readings, .. }, mut slots) = (self.truth, Vec::with_capacity(picks.len()));
-        for (pick, own) in picks.iter().filter_map(|pick| Some((pick, census.find(&pick.label)?))) {
-            let known = |test: &TestId| self.truth.outcome(*test, position).is_some();
-            let mut members = census.members(own).iter().copied().filter(known).peekable();
-            for test in members.peek().is_none().then_some(own).into_iter().chain(members) {
-                if !std::mem::replace(&mut is_taken[test], true) {
-                    let outcome = self.truth.outcome(test, position);
-                    let seconds = outcome.and_then(|it| it.seconds()).map_or(readings.usual_seconds(test), f64::from);
-                    let lot = xxh3_64_with_seed(census.label(test).as_bytes(), position.into());
-                    slots.push(Slot { test, pick, outcome, seconds, lot });
-                }
-            }
+        if let Some(seen) = seen {
+            seen.extend(roster.entrants.iter().zip(ran).filter_map(|(entrant, pick)| self.observation(entrant, pick?)));
         }
-        slots.sort_unstable_by_key(|slot| slot.lot);
-        slots
+        cost
     }
 
     /// Gives a test to the first free worker, and returns when it ends.
@@ -104,14 +85,29 @@ impl<'l> Lab<'l> {
 
     /// A test whose outcome is unknown says nothing about an order.
     fn attempt(&self, slot: &Slot, is_selected: bool) -> Option<Try> {
-        let (has_failed, was_failing) = (slot.outcome?.has_failed(), self.watch.is_failing(slot.test));
-        Some(Try { seconds: slot.seconds, has_failed, was_failing, is_selected, timeout: slot.pick.timeout })
+        let Entrant { test, outcome, seconds, .. } = *slot.entrant;
+        let (has_failed, was_failing) = (outcome?.has_failed(), self.watch.is_failing(test));
+        Some(Try { seconds, has_failed, was_failing, is_selected, timeout: slot.pick.timeout })
     }
 
     /// A pass that came from the cache in history is one that this setting had to run for.
-    fn observation(&self, slot: &Slot) -> Option<Observation> {
-        let seen = slot.outcome?.observation(self.truth.census.label(slot.test));
-        let (distance, reached_by) = (Some(slot.pick.distance), slot.pick.reached_by);
+    fn observation(&self, entrant: &Entrant, pick: &Pick) -> Option<Observation> {
+        let seen = entrant.outcome?.observation(self.truth.census.label(entrant.test));
+        let (distance, reached_by) = (Some(pick.distance), pick.reached_by);
         Some(Observation { verdict: seen.verdict.max(Verdict::Passed), distance, reached_by, ..seen })
     }
+}
+
+/// The tests of one invocation, by their lots. None comes twice.
+fn slots<'s>(picks: &'s [Pick], roster: &'s Roster, is_taken: &mut [bool]) -> impl Iterator<Item = Slot<'s>> + use<'s> {
+    let mut drawn: Vec<(u64, u32, u32)> = Vec::with_capacity(picks.len());
+    for (pick, rank) in picks.iter().zip(0..) {
+        for (index, entrant) in roster.of(pick.place).map(|index| (index, &roster.entrants[index])) {
+            let is_first = !std::mem::replace(&mut is_taken[entrant.test], true);
+            drawn.extend(is_first.then_some((entrant.lot, index as u32, rank)));
+        }
+    }
+    drawn.sort_unstable_by_key(|(lot, ..)| *lot);
+    let slot = |index: usize, rank: usize| Slot { index, entrant: &roster.entrants[index], pick: &picks[rank] };
+    drawn.into_iter().map(move |(_, index, rank)| slot(index as usize, rank as usize))
 }

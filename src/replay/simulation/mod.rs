@@ -4,15 +4,15 @@ mod advice;
 mod lab;
 mod lineup;
 mod queue;
+mod roster;
 mod runner;
 mod score;
 mod setting;
 mod watch;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use advice::{Advice, Choice};
-use jiff::Timestamp;
 use lab::Lab;
 use queue::Queue;
 use rayon::prelude::*;
@@ -81,11 +81,9 @@ struct Head {
 
 /// A changelist, as it reaches each setting.
 struct Arrival<'a> {
-    head: &'a Head,
+    /// For those that test each commit.
+    round: &'a Round<'a>,
     previous: Option<&'a Head>,
-    time: Timestamp,
-    change: &'a Changeset,
-    picks: &'a [Pick<'a>],
     is_last: bool,
 }
 
@@ -161,11 +159,11 @@ impl Request {
             let (author, paths) = (step.identity.clone(), step.analysis.change.paths.clone());
             let (change, picks) = (&Changeset { time: time.as_second(), author, paths }, &picks(step, are_planned));
             picks.iter().for_each(|pick| distances.add(pick.distance));
-            let is_last = position == stretch.end();
-            let arrival = Arrival { head, previous: last.as_ref(), time, change, picks, is_last };
+            let round = &Round { head, since: position - 1, time, change, picks, roster: OnceLock::new() };
+            let arrival = Arrival { round, previous: last.as_ref(), is_last: position == stretch.end() };
             runners.par_iter_mut().zip(&mut queues).try_for_each(|(runner, queue)| match queue {
                 Some(queue) => queue.receive(&arrival, runner),
-                None => runner.run(&Round { head, since: position - 1, time, change }, picks, |_| {}),
+                None => runner.run(round, |_| {}),
             })?;
             last = Some(head.clone());
             Ok(())

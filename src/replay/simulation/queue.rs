@@ -1,6 +1,7 @@
 //! Milestones in a replay: the ledger and the `due` rule of live cuts, with a scheduler that never stops asking.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
@@ -37,16 +38,16 @@ impl Queue {
 
     /// Cuts what fell due while no changelist came, and then what this one makes due. The last one ends a milestone.
     pub fn receive(&mut self, arrival: &Arrival, runner: &mut Runner) -> Result<()> {
-        let Arrival { head, previous, time, .. } = *arrival;
+        let Arrival { round: &Round { head, time, change, picks, .. }, previous, is_last } = *arrival;
         while let Some((previous, alarm)) = previous.zip(self.alarm().filter(|alarm| *alarm < time)) {
             self.cut(previous, alarm, runner)?;
         }
-        for pick in arrival.picks {
+        for pick in picks {
             self.ledger.owe(pick, true, head.position, Timestamp::MAX);
             self.riskiest = self.riskiest.max(pick.score);
         }
-        self.paths.extend(arrival.change.paths.iter().cloned());
-        if arrival.is_last || self.is_due(head, time, runner) { self.cut(head, time, runner) } else { Ok(()) }
+        self.paths.extend(change.paths.iter().cloned());
+        if is_last || self.is_due(head, time, runner) { self.cut(head, time, runner) } else { Ok(()) }
     }
 
     /// When time alone makes a cut due.
@@ -85,10 +86,10 @@ impl Queue {
         });
         let paths = std::mem::take(&mut self.paths).into_iter().collect();
         let change = Changeset { time: now.as_second(), author: String::new(), paths };
-        let (round, mut deferred) =
-            (Round { head, since: self.position, time: now, change: &change }, HashSet::default());
-        let (picks, _) = self.ledger.picks(self.patience, now);
-        runner.run(&round, &picks, |pick| _ = deferred.insert(pick.label.to_string()))?;
+        self.ledger.sort();
+        let (picks, mut deferred) = (&self.ledger.picks(self.patience, now).0, HashSet::default());
+        let round = Round { head, since: self.position, time: now, change: &change, picks, roster: OnceLock::new() };
+        runner.run(&round, |pick| _ = deferred.insert(pick.label.to_string()))?;
         self.ledger.settle(|label| (!deferred.contains(label)).then_some(head.position));
         self.ledger.age();
         let oldest = self.ledger.iter().map(|(_, debt)| debt.since).min();

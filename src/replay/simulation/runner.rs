@@ -1,8 +1,11 @@
 //! Plans a commit or a milestone as one setting would, and keeps what that cost.
 
+use std::sync::OnceLock;
+
 use jiff::Timestamp;
 
 use super::lab::Lab;
+use super::roster::Roster;
 use super::{Head, Setting};
 use crate::impact::Reason;
 use crate::problem::Result;
@@ -19,6 +22,10 @@ pub struct Round<'r> {
     pub since: Position,
     pub time: Timestamp,
     pub change: &'r Changeset,
+    /// The affected tests.
+    pub picks: &'r [Pick<'r>],
+    /// Of the picks, once a lab has asked for it.
+    pub roster: OnceLock<Roster>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -57,12 +64,13 @@ impl<'r> Runner<'r> {
     }
 
     /// `defer` is given each affected test that does not run.
-    pub fn run(&mut self, round: &Round, picks: &[Pick], mut defer: impl FnMut(&Pick)) -> Result<()> {
+    pub fn run(&mut self, round: &Round, mut defer: impl FnMut(&Pick)) -> Result<()> {
+        let Round { head, picks, .. } = *round;
         let Some(limits) = self.setting.limits else {
             self.run_everything(round);
             return Ok(());
         };
-        let mut cost = Cost { position: round.head.position, runs: picks.len(), ..Cost::default() };
+        let mut cost = Cost { position: head.position, runs: picks.len(), ..Cost::default() };
         if !self.makes_plans() {
             // With no results only the distance defers a test, and the order has no bearing on the cost.
             cost.runs -= picks.iter().filter(|pick| limits.is_too_far(pick)).map(defer).count();
@@ -70,15 +78,16 @@ impl<'r> Runner<'r> {
             return Ok(());
         }
         // A live plan reads no clock.
-        let change = Changeset { time: round.head.time.max(self.learner.history.time), ..round.change.clone() };
+        let change = Changeset { time: head.time.max(self.learner.history.time), ..round.change.clone() };
         let plan = self.planner.plan(&self.learner, &change, picks.to_vec(), Vec::new());
         plan.deferred.iter().for_each(&mut defer);
-        let run = Run { commit: round.head.commit.clone(), ..Run::default() };
+        let run = Run { commit: head.commit.clone(), ..Run::default() };
         let mut build = Build { run, change: round.change.clone(), tests: Vec::new(), is_cut_short: plan.is_cut_short };
         self.decisions.as_mut().map_or(Ok(()), |decisions| decisions(&build, &plan))?;
         cost.runs = plan.tests.len();
         if let Some(lab) = &mut self.lab {
-            cost = lab.run(round, &plan, Some(&mut build.tests));
+            let roster = || Roster::new(lab.truth, picks.iter().map(|pick| &*pick.label), head.position);
+            cost = lab.run(round, &plan, round.roster.get_or_init(roster), Some(&mut build.tests));
             self.learner.learn(&build);
         }
         self.costs.push(cost);
@@ -88,9 +97,13 @@ impl<'r> Runner<'r> {
     /// As `bazel test //...` with no cache.
     fn run_everything(&mut self, round: &Round) {
         let Head { position, graph, tests, .. } = round.head;
-        let picks = tests.iter().map(|test| Pick::new(graph.label(*test), 1, 0.0, Reason::Global, ""));
-        let tried =
-            self.lab.as_mut().map(|lab| lab.run(round, &Plan { tests: picks.collect(), ..Plan::default() }, None));
+        let labels = || tests.iter().map(|test| graph.label(*test));
+        let picks =
+            labels().zip(0..).map(|(label, place)| Pick { place, ..Pick::new(label, 1, 0.0, Reason::Global, "") });
+        let tried = self.lab.as_mut().map(|lab| {
+            let plan = Plan { tests: picks.collect(), ..Plan::default() };
+            lab.run(round, &plan, &Roster::new(lab.truth, labels(), *position), None)
+        });
         self.costs.push(tried.unwrap_or(Cost { position: *position, runs: tests.len(), ..Cost::default() }));
     }
 }
