@@ -3,6 +3,8 @@
 use std::io::{Result, Write};
 
 use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Serialize;
 use serde_json::json;
 
 use super::{BOLD, DIM, count, minute, number, short, table, write_json};
@@ -12,13 +14,26 @@ use crate::selector::milestones::{Fate, Fates, State, Status};
 
 const MOST_LISTED: usize = 20;
 
-/// Those that have waited longest come first.
-fn owed(status: &Status) -> impl Iterator<Item = (&str, &Debt)> {
-    status.owed.iter().sorted_by_key(|(label, debt)| (!debt.is_test, debt.since, *label))
+#[derive(Serialize)]
+struct Owed<'o> {
+    label: &'o str,
+    commit: &'o str,
+    distance: u32,
+    since: Timestamp,
+    waited: u32,
 }
 
-fn commit<'s>(status: &'s Status, debt: &Debt) -> &'s str {
-    status.line.get(debt.position as usize).map_or("", String::as_str)
+/// The tests, or else the other targets. Those that have waited longest come first.
+fn owed(status: &Status, are_tests: bool) -> Vec<Owed<'_>> {
+    let debts = status.owed.iter().filter(|(_, debt)| debt.is_test == are_tests);
+    let owed = debts.map(|(label, &Debt { position, distance, since, waited, .. })| Owed {
+        label,
+        commit: status.line.get(position as usize).map_or("", String::as_str),
+        distance,
+        since,
+        waited,
+    });
+    owed.sorted_by_key(|it| (it.since, it.label)).collect()
 }
 
 fn heading(out: &mut impl Write, title: &str, text: &str) -> Result<()> {
@@ -61,26 +76,32 @@ pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
     table::write(out, ["DOES NOT BUILD"], status.broken.iter().take(MOST_LISTED).map(|label| [label.clone()]))?;
     rest(out, status.red.len().max(status.broken.len()))?;
 
-    let (tests, builds): (Vec<_>, Vec<_>) = owed(status).partition(|(_, debt)| debt.is_test);
+    let (tests, builds): (Vec<Owed>, Vec<Owed>) = (owed(status, true), owed(status, false));
     heading(out, "Owed", &format!("{} and {}", count(tests.len(), "test"), count(builds.len(), "other target")))?;
-    let rows = tests.iter().chain(&builds).take(MOST_LISTED).map(|(label, debt)| {
-        [label.to_string(), minute(debt.since), debt.waited.to_string(), short(commit(status, debt)).into()]
-    });
+    let rows = tests
+        .iter()
+        .chain(&builds)
+        .take(MOST_LISTED)
+        .map(|it| [it.label.into(), minute(it.since), it.waited.to_string(), short(it.commit).into()]);
     table::write(out, ["TARGET", "SINCE", ">WAITED", "COMMIT"], rows)?;
     rest(out, tests.len() + builds.len())
 }
 
 pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
-    let debts = |is_test: bool| {
-        let entry = |(label, debt): (&str, &Debt)| json!({"label": label, "commit": commit(status, debt), "distance": debt.distance, "since": debt.since, "waited": debt.waited});
-        owed(status).filter(|(_, debt)| debt.is_test == is_test).map(entry).collect_vec()
-    };
+    /// The debts may be a million, too many to make a `Value` of each.
+    #[derive(Serialize)]
+    struct Document<'d> {
+        #[serde(flatten)]
+        summary: serde_json::Value,
+        owed: Vec<Owed<'d>>,
+        owed_builds: Vec<Owed<'d>>,
+    }
     let shifts = |has_ended: bool| {
         let entry =
             |it: &Shift| json!({"milestone": it.milestone, "shard": it.shard, "since": it.start, "exit": it.exit});
         status.shifts.iter().filter(|shift| shift.exit.is_some() == has_ended).map(entry).collect_vec()
     };
-    let document = json!({
+    let summary = json!({
         "version": 1,
         "milestone": (!status.last.is_baseline()).then_some(status.last.id),
         "commit": status.last.commit,
@@ -90,10 +111,8 @@ pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
         "ended": shifts(true),
         "red": status.red,
         "failed_builds": status.broken,
-        "owed": debts(true),
-        "owed_builds": debts(false),
     });
-    write_json(out, &document)
+    write_json(out, &Document { summary, owed: owed(status, true), owed_builds: owed(status, false) })
 }
 
 const STATES: [(State, &str); 4] =

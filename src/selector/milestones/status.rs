@@ -19,6 +19,7 @@ const MOST_SEARCHED: usize = 50;
 const MOST_RUNNING: usize = 3;
 
 pub struct Status {
+    /// Without its ledger.
     pub last: Milestone,
     /// The commit of each position.
     pub line: Vec<String>,
@@ -33,26 +34,28 @@ pub struct Status {
 
 impl Book<'_> {
     pub fn status(&self) -> Result<Status> {
-        let (line, last) = (self.line()?, self.store.milestone(self.last())?);
-        let (evidence, mut owed) = (self.evidence(&last, &line)?, last.ledger.clone());
-        owed.settle(|label| evidence.proof(label));
+        let (line, mut last) = (self.line()?, self.store.milestone(self.last())?);
+        let evidence = self.evidence(&last, &line)?;
         let recent = self.store.shifts(self.cuts().take(MOST_RUNNING).last().map_or(last.id, |marker| marker.id))?;
         let latest = recent.into_iter().rev().unique_by(|shift| (shift.milestone, shift.shard.clone()));
         let shifts = latest.filter(|shift| shift.milestone == last.id || shift.exit.is_none());
         let shifts = shifts.sorted_by_key(|shift| (shift.milestone, shift.shard.len(), shift.shard.clone())).collect();
-        let (red, green) = (self.failing(&evidence, &line)?, self.newest_green(&line)?);
+        let (red, green) = (self.failing(&evidence, &line)?, self.newest_green(&last, &line)?);
+        let mut owed = std::mem::take(&mut last.ledger);
+        owed.settle(|label| evidence.proof(label));
         Ok(Status { last, line: line.commits, shifts, owed, red, broken: evidence.broken, green })
     }
 
     /// A milestone is green if nothing was red at its commit, no build failed, and each test that it owed has passed on
     /// the same inputs. A build that nobody has reported on does not count, since imported results cannot report on one.
-    fn newest_green(&self, line: &Line) -> Result<Option<Marker>> {
+    fn newest_green(&self, last: &Milestone, line: &Line) -> Result<Option<Marker>> {
         // A debt that a later milestone settled with a pass, with no changelist in between that affects it.
         let mut passed_later: HashMap<String, Position> = HashMap::default();
         for marker in self.cuts().take(MOST_SEARCHED) {
             let line = Line::new(line.commits[..=marker.position as usize].to_vec());
-            let milestone = self.store.milestone(marker)?;
-            let (evidence, mut is_settled) = (self.evidence(&milestone, &line)?, true);
+            let earlier = (marker.id != last.id).then(|| self.store.milestone(marker)).transpose()?;
+            let milestone = earlier.as_ref().unwrap_or(last);
+            let (evidence, mut is_settled) = (self.evidence(milestone, &line)?, true);
             let failed: HashSet<Cow<str>> =
                 evidence.suspects.iter().flat_map(|test| label::patterns_over(test)).collect();
             for (label, debt) in milestone.ledger.iter().filter(|(_, debt)| debt.is_test) {
