@@ -1,6 +1,7 @@
 //! The options that every command shares, and those that say what changed.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
@@ -60,6 +61,13 @@ impl Context {
     /// A path that was given as an argument.
     pub fn path(&self, path: &Path) -> PathBuf {
         self.folder.as_ref().map_or(path.into(), |folder| folder.join(path))
+    }
+
+    /// Writes a file that was named as an argument.
+    pub fn write(&self, path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+        let file = File::create(self.path(path)).map(BufWriter::new);
+        let written = file.and_then(|mut file| write(&mut file).and_then(|()| file.flush()));
+        written.context(format!("cannot write {}", self.path(path).display()))
     }
 
     fn folder(&self) -> Result<PathBuf> {
@@ -134,9 +142,8 @@ impl Context {
     }
 
     /// It needs no workspace, and no repository if a store is named.
-    pub fn memory(&self) -> Memory {
-        let bare = |_| Memory::new(self.store(), self.repository().ok().as_ref());
-        self.project_at(None).map_or_else(bare, |project| project.memory())
+    pub fn memory(&self, project: &Result<Project>) -> Memory {
+        project.as_ref().map_or_else(|_| Memory::new(self.store(), self.repository().ok().as_ref()), Project::memory)
     }
 
     /// For after results were recorded.
@@ -160,7 +167,7 @@ impl Files {
         for file in &self.files {
             if file.as_os_str() == "-" {
                 let mut list = Vec::new();
-                std::io::stdin().read_to_end(&mut list).context("cannot read standard input")?;
+                io::stdin().read_to_end(&mut list).context("cannot read standard input")?;
                 listed_paths(&list)
                     .iter()
                     .try_for_each(|path| inside(root, &root.join(path)).map(|path| paths.push(path)))?;

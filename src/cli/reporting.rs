@@ -1,14 +1,13 @@
 //! The forms in which `replay` and `insights` give their reports.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::context::Context;
 use super::terminal::{self, Failure, Output};
-use crate::problem::{Context as _, Problem};
+use crate::problem::Problem;
 use crate::report::page::Page;
 use crate::report::write_versioned;
 
@@ -54,13 +53,9 @@ impl Reporting {
             Format::Json => terminal::print(|out| write_versioned(out, figures), false),
             Format::Csv => terminal::print(csv, false),
         }?;
-        if let Some(path) = self.html.as_ref().map(|path| context.path(path)) {
-            let write = |mut out: BufWriter<File>| page.html(&mut out).and_then(|()| out.flush());
-            File::create(&path)
-                .map(BufWriter::new)
-                .and_then(write)
-                .context(format!("cannot write {}", path.display()))?;
-            context.say(&format!("wrote {}", crate::report::printable(&path.to_string_lossy())));
+        if let Some(path) = &self.html {
+            context.write(path, |out| page.html(out))?;
+            context.say(&format!("wrote {}", crate::report::printable(&context.path(path).to_string_lossy())));
         }
         Ok(())
     }

@@ -6,7 +6,6 @@ use super::bazel::Program;
 use super::context::Context;
 use super::terminal::{self, Failure};
 use crate::bazel::Exit;
-use crate::problem::Context as _;
 use crate::report::{BOLD, test as report};
 use crate::schedule::job::Job;
 use crate::schedule::waves::{MOST_WAVES, Wave};
@@ -66,13 +65,11 @@ impl Running {
         if let Some(shadow) = &shadow {
             terminal::tell(&report::shadow(shadow));
         }
-        if let Some(path) = &self.summary {
-            let file = std::fs::File::create(context.path(path)).map(std::io::BufWriter::new);
-            let written = file.and_then(|mut file| report::json(&mut file, &tally, job, shadow.as_ref()));
-            // Bazel's code says more than this would.
-            if let Err(problem) = written.context(format!("cannot write {}", path.display())) {
-                terminal::warn(&[problem.message]);
-            }
+        // Bazel's code says more than a failure here would.
+        if let Some(path) = &self.summary
+            && let Err(problem) = context.write(path, |out| report::json(out, &tally, job, shadow.as_ref()))
+        {
+            terminal::warn(&[problem.message]);
         }
         // Only the riskiest tests have run, which would flatter a recall.
         let has_stopped = self.fail_fast && tally.exit != Exit::SUCCESS || tally.exit == Exit::INTERRUPTED;

@@ -7,7 +7,7 @@ use super::question::Question;
 use super::running::{self, Running, Work};
 use super::terminal::{self, Failure};
 use crate::problem::Problem;
-use crate::report::{affected, count};
+use crate::report::{affected, count, write_json};
 use crate::schedule::job::Job;
 use crate::schedule::shards::Shard;
 use crate::selector::{Project, SavedPlan};
@@ -31,7 +31,7 @@ pub struct Args {
     /// Write the plan to this file for other jobs, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with_all = ["shard", "plan", "dry_run", "shadow"])]
     write_plan: Option<PathBuf>,
-    /// Run a plan that --write-plan wrote
+    /// Run a plan that --write-plan wrote. The selection flags that count are those that it was written with
     #[arg(long, value_name = "FILE", conflicts_with_all = ["revs", "files", "tags"])]
     plan: Option<PathBuf>,
     #[command(flatten)]
@@ -54,7 +54,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         None => make_plan(context, args, &patterns)?,
     };
     if let Some(path) = &args.write_plan {
-        plan.write(&context.path(path))?;
+        context.write(path, |out| write_json(out, &plan))?;
         context.say(&format!("wrote a plan of {} to {}", count(plan.job.tests.len(), "test"), path.display()));
         return Ok(());
     }

@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let memory = context.memory();
+    let memory = context.memory(&context.project_at(None));
     let training = terminal::with_progress(context.quiet, Context::LEARNING, |tick| Training::run(&memory, tick))?;
     match args.format {
         Format::Table => terminal::print(|out| report::page(&training).text(out), true),

@@ -4,6 +4,7 @@ use super::estimates::{percent, with_margin};
 use super::page::{Axis, Bars, Page, Plot, Point, Section};
 use super::{charts, count, number, span};
 use crate::replay::insights::{Burden, Chance, Histograms, Insights, Outcomes};
+use crate::risk::WINDOW_DAYS;
 
 /// JSON and CSV have the rest.
 const MOST_ROWS: usize = 10;
@@ -33,7 +34,7 @@ pub fn page(insights: &Insights) -> Page {
     page.sections.extend(distances(insights));
     if let Some(overall) = chances.overall.chance {
         page.tile(percent(overall.value), "of the changelists led to a breakage or a fix");
-        let lately = "in the eight weeks up to it";
+        let lately = format!("in the {WINDOW_DAYS} days up to it");
         page.sections.extend([
             chance(
                 "file churn",

@@ -3,6 +3,7 @@
 pub mod affected;
 mod charts;
 pub mod culprit;
+pub mod decisions;
 mod estimates;
 pub mod graph;
 pub mod insights;

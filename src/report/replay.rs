@@ -1,7 +1,5 @@
 //! The output of `tapsel replay --results`.
 
-use std::io::{Result, Write};
-
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -10,9 +8,6 @@ use super::page::{Axis, Page, Plot, Point, Section};
 use super::{charts, count, number, span};
 use crate::replay::simulation::name;
 use crate::replay::{Figures, Quality, Replay, Trial};
-use crate::results::csv::spreadsheet_safe;
-use crate::risk::Build;
-use crate::schedule::Plan;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -36,9 +31,6 @@ pub struct Row {
     #[serde(flatten)]
     figures: Figures,
 }
-
-/// Writes each build's tests in run order, and whether each was selected.
-pub struct Decisions<W: Write>(csv::Writer<W>);
 
 impl Row {
     pub fn new(trial: &Trial) -> Self {
@@ -150,26 +142,4 @@ fn remarks(row: &Row) -> impl Iterator<Item = String> {
     ];
     let remarks = remarks.into_iter().filter(|(number, ..)| *number > 0);
     remarks.map(|(number, what, noun)| format!("{} {what} {}.", row.title, count(number, noun)))
-}
-
-impl<W: Write> Decisions<W> {
-    pub fn new(out: W) -> Result<Self> {
-        let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(["commit", "target", "selected"])?;
-        Ok(Self(writer))
-    }
-
-    pub fn write(&mut self, build: &Build, plan: &Plan) -> Result<()> {
-        let commit = spreadsheet_safe(&build.run.commit);
-        for (picks, is_selected) in [(&plan.tests, "true"), (&plan.deferred, "false")] {
-            picks
-                .iter()
-                .try_for_each(|pick| self.0.write_record([&commit, &spreadsheet_safe(&pick.label), is_selected]))?;
-        }
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> Result<()> {
-        self.0.flush()
-    }
 }

@@ -19,23 +19,48 @@ pub struct Checkout {
 }
 
 impl Project {
+    /// As it was when the tests were selected, if that took a look at it.
     pub fn checkout(&self) -> Result<Checkout> {
+        match self.work_tree.get() {
+            Some(tree) => self.checkout_of((self.head.clone(), tree.clone())),
+            None => self.checkout_now(),
+        }
+    }
+
+    pub fn checkout_now(&self) -> Result<Checkout> {
+        self.checkout_of(on_disk(&self.repository)?)
+    }
+
+    fn checkout_of(&self, trees: (Commit, Tree)) -> Result<Checkout> {
         let idle = |commit: &Commit, tree: &Tree| {
             let mut graphs = Graphs::new(&self.cache, &self.root, &self.models, &|| {});
             let (before, change) = (graphs.of_commit(commit)?, Change::between(&commit.tree, tree, &self.root)?);
             let after = graphs.near(&before, tree)?;
             Ok(Seeds::new(&before, &after, &change, &self.config.triggers).idle_paths().map(String::from).collect())
         };
-        Checkout::of(&self.repository, |commit, tree| in_pool(|| idle(commit, tree)).unwrap_or_default())
+        Checkout::new(&self.repository, trees, |commit, tree| in_pool(|| idle(commit, tree)).unwrap_or_default())
     }
 }
 
+/// The commit that is checked out, and the work tree.
+fn on_disk(repository: &Repository) -> Result<(Commit, Tree)> {
+    let commit = repository.head_or_nothing()?;
+    repository.work_tree(&commit.tree).map(|tree| (commit, tree))
+}
+
 impl Checkout {
+    /// For a repository that has no workspace.
+    pub(super) fn of(repository: &Repository) -> Result<Checkout> {
+        Self::new(repository, on_disk(repository)?, |_, _| Vec::new())
+    }
+
     /// A new file is no edit if Bazel makes it by itself, or if no target reads it, as with a log or a plan. `idle`
     /// gives the sorted paths that no target reads.
-    pub(super) fn of(repository: &Repository, idle: impl FnOnce(&Commit, &Tree) -> Vec<String>) -> Result<Checkout> {
-        let commit = repository.head_or_nothing()?;
-        let tree = repository.work_tree(&commit.tree)?;
+    fn new(
+        repository: &Repository,
+        (commit, tree): (Commit, Tree),
+        idle: impl FnOnce(&Commit, &Tree) -> Vec<String>,
+    ) -> Result<Checkout> {
         let is_bazels = |change: &git::Change| match label::file_name(&change.path) {
             LOCK_FILE => true,
             "MODULE.bazel" => change

@@ -79,7 +79,7 @@ impl<'i> Importer<'i> {
     pub fn new(claims: &'i Claims, repository: Option<&'i Repository>, project: &'i Result<Project>) -> Self {
         let checkout = move || match (project, repository) {
             (Ok(project), _) => project.checkout(),
-            (_, Some(repository)) => Checkout::of(repository, |_, _| Vec::new()),
+            (_, Some(repository)) => Checkout::of(repository),
             (Err(problem), None) => Err(problem.clone()),
         };
         let graph = move || project.as_ref().ok()?.graph(&|| {}).ok();

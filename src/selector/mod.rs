@@ -136,6 +136,9 @@ impl Project {
             let tree = status.map_or(Ok(self.head.tree.clone()), |status| {
                 status.join().expect("reading the status does not panic")
             })?;
+            if self.with_work_tree {
+                self.work_tree.get_or_init(|| tree.clone());
+            }
             if is_workspace(&self.head.tree, &self.root) && !is_workspace(&tree, &self.root) {
                 return Err(Problem::new("the work tree has lost its MODULE.bazel or WORKSPACE file")
                     .hint("restore it, or compare commits with A..B"));

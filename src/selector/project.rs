@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::Request;
 use crate::config::{self, Config};
@@ -41,6 +42,8 @@ pub struct Project {
     pub store: Result<Location>,
     pub(super) models: BTreeMap<String, Vec<u8>>,
     pub(super) cache: Cache,
+    /// As the first analysis found it.
+    pub(super) work_tree: OnceLock<Tree>,
 }
 
 impl Project {
@@ -83,7 +86,21 @@ impl Project {
         let cache = Cache::new((!options.no_cache).then_some(cache_dir), megabytes);
         let folder = label::below(&root, &folder).unwrap_or_default().to_owned();
         let store = options.store.clone().unwrap_or_else(|| Ok(Location::inside(&repository.common_dir)));
-        Ok(Project { repository, request, base, head, with_work_tree, root, folder, config, store, models, cache })
+        let work_tree = OnceLock::new();
+        Ok(Project {
+            repository,
+            request,
+            base,
+            head,
+            with_work_tree,
+            root,
+            folder,
+            config,
+            store,
+            models,
+            cache,
+            work_tree,
+        })
     }
 
     /// The project at one commit, or at the work tree.

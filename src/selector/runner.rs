@@ -52,7 +52,7 @@ impl Runner<'_> {
             if let Some(problem) = tested.reading.as_ref().err().filter(|_| has_ended) {
                 tally.warnings.push(format!("some results are not known: {problem}"));
             }
-            if !project.checkout().is_ok_and(|later| checkout.is_still(&later)) {
+            if !project.checkout_now().is_ok_and(|later| checkout.is_still(&later)) {
                 run.edits = Run::UNKNOWN_EDITS.into();
             }
             let results = results(&run, &tested.invocation, wave);

@@ -35,9 +35,4 @@ impl SavedPlan {
         }
         Ok(plan)
     }
-
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let doing = format!("cannot write the plan {}", path.display());
-        std::fs::write(path, serde_json::to_vec_pretty(self).context(&doing)?).context(doing)
-    }
 }

@@ -79,14 +79,14 @@ fn the_whole_study() {
     with a certain culprit      2       2                   4         4
 
     Chance that a changelist leads to a transition, by file churn
-    By the most changes to one of its files in the eight weeks up to it.
+    By the most changes to one of its files in the 56 days up to it.
 
     CHANGES  CHANGELISTS  WITH A TRANSITION        CHANCE
     1                  4                  2  50.0% ±50.0%
     2 to 3             1                  1        100.0%
 
     Chance that a changelist leads to a transition, by number of authors
-    By the most authors of one of its files in the eight weeks up to it.
+    By the most authors of one of its files in the 56 days up to it.
 
     AUTHORS  CHANGELISTS  WITH A TRANSITION        CHANCE
     1                  5                  3  60.0% ±48.0%

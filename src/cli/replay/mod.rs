@@ -16,7 +16,7 @@ use super::terminal::Failure;
 use crate::config::parse_share;
 use crate::problem::{Context as _, Result};
 use crate::replay::Decisions;
-use crate::report::replay as report;
+use crate::report::decisions;
 use crate::schedule::Limits;
 
 /// Show what each way of selecting tests would have saved and missed, on this repository's history or on a CSV file
@@ -74,7 +74,7 @@ impl Args {
     ) -> Result<T> {
         let Some(path) = self.decisions.as_ref().map(|path| context.path(path)) else { return work(None) };
         let writing = format!("cannot write {}", path.display());
-        let mut writer = File::create(path).and_then(report::Decisions::new).context(&writing)?;
+        let mut writer = File::create(path).and_then(decisions::Writer::new).context(&writing)?;
         let outcome = work(Some(&mut |build, plan| writer.write(build, plan).context(&writing)))?;
         writer.finish().context(&writing).map(|()| outcome)
     }

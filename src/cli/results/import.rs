@@ -79,7 +79,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         )]);
     }
     if counts.added > 0 {
-        context.learn(&context.memory());
+        context.learn(&context.memory(&project));
     }
     Ok(())
 }
