@@ -183,3 +183,10 @@ fn train_needs_results_but_no_failures_and_no_repository() {
     import(&folder, named(0..2), |_| false);
     assert!(folder.run("train").success().contains("With no failure to fit"));
 }
+
+#[test]
+fn a_test_named_all_is_no_unsure_package() {
+    let repo = Repo::with("put p/BUILD 'sh_test(name = \"all\")'; commit");
+    let advice = repo.run("risk HEAD~1 --format json").json();
+    assert_eq!((&advice["affected_tests"], &advice["unsure_packages"]), (&1.into(), &0.into()));
+}

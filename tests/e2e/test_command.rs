@@ -118,12 +118,19 @@ fn failing_bazel() -> String {
 
 /// `status` is Bazel's number for it.
 fn bazel_with_status(status: u8) -> String {
-    let events: [&[u8]; 2] = [
-        b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u",
-        &[b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28", &[status][..], b"\xa0\x01\x01"].concat(),
-    ];
+    bazel_with_event(&[b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28", &[status][..]].concat(), 3)
+}
+
+fn bazel_with_event(event: &[u8], exit: u8) -> String {
+    let events: [&[u8]; 2] = [b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u", &[event, b"\xa0\x01\x01"].concat()];
     let bytes = events.iter().flat_map(|event| [&[event.len() as u8], *event].concat());
-    format!("printf '{}' >$events; exit 3", bytes.map(|byte| format!("\\{byte:03o}")).join(""))
+    format!("printf '{}' >$events; exit {exit}", bytes.map(|byte| format!("\\{byte:03o}")).join(""))
+}
+
+/// Bazel's events for `//p:l`, which is no test.
+fn bazel_that_builds(is_sound: bool) -> String {
+    let event = [b"\x0a\x09\x2a\x07\x0a\x05//p:l\x42\x02\x08", &[u8::from(is_sound)][..]].concat();
+    bazel_with_event(&event, u8::from(!is_sound))
 }
 
 #[test]
@@ -165,5 +172,47 @@ fn a_wildcard_stays_owed_while_a_test_in_it_has_no_verdict() {
         assert_eq!(repo.run("milestone cut").success(), "//p:all\n");
         assert_eq!(repo.run("milestone run").status, Some(3));
         assert_eq!(repo.run("milestone status --format json").json()["owed"].as_array().unwrap().len(), owed);
+    }
+}
+
+#[test]
+fn a_build_stays_broken_though_an_earlier_milestone_builds_it_later() {
+    let bazel =
+        format!("if grep -q edited p/l.cc; then {}; else {}; fi", bazel_that_builds(false), bazel_that_builds(true));
+    let repo = Repo::with("").with_fake_bazel(&bazel);
+    repo.run("milestone start HEAD").success();
+    for step in ["put p/BUILD 'cc_library(name = \"l\", srcs = [\"l.cc\"])'; files p/l.cc", "edit p/l.cc"] {
+        repo.sh(&format!("{step}; commit"));
+        repo.run("milestone cut").success();
+    }
+    assert_eq!(repo.run("milestone run 2").status, Some(1));
+    repo.sh("git checkout -q HEAD~1");
+    repo.run("milestone run 1").success();
+    assert_eq!(repo.run("milestone status --format json").json()["failed_builds"], serde_json::json!(["//p:l"]));
+}
+
+#[test]
+fn an_old_build_makes_a_cut_due_only_where_runners_could_settle_it() {
+    let repo = Repo::with("").with_fake_bazel(&bazel_that_builds(false));
+    repo.run("milestone start HEAD").success();
+    repo.sh("put p/BUILD 'cc_library(name = \"l\")'; commit");
+    let is_due = || repo.run("milestone due --every 0s").success() == "true\n";
+    assert!(is_due());
+    repo.run("milestone cut").success();
+    assert!(!is_due());
+    repo.run("milestone run");
+    assert!(is_due());
+}
+
+#[test]
+fn a_run_that_stopped_early_is_no_evidence_for_a_recall() {
+    for (options, evidence) in [("", "in 1"), ("--fail-fast", "in 0")] {
+        let repo = repo(&bazel_with_status(1));
+        repo.run("test HEAD~1");
+        repo.sh("edit p/a.h; commit");
+        let repo = repo.with_fake_bazel(&failing_bazel());
+        assert_eq!(repo.run(&format!("test HEAD~1 {options}")).status, Some(3));
+        let doubt = repo.run("affected HEAD~1 --recall 0.9").stderr;
+        assert!(doubt.contains(&format!("has them {evidence}")), "{options}: {doubt}");
     }
 }
