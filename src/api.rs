@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::git::{Repository, Revisions};
 use crate::impact::Reason;
+use crate::label;
 use crate::problem::{Context, Problem, Result};
 use crate::schedule::{Limits, Pick};
 use crate::selector::{Filter, Options, Project, Request};
@@ -86,7 +87,7 @@ impl Selector {
         let folder = self.folder.canonicalize().context(format!("cannot enter {}", self.folder.display()))?;
         let options =
             Options { store: self.store.as_ref().map(|it| Location::parse(it, &folder)), ..Options::default() };
-        let project = Project::open(Repository::discover(&folder)?, &folder, self.request.clone(), &options)?;
+        let project = Project::open(Repository::discover(&folder)?, &folder, self.request()?, &options)?;
         let configured = Limits::configured(&project.config)?;
         let (max_distance, budget) =
             (self.flags.max_distance.or(configured.max_distance), self.flags.budget.or(configured.budget));
@@ -100,8 +101,18 @@ impl Selector {
             cause: cause.into(),
         };
         let warnings = analysis.warnings.iter().chain(&outlook.warning).cloned();
-        let warnings = warnings.chain(plan.notes.iter().map(ToString::to_string)).collect();
+        let warnings = warnings.chain(project.announce(&plan, true)).collect();
         let [tests, deferred] = [plan.tests, plan.deferred].map(|picks| picks.into_iter().map(test).collect());
         Ok(Selection { tests, deferred, warnings })
+    }
+
+    /// With paths as git spells them, since any other spelling would select nothing.
+    fn request(&self) -> Result<Request> {
+        let Request::Files(paths) = &self.request else { return Ok(self.request.clone()) };
+        let spelt = paths.iter().map(|path| {
+            let outside = || Problem::new(format!("{path} is not a path from the repository's root"));
+            label::normalize("", &path.replace(std::path::MAIN_SEPARATOR, "/")).ok_or_else(outside)
+        });
+        spelt.collect::<Result<_>>().map(Request::Files)
     }
 }

@@ -54,7 +54,7 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         false => (answer.plan()?, Vec::new()),
     };
     terminal::warn(&warnings);
-    answer.announce(&plan, true);
+    terminal::warn(&project.announce(&plan, true));
     match format {
         Format::Table => terminal::print(|out| report::table(out, analysis, &plan), true),
         Format::Labels => terminal::print(|out| report::labels(out, &plan), false),

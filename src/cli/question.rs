@@ -4,13 +4,13 @@ use std::mem::ManuallyDrop;
 
 use super::context::{Context, Files};
 use super::selection::Selection;
-use super::terminal::{self, Failure};
+use super::terminal::Failure;
 use crate::graph::Graph;
 use crate::loading::Kind;
 use crate::pattern::{Scope, TagFilter, TargetPattern};
 use crate::problem::Problem;
 use crate::schedule::Plan;
-use crate::selector::{Analysis, Filter, Outlook, Project, Request};
+use crate::selector::{Analysis, Filter, Outlook, Project};
 
 #[derive(clap::Args)]
 pub struct Question {
@@ -66,14 +66,6 @@ impl Tags {
 impl Answer {
     pub fn plan(&self) -> Result<Plan<'_>, Problem> {
         self.outlook.plan(self.analysis.sorted_picks(&self.filter))
-    }
-
-    /// Warns of the plan's notes. `will_run` says whether its tests are to run without those that it defers.
-    pub fn announce(&self, plan: &Plan, will_run: bool) {
-        terminal::warn(&plan.notes.iter().map(ToString::to_string).collect::<Vec<_>>());
-        if plan.is_cut_short && will_run && matches!(self.project.request, Request::Revisions(_)) {
-            terminal::warn(self.project.memory().note_cut_short(&self.project.head.id.to_string()).as_slice());
-        }
     }
 }
 

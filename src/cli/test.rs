@@ -86,7 +86,7 @@ fn make_plan(context: &Context, args: &Args, patterns: &[String]) -> Result<(Pro
     // The counts are recorded with the results.
     answer.analysis.count_files();
     let (plan, analysis) = (answer.plan()?, &answer.analysis);
-    answer.announce(&plan, !args.running.shadow && !args.running.dry_run);
+    terminal::warn(&answer.project.announce(&plan, !args.running.shadow && !args.running.dry_run));
     context.say(&affected::summary(analysis, &plan));
     let job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));
     let base = analysis.base.map(|id| id.to_string()).unwrap_or_default();

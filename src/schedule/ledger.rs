@@ -109,11 +109,6 @@ impl Ledger {
         self.0[place].add(pick, is_test, position);
     }
 
-    /// So that no plan depends on the order in which a graph's nodes came.
-    pub fn sort(&mut self) {
-        self.0.sort_keys();
-    }
-
     /// `proof` gives the position of a target's newest result.
     pub fn settle(&mut self, proof: impl Fn(&str) -> Option<Position>) {
         self.0.retain(|label, debt| proof(label).is_none_or(|position| position < debt.position));
@@ -136,7 +131,11 @@ impl Ledger {
 
     /// Hands each debt to the targets that stand for it now, each with whether it is a test. `heirs` returns nothing
     /// for a debt that stays as it is, and no heir for one whose target is gone.
+    ///
+    /// The debts end up sorted by label, so that no plan depends on the order in which a graph's nodes came.
     pub fn bequeath(&mut self, heirs: impl Fn(&str, &Debt) -> Option<Vec<(String, bool)>>) {
+        // Labels are found in a graph several times as fast in this order.
+        self.0.sort_keys();
         let mut estates = Vec::new();
         self.0.retain(|label, debt| heirs(label, debt).map(|heirs| estates.push((heirs, debt.clone()))).is_none());
         for (heirs, debt) in estates {
@@ -147,6 +146,7 @@ impl Ledger {
                 (heir.waited, heir.since) = (heir.waited.max(debt.waited), heir.since.min(debt.since));
             }
         }
+        self.0.sort_keys();
     }
 
     /// The tests and the other targets. No selection flag can defer one that is overdue.

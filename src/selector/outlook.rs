@@ -1,6 +1,6 @@
 //! A change as what was learnt sees it: its plan, and why a test stands where it does.
 
-use super::{Analysis, Filter, Project, in_pool};
+use super::{Analysis, Filter, Project, Request, in_pool};
 use crate::problem::Result;
 use crate::risk::{Changeset, Learner, Profile, Theme};
 use crate::schedule::{Limits, Pick, Plan, Planner, Policy};
@@ -43,6 +43,14 @@ impl Project {
             analysis.count_files();
         }
         Ok((analysis, outlook))
+    }
+
+    /// For a plan that is handed out. `will_run` says whether its tests are to run without those that it defers, so that
+    /// their results cannot vouch for a recall. Returns warnings.
+    pub fn announce(&self, plan: &Plan, will_run: bool) -> Vec<String> {
+        let is_cut_short = plan.is_cut_short && will_run && matches!(self.request, Request::Revisions(_));
+        let unnoted = is_cut_short.then(|| self.memory().note_cut_short(&self.head.id.to_string())).flatten();
+        plan.notes.iter().map(ToString::to_string).chain(unnoted).collect()
     }
 }
 

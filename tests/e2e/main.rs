@@ -14,6 +14,7 @@ mod findings;
 mod graph;
 mod insights;
 mod ledger;
+mod library;
 mod limits;
 mod milestones;
 mod models;

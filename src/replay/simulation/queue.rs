@@ -86,7 +86,6 @@ impl Queue {
         });
         let paths = std::mem::take(&mut self.paths).into_iter().collect();
         let change = Changeset { time: now.as_second(), author: String::new(), paths };
-        self.ledger.sort();
         let (picks, mut deferred) = (&self.ledger.picks(self.patience, now).0, HashSet::default());
         let round = Round { head, since: self.position, time: now, change: &change, picks, roster: OnceLock::new() };
         runner.run(&round, |pick| _ = deferred.insert(pick.label.to_string()))?;

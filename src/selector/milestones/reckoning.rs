@@ -88,7 +88,6 @@ impl Book<'_> {
             warnings.clone_from(&step.analysis.warnings);
             Ok(())
         })?;
-        ledger.sort();
         ledger.bequeath(|label, debt| heirs(&graph, filter, label, debt.is_test));
         ledger.settle(|label| evidence.proof(label));
         let is_declared = |node: &NodeId| graph.kind(*node) != Kind::Missing;
