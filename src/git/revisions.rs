@@ -126,6 +126,20 @@ fn unknown_revision(repository: &git2::Repository, revision: &str, error: &git2:
             "run `git fetch --unshallow --filter=tree:0 origin {branch}:refs/remotes/origin/{branch}`, and use origin/{branch}"
         )),
         (false, false) if std::path::Path::new(revision).is_file() => unknown.hint("put --files before a file's path"),
+        (false, false) if let Some(meant) = similar_reference(repository, name) => {
+            unknown.hint(format!("did you mean {meant}{}?", &revision[name.len()..]))
+        }
         (false, false) => unknown.hint("check the spelling with `git branch --all`, or run `git fetch`"),
     }
+}
+
+/// A branch or tag that is a typing error away, or the main branch under its other name.
+fn similar_reference(repository: &git2::Repository, name: &str) -> Option<String> {
+    const MOST_TYPOS: usize = 2;
+    let references = repository.references().ok()?.flatten();
+    let names = references.map(|reference| String::from_utf8_lossy(reference.shorthand_bytes()).into_owned());
+    let typos =
+        |other: &str| strsim::damerau_levenshtein(&name.replace("master", "main"), &other.replace("master", "main"));
+    let nearest = names.map(|other| (typos(&other).min(strsim::damerau_levenshtein(name, &other)), other)).min()?;
+    (nearest.0 <= MOST_TYPOS.min(name.len() / 3)).then_some(nearest.1)
 }

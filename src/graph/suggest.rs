@@ -1,16 +1,29 @@
 //! What someone may have meant by a label that does not exist.
 
+use itertools::Itertools;
+
 use super::Graph;
 use crate::label;
+use crate::loading::Kind;
 
 impl Graph {
-    /// A hint that names the most similar rule, in the most similar package.
+    /// A hint that names the most similar rule.
     pub fn suggest_target(&self, label: &str) -> String {
-        let rules = self.similar_package(label::package_of(label)).into_iter().flat_map(|package| self.nodes(package));
-        hint(
-            nearest(label, rules.filter(|node| self.kind(*node).is_rule()).map(|node| self.label(node)))
-                .map(String::from),
-        )
+        self.suggest(label, Kind::is_rule)
+    }
+
+    pub fn suggest_test(&self, label: &str) -> String {
+        self.suggest(label, Kind::is_test)
+    }
+
+    /// From the most similar package that has a node of the wanted kind.
+    fn suggest(&self, label: &str, is_wanted: fn(Kind) -> bool) -> String {
+        let wanted =
+            |prefix: &str| self.nodes(prefix).filter(|node| is_wanted(self.kind(*node))).map(|node| self.label(node));
+        let own = label::package_of(label);
+        let others = || nearest(own, wanted("").map(label::package_of).dedup());
+        let package = wanted(own).next().map(|_| own).or_else(others);
+        hint(nearest(label, package.into_iter().flat_map(wanted)).map(String::from))
     }
 
     /// A hint that names the most similar folder with packages at or below it. `folder` is like `//a/b`.
@@ -19,11 +32,6 @@ impl Graph {
         let folders = names.flat_map(label::ancestors).filter(|folder| folder.len() > 2 && folder.contains("//"));
         let folders: foldhash::HashSet<&str> = folders.collect();
         hint(nearest(folder, folders.into_iter()).map(|folder| format!("{folder}/...")))
-    }
-
-    fn similar_package<'g>(&'g self, package: &'g str) -> Option<&'g str> {
-        let others = || nearest(package, self.packages().map(|other| other.name()));
-        self.has_package(package).then_some(package).or_else(others)
     }
 }
 

@@ -78,7 +78,8 @@ pub fn labels(out: &mut impl Write, plan: &Plan) -> Result<()> {
 }
 
 pub fn table(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<()> {
-    const WIDEST: usize = 72;
+    // One odd label must not push all the columns off the screen.
+    const WIDEST: usize = 120;
     let width = plan
         .tests
         .iter()

@@ -60,12 +60,12 @@ fn no_workspace() {
 #[test]
 fn unknown_revision() {
     let repo = Repo::with("");
-    assert_snapshot!(repo.show("affected mian"), @"
+    assert_snapshot!(repo.show("affected nowhere"), @"
     exit 1
     --- stdout
     //tapsel:failed:see-its-error-message
     --- stderr
-    error: unknown revision `mian`
+    error: unknown revision `nowhere`
     hint: check the spelling with `git branch --all`, or run `git fetch`
     ");
     assert_snapshot!(repo.show("affected HEAD~5..HEAD --format json"), @"

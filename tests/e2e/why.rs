@@ -127,3 +127,18 @@ fn a_target_that_does_not_exist() {
     hint: name one like //pkg:name
     ");
 }
+
+#[test]
+fn a_misspelt_revision_or_test_gets_a_suggestion() {
+    let repo = Repo::with("put lib/BUILD 'cc_library(name = \"tests\")'; commit; git tag release");
+    for (arguments, meant) in [
+        ("why //net:http_test mian", "main"),
+        ("why //net:http_test master~1", "main~1"),
+        ("why //net:http_test relaese", "release"),
+        ("culprit //net:htp", "//net:http_test"),
+        ("culprit //lib:test", "//app:smoke"),
+    ] {
+        let run = repo.run(arguments);
+        assert!(run.stderr.ends_with(&format!("hint: did you mean {meant}?\n")), "{arguments}: {run}");
+    }
+}

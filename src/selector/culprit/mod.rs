@@ -78,7 +78,7 @@ impl Project {
                 if let Ok(graph) = self.graph(&|| {})
                     && !graph.may_be_test(label) =>
             {
-                return Err(Problem::new(format!("there is no test {label}")).hint(graph.suggest_target(label)));
+                return Err(Problem::new(format!("there is no test {label}")).hint(graph.suggest_test(label)));
             }
             (None, None) => {
                 return Err(Problem::new(format!(
@@ -128,7 +128,7 @@ impl Project {
         })?;
         if !graph.may_be_test(label) {
             return Err(Problem::new(format!("{label} is no test at the commit where it is to have failed"))
-                .hint(graph.suggest_target(label)));
+                .hint(graph.suggest_test(label)));
         }
         let total: f64 = suspects.iter().map(|suspect| suspect.score).sum();
         suspects.iter_mut().for_each(|suspect| suspect.chance = suspect.score / total);
