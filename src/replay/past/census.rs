@@ -1,4 +1,4 @@
-//! Which changelists affect each test, in about three bytes a pair.
+//! Which changelists affect each test, in four bytes a pair.
 
 use std::ops::RangeInclusive;
 
@@ -6,7 +6,6 @@ use ecow::EcoString;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use roaring::RoaringBitmap;
 
 use super::all_tests;
 use crate::graph::{Lookups, NodeId};
@@ -23,23 +22,27 @@ pub struct Census {
     pub pairs: Distances,
     labels: IndexSet<EcoString, foldhash::fast::RandomState>,
     by_node: Lookups,
-    trails: Vec<Trail>,
+    /// By test, and then along the line.
+    trails: Vec<Vec<Touch>>,
     /// The tests that each wildcard runs.
     members: HashMap<TestId, Vec<TestId>>,
 }
 
-#[derive(Default)]
-struct Trail {
-    positions: RoaringBitmap,
-    /// One for each position.
-    distances: Vec<u8>,
-}
+/// A position, and in the lowest byte a distance.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Touch(u32);
 
-impl Trail {
-    fn push(&mut self, position: Position, distance: u32) {
-        if self.positions.insert(position) {
-            self.distances.push(distance.try_into().unwrap_or(u8::MAX));
-        }
+impl Touch {
+    fn new(position: Position, distance: u32) -> Self {
+        Self(position << u8::BITS | distance.min(u8::MAX.into()))
+    }
+
+    fn position(self) -> Position {
+        self.0 >> u8::BITS
+    }
+
+    fn distance(self) -> u32 {
+        self.0 & u32::from(u8::MAX)
     }
 }
 
@@ -58,7 +61,7 @@ impl Census {
 
     pub fn enrol(&mut self, label: &str) -> TestId {
         self.find(label).unwrap_or_else(|| {
-            self.trails.push(Trail::default());
+            self.trails.push(Vec::new());
             self.labels.insert_full(label.into()).0
         })
     }
@@ -74,7 +77,7 @@ impl Census {
         let tests = tests.collect_vec();
         for (node, test) in &tests {
             let distance = step.analysis.reach.get(*node).map_or(1, |hit| hit.distance());
-            self.trails[*test].push(position, distance);
+            self.trails[*test].push(Touch::new(position, distance));
             self.pairs.add(distance);
         }
         self.by_node = by_node;
@@ -86,10 +89,8 @@ impl Census {
         for test in self.tests() {
             let over = label::patterns_over(&self.labels[test]).filter_map(|pattern| self.find(&pattern));
             for wildcard in over.filter(|wildcard| *wildcard != test && self.count(*wildcard) > 0).collect_vec() {
-                let mut trail = Trail::default();
-                let both = self.affecting(test, 0..=Position::MAX).merge(self.affecting(wildcard, 0..=Position::MAX));
-                both.for_each(|(position, distance)| trail.push(position, distance));
-                self.trails[test] = trail;
+                let both = self.trails[test].iter().merge(&self.trails[wildcard]).copied();
+                self.trails[test] = both.dedup_by(|a, b| a.position() == b.position()).collect();
                 self.members.entry(wildcard).or_default().push(test);
             }
         }
@@ -101,23 +102,23 @@ impl Census {
 
     /// How many changelists affect a test.
     pub fn count(&self, test: TestId) -> usize {
-        self.trails[test].distances.len()
+        self.trails[test].len()
     }
 
     /// The changelists among these that affect a test, each with its distance.
     pub fn affecting(&self, test: TestId, among: RangeInclusive<Position>) -> impl Iterator<Item = (Position, u32)> {
-        let Trail { positions, distances } = &self.trails[test];
-        let (first, last) = among.into_inner();
-        let before = first.checked_sub(1).map_or(0, |before| positions.rank(before) as usize);
-        let positions = positions.range(first..).take_while(move |position| *position <= last);
-        positions.zip(distances[before..].iter().copied().map(u32::from))
+        let trail = &self.trails[test];
+        let from_first = trail[trail.partition_point(|touch| touch.position() < *among.start())..].iter();
+        from_first.map(|touch| (touch.position(), touch.distance())).take_while(move |(at, _)| at <= among.end())
     }
 
     /// The first position at which a test had the inputs that it has at `position`, and the first after with others.
     pub fn same_inputs(&self, test: TestId, position: Position) -> (Position, Position) {
-        let positions = &self.trails[test].positions;
-        let rank = positions.rank(position) as u32;
-        let from = rank.checked_sub(1).and_then(|last| positions.select(last));
-        (from.unwrap_or(0), positions.select(rank).unwrap_or(Position::MAX))
+        let trail = &self.trails[test];
+        let (before, after) = trail.split_at(trail.partition_point(|touch| touch.position() <= position));
+        (
+            before.last().map_or(0, |touch| touch.position()),
+            after.first().map_or(Position::MAX, |touch| touch.position()),
+        )
     }
 }
