@@ -1,35 +1,42 @@
 //! A run of first-parent commits.
 
+use foldhash::HashSet;
+
 use super::log::header;
-use super::{Commit, Id, Repository, Tree};
+use super::{Commit, Id, Repository};
 use crate::problem::{Problem, Result};
 
 impl Repository {
-    /// The first-parent commits after `from`, up to and with `to`, oldest first.
-    pub fn changelists(&self, from: Id, to: Id) -> Result<Vec<Commit>> {
-        let (mut commits, is_replaced) = (Vec::new(), self.has_replacements());
-        let mut commit = self.commit(&to.to_string())?;
-        while commit.id != from {
-            let parent =
-                if is_replaced { self.commit(&format!("{}^", commit.id)).ok() } else { self.first_parent(&commit) };
-            let parent = parent.ok_or_else(|| self.not_reached(from, to, &commit))?;
-            commits.push(std::mem::replace(&mut commit, parent));
-        }
-        commits.reverse();
-        Ok(commits)
+    /// From `tip` back along first parents, for as long as the clone has them.
+    pub fn first_parents(&self, tip: Id) -> impl Iterator<Item = Commit> {
+        let (replacements, mut next, mut seen) = (self.replacements(), Some(tip), HashSet::default());
+        std::iter::from_fn(move || {
+            // Only a replacement can lead back to a later commit.
+            let id = next.take().filter(|id| replacements.is_empty() || seen.insert(*id))?;
+            let (commit, parent) = self.read_commit(id, &replacements)?;
+            next = parent;
+            Some(commit)
+        })
     }
 
-    fn first_parent(&self, commit: &Commit) -> Option<Commit> {
-        let id = *header(&self.objects, commit.id)?.parents.first()?;
-        let parent = header(&self.objects, id)?;
-        Some(Commit { id, time: parent.time, tree: Tree::new(self.objects.clone(), parent.tree) })
+    /// The first-parent commits after `from`, up to and with `to`, oldest first.
+    pub fn changelists(&self, from: Id, to: Id) -> Result<Vec<Commit>> {
+        let mut commits = Vec::new();
+        for commit in self.first_parents(to) {
+            if commit.id == from {
+                commits.reverse();
+                return Ok(commits);
+            }
+            commits.push(commit);
+        }
+        Err(self.not_reached(from, to, commits.last().map_or(to, |oldest| oldest.id)))
     }
 
     /// Why the line from `to` ended at `oldest` without passing `from`.
-    fn not_reached(&self, from: Id, to: Id, oldest: &Commit) -> Problem {
+    fn not_reached(&self, from: Id, to: Id, oldest: Id) -> Problem {
         let handle = self.handle.lock();
         let common = handle.merge_base(from, to).ok();
-        let is_cut = header(&self.objects, oldest.id).is_none_or(|header| !header.parents.is_empty());
+        let is_cut = header(&self.objects, oldest).is_none_or(|header| !header.parents.is_empty());
         let [start, end] = [from, to].map(|id| format!("{:.10}", id.to_string()));
         if handle.is_shallow() && is_cut && common.is_none_or(|common| common == from) {
             return Problem::new(format!("this shallow clone does not reach back from {end} to {start}"))

@@ -1,14 +1,15 @@
 //! Trees, diffs, the work tree and the log. The only user of git2 and the git program.
 
+mod branches;
 mod changelists;
 mod copy;
 mod diff;
 mod extent;
-mod line;
 mod log;
 mod objects;
 mod path_list;
 mod program;
+mod replacements;
 mod revisions;
 mod tree;
 mod work_tree;

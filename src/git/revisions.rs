@@ -1,6 +1,7 @@
 //! From what the user typed to the commits to compare.
 
-use super::{Commit, Id, Repository, Tree, program};
+use super::objects::missing;
+use super::{Commit, Id, Repository, Tree};
 use crate::problem::{Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,27 +48,15 @@ impl Repository {
     }
 
     pub fn commit(&self, revision: &str) -> Result<Commit> {
-        let replaced = self.with_replacements(&["rev-parse", "--verify", "--end-of-options", revision]);
-        let tree = replaced.and_then(|id| self.with_replacements(&["rev-parse", &format!("{id}^{{tree}}")]));
-        let handle = self.handle.lock();
-        let object = handle.revparse_single(&replaced.map_or(revision.into(), |id| id.to_string()));
-        let commit = object
-            .and_then(|object| object.peel_to_commit())
-            .map_err(|error| unknown_revision(&handle, revision, &error))?;
-        let tree = Tree::new(self.objects.clone(), tree.unwrap_or(commit.tree_id()));
-        Ok(Commit { id: commit.id(), time: commit.time().seconds(), tree })
-    }
-
-    /// The id that git prints, in a repository where `git replace` has changed history. git2 does not follow that.
-    fn with_replacements(&self, arguments: &[&str]) -> Option<Id> {
-        let handle = self.has_replacements().then(|| self.handle.lock())?;
-        let mut command = program::git(handle.path(), arguments);
-        command.env("GIT_DIR", ".");
-        self.objects.parse_id(program::output(command, "resolve a revision").ok()?.trim_ascii())
-    }
-
-    pub(super) fn has_replacements(&self) -> bool {
-        self.handle.lock().references_glob("refs/replace/*").is_ok_and(|mut found| matches!(found.next(), Some(Ok(_))))
+        let replacements = self.replacements();
+        let replaced = self.ask_git(&["rev-parse", "--verify", "--end-of-options", revision], &replacements);
+        let id = {
+            let handle = self.handle.lock();
+            let object = handle.revparse_single(&replaced.map_or(revision.into(), |id| id.to_string()));
+            let commit = object.and_then(|object| object.peel_to_commit());
+            commit.map_err(|error| unknown_revision(&handle, revision, &error))?.id()
+        };
+        self.read_commit(id, &replacements).map(|(commit, _)| commit).ok_or_else(|| missing("a commit", id))
     }
 
     /// HEAD, or an empty stand-in before the first commit.
@@ -79,7 +68,7 @@ impl Repository {
 
     fn merge_base(&self, a: &str, b: &str) -> Result<Commit> {
         let ids: [Id; 2] = [self.commit(a)?.id, self.commit(b)?.id];
-        let replaced = self.with_replacements(&["merge-base", &ids[0].to_string(), &ids[1].to_string()]);
+        let replaced = self.ask_git(&["merge-base", &ids[0].to_string(), &ids[1].to_string()], &self.replacements());
         let found = replaced.map_or_else(|| self.handle.lock().merge_base(ids[0], ids[1]), Ok);
         match found {
             Ok(id) => self.commit(&id.to_string()),

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::git::Repository;
+use crate::git::{Commit, Repository};
 use crate::problem::Result;
 use crate::results::MainLine;
 
@@ -23,7 +23,7 @@ pub fn main_line(repository: Option<&Repository>, tip: Option<&str>) -> Result<M
     };
     // Clocks differ, so a commit counts as no newer than its children.
     let mut latest = i64::MAX;
-    for ((id, time), index) in repository.first_parents(tip).zip((1..=MOST_COMMITS).rev()) {
+    for (Commit { id, time, .. }, index) in repository.first_parents(tip).zip((1..=MOST_COMMITS).rev()) {
         latest = latest.min(time);
         line.commits.insert(id.to_string(), (Timestamp::from_second(latest).unwrap_or_default(), index));
     }

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use tapsel::internals::{Commit, Repository};
+
 use crate::repo::Repo;
 
 /// Twenty packages that each changed in the last commit, cloned with this filter.
@@ -111,6 +113,23 @@ fn replaced_history_is_followed() {
     let repo = Repo::with("edit base/strings.h; commit; edit docs/guide.md; commit; git replace --graft HEAD HEAD~2");
     assert_eq!(repo.labels("HEAD~1"), HEADER_USERS);
     assert_eq!(repo.labels("HEAD^!"), HEADER_USERS);
+}
+
+#[test]
+fn every_walk_of_first_parents_follows_replacements() {
+    let repo = Repo::with("for n in 1 2 3; do edit docs/guide.md; commit; done");
+    let ids = ["HEAD", "HEAD~1", "HEAD~2", "HEAD~3"].map(|revision| repo.id(revision));
+    let walk = |steps: &str| {
+        repo.sh(steps);
+        let repository = Repository::discover(&repo.folder).unwrap();
+        let [head, root] = [&ids[0], &ids[3]].map(|id| repository.commit(id).unwrap().id);
+        let place = |commit: Commit| ids.iter().position(|id| *id == commit.id.to_string()).unwrap();
+        let changelists = repository.changelists(root, head).map(|commits| commits.into_iter().map(place).collect());
+        (repository.first_parents(head).map(place).collect::<Vec<_>>(), changelists.ok())
+    };
+    assert_eq!(walk("git replace --graft HEAD HEAD~2"), (vec![0, 2, 3], Some(vec![2, 0])));
+    assert_eq!(walk(&format!("git replace --graft {} HEAD", ids[2])), (vec![0, 2], None));
+    assert_eq!(walk("git config core.useReplaceRefs false"), (vec![0, 1, 2, 3], Some(vec![2, 1, 0])));
 }
 
 #[test]

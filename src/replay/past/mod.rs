@@ -57,7 +57,7 @@ impl<'s> Stretch<'s> {
     /// From the project's base to its head, or the latest changelists if it has no base.
     pub fn of(project: &'s Project, tick: &'s (dyn Fn() + Sync)) -> Result<Self> {
         let Project { repository, head, .. } = project;
-        let oldest = || repository.first_parents(head.id).take(USUAL_CHANGELISTS + 1).last().map(|(id, _)| id);
+        let oldest = || repository.first_parents(head.id).take(USUAL_CHANGELISTS + 1).last().map(|commit| commit.id);
         let base = project.base.as_ref().map(|base| base.id).or_else(oldest).unwrap_or(head.id);
         if base == head.id {
             return Err(Problem::new("there is no changelist to look at")

@@ -1,4 +1,4 @@
-//! Branches, and the first-parent line of the main one.
+//! Branches, and small questions about HEAD and other commits.
 
 use bstr::ByteSlice;
 
@@ -46,15 +46,5 @@ impl Repository {
         let handle = self.handle.lock();
         let commit = handle.find_commit(commit).ok();
         String::from_utf8_lossy(commit.as_ref().and_then(|commit| commit.summary_bytes()).unwrap_or_default()).into()
-    }
-
-    /// Each commit and its time, from `tip` back along first parents, for as long as the clone has them.
-    pub fn first_parents(&self, tip: Id) -> impl Iterator<Item = (Id, i64)> {
-        let read = |id: Id| {
-            let handle = self.handle.lock();
-            let commit = handle.find_commit(id).ok()?;
-            Some((id, commit.time().seconds(), commit.parent_id(0).ok()))
-        };
-        std::iter::successors(read(tip), move |(_, _, parent)| read((*parent)?)).map(|(id, time, _)| (id, time))
     }
 }
