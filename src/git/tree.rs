@@ -176,15 +176,6 @@ impl Tree {
         self.objects.local_file(file.id, limit).ok_or_else(|| missing(&file.name, file.id))
     }
 
-    /// As [`Tree::read`], but gives nothing for a file that the clone lacks and has nowhere to fetch from.
-    pub fn read_if_present(&self, file: &Entry, limit: usize) -> Result<Option<Vec<u8>>> {
-        if self.objects.is_partial() {
-            return self.read(file, limit).map(Some);
-        }
-        let Some(bytes) = self.objects.local_file(file.id, limit + 1) else { return Ok(None) };
-        Extent::check_size(&file.name, bytes.len(), limit).map(|()| Some(bytes))
-    }
-
     fn build_files(&self, path: &str, folder: Id, extent: &Extent, found: &mut Vec<Id>) -> Result<()> {
         let listing = self.listing(folder)?;
         extent.enter(path, listing.len())?;

@@ -110,9 +110,9 @@ impl Loader {
         self.or_note_failure(self.tree.read(file, budget::MAX_FILE_BYTES))
     }
 
-    /// For a file that an answer can do without.
-    pub(super) fn read_if_present(&self, file: &Entry) -> Option<Vec<u8>> {
-        self.or_note_failure(self.tree.read_if_present(file, MAX_LOCK_BYTES))
+    /// For a lock file or a patch, which may be far larger than what people write.
+    pub(super) fn read_large(&self, file: &Entry) -> Vec<u8> {
+        self.or_note_failure(self.tree.read(file, MAX_LOCK_BYTES))
     }
 
     /// The text of a file, if there is one.

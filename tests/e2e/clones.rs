@@ -74,6 +74,18 @@ fn a_lost_object_is_an_error_and_not_a_shorter_list() {
     assert_eq!(repo.labels("HEAD~1..HEAD").len(), 3);
 }
 
+#[test]
+fn a_lost_patch_is_an_error_and_leaves_no_shorter_list_in_the_cache() {
+    let repo = Repo::with(
+        r#"put BUILD ''; put a.patch '+    data = ["@@//app:smoke.sh"],'; http_uses @zlib
+        add MODULE.bazel 'single_version_override(module_name = "zlib", patches = ["//:a.patch"])'; commit
+        edit app/smoke.sh; commit; id=$(git rev-parse HEAD:a.patch); rm -f .git/objects/${id:0:2}/${id:2}"#,
+    );
+    assert_eq!(repo.run("affected HEAD~1..HEAD").status, Some(1));
+    repo.sh("git hash-object -w a.patch");
+    assert!(repo.labels("HEAD~1..HEAD").contains(&"//net:http_test".into()));
+}
+
 const HEADER_USERS: [&str; 3] = ["//app:server_test", "//base:strings_test", "//net:http_test"];
 
 #[test]

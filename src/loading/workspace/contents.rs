@@ -50,7 +50,7 @@ impl Hubs {
             _ if !entry.kind.is_file() => return None,
             _ if is_starlark => self.loader.read(entry),
             None if !may_name_labels => return None,
-            None | Some(Manifest::PnpmLock) => self.loader.read_if_present(entry)?,
+            None | Some(Manifest::PnpmLock) => self.loader.read_large(entry),
             Some(_) => self.loader.read(entry),
         };
         if let Some(manifest) = manifest {

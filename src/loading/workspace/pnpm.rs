@@ -29,7 +29,7 @@ pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Va
     let (entry, input) = loader.probe(path);
     build.inputs.push(input.clone());
     let parse = || {
-        let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
+        let text = loader.read_large(&entry.filter(|entry| entry.kind.is_file())?);
         Importers::parse(&text, label::parent(path)).map(Arc::new)
     };
     let Some(importers) = loader.npm_locks.lock().entry(input).or_insert_with(parse).clone() else {
