@@ -1,6 +1,7 @@
 //! What a hub reads because a repository rule, a tag or an override is given it.
 
 use super::calls::Call;
+use super::contents::Format;
 use super::ecosystems::Ecosystem;
 use super::inputs::Hubs;
 use crate::label;
@@ -19,15 +20,12 @@ impl Hubs {
         path: &str,
     ) -> Result<()> {
         let facts = call.facts()?;
+        self.files_by_role(hub, call, place);
         self.take_in(hub, &facts, place);
         self.defined_in(hub, path);
-        self.patches(hub, call, place);
         let root = &place.layout.sites[0].folder;
         if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
             self.folder(hub, &folder);
-        }
-        if let Some(label) = call.args.get("build_file").and_then(|file| Label::resolve(file, place).ok()) {
-            self.build_file(hub, &label);
         }
         let Some(ecosystem) = ecosystem else { return Ok(()) };
         let labels = facts.texts().filter(|text| label::looks_like_label(text));
@@ -39,11 +37,14 @@ impl Hubs {
         Ok(())
     }
 
-    /// These are labels, whatever they look like.
-    pub(super) fn patches(&mut self, hub: &str, call: &Call, place: &Place) {
+    /// These arguments are labels whatever they look like, and say what their files are.
+    pub(super) fn files_by_role(&mut self, hub: &str, call: &Call, place: &Place) {
         let patches = call.args.get("patches").and_then(|patches| patches.items().ok()).unwrap_or_default();
-        for path in patches.iter().filter_map(|patch| place.layout.path_of(&Label::resolve(patch, place).ok()?)) {
-            self.file(hub, &path);
+        let build_file = call.args.get("build_file").map(|file| (file, Format::Build));
+        for (file, format) in patches.iter().map(|patch| (patch, Format::Text)).chain(build_file) {
+            if let Some(path) = Label::resolve(file, place).ok().and_then(|label| place.layout.path_of(&label)) {
+                self.file_as(hub, &path, format);
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::declarations::WORKSPACE_FILES;
 use super::inputs::Hubs;
 use super::manifests::Manifest;
 use crate::git::{self, Entry, Extent};
@@ -9,59 +10,91 @@ use crate::label;
 use crate::problem::Problem;
 use crate::starlark::{Dialect, Digest, Program, Source, Value, budget};
 
-impl Hubs {
-    /// A file that becomes a BUILD file, whatever it is called.
-    pub fn build_file(&mut self, hub: &str, label: &str) {
-        let text = self.loader.layout.path_of(label).map(|path| self.text(&path));
-        self.scan(hub, &text.unwrap_or_default());
-    }
+/// What a file is read as.
+#[derive(Clone, Copy, Debug)]
+pub enum Format {
+    /// A repository's BUILD file. Its labels are followed, and its comments are no change.
+    Build,
+    /// A module or WORKSPACE file, whose comments are no change either.
+    Marker,
+    /// A patch, a template or the like. Its labels are followed.
+    Text,
+    Manifest(Manifest),
+    /// Only its id counts.
+    Opaque,
+}
 
+impl Format {
+    fn of(path: &str) -> Format {
+        let name = label::file_name(path);
+        let says_build = || name.split(['.', '-', '_']).any(|part| part.eq_ignore_ascii_case("build"));
+        match name {
+            _ if let Some(manifest) = Manifest::at(path) => Self::Manifest(manifest),
+            _ if name.ends_with("MODULE.bazel") || WORKSPACE_FILES.contains(&name) => Self::Marker,
+            _ if name == "BUILD" || name.ends_with(".BUILD") || name.ends_with(".bazel") => Self::Build,
+            // A name such as `BUILD_VERSION` is no promise of Starlark, though the content may parse as that.
+            _ if says_build() || [".patch", ".diff", ".tpl", ".tmpl", ".bzl"].iter().any(|end| name.ends_with(end)) => {
+                Self::Text
+            }
+            _ => Self::Opaque,
+        }
+    }
+}
+
+impl Hubs {
     /// Empty if there is no such file.
     pub fn text(&mut self, path: &str) -> Vec<u8> {
         self.loader.text(path, &mut self.inputs).unwrap_or_default()
     }
 
-    /// Reads a file, and says whether there is one.
+    /// Reads a file as what its name suggests, and says whether there is one.
     pub fn file(&mut self, hub: &str, path: &str) -> bool {
+        self.read(hub, path, None)
+    }
+
+    /// Reads a file whose use is known, whatever it is called. [`Hubs::file`] then leaves it alone.
+    pub fn file_as(&mut self, hub: &str, path: &str, format: Format) {
+        self.read(hub, path, Some(format));
+    }
+
+    fn read(&mut self, hub: &str, path: &str, format: Option<Format>) -> bool {
         let (entry, input) = self.loader.probe(path);
         // A folder's id changes with every edit inside it, which is nothing to a hub that wants a file.
         if entry.as_ref().is_none_or(|entry| entry.kind != git::Kind::Folder) {
             self.inputs.insert(input);
         }
-        let entry = entry.filter(|entry| entry.kind != git::Kind::Folder);
-        if let Some(entry) = entry.as_ref().filter(|_| self.is_new(hub, path)) {
-            let digest = budget::nested(|| Ok(self.content(hub, path, entry)));
+        let Some(entry) = entry.filter(|entry| entry.kind != git::Kind::Folder) else { return false };
+        let is_new_use = format.is_some_and(|format| self.is_new(hub, &format!("{path} as {format:?}")));
+        if self.is_new(hub, path) || is_new_use {
+            let format = format.unwrap_or_else(|| Format::of(path));
+            let digest = budget::nested(|| Ok(self.content(hub, path, &entry, format)));
             let digest = self.loader.or_note_failure(digest.map_err(|error| Problem::new(format!("{path}: {error}"))));
             self.mix(hub, Digest::of((path, entry.kind, digest.unwrap_or(entry.fingerprint()))));
             self.defined_in(hub, path);
         }
-        entry.is_some()
+        true
     }
 
     /// Follows what a file names. Returns a hash that leaves out comments, for the formats where they are known.
-    fn content(&mut self, hub: &str, path: &str, entry: &Entry) -> Option<u64> {
-        let name = label::file_name(path);
-        let is_starlark = name.to_uppercase().split(['.', '-', '_']).any(|part| part == "BUILD")
-            || name.starts_with("WORKSPACE")
-            || name.ends_with(".bazel");
-        let may_name_labels = [".patch", ".diff", ".tpl", ".tmpl", ".bzl"].iter().any(|end| name.ends_with(end));
-        let manifest = Manifest::at(path);
-        let text = match manifest {
+    fn content(&mut self, hub: &str, path: &str, entry: &Entry, format: Format) -> Option<u64> {
+        let text = match format {
             _ if !entry.kind.is_file() => return None,
-            _ if is_starlark => self.loader.read(entry),
-            None if !may_name_labels => return None,
-            None | Some(Manifest::PnpmLock) => self.loader.read_large(entry),
-            Some(_) => self.loader.read(entry),
+            Format::Opaque => return None,
+            Format::Text | Format::Manifest(Manifest::PnpmLock) => self.loader.read_large(entry),
+            _ => self.loader.read(entry),
         };
-        if let Some(manifest) = manifest {
-            return self.manifest(hub, manifest, path, &text.to_str_lossy());
-        }
-        if !name.starts_with("WORKSPACE") && !name.ends_with("MODULE.bazel") {
-            // A patch takes away the lines that start with `-`.
-            text.lines().filter(|line| !line.starts_with(b"-")).for_each(|line| self.scan(hub, line));
+        match format {
+            Format::Manifest(manifest) => return self.manifest(hub, manifest, path, &text.to_str_lossy()),
+            Format::Text => {
+                // A patch takes away the lines that start with `-`.
+                text.lines().filter(|line| !line.starts_with(b"-")).for_each(|line| self.scan(hub, line));
+                return None;
+            }
+            Format::Build => self.scan(hub, &text),
+            Format::Marker | Format::Opaque => {}
         }
         let compile = || Program::compile(Source { path: path.into(), text }, Dialect::Build, &|_| Some(Value::None));
-        is_starlark.then(|| budget::metered(compile).0.ok().map(|program| program.digest()))?
+        budget::metered(compile).0.ok().map(|program| program.digest())
     }
 
     /// Reads a folder, if there is one. Its BUILD and `.bzl` files may name targets of the main repository.

@@ -17,7 +17,7 @@ use crate::starlark::{Digest, Error, ErrorKind, Source, Value, budget};
 
 /// Each round can learn of names and repositories that the next one loads files from.
 const MOST_ROUNDS: usize = 6;
-const WORKSPACE_FILES: [&str; 3] = ["WORKSPACE.bzlmod", "WORKSPACE.bazel", "WORKSPACE"];
+pub const WORKSPACE_FILES: [&str; 3] = ["WORKSPACE.bzlmod", "WORKSPACE.bazel", "WORKSPACE"];
 
 /// The ways in which a repository rule makes a file that is not the folder's own.
 const WRITES: [&str; 7] = ["download", "download_and_extract", "execute", "extract", "file", "patch", "template"];

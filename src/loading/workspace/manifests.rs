@@ -1,10 +1,11 @@
 //! The files of package managers, which can name other files and folders by relative path.
 
+use super::contents::Format;
 use super::inputs::Hubs;
 use crate::label;
 use crate::starlark::Digest;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Manifest {
     Requirements,
     GoModule,
@@ -42,12 +43,12 @@ impl Manifest {
     fn paths(self, text: &str, words: &[&str]) -> Vec<String> {
         match self {
             Self::Requirements | Self::GoModule => {
-                let includes = |word: &str| matches!(word, "-r" | "-c" | "--requirement" | "--constraint");
-                let included = words.windows(2).filter(|pair| includes(pair[0])).map(|pair| pair[1]);
-                included.chain(words.iter().copied().filter(|word| word.starts_with('.'))).map(String::from).collect()
+                words.iter().copied().filter(|word| word.starts_with('.')).map(String::from).collect()
             }
             Self::GoWork => {
-                words.iter().flat_map(|word| ["go.mod", "go.sum"].map(|name| label::join(word, name))).collect()
+                let members = words.iter().flat_map(|word| ["go.mod", "go.sum"].map(|name| label::join(word, name)));
+                let replacements = words.windows(2).filter(|pair| pair[0] == "=>").map(|pair| pair[1].to_owned());
+                members.chain(replacements).collect()
             }
             Self::Cargo => patched_crates(text),
             Self::PnpmLock => {
@@ -62,12 +63,27 @@ impl Hubs {
     /// Reads what a manifest names. Returns a hash that leaves out comments, for the formats where they are known.
     pub(super) fn manifest(&mut self, hub: &str, manifest: Manifest, path: &str, text: &str) -> Option<u64> {
         let (words, folder) = (manifest.words(text), label::parent(path));
+        if let (Manifest::Requirements, Some(words)) = (manifest, &words) {
+            for other in included_requirements(words).filter_map(|other| label::normalize(folder, other)) {
+                self.file_as(hub, &other, Format::Manifest(manifest));
+            }
+        }
         let paths = manifest.paths(text, words.as_deref().unwrap_or_default());
         for other in paths.iter().filter_map(|other| label::normalize(folder, other)) {
             self.file_or_folder(hub, &other);
         }
         words.map(Digest::of)
     }
+}
+
+/// The values of pip's `-r` and `-c`, in the same word or the next.
+fn included_requirements<'t>(words: &[&'t str]) -> impl Iterator<Item = &'t str> {
+    words.iter().enumerate().filter_map(|(at, word)| {
+        match ["--requirement", "--constraint", "-r", "-c"].iter().find_map(|flag| word.strip_prefix(flag))? {
+            "" => words.get(at + 1).copied(),
+            value => Some(value.trim_start_matches('=')),
+        }
+    })
 }
 
 /// The folders that stand in for crates of a registry. Other path dependencies are built as targets.

@@ -113,8 +113,8 @@ impl Reader<'_> {
             }
             // Overrides, and all else that can move other modules.
             function => {
+                self.hubs.files_by_role(hubs::MODULES, call, place);
                 self.hubs.take_in(hubs::MODULES, &facts, place);
-                self.hubs.patches(hubs::MODULES, call, place);
                 if matches!(function, "inject_repo" | "override_repo") {
                     call.args
                         .values()
