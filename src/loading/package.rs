@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::Texts;
-use crate::git::{Entry, Tree};
+use crate::git::{self, Entry, Tree};
 use crate::pattern::TagFilter;
 use crate::problem::Result;
 
@@ -145,6 +145,8 @@ pub struct Input {
 impl Input {
     /// The name to probe to learn only whether a folder is a package.
     pub const ANY_BUILD_FILE: &str = "<BUILD file>";
+    /// The name to probe to learn only whether a folder is still one.
+    pub const ANY_CONTENT: &str = "<anything>";
 
     /// What is at a path, and the record of having looked.
     pub fn probe(tree: &Tree, path: &str) -> Result<(Option<Entry>, Input)> {
@@ -154,6 +156,10 @@ impl Input {
             };
             let fingerprint = u64::from(is_file("BUILD.bazel")? || is_file("BUILD")?);
             return Ok((None, Input { path: path.to_owned(), fingerprint }));
+        }
+        if let Some(folder) = path.strip_suffix(Self::ANY_CONTENT) {
+            let is_folder = tree.resolve(folder)?.is_some_and(|(_, entry)| entry.kind == git::Kind::Folder);
+            return Ok((None, Input { path: path.to_owned(), fingerprint: is_folder.into() }));
         }
         let entry = tree.resolve(path)?.map(|(_, entry)| entry);
         let fingerprint = entry.as_ref().map_or(0, |entry| entry.fingerprint() ^ entry.kind as u64);

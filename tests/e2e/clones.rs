@@ -86,6 +86,17 @@ fn a_lost_patch_is_an_error_and_leaves_no_shorter_list_in_the_cache() {
     assert!(repo.labels("HEAD~1..HEAD").contains(&"//net:http_test".into()));
 }
 
+#[test]
+fn the_cache_sees_a_file_that_a_repository_reads_take_a_folders_place() {
+    let repo = Repo::with(
+        r#"files conf/v.txt/old; http_uses @zlib; add MODULE.bazel 'archive_override(module_name = "zlib", conf = "conf/v.txt")'
+        commit"#,
+    );
+    repo.labels("HEAD..HEAD");
+    repo.sh("rm -r conf; files conf/v.txt; commit; edit conf/v.txt; commit");
+    assert!(repo.labels("HEAD~1..HEAD").contains(&"//net:http_test".into()));
+}
+
 const HEADER_USERS: [&str; 3] = ["//app:server_test", "//base:strings_test", "//net:http_test"];
 
 #[test]

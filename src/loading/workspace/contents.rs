@@ -7,6 +7,7 @@ use super::inputs::Hubs;
 use super::manifests::Manifest;
 use crate::git::{self, Entry, Extent};
 use crate::label;
+use crate::loading::Input;
 use crate::problem::Problem;
 use crate::starlark::{Dialect, Digest, Program, Source, Value, budget};
 
@@ -59,11 +60,13 @@ impl Hubs {
 
     fn read(&mut self, hub: &str, path: &str, format: Option<Format>) -> bool {
         let (entry, input) = self.loader.probe(path);
-        // A folder's id changes with every edit inside it, which is nothing to a hub that wants a file.
-        if entry.as_ref().is_none_or(|entry| entry.kind != git::Kind::Folder) {
-            self.inputs.insert(input);
+        if entry.as_ref().is_some_and(|entry| entry.kind == git::Kind::Folder) {
+            // Its id changes with every edit inside it, which is nothing to a hub that wants a file.
+            self.probe(&label::join(path, Input::ANY_CONTENT));
+            return false;
         }
-        let Some(entry) = entry.filter(|entry| entry.kind != git::Kind::Folder) else { return false };
+        self.inputs.insert(input);
+        let Some(entry) = entry else { return false };
         let is_new_use = format.is_some_and(|format| self.is_new(hub, &format!("{path} as {format:?}")));
         if self.is_new(hub, path) || is_new_use {
             let format = format.unwrap_or_else(|| Format::of(path));
