@@ -24,7 +24,7 @@ impl Hubs {
         self.take_in(hub, &facts, place);
         self.defined_in(hub, path);
         let root = &place.layout.sites[0].folder;
-        if let Some(folder) = call.text("path").and_then(|path| label::normalize(root, &path)) {
+        for folder in ["path", "local_path"].iter().filter_map(|name| label::normalize(root, &call.text(name)?)) {
             self.folder(hub, &folder);
         }
         let Some(ecosystem) = ecosystem else { return Ok(()) };

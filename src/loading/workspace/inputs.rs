@@ -18,7 +18,7 @@ pub struct Hubs {
     pub setup: Setup,
     pub note: Option<Note>,
     /// The hub that gets the edges to the main repository's targets, if not the one that names them.
-    pub user: Option<String>,
+    pub(super) user: Option<String>,
     pub(super) draft: Draft,
     pub(super) inputs: BTreeSet<Input>,
     /// Paths that a hub has read already.
@@ -80,6 +80,14 @@ impl Hubs {
     pub fn link(&mut self, hub: &str, dependency: &str) {
         let slot = self.hub(hub);
         self.draft.depend(slot, dependency);
+    }
+
+    /// Runs `read` with [`Hubs::user`] set.
+    pub fn for_user<T>(&mut self, user: Option<String>, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.user, user);
+        let result = read(self);
+        self.user = outer;
+        result
     }
 
     pub(super) fn uses(&mut self, hub: &str, target: &str) {

@@ -57,7 +57,7 @@ impl Hubs {
                 self.uses(hub, &hubs::without_tests(&place.area(text)));
             }
             Some(written) if label::looks_like_label(text) => self.label(hub, &place.canonical(written), Plain::Main),
-            Some(written) if text.contains(['.', '/']) && text != "." && !text.contains(' ') => {
+            Some(written) if text != "." && !text.contains(' ') => {
                 if let Some(path) = place.layout.path_of(&place.canonical(written)) {
                     self.file(hub, &path);
                 }
@@ -131,7 +131,7 @@ impl Hubs {
                     Ok(label) if literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text) => {
                         self.label(hub, &label, plain)
                     }
-                    _ if literal.is_label || plain == Plain::Main => self.name(hub, &text, place),
+                    _ if literal.is_label || plain == Plain::Main && !is_word(&text) => self.name(hub, &text, place),
                     _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
                 }
@@ -162,4 +162,9 @@ impl Hubs {
             }
         }
     }
+}
+
+/// Code is full of these, such as the `BUILD` that it writes. They name no file of the package that the code is in.
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }

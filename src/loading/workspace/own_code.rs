@@ -2,20 +2,29 @@
 
 use bstr::ByteSlice;
 
+use super::calls::Call;
 use super::inputs::Hubs;
 use super::names::Plain;
 use crate::label;
 use crate::loading::hubs;
 use crate::loading::layout::Place;
-use crate::loading::loader::Behind;
 use crate::starlark::{Digest, Result, Value};
 
 /// The ways in which a repository rule gets files that it does not write itself.
 const FETCHES: [&str; 5] = ["download", "download_and_extract", "execute", "extract", "symlink"];
 
+/// The ways in which code can get to files that no label names.
+#[derive(Clone, Copy, Default)]
+pub struct Roaming {
+    /// It finds the workspace's folder, and so may read any path.
+    from_root: bool,
+    /// It asks for a file's folder, and so may read all that is in it.
+    from_labels: bool,
+}
+
 impl Hubs {
     /// A repository rule or an extension of the workspace's own. It is never run, so all that it names counts.
-    pub(super) fn own_code(&mut self, hub: &str, file: &str, definition: Option<Value>) -> Result<()> {
+    pub(super) fn own_code(&mut self, hub: &str, file: &str, definition: Option<Value>) -> Result<Roaming> {
         let behind = self.loader.behind(vec![file.to_owned()]);
         let mut digest = Digest::noting_text();
         digest.values(&definition)?;
@@ -26,37 +35,38 @@ impl Hubs {
             self.link(hub, hubs::OWN_REPOSITORIES);
         }
         let is_local = behind.programs().any(|(program, _)| program.source.text.contains_str("local_repository("));
-        if is_local || uses(&["workspace_root", "dirname"]) {
-            self.paths_from_root(hub, &behind);
-        }
-        if uses(&["dirname"]) {
-            self.folders_of_labels(hub, &behind);
+        let from_labels = uses(&["dirname"]);
+        let roaming = Roaming { from_root: from_labels || is_local || uses(&["workspace_root"]), from_labels };
+        for (program, place) in behind.programs() {
+            for literal in &program.literals {
+                self.roam(hub, roaming, &literal.text.to_str_lossy(), literal.is_label, place);
+            }
         }
         let facts = digest.into_facts();
         self.mix(hub, if definition.is_some() { facts.digest } else { behind.digest() });
         self.link_origins(hub, &facts, &Place::of(&self.loader.layout, file));
         self.code(hub, &behind, Plain::Main);
+        Ok(roaming)
+    }
+
+    /// The code gets as far from a call's arguments as from the strings that are written in it.
+    pub(super) fn roam_from_call(&mut self, hub: &str, roaming: Roaming, call: &Call, place: &Place) -> Result<()> {
+        call.facts()?.texts().for_each(|text| self.roam(hub, roaming, &text, label::looks_like_label(&text), place));
         Ok(())
     }
 
-    /// Code that finds the workspace's folder may read any path that it spells.
-    fn paths_from_root(&mut self, hub: &str, behind: &Behind) {
-        let literals = behind.programs().flat_map(|(program, _)| &program.literals);
-        for path in literals.filter_map(|literal| path_from_root(literal.text.to_str().ok()?)) {
+    fn roam(&mut self, hub: &str, roaming: Roaming, text: &str, is_label: bool, place: &Place) {
+        if roaming.from_root
+            && let Some(path) = path_from_root(text)
+        {
             self.file_or_folder(hub, &self.in_root(&path));
         }
-    }
-
-    /// Code that asks for a file's folder may read all that is in it.
-    fn folders_of_labels(&mut self, hub: &str, behind: &Behind) {
-        for (program, place) in behind.programs() {
-            let labels = program.literals.iter().filter(|literal| literal.is_label);
-            let labels = labels.filter_map(|literal| place.resolve(literal.text.to_str().ok()?).ok());
-            for path in labels.filter_map(|label| place.layout.path_of(&label)) {
-                if label::parent(&path) != place.layout.sites[0].folder {
-                    self.folder(hub, label::parent(&path));
-                }
-            }
+        if roaming.from_labels
+            && is_label
+            && let Some(path) = place.resolve(text).ok().and_then(|label| place.layout.path_of(&label))
+            && label::parent(&path) != place.layout.sites[0].folder
+        {
+            self.folder(hub, label::parent(&path));
         }
     }
 }

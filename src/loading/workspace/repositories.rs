@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::calls::{Call, Proxy, Recording};
 use super::declarations::Declarations;
 use super::ecosystems::{Ecosystem, family};
 use super::inputs::Hubs;
 use super::names::Plain;
+use super::own_code::Roaming;
 use crate::label;
 use crate::loading::builtins::Definition;
 use crate::loading::layout::Place;
@@ -19,8 +20,8 @@ use crate::starlark::{Digest, Error, ErrorKind, Facts, Given, Result, Value, bud
 struct Reader<'r> {
     hubs: &'r mut Hubs,
     declarations: &'r Declarations,
-    /// The extensions whose own definition has been read.
-    extensions: HashSet<(String, String)>,
+    /// The extensions whose own definition has been read, by file and name.
+    extensions: HashMap<(String, String), Roaming>,
     /// Repositories whose toolchains are of a known family.
     of_a_family: HashSet<String>,
     registered_repositories: Vec<String>,
@@ -148,20 +149,20 @@ impl Reader<'_> {
         self.registered_repositories.push(repository.to_owned());
     }
 
-    /// The hub of an extension.
-    fn extension(&mut self, subject: &Value, place: &Arc<Place>) -> Result<String> {
+    /// The hub of an extension, and how its code roams if it is the workspace's own.
+    fn extension(&mut self, subject: &Value, place: &Arc<Place>) -> Result<(String, Roaming)> {
         let proxy = subject.downcast::<Proxy>().ok_or_else(|| subject.is_not("an extension"))?;
         let (hub, file) = (hubs::extension(&proxy.name), place.resolve(&proxy.file)?);
-        if !self.extensions.insert((file.clone(), proxy.name.to_string())) {
-            return Ok(hub);
+        let (key, mut roaming) = ((file.clone(), proxy.name.to_string()), Roaming::default());
+        if let Some(roaming) = self.extensions.get(&key) {
+            return Ok((hub, *roaming));
         }
         self.hubs.hub(&hub);
         self.hubs.link(&hubs::used_by(&hub), &hub);
         match (place.layout.external(&file), Ecosystem::of_extension(&proxy.name)) {
             (None, _) => {
-                self.hubs.user = Some(hubs::used_by(&hub));
-                self.hubs.own_code(&hub, &file, self.declarations.definition(subject, place))?;
-                self.hubs.user = None;
+                let code = self.declarations.definition(subject, place);
+                roaming = self.hubs.for_user(Some(hubs::used_by(&hub)), |hubs| hubs.own_code(&hub, &file, code))?;
                 self.hubs.link(hubs::OWN_REPOSITORIES, &hub);
             }
             (Some(module), Some(ecosystem)) => {
@@ -180,11 +181,12 @@ impl Reader<'_> {
                 self.hubs.link(&hubs::repository(module), &hubs::used_by(&hub));
             }
         }
-        Ok(hub)
+        self.extensions.insert(key, roaming);
+        Ok((hub, roaming))
     }
 
     fn tag(&mut self, call: &Call, file: &Recording, place: &Arc<Place>) -> Result<()> {
-        let hub = self.extension(&call.subject, place)?;
+        let (hub, roaming) = self.extension(&call.subject, place)?;
         self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
         let proxy = call.subject.downcast::<Proxy>().ok_or_else(|| call.subject.is_not("an extension"))?;
         let is_own = place.layout.external(&place.resolve(&proxy.file)?).is_none();
@@ -192,18 +194,19 @@ impl Reader<'_> {
         let is_used =
             |name: &String| file.named("use_repo").any(|call| call.args.positional.contains(&Value::string(name)));
         // The targets that a tag names are for the repository of its name, if there is one.
-        self.hubs.user = match call.text("name").filter(is_used) {
+        let user = match call.text("name").filter(is_used) {
             Some(name) if is_own => Some(hubs::repository(&name)),
             _ => (is_own || ecosystem.is_none()).then(|| hubs::used_by(&hub)),
         };
-        self.hubs.arguments(&hub, call, place, ecosystem, &file.path)?;
-        self.hubs.user = None;
-        Ok(())
+        self.hubs.for_user(user, |hubs| {
+            hubs.arguments(&hub, call, place, ecosystem, &file.path)?;
+            hubs.roam_from_call(&hub, roaming, call, place)
+        })
     }
 
     fn use_repo(&mut self, call: &Call, place: &Arc<Place>) -> Result<()> {
         let Some((extension, names)) = call.args.positional.split_first() else { return Ok(()) };
-        let hub = self.extension(extension, place)?;
+        let (hub, _) = self.extension(extension, place)?;
         let file = extension.downcast::<Proxy>().and_then(|proxy| place.resolve(&proxy.file).ok()).unwrap_or_default();
         let has_family = place.layout.external(&file).is_some_and(|module| family(&place.layout, module).is_some());
         let renamed = call.args.named.iter().map(|(name, original)| (Value::string(name.as_bytes()), original));
@@ -238,7 +241,8 @@ impl Reader<'_> {
         self.hubs.mix(&hub, call.unknown_before as u64);
         match rule_file {
             Some(rule_file) if place.layout.external(&rule_file).is_none() => {
-                self.hubs.own_code(&hub, &rule_file, rule.clone())?
+                let roaming = self.hubs.own_code(&hub, &rule_file, rule.clone())?;
+                self.hubs.roam_from_call(&hub, roaming, call, place)?;
             }
             rule_file => {
                 self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
