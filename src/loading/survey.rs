@@ -227,18 +227,18 @@ impl Walk<'_> {
         Ok(Contents { files: is_whole.then_some(files), build_file, shape: shape.take(), is_volatile })
     }
 
-    /// Drops a link that dangles, or that leads back up.
+    /// Drops a link that dangles. One that leads back up is not entered, but a label may still pass through it.
     fn follow(&self, stop: &Stop, listed: &Entry, relist: bool) -> Result<Option<(String, Entry)>> {
         if listed.kind.is_file() {
             return Ok(Some((String::new(), listed.clone())));
         }
         let mut followed = self.loader.tree.follow(&label::join(&stop.real, &listed.name), listed)?;
         if listed.kind == Kind::Link {
-            let mut stops = std::iter::successors(Some(stop), |stop| stop.above);
-            followed = followed.filter(|(real, _)| stops.all(|stop| label::below(real, &stop.real).is_none()));
             let path = label::join(&label::join(&self.site.folder, &stop.path), &listed.name);
             let link = followed.as_ref().filter(|_| !relist).map(|(real, _)| Link { path, target: real.clone() });
             self.found.lock().links.extend(link);
+            let mut stops = std::iter::successors(Some(stop), |stop| stop.above);
+            followed = followed.filter(|(real, _)| stops.all(|stop| label::below(real, &stop.real).is_none()));
         }
         Ok(followed)
     }

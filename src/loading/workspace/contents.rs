@@ -102,16 +102,29 @@ impl Hubs {
 
     /// Reads a folder, if there is one. Its BUILD and `.bzl` files may name targets of the main repository.
     pub fn folder(&mut self, hub: &str, path: &str) {
-        let Some(entry) = self.probe(path).filter(|entry| !entry.kind.is_file() && self.is_new(hub, path)) else {
-            return;
-        };
-        self.mix(hub, entry.fingerprint());
-        self.watch(hub, label::join(path, "**"));
-        for (_, file) in self.walk(path, entry) {
-            if file.name.starts_with("BUILD") || file.name.ends_with(".bzl") {
-                self.scan(hub, &self.loader.read(&file));
+        let mut pending = vec![path.to_owned()];
+        while let Some(path) = pending.pop() {
+            let Some(entry) = self.probe(&path).filter(|entry| !entry.kind.is_file() && self.is_new(hub, &path)) else {
+                continue;
+            };
+            self.mix(hub, entry.fingerprint());
+            self.watch(hub, label::join(&path, "**"));
+            for (path, file) in self.walk(&path, entry) {
+                if file.kind == git::Kind::Link {
+                    pending.extend(self.link_in_folder(hub, &path));
+                } else if file.name.starts_with("BUILD") || file.name.ends_with(".bzl") {
+                    self.scan(hub, &self.loader.read(&file));
+                }
             }
         }
+    }
+
+    /// Reads the file behind a link, or returns the real path of the folder behind it, so that loops end.
+    fn link_in_folder(&mut self, hub: &str, link: &str) -> Option<String> {
+        let fingerprint = self.probe(link)?.fingerprint();
+        self.mix(hub, fingerprint);
+        let (real, _) = self.loader.or_note_failure(self.loader.tree.resolve(link))?;
+        (!self.file(hub, link)).then_some(real)
     }
 
     pub fn file_or_folder(&mut self, hub: &str, path: &str) {
@@ -120,6 +133,7 @@ impl Hubs {
         }
     }
 
+    /// The files and links below a folder.
     pub(super) fn walk(&self, path: &str, entry: Entry) -> Vec<(String, Entry)> {
         let (mut pending, mut files) = (vec![(path.to_owned(), entry)], Vec::new());
         let extent = Extent::default();
@@ -128,7 +142,7 @@ impl Hubs {
                 let listing = self.loader.or_note_failure(self.loader.tree.listing(entry.id));
                 self.loader.or_note_failure(extent.enter(&path, listing.len()));
                 pending.extend(listing.iter().map(|inner| (label::join(&path, &inner.name), inner.clone())));
-            } else if entry.kind.is_file() {
+            } else if entry.kind != git::Kind::Submodule {
                 files.push((path, entry));
             }
         }
