@@ -22,6 +22,8 @@ pub struct Call {
     pub args: Args,
     /// How many unknown macros ran before it. In a WORKSPACE file, that decides whose repository wins.
     pub unknown_before: usize,
+    /// The unknowns that decide whether it is made at all.
+    pub condition: Option<Arc<Facts>>,
 }
 
 /// One file's calls, as far as it ran.
@@ -89,6 +91,7 @@ impl Call {
         digest.add(&self.function);
         builtins::Definition::digest_args(&self.args, &mut digest, &[])?;
         digest.values(&self.args.unknown)?;
+        self.condition.iter().try_for_each(|condition| digest.facts(condition))?;
         Ok(digest.into_facts())
     }
 }
@@ -98,11 +101,12 @@ impl Calls {
         // The caller may go on to change its lists.
         let copy = |value: &Value| AttrKind::Text.map_labels(value, &|label| Ok(label.clone()), Value::list);
         let named = args.named.iter().map(|(name, value)| Ok((name.clone(), copy(value)?))).collect::<Result<_>>()?;
-        let unknown_before = thread.unknown_calls.len();
+        let (unknown_before, condition) = (thread.unknown_calls.len(), thread.condition());
         let calls =
             thread.host::<Calls>().ok_or_else(|| Error::runtime("this can only be called from a WORKSPACE file"))?;
         budget::allocated(budget::CONTAINER_BYTES);
-        calls.0.push(Call { function: function.into(), subject, args: Args { named, ..args.clone() }, unknown_before });
+        let args = Args { named, ..args.clone() };
+        calls.0.push(Call { function: function.into(), subject, args, unknown_before, condition });
         Ok(Value::None)
     }
 
@@ -112,11 +116,13 @@ impl Calls {
         is_one.then(|| Value::object(Recorder(name.into())))
     }
 
-    /// `existing_rules`, or `existing_rule` with a name.
+    /// `existing_rules`, or `existing_rule` with a name. What may not exist is left out, so that the code goes on to
+    /// declare what it would in its place.
     pub fn existing(&self, name: Option<&Value>) -> Result<Value> {
         budget::step(self.0.len() / 8)?;
         let rule = |name: &Value| Value::dict(Map::from_iter([(Value::string("name"), name.clone())]));
-        let mut names = self.0.iter().filter_map(|call| call.args.get("name")).filter(|name| name.bytes().is_ok());
+        let certain = self.0.iter().filter(|call| call.condition.is_none());
+        let mut names = certain.filter_map(|call| call.args.get("name")).filter(|name| name.bytes().is_ok());
         Ok(match name {
             Some(wanted) => names.find(|name| *name == wanted).map(rule).unwrap_or_default(),
             None => Value::dict(names.map(|name| (name.clone(), rule(name))).collect()),

@@ -36,7 +36,7 @@ impl Declarations {
         let mut repositories = Vec::new();
         for call in &calls {
             match (call.function.as_str(), call.args.positional.split_first()) {
-                ("repository", _) => {
+                ("repository", _) if call.condition.is_none() => {
                     repositories.extend(call.text("name").map(|name| (name, Call::clone(call), place.clone())))
                 }
                 ("use_repo", Some((extension, names))) => {
@@ -70,13 +70,22 @@ impl Declarations {
     fn run_extension(&self, extension: &Value, calls: &[&Call], place: &Place) -> Option<(Vec<Call>, Arc<Place>)> {
         let (proxy, definition) = (extension.downcast::<Proxy>()?, self.own(extension, place)?);
         let definition = definition.downcast::<Definition>()?;
+        let file = place.resolve(&proxy.file).ok()?;
+        let tag_of = |call: &Call, place: &Place| {
+            let other = call.subject.downcast::<Proxy>().filter(|other| other.name == proxy.name)?;
+            other.tag.clone().filter(|_| place.resolve(&other.file).is_ok_and(|other| other == file))
+        };
+        // The context below has only the main module.
+        for other in self.module_files.iter().filter(|other| !other.label.starts_with("//")) {
+            let place = Place::of(&place.layout, &other.label);
+            if other.calls.iter().any(|call| tag_of(call, &place).is_some()) {
+                return None;
+            }
+        }
         let mut tags = Vec::new();
         for (name, class) in definition.args.get("tag_classes").map_or(Ok(Vec::new()), Value::entries).ok()? {
             let name = Name::from(name.text().ok()?);
-            let is_this = |other: &Proxy| {
-                (&other.file, &other.name, other.tag.as_ref()) == (&proxy.file, &proxy.name, Some(&name))
-            };
-            let own = calls.iter().filter(|call| call.subject.downcast().is_some_and(is_this));
+            let own = calls.iter().filter(|call| tag_of(call, place).is_some_and(|tag| tag == name));
             let values = own.map(|call| attributes(class.downcast()?, call, place)).collect::<Option<_>>()?;
             tags.push((name, Value::list(values)));
         }

@@ -13,7 +13,7 @@ use super::own_code::Roaming;
 use crate::label;
 use crate::loading::builtins::Definition;
 use crate::loading::layout::Place;
-use crate::loading::{Note, hubs, models};
+use crate::loading::{Note, Site, hubs, models};
 use crate::pattern::TargetPattern;
 use crate::starlark::{Digest, Error, ErrorKind, Facts, Given, Result, Value, budget};
 
@@ -43,11 +43,10 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
         files.into_iter().flat_map(|(files, flag)| files.iter().map(move |file| (file, flag)))
     {
         let place = Place::of(&declarations.loader.layout, &label::canonical(label::split(&file.label).0, "", ""));
-        let read = budget::metered(|| {
-            file.calls.iter().try_for_each(|call| reader.call(call, file, &place, is_workspace_file))
-        })
-        .0;
-        reader.rest(file, &place, file.failure.clone().or(read.err()), is_workspace_file);
+        // A call that cannot be followed is no reason to lose those after it.
+        let errors = file.calls.iter().filter_map(|call| reader.call(call, file, &place, is_workspace_file).err());
+        let (error, _) = budget::metered(|| errors.reduce(|first, _| first));
+        reader.rest(file, &place, file.failure.clone().or(error), is_workspace_file);
     }
     for repository in reader.registered_repositories.iter().filter(|name| !reader.of_a_family.contains(*name)) {
         reader.hubs.link(hubs::EVERY_TOOLCHAIN, &hubs::repository(repository));
@@ -83,9 +82,14 @@ impl Reader<'_> {
                 let code = definition.as_ref().and_then(Value::downcast::<Definition>).map(|code| code.place.label());
                 self.hubs.runs(hubs::MODULES, &self.declarations.loader.behind(Vec::from_iter(code)));
             }
-            _ if let Some((name, _)) = self.declarations.local_repository(call, place) => {
+            _ if let Some((name, folder)) = self.declarations.local_repository(call, place) => {
                 self.hubs.mix(hubs::MODULES, facts.digest);
                 self.in_tree(&name, place);
+                // The layout has one folder for a name, and Bazel may take another declaration's.
+                let is_taken = |site: &Site| site.folder == folder && ["", &name].contains(&site.repository.as_str());
+                if !place.layout.sites.iter().any(is_taken) {
+                    self.hubs.folder(hubs::MODULES, &folder);
+                }
             }
             "module" => {
                 let mut digest = Digest::default();
@@ -100,7 +104,10 @@ impl Reader<'_> {
             "include" | "ignore_directories" => {}
             "repo" => self.hubs.take_in(hubs::SETTINGS, &facts, place),
             "bind" => self.hubs.take_in(hubs::WORKSPACE_REPOSITORIES, &facts, place),
-            "register_toolchains" => patterns(call)?.iter().for_each(|pattern| self.register(pattern, place)),
+            "register_toolchains" => {
+                call.condition.iter().for_each(|condition| self.hubs.take_in(hubs::EVERY_TOOLCHAIN, condition, place));
+                patterns(call)?.iter().for_each(|pattern| self.register(pattern, place));
+            }
             "register_execution_platforms" => {
                 self.hubs.mix(hubs::EVERY_TOOLCHAIN, facts.digest);
                 patterns(call)?
@@ -257,7 +264,9 @@ impl Reader<'_> {
         }
         self.hubs.link(&ecosystem.map_or(visible.into(), |ecosystem| hubs::packages(ecosystem.name)), &hub);
         // Packages load from a ruleset without naming its targets, and Bazel's own rules need some of them.
-        if is_workspace_file && (models::ruleset(name).is_some() || name == "platforms") {
+        let is_ruleset = is_workspace_file && (models::ruleset(name).is_some() || name == "platforms");
+        // Labels lead to the folder that has this name too, and so never to this hub.
+        if is_ruleset || place.layout.site(name).is_some() {
             self.hubs.take_in(hubs::MODULES, &call.facts()?, place);
         }
         if let Some(family) = family(&place.layout, name).filter(|_| is_workspace_file) {
