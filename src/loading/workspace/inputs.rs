@@ -119,6 +119,13 @@ impl Hubs {
         entry
     }
 
+    pub(super) fn is_package(&mut self, folder: &str) -> bool {
+        let (_, input) = self.loader.probe(&label::join(folder, Input::ANY_BUILD_FILE));
+        let has_build_file = input.fingerprint != 0;
+        self.inputs.insert(input);
+        has_build_file
+    }
+
     pub fn finish(mut self) -> Workspace {
         for list in [&mut self.setup.sources, &mut self.setup.watches] {
             list.sort_unstable();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::inputs::Hubs;
-use crate::label;
+use crate::label::{self, Written};
 use crate::loading::builtins::{Definition, Label};
 use crate::loading::layout::Place;
 use crate::loading::{Input, Loader, hubs};
@@ -113,7 +113,9 @@ impl Flags {
             .chain(self.always("override_repository"))
             .chain(self.always("inject_repository"));
         overrides.filter_map(move |value| {
-            value.split_once('=').and_then(|(name, path)| Some((name.to_owned(), in_workspace(root, path)?)))
+            let (name, path) = value.split_once('=')?;
+            // A module's repository goes by its canonical name here.
+            Some((name.trim_end_matches(['+', '~']).to_owned(), in_workspace(root, path)?))
         })
     }
 
@@ -182,11 +184,15 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
     {
         let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
         let is_configured_override = name.starts_with("override_") && command.contains(':');
+        // Bazel's own flags that match labels depend on none.
+        let is_filter = !label::looks_like_label(name) && (name.contains("filter") || name.contains("per_file"));
         for word in value.split([' ', ',', '=']).chain([name]) {
             if let Some((file, aspect)) = word.split_once('%').filter(|_| name == "aspects") {
                 add_aspect(hubs, file, aspect, &place);
-            } else if label::looks_like_label(word) && !name.contains("filter") && !name.contains("per_file") {
+            } else if !is_filter && label::looks_like_label(word) {
                 hubs.name(hubs::SETTINGS, word, &place);
+            } else if !is_filter && is_label_from_root(hubs, name, word) {
+                hubs.name(hubs::SETTINGS, &format!("//{word}"), &place);
             } else if let Some(path) =
                 in_workspace(root, word).filter(|path| path != root && !path.contains(['*', '?']))
             {
@@ -195,6 +201,14 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
                 hubs.watch(hubs::SETTINGS, if is_folder { label::join(&path, "**") } else { path });
             }
         }
+    }
+}
+
+/// Whether a word is a label without its `//`, as in `--platforms=tools:linux`.
+fn is_label_from_root(hubs: &mut Hubs, flag: &str, word: &str) -> bool {
+    match word.split_once(':') {
+        Some((package, _)) => Written::parse(package).is_some() && hubs.is_package(&hubs.in_root(package)),
+        None => word != flag && (flag.ends_with("platform") || flag.ends_with("platforms")),
     }
 }
 

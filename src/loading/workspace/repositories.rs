@@ -143,16 +143,17 @@ impl Reader<'_> {
     }
 
     fn register(&mut self, pattern: &str, place: &Place) {
-        let (repository, rest) = pattern
-            .strip_prefix('@')
-            .and_then(|rest| rest.split_once("//"))
-            .map_or((place.repository.as_str(), None), |(name, rest)| (place.repository_named(name), Some(rest)));
-        let canonical = format!("@{repository}//{}", rest.unwrap_or(pattern.trim_start_matches("//")));
+        let (repository, rest) = match pattern.strip_prefix('@').map(|rest| rest.split_once("//").ok_or(rest)) {
+            Some(Ok((name, rest))) => (place.repository_named(name), rest.to_owned()),
+            Some(Err(name)) => (place.repository_named(name), format!(":{}", name.trim_start_matches('@'))),
+            None => (place.repository.as_str(), pattern.trim_start_matches("//").to_owned()),
+        };
+        let canonical = format!("@{repository}//{rest}");
         if place.layout.site(repository).is_some() && TargetPattern::parse(&canonical, "").is_ok() {
             return self.hubs.setup.toolchains.push(canonical);
         }
         // Its place among the others decides which toolchain wins.
-        self.hubs.mix(hubs::EVERY_TOOLCHAIN, Digest::of((pattern, self.hubs.setup.toolchains.is_empty())));
+        self.hubs.mix(hubs::EVERY_TOOLCHAIN, Digest::of((pattern, &self.hubs.setup.toolchains)));
         self.registered_repositories.push(repository.to_owned());
     }
 
