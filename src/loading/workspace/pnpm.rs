@@ -64,7 +64,9 @@ fn is_plain(text: &str) -> bool {
 
 impl Importers {
     fn parse(text: &[u8], folder: &str) -> Option<Importers> {
-        // The sections after this one are most of the file.
+        // pnpm may write its own dependencies first, as a document apart.
+        let text = text.rsplit_str("\n---").next()?;
+        // The sections after the importers are most of the file.
         let text = text.split_str("\npackages:").next()?.to_str().ok().filter(|text| is_plain(text))?;
         let lock = YamlLoader::load_from_str(text).ok()?.pop()?;
         let only = [(&Yaml::Null, &lock)];
