@@ -61,6 +61,11 @@ pub fn looks_like_label(text: &str) -> bool {
     text.starts_with([':', '@']) || text.starts_with("//")
 }
 
+/// What comes before the first placeholder of a template, such as `%s` or `{name}`.
+pub fn fixed_start(text: &str) -> &str {
+    &text[..text.find(['{', '%']).unwrap_or(text.len())]
+}
+
 /// Whether the start of a label goes past the `//`. Code often has `"//" + package`, which says nothing.
 pub fn points_somewhere(start: &str) -> bool {
     start.split_once("//").is_some_and(|(_, path)| !path.is_empty())

@@ -221,8 +221,9 @@ def _make_unit_test(impl, attrs = {}, doc = "", toolchains = []):
     return rule(implementation = impl, attrs = attrs, test = True, toolchains = toolchains)
 
 def _make_analysis_test(impl, attrs = {}, extra_target_under_test_aspects = [], doc = "", **options):
+    cfg = analysis_test_transition(settings = options.get("config_settings"))
     return rule(implementation = impl, test = True, attrs = attrs | {
-        "target_under_test": attr.label(aspects = extra_target_under_test_aspects),
+        "target_under_test": attr.label(aspects = extra_target_under_test_aspects, cfg = cfg),
         "_options": attr.string(default = str(options)),
     })
 

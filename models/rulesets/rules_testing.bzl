@@ -1,12 +1,10 @@
 """rules_testing: analysis tests, and suites named after their functions."""
 
-load("@bazel_skylib//:model.bzl", _analysistest = "analysistest", _loadingtest = "loadingtest", _unittest = "unittest")
+load("@bazel_skylib//:model.bzl", "write_file", _analysistest = "analysistest", _loadingtest = "loadingtest", _unittest = "unittest")
 
 analysistest = _analysistest
 loadingtest = _loadingtest
 unittest = _unittest
-
-load("@bazel_skylib//:model.bzl", "write_file")
 
 PREVENT_IMPLICIT_BUILDING_TAGS = ["manual", "nobuilder"]
 PREVENT_IMPLICIT_BUILDING = {"tags": PREVENT_IMPLICIT_BUILDING_TAGS}
@@ -38,9 +36,11 @@ def analysis_test(
     for key, spec in ({k: {"@attr": _attribute_for(v)} for k, v in subjects.items()} | attrs).items():
         if type(spec) == "dict":
             # A dict describes an attribute. Its "@" keys are not arguments of the constructor.
-            schema["_options_" + key] = attr.string(default = str(spec.get("@config_settings")))
             arguments = {k: v for k, v in spec.items() if not k.startswith("@")}
             arguments["aspects"] = aspects + spec.get("aspects", [])
+            settings = [options.get("config_settings"), spec.get("@config_settings")]
+            if any(settings):
+                arguments["cfg"] = analysis_test_transition(settings = settings)
             spec = spec.get("@attr", attr.label)(**arguments)
         schema[key] = spec
 

@@ -18,8 +18,8 @@ pub struct Reader<'r> {
     outputs: Vec<Name>,
     /// The unknowns among the labels and outputs.
     pub unknown: Option<Facts>,
-    /// Those elsewhere. Such a one may still be a select, whose conditions are dependencies.
-    conditions: Facts,
+    /// Values elsewhere whose plain labels are dependencies, such as an unknown that may be a select on them.
+    elsewhere: Facts,
 }
 
 impl<'r> Reader<'r> {
@@ -32,7 +32,7 @@ impl<'r> Reader<'r> {
             builds_externals: false,
             outputs: Vec::new(),
             unknown: None,
-            conditions: Facts::default(),
+            elsewhere: Facts::default(),
         }
     }
 
@@ -66,6 +66,11 @@ impl<'r> Reader<'r> {
             Value::Object(_) if kind != AttrKind::Text => self.read_unknown(kind, value),
             _ => self.digest.value(value),
         }
+    }
+
+    /// For an attribute that is text to Bazel, and that code may turn into labels.
+    pub fn read_labels_in_text(&mut self, value: &Value) -> Result<()> {
+        Facts::of("", [value]).map(|facts| self.elsewhere.include(&facts))
     }
 
     fn read_all(&mut self, kind: AttrKind, items: &[Value]) -> Result<()> {
@@ -126,8 +131,8 @@ impl<'r> Reader<'r> {
         self.digest.add(facts.digest);
         let may_select = !matches!(value.type_name(), "string" | "list" | "dict" | "bool" | "int");
         match kind {
-            AttrKind::Text if !may_select => self.conditions.include(&facts.control()),
-            AttrKind::Text | AttrKind::Condition => self.conditions.include(&facts),
+            AttrKind::Text if !may_select => self.elsewhere.include(&facts.control()),
+            AttrKind::Text | AttrKind::Condition => self.elsewhere.include(&facts),
             AttrKind::Output => self.unknown.get_or_insert_default().include(&facts.control()),
             _ => self.unknown.get_or_insert_default().include(&facts),
         }
@@ -143,8 +148,8 @@ impl<'r> Reader<'r> {
                 self.builds_externals = true;
             }
         }
-        if self.conditions.mention_count() > 0 {
-            self.draft.depend_on_labels(self.slot, &self.conditions, self.place);
+        if self.elsewhere.mention_count() > 0 {
+            self.draft.depend_on_labels(self.slot, &self.elsewhere, self.place);
         }
         for name in std::mem::take(&mut self.outputs) {
             let output = self.draft.slot(&name);

@@ -152,7 +152,7 @@ impl Draft {
             if text.contains(char::is_whitespace) || text.ends_with("/...") || !is_absolute && !literal.is_label {
                 continue;
             }
-            let start = &text[..text.find(['{', '%']).unwrap_or(text.len())];
+            let start = label::fixed_start(&text);
             match Written::parse(&text).filter(|_| start == text) {
                 Some(_) if is_absolute => self.depend_on_text(slot, &text, place),
                 Some(written) => self.depend(slot, &place.layout.node(&place.canonical(written))),

@@ -123,6 +123,9 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
         if !(value.is_none() || is_empty && class.starts_empty(name)) {
             reader.digest.write(name.as_bytes());
             reader.read(kind, value)?;
+            if class.has_transition && kind == AttrKind::Text && class.attrs.contains_key(name) {
+                reader.read_labels_in_text(value)?;
+            }
             sum = sum.wrapping_add(reader.digest.take());
         }
     }

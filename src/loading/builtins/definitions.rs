@@ -10,7 +10,7 @@ use crate::loading::hubs;
 use crate::loading::layout::{Place, is_pseudo};
 use crate::loading::workspace::{Calls, toolchain_hub};
 use crate::starlark::{
-    Args, Builtin, Digest, Facts, Given, Name, Object, Result, Struct, Thread, Unknown, Value, budget,
+    Args, Builtin, Digest, Facts, Given, Mention, Name, Object, Result, Struct, Thread, Unknown, Value, budget,
 };
 
 pub struct Definition {
@@ -176,10 +176,25 @@ impl Definition {
         Ok(())
     }
 
+    /// A label of which only the start is known stands for all that start so.
     fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
-        let texts = facts.texts().filter(|text| label::looks_like_label(text));
-        let labels = texts.filter_map(|text| self.place.resolve(&text).ok()).filter(|label| !is_pseudo(label));
-        needs.extend(labels.map(|label| self.place.layout.node(&label)));
+        // The strings that a model passes on were written by its user.
+        let place = if self.place.is_model() { Place::of(&self.place.layout, "//:") } else { self.place.clone() };
+        for mention in facts.mentions() {
+            let (Mention::Text(text) | Mention::Prefix(text)) = &mention else { continue };
+            if !label::looks_like_label(text) || is_pseudo(text) {
+                continue;
+            }
+            let start = label::fixed_start(text);
+            let is_whole = matches!(mention, Mention::Text(_)) && start == text && !text.ends_with(['_', '-']);
+            match place.resolve(text) {
+                Ok(label) if is_whole => needs.extend((!is_pseudo(&label)).then(|| place.layout.node(&label))),
+                _ if start.starts_with(':') && start.len() > 1 || label::points_somewhere(start) => {
+                    needs.push(hubs::without_tests(&place.area(start)));
+                }
+                _ => {}
+            }
+        }
     }
 }
 

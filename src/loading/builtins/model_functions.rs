@@ -61,7 +61,7 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
             families.iter().map(|family| hubs::toolchain(family)).collect()
         }),
     };
-    let class = RuleClass::new(Definition::new(thread, "rule", args)?, attrs, Some(test.flag()?), Some(needs));
+    let class = RuleClass::new(Definition::new(thread, "rule", args)?, attrs, Some(test.flag()?), Some(needs), None);
     class.export(&kind.text()?.into());
     Ok(Value::object(class))
 }

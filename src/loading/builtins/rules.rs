@@ -20,8 +20,10 @@ pub struct RuleClass {
     pub is_test: Option<bool>,
     /// Nodes that a model adds to what `source` needs.
     pub model: Option<Needs>,
+    /// Whether a transition's code reads its attributes. It can point a flag or the platform at a label in any string.
+    pub has_transition: bool,
     parent: Option<Value>,
-    /// The attributes whose default is a dependency.
+    /// The attributes whose default may be a dependency.
     label_defaults: Vec<usize>,
     /// Worked out at the first call, when the file that defines the rule is complete.
     needs: OnceLock<Result<Needs>>,
@@ -65,7 +67,7 @@ fn define(thread: &Thread, args: &Args) -> Result<RuleClass> {
     let flags = ["test", "analysis_test"].map(|name| args.get(name).flag().ok());
     let is_test =
         inherited.map_or(flags[0].zip(flags[1]).map(|(test, analysis)| test || analysis), |parent| parent.is_test);
-    Ok(RuleClass { parent: parent.cloned(), ..RuleClass::new(source, attrs, is_test, None) })
+    Ok(RuleClass::new(source, attrs, is_test, None, parent.cloned()))
 }
 
 impl RuleClass {
@@ -74,10 +76,18 @@ impl RuleClass {
         attrs: IndexMap<Name, Attr, RandomState>,
         is_test: Option<bool>,
         model: Option<Needs>,
+        parent: Option<Value>,
     ) -> Self {
-        let is_dependency = |attr: &Attr| attr.kind != AttrKind::Text && !attr.default.is_none();
+        let runs_code = |cfg: &Value| match cfg.downcast::<Definition>() {
+            Some(transition) => transition.args.get("implementation").is_some(),
+            None => cfg.as_unknown().is_some(),
+        };
+        let cfgs = attrs.values().filter_map(|attr| attr.args.get("cfg"));
+        let has_transition = cfgs.chain(source.args.get("cfg")).any(runs_code)
+            || parent.as_ref().and_then(Value::downcast::<RuleClass>).is_some_and(|parent| parent.has_transition);
+        let is_dependency = |attr: &Attr| (attr.kind != AttrKind::Text || has_transition) && !attr.default.is_none();
         let label_defaults = (0..attrs.len()).filter(|index| is_dependency(&attrs[*index])).collect();
-        Self { source, attrs, is_test, model, parent: None, label_defaults, needs: OnceLock::new() }
+        Self { source, attrs, is_test, model, has_transition, parent, label_defaults, needs: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {

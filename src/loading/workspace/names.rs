@@ -64,7 +64,7 @@ impl Hubs {
             }
             _ if Written::parse(text).is_some() && self.files_like(hub, text, place) => {}
             _ if text.starts_with("//") && !text.contains(char::is_whitespace) => {
-                if text.split(['{', '%']).next().is_some_and(label::points_somewhere) {
+                if label::points_somewhere(label::fixed_start(text)) {
                     self.link(hub, &hubs::without_tests(&place.area(text)));
                 }
             }
@@ -155,7 +155,7 @@ impl Hubs {
                     };
                     budget::nested(follow).ok();
                 }
-                _ if word.split(['{', '%']).next().is_some_and(label::points_somewhere) => {
+                _ if label::points_somewhere(label::fixed_start(&word)) => {
                     self.uses(hub, &hubs::without_tests(&place.area(&word)))
                 }
                 _ => {}
