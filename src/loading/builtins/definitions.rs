@@ -32,7 +32,12 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("module_extension", |thread, _, args| Definition::value(thread, "ModuleExtension", args)),
     Builtin::new("tag_class", |thread, _, args| Definition::value(thread, "tag_class", args)),
     Builtin::new("provider", |thread, _, args| {
-        let provider = Definition::value(thread, "Provider", &Args::named(args.named.clone()))?;
+        // A positional argument is documentation, and so are the values of `fields`.
+        let mut named = Args::named(args.named.clone());
+        if let Some(Ok(names)) = args.get("fields").map(Value::items) {
+            named.set("fields", Value::list(names));
+        }
+        let provider = Definition::value(thread, "Provider", &named)?;
         Ok(match args.get("init").given() {
             Some(_) => Value::tuple(vec![provider, Definition::value(thread, "Provider", &Args::default())?]),
             None => provider,
@@ -106,14 +111,7 @@ impl Definition {
         named.sort_by_key(|(name, _)| name);
         named.into_iter().try_for_each(|(name, value)| {
             digest.add(name);
-            // A provider's fields may map to their documentation.
-            if name == "fields"
-                && let Ok(names) = value.items()
-            {
-                digest.values(&names)
-            } else {
-                digest.values([value])
-            }
+            digest.values([value])
         })
     }
 

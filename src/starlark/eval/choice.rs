@@ -100,7 +100,16 @@ impl Thread<'_> {
                 Err(error) => return Err(error),
             }
         }
+        if failure.is_some() {
+            self.assume(choice)?;
+        }
         join_values(&paths, failure)
+    }
+
+    /// Notes a choice of which one side is dropped, so that a change to it still shows.
+    fn assume(&mut self, choice: &Value) -> Result<()> {
+        self.assumptions = Digest::of((self.assumptions, Facts::of("", [choice])?.digest));
+        Ok(())
     }
 
     pub(super) fn both_blocks(&mut self, frame: &mut Frame, choice: &Value, sides: [&[Stmt]; 2]) -> Result<Flow> {
@@ -114,7 +123,7 @@ impl Thread<'_> {
             paths.extend(going_on?);
         }
         if paths.len() < 2 && frame.exits.count() == exits {
-            self.assumptions = Digest::of((self.assumptions, Facts::of("", [choice])?.digest));
+            self.assume(choice)?;
         }
         if frame.exits.count() > exits {
             self.enter_side("after", choice)?;

@@ -35,10 +35,19 @@ pub enum Stmt {
     Load(usize),
 }
 
-#[derive(Hash)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
+}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+        // A value's own hash is for keys, among which `1.0` is `1`.
+        if let ExprKind::Constant(Value::Float(number)) = self.kind {
+            number.to_bits().hash(state);
+        }
+    }
 }
 
 #[derive(Hash)]

@@ -120,6 +120,7 @@ impl Digest {
                 return self.values([receiver.as_ref()]);
             }
             Value::Builtin(builtin) => self.add(builtin.name),
+            Value::Float(number) => self.add(number.to_bits()),
             _ => self.add(value),
         }
         Ok(())
