@@ -2,7 +2,9 @@
 
 use super::{Definition, Label};
 use crate::loading::layout::Place;
-use crate::starlark::{Args, Builtin, Digest, Given, Map, Object, Result, Select, SelectPart, Thread, Value, budget};
+use crate::starlark::{
+    Args, Builtin, Digest, Facts, Given, Map, Object, Result, Select, SelectPart, Thread, Value, budget,
+};
 
 /// What the strings in an attribute are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -140,7 +142,13 @@ impl Attr {
     fn define(thread: &mut Thread, args: &Args, kind: AttrKind, empty: fn() -> Value) -> Result<Value> {
         let place = thread.context::<Place>()?;
         let default = args.known()?.get("default").given().unwrap_or(&Value::None);
-        let default = kind.map_labels(default, &|label| Label::convert(label, &place), Value::list)?;
+        let mut default = kind.map_labels(default, &|label| Label::convert(label, &place), Value::list)?;
+        if kind != AttrKind::Text && matches!(default, Value::Unknown(_) | Value::List(_) | Value::Dict(_)) {
+            let facts = Facts::of("default", [&default])?;
+            if facts.origins().next().is_some() {
+                default = Label::anchored(facts, &place)?.into_value(default.type_name());
+            }
+        }
         Ok(Value::object(Attr { kind, default, empty, args: args.clone() }))
     }
 

@@ -4,14 +4,18 @@ use bstr::ByteVec;
 
 use crate::label;
 use crate::loading::layout::{Place, parse};
-use crate::starlark::{Builtin, Digest, Effect, Object, Result, Thread, Value, budget};
+use crate::starlark::{Builtin, Digest, Effect, Facts, Mention, Object, Result, Thread, Value, budget};
 
 /// Holds the canonical text.
 pub struct Label(pub String);
 
 pub static CONSTRUCTOR: Builtin = Builtin::with("Label", Effect::Builds("Label"), |thread, _, args| {
     let text = args.bind(["input"], [])?.0[0];
-    Label::convert(text, &*thread.context::<Place>()?)
+    let place = thread.context::<Place>()?;
+    match text.as_unknown() {
+        Some(_) => Ok(Label::anchored(Facts::of("Label", [text])?, &place)?.into_value("Label")),
+        None => Label::convert(text, &place),
+    }
 });
 
 static METHODS: &[Builtin] = &[
@@ -38,6 +42,23 @@ impl Label {
 
     pub fn convert(value: &Value, place: &Place) -> Result<Value> {
         Ok(Value::object(Label(budget::check_name(&Self::resolve(value, place)?)?.into())))
+    }
+
+    /// Adds what an unknown's texts mean as labels at `place`, since it may be used where they mean something else.
+    pub fn anchored(facts: Facts, place: &Place) -> Result<Facts> {
+        let (mut labels, mut starts) = (Vec::new(), Vec::new());
+        for mention in facts.mentions() {
+            match mention {
+                Mention::Text(text) => labels.extend(place.resolve(&text).map(|label| Self::unambiguous(&label))),
+                Mention::Prefix(text) if text.starts_with("//") => starts.push(format!("@@{}{text}", place.repository)),
+                Mention::Prefix(text) if !text.starts_with('@') => {
+                    starts.push(format!("@@{}//{}:", place.repository, place.package));
+                }
+                _ => {}
+            }
+        }
+        let [labels, starts] = [labels, starts].map(|texts| Facts::of("", [&Value::strings(texts)]));
+        Ok(facts.and(&labels?).and(&starts?.rewritten()))
     }
 
     /// A spelling of a canonical label that means the same in every file.

@@ -101,6 +101,10 @@ impl Facts {
     /// For text that starts with the first `length` bytes of `template`, whatever follows.
     pub fn after(mut self, template: &[u8], length: usize) -> Facts {
         if length < 2 && !template.starts_with(b":") {
+            // What is filled in first may be the main repository's name, as in `%s//a:b`, or a URL's scheme.
+            if let Some(at) = template.find("//").filter(|at| length == 0 && !template[..*at].ends_with(b":")) {
+                self.add(&[text_id(&template[at..])].into());
+            }
             return self.rewritten();
         }
         let whole = text_id(template);
