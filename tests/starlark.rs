@@ -223,6 +223,31 @@ mod unknowns {
     }
 
     #[test]
+    fn a_container_that_is_put_in_an_unknown_one_stays_an_alias() {
+        let ways = [
+            "d = {X: v}",
+            "d = {} / d[X] = v",
+            "d = {} / if X: /  d.update(k = v)",
+            "d = {} / if X: /  d |= {'k': v}",
+            "d = {} / d.setdefault(X, v)",
+            "d = [] / if X: /  d.append(v)",
+            "d = [] / if X: /  d.insert(0, v)",
+            "e = {} / d = [e] if X else [] / e[X] = v",
+            "d = (lambda **named: named)(k = v, **X)",
+        ];
+        for way in ways {
+            assert_mentions(&result(&format!("v = [] / {way} / v.append('a') / return d")), "a");
+            assert_mentions(&result(&format!("v = [] / {way} / d[0].append('a') / return v")), "a");
+        }
+        assert_mentions(&result("d = dict(X) / (lambda v: v.append('a'))(**d) / return d"), "a");
+    }
+
+    #[test]
+    fn an_entry_that_may_be_left_out_replaces_none() {
+        assert_mentions(&result("return {'k': v for v, on in [('a', True), ('b', X)] if on}"), "a b");
+    }
+
+    #[test]
     fn a_closure_sees_both_sides() {
         assert_eq!(result("v = 'a' / get = lambda: v / if X: /  v = 'b' / return get()"), "? a b");
     }

@@ -62,9 +62,9 @@ impl Thread<'_> {
         };
         or_unknown(ready.and_then(|()| (builtin.call)(self, receiver, args)), || {
             let facts = call_facts(builtin.name, receiver, args)?;
+            let named = args.named.iter().map(|(_, value)| value);
             match (builtin.effect, receiver) {
                 (Effect::Builds(type_name), _) => {
-                    let named = args.named.iter().map(|(_, value)| value);
                     facts.into_container(type_name, [receiver].into_iter().chain(&args.positional), named)
                 }
                 (Effect::Rewrites(type_name), _) => Ok(rewrite(facts, builtin.name, args)?.into_value(type_name)),
@@ -77,7 +77,14 @@ impl Thread<'_> {
                         ("append", [item]) => self.absorb_items(receiver, vec![item.clone()])?,
                         ("extend", [items]) if let Ok(items) = items.items() => self.absorb_items(receiver, items)?,
                         _ if matches!(builtin.effect, Effect::Mutates) => {
-                            self.absorb(receiver, builtin.name, args.values())?
+                            self.absorb(receiver, builtin.name, args.values())?;
+                            match builtin.name {
+                                "extend" | "update" => {
+                                    receiver.hold(args.positional.iter().chain(&args.unknown), named)?
+                                }
+                                "insert" | "setdefault" => receiver.hold([], args.values())?,
+                                _ => {}
+                            }
                         }
                         _ => {}
                     }

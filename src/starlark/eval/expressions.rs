@@ -100,7 +100,12 @@ impl Thread<'_> {
     fn comprehension(&mut self, frame: &mut Frame, comprehension: &Comprehension) -> Result<Value> {
         let mut made = Made::default();
         self.clauses(frame, comprehension, &comprehension.clauses, &mut made)?;
-        let result = if comprehension.key.is_some() { dict_of(&made.items)? } else { Value::list(made.items) };
+        let result = match comprehension.key {
+            None => Value::list(made.items),
+            Some(_) if made.choices.is_empty() => dict_of(&made.items)?,
+            // An entry that may not be there must not replace one with the same key.
+            Some(_) => unknown_dict(&made.items)?,
+        };
         if !made.choices.is_empty() {
             result.absorb(&Facts::of("comprehension", &made.choices)?.control())?;
         }
@@ -186,5 +191,9 @@ impl Thread<'_> {
 /// A dict of keys and values that come by turns.
 fn dict_of(items: &[Value]) -> Result<Value> {
     let entries = items.chunks(2).map(|pair| Ok((pair[0].hashable()?.clone(), pair[1].clone())));
-    or_unknown(entries.collect::<Result<Map>>().map(Value::dict), || Ok(Facts::of("{}", items)?.into_value("dict")))
+    or_unknown(entries.collect::<Result<Map>>().map(Value::dict), || unknown_dict(items))
+}
+
+fn unknown_dict(items: &[Value]) -> Result<Value> {
+    Facts::of("{}", items)?.into_container("dict", [], items)
 }

@@ -80,13 +80,15 @@ impl Function {
                 None => bail!("`{name}` has no parameter `{key}`"),
             }
         }
-        let rest = (!args.unknown.is_empty()).then(|| Facts::of("*", &args.unknown)).transpose()?;
+        let is_open = !args.unknown.is_empty();
         for ((slot, default), parameter) in slots.iter_mut().zip(&self.defaults).zip(&definition.parameters) {
             let Slot::Own(empty @ None) = slot else { continue };
-            *empty = Some(match (&rest, default) {
-                (Some(rest), _) => Facts::of(parameter, default)?.and(rest).into_value(Unknown::ANY_TYPE),
-                (None, Some(default)) => default.clone(),
-                (None, None) => bail!("`{name}` needs argument `{parameter}`"),
+            *empty = Some(match default {
+                _ if is_open => {
+                    Unknown::part(&Facts::of(parameter, [])?, &args.unknown.iter().chain(default).collect::<Vec<_>>())?
+                }
+                Some(default) => default.clone(),
+                None => bail!("`{name}` needs argument `{parameter}`"),
             });
         }
         let gathered = [
@@ -94,9 +96,12 @@ impl Function {
             definition.kwargs.as_ref().map(|_| Value::dict(others)),
         ];
         for (slot, value) in slots[count..].iter_mut().zip(gathered) {
-            *slot = Slot::Own(match (value, &rest) {
-                (Some(value), Some(rest)) => Some(Facts::of("*", [&value])?.and(rest).into_value(value.type_name())),
-                (value, _) => value,
+            *slot = Slot::Own(match value {
+                Some(value) if is_open => {
+                    let sources = || args.unknown.iter().chain([&value]);
+                    Some(Facts::of("*", sources())?.into_container(value.type_name(), sources(), [])?)
+                }
+                value => value,
             });
         }
         Ok(())

@@ -105,7 +105,7 @@ impl Thread<'_> {
 
     fn assign_item(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
         let result = self.check_certain(container).and_then(|()| set_index(container, key, value.clone()));
-        or_unknown(result, || self.absorb(container, "[]=", [key, &value]))
+        or_unknown(result, || self.absorb(container, "[]=", [key, &value]).and_then(|()| container.hold([], [&value])))
     }
 
     fn update(&mut self, frame: &mut Frame, operator: Operator, target: &Expr, value: &Expr) -> Result<()> {
@@ -135,6 +135,7 @@ impl Thread<'_> {
             _ => {
                 if old.type_name() == Unknown::ANY_TYPE && matches!(operand.type_name(), "list" | "dict" | "set") {
                     self.absorb(&old, operator.syntax().0, [&operand])?;
+                    old.hold([&operand], [])?;
                 }
                 binary(operator, &old, &operand)
             }

@@ -15,6 +15,8 @@ pub struct Unknown {
     aliases: Vec<Value>,
     /// How many of the first aliases it may be. A change to this is a change to those.
     may_be: usize,
+    /// Further aliases, which a change in place has put in it.
+    gained: Mutex<Vec<Value>>,
     /// For a list that has only been appended to: each item, and whether it is surely there.
     items: Mutex<Option<Vec<(Value, bool)>>>,
     born: Epoch,
@@ -36,10 +38,7 @@ impl Facts {
         if matches!(type_name, "string" | "bool" | "int") {
             return Ok(self.into_value(type_name));
         }
-        let mut held = Aliases::default();
-        sources.into_iter().try_for_each(|source| held.add_contents(source))?;
-        items.into_iter().try_for_each(|item| held.add_deeply(item))?;
-        Ok(Value::Unknown(Unknown::new(self, type_name, held.0, 0)))
+        Ok(Value::Unknown(Unknown::new(self, type_name, Aliases::of(sources, items)?.0, 0)))
     }
 }
 
@@ -54,6 +53,7 @@ impl Unknown {
             facts: Mutex::new((facts, Epoch::NEVER)),
             aliases,
             may_be,
+            gained: Mutex::default(),
             items: Mutex::default(),
             born,
         })
@@ -73,8 +73,7 @@ impl Unknown {
         let type_name = if same_type { first.type_name() } else { Self::ANY_TYPE };
         let mut aliases = Aliases::default();
         for value in values {
-            let further = value.as_unknown().map_or(&[][..], |unknown| &unknown.aliases[..unknown.may_be]);
-            further.iter().chain([*value]).try_for_each(|value| aliases.add(value).map(drop))?;
+            value.identities().try_for_each(|value| aliases.add(value).map(drop))?;
         }
         let may_be = aliases.0.len();
         values.iter().try_for_each(|value| aliases.add_contents(value))?;
@@ -103,10 +102,24 @@ impl Unknown {
         self.items.lock().clone()
     }
 
+    /// What it and its aliases have gained, and what those have in turn.
+    fn gains(&self) -> Result<Vec<Value>> {
+        let (mut found, mut next) = (self.gained.lock().clone(), 0);
+        while let Some(holder) = self.aliases.get(next).or_else(|| found.get(next - self.aliases.len())) {
+            for value in holder.as_unknown().map(|holder| holder.gained.lock().clone()).unwrap_or_default() {
+                budget::step(1 + found.len() / 32)?;
+                if found.iter().all(|other| other.address() != value.address()) {
+                    found.push(value);
+                }
+            }
+            next += 1;
+        }
+        budget::step(next / 8).map(|()| found)
+    }
+
     pub(super) fn digest(&self, digest: &mut Digest) -> Result<()> {
         digest.facts(&self.facts.lock().0)?;
-        budget::step(self.aliases.len() / 8)?;
-        for alias in self.aliases.iter().filter_map(Value::as_unknown) {
+        for alias in self.aliases.iter().chain(&self.gains()?).filter_map(Value::as_unknown) {
             let (facts, changed) = &*alias.facts.lock();
             if *changed > self.born {
                 digest.facts(facts)?;
@@ -121,6 +134,17 @@ impl Unknown {
 struct Aliases(Vec<Value>);
 
 impl Aliases {
+    /// Those within `sources`, and `items` with those within them.
+    fn of<'v>(
+        sources: impl IntoIterator<Item = &'v Value>,
+        items: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<Self> {
+        let mut aliases = Self::default();
+        sources.into_iter().try_for_each(|source| aliases.add_contents(source))?;
+        items.into_iter().try_for_each(|item| aliases.add_deeply(item))?;
+        Ok(aliases)
+    }
+
     /// Says whether the value is a new one. Any later change to it must then go through [`Value::absorb`].
     fn add(&mut self, value: &Value) -> Result<bool> {
         budget::step(self.0.len() / 32)?;
@@ -138,7 +162,7 @@ impl Aliases {
 
     fn add_contents(&mut self, value: &Value) -> Result<()> {
         if let Some(unknown) = value.as_unknown() {
-            return unknown.aliases.iter().try_for_each(|alias| self.add(alias).map(drop));
+            return unknown.aliases.iter().chain(&unknown.gains()?).try_for_each(|alias| self.add(alias).map(drop));
         }
         let mut add_all = |items: &mut dyn Iterator<Item = &Value>| {
             let mut inner = items.filter(|item| !matches!(item, Value::Str(_)));
@@ -164,6 +188,11 @@ impl Value {
             && !matches!(self.type_name(), "string" | "bool" | "int" | "select")
     }
 
+    /// The values that this one may be, itself last.
+    fn identities(&self) -> impl Iterator<Item = &Value> {
+        self.as_unknown().into_iter().flat_map(|unknown| &unknown.aliases[..unknown.may_be]).chain([self])
+    }
+
     fn address(&self) -> Option<usize> {
         match self {
             Value::Unknown(unknown) => Some(Arc::as_ptr(unknown).addr()),
@@ -186,6 +215,7 @@ impl Value {
         let sure = || self.items().ok().map(|items| items.into_iter().map(|item| (item, true)).collect());
         let before = self.as_unknown().map_or_else(sure, |unknown| unknown.items.lock().take());
         self.absorb(change)?;
+        self.hold([], &new)?;
         if let (Value::List(_), Some(unknown), Some(mut items)) = (self, self.as_unknown(), before) {
             charge(new.len());
             items.extend(new.into_iter().map(|item| (item, are_sure)));
@@ -194,14 +224,26 @@ impl Value {
         Ok(())
     }
 
+    /// After [`Value::absorb`]: the change may have put in `items`, and the items of `sources`.
+    pub fn hold<'v>(
+        &self,
+        sources: impl IntoIterator<Item = &'v Value>,
+        items: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<()> {
+        let Aliases(held) = Aliases::of(sources, items)?;
+        for unknown in self.identities().filter(|value| value.is_mutable()).filter_map(Value::as_unknown) {
+            budget::spend(size_of_val(&held[..]))?;
+            unknown.gained.lock().extend_from_slice(&held);
+        }
+        Ok(())
+    }
+
     /// Records a change in place that is unknown, or that may not happen. The value is unknown from here on.
     pub fn absorb(&self, change: &Facts) -> Result<()> {
-        let further = self.as_unknown().map_or(&[][..], |unknown| &unknown.aliases[..unknown.may_be]);
-        for value in further.iter().chain([self]).filter(|value| value.is_mutable()) {
+        for value in self.identities().filter(|value| value.is_mutable()) {
             budget::step(1 + change.mention_count() / 64)?;
             if let (None, Some(guard)) = (value.as_unknown(), value.guard()) {
-                let mut held = Aliases::default();
-                held.add_contents(value)?;
+                let held = Aliases::of([value], [])?;
                 let unknown = Unknown::new(Facts::of("was", [value])?, value.type_name(), held.0, 0);
                 guard.doubt.get_or_init(|| unknown);
             }
