@@ -51,7 +51,7 @@ fn is_repository(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.+~".contains(&byte))
 }
 
-fn is_path(path: &str) -> bool {
+pub fn is_path(path: &str) -> bool {
     path.as_bytes().split(|byte| *byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
         && !path.bytes().any(|byte| matches!(byte, b':' | b'\\' | ..b' ' | 0x7f))
 }

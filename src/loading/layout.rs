@@ -178,6 +178,11 @@ pub fn parse(text: &str) -> Result<Written<'_>> {
     Written::parse(text).ok_or_else(|| Error::runtime(format!("invalid label {text:?}")))
 }
 
+/// A target's `name`, which may start with `@` and still mean no repository.
+pub fn target_name(text: &str) -> Result<&str> {
+    if label::is_path(text) { Ok(text) } else { Ok(parse(text)?.name) }
+}
+
 /// Whether a canonical label is one of those that Bazel gives a meaning and no target.
 pub fn is_pseudo(label: &str) -> bool {
     ["//conditions:", "//visibility:", "//command_line_option:"].iter().any(|package| label.starts_with(package))

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use super::attributes::Reader;
 use super::build_file::{Build, origin};
 use super::builtins::{AttrKind, Label, RuleClass, existing};
-use super::layout::{Place, parse};
+use super::layout::{Place, target_name};
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
 use crate::starlark::{Args, Facts, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
@@ -29,7 +29,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     build.omits_helpers |= caller.is_some_and(|model| model.export("SHOWS_EVERY_SOURCE").is_none());
     let name = match args.get("name").or(args.unknown.first()) {
         Some(name) if name.as_unknown().is_some() => Err(Facts::of("", [name])?),
-        Some(name) => Ok(Name::from(parse(&name.text()?)?.name)),
+        Some(name) => Ok(Name::from(target_name(&name.text()?)?)),
         None => bail!("a rule needs a name"),
     };
     let old = name.as_ref().ok().and_then(|name| build.draft.node(name));

@@ -6,7 +6,7 @@ use super::{AttrKind, Label, existing};
 use crate::loading::attributes::Reader;
 use crate::loading::build_file::Build;
 use crate::loading::files::glob;
-use crate::loading::layout::{Place, is_pseudo, parse};
+use crate::loading::layout::{Place, is_pseudo, parse, target_name};
 use crate::loading::workspace::Calls;
 use crate::loading::{Kind, hubs};
 use crate::pattern::Glob;
@@ -149,7 +149,7 @@ fn exports_files(build: &mut Build, args: &Args) -> Result<Value> {
 
 fn package_group(build: &mut Build, args: &Args) -> Result<Value> {
     let ([name], [packages, includes]) = args.bind(["name"], ["packages", "includes"])?;
-    let slot = build.draft.slot(parse(&name.text()?)?.name);
+    let slot = build.draft.slot(target_name(&name.text()?)?);
     let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
     reader.read(AttrKind::Text, packages.unwrap_or(&Value::None))?;
     reader.read(AttrKind::Condition, includes.unwrap_or(&Value::None))?;
