@@ -7,6 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use prost::Message;
 
+use crate::problem::{Context, Problem, Result};
 use crate::results::Status;
 
 /// Bazel writes at the very start and the very end of a log.
@@ -32,11 +33,18 @@ pub struct Log {
 }
 
 impl Record {
-    /// Downloaded copies often lack it.
-    pub fn read(folder: &Path) -> Option<Record> {
+    /// Downloaded copies often lack it. One that is there must be read, since only it can tell of a crash.
+    pub fn read(folder: &Path) -> Result<Option<Record>> {
         let path = folder.join("test.cache_status");
-        fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= LARGEST_STATUS_BYTES)?;
-        Record::decode(fs::read(path).ok()?.as_slice()).ok().filter(|record| record.verdict() != Status::Unknown)
+        let Some(file) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else { return Ok(None) };
+        if file.len() > LARGEST_STATUS_BYTES {
+            let what = format!("{} is larger than {} MiB", path.display(), LARGEST_STATUS_BYTES >> 20);
+            return Err(
+                Problem::past_limit(what).hint("import the build events instead, or remove it to trust the XML")
+            );
+        }
+        let bytes = fs::read(&path).context(format_args!("cannot read {}", path.display()))?;
+        Ok(Record::decode(bytes.as_slice()).ok().filter(|record| record.verdict() != Status::Unknown))
     }
 
     pub fn verdict(&self) -> Status {

@@ -12,7 +12,6 @@ use quick_xml::events::{BytesStart, Event};
 use super::lines::Lines;
 use super::records::Log;
 use super::suite::{Parsed, Suite, mark_case};
-
 use super::verdict::Verdict;
 use crate::problem::{Context, Problem, Result};
 use crate::results::{Status, input};

@@ -67,7 +67,7 @@ impl Test {
         verdict.seconds = verdict.seconds.map(|seconds| seconds / split.runs as f64);
         // A path does not say where the package ends and a name with slashes starts. The log does.
         let logged = logged.filter(|label| folder.ends_with(path_of(label)));
-        let is_bazels = split != Split::NONE || verdict.attempt > 1 || Record::read(folder).is_some();
+        let is_bazels = split != Split::NONE || verdict.attempt > 1 || Record::read(folder)?.is_some();
         match logged.or_else(|| label_of(&below_root(folder, given)?)).or(target.filter(|_| is_bazels).map(Into::into))
         {
             None if is_bazels => Err(Problem::new(format!("cannot tell which test {} is for", folder.display()))
@@ -80,16 +80,15 @@ impl Test {
 /// The folders with a report of the last invocation. Bazel leaves those of one that split the test another way.
 fn latest_parts(folder: &Path) -> Result<Option<(Split, Vec<PathBuf>)>> {
     let inner = entries(folder)?.into_iter().filter_map(|part| Some((Split::of(&part)?, part)));
-    let mut by_split = BTreeMap::<Split, Vec<PathBuf>>::new();
+    let mut by_split = BTreeMap::<Split, (Option<Timestamp>, Vec<PathBuf>)>::new();
     for (split, part) in inner.chain([(Split::NONE, folder.to_owned())]).filter(|(_, it)| it.join(REPORT).is_file()) {
-        by_split.entry(split).or_default().push(part);
+        // A copy keeps Bazel's record of the time, but may not keep the files' own.
+        let recorded = Record::read(&part)?.and_then(|it| Timestamp::from_millisecond(it.start_millisecond?).ok());
+        let (latest, parts) = by_split.entry(split).or_default();
+        *latest = recorded.or_else(|| modified(&part.join(REPORT))).max(*latest);
+        parts.push(part);
     }
-    // A copy keeps Bazel's record of the time, but may not keep the files' own.
-    let started = |part: &PathBuf| {
-        let recorded = Record::read(part).and_then(|it| Timestamp::from_millisecond(it.start_millisecond?).ok());
-        recorded.or_else(|| modified(&part.join(REPORT)))
-    };
-    Ok(by_split.into_iter().max_by_key(|(_, parts)| parts.iter().map(started).max()))
+    Ok(by_split.into_iter().max_by_key(|(_, (latest, _))| *latest).map(|(split, (_, parts))| (split, parts)))
 }
 
 /// One shard of one run.
@@ -101,7 +100,7 @@ fn read_part(folder: &Path) -> Result<(Verdict, Log)> {
     suites.iter().for_each(|(_, suite)| verdict.add(suite));
     verdict = Verdict { digest: file.digest, time: verdict.time.or(file.time), ..verdict };
 
-    if let Some(record) = Record::read(folder) {
+    if let Some(record) = Record::read(folder)? {
         let was_retried_inside = verdict.status == Status::Flaky && record.verdict() == Status::Passed;
         verdict.status = if was_retried_inside { Status::Flaky } else { record.verdict() };
         verdict.attempt = record.milliseconds.len() as u32;

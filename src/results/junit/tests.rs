@@ -99,6 +99,15 @@ fn bazels_own_record_outranks_the_report() {
 }
 
 #[test]
+fn a_record_past_the_limit_does_not_let_a_crash_pass() {
+    let logs = folder(&[("p/crashed/test.xml", PASS), ("p/crashed/test.cache_status", "")]);
+    let record = fs::File::options().write(true).open(logs.path().join("p/crashed/test.cache_status")).unwrap();
+    record.set_len((64 << 20) + 1).unwrap();
+    let refusal = "p/crashed/test.cache_status is larger than 64 MiB, which is tapsel's limit";
+    assert_eq!(results(&logs, "", None).unwrap_err(), refusal);
+}
+
+#[test]
 fn a_label_is_the_same_from_any_starting_point() {
     let logged = "<testsuite name='a&b'><system-out><![CDATA[exec less\nExecuting tests from //p:a/b\n]]></system-out></testsuite>";
     let logs = folder(&[
