@@ -51,10 +51,6 @@ impl Module {
         let slot = first + self.names[first..].iter().position(|other| other == name)?;
         self.globals[slot].get().cloned()
     }
-
-    pub fn exports(&self) -> impl Iterator<Item = (&Name, &Value)> {
-        self.names.iter().zip(&self.globals).skip(self.loaded).filter_map(|(name, value)| Some((name, value.get()?)))
-    }
 }
 
 /// The evaluation of one file.
