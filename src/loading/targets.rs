@@ -116,14 +116,14 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
     let given = args.named.iter().map(|(name, value)| (name, class.kind_of(name), value));
     let defaults = class.label_defaults().filter(|(name, ..)| is_unset(name));
     let unknown = args.unknown.iter().map(|value| (&rest, AttrKind::Guess, value));
-    let mut sum = 0_u64;
+    let (read_by_transitions, mut sum) = (&class.definition()?.read_by_transitions, 0_u64);
     for (name, kind, value) in given.chain(defaults).chain(unknown) {
         let is_empty = matches!(value, Value::List(_) | Value::Tuple(_) | Value::Dict(_))
             && value.length().is_ok_and(|length| length == 0);
         if !(value.is_none() || is_empty && class.starts_empty(name)) {
             reader.digest.write(name.as_bytes());
             reader.read(kind, value)?;
-            if class.has_transition && kind == AttrKind::Text && class.attrs.contains_key(name) {
+            if read_by_transitions.contains(name) {
                 reader.read_labels_in_text(value)?;
             }
             sum = sum.wrapping_add(reader.digest.take());

@@ -119,10 +119,7 @@ impl Definition {
     pub fn needs(&self, needs: &mut Vec<String>) -> Result<()> {
         if self.kind == "transition" {
             // A transition can point a flag or the platform at any label that its code holds.
-            let mut digest = Digest::noting_text();
-            digest.values(self.args.values())?;
-            std::mem::take(&mut digest.literals).iter().try_for_each(|literal| digest.text(&literal.text))?;
-            self.needs_mentioned(&digest.into_facts(), needs);
+            self.needs_mentioned(&words_in(self.args.values())?.0, needs);
             return Ok(());
         }
         for (name, value) in &self.args.named {
@@ -175,7 +172,7 @@ impl Definition {
     }
 
     /// A label of which only the start is known stands for all that start so.
-    fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
+    pub(super) fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
         // The strings that a model passes on were written by its user.
         let place = if self.place.is_model() { Place::of(&self.place.layout, "//:") } else { self.place.clone() };
         for mention in facts.mentions() {
@@ -194,6 +191,15 @@ impl Definition {
             }
         }
     }
+}
+
+/// The strings in values and in the code behind them, and the names that the code uses after a dot.
+pub(super) fn words_in<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<(Facts, Vec<Name>)> {
+    let mut digest = Digest::noting_text();
+    digest.values(values)?;
+    std::mem::take(&mut digest.literals).iter().try_for_each(|literal| digest.text(&literal.text))?;
+    let members = std::mem::take(&mut digest.members);
+    Ok((digest.into_facts(), members))
 }
 
 impl Object for Definition {

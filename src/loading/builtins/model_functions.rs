@@ -55,13 +55,13 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
         bail!("`{family}` is none of the toolchains {}", FAMILIES.join(", "));
     }
     let needs = Needs {
-        digest: 0,
         needs_with_externals: families.iter().flatten().filter_map(|family| shared_packages(family)).collect(),
         needs: families.map_or(vec![hubs::ANY_TOOLCHAIN.into()], |families| {
             families.iter().map(|family| hubs::toolchain(family)).collect()
         }),
+        ..Needs::default()
     };
-    let class = RuleClass::new(Definition::new(thread, "rule", args)?, attrs, Some(test.flag()?), Some(needs), None);
+    let class = RuleClass::new(Definition::new(thread, "rule", args)?, attrs, Some(test.flag()?), Some(needs));
     class.export(&kind.text()?.into());
     Ok(Value::object(class))
 }

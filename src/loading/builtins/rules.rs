@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attrs::Attr;
+use super::definitions::words_in;
 use super::{AttrKind, Definition, Label};
 use crate::loading::build_file::Build;
 use crate::loading::layout::Place;
@@ -20,10 +21,8 @@ pub struct RuleClass {
     pub is_test: Option<bool>,
     /// Nodes that a model adds to what `source` needs.
     pub model: Option<Needs>,
-    /// Whether a transition's code reads its attributes. It can point a flag or the platform at a label in any string.
-    pub has_transition: bool,
     parent: Option<Value>,
-    /// The attributes whose default may be a dependency.
+    /// The attributes whose default is a dependency.
     label_defaults: Vec<usize>,
     /// Worked out at the first call, when the file that defines the rule is complete.
     needs: OnceLock<Result<Needs>>,
@@ -35,6 +34,8 @@ pub struct Needs {
     pub needs: Vec<String>,
     /// For targets that depend on a target of an external repository.
     pub needs_with_externals: Vec<String>,
+    /// The string attributes that a transition reads. It can point a flag or the platform at a label in one.
+    pub read_by_transitions: Vec<Name>,
 }
 
 pub static FUNCTIONS: &[Builtin] = &[Builtin::new("rule", |thread, _, args| define(thread, args).map(Value::object))];
@@ -67,7 +68,7 @@ fn define(thread: &Thread, args: &Args) -> Result<RuleClass> {
     let flags = ["test", "analysis_test"].map(|name| args.get(name).flag().ok());
     let is_test =
         inherited.map_or(flags[0].zip(flags[1]).map(|(test, analysis)| test || analysis), |parent| parent.is_test);
-    Ok(RuleClass::new(source, attrs, is_test, None, parent.cloned()))
+    Ok(RuleClass { parent: parent.cloned(), ..RuleClass::new(source, attrs, is_test, None) })
 }
 
 impl RuleClass {
@@ -76,18 +77,10 @@ impl RuleClass {
         attrs: IndexMap<Name, Attr, RandomState>,
         is_test: Option<bool>,
         model: Option<Needs>,
-        parent: Option<Value>,
     ) -> Self {
-        let runs_code = |cfg: &Value| match cfg.downcast::<Definition>() {
-            Some(transition) => transition.args.get("implementation").is_some(),
-            None => cfg.as_unknown().is_some(),
-        };
-        let cfgs = attrs.values().filter_map(|attr| attr.args.get("cfg"));
-        let has_transition = cfgs.chain(source.args.get("cfg")).any(runs_code)
-            || parent.as_ref().and_then(Value::downcast::<RuleClass>).is_some_and(|parent| parent.has_transition);
-        let is_dependency = |attr: &Attr| (attr.kind != AttrKind::Text || has_transition) && !attr.default.is_none();
+        let is_dependency = |attr: &Attr| attr.kind != AttrKind::Text && !attr.default.is_none();
         let label_defaults = (0..attrs.len()).filter(|index| is_dependency(&attrs[*index])).collect();
-        Self { source, attrs, is_test, model, has_transition, parent, label_defaults, needs: OnceLock::new() }
+        Self { source, attrs, is_test, model, parent: None, label_defaults, needs: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -143,6 +136,10 @@ impl RuleClass {
                 .unwrap_or_default();
             if self.model.is_none() {
                 self.source.needs(&mut all.needs)?;
+                for (name, attr) in self.read_by_transitions()? {
+                    all.read_by_transitions.push(name.clone());
+                    self.source.needs_mentioned(&Facts::of("", [&attr.default])?, &mut all.needs);
+                }
             }
             all.needs.extend(facts.origin_files().map(|file| layout.symbols(&file)));
             all.needs.extend(self.source.place.is_model().then(|| hubs::repository(&self.source.place.repository)));
@@ -152,6 +149,13 @@ impl RuleClass {
             Ok(Needs { digest: facts.digest, ..all })
         };
         self.needs.get_or_init(work_out).as_ref().map_err(Clone::clone)
+    }
+
+    fn read_by_transitions(&self) -> Result<impl Iterator<Item = (&Name, &Attr)>> {
+        let cfgs = self.attrs.values().filter_map(|attr| attr.args.get("cfg")).chain(self.source.args.get("cfg"));
+        let (strings, members) = words_in(cfgs)?;
+        let is_read = move |name: &Name| members.contains(name) || strings.may_say(name);
+        Ok(self.attrs.iter().filter(move |(name, attr)| attr.kind == AttrKind::Text && is_read(name)))
     }
 
     /// Runs the initializers and the computed defaults.
