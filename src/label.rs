@@ -51,7 +51,7 @@ fn is_repository(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.+~".contains(&byte))
 }
 
-fn is_path(path: &str) -> bool {
+pub fn is_path(path: &str) -> bool {
     path.as_bytes().split(|byte| *byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
         && !path.bytes().any(|byte| matches!(byte, b':' | b'\\' | ..b' ' | 0x7f))
 }
@@ -59,6 +59,11 @@ fn is_path(path: &str) -> bool {
 /// Whether text is plainly meant as a label, which a bare name is not.
 pub fn looks_like_label(text: &str) -> bool {
     text.starts_with([':', '@']) || text.starts_with("//")
+}
+
+/// What comes before the first placeholder of a template, such as `%s` or `{name}`.
+pub fn fixed_start(text: &str) -> &str {
+    &text[..text.find(['{', '%']).unwrap_or(text.len())]
 }
 
 /// Whether the start of a label goes past the `//`. Code often has `"//" + package`, which says nothing.

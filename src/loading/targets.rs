@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use super::attributes::Reader;
 use super::build_file::{Build, origin};
 use super::builtins::{AttrKind, Label, RuleClass, existing};
-use super::layout::{Place, parse};
+use super::layout::{Place, target_name};
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
 use crate::starlark::{Args, Facts, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
@@ -29,7 +29,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     build.omits_helpers |= caller.is_some_and(|model| model.export("SHOWS_EVERY_SOURCE").is_none());
     let name = match args.get("name").or(args.unknown.first()) {
         Some(name) if name.as_unknown().is_some() => Err(Facts::of("", [name])?),
-        Some(name) => Ok(Name::from(parse(&name.text()?)?.name)),
+        Some(name) => Ok(Name::from(target_name(&name.text()?)?)),
         None => bail!("a rule needs a name"),
     };
     let old = name.as_ref().ok().and_then(|name| build.draft.node(name));
@@ -116,13 +116,16 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
     let given = args.named.iter().map(|(name, value)| (name, class.kind_of(name), value));
     let defaults = class.label_defaults().filter(|(name, ..)| is_unset(name));
     let unknown = args.unknown.iter().map(|value| (&rest, AttrKind::Guess, value));
-    let mut sum = 0_u64;
+    let (read_by_transitions, mut sum) = (&class.definition()?.read_by_transitions, 0_u64);
     for (name, kind, value) in given.chain(defaults).chain(unknown) {
         let is_empty = matches!(value, Value::List(_) | Value::Tuple(_) | Value::Dict(_))
             && value.length().is_ok_and(|length| length == 0);
         if !(value.is_none() || is_empty && class.starts_empty(name)) {
             reader.digest.write(name.as_bytes());
             reader.read(kind, value)?;
+            if read_by_transitions.contains(name) {
+                reader.read_labels_in_text(value)?;
+            }
             sum = sum.wrapping_add(reader.digest.take());
         }
     }

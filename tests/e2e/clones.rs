@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use tapsel::internals::{Commit, Repository};
+
 use crate::repo::Repo;
 
 /// Twenty packages that each changed in the last commit, cloned with this filter.
@@ -72,6 +74,29 @@ fn a_lost_object_is_an_error_and_not_a_shorter_list() {
     assert_eq!(repo.labels("HEAD~1..HEAD").len(), 3);
 }
 
+#[test]
+fn a_lost_patch_is_an_error_and_leaves_no_shorter_list_in_the_cache() {
+    let repo = Repo::with(
+        r#"put BUILD ''; put a.patch '+    data = ["@@//app:smoke.sh"],'; http_uses @zlib
+        add MODULE.bazel 'single_version_override(module_name = "zlib", patches = ["//:a.patch"])'; commit
+        edit app/smoke.sh; commit; id=$(git rev-parse HEAD:a.patch); rm -f .git/objects/${id:0:2}/${id:2}"#,
+    );
+    assert_eq!(repo.run("affected HEAD~1..HEAD").status, Some(1));
+    repo.sh("git hash-object -w a.patch");
+    assert!(repo.labels("HEAD~1..HEAD").contains(&"//net:http_test".into()));
+}
+
+#[test]
+fn the_cache_sees_a_file_that_a_repository_reads_take_a_folders_place() {
+    let repo = Repo::with(
+        r#"files conf/v.txt/old; http_uses @zlib; add MODULE.bazel 'archive_override(module_name = "zlib", conf = "conf/v.txt")'
+        commit"#,
+    );
+    repo.labels("HEAD..HEAD");
+    repo.sh("rm -r conf; files conf/v.txt; commit; edit conf/v.txt; commit");
+    assert!(repo.labels("HEAD~1..HEAD").contains(&"//net:http_test".into()));
+}
+
 const HEADER_USERS: [&str; 3] = ["//app:server_test", "//base:strings_test", "//net:http_test"];
 
 #[test]
@@ -111,6 +136,23 @@ fn replaced_history_is_followed() {
     let repo = Repo::with("edit base/strings.h; commit; edit docs/guide.md; commit; git replace --graft HEAD HEAD~2");
     assert_eq!(repo.labels("HEAD~1"), HEADER_USERS);
     assert_eq!(repo.labels("HEAD^!"), HEADER_USERS);
+}
+
+#[test]
+fn every_walk_of_first_parents_follows_replacements() {
+    let repo = Repo::with("for n in 1 2 3; do edit docs/guide.md; commit; done");
+    let ids = ["HEAD", "HEAD~1", "HEAD~2", "HEAD~3"].map(|revision| repo.id(revision));
+    let walk = |steps: &str| {
+        repo.sh(steps);
+        let repository = Repository::discover(&repo.folder).unwrap();
+        let [head, root] = [&ids[0], &ids[3]].map(|id| repository.commit(id).unwrap().id);
+        let place = |commit: Commit| ids.iter().position(|id| *id == commit.id.to_string()).unwrap();
+        let changelists = repository.changelists(root, head).map(|commits| commits.into_iter().map(place).collect());
+        (repository.first_parents(head).map(place).collect::<Vec<_>>(), changelists.ok())
+    };
+    assert_eq!(walk("git replace --graft HEAD HEAD~2"), (vec![0, 2, 3], Some(vec![2, 0])));
+    assert_eq!(walk(&format!("git replace --graft {} HEAD", ids[2])), (vec![0, 2], None));
+    assert_eq!(walk("git config core.useReplaceRefs false"), (vec![0, 1, 2, 3], Some(vec![2, 1, 0])));
 }
 
 #[test]

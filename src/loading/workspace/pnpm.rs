@@ -29,7 +29,7 @@ pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Va
     let (entry, input) = loader.probe(path);
     build.inputs.push(input.clone());
     let parse = || {
-        let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
+        let text = loader.read_large(&entry.filter(|entry| entry.kind.is_file())?);
         Importers::parse(&text, label::parent(path)).map(Arc::new)
     };
     let Some(importers) = loader.npm_locks.lock().entry(input).or_insert_with(parse).clone() else {
@@ -64,7 +64,9 @@ fn is_plain(text: &str) -> bool {
 
 impl Importers {
     fn parse(text: &[u8], folder: &str) -> Option<Importers> {
-        // The sections after this one are most of the file.
+        // pnpm may write its own dependencies first, as a document apart.
+        let text = text.rsplit_str("\n---").next()?;
+        // The sections after the importers are most of the file.
         let text = text.split_str("\npackages:").next()?.to_str().ok().filter(|text| is_plain(text))?;
         let lock = YamlLoader::load_from_str(text).ok()?.pop()?;
         let only = [(&Yaml::Null, &lock)];
