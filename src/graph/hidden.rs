@@ -49,7 +49,8 @@ impl Graph {
         for &id in missing {
             let label = self.label(id);
             edges.extend(self.stand_ins(label).into_iter().map(|hub| (hub, id)));
-            let package = Some(label::package_of(label)).filter(|package| self.is_approximate(package));
+            let (own, linked) = (label::package_of(label), self.package_behind_links(label));
+            let package = linked.as_deref().or(Some(own).filter(|own| self.is_approximate(own)));
             if let Some((prefix, with_tests)) = hubs::area_prefix(label).or(package.map(|package| (package, true))) {
                 watchers.entry(prefix.to_owned()).or_default().push((id, with_tests));
             }
@@ -81,6 +82,19 @@ impl Graph {
             self.states[id.index()].has_hidden_dependents = true;
             self.hidden.dependents.entry(id).or_default().push(dependent);
         }
+    }
+
+    /// A link that leads back up is not entered, so a package that a label names through one is known by its real name.
+    fn package_behind_links(&self, label: &str) -> Option<String> {
+        let (repository, package, _) = label::split(label);
+        let site = self.setup.layout.site(repository).filter(|_| !self.has_package(label::package_of(label)))?;
+        let through_link = |path: &String| {
+            self.links.iter().find_map(|link| Some(label::join(&link.target, label::below(&link.path, path)?)))
+        };
+        // Targets are real paths, so each step uses up at least one part of the package's name.
+        let steps = std::iter::successors(through_link(&label::join(&site.folder, package)), through_link);
+        let real = steps.take(package.len()).last()?;
+        Some(label::canonical(repository, label::below(&site.folder, &real)?, ""))
     }
 
     /// The hubs behind a label that nothing declares, and those behind them in turn if they do not exist either.
