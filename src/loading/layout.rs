@@ -50,7 +50,11 @@ impl Site {
 
 impl Layout {
     pub fn site(&self, repository: &str) -> Option<&Site> {
-        self.sites.iter().find(|site| site.repository == repository)
+        if repository.is_empty() {
+            self.sites.first()
+        } else {
+            self.sites.iter().find(|it| it.repository == repository)
+        }
     }
 
     pub fn module_of<'a>(&'a self, repository: &'a str) -> &'a str {

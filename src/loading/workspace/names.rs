@@ -127,10 +127,9 @@ impl Hubs {
             let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
-                match place.resolve(&text) {
-                    Ok(label) if literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text) => {
-                        self.label(hub, &label, plain)
-                    }
+                let is_whole_label = literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text);
+                match is_whole_label.then(|| place.resolve(&text)) {
+                    Some(Ok(label)) => self.label(hub, &label, plain),
                     _ if literal.is_label || plain == Plain::Main && !is_word(&text) => self.name(hub, &text, place),
                     _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
@@ -141,8 +140,9 @@ impl Hubs {
 
     /// Finds the labels that name a repository, which are the only way out of an external one.
     pub(super) fn scan(&mut self, hub: &str, text: &[u8]) {
-        let place = Place::of(&self.loader.layout, "//:");
-        for at in text.find_iter("@").filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
+        let signs = memchr::memchr_iter(b'@', text);
+        for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
+            let place = Place::of(&self.loader.layout, "//:");
             let word = &text[at..];
             let word = word[..word.find_byteset(b"\"'\\) \t\r\n").unwrap_or(word.len())].to_str_lossy();
             let is_quoted = at > 0 && text[at - 1] != b' ';

@@ -8,8 +8,7 @@ mod resolve;
 mod source;
 mod token;
 
-use std::hash::Hash;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use ast::{Literal, Load};
 pub use source::{Source, Span};
@@ -33,6 +32,7 @@ pub struct Program {
     pub(super) body: Vec<ast::Stmt>,
     pub(super) globals: Vec<Name>,
     pub(super) locals: usize,
+    digest: OnceLock<u64>,
 }
 
 impl Program {
@@ -44,15 +44,14 @@ impl Program {
             return Err(budget::exceeded(what));
         }
         let (loads, body) = parser::parse(&source, dialect)?;
-        let mut program = Self { source, loads, body, literals: Vec::new(), globals: Vec::new(), locals: 0 };
+        let (literals, globals, digest) = Default::default();
+        let mut program = Self { source, loads, body, literals, globals, locals: 0, digest };
         resolve::resolve(&mut program, dialect, predeclared)?;
         Ok(program)
     }
 
     /// A hash of the code that comments, layout and docstrings do not change.
     pub fn digest(&self) -> u64 {
-        let mut digest = Digest::default();
-        (&self.loads, &self.body).hash(&mut digest);
-        digest.take()
+        *self.digest.get_or_init(|| Digest::of((&self.loads, &self.body)))
     }
 }
