@@ -60,7 +60,10 @@ impl Loader {
         let own = [repository, module].into_iter().find_map(|name| self.models.own.get_key_value(name));
         let own = own.map(|(name, text)| (format!("the model of {name}"), text.as_slice()));
         let embedded = ruleset(module).map_or("generated.bzl".into(), |module| format!("rulesets/{module}.bzl"));
-        let embedded = [embedded, "repositories.bzl".into()].map(|path| (format!("models/{path}"), text_of(&path)));
+        // A symbol with too common a name is modelled only in the file that is known to export it.
+        let by_file = format!("files/{}", label::file_name(label::split(file).2));
+        let embedded =
+            [embedded, by_file, "repositories.bzl".into()].map(|path| (format!("models/{path}"), text_of(&path)));
         // A user's model may load the embedded one that it extends.
         let own = own.filter(|(path, _)| !chain.contains(path));
         for (path, text) in own.into_iter().chain(embedded).filter(|(_, text)| text.contains_str(symbol)) {

@@ -13,6 +13,6 @@ mod value;
 pub(crate) use error::bail;
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{Args, Builtin, Effect, Function, Given, Module, Thread};
-pub use library::{Select, SelectPart, Struct, universe};
+pub use library::{BySuffix, Select, SelectPart, Struct, universe};
 pub use syntax::{Dialect, Literal, Load, Program, Source, Span};
 pub use value::{Digest, Facts, Map, Mention, Name, Object, Str, Unknown, Value};

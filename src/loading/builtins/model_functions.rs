@@ -7,7 +7,7 @@ use crate::loading::build_file::Build;
 use crate::loading::hubs;
 use crate::loading::layout::Place;
 use crate::loading::workspace::{FAMILIES, pnpm, shared_packages};
-use crate::starlark::{Args, Builtin, Facts, Given, Name, Object, Result, Thread, Unknown, Value, bail};
+use crate::starlark::{Args, Builtin, BySuffix, Facts, Given, Name, Object, Result, Thread, Unknown, Value, bail};
 
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("target", |thread, _, args| target(thread, args)),
@@ -26,6 +26,11 @@ pub static FUNCTIONS: &[Builtin] = &[
         let facts = Facts::of("unsure", values.iter().chain([&origin]))?;
         Build::of(thread)?.unsure_calls.push((why.text()?.into(), facts));
         Ok(Value::None)
+    }),
+    Builtin::new("by_suffix", |_, _, args| {
+        let (suffixes, values): (Vec<_>, _) = args.only()?.entries()?.into_iter().unzip();
+        let suffixes = suffixes.iter().map(|suffix| Ok(suffix.text()?.into())).collect::<Result<_>>()?;
+        Ok(Value::object(BySuffix { suffixes, values }))
     }),
     Builtin::new("npm_packages", |thread, _, args| {
         let repository = thread.context::<Place>()?.repository.clone();

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use bstr::ByteSlice;
 
+use super::structs::with_known_fields;
 use super::{Struct, collections, depset, methods, range, select, sets};
 use crate::starlark::eval::Effect::{Builds, Rewrites};
 use crate::starlark::eval::{binary, member};
@@ -63,15 +64,15 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("max", |thread, _, args| extreme(thread, args, true)),
     Builtin::new("getattr", |_, _, args| {
         let ([object, name], [default]) = args.bind(["x", "name"], ["default"])?;
-        let object = if default.is_some() { object.known()? } else { object };
+        let object = if default.is_some() { with_known_fields(object)? } else { object };
         member(object, &name.text()?).or_else(|error| default.cloned().ok_or(error))
     }),
     Builtin::with("hasattr", Builds("bool"), |_, _, args| {
         let ([object, name], []) = args.bind(["x", "name"], [])?;
-        Ok(Value::Bool(member(object.known()?, &name.text()?).is_ok()))
+        Ok(Value::Bool(member(with_known_fields(object)?, &name.text()?).is_ok()))
     }),
     Builtin::with("dir", Builds("list"), |_, _, args| {
-        let object = args.only()?.known()?;
+        let object = with_known_fields(args.only()?)?;
         let mut names: Vec<&str> = match object.downcast::<Struct>() {
             Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
             None => methods(object).iter().map(|method| method.name).collect(),

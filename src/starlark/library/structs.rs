@@ -5,7 +5,7 @@ use bstr::ByteVec;
 use super::json;
 use crate::starlark::eval::Effect::Rewrites;
 use crate::starlark::value::charge;
-use crate::starlark::{Args, Builtin, Digest, Name, Object, Result, Value};
+use crate::starlark::{Args, Builtin, Digest, Error, Name, Object, Result, Value};
 
 pub struct Struct {
     /// Sorted.
@@ -66,4 +66,30 @@ impl Object for Struct {
     fn field(&self, name: &str) -> Option<Value> {
         Some(self.values[self.names.binary_search_by(|other| other.as_str().cmp(name)).ok()?].clone())
     }
+}
+
+/// A struct whose fields are not known, where the end of a field's name says what it holds. The first match counts.
+pub struct BySuffix {
+    pub suffixes: Vec<Name>,
+    pub values: Vec<Value>,
+}
+
+impl Object for BySuffix {
+    fn type_name(&self) -> &'static str {
+        "struct"
+    }
+
+    fn digest(&self, digest: &mut Digest) -> Result<()> {
+        digest.add(&self.suffixes);
+        digest.values(&self.values)
+    }
+
+    fn field(&self, name: &str) -> Option<Value> {
+        Some(self.values[self.suffixes.iter().position(|suffix| name.ends_with(suffix.as_str()))?].clone())
+    }
+}
+
+/// The value, if it can be told which fields it has.
+pub fn with_known_fields(value: &Value) -> Result<&Value> {
+    if value.downcast::<BySuffix>().is_some() { Err(Error::unknown()) } else { value.known() }
 }
