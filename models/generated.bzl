@@ -51,6 +51,7 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
     if imported_links:
         unsure("npm_link_all_packages has imported_links", imported_links)
 
+    peers = ["//%s:pkg" % folder for folder in npm_peers()]
     groups = {name: []}
     for package, folders in packages.items():
         source = REPOSITORY + "//:store"
@@ -58,7 +59,7 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
             source = ".aspect_rules_js/store/" + package
             _store(name = source, deps = ["//%s:pkg" % folder for folder in folders])
         link = name + "/" + package
-        _link(name = link, src = source, deps = _options(**kinds))
+        _link(name = link, src = source, deps = peers + _options(**kinds))
         native.filegroup(name = link + "/dir", srcs = [link])
         groups[name].append(link)
         if package.startswith("@"):

@@ -36,6 +36,11 @@ pub static FUNCTIONS: &[Builtin] = &[
         let repository = thread.context::<Place>()?.repository.clone();
         pnpm::packages(Build::of(thread)?, &repository, &args.only()?.text()?)
     }),
+    Builtin::new("npm_peers", |thread, _, args| {
+        args.bind([], [])?;
+        let repository = thread.context::<Place>()?.repository.clone();
+        pnpm::peers(Build::of(thread)?, &repository)
+    }),
 ];
 
 fn origin(thread: &Thread) -> Result<Value> {

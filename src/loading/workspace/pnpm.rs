@@ -11,8 +11,12 @@ use crate::label;
 use crate::loading::build_file::Build;
 use crate::starlark::{Result, Value, budget};
 
-/// The dependencies of each folder, from the root of the git repository.
-pub struct Importers(BTreeMap<String, Vec<Dependency>>);
+/// Folders are from the root of the git repository.
+pub struct Importers {
+    dependencies: BTreeMap<String, Vec<Dependency>>,
+    /// The folders that third-party packages depend on, as peers or through overrides.
+    peers: BTreeSet<String>,
+}
 
 struct Dependency {
     name: String,
@@ -24,18 +28,8 @@ struct Dependency {
 /// For each npm package that `package` links, the Bazel packages that its content comes from: its own and those of
 /// its dependencies. There are none for a third-party one.
 pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Value> {
-    let loader = build.loader.clone();
-    let Some(path) = loader.layout.npm_locks.get(repository) else { return Ok(Value::None) };
-    let (entry, input) = loader.probe(path);
-    build.inputs.push(input.clone());
-    let parse = || {
-        let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
-        Importers::parse(&text, label::parent(path)).map(Arc::new)
-    };
-    let Some(importers) = loader.npm_locks.lock().entry(input).or_insert_with(parse).clone() else {
-        return Ok(Value::None);
-    };
-    let root = &loader.layout.sites[0].folder;
+    let Some(importers) = importers(build, repository) else { return Ok(Value::None) };
+    let root = &build.loader.layout.sites[0].folder;
     let linked = importers.of(&label::join(root, package)).iter().map(|dependency| {
         let folders = importers.closure(dependency.folder.as_deref());
         budget::step(folders.len())?;
@@ -45,6 +39,26 @@ pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Va
         ))
     });
     Ok(Value::dict(linked.collect::<Result<_>>()?))
+}
+
+/// The Bazel packages that the content of any third-party package may come from.
+pub fn peers(build: &mut Build, repository: &str) -> Result<Value> {
+    let Some(importers) = importers(build, repository) else { return Ok(Value::None) };
+    let folders = importers.closure(importers.peers.iter().map(String::as_str));
+    budget::step(folders.len())?;
+    Ok(Value::strings(folders.iter().filter_map(|folder| label::below(&build.loader.layout.sites[0].folder, folder))))
+}
+
+fn importers(build: &mut Build, repository: &str) -> Option<Arc<Importers>> {
+    let loader = &build.loader;
+    let path = loader.layout.npm_locks.get(repository)?;
+    let (entry, input) = loader.probe(path);
+    build.inputs.push(input.clone());
+    let parse = || {
+        let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
+        Importers::parse(&text, label::parent(path)).map(Arc::new)
+    };
+    loader.npm_locks.lock().entry(input).or_insert_with(parse).clone()
 }
 
 /// Whether it is YAML as pnpm writes it. Aliases could blow up in size, and the loader recurses into each level.
@@ -64,8 +78,12 @@ fn is_plain(text: &str) -> bool {
 
 impl Importers {
     fn parse(text: &[u8], folder: &str) -> Option<Importers> {
-        // The sections after this one are most of the file.
-        let text = text.split_str("\npackages:").next()?.to_str().ok().filter(|text| is_plain(text))?;
+        // The sections after this one are most of the file, so they are only searched.
+        let (text, rest) = text.split_once_str("\npackages:").unwrap_or((text, b""));
+        let links = [": link:", ": 'link:"].into_iter().flat_map(|start| rest.split_str(start).skip(1));
+        let paths = links.filter_map(|after| Some(after.lines().next()?.to_str().ok()?.trim_end_matches('\'')));
+        let peers = paths.filter_map(|path| label::normalize(folder, path)).collect();
+        let text = text.to_str().ok().filter(|text| is_plain(text))?;
         let lock = YamlLoader::load_from_str(text).ok()?.pop()?;
         let only = [(&Yaml::Null, &lock)];
         let listed = lock["importers"].as_hash().map_or(only.into(), |importers| importers.iter().collect::<Vec<_>>());
@@ -82,14 +100,14 @@ impl Importers {
             });
             Some((folder.clone(), dependencies.collect()))
         });
-        Some(Importers(importers.collect()))
+        Some(Importers { dependencies: importers.collect(), peers })
     }
 
     fn of(&self, folder: &str) -> &[Dependency] {
-        self.0.get(folder).map_or(&[], Vec::as_slice)
+        self.dependencies.get(folder).map_or(&[], Vec::as_slice)
     }
 
-    fn closure<'i>(&'i self, start: Option<&'i str>) -> BTreeSet<&'i str> {
+    fn closure<'i>(&'i self, start: impl IntoIterator<Item = &'i str>) -> BTreeSet<&'i str> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(start));
         while let Some(folder) = pending.pop() {
             if found.insert(folder) {
