@@ -35,6 +35,14 @@ run_binary = target(
     toolchains = [],
 )
 
+def make_directory_path(name, directory, path, **kwargs):
+    directory_path(name = name, directory = directory, path = path, **kwargs)
+    return to_label(name)
+
+def make_directory_paths(name, dict, **kwargs):
+    pairs = [(folder, path) for folder, paths in dict.items() for path in (paths if type(paths) == "list" else [paths])]
+    return [make_directory_path("%s_%d" % (name, i), folder, path, **kwargs) for i, (folder, path) in enumerate(pairs)]
+
 def _transition(kind, **kwargs):
     return target(kind, labels = ["binary", "target_platform"], text = ["basename"], toolchains = [], **kwargs)
 

@@ -1,8 +1,19 @@
-"""gRPC: C++ stubs."""
+"""gRPC: C++ and Python stubs."""
 
 ALIASES = ["com_github_grpc_grpc"]
 
-_generate = target("_generate_cc", defaults = {"_plugin": Label("//src/compiler:grpc_cpp_plugin")}, toolchains = ["proto", "cc"])
+def _generator(kind, toolchains = []):
+    return target(
+        kind,
+        labels = ["grpc_library", "plugin"],
+        text = ["flags", "imports", "strip_prefixes"],
+        defaults = {"_compiler": Label("//src/compiler:plugins")},
+        toolchains = ["proto", "cc"] + toolchains,
+    )
+
+generate_cc = _generator("_generate_cc")
+py_grpc_library = _generator("_generate_pb2_grpc_src", ["python"])
+py_proto_library = _generator("py_proto_library", ["python"])
 
 def cc_grpc_library(name, srcs, deps, proto_only = False, grpc_only = False, **kwargs):
     if not grpc_only:
@@ -13,5 +24,5 @@ def cc_grpc_library(name, srcs, deps, proto_only = False, grpc_only = False, **k
         srcs, deps = [name + "_only"], deps + [messages]
     if not proto_only:
         stubs = "_%s_grpc_codegen" % name
-        _generate(name = stubs, srcs = srcs, **kwargs)
+        generate_cc(name = stubs, srcs = srcs, **kwargs)
         native.cc_library(name = name, srcs = [stubs], deps = deps + [Label("//:grpc++_codegen_proto")])
