@@ -1,6 +1,7 @@
 //! From what the user typed to the commits to compare.
 
-use super::{Commit, Id, Repository, Tree, program};
+use super::objects::missing;
+use super::{Commit, Id, Repository, Tree};
 use crate::problem::{Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,27 +48,15 @@ impl Repository {
     }
 
     pub fn commit(&self, revision: &str) -> Result<Commit> {
-        let replaced = self.with_replacements(&["rev-parse", "--verify", "--end-of-options", revision]);
-        let tree = replaced.and_then(|id| self.with_replacements(&["rev-parse", &format!("{id}^{{tree}}")]));
-        let handle = self.handle.lock();
-        let object = handle.revparse_single(&replaced.map_or(revision.into(), |id| id.to_string()));
-        let commit = object
-            .and_then(|object| object.peel_to_commit())
-            .map_err(|error| unknown_revision(&handle, revision, &error))?;
-        let tree = Tree::new(self.objects.clone(), tree.unwrap_or(commit.tree_id()));
-        Ok(Commit { id: commit.id(), time: commit.time().seconds(), tree })
-    }
-
-    /// The id that git prints, in a repository where `git replace` has changed history. git2 does not follow that.
-    fn with_replacements(&self, arguments: &[&str]) -> Option<Id> {
-        let handle = self.has_replacements().then(|| self.handle.lock())?;
-        let mut command = program::git(handle.path(), arguments);
-        command.env("GIT_DIR", ".");
-        self.objects.parse_id(program::output(command, "resolve a revision").ok()?.trim_ascii())
-    }
-
-    pub(super) fn has_replacements(&self) -> bool {
-        self.handle.lock().references_glob("refs/replace/*").is_ok_and(|mut found| matches!(found.next(), Some(Ok(_))))
+        let replacements = self.replacements();
+        let replaced = self.ask_git(&["rev-parse", "--verify", "--end-of-options", revision], &replacements);
+        let id = {
+            let handle = self.handle.lock();
+            let object = handle.revparse_single(&replaced.map_or(revision.into(), |id| id.to_string()));
+            let commit = object.and_then(|object| object.peel_to_commit());
+            commit.map_err(|error| unknown_revision(&handle, revision, &error))?.id()
+        };
+        self.read_commit(id, &replacements).map(|(commit, _)| commit).ok_or_else(|| missing("a commit", id))
     }
 
     /// HEAD, or an empty stand-in before the first commit.
@@ -79,7 +68,7 @@ impl Repository {
 
     fn merge_base(&self, a: &str, b: &str) -> Result<Commit> {
         let ids: [Id; 2] = [self.commit(a)?.id, self.commit(b)?.id];
-        let replaced = self.with_replacements(&["merge-base", &ids[0].to_string(), &ids[1].to_string()]);
+        let replaced = self.ask_git(&["merge-base", &ids[0].to_string(), &ids[1].to_string()], &self.replacements());
         let found = replaced.map_or_else(|| self.handle.lock().merge_base(ids[0], ids[1]), Ok);
         match found {
             Ok(id) => self.commit(&id.to_string()),
@@ -126,6 +115,20 @@ fn unknown_revision(repository: &git2::Repository, revision: &str, error: &git2:
             "run `git fetch --unshallow --filter=tree:0 origin {branch}:refs/remotes/origin/{branch}`, and use origin/{branch}"
         )),
         (false, false) if std::path::Path::new(revision).is_file() => unknown.hint("put --files before a file's path"),
+        (false, false) if let Some(meant) = similar_reference(repository, name) => {
+            unknown.hint(format!("did you mean {meant}{}?", &revision[name.len()..]))
+        }
         (false, false) => unknown.hint("check the spelling with `git branch --all`, or run `git fetch`"),
     }
+}
+
+/// A branch or tag that is a typing error away, or the main branch under its other name.
+fn similar_reference(repository: &git2::Repository, name: &str) -> Option<String> {
+    const MOST_TYPOS: usize = 2;
+    let references = repository.references().ok()?.flatten();
+    let names = references.map(|reference| String::from_utf8_lossy(reference.shorthand_bytes()).into_owned());
+    let typos =
+        |other: &str| strsim::damerau_levenshtein(&name.replace("master", "main"), &other.replace("master", "main"));
+    let nearest = names.map(|other| (typos(&other).min(strsim::damerau_levenshtein(name, &other)), other)).min()?;
+    (nearest.0 <= MOST_TYPOS.min(name.len() / 3)).then_some(nearest.1)
 }

@@ -10,7 +10,7 @@ use crate::loading::hubs;
 use crate::loading::layout::{Place, is_pseudo};
 use crate::loading::workspace::{Calls, toolchain_hub};
 use crate::starlark::{
-    Args, Builtin, Digest, Facts, Given, Name, Object, Result, Struct, Thread, Unknown, Value, budget,
+    Args, Builtin, Digest, Facts, Given, Mention, Name, Object, Result, Struct, Thread, Unknown, Value, budget,
 };
 
 pub struct Definition {
@@ -32,7 +32,12 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("module_extension", |thread, _, args| Definition::value(thread, "ModuleExtension", args)),
     Builtin::new("tag_class", |thread, _, args| Definition::value(thread, "tag_class", args)),
     Builtin::new("provider", |thread, _, args| {
-        let provider = Definition::value(thread, "Provider", &Args::named(args.named.clone()))?;
+        // A positional argument is documentation, and so are the values of `fields`.
+        let mut named = Args::named(args.named.clone());
+        if let Some(Ok(names)) = args.get("fields").map(Value::items) {
+            named.set("fields", Value::list(names));
+        }
+        let provider = Definition::value(thread, "Provider", &named)?;
         Ok(match args.get("init").given() {
             Some(_) => Value::tuple(vec![provider, Definition::value(thread, "Provider", &Args::default())?]),
             None => provider,
@@ -106,14 +111,7 @@ impl Definition {
         named.sort_by_key(|(name, _)| name);
         named.into_iter().try_for_each(|(name, value)| {
             digest.add(name);
-            // A provider's fields may map to their documentation.
-            if name == "fields"
-                && let Ok(names) = value.items()
-            {
-                digest.values(&names)
-            } else {
-                digest.values([value])
-            }
+            digest.values([value])
         })
     }
 
@@ -121,10 +119,7 @@ impl Definition {
     pub fn needs(&self, needs: &mut Vec<String>) -> Result<()> {
         if self.kind == "transition" {
             // A transition can point a flag or the platform at any label that its code holds.
-            let mut digest = Digest::noting_text();
-            digest.values(self.args.values())?;
-            std::mem::take(&mut digest.literals).iter().try_for_each(|literal| digest.text(&literal.text))?;
-            self.needs_mentioned(&digest.into_facts(), needs);
+            self.needs_mentioned(&words_in(self.args.values())?.0, needs);
             return Ok(());
         }
         for (name, value) in &self.args.named {
@@ -176,11 +171,35 @@ impl Definition {
         Ok(())
     }
 
-    fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
-        let texts = facts.texts().filter(|text| label::looks_like_label(text));
-        let labels = texts.filter_map(|text| self.place.resolve(&text).ok()).filter(|label| !is_pseudo(label));
-        needs.extend(labels.map(|label| self.place.layout.node(&label)));
+    /// A label of which only the start is known stands for all that start so.
+    pub(super) fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
+        // The strings that a model passes on were written by its user.
+        let place = if self.place.is_model() { Place::of(&self.place.layout, "//:") } else { self.place.clone() };
+        for mention in facts.mentions() {
+            let (Mention::Text(text) | Mention::Prefix(text)) = &mention else { continue };
+            if !label::looks_like_label(text) || is_pseudo(text) {
+                continue;
+            }
+            let start = label::fixed_start(text);
+            let is_whole = matches!(mention, Mention::Text(_)) && start == text && !text.ends_with(['_', '-']);
+            match place.resolve(text) {
+                Ok(label) if is_whole => needs.extend((!is_pseudo(&label)).then(|| place.layout.node(&label))),
+                _ if start.starts_with(':') && start.len() > 1 || label::points_somewhere(start) => {
+                    needs.push(hubs::without_tests(&place.area(start)));
+                }
+                _ => {}
+            }
+        }
     }
+}
+
+/// The strings in values and in the code behind them, and the names that the code uses after a dot.
+pub(super) fn words_in<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<(Facts, Vec<Name>)> {
+    let mut digest = Digest::noting_text();
+    digest.values(values)?;
+    std::mem::take(&mut digest.literals).iter().try_for_each(|literal| digest.text(&literal.text))?;
+    let members = std::mem::take(&mut digest.members);
+    Ok((digest.into_facts(), members))
 }
 
 impl Object for Definition {

@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attrs::Attr;
+use super::definitions::words_in;
 use super::{AttrKind, Definition, Label};
 use crate::loading::build_file::Build;
 use crate::loading::layout::Place;
@@ -33,6 +34,8 @@ pub struct Needs {
     pub needs: Vec<String>,
     /// For targets that depend on a target of an external repository.
     pub needs_with_externals: Vec<String>,
+    /// The string attributes that a transition reads. It can point a flag or the platform at a label in one.
+    pub read_by_transitions: Vec<Name>,
 }
 
 pub static FUNCTIONS: &[Builtin] = &[Builtin::new("rule", |thread, _, args| define(thread, args).map(Value::object))];
@@ -133,6 +136,10 @@ impl RuleClass {
                 .unwrap_or_default();
             if self.model.is_none() {
                 self.source.needs(&mut all.needs)?;
+                for (name, attr) in self.read_by_transitions()? {
+                    all.read_by_transitions.push(name.clone());
+                    self.source.needs_mentioned(&Facts::of("", [&attr.default])?, &mut all.needs);
+                }
             }
             all.needs.extend(facts.origin_files().map(|file| layout.symbols(&file)));
             all.needs.extend(self.source.place.is_model().then(|| hubs::repository(&self.source.place.repository)));
@@ -142,6 +149,13 @@ impl RuleClass {
             Ok(Needs { digest: facts.digest, ..all })
         };
         self.needs.get_or_init(work_out).as_ref().map_err(Clone::clone)
+    }
+
+    fn read_by_transitions(&self) -> Result<impl Iterator<Item = (&Name, &Attr)>> {
+        let cfgs = self.attrs.values().filter_map(|attr| attr.args.get("cfg")).chain(self.source.args.get("cfg"));
+        let (strings, members) = words_in(cfgs)?;
+        let is_read = move |name: &Name| members.contains(name) || strings.may_say(name);
+        Ok(self.attrs.iter().filter(move |(name, attr)| attr.kind == AttrKind::Text && is_read(name)))
     }
 
     /// Runs the initializers and the computed defaults.

@@ -18,7 +18,7 @@ pub struct Hubs {
     pub setup: Setup,
     pub note: Option<Note>,
     /// The hub that gets the edges to the main repository's targets, if not the one that names them.
-    pub user: Option<String>,
+    pub(super) user: Option<String>,
     pub(super) draft: Draft,
     pub(super) inputs: BTreeSet<Input>,
     /// Paths that a hub has read already.
@@ -82,6 +82,14 @@ impl Hubs {
         self.draft.depend(slot, dependency);
     }
 
+    /// Runs `read` with [`Hubs::user`] set.
+    pub fn for_user<T>(&mut self, user: Option<String>, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.user, user);
+        let result = read(self);
+        self.user = outer;
+        result
+    }
+
     pub(super) fn uses(&mut self, hub: &str, target: &str) {
         self.link(self.user.clone().as_deref().unwrap_or(hub), target);
     }
@@ -109,6 +117,13 @@ impl Hubs {
         let (entry, input) = self.loader.probe(path);
         self.inputs.insert(input);
         entry
+    }
+
+    pub(super) fn is_package(&mut self, folder: &str) -> bool {
+        let (_, input) = self.loader.probe(&label::join(folder, Input::ANY_BUILD_FILE));
+        let has_build_file = input.fingerprint != 0;
+        self.inputs.insert(input);
+        has_build_file
     }
 
     pub fn finish(mut self) -> Workspace {

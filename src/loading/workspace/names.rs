@@ -57,14 +57,14 @@ impl Hubs {
                 self.uses(hub, &hubs::without_tests(&place.area(text)));
             }
             Some(written) if label::looks_like_label(text) => self.label(hub, &place.canonical(written), Plain::Main),
-            Some(written) if text.contains(['.', '/']) && text != "." && !text.contains(' ') => {
+            Some(written) if text != "." && !text.contains(' ') => {
                 if let Some(path) = place.layout.path_of(&place.canonical(written)) {
                     self.file(hub, &path);
                 }
             }
             _ if Written::parse(text).is_some() && self.files_like(hub, text, place) => {}
             _ if text.starts_with("//") && !text.contains(char::is_whitespace) => {
-                if text.split(['{', '%']).next().is_some_and(label::points_somewhere) {
+                if label::points_somewhere(label::fixed_start(text)) {
                     self.link(hub, &hubs::without_tests(&place.area(text)));
                 }
             }
@@ -131,7 +131,7 @@ impl Hubs {
                     Ok(label) if literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text) => {
                         self.label(hub, &label, plain)
                     }
-                    _ if literal.is_label || plain == Plain::Main => self.name(hub, &text, place),
+                    _ if literal.is_label || plain == Plain::Main && !is_word(&text) => self.name(hub, &text, place),
                     _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
                 }
@@ -155,11 +155,16 @@ impl Hubs {
                     };
                     budget::nested(follow).ok();
                 }
-                _ if word.split(['{', '%']).next().is_some_and(label::points_somewhere) => {
+                _ if label::points_somewhere(label::fixed_start(&word)) => {
                     self.uses(hub, &hubs::without_tests(&place.area(&word)))
                 }
                 _ => {}
             }
         }
     }
+}
+
+/// Code is full of these, such as the `BUILD` that it writes. They name no file of the package that the code is in.
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }

@@ -55,7 +55,7 @@ fn importers(build: &mut Build, repository: &str) -> Option<Arc<Importers>> {
     let (entry, input) = loader.probe(path);
     build.inputs.push(input.clone());
     let parse = || {
-        let text = loader.read_if_present(&entry.filter(|entry| entry.kind.is_file())?)?;
+        let text = loader.read_large(&entry.filter(|entry| entry.kind.is_file())?);
         Importers::parse(&text, label::parent(path)).map(Arc::new)
     };
     loader.npm_locks.lock().entry(input).or_insert_with(parse).clone()
@@ -78,7 +78,9 @@ fn is_plain(text: &str) -> bool {
 
 impl Importers {
     fn parse(text: &[u8], folder: &str) -> Option<Importers> {
-        // The sections after this one are most of the file, so they are only searched.
+        // pnpm may write its own dependencies first, as a document apart.
+        let text = text.rsplit_str("\n---").next()?;
+        // The sections after the importers are most of the file, so they are only searched.
         let (text, rest) = text.split_once_str("\npackages:").unwrap_or((text, b""));
         let links = [": link:", ": 'link:"].into_iter().flat_map(|start| rest.split_str(start).skip(1));
         let paths = links.filter_map(|after| Some(after.lines().next()?.to_str().ok()?.trim_end_matches('\'')));

@@ -2,25 +2,26 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::calls::{Call, Proxy, Recording};
 use super::declarations::Declarations;
 use super::ecosystems::{Ecosystem, family};
 use super::inputs::Hubs;
 use super::names::Plain;
+use super::own_code::Roaming;
 use crate::label;
 use crate::loading::builtins::Definition;
 use crate::loading::layout::Place;
-use crate::loading::{Note, hubs, models};
+use crate::loading::{Note, Site, hubs, models};
 use crate::pattern::TargetPattern;
 use crate::starlark::{Digest, Error, ErrorKind, Facts, Given, Result, Value, budget};
 
 struct Reader<'r> {
     hubs: &'r mut Hubs,
     declarations: &'r Declarations,
-    /// The extensions whose own definition has been read.
-    extensions: HashSet<(String, String)>,
+    /// The extensions whose own definition has been read, by file and name.
+    extensions: HashMap<(String, String), Roaming>,
     /// Repositories whose toolchains are of a known family.
     of_a_family: HashSet<String>,
     registered_repositories: Vec<String>,
@@ -42,11 +43,10 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
         files.into_iter().flat_map(|(files, flag)| files.iter().map(move |file| (file, flag)))
     {
         let place = Place::of(&declarations.loader.layout, &label::canonical(label::split(&file.label).0, "", ""));
-        let read = budget::metered(|| {
-            file.calls.iter().try_for_each(|call| reader.call(call, file, &place, is_workspace_file))
-        })
-        .0;
-        reader.rest(file, &place, file.failure.clone().or(read.err()), is_workspace_file);
+        // A call that cannot be followed is no reason to lose those after it.
+        let errors = file.calls.iter().filter_map(|call| reader.call(call, file, &place, is_workspace_file).err());
+        let (error, _) = budget::metered(|| errors.reduce(|first, _| first));
+        reader.rest(file, &place, file.failure.clone().or(error), is_workspace_file);
     }
     for repository in reader.registered_repositories.iter().filter(|name| !reader.of_a_family.contains(*name)) {
         reader.hubs.link(hubs::EVERY_TOOLCHAIN, &hubs::repository(repository));
@@ -82,9 +82,14 @@ impl Reader<'_> {
                 let code = definition.as_ref().and_then(Value::downcast::<Definition>).map(|code| code.place.label());
                 self.hubs.runs(hubs::MODULES, &self.declarations.loader.behind(Vec::from_iter(code)));
             }
-            _ if let Some((name, _)) = self.declarations.local_repository(call, place) => {
+            _ if let Some((name, folder)) = self.declarations.local_repository(call, place) => {
                 self.hubs.mix(hubs::MODULES, facts.digest);
                 self.in_tree(&name, place);
+                // The layout has one folder for a name, and Bazel may take another declaration's.
+                let is_taken = |site: &Site| site.folder == folder && ["", &name].contains(&site.repository.as_str());
+                if !place.layout.sites.iter().any(is_taken) {
+                    self.hubs.folder(hubs::MODULES, &folder);
+                }
             }
             "module" => {
                 let mut digest = Digest::default();
@@ -99,7 +104,10 @@ impl Reader<'_> {
             "include" | "ignore_directories" => {}
             "repo" => self.hubs.take_in(hubs::SETTINGS, &facts, place),
             "bind" => self.hubs.take_in(hubs::WORKSPACE_REPOSITORIES, &facts, place),
-            "register_toolchains" => patterns(call)?.iter().for_each(|pattern| self.register(pattern, place)),
+            "register_toolchains" => {
+                call.condition.iter().for_each(|condition| self.hubs.take_in(hubs::EVERY_TOOLCHAIN, condition, place));
+                patterns(call)?.iter().for_each(|pattern| self.register(pattern, place));
+            }
             "register_execution_platforms" => {
                 self.hubs.mix(hubs::EVERY_TOOLCHAIN, facts.digest);
                 patterns(call)?
@@ -113,8 +121,8 @@ impl Reader<'_> {
             }
             // Overrides, and all else that can move other modules.
             function => {
+                self.hubs.files_by_role(hubs::MODULES, call, place);
                 self.hubs.take_in(hubs::MODULES, &facts, place);
-                self.hubs.patches(hubs::MODULES, call, place);
                 if matches!(function, "inject_repo" | "override_repo") {
                     call.args
                         .values()
@@ -135,33 +143,34 @@ impl Reader<'_> {
     }
 
     fn register(&mut self, pattern: &str, place: &Place) {
-        let (repository, rest) = pattern
-            .strip_prefix('@')
-            .and_then(|rest| rest.split_once("//"))
-            .map_or((place.repository.as_str(), None), |(name, rest)| (place.repository_named(name), Some(rest)));
-        let canonical = format!("@{repository}//{}", rest.unwrap_or(pattern.trim_start_matches("//")));
+        let (repository, rest) = match pattern.strip_prefix('@').map(|rest| rest.split_once("//").ok_or(rest)) {
+            Some(Ok((name, rest))) => (place.repository_named(name), rest.to_owned()),
+            Some(Err(name)) => (place.repository_named(name), format!(":{}", name.trim_start_matches('@'))),
+            None => (place.repository.as_str(), pattern.trim_start_matches("//").to_owned()),
+        };
+        let canonical = format!("@{repository}//{rest}");
         if place.layout.site(repository).is_some() && TargetPattern::parse(&canonical, "").is_ok() {
             return self.hubs.setup.toolchains.push(canonical);
         }
         // Its place among the others decides which toolchain wins.
-        self.hubs.mix(hubs::EVERY_TOOLCHAIN, Digest::of((pattern, self.hubs.setup.toolchains.is_empty())));
+        self.hubs.mix(hubs::EVERY_TOOLCHAIN, Digest::of((pattern, &self.hubs.setup.toolchains)));
         self.registered_repositories.push(repository.to_owned());
     }
 
-    /// The hub of an extension.
-    fn extension(&mut self, subject: &Value, place: &Arc<Place>) -> Result<String> {
+    /// The hub of an extension, and how its code roams if it is the workspace's own.
+    fn extension(&mut self, subject: &Value, place: &Arc<Place>) -> Result<(String, Roaming)> {
         let proxy = subject.downcast::<Proxy>().ok_or_else(|| subject.is_not("an extension"))?;
         let (hub, file) = (hubs::extension(&proxy.name), place.resolve(&proxy.file)?);
-        if !self.extensions.insert((file.clone(), proxy.name.to_string())) {
-            return Ok(hub);
+        let (key, mut roaming) = ((file.clone(), proxy.name.to_string()), Roaming::default());
+        if let Some(roaming) = self.extensions.get(&key) {
+            return Ok((hub, *roaming));
         }
         self.hubs.hub(&hub);
         self.hubs.link(&hubs::used_by(&hub), &hub);
         match (place.layout.external(&file), Ecosystem::of_extension(&proxy.name)) {
             (None, _) => {
-                self.hubs.user = Some(hubs::used_by(&hub));
-                self.hubs.own_code(&hub, &file, self.declarations.definition(subject, place))?;
-                self.hubs.user = None;
+                let code = self.declarations.definition(subject, place);
+                roaming = self.hubs.for_user(Some(hubs::used_by(&hub)), |hubs| hubs.own_code(&hub, &file, code))?;
                 self.hubs.link(hubs::OWN_REPOSITORIES, &hub);
             }
             (Some(module), Some(ecosystem)) => {
@@ -180,11 +189,12 @@ impl Reader<'_> {
                 self.hubs.link(&hubs::repository(module), &hubs::used_by(&hub));
             }
         }
-        Ok(hub)
+        self.extensions.insert(key, roaming);
+        Ok((hub, roaming))
     }
 
     fn tag(&mut self, call: &Call, file: &Recording, place: &Arc<Place>) -> Result<()> {
-        let hub = self.extension(&call.subject, place)?;
+        let (hub, roaming) = self.extension(&call.subject, place)?;
         self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
         let proxy = call.subject.downcast::<Proxy>().ok_or_else(|| call.subject.is_not("an extension"))?;
         let is_own = place.layout.external(&place.resolve(&proxy.file)?).is_none();
@@ -192,18 +202,19 @@ impl Reader<'_> {
         let is_used =
             |name: &String| file.named("use_repo").any(|call| call.args.positional.contains(&Value::string(name)));
         // The targets that a tag names are for the repository of its name, if there is one.
-        self.hubs.user = match call.text("name").filter(is_used) {
+        let user = match call.text("name").filter(is_used) {
             Some(name) if is_own => Some(hubs::repository(&name)),
             _ => (is_own || ecosystem.is_none()).then(|| hubs::used_by(&hub)),
         };
-        self.hubs.arguments(&hub, call, place, ecosystem, &file.path)?;
-        self.hubs.user = None;
-        Ok(())
+        self.hubs.for_user(user, |hubs| {
+            hubs.arguments(&hub, call, place, ecosystem, &file.path)?;
+            hubs.roam_from_call(&hub, roaming, call, place)
+        })
     }
 
     fn use_repo(&mut self, call: &Call, place: &Arc<Place>) -> Result<()> {
         let Some((extension, names)) = call.args.positional.split_first() else { return Ok(()) };
-        let hub = self.extension(extension, place)?;
+        let (hub, _) = self.extension(extension, place)?;
         let file = extension.downcast::<Proxy>().and_then(|proxy| place.resolve(&proxy.file).ok()).unwrap_or_default();
         let has_family = place.layout.external(&file).is_some_and(|module| family(&place.layout, module).is_some());
         let renamed = call.args.named.iter().map(|(name, original)| (Value::string(name.as_bytes()), original));
@@ -238,7 +249,8 @@ impl Reader<'_> {
         self.hubs.mix(&hub, call.unknown_before as u64);
         match rule_file {
             Some(rule_file) if place.layout.external(&rule_file).is_none() => {
-                self.hubs.own_code(&hub, &rule_file, rule.clone())?
+                let roaming = self.hubs.own_code(&hub, &rule_file, rule.clone())?;
+                self.hubs.roam_from_call(&hub, roaming, call, place)?;
             }
             rule_file => {
                 self.hubs.mix(&hub, Facts::of("", [&call.subject])?.digest);
@@ -253,7 +265,9 @@ impl Reader<'_> {
         }
         self.hubs.link(&ecosystem.map_or(visible.into(), |ecosystem| hubs::packages(ecosystem.name)), &hub);
         // Packages load from a ruleset without naming its targets, and Bazel's own rules need some of them.
-        if is_workspace_file && (models::ruleset(name).is_some() || name == "platforms") {
+        let is_ruleset = is_workspace_file && (models::ruleset(name).is_some() || name == "platforms");
+        // Labels lead to the folder that has this name too, and so never to this hub.
+        if is_ruleset || place.layout.site(name).is_some() {
             self.hubs.take_in(hubs::MODULES, &call.facts()?, place);
         }
         if let Some(family) = family(&place.layout, name).filter(|_| is_workspace_file) {
