@@ -7,7 +7,7 @@ use crate::loading::build_file::Build;
 use crate::loading::hubs;
 use crate::loading::layout::Place;
 use crate::loading::workspace::{FAMILIES, pnpm, shared_packages};
-use crate::starlark::{Args, Builtin, Facts, Given, Name, Object, Result, Thread, Unknown, Value, bail};
+use crate::starlark::{Args, Builtin, BySuffix, Facts, Given, Name, Object, Result, Thread, Unknown, Value, bail};
 
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("target", |thread, _, args| target(thread, args)),
@@ -27,9 +27,19 @@ pub static FUNCTIONS: &[Builtin] = &[
         Build::of(thread)?.unsure_calls.push((why.text()?.into(), facts));
         Ok(Value::None)
     }),
+    Builtin::new("by_suffix", |_, _, args| {
+        let (suffixes, values): (Vec<_>, _) = args.only()?.entries()?.into_iter().unzip();
+        let suffixes = suffixes.iter().map(|suffix| Ok(suffix.text()?.into())).collect::<Result<_>>()?;
+        Ok(Value::object(BySuffix { suffixes, values }))
+    }),
     Builtin::new("npm_packages", |thread, _, args| {
         let repository = thread.context::<Place>()?.repository.clone();
         pnpm::packages(Build::of(thread)?, &repository, &args.only()?.text()?)
+    }),
+    Builtin::new("npm_peers", |thread, _, args| {
+        args.bind([], [])?;
+        let repository = thread.context::<Place>()?.repository.clone();
+        pnpm::peers(Build::of(thread)?, &repository)
     }),
 ];
 
