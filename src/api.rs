@@ -84,7 +84,7 @@ impl Selector {
 
     /// Finds the tests. After an error, run them all.
     pub fn select(&self) -> Result<Selection, Problem> {
-        let folder = self.folder.canonicalize().context(format!("cannot enter {}", self.folder.display()))?;
+        let folder = dunce::canonicalize(&self.folder).context(format!("cannot enter {}", self.folder.display()))?;
         let options =
             Options { store: self.store.as_ref().map(|it| Location::parse(it, &folder)), ..Options::default() };
         let project = Project::open(Repository::discover(&folder)?, &folder, self.request()?, &options)?;

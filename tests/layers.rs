@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Text that may stand only in some modules.
-const PRIVILEGES: [(&str, &[&str]); 5] = [
+const PRIVILEGES: [(&str, &[&str]); 6] = [
     (r"\bgit2::", &["git"]),
     (r"\b(rusqlite|postgres)::", &["store"]),
     (r"\b(clap\w*|indicatif|anstream)::|\be?println!", &["cli"]),
     (r"\bCommand::new\(", &["git", "bazel"]),
     (r"\bTimestamp::now\(", &["cli"]),
+    // On Windows it gives `\\?\C:\`, which is no prefix of what `dunce::canonicalize` gives.
+    (r"(\.|Path::|fs::)canonicalize\b", &[]),
 ];
 const PURE: [&str; 2] = ["schedule", "starlark"];
 

@@ -17,7 +17,8 @@ impl Scratch {
 
     /// A new, empty folder, as a real path.
     pub fn folder(&self) -> Result<PathBuf> {
-        let folder = TempDir::with_prefix_in("copy-", self.0.path()).and_then(|folder| folder.keep().canonicalize());
+        let folder =
+            TempDir::with_prefix_in("copy-", self.0.path()).and_then(|folder| dunce::canonicalize(folder.keep()));
         folder.context("cannot make a temporary folder")
     }
 

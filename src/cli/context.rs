@@ -72,7 +72,7 @@ impl Context {
 
     fn folder(&self) -> Result<PathBuf> {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        folder.canonicalize().context(format!("cannot enter {}", folder.display()))
+        dunce::canonicalize(folder).context(format!("cannot enter {}", folder.display()))
     }
 
     pub fn repository(&self) -> Result<Repository> {
@@ -185,7 +185,7 @@ fn inside(root: &Path, path: &Path) -> Result<String> {
     let entrance = path
         .ancestors()
         .find(|above| *above == root)
-        .or_else(|| path.ancestors().find(|above| above.canonicalize().is_ok_and(|real| real == root)));
+        .or_else(|| path.ancestors().find(|above| dunce::canonicalize(above).is_ok_and(|real| real == root)));
     let within = entrance.and_then(|entrance| path.strip_prefix(entrance).ok());
     let within = within.and_then(|path| {
         label::normalize("", &path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))

@@ -62,8 +62,8 @@ impl Repository {
                 .hint("if you trust it, run `git config --global --add safe.directory <its path>`"),
             _ => Problem::new(format!("cannot open the git repository: {}", error.message())),
         })?;
-        let work_dir = handle.workdir().map(Path::canonicalize).transpose().context("cannot find the work tree")?;
-        let git_dir = handle.path().canonicalize().context("cannot find the git directory")?;
+        let work_dir = handle.workdir().map(dunce::canonicalize).transpose().context("cannot find the work tree")?;
+        let git_dir = dunce::canonicalize(handle.path()).context("cannot find the git directory")?;
         if work_dir.as_ref().is_some_and(|work_dir| !folder.starts_with(work_dir) && !folder.starts_with(git_dir)) {
             return Err(Problem::new(format!("{} is outside the work tree of GIT_DIR", folder.display()))
                 .hint("unset GIT_DIR, or set GIT_WORK_TREE too"));

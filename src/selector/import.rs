@@ -182,7 +182,7 @@ impl<'i> Importer<'i> {
         let named = self.claims.commit.as_deref().or(stream.commit()).map(|name| self.full_name(name)).transpose()?;
         // A stream that names its commit but not the state of its files may come from this very work tree.
         let folder = self.project.as_ref().ok().and_then(Project::work_dir);
-        let is_from_here = stream.id.is_empty() || Path::new(&stream.workspace).canonicalize().ok() == folder;
+        let is_from_here = stream.id.is_empty() || dunce::canonicalize(&stream.workspace).ok() == folder;
         let here = (named.is_none() || is_from_here).then(|| self.checkout.as_ref().ok()).flatten();
         let mut run = match (&named, here.filter(|checkout| checkout.commit.time > 0)) {
             (Some(commit), Some(here)) if *commit == here.commit.id.to_string() => here.run(),

@@ -59,8 +59,10 @@ impl Project {
         let files = Files { disk: repository.work_dir.as_deref(), tree: &head.tree };
         let folder = repository.relative(folder).unwrap_or_default();
         let chosen = options.workspace.as_deref().map(|path| {
-            let absolute =
-                || repository.relative(&Some(Path::new(path)).filter(|path| path.is_absolute())?.canonicalize().ok()?);
+            let absolute = || {
+                repository
+                    .relative(&dunce::canonicalize(Some(Path::new(path)).filter(|path| path.is_absolute())?).ok()?)
+            };
             let inside = label::normalize("", path).or_else(absolute);
             inside.ok_or_else(|| {
                 Problem::new(format!("the workspace {path} is outside the repository")).hint("use -C to go there")
@@ -130,7 +132,7 @@ impl Files<'_> {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         // A link must not lead out of the repository.
         let on_disk = self.disk.and_then(|disk| {
-            disk.join(path).canonicalize().ok().filter(|real| real.starts_with(disk) && real.is_file())
+            dunce::canonicalize(disk.join(path)).ok().filter(|real| real.starts_with(disk) && real.is_file())
         });
         match on_disk {
             Some(file) => {

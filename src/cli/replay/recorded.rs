@@ -31,9 +31,13 @@ pub struct Files {
 
 pub fn run(context: &Context, args: &Args, results: &Path) -> Result<(), Failure> {
     let (limits, changes) = (limits(args)?, args.files.changes.as_ref().map(|path| context.path(path)));
-    let inputs = changes.as_deref().into_iter().chain([results]).filter_map(|it| it.canonicalize().ok()).collect_vec();
+    let inputs =
+        changes.as_deref().into_iter().chain([results]).filter_map(|it| dunce::canonicalize(it).ok()).collect_vec();
     for (flag, output) in [("--decisions", &args.decisions), ("--html", &args.reporting.html)] {
-        if output.as_ref().is_some_and(|path| context.path(path).canonicalize().is_ok_and(|it| inputs.contains(&it))) {
+        if output
+            .as_ref()
+            .is_some_and(|path| dunce::canonicalize(context.path(path)).is_ok_and(|it| inputs.contains(&it)))
+        {
             return Err(Failure::Usage(
                 Problem::new(format!("{flag} would overwrite an input")).hint("name another file"),
             ));

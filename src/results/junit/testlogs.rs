@@ -129,7 +129,7 @@ fn below_root(folder: &Path, given: Option<&Path>) -> Option<PathBuf> {
         Some(folder.strip_prefix(folder.ancestors().find(is_root)?).ok()?.to_owned())
     };
     let below_given = || Some(folder.strip_prefix(std::path::absolute(given?).ok()?).ok()?.to_owned());
-    below_named(folder).or_else(|| below_named(&folder.canonicalize().ok()?)).or_else(below_given)
+    below_named(folder).or_else(|| below_named(&dunce::canonicalize(folder).ok()?)).or_else(below_given)
 }
 
 fn path_of(label: &str) -> String {

@@ -69,7 +69,7 @@ fn differs(old: &Target, new: &Target) -> bool {
 
 /// Whether the change touches a file, a folder around it, anything in it, or what it links to.
 fn touches(judge: &Judge, change: &Change, path: &str) -> bool {
-    let real = judge.folder.join(path).canonicalize().ok();
+    let real = dunce::canonicalize(judge.folder.join(path)).ok();
     let real = real.as_deref().and_then(|real| real.strip_prefix(judge.folder).ok()?.to_str());
     [path].into_iter().chain(real).any(|path| {
         change.cause_below(path).is_some() || label::ancestors(path).any(|above| change.cause_of(above).is_some())

@@ -51,7 +51,7 @@ impl Sqlite {
     }
 
     fn open_unlocked(path: &Path, cause: Problem) -> Option<Sqlite> {
-        let (modified, name) = (modified(path)?, path.canonicalize().ok()?.into_os_string().into_string().ok()?);
+        let (modified, name) = (modified(path)?, dunce::canonicalize(path).ok()?.into_os_string().into_string().ok()?);
         // This way of reading would not see the writes that are still in the log.
         if std::fs::metadata(format!("{name}-wal")).is_ok_and(|log| log.len() > 0) {
             return None;
