@@ -6,9 +6,8 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::terminal::{self, Failure};
-use crate::git::{Repository, Revisions, listed_paths};
+use crate::git::{Repository, Revisions, listed_paths, name_of};
 use crate::graph::Graph;
-use crate::label;
 use crate::problem::{Context as _, Problem, Result};
 use crate::schedule::Limits;
 use crate::selector::{Analysis, Memory, Options, Outlook, Project, Request};
@@ -187,10 +186,7 @@ fn inside(root: &Path, path: &Path) -> Result<String> {
         .find(|above| *above == root)
         .or_else(|| path.ancestors().find(|above| dunce::canonicalize(above).is_ok_and(|real| real == root)));
     let within = entrance.and_then(|entrance| path.strip_prefix(entrance).ok());
-    let within = within.and_then(|path| {
-        label::normalize("", &path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
-    });
-    within.ok_or_else(|| {
+    within.and_then(name_of).ok_or_else(|| {
         Problem::new(format!("{} is outside the repository", path.display())).hint("name files inside it")
     })
 }

@@ -75,7 +75,11 @@ impl Repository {
     /// A path on disk as git names it, if it is in the work tree. In a bare repository every path is the root.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let Some(work_dir) = &self.work_dir else { return Some(String::new()) };
-        let parts: Vec<_> = path.strip_prefix(work_dir).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-        crate::label::normalize("", &parts.join("/"))
+        name_of(path.strip_prefix(work_dir).ok()?)
     }
+}
+
+/// A relative path of this system as git names it, unless it leaves its folder.
+pub fn name_of(path: &Path) -> Option<String> {
+    crate::label::normalize("", &path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

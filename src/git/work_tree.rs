@@ -113,7 +113,10 @@ impl<'c> Checkout<'c> {
         let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
         if metadata.is_symlink() {
             let target = path.read_link().context(path.display())?.into_os_string().into_encoded_bytes();
-            return Ok(Some((Kind::Link, self.head.unsaved_file(target).1)));
+            return Ok(Some((
+                Kind::Link,
+                self.head.unsaved_file(target.replace(std::path::MAIN_SEPARATOR_STR, "/")).1,
+            )));
         }
         if metadata.is_dir() {
             let Some(nested) = objects.adopt(&path) else { return Ok(None) };

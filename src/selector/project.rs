@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::Request;
 use crate::config::{self, Config};
-use crate::git::{Commit, Comparison, Extent, Kind, Repository, Revisions, Tree};
+use crate::git::{Commit, Comparison, Extent, Kind, Repository, Revisions, Tree, name_of};
 use crate::graph::Cache;
 use crate::label;
 use crate::loading::MARKERS;
@@ -59,11 +59,10 @@ impl Project {
         let files = Files { disk: repository.work_dir.as_deref(), tree: &head.tree };
         let folder = repository.relative(folder).unwrap_or_default();
         let chosen = options.workspace.as_deref().map(|path| {
-            let absolute = || {
-                repository
-                    .relative(&dunce::canonicalize(Some(Path::new(path)).filter(|path| path.is_absolute())?).ok()?)
+            let inside = match Path::new(path).has_root() {
+                true => dunce::canonicalize(path).ok().and_then(|real| repository.relative(&real)),
+                false => name_of(Path::new(path)),
             };
-            let inside = label::normalize("", path).or_else(absolute);
             inside.ok_or_else(|| {
                 Problem::new(format!("the workspace {path} is outside the repository")).hint("use -C to go there")
             })

@@ -31,7 +31,11 @@ impl Location {
             }
             None if !has_password => {
                 let path = folder.join(text);
-                Ok(Self::File(if path.is_dir() || text.ends_with('/') { path.join(FILE) } else { path }))
+                Ok(Self::File(if path.is_dir() || text.ends_with(std::path::is_separator) {
+                    path.join(FILE)
+                } else {
+                    path
+                }))
             }
             _ => Err(Self::malformed()),
         }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::causes::Judge;
 use crate::bazel::{Kind, Target, Targets};
+use crate::git::name_of;
 use crate::impact::Change;
 use crate::label;
 
@@ -70,8 +71,8 @@ fn differs(old: &Target, new: &Target) -> bool {
 /// Whether the change touches a file, a folder around it, anything in it, or what it links to.
 fn touches(judge: &Judge, change: &Change, path: &str) -> bool {
     let real = dunce::canonicalize(judge.folder.join(path)).ok();
-    let real = real.as_deref().and_then(|real| real.strip_prefix(judge.folder).ok()?.to_str());
-    [path].into_iter().chain(real).any(|path| {
+    let real = real.and_then(|real| name_of(real.strip_prefix(judge.folder).ok()?));
+    [path].into_iter().chain(real.as_deref()).any(|path| {
         change.cause_below(path).is_some() || label::ancestors(path).any(|above| change.cause_of(above).is_some())
     })
 }
