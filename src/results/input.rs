@@ -1,7 +1,7 @@
 //! Opens the files that results come in. Each is read once from start to end, so it may be a pipe.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -13,6 +13,8 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// The file's bytes, unpacked if it is gzipped.
 pub fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
     let mut file = File::open(path)?;
+    // On macOS, /dev/stdin opens where the last reader left it. A pipe cannot be rewound, and has only one.
+    file.rewind().ok();
     let mut magic = Vec::new();
     file.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic)?;
     let is_gzipped = magic == GZIP_MAGIC;

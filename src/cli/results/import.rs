@@ -59,7 +59,12 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let Args { commit, branch, target, .. } = args;
     let (commit, branch, target) = (commit.clone(), branch.clone(), target.clone());
     let claims = Claims { format, commit, branch, is_dirty: args.dirty, target, csv: args.csv.options() };
-    let path = |path: &PathBuf| if path.as_os_str() == "-" { "/dev/stdin".into() } else { context.path(path) };
+    let is_input = |path: &PathBuf| path.as_os_str() == "-";
+    let input = args.paths.iter().any(is_input).then(standard_input).transpose()?;
+    let path = |path: &PathBuf| match &input {
+        Some(input) if is_input(path) => input.to_path_buf(),
+        _ => context.path(path),
+    };
     let paths: Vec<PathBuf> = args.paths.iter().map(path).collect();
 
     let store = Store::open(&context.store()?, Store::LONG_WAIT)?;
@@ -82,4 +87,17 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         context.learn(&context.memory(&project));
     }
     Ok(())
+}
+
+#[cfg(unix)]
+fn standard_input() -> Result<&'static std::path::Path, Failure> {
+    Ok("/dev/stdin".as_ref())
+}
+
+/// Windows has no path for it, so this is a copy.
+#[cfg(windows)]
+fn standard_input() -> Result<tempfile::TempPath, Failure> {
+    let copy = tempfile::NamedTempFile::with_prefix("stdin-")
+        .and_then(|mut file| std::io::copy(&mut std::io::stdin(), &mut file).map(|_| file.into_temp_path()));
+    Ok(crate::problem::Context::context(copy, "cannot copy standard input to a temporary file")?)
 }
