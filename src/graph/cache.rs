@@ -124,7 +124,8 @@ impl Cache {
             fs::remove_file(path).ok();
             return None;
         }
-        file.set_modified(SystemTime::now()).ok();
+        // Windows sets a time only through a handle that may write.
+        File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now())).ok();
         Some(Stored { bytes: Bytes::Mapped(map), value: PhantomData })
     }
 
