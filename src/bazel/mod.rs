@@ -40,8 +40,12 @@ pub fn is_placeholder(module: &[u8]) -> bool {
 impl Bazel {
     /// Uses the server that the user's own commands use, and leaves it running.
     pub fn new(program: &Path, workspace: &Path) -> Self {
-        // A bare name is looked up on the PATH. Any other must keep its meaning in the workspace's folder.
-        let absolute = std::path::absolute(program).ok().filter(|_| program.components().count() > 1);
+        let absolute = match program.components().count() {
+            // Unlike `Command`, this finds scripts on Windows, such as the `bazel.cmd` that npm installs.
+            1 => which::which(program).ok(),
+            // It must keep its meaning in the workspace's folder.
+            _ => std::path::absolute(program).ok(),
+        };
         Self {
             program: absolute.unwrap_or(program.into()),
             workspace: workspace.into(),
