@@ -1,6 +1,7 @@
-//! A temporary place for copies of a workspace, and for what Bazel writes about them.
+//! A temporary place for copies of a workspace, and for the files that Bazel reads and writes.
 
-use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -12,7 +13,15 @@ pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        TempDir::with_prefix("tapsel-").map(Self).context("cannot make a temporary folder")
+        // Only its owner may enter, since Bazel's events and logs hold the environment.
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(PermissionsExt::from_mode(0o700));
+        builder.prefix("tapsel-").tempdir().map(Self).context("cannot make a temporary folder")
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
     }
 
     /// A new, empty folder, as a real path.
@@ -25,11 +34,12 @@ impl Scratch {
     /// A server that stops when it is dropped. All share one output base, so a repository is fetched only once.
     pub fn bazel(&self, program: &Path, workspace: &Path) -> Bazel {
         let mut bazel = Bazel::new(program, workspace);
-        bazel.output_base = Some(self.0.path().join("output"));
+        bazel.output_base = Some(self.path("output"));
         bazel
     }
 }
 
+#[cfg(unix)]
 impl Drop for Scratch {
     fn drop(&mut self) {
         unlock(self.0.path());
@@ -37,9 +47,20 @@ impl Drop for Scratch {
 }
 
 /// Repository rules leave read-only folders, whose files could not be removed. Links are not followed.
+#[cfg(unix)]
 fn unlock(folder: &Path) {
-    #[cfg(unix)]
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).ok();
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700)).ok();
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|entry| unlock(&entry.path()));
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_users_cannot_enter() {
+        let scratch = Scratch::new().unwrap();
+        assert_eq!(scratch.path(".").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    }
 }

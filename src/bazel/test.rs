@@ -1,12 +1,11 @@
 //! `bazel test`
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 
 use itertools::Itertools;
 
-use super::{Bazel, flag, signals};
+use super::{Bazel, Scratch, flag, signals};
 use crate::pattern;
 use crate::problem::{Context, Problem, Result};
 use crate::results::bep::{Encoding, Invocation, Reader};
@@ -88,19 +87,14 @@ impl Bazel {
         flags: &[String],
         console: Console,
     ) -> Result<Tested> {
-        // Only its owner may enter, since the events hold the environment.
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("tapsel-test-").tempdir().context("cannot make a temporary folder")?;
-        let patterns = folder.path().join("patterns");
+        let scratch = Scratch::new()?;
+        let patterns = scratch.path("patterns");
         let lines = labels.map(pattern::line_for).join("\n") + "\n";
         fs::write(&patterns, lines).context("cannot write a temporary file")?;
 
         let mut command = self.command("test");
         command.arg("--skip_incompatible_explicit_targets").args(flags).arg(flag("--target_pattern_file=", &patterns));
-        let own: Option<PathBuf> = own_events(flags).map(|path| self.workspace.join(path));
-        let events = own.unwrap_or_else(|| folder.path().join("events"));
+        let events = own_events(flags).map_or_else(|| scratch.path("events"), |path| self.workspace.join(path));
         // Bazel may stop before it writes any, and an earlier run's events must not pass for this one's.
         let stamp = || events.metadata().and_then(|file| file.modified()).ok();
         let before = stamp();
