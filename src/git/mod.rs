@@ -62,8 +62,8 @@ impl Repository {
                 .hint("if you trust it, run `git config --global --add safe.directory <its path>`"),
             _ => Problem::new(format!("cannot open the git repository: {}", error.message())),
         })?;
-        let work_dir = handle.workdir().map(Path::canonicalize).transpose().context("cannot find the work tree")?;
-        let git_dir = handle.path().canonicalize().context("cannot find the git directory")?;
+        let work_dir = handle.workdir().map(dunce::canonicalize).transpose().context("cannot find the work tree")?;
+        let git_dir = dunce::canonicalize(handle.path()).context("cannot find the git directory")?;
         if work_dir.as_ref().is_some_and(|work_dir| !folder.starts_with(work_dir) && !folder.starts_with(git_dir)) {
             return Err(Problem::new(format!("{} is outside the work tree of GIT_DIR", folder.display()))
                 .hint("unset GIT_DIR, or set GIT_WORK_TREE too"));
@@ -75,7 +75,11 @@ impl Repository {
     /// A path on disk as git names it, if it is in the work tree. In a bare repository every path is the root.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let Some(work_dir) = &self.work_dir else { return Some(String::new()) };
-        let parts: Vec<_> = path.strip_prefix(work_dir).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-        crate::label::normalize("", &parts.join("/"))
+        name_of(path.strip_prefix(work_dir).ok()?)
     }
+}
+
+/// A relative path of this system as git names it, unless it leaves its folder.
+pub fn name_of(path: &Path) -> Option<String> {
+    crate::label::normalize("", &path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::Request;
 use crate::config::{self, Config};
-use crate::git::{Commit, Comparison, Extent, Kind, Repository, Revisions, Tree};
+use crate::git::{Commit, Comparison, Extent, Kind, Repository, Revisions, Tree, name_of};
 use crate::graph::Cache;
 use crate::label;
 use crate::loading::MARKERS;
@@ -59,9 +59,10 @@ impl Project {
         let files = Files { disk: repository.work_dir.as_deref(), tree: &head.tree };
         let folder = repository.relative(folder).unwrap_or_default();
         let chosen = options.workspace.as_deref().map(|path| {
-            let absolute =
-                || repository.relative(&Some(Path::new(path)).filter(|path| path.is_absolute())?.canonicalize().ok()?);
-            let inside = label::normalize("", path).or_else(absolute);
+            let inside = match Path::new(path).has_root() {
+                true => dunce::canonicalize(path).ok().and_then(|real| repository.relative(&real)),
+                false => name_of(Path::new(path)),
+            };
             inside.ok_or_else(|| {
                 Problem::new(format!("the workspace {path} is outside the repository")).hint("use -C to go there")
             })
@@ -130,7 +131,7 @@ impl Files<'_> {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         // A link must not lead out of the repository.
         let on_disk = self.disk.and_then(|disk| {
-            disk.join(path).canonicalize().ok().filter(|real| real.starts_with(disk) && real.is_file())
+            dunce::canonicalize(disk.join(path)).ok().filter(|real| real.starts_with(disk) && real.is_file())
         });
         match on_disk {
             Some(file) => {
