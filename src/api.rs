@@ -5,9 +5,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::git::{Repository, Revisions};
+use crate::git::{Repository, Revisions, name_of};
 use crate::impact::Reason;
-use crate::label;
 use crate::problem::{Context, Problem, Result};
 use crate::schedule::{Limits, Pick};
 use crate::selector::{Filter, Options, Project, Request};
@@ -111,7 +110,7 @@ impl Selector {
         let Request::Files(paths) = &self.request else { return Ok(self.request.clone()) };
         let spelt = paths.iter().map(|path| {
             let outside = || Problem::new(format!("{path} is not a path from the repository's root"));
-            label::normalize("", &path.replace(std::path::MAIN_SEPARATOR, "/")).ok_or_else(outside)
+            name_of(Path::new(path)).ok_or_else(outside)
         });
         spelt.collect::<Result<_>>().map(Request::Files)
     }

@@ -110,6 +110,19 @@ impl Tree {
         self.objects.listing(folder)
     }
 
+    /// The path that is in the tree and differs from this one at most in letter case, as macOS and Windows find it.
+    pub fn respelt(&self, path: &str) -> Result<Option<String>> {
+        let mut found = String::new();
+        for name in path.split('/') {
+            let folder = self.resolve(&found)?.filter(|(_, entry)| entry.kind == Kind::Folder);
+            let listing = folder.map(|(_, entry)| self.objects.kept_listing(entry.id)).transpose()?.unwrap_or_default();
+            let alike = || listing.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
+            let Some(entry) = listing.find(name).or_else(alike) else { return Ok(None) };
+            found = label::join(&found, &entry.name);
+        }
+        Ok(Some(found))
+    }
+
     /// What `path` leads to through links and submodules, and its real path. Nothing outside the tree is reached.
     pub fn resolve(&self, path: &str) -> Result<Option<(String, Entry)>> {
         let mut pending: Vec<EcoString> = path.rsplit('/').map(EcoString::from).collect();

@@ -44,8 +44,13 @@ impl Change {
     /// As if these paths had changed. Also returns a tree to compare `head` with, which has those that are absent,
     /// and lacks the BUILD files, since a new one takes files from the package around it.
     pub fn named(paths: Vec<String>, head: &Tree) -> Result<(Change, Tree)> {
-        // A path through a link, or into a submodule that is not there, changes what it leads to.
-        let real: Vec<_> = paths.iter().map(|path| head.resolve(path)).collect::<Result<_>>()?;
+        // A path through a link, or into a submodule that is not there, changes what it leads to. One that exists only
+        // in another letter case may have been renamed, or just be typed so.
+        let resolve = |path: &String| match head.resolve(path)? {
+            None => head.respelt(path)?.map_or(Ok(None), |path| head.resolve(&path)),
+            found => Ok(found),
+        };
+        let real: Vec<_> = paths.iter().map(resolve).collect::<Result<_>>()?;
         let paths = paths.into_iter().chain(real.into_iter().flatten().map(|(real, _)| real));
         let mut change = Change { paths: paths.sorted().dedup().collect(), is_named: true, ..Change::default() };
         let mut edits = std::collections::BTreeMap::new();

@@ -19,6 +19,13 @@ fn a_list_of_files() {
 }
 
 #[test]
+fn a_file_in_another_letter_case() {
+    let repo = Repo::with("");
+    assert_eq!(repo.labels("--files Net/HTTP.cc"), repo.labels("--files net/http.cc"));
+    assert_eq!(repo.labels("--files APP/fixtures"), ["//app:smoke"]);
+}
+
+#[test]
 fn settings() {
     let repo = Repo::with("");
     for settings in saved("[[triggers]]\npaths = ['é/**']\ntargets = ['//app:smoke']\n") {
