@@ -1,5 +1,8 @@
 //! Turns the value of an attribute into edges and a hash.
 
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::builtins::{AttrKind, Label};
 use super::draft::{Draft, Slot};
 use super::layout::{Place, is_pseudo, parse};
@@ -20,6 +23,10 @@ pub struct Reader<'r> {
     pub unknown: Option<Facts>,
     /// Values elsewhere whose plain labels are dependencies, such as an unknown that may be a select on them.
     elsewhere: Facts,
+    /// The hash of each label in the attribute that is being read, and the number of its entry in a select or dict.
+    listed: Vec<(u64, usize)>,
+    /// Zero outside such an entry.
+    entry: usize,
 }
 
 impl<'r> Reader<'r> {
@@ -33,6 +40,8 @@ impl<'r> Reader<'r> {
             outputs: Vec::new(),
             unknown: None,
             elsewhere: Facts::default(),
+            listed: Vec::new(),
+            entry: 0,
         }
     }
 
@@ -80,9 +89,20 @@ impl<'r> Reader<'r> {
 
     fn read_pairs(&mut self, kinds: [AttrKind; 2], pairs: &[(Value, Value)]) -> Result<()> {
         self.digest.add(!pairs.len());
-        budget::nested(|| {
-            pairs.iter().try_for_each(|(key, value)| self.read(kinds[0], key).and_then(|()| self.read(kinds[1], value)))
-        })
+        let outer = self.entry;
+        for (key, value) in pairs {
+            self.entry = self.listed.len() + 1;
+            budget::nested(|| self.read(kinds[0], key).and_then(|()| self.read(kinds[1], value)))?;
+        }
+        self.entry = outer;
+        Ok(())
+    }
+
+    /// Ends an attribute. Only different entries may hold the same label.
+    pub fn refuse_repeated_labels(&mut self) {
+        self.listed.sort_unstable();
+        let repeated = self.listed.drain(..).tuple_windows().filter(|(one, next)| one == next);
+        repeated.for_each(|((label, _), _)| self.draft.refuse(label));
     }
 
     fn read_text(&mut self, kind: AttrKind, text: &str) -> Result<()> {
@@ -116,6 +136,7 @@ impl<'r> Reader<'r> {
     fn read_label(&mut self, kind: AttrKind, label: &str) {
         let label = label.strip_prefix(self.draft.name.as_str()).unwrap_or(label);
         self.digest.add(label);
+        self.listed.extend((kind == AttrKind::Label).then(|| (xxh3_64(label.as_bytes()), self.entry)));
         if kind == AttrKind::Output {
             self.outputs.push(label.into());
         } else if let Some(repository) = self.place.layout.external(label) {
@@ -152,11 +173,11 @@ impl<'r> Reader<'r> {
             self.draft.depend_on_labels(self.slot, &self.elsewhere, self.place);
         }
         for name in std::mem::take(&mut self.outputs) {
-            let output = self.draft.slot(&name);
-            if output != self.slot
-                && self.draft.node(&name).is_none_or(|node| node.kind == Kind::Generated)
-                && !name.contains(':')
-            {
+            let (output, old) = (self.draft.slot(&name), self.draft.node(&name));
+            if old.is_some() {
+                self.draft.refuse(&name);
+            }
+            if output != self.slot && old.is_none_or(|node| node.kind == Kind::Generated) && !name.contains(':') {
                 self.draft.declare(output, Kind::Generated, "", 0);
                 self.draft.link(output, self.slot);
             }

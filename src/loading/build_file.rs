@@ -189,12 +189,10 @@ impl Build {
     fn finish(mut self, failure: Option<Error>, behind: &Behind, is_listed: bool) -> Package {
         self.fill_suites();
         self.draft.settle_guesses(|name| self.files.is_file(name));
-        let crosses_boundary = self.crosses_boundary();
-        self.add_sources();
-        // Bazel then fails every target of the package.
-        if crosses_boundary {
-            self.draft.mix_in(Digest::of("a label crosses into a subpackage"));
+        if self.crosses_boundary() {
+            self.draft.refuse("a label crosses into a subpackage");
         }
+        self.add_sources();
         let why = self.unsure_calls.first().map(|(why, _)| why.clone()).or(self.why_hidden.take());
         let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, failure: None }));
         if note.is_some() {

@@ -1,5 +1,6 @@
 //! A package while its nodes and edges are being added.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -22,6 +23,8 @@ pub struct Draft {
     /// Bare names that are dependencies only if the package turns out to have them.
     guesses: Vec<(Slot, Name)>,
     pub toolchains: Vec<(Slot, String)>,
+    /// A hash of the mistakes for which Bazel refuses the package.
+    mistakes: u64,
 }
 
 impl Draft {
@@ -179,7 +182,14 @@ impl Draft {
         self.slots.values_mut().flatten().for_each(|node| node.digest ^= digest);
     }
 
+    /// Notes a mistake that fails every target of the package, so that all of them change when it comes or goes.
+    /// It is no error, since a ruleset's macro may mend what it is given.
+    pub fn refuse(&mut self, mistake: impl Hash) {
+        self.mistakes = self.mistakes.wrapping_add(Digest::of(mistake));
+    }
+
     pub fn finish(mut self) -> Package {
+        self.mix_in(self.mistakes);
         let mut order: Vec<Slot> = (0..self.slots.len() as Slot).collect();
         let entry = |slot: Slot| self.slots.get_index(slot as usize).expect("slots are never removed");
         order.sort_unstable_by_key(|slot| (entry(*slot).1.is_none(), entry(*slot).0));

@@ -10,6 +10,7 @@ mod layout;
 mod loader;
 mod models;
 mod package;
+mod refusals;
 mod survey;
 mod targets;
 mod texts;

@@ -6,6 +6,7 @@ use super::attributes::Reader;
 use super::build_file::{Build, origin};
 use super::builtins::{AttrKind, Label, RuleClass, existing};
 use super::layout::{Place, target_name};
+use super::refusals::wrong_attributes;
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
 use crate::starlark::{Args, Facts, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
@@ -43,6 +44,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         Err(facts) => build.draft.slot(&format!("<{} {:04x}>", class.name(), facts.digest as u16)),
     };
 
+    wrong_attributes(class, &args).for_each(|attribute| build.draft.refuse((name.as_ref().ok(), attribute)));
     let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
     let mut digest = read_attributes(&mut reader, class, &args)?;
     outputs.iter().try_for_each(|output| reader.read(AttrKind::Output, output))?;
@@ -123,6 +125,7 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
         if !(value.is_none() || is_empty && class.starts_empty(name)) {
             reader.digest.write(name.as_bytes());
             reader.read(kind, value)?;
+            reader.refuse_repeated_labels();
             if read_by_transitions.contains(name) {
                 reader.read_labels_in_text(value)?;
             }

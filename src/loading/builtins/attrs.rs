@@ -29,6 +29,7 @@ pub struct Attr {
     pub default: Value,
     /// What the attribute holds with no default.
     pub empty: fn() -> Value,
+    pub is_container: bool,
     /// The call that made it.
     pub args: Args,
 }
@@ -136,7 +137,7 @@ impl AttrKind {
 
 impl Attr {
     pub fn plain(kind: AttrKind, default: Value) -> Attr {
-        Attr { kind, default, empty: NOTHING, args: Args::default() }
+        Attr { kind, default, empty: NOTHING, is_container: false, args: Args::default() }
     }
 
     fn define(thread: &mut Thread, args: &Args, kind: AttrKind, empty: fn() -> Value) -> Result<Value> {
@@ -149,7 +150,8 @@ impl Attr {
                 default = Label::anchored(facts, &place)?.into_value(default.type_name());
             }
         }
-        Ok(Value::object(Attr { kind, default, empty, args: args.clone() }))
+        let is_container = matches!(empty(), Value::List(_) | Value::Dict(_));
+        Ok(Value::object(Attr { kind, default, empty, is_container, args: args.clone() }))
     }
 
     /// The value that the attribute has when it is not set.

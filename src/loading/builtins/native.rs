@@ -136,7 +136,9 @@ fn exports_files(build: &mut Build, args: &Args) -> Result<Value> {
     for name in facts.texts() {
         let Ok(name) = parse(&name).map(|written| written.name) else { continue };
         let exists = build.files.is_file(name) || build.files.is_folder(name);
-        if exists && build.draft.node(name).is_none_or(|node| node.kind == Kind::Source) {
+        if build.draft.node(name).is_some_and(|node| node.kind != Kind::Source) {
+            build.draft.refuse(name);
+        } else if exists {
             let slot = build.draft.slot(name);
             let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
             reader.read(AttrKind::Condition, visibility.unwrap_or(&Value::None))?;

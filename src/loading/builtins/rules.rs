@@ -17,6 +17,8 @@ use crate::starlark::{Args, Builtin, Digest, Facts, Given, Name, Object, Result,
 pub struct RuleClass {
     pub source: Definition,
     pub attrs: IndexMap<Name, Attr, RandomState>,
+    /// Whether the rule has no others, apart from the common ones.
+    pub lists_all_attrs: bool,
     /// Nothing where that is unknown.
     pub is_test: Option<bool>,
     /// Nodes that a model adds to what `source` needs.
@@ -24,6 +26,7 @@ pub struct RuleClass {
     parent: Option<Value>,
     /// The attributes whose default is a dependency.
     label_defaults: Vec<usize>,
+    mandatory: Vec<Name>,
     /// Worked out at the first call, when the file that defines the rule is complete.
     needs: OnceLock<Result<Needs>>,
 }
@@ -61,14 +64,17 @@ fn define(thread: &Thread, args: &Args) -> Result<RuleClass> {
     let parent = args.get("parent").given().map(Value::known).transpose()?;
     let inherited = parent.and_then(Value::downcast::<RuleClass>);
     let mut attrs = inherited.map(|parent| parent.attrs.clone()).unwrap_or_default();
+    let own = args.get("attrs").given().map_or(Ok(Vec::new()), Value::entries).ok();
+    let lists_all_attrs = inherited.is_none_or(|parent| parent.lists_all_attrs)
+        && own.as_ref().is_some_and(|own| own.iter().all(|(_, attr)| attr.downcast::<Attr>().is_some()));
     // An attribute that is unknown is guessed, and its default is among the rule's needs.
-    for (name, attr) in args.get("attrs").and_then(|attrs| attrs.entries().ok()).unwrap_or_default() {
+    for (name, attr) in own.unwrap_or_default() {
         attrs.extend(attr.downcast::<Attr>().map(|attr| Ok((name.text()?.into(), attr.clone()))).transpose()?);
     }
     let flags = ["test", "analysis_test"].map(|name| args.get(name).flag().ok());
     let is_test =
         inherited.map_or(flags[0].zip(flags[1]).map(|(test, analysis)| test || analysis), |parent| parent.is_test);
-    Ok(RuleClass { parent: parent.cloned(), ..RuleClass::new(source, attrs, is_test, None) })
+    Ok(RuleClass { parent: parent.cloned(), lists_all_attrs, ..RuleClass::new(source, attrs, is_test, None) })
 }
 
 impl RuleClass {
@@ -80,7 +86,14 @@ impl RuleClass {
     ) -> Self {
         let is_dependency = |attr: &Attr| attr.kind != AttrKind::Text && !attr.default.is_none();
         let label_defaults = (0..attrs.len()).filter(|index| is_dependency(&attrs[*index])).collect();
-        Self { source, attrs, is_test, model, parent: None, label_defaults, needs: OnceLock::new() }
+        let is_mandatory = |attr: &Attr| attr.args.get("mandatory").flag().unwrap_or(false);
+        let mandatory = attrs.iter().filter(|(_, attr)| is_mandatory(attr)).map(|(name, _)| name.clone()).collect();
+        let needs = OnceLock::new();
+        Self { source, attrs, lists_all_attrs: false, is_test, model, parent: None, label_defaults, mandatory, needs }
+    }
+
+    pub fn mandatory(&self) -> impl Iterator<Item = &Name> {
+        self.mandatory.iter()
     }
 
     pub fn name(&self) -> &str {
