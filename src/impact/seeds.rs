@@ -120,7 +120,8 @@ impl<'s> Seeds<'s> {
     }
 
     fn add_watches(&mut self, path: &str, cause: Cause, is_folder: bool) {
-        for (pattern, hub) in &self.head.setup.watches {
+        let setup = &self.head.setup;
+        for (pattern, hub) in setup.watches.iter().chain(setup.loose_watches.iter().filter(|_| !is_folder)) {
             let glob = Glob::new(pattern).with_dotfiles();
             if glob.matches(path) || is_folder && glob.may_enter(path) {
                 self.add_label(hub, 0, Reason::Source, cause);

@@ -111,13 +111,9 @@ impl<'r> Reader<'r> {
             (AttrKind::Guess, written) if written.is_none() || !label::looks_like_label(text) => {
                 self.digest.add(text);
                 // A flag, as in `platform(flags = ["--//a:setting=//b:value"])`.
-                let words = text
-                    .strip_prefix("--")
-                    .filter(|flag| flag.starts_with("//"))
-                    .into_iter()
-                    .flat_map(|flag| flag.split('='));
+                let words = text.strip_prefix("--").into_iter().flat_map(|flag| flag.split(['=', ',']));
                 words
-                    .filter(|word| word.starts_with("//"))
+                    .filter(|word| word.starts_with(['/', '@']) && label::looks_like_label(word) && *word != "//...")
                     .for_each(|word| self.draft.depend_on_text(self.slot, word, self.place));
                 written.into_iter().for_each(|written| self.draft.guess(self.slot, written.name));
                 return Ok(());

@@ -102,6 +102,11 @@ impl Hubs {
         self.setup.watches.push((pattern, hub.to_owned()));
     }
 
+    /// Watches the files in any folder whose path ends like this.
+    pub fn watch_anywhere(&mut self, hub: &str, end: &str) {
+        self.setup.loose_watches.push((self.in_root(&format!("**/{end}")), hub.to_owned()));
+    }
+
     /// Only the files count, since what they compute is hashed by value.
     pub fn runs(&mut self, hub: &str, behind: &Behind) {
         behind.inputs.iter().for_each(|input| self.defined_in(hub, &input.path));
@@ -127,7 +132,7 @@ impl Hubs {
     }
 
     pub fn finish(mut self) -> Workspace {
-        for list in [&mut self.setup.sources, &mut self.setup.watches] {
+        for list in [&mut self.setup.sources, &mut self.setup.watches, &mut self.setup.loose_watches] {
             list.sort_unstable();
             list.dedup();
         }

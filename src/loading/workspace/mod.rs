@@ -48,6 +48,8 @@ pub struct Setup {
     pub sources: Vec<(String, String)>,
     /// Path patterns that reach a hub by any change, as pattern and hub.
     pub watches: Vec<(String, String)>,
+    /// The same for files that could be anywhere, and so do not make every link and submodule count.
+    pub loose_watches: Vec<(String, String)>,
 }
 
 impl Workspace {

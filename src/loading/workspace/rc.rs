@@ -177,13 +177,15 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
     flags.files.iter().for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
     // Bazel and its launchers read these without being told to.
     hubs.watch(hubs::SETTINGS, hubs.in_root("tools/bazel"));
+    hubs.watch_anywhere(hubs::SETTINGS, "PROJECT.scl");
     let mappings = flags.all().filter(|(_, name, _)| *name == "platform_mappings").map(|(.., path)| path);
     mappings.chain(["platform_mappings"]).for_each(|path| add_mappings(hubs, path, &place));
     for (command, name, value) in
         flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
     {
         let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
-        let is_configured_override = name.starts_with("override_") && command.contains(':');
+        let is_configured_override =
+            (name.starts_with("override_") || name == "inject_repository") && command.contains(':');
         // Bazel's own flags that match labels depend on none.
         let is_filter = !label::looks_like_label(name) && (name.contains("filter") || name.contains("per_file"));
         for word in value.split([' ', ',', '=']).chain([name]) {
@@ -194,7 +196,7 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             } else if !is_filter && is_label_from_root(hubs, name, word) {
                 hubs.name(hubs::SETTINGS, &format!("//{word}"), &place);
             } else if let Some(path) =
-                in_workspace(root, word).filter(|path| path != root && !path.contains(['*', '?']))
+                in_workspace(root, without_shell_folder(word)).filter(|path| path != root && !path.contains(['*', '?']))
             {
                 let is_folder = matches!(name, "vendor_dir" | "registry") && word != name
                     || is_configured_override && word.contains('/');
@@ -202,6 +204,11 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             }
         }
     }
+}
+
+/// A shell runs the status command, which may start with `$PWD/`, `$(pwd)/` or the like.
+fn without_shell_folder(word: &str) -> &str {
+    word.split_once('/').filter(|(folder, _)| folder.contains(['$', ')', '`'])).map_or(word, |(_, path)| path)
 }
 
 /// Whether a word is a label without its `//`, as in `--platforms=tools:linux`.
