@@ -42,8 +42,11 @@ impl Hubs {
         let patches = call.args.get("patches").and_then(|patches| patches.items().ok()).unwrap_or_default();
         let build_file = call.args.get("build_file").map(|file| (file, Format::Build));
         for (file, format) in patches.iter().map(|patch| (patch, Format::Text)).chain(build_file) {
-            if let Some(path) = Label::resolve(file, place).ok().and_then(|label| place.layout.path_of(&label)) {
+            if let Ok(label) = Label::resolve(file, place)
+                && let Some(path) = place.layout.path_of(&label)
+            {
                 self.file_as(hub, &path, format);
+                self.needs_package(hub, &label);
             }
         }
     }

@@ -104,7 +104,8 @@ impl Hubs {
                     self.code(self.user.clone().as_deref().unwrap_or(hub), &behind, plain);
                 }
             }
-            Some(path) if self.file(hub, &path) || ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
+            Some(path) if self.file(hub, &path) => self.needs_package(hub, label),
+            Some(path) if ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
             Some(path) => {
                 let (_, package, name) = label::split(label);
                 // `//a/b` is the target `b`, and hardly ever the folder `a/b/b`.
@@ -115,6 +116,14 @@ impl Hubs {
                 self.draft.depend_on_text(slot, &Label::unambiguous(label), &Place::of(&layout, label));
             }
             None => self.uses(hub, &layout.node(label)),
+        }
+    }
+
+    /// Bazel finds a file by its label only in a package, so the BUILD file counts once it is gone.
+    pub(super) fn needs_package(&mut self, hub: &str, label: &str) {
+        let folder = self.loader.layout.path_of(label::package_of(label));
+        if let Some(folder) = folder.filter(|folder| !self.is_package(folder)) {
+            label::BUILD_FILES.iter().for_each(|name| self.watch(hub, label::join(&folder, name)));
         }
     }
 

@@ -101,7 +101,10 @@ impl Reader<'_> {
                 self.hubs.mix(hubs::MODULES, facts.digest);
                 self.hubs.hub(&hubs::repository(place.layout.repository_of(&call.text("name").unwrap_or_default())));
             }
-            "include" | "ignore_directories" => {}
+            "include" => {
+                self.hubs.needs_package(hubs::MODULES, &place.resolve(&call.args.bind(["label"], [])?.0[0].text()?)?)
+            }
+            "ignore_directories" => {}
             "repo" => self.hubs.take_in(hubs::SETTINGS, &facts, place),
             "bind" => self.hubs.take_in(hubs::WORKSPACE_REPOSITORIES, &facts, place),
             "register_toolchains" => {
