@@ -133,7 +133,9 @@ impl Hubs {
         for (program, place) in behind.programs() {
             let source = &program.source.text;
             let is_constant = |start: &u8| *start == b'_' || start.is_ascii_uppercase();
-            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
+            // A rule's toolchain types and defaults are labels of its own file too, and may be constants.
+            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant))
+                || ["= rule(", "= aspect("].iter().any(|call| source.contains_str(call));
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
                 let is_whole_label = literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text);
@@ -147,8 +149,11 @@ impl Hubs {
         }
     }
 
-    /// Finds the labels that name a repository, which are the only way out of an external one.
+    /// Finds the labels that name a repository or a `bind`, which are the only ways out of an external repository.
     pub(super) fn scan(&mut self, hub: &str, text: &[u8]) {
+        if text.contains_str("//external:") {
+            self.uses(hub, hubs::WORKSPACE_REPOSITORIES);
+        }
         let signs = memchr::memchr_iter(b'@', text);
         for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
             let place = Place::of(&self.loader.layout, "//:");

@@ -39,7 +39,9 @@ impl Hubs {
         let roaming = Roaming { from_root: from_labels || is_local || uses(&["workspace_root"]), from_labels };
         for (program, place) in behind.programs() {
             for literal in &program.literals {
-                self.roam(hub, roaming, &literal.text.to_str_lossy(), literal.is_label, place);
+                let text = literal.text.to_str_lossy();
+                self.roam(hub, roaming, &text, literal.is_label, place);
+                end_of_path(&text).into_iter().for_each(|end| self.watch_anywhere(hub, &end));
             }
         }
         let facts = digest.into_facts();
@@ -75,4 +77,20 @@ impl Hubs {
 fn path_from_root(text: &str) -> Option<String> {
     let path = text.trim_start_matches("%s").trim_start_matches("{}").trim_start_matches('/');
     label::normalize("", path).filter(|path| !path.is_empty() && !path.contains(char::is_whitespace))
+}
+
+/// How the path ends that a string such as `"%s/zlib:fix.patch"` may name, once its start is computed.
+fn end_of_path(text: &str) -> Option<String> {
+    if text.starts_with('@') || text.contains("//") || text.contains(|it: char| it.is_whitespace() || "*?".contains(it))
+    {
+        return None;
+    }
+    let end = text.rsplit("%s").next()?.rsplit('}').next()?;
+    let names_file = end.split_once(':').is_some_and(|(_, name)| name.contains('.') && !label::is_build_file(name));
+    let is_input = [".patch", ".diff", ".BUILD"].iter().any(|kind| text.ends_with(kind) && text != *kind);
+    let path = end.replace(':', "/");
+    (is_input || names_file && !text.starts_with(':')).then(|| match path.strip_prefix('/') {
+        Some(path) => path.to_owned(),
+        None => format!("{}{path}", if end == text { "" } else { "*" }),
+    })
 }
