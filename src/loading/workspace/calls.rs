@@ -47,6 +47,8 @@ pub struct Proxy {
     pub file: String,
     pub name: Name,
     pub tag: Option<Name>,
+    /// Those of `dev_dependency` and `isolate` that are on.
+    switches: [bool; 2],
 }
 
 impl Recording {
@@ -148,7 +150,8 @@ impl Object for Recorder {
         };
         let [file, name] =
             [0, 1].map(|position| args.argument(position, names[position]).unwrap_or(&Value::None).text());
-        Ok(Value::object(Proxy { file: file?.into(), name: name?.into(), tag: None }))
+        let switches = [args.get("dev_dependency").flag()?, args.get("isolate").flag()?];
+        Ok(Value::object(Proxy { file: file?.into(), name: name?.into(), tag: None, switches }))
     }
 }
 
@@ -158,7 +161,7 @@ impl Object for Proxy {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.add((&self.file, &self.name, &self.tag));
+        digest.add((&self.file, &self.name, &self.tag, self.switches));
         Ok(())
     }
 
