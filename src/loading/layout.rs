@@ -72,6 +72,17 @@ impl Layout {
         Some(label::join(&label::join(&self.site(repository)?.folder, package), name))
     }
 
+    /// Whether a folder of a repository is no package, whatever it holds.
+    pub fn hides_package(&self, repository: &str, path: &str) -> bool {
+        let Some((site, folder)) =
+            self.site(repository).and_then(|site| Some((site, label::below(&site.folder, path)?)))
+        else {
+            return false;
+        };
+        label::ancestors(folder).any(|folder| !folder.is_empty() && site.ignores(folder))
+            || self.deleted_packages.contains(&label::canonical(repository, folder, ""))
+    }
+
     pub fn generated_text(&self, label: &str) -> Option<&str> {
         let (repository, package, name) = label::split(label);
         let in_root =

@@ -147,12 +147,14 @@ impl Loader {
     fn read_bzl(&self, label: &str, path: String) -> Bzl {
         let (entry, input) = self.probe(&path);
         // The folders from the file's own up to its label's. Only the last may be a package, and it must be one.
-        let folders = label::ancestors(&path).skip(1).take(label::split(label).2.split('/').count());
-        let folders = folders.filter(|_| entry.is_some());
+        let (repository, _, name) = label::split(label);
+        let folders = label::ancestors(&path).skip(1).take(name.split('/').count()).filter(|_| entry.is_some());
         let mut inputs: Vec<Input> =
             folders.map(|folder| self.probe(&label::join(folder, Input::ANY_BUILD_FILE)).1).collect();
-        let is_in_package =
-            inputs.iter().position(|folder| folder.fingerprint != 0).map(|at| at + 1) == Some(inputs.len());
+        let is_package = |input: &Input| {
+            input.fingerprint != 0 && !self.layout.hides_package(repository, label::parent(&input.path))
+        };
+        let is_in_package = inputs.iter().position(is_package).map(|at| at + 1) == Some(inputs.len());
         inputs.insert(0, input);
         let refusal = |why: String| Some(Err(Error::new(ErrorKind::Load, format!("cannot load {label}: {why}"))));
         let program = match entry {
