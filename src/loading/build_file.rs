@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -132,7 +133,7 @@ impl Build {
             Ok(())
         });
         let Thread { unknown_calls, assumptions, .. } = thread;
-        self.draft.mix_in(assumptions);
+        self.draft.mix_in(assumptions.wrapping_add(behind.assumptions()));
         for call in unknown_calls {
             self.unsure_calls.push((
                 format!("{} calls {}, which has no model", call.place.as_deref().unwrap_or("it"), origin(&call.callee)),
@@ -188,7 +189,15 @@ impl Build {
 
     fn finish(mut self, failure: Option<Error>, behind: &Behind, is_listed: bool) -> Package {
         self.fill_suites();
-        self.draft.settle_guesses(|name| self.files.is_file(name));
+        // An unknown macro names its targets and outputs after what it is given.
+        let given: HashSet<Name> = self.unsure_facts().iter().flat_map(Facts::texts).collect();
+        let may_be_declared = |name: &str| {
+            let ends = name.match_indices(['_', '.', '-']).map(|(at, _)| at).chain([name.len()]);
+            !given.is_empty()
+                && !self.files.is_folder(name)
+                && ends.filter(|end| *end > 0).any(|end| given.contains(&name[..end]))
+        };
+        self.draft.settle_guesses(|name| self.files.is_file(name), may_be_declared);
         if self.crosses_boundary() {
             self.draft.refuse("a label crosses into a subpackage");
         }

@@ -165,10 +165,13 @@ impl Draft {
         }
     }
 
-    /// Turns guesses into edges where `exists` or a node confirms them. That is part of the definition.
-    pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool) {
+    /// Turns guesses into edges where `exists` or a node confirms them, or for a rule `may_exist`. That is part of
+    /// the definition.
+    pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool, may_exist: impl Fn(&str) -> bool) {
         for (slot, name) in std::mem::take(&mut self.guesses) {
-            if (self.node(&name).is_some() || exists(&name)) && self.slot(&name) != slot {
+            let is_rule = self.slots[slot as usize].is_some_and(|node| node.kind.is_rule());
+            if (self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name)) && self.slot(&name) != slot
+            {
                 self.depend(slot, &name);
                 self.slots[slot as usize]
                     .iter_mut()

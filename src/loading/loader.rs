@@ -290,6 +290,12 @@ impl Behind {
         Digest::of(digests)
     }
 
+    /// A hash of the unknown conditions under which any of the files that have run fails to load.
+    pub fn assumptions(&self) -> u64 {
+        let modules = self.files.iter().filter_map(|bzl| bzl.module.get()?.as_ref().ok());
+        modules.filter_map(|(module, _)| module.assumptions.get()).fold(0, |sum, one| sum.wrapping_add(*one))
+    }
+
     pub fn programs(&self) -> impl Iterator<Item = (&Program, &Arc<Place>)> {
         self.files.iter().filter_map(|bzl| Some((bzl.program.as_ref()?.as_ref().ok()?, &bzl.place)))
     }

@@ -34,6 +34,8 @@ pub struct Module {
     loaded: usize,
     globals: Box<[OnceLock<Value>]>,
     context: Arc<dyn Any + Send + Sync>,
+    /// [`Thread::assumptions`], once the file has run.
+    pub assumptions: OnceLock<u64>,
 }
 
 impl Module {
@@ -97,6 +99,7 @@ impl<'h> Thread<'h> {
             loaded: loaded.len().min(program.globals.len()),
             globals: program.globals.iter().map(|_| OnceLock::new()).collect(),
             context,
+            assumptions: OnceLock::new(),
         });
         self.stack = vec![(module.clone(), 0)];
         let mut frame = Frame::new(module, program.locals);
@@ -109,6 +112,7 @@ impl<'h> Thread<'h> {
             }
             self.statement(&mut frame, statement)?;
         }
+        frame.module.assumptions.get_or_init(|| self.assumptions);
         Ok(frame.module)
     }
 
