@@ -162,8 +162,8 @@ impl<'r> Reader<'r> {
             self.draft.depend_on_mentions(self.slot, facts, self.place);
             if facts.open {
                 self.draft.depend(self.slot, &hubs::area(&self.draft.name));
-                self.builds_externals = true;
             }
+            self.builds_externals |= self.place.may_build_externals(facts);
         }
         if self.elsewhere.mention_count() > 0 {
             self.draft.depend_on_labels(self.slot, &self.elsewhere, self.place);

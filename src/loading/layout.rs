@@ -8,7 +8,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 use super::hubs;
 use crate::label::{self, Written};
 use crate::pattern::Glob;
-use crate::starlark::{Error, Name, Result};
+use crate::starlark::{Error, Facts, Name, Result};
 
 /// All that packages depend on outside their own files. When it changes, none can be reused.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Archive, Serialize, Deserialize)]
@@ -165,6 +165,12 @@ impl Place {
 
     pub fn resolve(&self, text: &str) -> Result<String> {
         Ok(self.canonical(parse(text)?))
+    }
+
+    /// Whether a value may name a target of an external repository, which any toolchain may build.
+    pub fn may_build_externals(&self, facts: &Facts) -> bool {
+        let mut labels = facts.texts().filter(|text| text.starts_with('@')).filter_map(|text| self.resolve(&text).ok());
+        facts.open || labels.any(|label| self.layout.external(&label).is_some_and(|name| name != "platforms"))
     }
 
     /// The node for any label that starts with `text`. Text that is no absolute label stays in this package.

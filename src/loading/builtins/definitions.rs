@@ -137,7 +137,7 @@ impl Definition {
         budget::step(1)?;
         let inner = match value {
             _ if value.as_unknown().is_some() => {
-                return Facts::of("", [value]).map(|facts| self.needs_mentioned(&facts, needs));
+                return Facts::of("", [value]).map(|facts| self.needs_tools(&facts, needs));
             }
             _ if let Some(definition) = value.downcast::<Definition>() => {
                 return budget::nested(|| definition.needs(needs));
@@ -145,7 +145,7 @@ impl Definition {
             _ if let Some(attr) = value.downcast::<Attr>() => {
                 // A rule's own defaults count only where they are not overridden.
                 if self.kind != "rule" && attr.kind != AttrKind::Text {
-                    self.needs_mentioned(&Facts::of("", [&attr.default])?, needs);
+                    self.needs_tools(&Facts::of("", [&attr.default])?, needs);
                 }
                 ["aspects", "cfg"].into_iter().filter_map(|name| attr.args.get(name).cloned()).collect()
             }
@@ -153,6 +153,11 @@ impl Definition {
             _ => value.items().unwrap_or_default(),
         };
         budget::nested(|| inner.iter().try_for_each(|value| self.needs_within(value, needs)))
+    }
+
+    fn needs_tools(&self, facts: &Facts, needs: &mut Vec<String>) {
+        self.needs_mentioned(facts, needs);
+        needs.extend(self.place.may_build_externals(facts).then(|| hubs::EXTERNAL_TARGETS.into()));
     }
 
     fn needs_toolchains(&self, types: &Value, needs: &mut Vec<String>) -> Result<()> {
