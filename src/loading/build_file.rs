@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::builtins;
+use super::builtins::{self, Macro};
 use super::draft::{Draft, Slot};
 use super::files::Files;
 use super::layout::Place;
@@ -32,11 +32,11 @@ pub struct Build {
     /// What `existing_rules` shows, if the package may ask.
     pub existing: Option<IndexMap<Name, Value, RandomState>>,
     /// Symbolic macros that run after all else.
-    pub finalizers: Vec<(Value, Args)>,
+    pub finalizers: Vec<(Arc<Macro>, Args)>,
     /// Whether they have started. `existing_rules` does not show what they declare.
     pub is_finalizing: bool,
-    /// How many symbolic macros are running.
-    pub macro_depth: usize,
+    /// The packages that define the symbolic macros which are running. They decide what a target may see.
+    pub macro_homes: Vec<Name>,
     /// Suites that list no tests, and so hold those of the package.
     pub open_suites: Vec<Slot>,
     /// Hidden rules that may be tests.
@@ -81,7 +81,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         defaults: Defaults::default(),
         existing: None,
         finalizers: Vec::new(),
-        macro_depth: 0,
+        macro_homes: Vec::new(),
         is_finalizing: false,
         open_suites: Vec::new(),
         maybe_tests: Vec::new(),
@@ -126,9 +126,9 @@ impl Build {
         let outcome = thread.run(program, loaded, place).and_then(|_module| {
             Build::of(&mut thread)?.is_finalizing = true;
             while let finalizers @ [_, ..] = &mut std::mem::take(&mut Build::of(&mut thread)?.finalizers)[..] {
-                finalizers.iter_mut().try_for_each(|(function, args)| {
-                    builtins::macros::expand(&mut thread, function, std::mem::take(args))
-                })?;
+                finalizers
+                    .iter_mut()
+                    .try_for_each(|(finalizer, args)| finalizer.expand(&mut thread, std::mem::take(args)))?;
             }
             Ok(())
         });

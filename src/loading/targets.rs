@@ -56,7 +56,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     }
 
     let is_set = |name: &str| args.get(name).is_some_and(|value| !value.is_none());
-    let has_own_visibility = is_set("visibility") || build.macro_depth > 0;
+    let has_own_visibility = is_set("visibility") || !build.macro_homes.is_empty();
     let definition = class.definition()?;
     let defaults = &build.defaults;
     let inherited = [
@@ -71,7 +71,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     ];
     inherited.into_iter().flatten().for_each(|label| build.draft.depend(slot, label));
     let visibility = if has_own_visibility { 0 } else { defaults.visibility };
-    build.digest.add((digest, definition.digest, defaults.digest, visibility));
+    build.digest.add((digest, definition.digest, defaults.digest, visibility, &build.macro_homes));
 
     let tags = tags(class, &args)?;
     let is_suite = class.name() == "test_suite";

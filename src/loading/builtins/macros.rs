@@ -26,7 +26,7 @@ const NOT_CONFIGURABLE: [&str; 14] = [
     "visibility",
 ];
 
-struct Macro {
+pub struct Macro {
     source: Definition,
     implementation: Value,
     attrs: Vec<(Name, Attr)>,
@@ -88,11 +88,11 @@ impl Object for Macro {
         }
         let is_finalizer = self.source.args.get("finalizer").flag()?;
         if is_finalizer && thread.condition().is_none() {
-            Build::of(thread)?.finalizers.push((self.implementation.clone(), args));
+            Build::of(thread)?.finalizers.push((self, args));
         } else {
             // One that runs early misses the rules that follow.
             Build::of(thread)?.omits_helpers |= is_finalizer;
-            expand(thread, &self.implementation, args)?;
+            self.expand(thread, args)?;
         }
         Ok(Value::None)
     }
@@ -117,20 +117,20 @@ impl Macro {
         };
         (kind, !is_fixed && kind != AttrKind::Output)
     }
-}
 
-/// Runs an implementation. Its targets do not get the package's default visibility.
-pub fn expand(thread: &mut Thread, implementation: &Value, args: Args) -> Result<()> {
-    Build::of(thread)?.macro_depth += 1;
-    let result = thread.call(implementation, args);
-    Build::of(thread)?.macro_depth -= 1;
-    result.map(drop)
+    /// Runs the implementation. Its targets do not get the package's default visibility.
+    pub fn expand(&self, thread: &mut Thread, args: Args) -> Result<()> {
+        Build::of(thread)?.macro_homes.push(self.source.place.package.clone());
+        let result = thread.call(&self.implementation, args);
+        Build::of(thread)?.macro_homes.pop();
+        result.map(drop)
+    }
 }
 
 impl Build {
     /// What a macro's `visibility` parameter gets: what was given or else the default, and the calling package.
     fn visibility_of_macro(&self, given: Option<&Value>) -> Result<Value> {
-        let default = self.defaults.visibility_list.as_ref().filter(|_| self.macro_depth == 0);
+        let default = self.defaults.visibility_list.as_ref().filter(|_| self.macro_homes.is_empty());
         let own = Value::strings([format!("//{}:__pkg__", self.place.package)]);
         given.or(default).map_or(Ok(own.clone()), |listed| match listed.items() {
             Ok(items) => Ok(Value::list([items, own.items()?].concat())),

@@ -4,7 +4,7 @@ mod attrs;
 mod definitions;
 pub mod existing;
 mod labels;
-pub mod macros;
+mod macros;
 mod model_functions;
 mod native;
 mod rules;
@@ -12,6 +12,7 @@ mod rules;
 pub use attrs::{Attr, AttrKind};
 pub use definitions::{Definition, LoadVisibility};
 pub use labels::Label;
+pub use macros::Macro;
 pub use rules::RuleClass;
 
 use super::Loader;
