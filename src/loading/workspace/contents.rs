@@ -34,7 +34,11 @@ impl Format {
             _ if name.ends_with("MODULE.bazel") || WORKSPACE_FILES.contains(&name) => Self::Marker,
             _ if name == "BUILD" || name.ends_with(".BUILD") || name.ends_with(".bazel") => Self::Build,
             // A name such as `BUILD_VERSION` is no promise of Starlark, though the content may parse as that.
-            _ if says_build() || [".patch", ".diff", ".tpl", ".tmpl", ".bzl"].iter().any(|end| name.ends_with(end)) => {
+            _ if says_build()
+                || [".patch", ".diff", ".tpl", ".tmpl", ".template", ".in", ".bzl"]
+                    .iter()
+                    .any(|end| name.ends_with(end)) =>
+            {
                 Self::Text
             }
             _ => Self::Opaque,

@@ -108,6 +108,10 @@ impl Hubs {
             Some(path) if ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
             Some(path) => {
                 let (_, package, name) = label::split(label);
+                // The start of a label, as in `"//third_party:BUILD." + name`.
+                if name.ends_with(['.', '-', '_']) && label::file_name(name) != "." {
+                    self.watch(hub, format!("{path}*"));
+                }
                 // `//a/b` is the target `b`, and hardly ever the folder `a/b/b`.
                 if plain == Plain::Main && name != label::file_name(package) {
                     self.folder(hub, &path);
@@ -130,19 +134,24 @@ impl Hubs {
     /// The hub runs this code, and so may read whatever it names.
     pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
         self.runs(hub, behind);
+        let makers: Vec<_> = behind.programs().flat_map(|(program, _)| label_makers(&program.source.text)).collect();
         for (program, place) in behind.programs() {
             let source = &program.source.text;
             let is_constant = |start: &u8| *start == b'_' || start.is_ascii_uppercase();
-            // A rule's toolchain types and defaults are labels of its own file too, and may be constants.
-            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant))
-                || ["= rule(", "= aspect("].iter().any(|call| source.contains_str(call));
+            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
+            // A rule's toolchain type means this repository too, and by convention has such a name.
+            let is_made_label = |text: &str| {
+                computes_labels
+                    || text.ends_with("toolchain_type")
+                    || makers.iter().any(|maker| source.contains_str([maker, &b"(\""[..], text.as_bytes()].concat()))
+            };
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
                 let is_whole_label = literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text);
                 match is_whole_label.then(|| place.resolve(&text)) {
                     Some(Ok(label)) => self.label(hub, &label, plain),
                     _ if literal.is_label || plain == Plain::Main && !is_word(&text) => self.name(hub, &text, place),
-                    _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
+                    _ if label::looks_like_label(&text) && is_made_label(&text) => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
                 }
             }
@@ -155,11 +164,12 @@ impl Hubs {
             self.uses(hub, hubs::WORKSPACE_REPOSITORIES);
         }
         let signs = memchr::memchr_iter(b'@', text);
-        for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
+        for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' ' | b'|' | b',' | b'#')))
+        {
             let place = Place::of(&self.loader.layout, "//:");
             let word = &text[at..];
-            let word = word[..word.find_byteset(b"\"'\\) \t\r\n").unwrap_or(word.len())].to_str_lossy();
-            let is_quoted = at > 0 && text[at - 1] != b' ';
+            let word = word[..word.find_byteset(b"\"'\\)|,# \t\r\n").unwrap_or(word.len())].to_str_lossy();
+            let is_quoted = at > 0 && matches!(text[at - 1], b'"' | b'\'');
             match place.resolve(&word) {
                 _ if !is_quoted && !word.contains("//") => {}
                 Ok(label) if !word.contains(['{', '%']) => {
@@ -176,6 +186,14 @@ impl Hubs {
             }
         }
     }
+}
+
+/// The names of the functions that pass a variable to `Label`, as `clean_dep` does.
+fn label_makers(source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let takes_variable = |rest: &[u8]| rest.first().is_some_and(u8::is_ascii_lowercase);
+    let makers =
+        source.split_str("def ").skip(1).filter(move |code| code.split_str("Label(").skip(1).any(takes_variable));
+    makers.filter_map(|code| code.split_str("(").next())
 }
 
 /// Code is full of these, such as the `BUILD` that it writes. They name no file of the package that the code is in.

@@ -41,7 +41,7 @@ impl Hubs {
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
                 self.roam(hub, roaming, &text, literal.is_label, place);
-                end_of_path(&text).into_iter().for_each(|end| self.watch_anywhere(hub, &end));
+                self.end_of_label(hub, &text);
             }
         }
         let facts = digest.into_facts();
@@ -55,6 +55,23 @@ impl Hubs {
     pub(super) fn roam_from_call(&mut self, hub: &str, roaming: Roaming, call: &Call, place: &Place) -> Result<()> {
         call.facts()?.texts().for_each(|text| self.roam(hub, roaming, &text, label::looks_like_label(&text), place));
         Ok(())
+    }
+
+    /// A string such as `"%s/zlib:fix.patch"` may name a file once its start is computed.
+    fn end_of_label(&mut self, hub: &str, text: &str) {
+        let end = text.rsplit("%s").next().and_then(|rest| rest.rsplit('}').next()).unwrap_or(text);
+        let names_file = end.split_once(':').is_some_and(|(_, name)| name.contains('.') && !label::is_build_file(name));
+        let is_input = [".patch", ".diff", ".BUILD"].iter().any(|kind| text.ends_with(kind) && text != *kind);
+        if !(names_file || is_input) || text.contains(|it: char| it.is_whitespace() || "*?".contains(it)) {
+            return;
+        }
+        let path = end.replace(':', "/");
+        if end.starts_with("//") && end != text {
+            self.file(hub, &self.in_root(path.trim_start_matches('/')));
+        } else if !text.contains("//") {
+            let start = if end == text || path.starts_with('/') { "" } else { "*" };
+            self.watch_anywhere(hub, &[start, path.trim_start_matches('/')].concat());
+        }
     }
 
     fn roam(&mut self, hub: &str, roaming: Roaming, text: &str, is_label: bool, place: &Place) {
@@ -77,20 +94,4 @@ impl Hubs {
 fn path_from_root(text: &str) -> Option<String> {
     let path = text.trim_start_matches("%s").trim_start_matches("{}").trim_start_matches('/');
     label::normalize("", path).filter(|path| !path.is_empty() && !path.contains(char::is_whitespace))
-}
-
-/// How the path ends that a string such as `"%s/zlib:fix.patch"` may name, once its start is computed.
-fn end_of_path(text: &str) -> Option<String> {
-    if text.starts_with('@') || text.contains("//") || text.contains(|it: char| it.is_whitespace() || "*?".contains(it))
-    {
-        return None;
-    }
-    let end = text.rsplit("%s").next()?.rsplit('}').next()?;
-    let names_file = end.split_once(':').is_some_and(|(_, name)| name.contains('.') && !label::is_build_file(name));
-    let is_input = [".patch", ".diff", ".BUILD"].iter().any(|kind| text.ends_with(kind) && text != *kind);
-    let path = end.replace(':', "/");
-    (is_input || names_file && !text.starts_with(':')).then(|| match path.strip_prefix('/') {
-        Some(path) => path.to_owned(),
-        None => format!("{}{path}", if end == text { "" } else { "*" }),
-    })
 }
