@@ -1,5 +1,6 @@
 //! Evaluates one BUILD file.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -12,6 +13,7 @@ use super::draft::{Draft, Slot};
 use super::files::Files;
 use super::layout::Place;
 use super::loader::{Behind, loaded_labels, reads_existing_rules};
+use super::refusals::has_left_bazel;
 use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
 use crate::git::Entry;
 use crate::label;
@@ -92,7 +94,9 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         digest: Digest::default(),
     };
     let prelude = loader.prelude(PRELUDE).filter(|_| build.place.repository.is_empty());
+    let lacks_load = Cell::new(false);
     let predeclared = |name: &str| {
+        lacks_load.set(lacks_load.get() || loader.layout.rules_must_be_loaded && has_left_bazel(name));
         prelude
             .as_ref()
             .and_then(|prelude| prelude.as_ref().ok()?.global(name))
@@ -100,6 +104,9 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
     };
     let source = Source { path: loader.layout.path_of(&label).unwrap_or_default(), text: loader.source(file) };
     let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
+    if lacks_load.get() {
+        build.draft.refuse("a rule is not loaded");
+    }
 
     let mut loads = program.as_ref().map(|program| loaded_labels(program, &build.place)).unwrap_or_default();
     loads.push(PRELUDE.into());

@@ -20,6 +20,8 @@ pub struct Layout {
     pub deleted_packages: Vec<String>,
     /// Whether a glob that matches nothing is an error unless it allows that.
     pub globs_must_match: bool,
+    /// Whether the rules of languages are no longer built in.
+    pub rules_must_be_loaded: bool,
     /// The text of `.bzl` files that the workspace's own repository rules write, by label in the root package.
     pub generated: BTreeMap<String, String>,
     /// The path of the pnpm lock file behind each repository of npm packages.

@@ -9,6 +9,11 @@ const TIMEOUTS: [&str; 4] = ["short", "moderate", "long", "eternal"];
 const OTHER_COMMON: [&str; 5] =
     ["build_setting_default", "exec_group_compatible_with", "help", "scope", "transitive_configs"];
 
+/// Whether a built-in name is that of a rule which Bazel 9 leaves to a ruleset.
+pub fn has_left_bazel(name: &str) -> bool {
+    matches!(name.split_once('_'), Some(("aar" | "android" | "cc" | "java" | "objc" | "proto" | "py" | "sh", _)))
+}
+
 /// The attributes that a call lacks, that its rule lacks, or whose value is of the wrong sort.
 pub fn wrong_attributes<'a>(class: &'a RuleClass, args: &'a Args) -> impl Iterator<Item = &'a Name> {
     let missing = class.mandatory().filter(|name| args.unknown.is_empty() && args.get(name).given().is_none());

@@ -147,6 +147,7 @@ impl Declarations {
         let mut layout = Layout {
             deleted_packages: self.flags.deleted_packages(),
             globs_must_match: self.flags.globs_must_match(),
+            rules_must_be_loaded: self.flags.rules_must_be_loaded(),
             generated: self.generated(),
             ..Layout::default()
         };

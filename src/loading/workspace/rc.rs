@@ -119,12 +119,15 @@ impl Flags {
         })
     }
 
-    /// A switch whose default turned with Bazel 8. Where the release is not named, it is taken to be an earlier one.
+    /// Where the release is not named, it is taken to be an earlier one.
+    fn is_at_least(&self, major: u32) -> bool {
+        let named =
+            |line: &String| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok();
+        self.release.iter().find_map(named).is_some_and(|named| named >= major)
+    }
+
+    /// A switch whose default turned with Bazel 8.
     fn switch(&self, name: &str, from_8: bool) -> bool {
-        let major = self
-            .release
-            .iter()
-            .find_map(|line| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok());
         let set = self.all().filter(|(command, ..)| !command.contains(':')).filter_map(|(_, flag, value)| {
             match flag.strip_suffix(name)? {
                 "" => Some(!matches!(&*value.to_lowercase(), "false" | "f" | "0" | "no" | "n")),
@@ -132,11 +135,15 @@ impl Flags {
                 _ => None,
             }
         });
-        set.last().unwrap_or(major.is_some_and(|major| major >= 8) == from_8)
+        set.last().unwrap_or(self.is_at_least(8) == from_8)
     }
 
     pub fn reads_workspace_file(&self) -> bool {
         self.switch("enable_workspace", false)
+    }
+
+    pub fn rules_must_be_loaded(&self) -> bool {
+        self.is_at_least(9) && self.always("incompatible_autoload_externally").all(str::is_empty)
     }
 
     pub fn globs_must_match(&self) -> bool {
