@@ -107,7 +107,6 @@ impl Reader<'_> {
             "ignore_directories" => {}
             "repo" => self.hubs.take_in(hubs::SETTINGS, &facts, place),
             "bind" => self.hubs.take_in(hubs::WORKSPACE_REPOSITORIES, &facts, place),
-            "register_toolchains" if !place.repository.is_empty() && call.args.get("dev_dependency").flag()? => {}
             "register_toolchains" => {
                 call.condition.iter().for_each(|condition| self.hubs.take_in(hubs::EVERY_TOOLCHAIN, condition, place));
                 patterns(call)?.iter().for_each(|pattern| self.register(pattern, place));
