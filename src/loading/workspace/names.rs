@@ -1,6 +1,8 @@
 //! Follows the strings that a hub is given to the targets and files that they may name.
 
-use bstr::ByteSlice;
+use std::sync::LazyLock;
+
+use bstr::{ByteSlice, Finder};
 
 use super::inputs::Hubs;
 use crate::label::{self, Written};
@@ -13,6 +15,8 @@ use crate::starlark::{Facts, Mention, budget};
 
 /// Repositories are fetched before anything is built, so such a label that names no file is a mistake and no target.
 const ONLY_FILES: [&str; 3] = [".patch", ".diff", ".lock"];
+
+static BIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("//external:"));
 
 /// Whose labels the plain ones in a `.bzl` file are, such as `"//a:b"`.
 #[derive(Clone, Copy, PartialEq)]
@@ -160,7 +164,7 @@ impl Hubs {
 
     /// Finds the labels that name a repository or a `bind`, which are the only ways out of an external repository.
     pub(super) fn scan(&mut self, hub: &str, text: &[u8]) {
-        if text.contains_str("//external:") {
+        if BIND.find(text).is_some() {
             self.uses(hub, hubs::WORKSPACE_REPOSITORIES);
         }
         let signs = memchr::memchr_iter(b'@', text);
@@ -190,10 +194,9 @@ impl Hubs {
 
 /// The names of the functions that pass a variable to `Label`, as `clean_dep` does.
 fn label_makers(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let takes_variable = |rest: &[u8]| rest.first().is_some_and(u8::is_ascii_lowercase);
-    let makers =
-        source.split_str("def ").skip(1).filter(move |code| code.split_str("Label(").skip(1).any(takes_variable));
-    makers.filter_map(|code| code.split_str("(").next())
+    let calls =
+        source.find_iter("Label(").filter(|at| source.get(at + "Label(".len()).is_some_and(u8::is_ascii_lowercase));
+    calls.filter_map(|at| source[..at].rsplit_once_str("def ")?.1.split_str("(").next())
 }
 
 /// Code is full of these, such as the `BUILD` that it writes. They name no file of the package that the code is in.
