@@ -1,5 +1,8 @@
 //! Turns the value of an attribute into edges and a hash.
 
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::builtins::{AttrKind, Label};
 use super::draft::{Draft, Slot};
 use super::layout::{Place, is_pseudo, parse};
@@ -20,6 +23,10 @@ pub struct Reader<'r> {
     pub unknown: Option<Facts>,
     /// Values elsewhere whose plain labels are dependencies, such as an unknown that may be a select on them.
     elsewhere: Facts,
+    /// The hash of each label in the attribute that is being read, and the number of its entry in a select or dict.
+    listed: Vec<(u64, usize)>,
+    /// Zero outside such an entry.
+    entry: usize,
 }
 
 impl<'r> Reader<'r> {
@@ -33,6 +40,8 @@ impl<'r> Reader<'r> {
             outputs: Vec::new(),
             unknown: None,
             elsewhere: Facts::default(),
+            listed: Vec::new(),
+            entry: 0,
         }
     }
 
@@ -80,9 +89,20 @@ impl<'r> Reader<'r> {
 
     fn read_pairs(&mut self, kinds: [AttrKind; 2], pairs: &[(Value, Value)]) -> Result<()> {
         self.digest.add(!pairs.len());
-        budget::nested(|| {
-            pairs.iter().try_for_each(|(key, value)| self.read(kinds[0], key).and_then(|()| self.read(kinds[1], value)))
-        })
+        let outer = self.entry;
+        for (key, value) in pairs {
+            self.entry = self.listed.len() + 1;
+            budget::nested(|| self.read(kinds[0], key).and_then(|()| self.read(kinds[1], value)))?;
+        }
+        self.entry = outer;
+        Ok(())
+    }
+
+    /// Ends an attribute. Only different entries may hold the same label.
+    pub fn refuse_repeated_labels(&mut self) {
+        self.listed.sort_unstable();
+        let repeated = self.listed.drain(..).tuple_windows().filter(|(one, next)| one == next);
+        repeated.for_each(|((label, _), _)| self.draft.refuse(label));
     }
 
     fn read_text(&mut self, kind: AttrKind, text: &str) -> Result<()> {
@@ -91,13 +111,9 @@ impl<'r> Reader<'r> {
             (AttrKind::Guess, written) if written.is_none() || !label::looks_like_label(text) => {
                 self.digest.add(text);
                 // A flag, as in `platform(flags = ["--//a:setting=//b:value"])`.
-                let words = text
-                    .strip_prefix("--")
-                    .filter(|flag| flag.starts_with("//"))
-                    .into_iter()
-                    .flat_map(|flag| flag.split('='));
+                let words = text.strip_prefix("--").into_iter().flat_map(|flag| flag.split(['=', ',']));
                 words
-                    .filter(|word| word.starts_with("//"))
+                    .filter(|word| word.starts_with(['/', '@']) && label::looks_like_label(word) && *word != "//...")
                     .for_each(|word| self.draft.depend_on_text(self.slot, word, self.place));
                 written.into_iter().for_each(|written| self.draft.guess(self.slot, written.name));
                 return Ok(());
@@ -116,6 +132,7 @@ impl<'r> Reader<'r> {
     fn read_label(&mut self, kind: AttrKind, label: &str) {
         let label = label.strip_prefix(self.draft.name.as_str()).unwrap_or(label);
         self.digest.add(label);
+        self.listed.extend((kind == AttrKind::Label).then(|| (xxh3_64(label.as_bytes()), self.entry)));
         if kind == AttrKind::Output {
             self.outputs.push(label.into());
         } else if let Some(repository) = self.place.layout.external(label) {
@@ -145,18 +162,18 @@ impl<'r> Reader<'r> {
             self.draft.depend_on_mentions(self.slot, facts, self.place);
             if facts.open {
                 self.draft.depend(self.slot, &hubs::area(&self.draft.name));
-                self.builds_externals = true;
             }
+            self.builds_externals |= self.place.may_build_externals(facts);
         }
         if self.elsewhere.mention_count() > 0 {
             self.draft.depend_on_labels(self.slot, &self.elsewhere, self.place);
         }
         for name in std::mem::take(&mut self.outputs) {
-            let output = self.draft.slot(&name);
-            if output != self.slot
-                && self.draft.node(&name).is_none_or(|node| node.kind == Kind::Generated)
-                && !name.contains(':')
-            {
+            let (output, old) = (self.draft.slot(&name), self.draft.node(&name));
+            if old.is_some() {
+                self.draft.refuse(&name);
+            }
+            if output != self.slot && old.is_none_or(|node| node.kind == Kind::Generated) && !name.contains(':') {
                 self.draft.declare(output, Kind::Generated, "", 0);
                 self.draft.link(output, self.slot);
             }

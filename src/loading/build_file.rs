@@ -1,16 +1,19 @@
 //! Evaluates one BUILD file.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::builtins;
+use super::builtins::{self, Macro};
 use super::draft::{Draft, Slot};
 use super::files::Files;
 use super::layout::Place;
 use super::loader::{Behind, loaded_labels, reads_existing_rules};
+use super::refusals::has_left_bazel;
 use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
 use crate::git::Entry;
 use crate::label;
@@ -31,11 +34,11 @@ pub struct Build {
     /// What `existing_rules` shows, if the package may ask.
     pub existing: Option<IndexMap<Name, Value, RandomState>>,
     /// Symbolic macros that run after all else.
-    pub finalizers: Vec<(Value, Args)>,
+    pub finalizers: Vec<(Arc<Macro>, Args)>,
     /// Whether they have started. `existing_rules` does not show what they declare.
     pub is_finalizing: bool,
-    /// How many symbolic macros are running.
-    pub macro_depth: usize,
+    /// The packages that define the symbolic macros which are running. They decide what a target may see.
+    pub macro_homes: Vec<Name>,
     /// Suites that list no tests, and so hold those of the package.
     pub open_suites: Vec<Slot>,
     /// Hidden rules that may be tests.
@@ -80,7 +83,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         defaults: Defaults::default(),
         existing: None,
         finalizers: Vec::new(),
-        macro_depth: 0,
+        macro_homes: Vec::new(),
         is_finalizing: false,
         open_suites: Vec::new(),
         maybe_tests: Vec::new(),
@@ -91,7 +94,9 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         digest: Digest::default(),
     };
     let prelude = loader.prelude(PRELUDE).filter(|_| build.place.repository.is_empty());
+    let lacks_load = Cell::new(false);
     let predeclared = |name: &str| {
+        lacks_load.set(lacks_load.get() || loader.layout.rules_must_be_loaded && has_left_bazel(name));
         prelude
             .as_ref()
             .and_then(|prelude| prelude.as_ref().ok()?.global(name))
@@ -99,6 +104,9 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
     };
     let source = Source { path: loader.layout.path_of(&label).unwrap_or_default(), text: loader.source(file) };
     let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
+    if lacks_load.get() {
+        build.draft.refuse("a rule is not loaded");
+    }
 
     let mut loads = program.as_ref().map(|program| loaded_labels(program, &build.place)).unwrap_or_default();
     loads.push(PRELUDE.into());
@@ -125,14 +133,14 @@ impl Build {
         let outcome = thread.run(program, loaded, place).and_then(|_module| {
             Build::of(&mut thread)?.is_finalizing = true;
             while let finalizers @ [_, ..] = &mut std::mem::take(&mut Build::of(&mut thread)?.finalizers)[..] {
-                finalizers.iter_mut().try_for_each(|(function, args)| {
-                    builtins::macros::expand(&mut thread, function, std::mem::take(args))
-                })?;
+                finalizers
+                    .iter_mut()
+                    .try_for_each(|(finalizer, args)| finalizer.expand(&mut thread, std::mem::take(args)))?;
             }
             Ok(())
         });
         let Thread { unknown_calls, assumptions, .. } = thread;
-        self.draft.mix_in(assumptions);
+        self.draft.mix_in(assumptions.wrapping_add(behind.assumptions()));
         for call in unknown_calls {
             self.unsure_calls.push((
                 format!("{} calls {}, which has no model", call.place.as_deref().unwrap_or("it"), origin(&call.callee)),
@@ -188,13 +196,19 @@ impl Build {
 
     fn finish(mut self, failure: Option<Error>, behind: &Behind, is_listed: bool) -> Package {
         self.fill_suites();
-        self.draft.settle_guesses(|name| self.files.is_file(name));
-        let crosses_boundary = self.crosses_boundary();
-        self.add_sources();
-        // Bazel then fails every target of the package.
-        if crosses_boundary {
-            self.draft.mix_in(Digest::of("a label crosses into a subpackage"));
+        // An unknown macro names its targets and outputs after what it is given.
+        let given: HashSet<Name> = self.unsure_facts().iter().flat_map(Facts::texts).collect();
+        let may_be_declared = |name: &str| {
+            let ends = name.match_indices(['_', '.', '-']).map(|(at, _)| at).chain([name.len()]);
+            !given.is_empty()
+                && !self.files.is_folder(name)
+                && ends.filter(|end| *end > 0).any(|end| given.contains(&name[..end]))
+        };
+        self.draft.settle_guesses(|name| self.files.is_file(name), may_be_declared);
+        if self.crosses_boundary() {
+            self.draft.refuse("a label crosses into a subpackage");
         }
+        self.add_sources();
         let why = self.unsure_calls.first().map(|(why, _)| why.clone()).or(self.why_hidden.take());
         let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, failure: None }));
         if note.is_some() {

@@ -1,5 +1,6 @@
 //! A package while its nodes and edges are being added.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -22,6 +23,8 @@ pub struct Draft {
     /// Bare names that are dependencies only if the package turns out to have them.
     guesses: Vec<(Slot, Name)>,
     pub toolchains: Vec<(Slot, String)>,
+    /// A hash of the mistakes for which Bazel refuses the package.
+    mistakes: u64,
 }
 
 impl Draft {
@@ -162,10 +165,13 @@ impl Draft {
         }
     }
 
-    /// Turns guesses into edges where `exists` or a node confirms them. That is part of the definition.
-    pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool) {
+    /// Turns guesses into edges where `exists` or a node confirms them, or for a rule `may_exist`. That is part of
+    /// the definition.
+    pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool, may_exist: impl Fn(&str) -> bool) {
         for (slot, name) in std::mem::take(&mut self.guesses) {
-            if (self.node(&name).is_some() || exists(&name)) && self.slot(&name) != slot {
+            let is_rule = self.slots[slot as usize].is_some_and(|node| node.kind.is_rule());
+            if (self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name)) && self.slot(&name) != slot
+            {
                 self.depend(slot, &name);
                 self.slots[slot as usize]
                     .iter_mut()
@@ -179,7 +185,14 @@ impl Draft {
         self.slots.values_mut().flatten().for_each(|node| node.digest ^= digest);
     }
 
+    /// Notes a mistake that fails every target of the package, so that all of them change when it comes or goes.
+    /// It is no error, since a ruleset's macro may mend what it is given.
+    pub fn refuse(&mut self, mistake: impl Hash) {
+        self.mistakes = self.mistakes.wrapping_add(Digest::of(mistake));
+    }
+
     pub fn finish(mut self) -> Package {
+        self.mix_in(self.mistakes);
         let mut order: Vec<Slot> = (0..self.slots.len() as Slot).collect();
         let entry = |slot: Slot| self.slots.get_index(slot as usize).expect("slots are never removed");
         order.sort_unstable_by_key(|slot| (entry(*slot).1.is_none(), entry(*slot).0));

@@ -8,7 +8,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 use super::hubs;
 use crate::label::{self, Written};
 use crate::pattern::Glob;
-use crate::starlark::{Error, Name, Result};
+use crate::starlark::{Error, Facts, Name, Result};
 
 /// All that packages depend on outside their own files. When it changes, none can be reused.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Archive, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Layout {
     pub deleted_packages: Vec<String>,
     /// Whether a glob that matches nothing is an error unless it allows that.
     pub globs_must_match: bool,
+    /// Whether the rules of languages are no longer built in.
+    pub rules_must_be_loaded: bool,
     /// The text of `.bzl` files that the workspace's own repository rules write, by label in the root package.
     pub generated: BTreeMap<String, String>,
     /// The path of the pnpm lock file behind each repository of npm packages.
@@ -70,6 +72,17 @@ impl Layout {
     pub fn path_of(&self, label: &str) -> Option<String> {
         let (repository, package, name) = label::split(label);
         Some(label::join(&label::join(&self.site(repository)?.folder, package), name))
+    }
+
+    /// Whether a folder of a repository is no package, whatever it holds.
+    pub fn hides_package(&self, repository: &str, path: &str) -> bool {
+        let Some((site, folder)) =
+            self.site(repository).and_then(|site| Some((site, label::below(&site.folder, path)?)))
+        else {
+            return false;
+        };
+        label::ancestors(folder).any(|folder| !folder.is_empty() && site.ignores(folder))
+            || self.deleted_packages.contains(&label::canonical(repository, folder, ""))
     }
 
     pub fn generated_text(&self, label: &str) -> Option<&str> {
@@ -154,6 +167,12 @@ impl Place {
 
     pub fn resolve(&self, text: &str) -> Result<String> {
         Ok(self.canonical(parse(text)?))
+    }
+
+    /// Whether a value may name a target of an external repository, which any toolchain may build.
+    pub fn may_build_externals(&self, facts: &Facts) -> bool {
+        let mut labels = facts.texts().filter(|text| text.starts_with('@')).filter_map(|text| self.resolve(&text).ok());
+        facts.open || labels.any(|label| self.layout.external(&label).is_some_and(|name| name != "platforms"))
     }
 
     /// The node for any label that starts with `text`. Text that is no absolute label stays in this package.

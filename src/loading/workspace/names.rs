@@ -1,6 +1,8 @@
 //! Follows the strings that a hub is given to the targets and files that they may name.
 
-use bstr::ByteSlice;
+use std::sync::LazyLock;
+
+use bstr::{ByteSlice, Finder};
 
 use super::inputs::Hubs;
 use crate::label::{self, Written};
@@ -13,6 +15,8 @@ use crate::starlark::{Facts, Mention, budget};
 
 /// Repositories are fetched before anything is built, so such a label that names no file is a mistake and no target.
 const ONLY_FILES: [&str; 3] = [".patch", ".diff", ".lock"];
+
+static BIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("//external:"));
 
 /// Whose labels the plain ones in a `.bzl` file are, such as `"//a:b"`.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,9 +108,14 @@ impl Hubs {
                     self.code(self.user.clone().as_deref().unwrap_or(hub), &behind, plain);
                 }
             }
-            Some(path) if self.file(hub, &path) || ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
+            Some(path) if self.file(hub, &path) => self.needs_package(hub, label),
+            Some(path) if ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
             Some(path) => {
                 let (_, package, name) = label::split(label);
+                // The start of a label, as in `"//third_party:BUILD." + name`.
+                if name.ends_with(['.', '-', '_']) && label::file_name(name) != "." {
+                    self.watch(hub, format!("{path}*"));
+                }
                 // `//a/b` is the target `b`, and hardly ever the folder `a/b/b`.
                 if plain == Plain::Main && name != label::file_name(package) {
                     self.folder(hub, &path);
@@ -118,34 +127,53 @@ impl Hubs {
         }
     }
 
+    /// Bazel finds a file by its label only in a package, so the BUILD file counts once it is gone.
+    pub(super) fn needs_package(&mut self, hub: &str, label: &str) {
+        let folder = self.loader.layout.path_of(label::package_of(label));
+        if let Some(folder) = folder.filter(|folder| !self.is_package(folder)) {
+            label::BUILD_FILES.iter().for_each(|name| self.watch(hub, label::join(&folder, name)));
+        }
+    }
+
     /// The hub runs this code, and so may read whatever it names.
     pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
         self.runs(hub, behind);
+        let makers: Vec<_> = behind.programs().flat_map(|(program, _)| label_makers(&program.source.text)).collect();
         for (program, place) in behind.programs() {
             let source = &program.source.text;
             let is_constant = |start: &u8| *start == b'_' || start.is_ascii_uppercase();
             let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
+            // A rule's toolchain type means this repository too, and by convention has such a name.
+            let is_made_label = |text: &str| {
+                computes_labels
+                    || text.ends_with("toolchain_type")
+                    || makers.iter().any(|maker| source.contains_str([maker, &b"(\""[..], text.as_bytes()].concat()))
+            };
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
                 let is_whole_label = literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text);
                 match is_whole_label.then(|| place.resolve(&text)) {
                     Some(Ok(label)) => self.label(hub, &label, plain),
                     _ if literal.is_label || plain == Plain::Main && !is_word(&text) => self.name(hub, &text, place),
-                    _ if computes_labels && label::looks_like_label(&text) => self.name(hub, &text, place),
+                    _ if label::looks_like_label(&text) && is_made_label(&text) => self.name(hub, &text, place),
                     _ => self.scan(hub, &literal.text),
                 }
             }
         }
     }
 
-    /// Finds the labels that name a repository, which are the only way out of an external one.
+    /// Finds the labels that name a repository or a `bind`, which are the only ways out of an external repository.
     pub(super) fn scan(&mut self, hub: &str, text: &[u8]) {
+        if BIND.find(text).is_some() {
+            self.uses(hub, hubs::WORKSPACE_REPOSITORIES);
+        }
         let signs = memchr::memchr_iter(b'@', text);
-        for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' '))) {
+        for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' ' | b'|' | b',' | b'#')))
+        {
             let place = Place::of(&self.loader.layout, "//:");
             let word = &text[at..];
-            let word = word[..word.find_byteset(b"\"'\\) \t\r\n").unwrap_or(word.len())].to_str_lossy();
-            let is_quoted = at > 0 && text[at - 1] != b' ';
+            let word = word[..word.find_byteset(b"\"'\\)|,# \t\r\n").unwrap_or(word.len())].to_str_lossy();
+            let is_quoted = at > 0 && matches!(text[at - 1], b'"' | b'\'');
             match place.resolve(&word) {
                 _ if !is_quoted && !word.contains("//") => {}
                 Ok(label) if !word.contains(['{', '%']) => {
@@ -162,6 +190,13 @@ impl Hubs {
             }
         }
     }
+}
+
+/// The names of the functions that pass a variable to `Label`, as `clean_dep` does.
+fn label_makers(source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let calls =
+        source.find_iter("Label(").filter(|at| source.get(at + "Label(".len()).is_some_and(u8::is_ascii_lowercase));
+    calls.filter_map(|at| source[..at].rsplit_once_str("def ")?.1.split_str("(").next())
 }
 
 /// Code is full of these, such as the `BUILD` that it writes. They name no file of the package that the code is in.

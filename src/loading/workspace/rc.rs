@@ -119,12 +119,15 @@ impl Flags {
         })
     }
 
-    /// A switch whose default turned with Bazel 8. Where the release is not named, it is taken to be an earlier one.
+    /// Where the release is not named, it is taken to be an earlier one.
+    fn is_at_least(&self, major: u32) -> bool {
+        let named =
+            |line: &String| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok();
+        self.release.iter().find_map(named).is_some_and(|named| named >= major)
+    }
+
+    /// A switch whose default turned with Bazel 8.
     fn switch(&self, name: &str, from_8: bool) -> bool {
-        let major = self
-            .release
-            .iter()
-            .find_map(|line| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok());
         let set = self.all().filter(|(command, ..)| !command.contains(':')).filter_map(|(_, flag, value)| {
             match flag.strip_suffix(name)? {
                 "" => Some(!matches!(&*value.to_lowercase(), "false" | "f" | "0" | "no" | "n")),
@@ -132,11 +135,15 @@ impl Flags {
                 _ => None,
             }
         });
-        set.last().unwrap_or(major.is_some_and(|major| major >= 8) == from_8)
+        set.last().unwrap_or(self.is_at_least(8) == from_8)
     }
 
     pub fn reads_workspace_file(&self) -> bool {
         self.switch("enable_workspace", false)
+    }
+
+    pub fn rules_must_be_loaded(&self) -> bool {
+        self.is_at_least(9) && self.always("incompatible_autoload_externally").all(str::is_empty)
     }
 
     pub fn globs_must_match(&self) -> bool {
@@ -177,13 +184,15 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
     flags.files.iter().for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
     // Bazel and its launchers read these without being told to.
     hubs.watch(hubs::SETTINGS, hubs.in_root("tools/bazel"));
+    hubs.watch_anywhere(hubs::SETTINGS, "PROJECT.scl");
     let mappings = flags.all().filter(|(_, name, _)| *name == "platform_mappings").map(|(.., path)| path);
     mappings.chain(["platform_mappings"]).for_each(|path| add_mappings(hubs, path, &place));
     for (command, name, value) in
         flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
     {
         let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
-        let is_configured_override = name.starts_with("override_") && command.contains(':');
+        let is_configured_override =
+            (name.starts_with("override_") || name == "inject_repository") && command.contains(':');
         // Bazel's own flags that match labels depend on none.
         let is_filter = !label::looks_like_label(name) && (name.contains("filter") || name.contains("per_file"));
         for word in value.split([' ', ',', '=']).chain([name]) {
@@ -194,7 +203,7 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             } else if !is_filter && is_label_from_root(hubs, name, word) {
                 hubs.name(hubs::SETTINGS, &format!("//{word}"), &place);
             } else if let Some(path) =
-                in_workspace(root, word).filter(|path| path != root && !path.contains(['*', '?']))
+                in_workspace(root, without_shell_folder(word)).filter(|path| path != root && !path.contains(['*', '?']))
             {
                 let is_folder = matches!(name, "vendor_dir" | "registry") && word != name
                     || is_configured_override && word.contains('/');
@@ -202,6 +211,11 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             }
         }
     }
+}
+
+/// A shell runs the status command, which may start with `$PWD/`, `$(pwd)/` or the like.
+fn without_shell_folder(word: &str) -> &str {
+    word.split_once('/').filter(|(folder, _)| folder.contains(['$', ')', '`'])).map_or(word, |(_, path)| path)
 }
 
 /// Whether a word is a label without its `//`, as in `--platforms=tools:linux`.
