@@ -63,4 +63,16 @@ mod tests {
         let scratch = Scratch::new().unwrap();
         assert_eq!(scratch.path(".").metadata().unwrap().permissions().mode() & 0o777, 0o700);
     }
+
+    #[test]
+    fn removal_spares_what_an_output_base_links_to() {
+        let install = tempfile::tempdir().unwrap();
+        let tools = install.path().join("embedded_tools");
+        std::fs::create_dir(&tools).unwrap();
+        let scratch = Scratch::new().unwrap();
+        let link = scratch.path("install");
+        std::os::unix::fs::symlink(install.path(), &link).unwrap();
+        drop(scratch);
+        assert!(tools.is_dir() && !link.is_symlink());
+    }
 }
