@@ -13,7 +13,7 @@ use super::draft::{Draft, Slot};
 use super::files::Files;
 use super::layout::Place;
 use super::loader::{Behind, loaded_labels, reads_existing_rules};
-use super::refusals::has_left_bazel;
+use super::refusals::{RULE_NOT_LOADED, has_left_bazel};
 use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
 use crate::git::Entry;
 use crate::label;
@@ -49,6 +49,8 @@ pub struct Build {
     pub omits_helpers: bool,
     /// Calls that may have declared anything, each with the reason.
     pub unsure_calls: Vec<(String, Facts)>,
+    /// The `name` that each of them was given.
+    unsure_names: Vec<Name>,
     /// Files that were read, other than by `load`.
     pub inputs: Vec<Input>,
     pub digest: Digest,
@@ -90,6 +92,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
         why_hidden: None,
         omits_helpers: false,
         unsure_calls: Vec::new(),
+        unsure_names: Vec::new(),
         inputs: Vec::new(),
         digest: Digest::default(),
     };
@@ -105,7 +108,7 @@ pub fn evaluate(loader: &Arc<Loader>, name: &str, file: &Entry, mut files: Files
     let source = Source { path: loader.layout.path_of(&label).unwrap_or_default(), text: loader.source(file) };
     let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
     if lacks_load.get() {
-        build.draft.refuse("a rule is not loaded");
+        build.draft.refuse(RULE_NOT_LOADED);
     }
 
     let mut loads = program.as_ref().map(|program| loaded_labels(program, &build.place)).unwrap_or_default();
@@ -142,6 +145,7 @@ impl Build {
         let Thread { unknown_calls, assumptions, .. } = thread;
         self.draft.mix_in(assumptions.wrapping_add(behind.assumptions()));
         for call in unknown_calls {
+            self.unsure_names.extend(call.name);
             self.unsure_calls.push((
                 format!("{} calls {}, which has no model", call.place.as_deref().unwrap_or("it"), origin(&call.callee)),
                 call.facts,
@@ -200,11 +204,11 @@ impl Build {
         let given: HashSet<Name> = self.unsure_facts().iter().flat_map(Facts::texts).collect();
         let may_be_declared = |name: &str| {
             let ends = name.match_indices(['_', '.', '-']).map(|(at, _)| at).chain([name.len()]);
-            !given.is_empty()
-                && !self.files.is_folder(name)
-                && ends.filter(|end| *end > 0).any(|end| given.contains(&name[..end]))
+            !given.is_empty() && name != "." && ends.filter(|end| *end > 0).any(|end| given.contains(&name[..end]))
         };
-        self.draft.settle_guesses(|name| self.files.is_file(name), may_be_declared);
+        // A lone dot is far more often a prefix to strip than a source.
+        let exists = |name: &str| self.files.is_file(name) || name != "." && self.files.is_folder(name);
+        self.draft.settle_guesses(exists, may_be_declared);
         if self.crosses_boundary() {
             self.draft.refuse("a label crosses into a subpackage");
         }
@@ -212,6 +216,7 @@ impl Build {
         let why = self.unsure_calls.first().map(|(why, _)| why.clone()).or(self.why_hidden.take());
         let note = failure.as_ref().map(Note::of).or(why.map(|why| Note { why, failure: None }));
         if note.is_some() {
+            self.doubt_sources();
             self.add_wildcard();
         }
         let mut package = self.draft.finish();
@@ -239,7 +244,7 @@ impl Build {
             members
                 .extend(tests.map(|(test, ..)| test).chain(self.maybe_tests.iter().copied()).map(|test| (suite, test)));
         }
-        members.into_iter().for_each(|(suite, test)| self.draft.link(suite, test));
+        members.into_iter().for_each(|(suite, test)| self.draft.link_as_defined(suite, test));
     }
 
     /// Other packages can use a file only if this one mentions it, and then under its default visibility.
@@ -252,6 +257,15 @@ impl Build {
                 self.defaults.groups.iter().filter(|_| is_mentioned).for_each(|group| self.draft.depend(slot, group));
             }
         }
+    }
+
+    /// A target that could not be seen takes the label of a file or folder with its name.
+    fn doubt_sources(&mut self) {
+        self.unsure_names.sort_unstable();
+        let may_be_target = |name: &Name| self.files.is_folder(name) || self.unsure_names.binary_search(name).is_ok();
+        let sources = self.draft.nodes().filter(|(_, name, node, _)| node.kind == Kind::Source && may_be_target(name));
+        let area = hubs::area(&self.draft.name);
+        sources.map(|(slot, ..)| slot).collect_vec().into_iter().for_each(|slot| self.draft.depend(slot, &area));
     }
 
     fn add_wildcard(&mut self) {

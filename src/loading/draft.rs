@@ -90,6 +90,13 @@ impl Draft {
         self.edges.push((slot, dependency));
     }
 
+    /// For an edge that no attribute spells out, so that the definition changes when it comes or goes.
+    pub fn link_as_defined(&mut self, slot: Slot, dependency: Slot) {
+        self.link(slot, dependency);
+        let name = Digest::of(self.slots.get_index(dependency as usize).map(|(name, _)| name));
+        self.slots[slot as usize].iter_mut().for_each(|node| node.digest = node.digest.wrapping_add(name));
+    }
+
     /// `dependency` is a name in this package, or the label of a node.
     pub fn depend(&mut self, slot: Slot, dependency: &str) {
         let dependency = self.slot(dependency);
@@ -165,17 +172,14 @@ impl Draft {
         }
     }
 
-    /// Turns guesses into edges where `exists` or a node confirms them, or for a rule `may_exist`. That is part of
-    /// the definition.
+    /// Turns guesses into edges where `exists` or a node confirms them, or for a rule `may_exist`.
     pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool, may_exist: impl Fn(&str) -> bool) {
         for (slot, name) in std::mem::take(&mut self.guesses) {
             let is_rule = self.slots[slot as usize].is_some_and(|node| node.kind.is_rule());
             if (self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name)) && self.slot(&name) != slot
             {
-                self.depend(slot, &name);
-                self.slots[slot as usize]
-                    .iter_mut()
-                    .for_each(|node| node.digest = node.digest.wrapping_add(Digest::of(&name)));
+                let dependency = self.slot(&name);
+                self.link_as_defined(slot, dependency);
             }
         }
     }

@@ -141,7 +141,7 @@ impl Loader {
     }
 
     fn compile(&self, source: Source) -> Result<Program> {
-        budget::metered(|| Program::compile(source, Dialect::Bzl, &|name| builtins::in_bzl(self, name))).0
+        budget::metered(|| Program::compile(source, Dialect::Bzl, &|name| builtins::in_bzl(self, false, name))).0
     }
 
     fn read_bzl(&self, label: &str, path: String) -> Bzl {

@@ -79,7 +79,8 @@ impl Loader {
         let known = self.models.loaded.read().get(&label).cloned();
         let model = known.unwrap_or_else(|| {
             let place = Place::of(&self.layout, &label);
-            let predeclared = |name: &str| builtins::in_model(&place, name).or_else(|| builtins::in_bzl(self, name));
+            let predeclared =
+                |name: &str| builtins::in_model(&place, name).or_else(|| builtins::in_bzl(self, true, name));
             let source = Source { path, text: text.to_vec() };
             let program = budget::metered(|| Program::compile(source, Dialect::Bzl, &predeclared)).0;
             let model = Arc::new(Model { place, program, module: OnceLock::new() });

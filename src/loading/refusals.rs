@@ -3,15 +3,20 @@
 use super::builtins::{AttrKind, RuleClass};
 use crate::starlark::{Args, Given, Name, Value};
 
+pub const RULE_NOT_LOADED: &str = "a rule is not loaded";
+
 const SIZES: [&str; 4] = ["small", "medium", "large", "enormous"];
 const TIMEOUTS: [&str; 4] = ["short", "moderate", "long", "eternal"];
 /// Bazel gives these to some rules, and they have no kind of their own.
 const OTHER_COMMON: [&str; 5] =
     ["build_setting_default", "exec_group_compatible_with", "help", "scope", "transitive_configs"];
+/// How the names of the rules that have left Bazel start.
+const LANGUAGES: [&str; 11] =
+    ["aar", "android", "available", "cc", "j2objc", "java", "objc", "proto", "py", "sh", "xcode"];
 
 /// Whether a built-in name is that of a rule which Bazel 9 leaves to a ruleset.
 pub fn has_left_bazel(name: &str) -> bool {
-    matches!(name.split_once('_'), Some(("aar" | "android" | "cc" | "java" | "objc" | "proto" | "py" | "sh", _)))
+    name.split_once('_').is_some_and(|(language, _)| LANGUAGES.contains(&language))
 }
 
 /// The attributes that a call lacks, that its rule lacks, or whose value is of the wrong sort.

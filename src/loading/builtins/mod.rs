@@ -42,10 +42,13 @@ pub fn in_build(loader: &Loader, name: &str) -> Option<Value> {
     native::member(loader.native_rules(), name).or_else(|| shared(name))
 }
 
-pub fn in_bzl(loader: &Loader, name: &str) -> Option<Value> {
+pub fn in_bzl(loader: &Loader, is_model: bool, name: &str) -> Option<Value> {
     let functions = [definitions::FUNCTIONS, rules::FUNCTIONS, macros::FUNCTIONS];
     match name {
-        "native" => Some(Value::object(native::Native(loader.native_rules().clone()))),
+        "native" => {
+            let lacks_languages = loader.layout.rules_must_be_loaded && !is_model;
+            Some(Value::object(native::Native { rules: loader.native_rules().clone(), lacks_languages }))
+        }
         "attr" => Some(Struct::namespace(attrs::FUNCTIONS)),
         "config" => Some(Struct::namespace(definitions::CONFIG)),
         "config_common" | "testing" => Some(Value::object(definitions::Namespace(name.into()))),

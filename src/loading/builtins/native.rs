@@ -7,13 +7,21 @@ use crate::loading::attributes::Reader;
 use crate::loading::build_file::Build;
 use crate::loading::files::glob;
 use crate::loading::layout::{Place, is_pseudo, parse, target_name};
+use crate::loading::refusals::{RULE_NOT_LOADED, has_left_bazel};
 use crate::loading::workspace::Calls;
 use crate::loading::{Kind, hubs};
 use crate::pattern::Glob;
 use crate::starlark::Effect::Builds;
 use crate::starlark::{Args, Builtin, Digest, Facts, Given, Module, Object, Result, Thread, Unknown, Value, bail};
 
-pub struct Native(pub Arc<Module>);
+pub struct Native {
+    pub rules: Arc<Module>,
+    /// Whether the rules of languages have to come from their rulesets.
+    pub lacks_languages: bool,
+}
+
+/// A rule that this release of Bazel does not have. It still declares its target, as the mended call would.
+struct Unloaded(Value);
 
 static FUNCTIONS: &[Builtin] = &[
     Builtin::new("glob", |thread, _, args| or_any_file(glob_files(Build::of(thread)?, args), args)),
@@ -61,8 +69,32 @@ impl Object for Native {
     fn field(&self, name: &str) -> Option<Value> {
         match name {
             "bazel_version" => Some(Unknown::symbol("", name)),
-            _ => member(&self.0, name).or_else(|| Calls::in_workspace_macros(name)),
+            _ if self.lacks_languages && has_left_bazel(name) => {
+                self.rules.export(name).map(Unloaded).map(Value::object)
+            }
+            _ => member(&self.rules, name).or_else(|| Calls::in_workspace_macros(name)),
         }
+    }
+
+    /// Only what every release has is sure.
+    fn can_tell_field(&self, name: Option<&str>) -> bool {
+        let is_lasting = |name: &&str| !has_left_bazel(name) && *name != "package_default_visibility";
+        name.filter(is_lasting).is_some_and(|name| member(&self.rules, name).is_some())
+    }
+}
+
+impl Object for Unloaded {
+    fn type_name(&self) -> &'static str {
+        self.0.type_name()
+    }
+
+    fn digest(&self, digest: &mut Digest) -> Result<()> {
+        digest.value(&self.0)
+    }
+
+    fn call(self: Arc<Self>, thread: &mut Thread, args: Args) -> Result<Value> {
+        Build::of(thread)?.draft.refuse(RULE_NOT_LOADED);
+        thread.call(&self.0, args)
     }
 }
 

@@ -103,7 +103,8 @@ impl Thread<'_> {
         if !callee.is_predeclared() {
             // A helper may fill in a list or dict that it is handed. Macros take theirs by name, and leave them alone.
             args.positional.iter().filter(|value| value.guard().is_some()).try_for_each(|value| value.absorb(&call))?;
-            self.unknown_calls.push(UnknownCall { callee, place: None, facts: call });
+            let name = args.get("name").and_then(|name| Some(name.text().ok()?.into()));
+            self.unknown_calls.push(UnknownCall { callee, name, place: None, facts: call });
         }
         Ok(facts.into_value(Unknown::ANY_TYPE))
     }

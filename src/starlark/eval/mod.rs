@@ -72,6 +72,8 @@ pub struct Thread<'h> {
 
 pub struct UnknownCall {
     pub callee: Facts,
+    /// Its argument `name`, if that is known text.
+    pub name: Option<Name>,
     /// The file and line, for a file's first such call.
     pub place: Option<String>,
     /// Of the callee, the arguments and the conditions under which it is made.

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use bstr::ByteSlice;
 
-use super::structs::with_known_fields;
 use super::{Struct, collections, depset, methods, range, select, sets};
 use crate::starlark::eval::Effect::{Builds, Rewrites};
 use crate::starlark::eval::{binary, member};
@@ -64,15 +63,17 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("max", |thread, _, args| extreme(thread, args, true)),
     Builtin::new("getattr", |_, _, args| {
         let ([object, name], [default]) = args.bind(["x", "name"], ["default"])?;
-        let object = if default.is_some() { with_known_fields(object)? } else { object };
-        member(object, &name.text()?).or_else(|error| default.cloned().ok_or(error))
+        let name = name.text()?;
+        let object = if default.is_some() { that_can_tell(object, Some(&name))? } else { object };
+        member(object, &name).or_else(|error| default.cloned().ok_or(error))
     }),
     Builtin::with("hasattr", Builds("bool"), |_, _, args| {
         let ([object, name], []) = args.bind(["x", "name"], [])?;
-        Ok(Value::Bool(member(with_known_fields(object)?, &name.text()?).is_ok()))
+        let name = name.text()?;
+        Ok(Value::Bool(member(that_can_tell(object, Some(&name))?, &name).is_ok()))
     }),
     Builtin::with("dir", Builds("list"), |_, _, args| {
-        let object = with_known_fields(args.only()?)?;
+        let object = that_can_tell(args.only()?, None)?;
         let mut names: Vec<&str> = match object.downcast::<Struct>() {
             Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
             None => methods(object).iter().map(|method| method.name).collect(),
@@ -94,6 +95,13 @@ pub static FUNCTIONS: &[Builtin] = &[
         Err(Error::new(ErrorKind::Fail, format!("fail: {:.500}", words.join(" "))))
     }),
 ];
+
+fn that_can_tell<'v>(value: &'v Value, field: Option<&str>) -> Result<&'v Value> {
+    match value {
+        Value::Object(object) if !object.can_tell_field(field) => Err(Error::unknown()),
+        _ => value.known(),
+    }
+}
 
 fn optional_items(args: &Args) -> Result<Vec<Value>> {
     args.bind([], ["x"])?.1[0].map_or(Ok(Vec::new()), Value::items)

@@ -5,7 +5,7 @@ use bstr::ByteVec;
 use super::json;
 use crate::starlark::eval::Effect::Rewrites;
 use crate::starlark::value::charge;
-use crate::starlark::{Args, Builtin, Digest, Error, Name, Object, Result, Value};
+use crate::starlark::{Args, Builtin, Digest, Name, Object, Result, Value};
 
 pub struct Struct {
     /// Sorted.
@@ -87,9 +87,8 @@ impl Object for BySuffix {
     fn field(&self, name: &str) -> Option<Value> {
         Some(self.values[self.suffixes.iter().position(|suffix| name.ends_with(suffix.as_str()))?].clone())
     }
-}
 
-/// The value, if it can be told which fields it has.
-pub fn with_known_fields(value: &Value) -> Result<&Value> {
-    if value.downcast::<BySuffix>().is_some() { Err(Error::unknown()) } else { value.known() }
+    fn can_tell_field(&self, _: Option<&str>) -> bool {
+        false
+    }
 }

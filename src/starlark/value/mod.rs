@@ -71,6 +71,11 @@ pub trait Object: Any + Send + Sync {
         None
     }
 
+    /// Whether it is sure if the real value has this field or, with no name, which fields it has.
+    fn can_tell_field(&self, _name: Option<&str>) -> bool {
+        true
+    }
+
     fn methods(&self) -> &'static [Builtin] {
         &[]
     }
