@@ -37,7 +37,7 @@ impl Tree {
         objects.fetch(&wanted)
     }
 
-    fn differences(&self, new: &Tree) -> Result<Vec<Change>> {
+    pub(super) fn differences(&self, new: &Tree) -> Result<Vec<Change>> {
         let (roots, mut changes) = ([self, new].map(Tree::root_entry), Vec::new());
         self.compare("", roots.each_ref().map(Some), &Extent::default(), &mut changes).map(|()| changes)
     }

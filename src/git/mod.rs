@@ -2,6 +2,7 @@
 
 mod branches;
 mod changelists;
+mod conversions;
 mod copy;
 mod diff;
 mod extent;

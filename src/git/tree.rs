@@ -245,7 +245,7 @@ impl Tree {
 pub(super) fn is_likely_read(entry: &Entry) -> bool {
     let name = entry.name.as_str();
     let starts = ["BUILD", "WORKSPACE", "MODULE.bazel", ".bazel", "requirements", "go.mod", "pnpm-lock"];
-    let ends = [".bzl", ".bazel", ".BUILD", ".scl", "bazelrc", ".rc"];
+    let ends = [super::conversions::FILE_NAME, ".bzl", ".bazel", ".BUILD", ".scl", "bazelrc", ".rc"];
     let is_named = starts.iter().any(|start| name.starts_with(start)) || ends.iter().any(|end| name.ends_with(end));
     entry.kind == Kind::Link || entry.kind.is_file() && is_named
 }

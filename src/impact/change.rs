@@ -28,7 +28,11 @@ pub struct Change {
 
 impl Change {
     pub fn between(base: &Tree, head: &Tree, root: &str) -> Result<Change> {
-        let changes = base.changes_to(head)?;
+        let mut changes = base.changes_to(head)?;
+        let converted: Vec<_> = changes.iter().map(|change| head.converted_by(change)).flatten_ok().try_collect()?;
+        changes.extend(converted);
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        changes.dedup_by(|a, b| a.path == b.path);
         let sides = |change: &git::Change| [change.old.clone(), change.new.clone()];
         let is_folder =
             |change: &git::Change| sides(change).iter().flatten().any(|entry| entry.kind == git::Kind::Submodule);
@@ -51,7 +55,10 @@ impl Change {
             found => Ok(found),
         };
         let real: Vec<_> = paths.iter().map(resolve).collect::<Result<_>>()?;
-        let paths = paths.into_iter().chain(real.into_iter().flatten().map(|(real, _)| real));
+        let added = real.into_iter().flatten().map(|(path, entry)| git::Change { path, old: None, new: Some(entry) });
+        let added = added.collect_vec();
+        let converted: Vec<_> = added.iter().map(|change| head.converted_by(change)).flatten_ok().try_collect()?;
+        let paths = paths.into_iter().chain(added.into_iter().chain(converted).map(|change| change.path));
         let mut change = Change { paths: paths.sorted().dedup().collect(), is_named: true, ..Change::default() };
         let mut edits = std::collections::BTreeMap::new();
         for (path, cause) in change.paths.iter().zip(0..) {
