@@ -79,11 +79,15 @@ impl Flags {
         }
     }
 
-    /// Each flag's command, name and value. A flag and its value may be two words.
+    /// Each flag's command, name and value. A flag and its value may be two words. A line may also hold target patterns,
+    /// which say what to run, and are no input of it.
     fn all(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         self.words.iter().enumerate().filter_map(|(index, (command, word))| {
-            let next = self.words.get(index + 1).map(|(_, next)| next.as_str()).filter(|next| !next.starts_with('-'));
-            let flag = word.strip_prefix('-')?.trim_start_matches('-');
+            let flag = word.strip_prefix("--").or(word.strip_prefix('-').filter(|short| short.len() == 1));
+            let flag = flag.filter(|flag| !flag.is_empty() && *flag != "-")?;
+            let takes_patterns = flag.starts_with("extra_");
+            let is_value = |next: &&str| !next.starts_with('-') && (takes_patterns || !next.contains("/..."));
+            let next = self.words.get(index + 1).map(|(_, next)| next.as_str()).filter(is_value);
             let (name, value) = flag.split_once('=').unwrap_or((flag, next.unwrap_or_default()));
             Some((command.as_str(), name, value))
         })
