@@ -40,7 +40,10 @@ fn steps(analysis: &Analysis, target: NodeId) -> Vec<Step<'_>> {
             Kind::Missing => "no target that tapsel knows".into(),
             _ => class.into(),
         };
-        steps.push(Step { distance: hit.distance(), name: hubs::display(label), note });
+        // A rule on the way to a flag is also one edge from that flag, which is not the path that is shown.
+        let walked = steps.last().filter(|_| index > 0 && node != target).map(|before| before.distance);
+        let walked = walked.map_or(0, |before| before + u32::from(!graph.kind(node).is_free()));
+        steps.push(Step { distance: hit.distance().max(walked), name: hubs::display(label), note });
     }
     steps
 }

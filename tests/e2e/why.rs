@@ -1,6 +1,7 @@
 //! What `tapsel why` prints.
 
 use insta::assert_snapshot;
+use itertools::Itertools;
 
 use crate::repo::Repo;
 
@@ -141,4 +142,12 @@ fn a_misspelt_revision_or_test_gets_a_suggestion() {
         let run = repo.run(arguments);
         assert!(run.stderr.ends_with(&format!("hint: did you mean {meant}?\n")), "{arguments}: {run}");
     }
+}
+
+#[test]
+fn the_path_to_a_flag_counts_its_own_edges() {
+    let repo = Repo::with("add .bazelrc 'build --custom_malloc=//net:http'; commit; edit base/strings.h");
+    let shown = repo.show("why //app:smoke HEAD");
+    let path: Vec<_> = shown.lines().skip(4).take(5).map(|line| line.split_whitespace().take(2).join(" ")).collect();
+    assert_eq!(path, ["0 base/strings.h", "1 //base:strings", "2 //net:http", "2 Bazel's", "1 //app:smoke"]);
 }

@@ -63,7 +63,7 @@ impl Workspace {
     fn read(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
         let declarations = Declarations::read(tree, root, models)?;
         let mut hubs = Hubs::new(&declarations);
-        rc::add(&mut hubs, &declarations.flags);
+        rc::add(&mut hubs, &declarations);
         repositories::add(&mut hubs, &declarations);
         declarations.loader.check()?;
         Ok(hubs.finish())

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+use super::declarations::Declarations;
 use super::inputs::Hubs;
 use crate::label::{self, Written};
 use crate::loading::builtins::{Definition, Label};
@@ -180,8 +181,8 @@ fn in_workspace(root: &str, path: &str) -> Option<String> {
     label::normalize(root, path.split_once("%workspace%/").map_or(path, |(_, path)| path))
 }
 
-pub fn add(hubs: &mut Hubs, flags: &Flags) {
-    let place = Place::of(&hubs.loader.layout, "//:");
+pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
+    let (place, flags) = (Place::of(&hubs.loader.layout, "//:"), &declarations.flags);
     let root = &place.layout.sites[0].folder;
     let words = flags.words.iter().flat_map(|(command, word)| spelled_apart(word).map(move |part| (command, part)));
     hubs.mix(hubs::SETTINGS, Digest::of((words.collect::<Vec<_>>(), &flags.release)));
@@ -202,6 +203,8 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
         for word in value.split([' ', ',', '=']).chain([name]) {
             if let Some((file, aspect)) = word.split_once('%').filter(|_| name == "aspects") {
                 add_aspect(hubs, file, aspect, &place);
+            } else if word == name && is_in_module(word, declarations, &place) {
+                // Any change to the module reaches every rule. What its targets are built from matters only to them.
             } else if !is_filter && label::looks_like_label(word) {
                 hubs.name(hubs::SETTINGS, word, &place);
             } else if !is_filter && is_label_from_root(hubs, name, word) {
@@ -215,6 +218,15 @@ pub fn add(hubs: &mut Hubs, flags: &Flags) {
             }
         }
     }
+}
+
+/// Whether a word is a label in a module that is not in the tree.
+fn is_in_module(word: &str, declarations: &Declarations, place: &Place) -> bool {
+    let label = place.resolve(word).unwrap_or_default();
+    let Some(repository) = place.layout.external(&label) else { return false };
+    let calls = declarations.module_files.iter().flat_map(|file| &file.calls);
+    let mut modules = calls.filter(|call| call.function == "bazel_dep").filter_map(|call| call.text("name"));
+    modules.any(|name| place.layout.repository_of(&name) == repository)
 }
 
 /// A shell runs the status command, which may start with `$PWD/`, `$(pwd)/` or the like.
