@@ -103,7 +103,8 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+    // Not `""`, for the reason that `below` gives.
+    &path[..path.rfind('/').unwrap_or(0)]
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -121,10 +122,11 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 
 /// `path` as seen from `folder`, if it is at or below it.
 pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    match path.strip_prefix(folder)? {
-        rest if folder.is_empty() || rest.is_empty() => Some(rest),
-        rest => rest.strip_prefix('/'),
+    // An empty string has a dangling pointer, on which the C library's comparison is very slow.
+    if folder.is_empty() {
+        return Some(path);
     }
+    path.strip_prefix(folder).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
 }
 
 /// Resolves `.` and `..` by their spelling. Returns nothing for a path that is absolute or leaves the root.
