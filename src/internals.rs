@@ -15,6 +15,7 @@ pub use crate::selector::{Filter, Options, Project, Request};
 
 pub mod starlark {
     pub use crate::starlark::{
-        Dialect, Error, ErrorKind, Facts, Mention, Program, Result, Source, Thread, Unknown, Value, budget, universe,
+        Dialect, Error, ErrorKind, Facts, Mention, Numbering, Program, Result, Source, Thread, Unknown, Value, budget,
+        universe,
     };
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use insta::assert_snapshot;
 use serde::Deserialize;
 use tapsel::internals::starlark::{
-    Dialect, Error, ErrorKind, Facts, Mention, Program, Source, Thread, Unknown, Value, budget, universe,
+    Dialect, Error, ErrorKind, Facts, Mention, Numbering, Program, Source, Thread, Unknown, Value, budget, universe,
 };
 
 /// Runs a file in which `X` and `Y` are unknown, and describes the global `R`.
@@ -21,6 +21,7 @@ fn evaluate_after(
     describe: fn(&Value) -> String,
 ) -> Result<String, Error> {
     let run = || {
+        let _numbering = Numbering::hold();
         prepare()?;
         let predeclared = |name: &str| match name {
             "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),

@@ -12,6 +12,7 @@ use super::{Cache, Graph, Stored};
 use crate::git::{Commit, Tree};
 use crate::loading::{Earlier, Loader, Setup, Survey, Workspace, hubs};
 use crate::problem::{Problem, Result};
+use crate::starlark::Numbering;
 
 /// How many snapshots are opened in search of one with few stale packages.
 const MOST_TRIED: usize = 3;
@@ -30,6 +31,8 @@ pub struct Graphs<'g> {
     prefix: String,
     /// By name. A name holds the commit's time and its tree.
     snapshots: BTreeMap<String, Option<Arc<Stored<Snapshot>>>>,
+    /// For all that is evaluated here. A graph holds no value.
+    _numbering: Numbering,
 }
 
 impl<'g> Graphs<'g> {
@@ -42,7 +45,7 @@ impl<'g> Graphs<'g> {
     ) -> Self {
         let prefix = Cache::prefix("graph", &(root, models));
         let snapshots = cache.names(&prefix).into_iter().map(|name| (name, None)).collect();
-        Self { cache, root, models, on_package, prefix, snapshots }
+        Self { cache, root, models, on_package, prefix, snapshots, _numbering: Numbering::hold() }
     }
 
     pub fn of_commit(&mut self, commit: &Commit) -> Result<Graph> {

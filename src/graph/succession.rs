@@ -14,6 +14,7 @@ use super::{Graph, Graphs, Stored};
 use crate::git::{Commit, Tree};
 use crate::loading::{Earlier, Folder, Loader, Package, Setup, Survey, Workspace, hubs};
 use crate::problem::Result;
+use crate::starlark::Numbering;
 
 pub struct Succession<'g> {
     root: &'g str,
@@ -27,6 +28,7 @@ pub struct Succession<'g> {
     loader: Option<Arc<Loader>>,
     /// How many nodes have gone into patches since the snapshot was made.
     patched: usize,
+    _numbering: Numbering,
 }
 
 /// The last tree, as seen from the next.
@@ -51,8 +53,16 @@ impl<'g> Graphs<'g> {
         let folders = snapshot.get().folders().collect();
         let graph = Arc::new(whole(snapshot));
         let (root, models) = (self.root, self.models);
-        let mut succession =
-            Succession { root, models, graph, folders, patch: BTreeMap::new(), loader: None, patched: 0 };
+        let mut succession = Succession {
+            root,
+            models,
+            graph,
+            folders,
+            patch: BTreeMap::new(),
+            loader: None,
+            patched: 0,
+            _numbering: Numbering::hold(),
+        };
         succession.advance(&base.tree)?;
         Ok(succession)
     }

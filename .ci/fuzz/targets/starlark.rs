@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tapsel::internals::starlark::{Dialect, Facts, Program, Result, Source, Thread, Unknown, budget, universe};
+use tapsel::internals::starlark::{Dialect, Facts, Numbering, Program, Result, Source, Thread, Unknown, budget, universe};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| tapsel_fuzz::on_one_thread(|| {
     if let Err(error) = budget::metered(|| evaluate(input)).0 {
@@ -13,6 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| tapsel_fuzz::on_one_thread(|| {
 }));
 
 fn evaluate(text: &[u8]) -> Result<()> {
+    let _numbering = Numbering::hold();
     // With little of the budget left, a slow or large run is one that the budget fails to count.
     budget::step(budget::MAX_STEPS - 100_000)?;
     budget::allocated(budget::MAX_BYTES - (4 << 20));

@@ -1,17 +1,12 @@
 //! What is known of an unknown value: the strings that went into it, since any of them may end up as a dependency,
 //! and a hash of how it was computed, so that a change to that computation shows.
 
-use std::sync::LazyLock;
-
 use bstr::ByteSlice;
 use ecow::EcoVec;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
 use itertools::Itertools;
-use parking_lot::RwLock;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Digest, Name, Str, Value};
+use super::{Digest, Name, Value, numbering};
 use crate::label;
 use crate::starlark::{Result, budget};
 
@@ -38,7 +33,7 @@ pub enum Mention {
     Prefix(Name),
 }
 
-/// A string's place in `STRINGS`, then two bits for the kind of mention. A macro can pass hundreds of mentions
+/// A string's number, then two bits for the kind of mention. A macro can pass hundreds of mentions
 /// through thousands of operations, which is affordable only on numbers.
 pub(super) type MentionId = u32;
 const TEXT: u32 = 0;
@@ -48,11 +43,8 @@ const ORIGIN: u32 = 2;
 pub(super) const IN_CODE: u32 = 3;
 const KIND: u32 = 3;
 
-static STRINGS: LazyLock<RwLock<IndexSet<Str, RandomState>>> = LazyLock::new(RwLock::default);
-
 pub(super) fn text_id(text: &[u8]) -> MentionId {
-    let known = STRINGS.read().get_index_of(text);
-    (known.unwrap_or_else(|| STRINGS.write().insert_full(text.into()).0) as u32) << 2
+    (numbering::number_of(text) as u32) << 2
 }
 
 impl Facts {
@@ -140,7 +132,7 @@ impl Facts {
 
     /// Sorted, since ids differ from run to run.
     pub fn mentions(&self) -> Vec<Mention> {
-        let strings = STRINGS.read();
+        let strings = numbering::strings();
         let mention = |id: &MentionId| match (id & KIND, strings[(id >> 2) as usize].to_str_lossy()) {
             (TEXT | IN_CODE, text) => Mention::Text(text.into()),
             (PREFIX, text) => Mention::Prefix(text.into()),
@@ -182,7 +174,7 @@ impl Facts {
 
     /// Whether the value may be, or hold, this very text.
     pub fn may_say(&self, text: &str) -> bool {
-        let strings = STRINGS.read();
+        let strings = numbering::strings();
         self.open
             || self.ids.iter().any(|id| match (id & KIND, &strings[(id >> 2) as usize]) {
                 (TEXT | IN_CODE, other) => other == text.as_bytes(),

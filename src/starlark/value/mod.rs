@@ -5,6 +5,7 @@ mod digest;
 mod facts;
 pub(super) mod mutable;
 mod number;
+mod numbering;
 mod text;
 mod unknown;
 
@@ -18,6 +19,7 @@ pub use facts::{Facts, Mention};
 pub use mutable::{Epoch, Mutable};
 use num_bigint::BigInt;
 pub use number::{arithmetic, float_text, parse_int};
+pub use numbering::Numbering;
 pub use unknown::Unknown;
 
 use super::{Args, Builtin, Error, Function, Result, Thread, bail, budget};
