@@ -176,9 +176,8 @@ impl Draft {
     pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool, may_exist: impl Fn(&str) -> bool) {
         for (slot, name) in std::mem::take(&mut self.guesses) {
             let is_rule = self.slots[slot as usize].is_some_and(|node| node.kind.is_rule());
-            if (self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name)) && self.slot(&name) != slot
-            {
-                let dependency = self.slot(&name);
+            let is_confirmed = self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name);
+            if let Some(dependency) = is_confirmed.then(|| self.slot(&name)).filter(|dependency| *dependency != slot) {
                 self.link_as_defined(slot, dependency);
             }
         }
