@@ -20,29 +20,36 @@ const CONVERTING: [&str; 7] = ["binary", "crlf", "eol", "filter", "ident", "text
 type Line = (Subject, Vec<Assignment>);
 
 impl Tree {
-    /// The files of this tree whose conversion a change to an attributes file may alter. None for any other change.
-    pub fn converted_by(&self, change: &Change) -> Result<Vec<Change>> {
-        if label::file_name(&change.path) != FILE_NAME {
+    /// The files of this tree whose conversion the attributes files among these changes may alter.
+    pub fn converted_by(&self, changes: &[Change]) -> Result<Vec<Change>> {
+        let mut folders = Vec::new();
+        for change in changes.iter().filter(|change| label::file_name(&change.path) == FILE_NAME) {
+            let subjects = self.changed_subjects(change)?;
+            folders.extend((!subjects.is_empty()).then_some((label::parent(&change.path), subjects)));
+        }
+        if folders.is_empty() {
             return Ok(Vec::new());
         }
+        let is_covered = |file: &Change| {
+            let is_file = file.new.as_ref().is_some_and(|entry| entry.kind.is_file());
+            is_file
+                && folders.iter().any(|(folder, subjects)| {
+                    label::below(folder, &file.path).is_some_and(|path| covers(subjects, path))
+                })
+        };
+        let files = Tree::empty(self.objects.clone()).differences(self)?.into_iter().filter(is_covered);
+        Ok(files.map(|file| Change { old: file.new.clone(), ..file }).collect())
+    }
+
+    /// The patterns and macros whose conversion differs between the two sides of an attributes file.
+    fn changed_subjects(&self, change: &Change) -> Result<Vec<Subject>> {
         let text = |entry: Option<&Entry>| {
             entry.filter(|entry| entry.kind.is_file()).map_or(Ok(Vec::new()), |file| self.read(file, MOST_BYTES))
         };
         let (old, new) = (text(change.old.as_ref())?, text(change.new.as_ref())?);
         let top = text(self.listing(self.root)?.find(FILE_NAME))?;
         let macros = [&old, &new, &top].into_iter().flat_map(|text| macros_in(text)).collect();
-        let subjects = differing(&converting_lines(&old, &macros), &converting_lines(&new, &macros));
-        if subjects.is_empty() {
-            return Ok(Vec::new());
-        }
-        let is_covered = |file: &Change| {
-            let within = label::below(label::parent(&change.path), &file.path);
-            let is_file = file.new.as_ref().is_some_and(|entry| entry.kind.is_file());
-            is_file && within.is_some_and(|path| covers(&subjects, path))
-        };
-        let nothing = Tree::new(self.objects.clone(), self.objects.keep_folder(Default::default()));
-        let files = nothing.differences(self)?.into_iter().filter(is_covered);
-        Ok(files.map(|file| Change { old: file.new.clone(), ..file }).collect())
+        Ok(differing(&converting_lines(&old, &macros), &converting_lines(&new, &macros)))
     }
 }
 

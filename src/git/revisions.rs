@@ -62,7 +62,7 @@ impl Repository {
     /// HEAD, or an empty stand-in before the first commit.
     pub fn head_or_nothing(&self) -> Result<Commit> {
         let is_unborn = self.handle.lock().head().is_err_and(|error| error.code() == git2::ErrorCode::UnbornBranch);
-        let empty = Tree::new(self.objects.clone(), self.objects.keep_folder(Default::default()));
+        let empty = Tree::empty(self.objects.clone());
         if is_unborn { Ok(Commit { id: empty.root, time: 0, tree: empty }) } else { self.commit("HEAD") }
     }
 

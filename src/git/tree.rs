@@ -102,6 +102,11 @@ impl Tree {
         Self { objects, root }
     }
 
+    pub(super) fn empty(objects: Arc<Objects>) -> Self {
+        let root = objects.keep_folder(Default::default());
+        Self::new(objects, root)
+    }
+
     pub fn root_entry(&self) -> Entry {
         Entry { name: EcoString::new(), kind: Kind::Folder, id: self.root }
     }

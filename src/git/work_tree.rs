@@ -121,8 +121,7 @@ impl<'c> Checkout<'c> {
         if metadata.is_dir() {
             let Some(nested) = objects.adopt(&path) else { return Ok(None) };
             let committed = nested.head().and_then(|head| head.peel_to_tree()).map(|tree| tree.id());
-            let head =
-                Tree::new(objects.clone(), committed.unwrap_or_else(|_| objects.keep_folder(Default::default())));
+            let head = committed.map_or_else(|_| Tree::empty(objects.clone()), |root| Tree::new(objects.clone(), root));
             return Ok(Some((Kind::Folder, Checkout::new(&nested, &head, &path, true).tree()?.root)));
         }
         if !metadata.is_file() {

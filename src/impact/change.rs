@@ -29,8 +29,7 @@ pub struct Change {
 impl Change {
     pub fn between(base: &Tree, head: &Tree, root: &str) -> Result<Change> {
         let mut changes = base.changes_to(head)?;
-        let converted: Vec<_> = changes.iter().map(|change| head.converted_by(change)).flatten_ok().try_collect()?;
-        changes.extend(converted);
+        changes.extend(head.converted_by(&changes)?);
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         changes.dedup_by(|a, b| a.path == b.path);
         let sides = |change: &git::Change| [change.old.clone(), change.new.clone()];
@@ -57,7 +56,7 @@ impl Change {
         let real: Vec<_> = paths.iter().map(resolve).collect::<Result<_>>()?;
         let added = real.into_iter().flatten().map(|(path, entry)| git::Change { path, old: None, new: Some(entry) });
         let added = added.collect_vec();
-        let converted: Vec<_> = added.iter().map(|change| head.converted_by(change)).flatten_ok().try_collect()?;
+        let converted = head.converted_by(&added)?;
         let paths = paths.into_iter().chain(added.into_iter().chain(converted).map(|change| change.path));
         let mut change = Change { paths: paths.sorted().dedup().collect(), is_named: true, ..Change::default() };
         let mut edits = std::collections::BTreeMap::new();
