@@ -6,7 +6,11 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for path in ["src", "models", "Cargo.lock"].map(Path::new).into_iter().filter(|path| path.exists()) {
+    for path in ["src", "models", "Cargo.lock"]
+        .map(Path::new)
+        .into_iter()
+        .filter(|path| path.exists())
+    {
         println!("cargo::rerun-if-changed={}", path.display());
         hash(path, &mut hasher)?;
     }
@@ -18,7 +22,9 @@ fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if path.is_file() {
         return fs::read(path).map(|bytes| (path, bytes).hash(hasher));
     }
-    let mut paths = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut paths = fs::read_dir(path)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     paths.iter().try_for_each(|path| hash(path, hasher))
 }

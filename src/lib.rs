@@ -15,8 +15,9 @@
 //! ```
 
 // A module imports only from those listed before it, which `tests/layers.rs` checks.
-mod problem;
+mod error;
 
+#[allow(dead_code, unused_imports)]
 mod label;
 
 mod pattern;
@@ -35,15 +36,25 @@ mod loading;
 
 mod graph;
 
-mod impact;
+mod affected;
 
 mod risk;
 
-mod schedule;
+mod plan;
 
 mod store;
 
-mod selector;
+mod project;
+
+mod import;
+
+mod run;
+
+mod verify;
+
+mod milestone;
+
+mod culprit;
 
 mod replay;
 
@@ -56,6 +67,6 @@ mod cli;
 #[doc(hidden)]
 pub mod internals;
 
+pub use affected::Reason;
 pub use api::{Selection, Selector, Test};
-pub use impact::Reason;
-pub use problem::Problem;
+pub use error::{Error as Problem, ErrorKind};

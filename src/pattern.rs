@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::error::{Error, Result};
 use crate::label::{self, Written};
-use crate::problem::{Problem, Result};
 
 /// A target pattern, such as `//net/...`, `//net:all` or `//net:http`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,26 +18,37 @@ impl TargetPattern {
     /// A relative pattern starts at `folder`.
     pub fn parse(text: &str, folder: &str) -> Result<Self> {
         let invalid = || {
-            Problem::new(format!("`{text}` is not a target pattern"))
+            Error::usage(format!("`{text}` is not a target pattern"))
                 .hint("write it like //pkg/..., //pkg:all or //pkg:name")
         };
         let absolute = if text.starts_with("//") || text.starts_with('@') {
             text.to_owned()
         } else {
             let (path, name) = text.split_at(text.find(':').unwrap_or(text.len()));
-            format!("//{}{name}", label::normalize(folder, path).ok_or_else(invalid)?)
+            format!(
+                "//{}{name}",
+                label::normalize(folder, path).ok_or_else(invalid)?
+            )
         };
         let written = Written::parse(&absolute).ok_or_else(invalid)?;
-        let repository = written.repository.unwrap_or_default().trim_start_matches('@');
+        let repository = written
+            .repository
+            .unwrap_or_default()
+            .trim_start_matches('@');
         let package = written.package.unwrap_or_default();
         let is_wildcard = absolute.contains(':') && label::WILDCARDS.contains(&written.name);
         match label::file_name(package) {
-            "..." if is_wildcard || written.name == "..." => {
-                Ok(Self::Below(repository.into(), label::parent(package).into()))
-            }
+            "..." if is_wildcard || written.name == "..." => Ok(Self::Below(
+                repository.into(),
+                label::parent(package).into(),
+            )),
             _ if package.split('/').any(|part| part == "...") => Err(invalid()),
             _ if is_wildcard => Ok(Self::Package(label::canonical(repository, package, ""))),
-            _ => Ok(Self::Target(label::canonical(repository, package, written.name))),
+            _ => Ok(Self::Target(label::canonical(
+                repository,
+                package,
+                written.name,
+            ))),
         }
     }
 
@@ -55,9 +66,9 @@ impl TargetPattern {
     /// What every matching label starts with.
     pub fn prefix(&self) -> String {
         match self {
-            Self::Below(repository, folder) => {
-                label::canonical(repository, folder, "").trim_end_matches(':').to_owned()
-            }
+            Self::Below(repository, folder) => label::canonical(repository, folder, "")
+                .trim_end_matches(':')
+                .to_owned(),
             Self::Package(text) | Self::Target(text) => text.clone(),
         }
     }
@@ -66,7 +77,12 @@ impl TargetPattern {
 impl std::fmt::Display for TargetPattern {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Below(_, folder) => write!(f, "{}{}...", self.prefix(), if folder.is_empty() { "" } else { "/" }),
+            Self::Below(_, folder) => write!(
+                f,
+                "{}{}...",
+                self.prefix(),
+                if folder.is_empty() { "" } else { "/" }
+            ),
             Self::Package(package) => write!(f, "{package}all"),
             Self::Target(label) => f.write_str(label),
         }
@@ -91,14 +107,21 @@ pub struct Scope(Vec<(bool, TargetPattern)>);
 
 impl Scope {
     pub fn parse(patterns: &[String], folder: &str) -> Result<Self> {
-        let parse =
-            |text: &String| Ok((!text.starts_with('-'), TargetPattern::parse(text.trim_start_matches('-'), folder)?));
+        let parse = |text: &String| {
+            Ok((
+                !text.starts_with('-'),
+                TargetPattern::parse(text.trim_start_matches('-'), folder)?,
+            ))
+        };
         patterns.iter().map(parse).collect::<Result<_>>().map(Self)
     }
 
     /// The patterns that add targets.
     pub fn included(&self) -> impl Iterator<Item = &TargetPattern> {
-        self.0.iter().filter(|(adds, _)| *adds).map(|(_, pattern)| pattern)
+        self.0
+            .iter()
+            .filter(|(adds, _)| *adds)
+            .map(|(_, pattern)| pattern)
     }
 
     pub fn contains(&self, label: &str) -> bool {
@@ -107,7 +130,11 @@ impl Scope {
 
     /// As [`Scope::contains`], for a test that suites hold. `is_held` says whether a pattern that adds targets, or one
     /// that takes them away, stands for such a suite.
-    pub fn contains_member(&self, label: &str, is_held: impl Fn(bool, &TargetPattern) -> bool) -> bool {
+    pub fn contains_member(
+        &self,
+        label: &str,
+        is_held: impl Fn(bool, &TargetPattern) -> bool,
+    ) -> bool {
         self.decide(|adds, pattern| pattern.matches(label) || is_held(adds, pattern))
     }
 
@@ -124,8 +151,14 @@ impl Scope {
     }
 
     fn decide(&self, matches: impl Fn(bool, &TargetPattern) -> bool) -> bool {
-        let last = self.0.iter().rev().find(|(adds, pattern)| matches(*adds, pattern));
-        last.map_or(self.0.first().is_none_or(|(adds, _)| !adds), |(adds, _)| *adds)
+        let last = self
+            .0
+            .iter()
+            .rev()
+            .find(|(adds, pattern)| matches(*adds, pattern));
+        last.map_or(self.0.first().is_none_or(|(adds, _)| !adds), |(adds, _)| {
+            *adds
+        })
     }
 }
 
@@ -139,10 +172,16 @@ pub struct TagFilter {
 impl TagFilter {
     pub fn new<'t>(tags: impl IntoIterator<Item = &'t str>) -> Self {
         let mut filter = Self::default();
-        for tag in tags.into_iter().map(str::trim).filter(|tag| !tag.is_empty()) {
+        for tag in tags
+            .into_iter()
+            .map(str::trim)
+            .filter(|tag| !tag.is_empty())
+        {
             match tag.strip_prefix('-') {
                 Some(tag) => filter.avoided.push(tag.into()),
-                None => filter.wanted.push(tag.strip_prefix('+').unwrap_or(tag).into()),
+                None => filter
+                    .wanted
+                    .push(tag.strip_prefix('+').unwrap_or(tag).into()),
             }
         }
         filter
@@ -154,7 +193,8 @@ impl TagFilter {
 
     /// As `--test_tag_filters` does: one wanted tag is enough.
     pub fn passes_any(&self, has: impl Fn(&str) -> bool) -> bool {
-        (self.wanted.is_empty() || self.wanted.iter().any(|tag| has(tag))) && !self.avoided.iter().any(|tag| has(tag))
+        (self.wanted.is_empty() || self.wanted.iter().any(|tag| has(tag)))
+            && !self.avoided.iter().any(|tag| has(tag))
     }
 
     /// As a `test_suite` does: every wanted tag is needed.
@@ -173,20 +213,33 @@ pub struct Glob<'p> {
 
 impl<'p> Glob<'p> {
     pub fn new(pattern: &'p str) -> Self {
-        Self { pattern, dotfiles: false }
+        Self {
+            pattern,
+            dotfiles: false,
+        }
     }
 
     pub fn with_dotfiles(self) -> Self {
-        Self { dotfiles: true, ..self }
+        Self {
+            dotfiles: true,
+            ..self
+        }
     }
 
     pub fn is_valid(pattern: &str) -> bool {
-        pattern.split('/').all(|part| !matches!(part, "" | "." | "..") && (part == "**" || !part.contains("**")))
+        pattern
+            .split('/')
+            .all(|part| !matches!(part, "" | "." | "..") && (part == "**" || !part.contains("**")))
     }
 
     pub fn matches(self, path: &str) -> bool {
         let is_star = |part: &&str| *part == "**";
-        wildcard_match(self.pattern.split('/'), path.split('/'), is_star, |part, name| self.matches_name(part, name))
+        wildcard_match(
+            self.pattern.split('/'),
+            path.split('/'),
+            is_star,
+            |part, name| self.matches_name(part, name),
+        )
     }
 
     /// Whether something inside `folder` could match.
@@ -203,8 +256,15 @@ impl<'p> Glob<'p> {
     }
 
     fn matches_name(self, part: &str, name: &str) -> bool {
-        let is_hidden = name.starts_with('.') && !part.starts_with('.') && part != "*" && !self.dotfiles;
-        !is_hidden && wildcard_match(part.bytes(), name.bytes(), |byte| *byte == b'*', |a, b| *a == b'?' || a == b)
+        let is_hidden =
+            name.starts_with('.') && !part.starts_with('.') && part != "*" && !self.dotfiles;
+        !is_hidden
+            && wildcard_match(
+                part.bytes(),
+                name.bytes(),
+                |byte| *byte == b'*',
+                |a, b| *a == b'?' || a == b,
+            )
     }
 }
 
@@ -250,15 +310,23 @@ mod tests {
             ("[a].{c}", "[a].{c}", true),
             ("*a*a*a*a*a*a*a*a*a*b", &"a".repeat(200), false),
         ] {
-            assert_eq!(Glob::new(pattern).matches(path), matches, "{pattern} on {path}");
+            assert_eq!(
+                Glob::new(pattern).matches(path),
+                matches,
+                "{pattern} on {path}"
+            );
         }
     }
 
     #[test]
     fn the_last_matching_pattern_decides() {
-        let scope = Scope::parse(&["...", "-slow/...", "slow:fast"].map(String::from), "app").unwrap();
+        let scope =
+            Scope::parse(&["...", "-slow/...", "slow:fast"].map(String::from), "app").unwrap();
         let labels = ["//app:t", "//app/slow:t", "//app/slow:fast", "//apple:t"];
-        assert_eq!(labels.map(|label| scope.contains(label)), [true, false, true, false]);
+        assert_eq!(
+            labels.map(|label| scope.contains(label)),
+            [true, false, true, false]
+        );
         assert!(scope.touches("//app/slow:") && !scope.touches("//app/slow/er:"));
     }
 

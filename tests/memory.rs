@@ -20,15 +20,36 @@ fn bytes_in_use() -> isize {
 #[test]
 fn selecting_again_and_again_keeps_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    assert!(Command::new("git").args(["init", "-q"]).current_dir(&folder).status().unwrap().success());
+    assert!(
+        Command::new("git")
+            .args(["init", "-q"])
+            .current_dir(&folder)
+            .status()
+            .unwrap()
+            .success()
+    );
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
     write("MODULE.bazel", "");
     write("a.h", "");
-    write("BUILD", "load(':defs.bzl', 'TEXT', 'unknown')\nunknown(name = 'a', srcs = ['a.h'], text = TEXT)");
+    write(
+        "BUILD",
+        "load(':defs.bzl', 'TEXT', 'unknown')\nunknown(name = 'a', srcs = ['a.h'], text = TEXT)",
+    );
     let select = |round: u32| {
         let loads = "load('@far//:defs.bzl', 'far')\nunknown = far";
-        write("defs.bzl", &format!("{loads}\nTEXT = '{round}' * {MEGABYTE}"));
-        assert_eq!(Selector::new(&folder).files(["a.h"]).select().unwrap().tests[0].label, "//:all");
+        write(
+            "defs.bzl",
+            &format!("{loads}\nTEXT = '{round}' * {MEGABYTE}"),
+        );
+        assert_eq!(
+            Selector::new(&folder)
+                .files(["a.h"])
+                .select()
+                .unwrap()
+                .tests[0]
+                .label,
+            "//:all"
+        );
         bytes_in_use()
     };
     let in_use: Vec<isize> = (0..6).map(select).collect();

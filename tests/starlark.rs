@@ -5,7 +5,8 @@ use std::sync::Arc;
 use insta::assert_snapshot;
 use serde::Deserialize;
 use tapsel::internals::starlark::{
-    Dialect, Error, ErrorKind, Facts, Mention, Numbering, Program, Source, Thread, Unknown, Value, budget, universe,
+    Dialect, Error, ErrorKind, Interner, Mention, Program, Provenance, Source, Thread, Unknown,
+    Value, budget, universe,
 };
 
 /// Runs a file in which `X` and `Y` are unknown, and describes the global `R`.
@@ -21,15 +22,25 @@ fn evaluate_after(
     describe: fn(&Value) -> String,
 ) -> Result<String, Error> {
     let run = || {
-        let _numbering = Numbering::hold();
+        let _numbering = Interner::hold();
         prepare()?;
         let predeclared = |name: &str| match name {
             "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),
             _ => universe(name),
         };
-        let program = Program::compile(Source { path: "a.bzl".into(), text: text.into() }, dialect, &predeclared)?;
+        let program = Program::compile(
+            Source {
+                path: "a.bzl".into(),
+                text: text.into(),
+            },
+            dialect,
+            &predeclared,
+        )?;
         let module = Thread::new(&mut ()).run(&program, Vec::new(), Arc::new(()))?;
-        Ok(module.global("R").map(|value| describe(&value)).unwrap_or_default())
+        Ok(module
+            .global("R")
+            .map(|value| describe(&value))
+            .unwrap_or_default())
     };
     let thread = std::thread::Builder::new().stack_size(budget::STACK_BYTES);
     std::thread::scope(|scope| thread.spawn_scoped(scope, run).unwrap().join().unwrap())
@@ -40,13 +51,20 @@ fn knowledge(value: &Value) -> String {
     if let Ok(text) = value.repr() {
         return String::from_utf8_lossy(&text).into_owned();
     }
-    let facts = Facts::of("", [value]).unwrap();
-    let texts = facts.mentions().into_iter().filter_map(|mention| match mention {
-        Mention::Text(text) => Some(format!(" {text}")),
-        Mention::Prefix(text) => Some(format!(" {text}*")),
-        Mention::Origin { .. } => None,
-    });
-    format!("?{}{}", texts.collect::<String>(), if facts.open { " ..." } else { "" })
+    let facts = Provenance::of("", [value]).unwrap();
+    let texts = facts
+        .mentions()
+        .into_iter()
+        .filter_map(|mention| match mention {
+            Mention::Text(text) => Some(format!(" {text}")),
+            Mention::Prefix(text) => Some(format!(" {text}*")),
+            Mention::Origin { .. } => None,
+        });
+    format!(
+        "?{}{}",
+        texts.collect::<String>(),
+        if facts.open { " ..." } else { "" }
+    )
 }
 
 /// The body's lines are separated by ` / `, and indented by one space a level.
@@ -81,20 +99,41 @@ mod probes {
         let lines = include_str!("../testdata/starlark-probes.jsonl").lines();
         let faults: Vec<String> = lines
             .map(|line| serde_json::from_str::<Probe>(line).unwrap())
-            .filter_map(|Probe { name, source, bazel7, bazel9 }| {
-                let (got, wanted) = (evaluate(&source, Dialect::Bzl, knowledge), bazel9.or(bazel7));
-                let got = got.map_err(|error| error.to_string());
-                (got.as_ref().ok() != wanted.as_ref()).then(|| format!("{name}: {got:?}, and in Bazel {wanted:?}"))
-            })
+            .filter_map(
+                |Probe {
+                     name,
+                     source,
+                     bazel7,
+                     bazel9,
+                 }| {
+                    let (got, wanted) = (
+                        evaluate(&source, Dialect::Bzl, knowledge),
+                        bazel9.or(bazel7),
+                    );
+                    let got = got.map_err(|error| error.to_string());
+                    (got.as_ref().ok() != wanted.as_ref())
+                        .then(|| format!("{name}: {got:?}, and in Bazel {wanted:?}"))
+                },
+            )
             .collect();
         assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
 
     #[test]
     fn build_files_reassign_globals_and_define_no_functions() {
-        let printed = evaluate("a = [1]\na += [2]\na = a * 2\nfail(a)", Dialect::Build, knowledge).unwrap_err();
+        let printed = evaluate(
+            "a = [1]\na += [2]\na = a * 2\nfail(a)",
+            Dialect::Build,
+            knowledge,
+        )
+        .unwrap_err();
         assert_eq!(printed.message(), "fail: [1, 2, 1, 2]");
-        assert_eq!(evaluate("def f(): pass", Dialect::Build, knowledge).unwrap_err().kind(), ErrorKind::Syntax);
+        assert_eq!(
+            evaluate("def f(): pass", Dialect::Build, knowledge)
+                .unwrap_err()
+                .kind(),
+            ErrorKind::Syntax
+        );
     }
 }
 
@@ -105,22 +144,34 @@ mod unknowns {
     #[track_caller]
     fn assert_mentions(known: &str, texts: &str) {
         let has = |text| known.split(' ').any(|word| word == text);
-        assert!(known.starts_with('?') && texts.split(' ').all(has), "`{known}` lacks one of `{texts}`");
+        assert!(
+            known.starts_with('?') && texts.split(' ').all(has),
+            "`{known}` lacks one of `{texts}`"
+        );
     }
 
     #[test]
     fn a_choice_takes_both_sides() {
         assert_eq!(result("return 'a' if X else 'b'"), "? a b");
-        assert_eq!(result("if X: /  v = 'a' / elif Y: /  v = 'b' / else: /  v = 'c' / return v"), "? a b c");
+        assert_eq!(
+            result("if X: /  v = 'a' / elif Y: /  v = 'b' / else: /  v = 'c' / return v"),
+            "? a b c"
+        );
         assert_eq!(result("return X or 'a'"), "? a ...");
         assert_eq!(result("return X == 'linux' and 'a'"), "? a");
-        assert_mentions(&result("return {'k': 'a', 'l': 'b'}.get(X == 1, 'c')"), "a b c");
+        assert_mentions(
+            &result("return {'k': 'a', 'l': 'b'}.get(X == 1, 'c')"),
+            "a b c",
+        );
     }
 
     #[test]
     fn what_the_sides_agree_on_stays_known() {
         assert_eq!(result("return 'a' if X else 'a'"), r#""a""#);
-        assert_eq!(result("v, w = 'a', 'b' / if X: /  w = 'c' / return v"), r#""a""#);
+        assert_eq!(
+            result("v, w = 'a', 'b' / if X: /  w = 'c' / return v"),
+            r#""a""#
+        );
         assert_eq!(
             result("return [X, 'a'][1], len([X, Y]), False and X, type([1] if X else [])"),
             r#"("a", 2, False, "list")"#
@@ -134,26 +185,45 @@ mod unknowns {
 
     #[test]
     fn each_side_starts_from_the_same_variables() {
-        assert_eq!(result("v = 'a' / if X: /  v = 'b' / else: /  v += 'c' / return v"), "? ac b");
+        assert_eq!(
+            result("v = 'a' / if X: /  v = 'b' / else: /  v += 'c' / return v"),
+            "? ac b"
+        );
     }
 
     #[test]
     fn comparing_a_container_that_holds_an_unknown_is_unknown() {
-        for test in ["[X] == ['a']", "'a' in [X]", "'a' in {X: 1}", "struct(v = X) != struct(v = 1)", "any([0, X])"] {
-            assert_eq!(result(&format!("return 'yes' if {test} else 'no'")), "? no yes", "{test}");
+        for test in [
+            "[X] == ['a']",
+            "'a' in [X]",
+            "'a' in {X: 1}",
+            "struct(v = X) != struct(v = 1)",
+            "any([0, X])",
+        ] {
+            assert_eq!(
+                result(&format!("return 'yes' if {test} else 'no'")),
+                "? no yes",
+                "{test}"
+            );
         }
     }
 
     #[test]
     fn a_side_that_fails_is_dropped() {
         assert_eq!(result("if X: /  fail('no') / return 'a'"), r#""a""#);
-        assert_eq!(error(&function("return fail('a') if X else fail('b')")).kind(), ErrorKind::Fail);
+        assert_eq!(
+            error(&function("return fail('a') if X else fail('b')")).kind(),
+            ErrorKind::Fail
+        );
     }
 
     #[test]
     fn an_early_return_joins_the_later_one() {
         assert_eq!(result("if X: /  return 'a' / return 'b'"), "? a b");
-        assert_eq!(result("for v in ['a', 'b']: /  if v == X: /   return v / return 'c'"), "? a b c");
+        assert_eq!(
+            result("for v in ['a', 'b']: /  if v == X: /   return v / return 'c'"),
+            "? a b c"
+        );
     }
 
     #[test]
@@ -164,23 +234,50 @@ mod unknowns {
 
     #[test]
     fn break_keeps_the_value_of_every_pass() {
-        assert_eq!(result("for v in ['a', 'b', 'c']: /  if X: /   break / return v"), "? a b c");
-        assert_eq!(result("v = ['a'] / for _ in [1]: /  if X: /   break /  v.clear() / return v"), "? a");
-        assert_eq!(result("for v in 'ab'.elems(): /  for _ in [1]: /   if X: /    break / return v"), r#""b""#);
+        assert_eq!(
+            result("for v in ['a', 'b', 'c']: /  if X: /   break / return v"),
+            "? a b c"
+        );
+        assert_eq!(
+            result("v = ['a'] / for _ in [1]: /  if X: /   break /  v.clear() / return v"),
+            "? a"
+        );
+        assert_eq!(
+            result("for v in 'ab'.elems(): /  for _ in [1]: /   if X: /    break / return v"),
+            r#""b""#
+        );
     }
 
     #[test]
     fn continue_may_skip_the_rest_of_a_pass() {
-        assert_eq!(result("w = 'a' / for v in ['b', 'c']: /  if X: /   continue /  w = v / return w"), "? a b c");
-        assert_eq!(result("for v in ['a', 'b']: /  if X: /   continue / return v"), r#""b""#);
+        assert_eq!(
+            result("w = 'a' / for v in ['b', 'c']: /  if X: /   continue /  w = v / return w"),
+            "? a b c"
+        );
+        assert_eq!(
+            result("for v in ['a', 'b']: /  if X: /   continue / return v"),
+            r#""b""#
+        );
     }
 
     #[test]
     fn a_loop_over_an_unknown_may_run_any_number_of_times() {
-        assert_eq!(result("v = 'a' / for _ in X: /  v = 'b' / return v"), "? a b");
-        assert_eq!(result("u, v, w = 'a', 'b', 'c' / for _ in X: /  u, v = v, w / return u"), "? a b c");
-        assert_eq!(result("n = 0 / for _ in X: /  n += 1 / return 'many' if n > 50 else 'few'"), "? few many");
-        assert_eq!(result("v = [] / for _ in X: /  v.append('a') / return v"), "? a");
+        assert_eq!(
+            result("v = 'a' / for _ in X: /  v = 'b' / return v"),
+            "? a b"
+        );
+        assert_eq!(
+            result("u, v, w = 'a', 'b', 'c' / for _ in X: /  u, v = v, w / return u"),
+            "? a b c"
+        );
+        assert_eq!(
+            result("n = 0 / for _ in X: /  n += 1 / return 'many' if n > 50 else 'few'"),
+            "? few many"
+        );
+        assert_eq!(
+            result("v = [] / for _ in X: /  v.append('a') / return v"),
+            "? a"
+        );
     }
 
     #[test]
@@ -193,34 +290,67 @@ mod unknowns {
     fn comprehensions_keep_what_they_may_make() {
         assert_eq!(result("return [v for v in ['a', 'b'] if X]"), "? a b");
         assert_eq!(result("return ['a' for _ in X]"), "? a");
-        assert_eq!(result("return {k: 'b' for k in (['a'] if X else [])}"), "? a b");
+        assert_eq!(
+            result("return {k: 'b' for k in (['a'] if X else [])}"),
+            "? a b"
+        );
     }
 
     #[test]
     fn a_doubtful_change_shows_through_every_alias() {
-        assert_eq!(result("v = ['a'] / w = v / if X: /  w.append('b') / return v"), "? a b");
-        assert_mentions(&result("v = [] / s = struct(d = {'k': v}) / if X: /  s.d['k'] += ['a'] / return v"), "a");
-        assert_eq!(result("v = [] / add = v.append / if X: /  add('a') / return v"), "? a");
-        assert_mentions(&result("v = {'k': 'a'} / if X: /  v['k'] = 'b' / return v['k']"), "a b");
+        assert_eq!(
+            result("v = ['a'] / w = v / if X: /  w.append('b') / return v"),
+            "? a b"
+        );
+        assert_mentions(
+            &result("v = [] / s = struct(d = {'k': v}) / if X: /  s.d['k'] += ['a'] / return v"),
+            "a",
+        );
+        assert_eq!(
+            result("v = [] / add = v.append / if X: /  add('a') / return v"),
+            "? a"
+        );
+        assert_mentions(
+            &result("v = {'k': 'a'} / if X: /  v['k'] = 'b' / return v['k']"),
+            "a b",
+        );
     }
 
     #[test]
     fn changing_one_of_two_containers_changes_both() {
-        assert_eq!(result("v, w = [], [] / (v if X else w).append('a') / return w"), "? a");
+        assert_eq!(
+            result("v, w = [], [] / (v if X else w).append('a') / return w"),
+            "? a"
+        );
         assert_eq!(result("v = [] / [v][len(X)].append('a') / return v"), "? a");
-        assert_eq!(result("v = [] / for w in ([v] if X else []): /  w.append('a') / return v"), "? a");
-        assert_eq!(result("v = [] / d = {'k': v} / if X: /  d['l'] = [] / d['k'].append('a') / return v"), "? a");
+        assert_eq!(
+            result("v = [] / for w in ([v] if X else []): /  w.append('a') / return v"),
+            "? a"
+        );
+        assert_eq!(
+            result("v = [] / d = {'k': v} / if X: /  d['l'] = [] / d['k'].append('a') / return v"),
+            "? a"
+        );
     }
 
     #[test]
     fn a_copy_is_not_an_alias() {
-        assert_eq!(result("v = ['a'] / w = list(v) / if X: /  w.append('b') / return v"), r#"["a"]"#);
+        assert_eq!(
+            result("v = ['a'] / w = list(v) / if X: /  w.append('b') / return v"),
+            r#"["a"]"#
+        );
     }
 
     #[test]
     fn an_alias_survives_a_copy_of_the_container_around_it() {
-        assert_mentions(&result("v = [] / d = dict(X, k = v) / d['k'].append('a') / return v"), "a");
-        assert_mentions(&result("v = [] / w = [v] + X / w[0].append('a') / return v"), "a");
+        assert_mentions(
+            &result("v = [] / d = dict(X, k = v) / d['k'].append('a') / return v"),
+            "a",
+        );
+        assert_mentions(
+            &result("v = [] / w = [v] + X / w[0].append('a') / return v"),
+            "a",
+        );
     }
 
     #[test]
@@ -237,35 +367,70 @@ mod unknowns {
             "d = (lambda **named: named)(k = v, **X)",
         ];
         for way in ways {
-            assert_mentions(&result(&format!("v = [] / {way} / v.append('a') / return d")), "a");
-            assert_mentions(&result(&format!("v = [] / {way} / d[0].append('a') / return v")), "a");
+            assert_mentions(
+                &result(&format!("v = [] / {way} / v.append('a') / return d")),
+                "a",
+            );
+            assert_mentions(
+                &result(&format!("v = [] / {way} / d[0].append('a') / return v")),
+                "a",
+            );
         }
-        assert_mentions(&result("d = dict(X) / (lambda v: v.append('a'))(**d) / return d"), "a");
+        assert_mentions(
+            &result("d = dict(X) / (lambda v: v.append('a'))(**d) / return d"),
+            "a",
+        );
     }
 
     #[test]
     fn an_entry_that_may_be_left_out_replaces_none() {
-        assert_mentions(&result("return {'k': v for v, on in [('a', True), ('b', X)] if on}"), "a b");
+        assert_mentions(
+            &result("return {'k': v for v, on in [('a', True), ('b', X)] if on}"),
+            "a b",
+        );
     }
 
     #[test]
     fn a_closure_sees_both_sides() {
-        assert_eq!(result("v = 'a' / get = lambda: v / if X: /  v = 'b' / return get()"), "? a b");
+        assert_eq!(
+            result("v = 'a' / get = lambda: v / if X: /  v = 'b' / return get()"),
+            "? a b"
+        );
     }
 
     #[test]
     fn a_choice_of_functions_may_return_anything() {
-        assert_mentions(&result("a, b = lambda: 'a', lambda: 'b' / return (a if X else b)()"), "...");
+        assert_mentions(
+            &result("a, b = lambda: 'a', lambda: 'b' / return (a if X else b)()"),
+            "...",
+        );
     }
 
     #[test]
     fn unknown_star_arguments_may_fill_any_parameter() {
         let callee = "def g(a, b = 'default', *rest, **named): /  return";
-        assert_eq!(result(&format!("{callee} b / return g(*X)")), "? default ...");
-        assert_eq!(result(&format!("{callee} b / return g(1, **X)")), "? default ...");
-        assert_eq!(result(&format!("{callee} a / return g('a', **X)")), r#""a""#);
-        assert_eq!(result(&format!("{callee} rest / return g(1, 2, 'c', *X)")), "? c ...");
-        assert_mentions(&result(&format!("{callee} named.get('k') / return g(1, k = 'v', **X)")), "v");
+        assert_eq!(
+            result(&format!("{callee} b / return g(*X)")),
+            "? default ..."
+        );
+        assert_eq!(
+            result(&format!("{callee} b / return g(1, **X)")),
+            "? default ..."
+        );
+        assert_eq!(
+            result(&format!("{callee} a / return g('a', **X)")),
+            r#""a""#
+        );
+        assert_eq!(
+            result(&format!("{callee} rest / return g(1, 2, 'c', *X)")),
+            "? c ..."
+        );
+        assert_mentions(
+            &result(&format!(
+                "{callee} named.get('k') / return g(1, k = 'v', **X)"
+            )),
+            "v",
+        );
     }
 
     #[test]
@@ -279,13 +444,19 @@ mod unknowns {
         assert_eq!(result("return '//a:' + X"), "? //a:*");
         assert_eq!(result("return '//a/%s:b' % X"), "? //a/*");
         assert_eq!(result("return '//a/{}:b'.format(X)"), "? //a/*");
-        assert_mentions(&result("return ('//a' if X else '//b') + ':c'"), "//a* //b*");
+        assert_mentions(
+            &result("return ('//a' if X else '//b') + ':c'"),
+            "//a* //b*",
+        );
     }
 
     #[test]
     fn the_hash_follows_the_computation() {
         let hash = |body: &str| {
-            evaluate(&function(body), Dialect::Bzl, |value| Facts::of("", [value]).unwrap().digest.to_string()).unwrap()
+            evaluate(&function(body), Dialect::Bzl, |value| {
+                Provenance::of("", [value]).unwrap().digest.to_string()
+            })
+            .unwrap()
         };
         let bodies = [
             "return X + 1",
@@ -324,7 +495,11 @@ mod unknowns {
         let mut seen = std::collections::HashMap::new();
         for body in bodies {
             assert_eq!(hash(body), hash(&format!("# A comment. / {body}")));
-            assert_eq!(seen.insert(hash(body), body), None, "the same hash as `{body}`");
+            assert_eq!(
+                seen.insert(hash(body), body),
+                None,
+                "the same hash as `{body}`"
+            );
         }
     }
 }
@@ -339,7 +514,9 @@ mod costs {
             budget::spend(budget::MAX_BYTES - (8 << 20))
         };
         let outcome = evaluate_after(leave_little, &function(body), Dialect::Bzl, knowledge);
-        outcome.inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Limit, "{error}")).is_ok()
+        outcome
+            .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Limit, "{error}"))
+            .is_ok()
     }
 
     #[test]
@@ -357,8 +534,13 @@ mod costs {
             "for _ in v: break",
         ];
         for work in cases {
-            let times = |count: u32| format!("{values} / if X: v.append(1) / for _ in range({count}): /  {work}");
-            assert!(is_affordable(&times(1)) && !is_affordable(&times(1000)), "{work}");
+            let times = |count: u32| {
+                format!("{values} / if X: v.append(1) / for _ in range({count}): /  {work}")
+            };
+            assert!(
+                is_affordable(&times(1)) && !is_affordable(&times(1000)),
+                "{work}"
+            );
         }
     }
 
@@ -382,7 +564,9 @@ mod costs {
             "(',' * 1000000 if X else '').split(',')",
             &format!("{}[{}]", "lambda: ".repeat(400), "'a', ".repeat(2000)),
         ];
-        cases.iter().for_each(|body| assert!(!is_affordable(body), "{body:.60}"));
+        cases
+            .iter()
+            .for_each(|body| assert!(!is_affordable(body), "{body:.60}"));
     }
 
     #[test]
@@ -391,7 +575,10 @@ mod costs {
         for change in ["d[k] = 2", "d.setdefault(k)", "d.update([(k, 2)])"] {
             assert_eq!(result(&format!("{start} / {change} / return len(d)")), "2");
         }
-        assert_eq!(result(&format!("{start} / d[0] = 0 / return d.pop(k, 'absent')")), r#""absent""#);
+        assert_eq!(
+            result(&format!("{start} / d[0] = 0 / return d.pop(k, 'absent')")),
+            r#""absent""#
+        );
     }
 }
 
@@ -456,8 +643,14 @@ mod errors {
 
     #[test]
     fn the_length_of_a_range_is_a_small_int() {
-        assert_eq!(result("return range(-1, (1 << 63) - 2)[-1]"), "9223372036854775805");
-        assert_eq!(error("range(-2, (1 << 63) - 1)[1:]").message(), "the ends of a range are too far apart");
+        assert_eq!(
+            result("return range(-1, (1 << 63) - 2)[-1]"),
+            "9223372036854775805"
+        );
+        assert_eq!(
+            error("range(-2, (1 << 63) - 1)[1:]").message(),
+            "the ends of a range are too far apart"
+        );
     }
 
     #[test]
@@ -477,7 +670,10 @@ mod errors {
     fn no_cut_of_a_file_panics() {
         let text = "def f(a, *b, c = {'é': r'\\d'}, **d):\n  '''doc'''\n  if a: return [x for x in b[1::2] if -x % 0x1f]\n  \
                     return \"\\101\\n%s\" % (lambda: 1.5e3)() \\\n    + 'z'\nR = f(0)\n";
-        assert_eq!(evaluate(text, Dialect::Bzl, knowledge).unwrap(), r#""A\n1500.0z""#);
+        assert_eq!(
+            evaluate(text, Dialect::Bzl, knowledge).unwrap(),
+            r#""A\n1500.0z""#
+        );
         for (at, _) in text.char_indices() {
             for part in [&text[..at], &text[at..]] {
                 if let Err(error) = evaluate(part, Dialect::Bzl, knowledge) {

@@ -18,7 +18,7 @@ pub use signals::{check_interrupt, interrupt, is_interrupted};
 pub use targets::{Kind, Target, Targets};
 pub use test::{Console, Exit, Tested, names_event_file};
 
-use crate::problem::Problem;
+use crate::error::Error;
 
 pub const LOCK_FILE: &str = "MODULE.bazel.lock";
 
@@ -34,7 +34,9 @@ pub struct Bazel {
 
 /// Whether a `MODULE.bazel` is the one that Bazel 7 writes where there is none, which has only a comment.
 pub fn is_placeholder(module: &[u8]) -> bool {
-    module.split(|byte| *byte == b'\n').all(|line| line.is_empty() || line.starts_with(b"#"))
+    module
+        .split(|byte| *byte == b'\n')
+        .all(|line| line.is_empty() || line.starts_with(b"#"))
 }
 
 impl Bazel {
@@ -67,26 +69,34 @@ impl Bazel {
         }
         if let Some(output_base) = &self.output_base {
             // The server ends by itself if tapsel is killed.
-            command.arg(flag("--output_base=", output_base)).arg("--max_idle_secs=60");
+            command
+                .arg(flag("--output_base=", output_base))
+                .arg("--max_idle_secs=60");
         }
         command.arg(name);
         command
     }
 
-    fn cannot_start(&self, error: std::io::Error) -> Problem {
-        Problem::new(format!("cannot run `{}`: {error}", self.program.display()))
+    fn cannot_start(&self, error: std::io::Error) -> Error {
+        Error::bazel(format!("cannot run `{}`: {error}", self.program.display()))
             .hint("install Bazel or Bazelisk, or name the program with --bazel or TAPSEL_BAZEL")
     }
 }
 
 /// In one word, since scripts that wrap Bazel take the first word with no dash for the command.
 fn flag(name: &str, path: &Path) -> OsString {
-    [name.as_ref(), path.as_os_str()].into_iter().collect::<OsString>()
+    [name.as_ref(), path.as_os_str()]
+        .into_iter()
+        .collect::<OsString>()
 }
 
 impl Drop for Bazel {
     fn drop(&mut self) {
-        if self.output_base.as_ref().is_some_and(|output_base| output_base.exists()) {
+        if self
+            .output_base
+            .as_ref()
+            .is_some_and(|output_base| output_base.exists())
+        {
             self.command("shutdown").output().ok();
         }
     }

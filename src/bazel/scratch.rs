@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::Bazel;
-use crate::problem::{Context, Result};
+use crate::error::{Context, ErrorKind, Result};
 
 pub struct Scratch(TempDir);
 
@@ -17,7 +17,11 @@ impl Scratch {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(PermissionsExt::from_mode(0o700));
-        builder.prefix("tapsel-").tempdir().map(Self).context("cannot make a temporary folder")
+        builder
+            .prefix("tapsel-")
+            .tempdir()
+            .map(Self)
+            .context(ErrorKind::Io, "cannot make a temporary folder")
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
@@ -26,9 +30,9 @@ impl Scratch {
 
     /// A new, empty folder, as a real path.
     pub fn folder(&self) -> Result<PathBuf> {
-        let folder =
-            TempDir::with_prefix_in("copy-", self.0.path()).and_then(|folder| dunce::canonicalize(folder.keep()));
-        folder.context("cannot make a temporary folder")
+        let folder = TempDir::with_prefix_in("copy-", self.0.path())
+            .and_then(|folder| dunce::canonicalize(folder.keep()));
+        folder.context(ErrorKind::Io, "cannot make a temporary folder")
     }
 
     /// A server that stops when it is dropped. All share one output base, so a repository is fetched only once.
@@ -51,7 +55,9 @@ impl Drop for Scratch {
 fn unlock(folder: &Path) {
     std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700)).ok();
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|entry| unlock(&entry.path()));
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .for_each(|entry| unlock(&entry.path()));
 }
 
 #[cfg(all(test, unix))]
@@ -61,7 +67,10 @@ mod tests {
     #[test]
     fn other_users_cannot_enter() {
         let scratch = Scratch::new().unwrap();
-        assert_eq!(scratch.path(".").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        assert_eq!(
+            scratch.path(".").metadata().unwrap().permissions().mode() & 0o777,
+            0o700
+        );
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// The process group that [`run_to_end`] waits for, or zero.
@@ -21,7 +21,11 @@ pub fn is_interrupted() -> bool {
 }
 
 pub fn check_interrupt() -> Result<()> {
-    if is_interrupted() { Err(Problem::new("interrupted")) } else { Ok(()) }
+    if is_interrupted() {
+        Err(Error::bazel("interrupted"))
+    } else {
+        Ok(())
+    }
 }
 
 /// In a group of its own, Bazel and any wrapper around it hear each signal once, whether it came from a terminal or

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::error::{Error, Result};
 use crate::label;
 use crate::pattern::TagFilter;
-use crate::problem::{Problem, Result};
 
 #[derive(Default)]
 pub struct Targets {
@@ -52,7 +52,12 @@ pub struct Target {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Line {
-    #[serde(alias = "sourceFile", alias = "generatedFile", alias = "packageGroup", alias = "environmentGroup")]
+    #[serde(
+        alias = "sourceFile",
+        alias = "generatedFile",
+        alias = "packageGroup",
+        alias = "environmentGroup"
+    )]
     rule: Record,
     r#type: String,
 }
@@ -87,8 +92,15 @@ impl Target {
             // Spelling out a default changes nothing.
             attribute.shift_remove("explicitlySpecified");
             let attribute = Value::Object(attribute);
-            let (name, value) = (attribute["name"].as_str().unwrap_or_default(), text(&attribute["stringValue"]));
-            let list = attribute["stringListValue"].as_array().into_iter().flatten().map(text);
+            let (name, value) = (
+                attribute["name"].as_str().unwrap_or_default(),
+                text(&attribute["stringValue"]),
+            );
+            let list = attribute["stringListValue"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(text);
             match name {
                 "tags" => self.tags.extend(list),
                 "tests" | "$implicit_tests" => self.members.extend(list),
@@ -112,8 +124,12 @@ impl Targets {
         if !line.starts_with(b"{") {
             return Ok(());
         }
-        let Line { rule: record, r#type } = serde_json::from_slice(line).map_err(|error| {
-            Problem::new(format!("cannot read Bazel's answer: {error}")).hint("use Bazel 7 or later")
+        let Line {
+            rule: record,
+            r#type,
+        } = serde_json::from_slice(line).map_err(|error| {
+            Error::bazel(format!("cannot read Bazel's answer: {error}"))
+                .hint("use Bazel 7 or later")
         })?;
         let kind = match (r#type.as_str(), record.rule_class.as_str()) {
             ("SOURCE_FILE", _) => Kind::Source,
@@ -123,12 +139,25 @@ impl Targets {
             ("RULE", _) => Kind::Rule,
             _ => Kind::Group,
         };
-        let inputs = record.rule_input.into_iter().chain(record.generating_rule).map(decoded).collect();
-        let mut target = Target { kind, function: record.rule_class.clone(), inputs, ..Target::default() };
+        let inputs = record
+            .rule_input
+            .into_iter()
+            .chain(record.generating_rule)
+            .map(decoded)
+            .collect();
+        let mut target = Target {
+            kind,
+            function: record.rule_class.clone(),
+            inputs,
+            ..Target::default()
+        };
         target.read_attributes(&record.rule_class, record.attribute);
         let name = decoded(record.name);
         if record.package_contains_errors == Some(false) {
-            self.packages.insert(label::package_of(&name).into(), record.subinclude.into_iter().map(decoded).collect());
+            self.packages.insert(
+                label::package_of(&name).into(),
+                record.subinclude.into_iter().map(decoded).collect(),
+            );
         }
         self.by_label.insert(name, target);
         Ok(())
@@ -138,9 +167,15 @@ impl Targets {
         self.by_label.get(label)
     }
 
-    pub fn starting_with<'t>(&'t self, prefix: &str) -> impl Iterator<Item = (&'t str, &'t Target)> + use<'t> {
+    pub fn starting_with<'t>(
+        &'t self,
+        prefix: &str,
+    ) -> impl Iterator<Item = (&'t str, &'t Target)> + use<'t> {
         let prefix = prefix.to_owned();
-        let rest = self.by_label.range(prefix.clone()..).map(|(label, target)| (label.as_str(), target));
+        let rest = self
+            .by_label
+            .range(prefix.clone()..)
+            .map(|(label, target)| (label.as_str(), target));
         rest.take_while(move |(label, _)| label.starts_with(&prefix))
     }
 
@@ -151,18 +186,30 @@ impl Targets {
 
     /// The tests that a wildcard over the labels with this prefix runs, and whether each suite's members are all known.
     pub fn runnable(&self, prefix: &str) -> (BTreeSet<&str>, bool) {
-        let mut pending: Vec<_> = self.starting_with(prefix).filter(|(_, target)| !target.has_tag("manual")).collect();
+        let mut pending: Vec<_> = self
+            .starting_with(prefix)
+            .filter(|(_, target)| !target.has_tag("manual"))
+            .collect();
         let (mut tests, mut suites, mut is_complete) = (BTreeSet::new(), BTreeSet::new(), true);
         while let Some((label, target)) = pending.pop() {
             if target.kind == Kind::Test {
                 tests.insert(label);
             } else if target.kind == Kind::Suite && suites.insert(label) {
                 // A suite's tags filter only the tests that it lists itself.
-                let filter = TagFilter::new(target.tags.iter().map(String::as_str).filter(|tag| *tag != "manual"));
-                let passes = |test: &Target| filter.passes_all(|tag| test.has_tag(tag) || test.size == tag);
+                let filter = TagFilter::new(
+                    target
+                        .tags
+                        .iter()
+                        .map(String::as_str)
+                        .filter(|tag| *tag != "manual"),
+                );
+                let passes =
+                    |test: &Target| filter.passes_all(|tag| test.has_tag(tag) || test.size == tag);
                 for name in &target.members {
                     match self.get(name) {
-                        Some(member) if member.kind == Kind::Suite || passes(member) => pending.push((name, member)),
+                        Some(member) if member.kind == Kind::Suite || passes(member) => {
+                            pending.push((name, member))
+                        }
                         Some(_) => {}
                         None => is_complete = false,
                     }
@@ -178,8 +225,13 @@ fn decoded(text: String) -> String {
     if text.is_ascii() {
         return text;
     }
-    let bytes: Option<Vec<u8>> = text.chars().map(|character| u8::try_from(character).ok()).collect();
-    bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(text)
+    let bytes: Option<Vec<u8>> = text
+        .chars()
+        .map(|character| u8::try_from(character).ok())
+        .collect();
+    bytes
+        .and_then(|bytes| String::from_utf8(bytes).ok())
+        .unwrap_or(text)
 }
 
 #[cfg(test)]
@@ -191,8 +243,7 @@ mod tests {
     fn answer(rules: &[(&str, &str, &[&str], &[&str])]) -> Targets {
         let mut targets = Targets::default();
         for (name, class, tags, tests) in rules {
-            let attribute =
-                json!([{"name": "tags", "stringListValue": tags}, {"name": "tests", "stringListValue": tests}]);
+            let attribute = json!([{"name": "tags", "stringListValue": tags}, {"name": "tests", "stringListValue": tests}]);
             let line = json!({"type": "RULE", "rule": {"name": name, "ruleClass": class, "attribute": attribute}});
             targets.add(line.to_string().as_bytes()).unwrap();
         }
@@ -205,18 +256,29 @@ mod tests {
             ("//a:plain", "sh_test", &[], &[]),
             ("//a:manual", "sh_test", &["manual"], &[]),
             ("//a:off", "test_suite", &["manual"], &["//a:manual"]),
-            ("//a:suite", "test_suite", &["-slow"], &["//b:slow", "//b:inner"]),
+            (
+                "//a:suite",
+                "test_suite",
+                &["-slow"],
+                &["//b:slow", "//b:inner"],
+            ),
             ("//b:slow", "sh_test", &["slow"], &[]),
             ("//b:inner", "test_suite", &["manual"], &["//b:deep"]),
             ("//b:deep", "sh_test", &["manual", "slow"], &[]),
             ("//c:suite", "test_suite", &[], &["//unknown:test"]),
         ]);
-        assert_eq!(targets.runnable("//a:"), (["//a:plain", "//b:deep"].into(), true));
+        assert_eq!(
+            targets.runnable("//a:"),
+            (["//a:plain", "//b:deep"].into(), true)
+        );
         assert_eq!(targets.runnable("//c:"), ([].into(), false));
     }
 
     #[test]
     fn names_read_the_same_from_every_release() {
-        assert_eq!(["//:Ã©", "//:é", "//:日本"].map(|name| decoded(name.into())), ["//:é", "//:é", "//:日本"]);
+        assert_eq!(
+            ["//:Ã©", "//:é", "//:日本"].map(|name| decoded(name.into())),
+            ["//:é", "//:é", "//:日本"]
+        );
     }
 }

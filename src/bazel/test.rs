@@ -6,8 +6,8 @@ use std::process::{ExitStatus, Stdio};
 use itertools::Itertools;
 
 use super::{Bazel, Scratch, flag, signals};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::pattern;
-use crate::problem::{Context, Problem, Result};
 use crate::results::bep::{Encoding, Invocation, Reader};
 use crate::results::input;
 
@@ -50,7 +50,11 @@ impl Exit {
             Self::INTERRUPTED => 4,
             _ => 3,
         };
-        if rank(other) > rank(self) { other } else { self }
+        if rank(other) > rank(self) {
+            other
+        } else {
+            self
+        }
     }
 
     fn of(status: ExitStatus) -> Exit {
@@ -58,25 +62,43 @@ impl Exit {
         if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
             return Exit(128 + signal as u8);
         }
-        let exit = Exit(status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX));
-        if exit == Self::NO_TESTS { Self::SUCCESS } else { exit }
+        let exit = Exit(
+            status
+                .code()
+                .and_then(|code| code.try_into().ok())
+                .unwrap_or(u8::MAX),
+        );
+        if exit == Self::NO_TESTS {
+            Self::SUCCESS
+        } else {
+            exit
+        }
     }
 }
 
 /// Whether the flags name a file that each invocation would write anew.
 pub fn names_event_file(flags: &[String]) -> bool {
     flags.iter().any(|flag| {
-        flag.starts_with("--build_event_") && flag.split('=').next().is_some_and(|name| name.ends_with("_file"))
+        flag.starts_with("--build_event_")
+            && flag
+                .split('=')
+                .next()
+                .is_some_and(|name| name.ends_with("_file"))
     })
 }
 
 /// The user's own file of binary events, since Bazel writes only one.
 fn own_events(flags: &[String]) -> Option<&str> {
-    let values = flags.iter().enumerate().filter_map(|(index, flag)| match flag.strip_prefix(EVENTS_FLAG)? {
-        "" => flags.get(index + 1).map(String::as_str),
-        rest => rest.strip_prefix('='),
+    let values = flags.iter().enumerate().filter_map(|(index, flag)| {
+        match flag.strip_prefix(EVENTS_FLAG)? {
+            "" => flags.get(index + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        }
     });
-    values.into_iter().next_back().filter(|path| !path.is_empty())
+    values
+        .into_iter()
+        .next_back()
+        .filter(|path| !path.is_empty())
 }
 
 impl Bazel {
@@ -90,11 +112,15 @@ impl Bazel {
         let scratch = Scratch::new()?;
         let patterns = scratch.path("patterns");
         let lines = labels.map(pattern::line_for).join("\n") + "\n";
-        fs::write(&patterns, lines).context("cannot write a temporary file")?;
+        fs::write(&patterns, lines).context(ErrorKind::Io, "cannot write a temporary file")?;
 
         let mut command = self.command("test");
-        command.arg("--skip_incompatible_explicit_targets").args(flags).arg(flag("--target_pattern_file=", &patterns));
-        let events = own_events(flags).map_or_else(|| scratch.path("events"), |path| self.workspace.join(path));
+        command
+            .arg("--skip_incompatible_explicit_targets")
+            .args(flags)
+            .arg(flag("--target_pattern_file=", &patterns));
+        let events = own_events(flags)
+            .map_or_else(|| scratch.path("events"), |path| self.workspace.join(path));
         // Bazel may stop before it writes any, and an earlier run's events must not pass for this one's.
         let stamp = || events.metadata().and_then(|file| file.modified()).ok();
         let before = stamp();
@@ -106,15 +132,27 @@ impl Bazel {
         };
         let status = signals::run_to_end(command).map_err(|error| self.cannot_start(error))?;
 
-        let exit = if signals::is_interrupted() { Exit::INTERRUPTED } else { Exit::of(status) };
+        let exit = if signals::is_interrupted() {
+            Exit::INTERRUPTED
+        } else {
+            Exit::of(status)
+        };
         let mut invocation = Invocation::default();
         let reading = match stamp() != before {
             true => input::open(&events)
-                .context("cannot open Bazel's events")
-                .and_then(|file| Reader::new(file, Encoding::Binary, "Bazel's events").read(&mut invocation).map(drop)),
-            false => Err(Problem::new("Bazel wrote no events")),
+                .context(ErrorKind::Io, "cannot open Bazel's events")
+                .and_then(|file| {
+                    Reader::new(file, Encoding::Binary, "Bazel's events")
+                        .read(&mut invocation)
+                        .map(drop)
+                }),
+            false => Err(Error::bazel("Bazel wrote no events")),
         };
-        Ok(Tested { exit, invocation, reading })
+        Ok(Tested {
+            exit,
+            invocation,
+            reading,
+        })
     }
 }
 
@@ -124,9 +162,20 @@ mod tests {
 
     #[test]
     fn the_gravest_code_wins() {
-        let gravest = |codes: &[u8]| codes.iter().map(|code| Exit(*code)).fold(Exit::SUCCESS, Exit::graver).0;
+        let gravest = |codes: &[u8]| {
+            codes
+                .iter()
+                .map(|code| Exit(*code))
+                .fold(Exit::SUCCESS, Exit::graver)
+                .0
+        };
         assert_eq!(
-            [gravest(&[0, 3, 0]), gravest(&[3, 1, 3]), gravest(&[1, 36, 2]), gravest(&[37, 8, 1])],
+            [
+                gravest(&[0, 3, 0]),
+                gravest(&[3, 1, 3]),
+                gravest(&[1, 36, 2]),
+                gravest(&[37, 8, 1])
+            ],
             [3, 1, 36, 8]
         );
     }

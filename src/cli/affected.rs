@@ -3,7 +3,7 @@
 use super::bazel::Program;
 use super::context::Context;
 use super::poison;
-use super::question::{Answer, Question};
+use super::selection_args::{Answer, SelectionArgs};
 use super::terminal::{self, Failure};
 use crate::report::affected as report;
 
@@ -17,7 +17,7 @@ Examples:
   tapsel affected main -- //net/... -//net/slow/...")]
 pub struct Args {
     #[command(flatten)]
-    question: Question,
+    question: SelectionArgs,
     /// [default: table at a terminal, else labels]
     #[arg(long, value_enum, env = "TAPSEL_FORMAT")]
     format: Option<Format>,
@@ -42,15 +42,27 @@ enum Format {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let format = args.format.unwrap_or(if terminal::stdout_is_terminal() { Format::Table } else { Format::Labels });
+    let format = args.format.unwrap_or(if terminal::stdout_is_terminal() {
+        Format::Table
+    } else {
+        Format::Labels
+    });
     poison::on_failure(format == Format::Labels, || list(context, args, format))
 }
 
 fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     let answer = args.question.answer(context, &[], args.builds)?;
-    let Answer { project, analysis, filter, outlook, .. } = &answer;
+    let Answer {
+        project,
+        analysis,
+        filter,
+        outlook,
+        ..
+    } = &answer;
     let (plan, warnings) = match args.ask_bazel {
-        true => args.bazel.ask(context, project, |oracle| analysis.plan_by_name(filter, outlook, oracle))?,
+        true => args.bazel.ask(context, project, |oracle| {
+            analysis.plan_by_name(filter, outlook, oracle)
+        })?,
         false => (answer.plan()?, Vec::new()),
     };
     terminal::warn(&warnings);
@@ -59,7 +71,9 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         Format::Table => terminal::print(|out| report::table(out, analysis, &plan), true),
         Format::Labels => terminal::print(|out| report::labels(out, &plan), false),
         Format::BazelDiff => terminal::print(|out| report::bazel_diff(out, analysis, &plan), false),
-        Format::Json => terminal::print(|out| report::json(out, analysis, &plan, args.builds), false),
+        Format::Json => {
+            terminal::print(|out| report::json(out, analysis, &plan, args.builds), false)
+        }
     }?;
     context.say(&report::summary(analysis, &plan));
     Ok(())

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::context::Context;
 use super::terminal;
 use crate::bazel;
-use crate::problem::Result;
-use crate::selector::{Oracle, Project};
+use crate::error::Result;
+use crate::project::Project;
+use crate::verify::Oracle;
 
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -14,7 +15,12 @@ const INTERRUPTED: i32 = 130;
 #[derive(clap::Args)]
 pub struct Program {
     /// The Bazel program
-    #[arg(long, env = "TAPSEL_BAZEL", value_name = "PROGRAM", default_value = "bazel")]
+    #[arg(
+        long,
+        env = "TAPSEL_BAZEL",
+        value_name = "PROGRAM",
+        default_value = "bazel"
+    )]
     bazel: PathBuf,
 }
 
@@ -31,11 +37,17 @@ impl Program {
         self.bazel.clone()
     }
 
-    pub fn ask<T>(&self, context: &Context, project: &Project, work: impl FnOnce(&Oracle) -> Result<T>) -> Result<T> {
+    pub fn ask<T>(
+        &self,
+        context: &Context,
+        project: &Project,
+        work: impl FnOnce(&Oracle) -> Result<T>,
+    ) -> Result<T> {
         let program = self.prepare();
-        let answer = terminal::with_progress(context.quiet, "asking Bazel: {human_pos} targets", |tick| {
-            work(&Oracle::new(project, &program, tick))
-        });
+        let answer =
+            terminal::with_progress(context.quiet, "asking Bazel: {human_pos} targets", |tick| {
+                work(&Oracle::new(project, &program, tick))
+            });
         bazel::check_interrupt().and(answer)
     }
 }

@@ -6,11 +6,11 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::terminal::{self, Failure};
+use crate::error::{Context as _, Error, ErrorKind, Result};
 use crate::git::{Repository, Revisions, listed_paths, name_of};
 use crate::graph::Graph;
-use crate::problem::{Context as _, Problem, Result};
-use crate::schedule::Limits;
-use crate::selector::{Analysis, Memory, Options, Outlook, Project, Request};
+use crate::plan::Limits;
+use crate::project::{Analysis, ModelStore, Options, PlanInputs, Project, Request};
 use crate::store::Location;
 
 const LOADING: &str = "loading packages: {human_pos}";
@@ -33,7 +33,13 @@ pub struct Context {
     #[arg(long, global = true)]
     no_cache: bool,
     /// Where results are kept: a path or a postgres:// URL [default: tapsel-store in the git directory]
-    #[arg(long, global = true, env = "TAPSEL_STORE", hide_env_values = true, value_name = "PATH|URL")]
+    #[arg(
+        long,
+        global = true,
+        env = "TAPSEL_STORE",
+        hide_env_values = true,
+        value_name = "PATH|URL"
+    )]
     store: Option<String>,
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
@@ -59,19 +65,29 @@ impl Context {
 
     /// A path that was given as an argument.
     pub fn path(&self, path: &Path) -> PathBuf {
-        self.folder.as_ref().map_or(path.into(), |folder| folder.join(path))
+        self.folder
+            .as_ref()
+            .map_or(path.into(), |folder| folder.join(path))
     }
 
     /// Writes a file that was named as an argument.
-    pub fn write(&self, path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    pub fn write(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
         let file = File::create(self.path(path)).map(BufWriter::new);
         let written = file.and_then(|mut file| write(&mut file).and_then(|()| file.flush()));
-        written.context(format!("cannot write {}", self.path(path).display()))
+        written.context(
+            ErrorKind::Io,
+            format!("cannot write {}", self.path(path).display()),
+        )
     }
 
     fn folder(&self) -> Result<PathBuf> {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        dunce::canonicalize(folder).context(format!("cannot enter {}", folder.display()))
+        dunce::canonicalize(folder)
+            .context(ErrorKind::Io, format!("cannot enter {}", folder.display()))
     }
 
     pub fn repository(&self) -> Result<Repository> {
@@ -80,21 +96,32 @@ impl Context {
 
     fn named_store(&self) -> Option<Result<Location>> {
         let text = self.store.as_ref().filter(|text| !text.trim().is_empty())?;
-        Some(self.folder().and_then(|folder| Location::parse(text, &folder)))
+        Some(
+            self.folder()
+                .and_then(|folder| Location::parse(text, &folder)),
+        )
     }
 
     /// One that is named needs no repository.
     pub fn store(&self) -> Result<Location> {
-        let default = || self.repository().map(|repository| Location::inside(&repository.common_dir));
+        let default = || {
+            self.repository()
+                .map(|repository| Location::inside(&repository.common_dir))
+        };
         let hint = "run tapsel inside a clone, or name a store with --store or TAPSEL_STORE";
-        self.named_store().unwrap_or_else(|| default().map_err(|problem| problem.hint(hint)))
+        self.named_store()
+            .unwrap_or_else(|| default().map_err(|problem| problem.hint(hint)))
     }
 
     fn locate(&self) -> Result<(Repository, PathBuf, Options)> {
         let folder = self.folder()?;
         let options = Options {
             workspace: self.workspace.clone(),
-            cache_dir: self.cache_dir.as_ref().filter(|path| !path.is_empty()).map(|path| folder.join(path)),
+            cache_dir: self
+                .cache_dir
+                .as_ref()
+                .filter(|path| !path.is_empty())
+                .map(|path| folder.join(path)),
             cache_megabytes: self.cache_megabytes,
             no_cache: self.no_cache,
             store: self.named_store(),
@@ -105,7 +132,8 @@ impl Context {
     pub fn project(&self, revisions: Option<&str>, files: &Files) -> Result<Project, Failure> {
         if let (Some(revisions), [_, ..]) = (revisions, &files.files[..]) {
             return Err(Failure::Usage(
-                Problem::new(format!("`{revisions}` and --files both say what changed")).hint("give only one"),
+                Error::request(format!("`{revisions}` and --files both say what changed"))
+                    .hint("give only one"),
             ));
         }
         let (repository, folder, options) = self.locate()?;
@@ -132,7 +160,7 @@ impl Context {
         &self,
         project: &Project,
         limits: Limits,
-    ) -> Result<(ManuallyDrop<Analysis>, ManuallyDrop<Outlook>)> {
+    ) -> Result<(ManuallyDrop<Analysis>, ManuallyDrop<PlanInputs>)> {
         let (analysis, outlook) =
             terminal::with_progress(self.quiet, LOADING, |tick| project.look_ahead(limits, tick))?;
         terminal::warn(&analysis.warnings);
@@ -141,13 +169,19 @@ impl Context {
     }
 
     /// It needs no workspace, and no repository if a store is named.
-    pub fn memory(&self, project: &Result<Project>) -> Memory {
-        project.as_ref().map_or_else(|_| Memory::new(self.store(), self.repository().ok().as_ref()), Project::memory)
+    pub fn memory(&self, project: &Result<Project>) -> ModelStore {
+        project.as_ref().map_or_else(
+            |_| ModelStore::new(self.store(), self.repository().ok().as_ref()),
+            Project::memory,
+        )
     }
 
     /// For after results were recorded.
-    pub fn learn(&self, memory: &Memory) {
-        terminal::warn(terminal::with_progress(self.quiet, Self::LEARNING, |tick| memory.update(tick)).as_slice());
+    pub fn learn(&self, memory: &ModelStore) {
+        terminal::warn(
+            terminal::with_progress(self.quiet, Self::LEARNING, |tick| memory.update(tick))
+                .as_slice(),
+        );
     }
 
     pub fn graph(&self, project: &Project) -> Result<Graph> {
@@ -166,10 +200,12 @@ impl Files {
         for file in &self.files {
             if file.as_os_str() == "-" {
                 let mut list = Vec::new();
-                io::stdin().read_to_end(&mut list).context("cannot read standard input")?;
-                listed_paths(&list)
-                    .iter()
-                    .try_for_each(|path| inside(root, &root.join(path)).map(|path| paths.push(path)))?;
+                io::stdin()
+                    .read_to_end(&mut list)
+                    .context(ErrorKind::Io, "cannot read standard input")?;
+                listed_paths(&list).iter().try_for_each(|path| {
+                    inside(root, &root.join(path)).map(|path| paths.push(path))
+                })?;
             } else {
                 paths.push(inside(root, &folder.join(file))?);
             }
@@ -181,12 +217,13 @@ impl Files {
 /// A path on disk as git names it.
 fn inside(root: &Path, path: &Path) -> Result<String> {
     // The way to the repository may lead through a link, as /tmp does on macOS.
-    let entrance = path
-        .ancestors()
-        .find(|above| *above == root)
-        .or_else(|| path.ancestors().find(|above| dunce::canonicalize(above).is_ok_and(|real| real == root)));
+    let entrance = path.ancestors().find(|above| *above == root).or_else(|| {
+        path.ancestors()
+            .find(|above| dunce::canonicalize(above).is_ok_and(|real| real == root))
+    });
     let within = entrance.and_then(|entrance| path.strip_prefix(entrance).ok());
     within.and_then(name_of).ok_or_else(|| {
-        Problem::new(format!("{} is outside the repository", path.display())).hint("name files inside it")
+        Error::request(format!("{} is outside the repository", path.display()))
+            .hint("name files inside it")
     })
 }

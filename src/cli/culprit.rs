@@ -2,11 +2,11 @@
 
 use super::bazel::Program;
 use super::context::Context;
-use super::question::one_label;
+use super::selection_args::one_label;
 use super::terminal::{self, Failure, Format};
 use crate::bazel::Console;
+use crate::culprit::{Ends, Prober};
 use crate::report::{BOLD, count, culprit as report, short};
-use crate::selector::culprit::{Ends, Prober};
 
 /// Find the changelist that broke a test
 #[derive(clap::Args)]
@@ -38,14 +38,33 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some("HEAD"))?;
     let label = one_label(&args.label, &project.folder)?;
-    let mut inquiry = project.inquire(&label, &Ends { good: args.good.as_deref(), bad: args.bad.as_deref() })?;
+    let mut inquiry = project.inquire(
+        &label,
+        &Ends {
+            good: args.good.as_deref(),
+            bad: args.bad.as_deref(),
+        },
+    )?;
     if let Some(inquiry) = inquiry.as_mut().filter(|_| args.run) {
         let on_step = |commit: &str, runs: u32| {
-            context.say(&format!("{BOLD}trying {}, {}{BOLD:#}", short(commit), count(runs as usize, "run")))
+            context.say(&format!(
+                "{BOLD}trying {}, {}{BOLD:#}",
+                short(commit),
+                count(runs as usize, "run")
+            ))
         };
-        let console = if context.quiet { Console::Hidden } else { Console::Stderr };
-        Prober { program: &args.bazel.prepare(), flags: &args.flags, console, on_step: &on_step }
-            .bisect(&project, inquiry)?;
+        let console = if context.quiet {
+            Console::Hidden
+        } else {
+            Console::Stderr
+        };
+        Prober {
+            program: &args.bazel.prepare(),
+            flags: &args.flags,
+            console,
+            on_step: &on_step,
+        }
+        .bisect(&project, inquiry)?;
     }
     match args.format {
         Format::Table => terminal::print(|out| report::text(out, inquiry.as_ref()), true),

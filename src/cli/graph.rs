@@ -1,7 +1,7 @@
 //! `tapsel graph`
 
 use super::context::Context;
-use super::question::split_patterns;
+use super::selection_args::split_patterns;
 use super::terminal::{self, Failure};
 use crate::pattern::Scope;
 use crate::report::graph as report;
@@ -34,7 +34,12 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let scope = Scope::parse(&patterns, &project.folder).map_err(Failure::Usage)?;
     let graph = context.graph(&project)?;
     terminal::warn(
-        &graph.notes().into_iter().filter(|(_, note)| note.is_broken()).map(|(_, note)| note.why).collect::<Vec<_>>(),
+        &graph
+            .notes()
+            .into_iter()
+            .filter(|(_, note)| note.is_broken())
+            .map(|(_, note)| note.why)
+            .collect::<Vec<_>>(),
     );
     match args.format {
         Format::Json => terminal::print(|out| report::json_lines(out, &graph, &scope), false),

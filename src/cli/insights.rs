@@ -3,10 +3,10 @@
 use super::context::{Context, Files};
 use super::reporting::Reporting;
 use super::terminal::{self, Failure};
+use crate::project::Project;
 use crate::replay::insights::Insights;
-use crate::replay::past::Stretch;
+use crate::replay::past::CommitRange;
 use crate::report::{insights as report, sheet};
-use crate::selector::Project;
 
 /// Report what affects tests in this repository, and what breaks them
 #[derive(clap::Args)]
@@ -27,13 +27,21 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     args.reporting.check(context)?;
     let project = project(context, args.revs.as_deref())?;
-    let insights = terminal::with_progress(context.quiet, "studying: {human_pos} changelists", |tick| {
-        Insights::of(&Stretch::of(&project, tick)?, args.names)
-    })?;
-    args.reporting.write(context, &insights, &report::page(&insights), |out| sheet::long(out, &insights))
+    let insights =
+        terminal::with_progress(context.quiet, "studying: {human_pos} changelists", |tick| {
+            Insights::of(&CommitRange::of(&project, tick)?, args.names)
+        })?;
+    args.reporting
+        .write(context, &insights, &report::page(&insights), |out| {
+            sheet::long(out, &insights)
+        })
 }
 
 /// With no revisions it has no base.
 pub fn project(context: &Context, revisions: Option<&str>) -> Result<Project, Failure> {
-    if revisions.is_some() { context.project(revisions, &Files::default()) } else { Ok(context.project_at(None)?) }
+    if revisions.is_some() {
+        context.project(revisions, &Files::default())
+    } else {
+        Ok(context.project_at(None)?)
+    }
 }

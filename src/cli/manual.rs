@@ -9,11 +9,13 @@ use itertools::Itertools;
 use super::Cli;
 use super::context::Context;
 use super::terminal::{self, Failure};
-use crate::problem::Context as _;
+use crate::error::{Context as _, ErrorKind};
 
 /// Print a script that completes tapsel's arguments in a shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tapsel completions bash >~/.local/share/bash-completion/completions/tapsel")]
+#[command(
+    after_help = "Example:\n  tapsel completions bash >~/.local/share/bash-completion/completions/tapsel"
+)]
 pub struct Completions {
     shell: clap_complete::Shell,
 }
@@ -37,15 +39,26 @@ pub fn manual(context: &Context, args: &Manual) -> Result<(), Failure> {
     let Some(folder) = args.man.as_ref().map(|folder| context.path(folder)) else {
         return terminal::print(markdown, false);
     };
-    let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
-    Ok(written.context(format!("cannot write to {}", folder.display()))?)
+    let written = std::fs::create_dir_all(&folder)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+    Ok(written.context(
+        ErrorKind::Io,
+        format!("cannot write to {}", folder.display()),
+    )?)
 }
 
 /// The commands that have no others below them.
 fn leaves(command: &Command) -> Vec<&Command> {
-    let below: Vec<&Command> =
-        command.get_subcommands().filter(|it| it.get_name() != "help").flat_map(leaves).collect();
-    if below.is_empty() { vec![command] } else { below }
+    let below: Vec<&Command> = command
+        .get_subcommands()
+        .filter(|it| it.get_name() != "help")
+        .flat_map(leaves)
+        .collect();
+    if below.is_empty() {
+        vec![command]
+    } else {
+        below
+    }
 }
 
 fn built() -> Command {
@@ -57,19 +70,50 @@ fn built() -> Command {
 fn markdown(out: &mut impl Write) -> io::Result<()> {
     let root = built();
     let name = |command: &Command| command.get_bin_name().unwrap_or_default().to_owned();
-    let about = |command: &Command| command.get_about().map(ToString::to_string).unwrap_or_default();
-    writeln!(out, "# Commands\n\n`tapsel manual` prints this page.\n\n| Command | Job |\n|---|---|")?;
+    let about = |command: &Command| {
+        command
+            .get_about()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+    };
+    writeln!(
+        out,
+        "# Commands\n\n`tapsel manual` prints this page.\n\n| Command | Job |\n|---|---|"
+    )?;
     for command in leaves(&root) {
-        writeln!(out, "| [`{}`](#{}) | {} |", name(command), name(command).replace(' ', "-"), about(command))?;
+        writeln!(
+            out,
+            "| [`{}`](#{}) | {} |",
+            name(command),
+            name(command).replace(' ', "-"),
+            about(command)
+        )?;
     }
     writeln!(out, "\n## Options of every command")?;
     arguments(out, root.get_arguments().filter(|it| it.is_global_set()))?;
     for command in leaves(&root) {
         let usage = command.clone().render_usage().to_string();
-        writeln!(out, "\n## {}\n\n```text\n{}\n```", name(command), usage.trim_start_matches("Usage: "))?;
-        arguments(out, command.get_arguments().filter(|it| !it.is_global_set() && it.get_id() != "help"))?;
-        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-        writeln!(out, "\n```text\n{}\n```", examples.lines().skip(1).map(str::trim).format("\n"))?;
+        writeln!(
+            out,
+            "\n## {}\n\n```text\n{}\n```",
+            name(command),
+            usage.trim_start_matches("Usage: ")
+        )?;
+        arguments(
+            out,
+            command
+                .get_arguments()
+                .filter(|it| !it.is_global_set() && it.get_id() != "help"),
+        )?;
+        let examples = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        writeln!(
+            out,
+            "\n```text\n{}\n```",
+            examples.lines().skip(1).map(str::trim).format("\n")
+        )?;
     }
     Ok(())
 }
@@ -80,18 +124,43 @@ fn arguments<'a>(out: &mut impl Write, arguments: impl Iterator<Item = &'a Arg>)
             writeln!(out, "\n| Argument | Meaning | Variable |\n|---|---|---|")?;
         }
         let takes_value = argument.get_action().takes_values();
-        let values = argument.get_possible_values().iter().map(|value| format!("`{}`", value.get_name())).join(", ");
-        let default = argument.get_default_values().iter().map(|value| value.to_string_lossy()).join(" ");
+        let values = argument
+            .get_possible_values()
+            .iter()
+            .map(|value| format!("`{}`", value.get_name()))
+            .join(", ");
+        let default = argument
+            .get_default_values()
+            .iter()
+            .map(|value| value.to_string_lossy())
+            .join(" ");
         let parts = [
             argument.get_help().map(ToString::to_string),
             (takes_value && !values.is_empty()).then(|| format!("(one of {values})")),
             (takes_value && !default.is_empty()).then(|| format!("[default: {default}]")),
         ];
-        let variable = argument.get_env().map(|name| format!("`{}`", name.display())).unwrap_or_default();
-        let short =
-            argument.get_short().zip(argument.get_long()).map(|(short, _)| format!("`-{short}`, ")).unwrap_or_default();
-        let cells = [format!("{short}`{argument}`"), parts.into_iter().flatten().join(" "), variable];
-        writeln!(out, "| {} |", cells.iter().map(|cell| cell.replace('|', "\\|")).format(" | "))?;
+        let variable = argument
+            .get_env()
+            .map(|name| format!("`{}`", name.display()))
+            .unwrap_or_default();
+        let short = argument
+            .get_short()
+            .zip(argument.get_long())
+            .map(|(short, _)| format!("`-{short}`, "))
+            .unwrap_or_default();
+        let cells = [
+            format!("{short}`{argument}`"),
+            parts.into_iter().flatten().join(" "),
+            variable,
+        ];
+        writeln!(
+            out,
+            "| {} |",
+            cells
+                .iter()
+                .map(|cell| cell.replace('|', "\\|"))
+                .format(" | ")
+        )?;
     }
     Ok(())
 }
@@ -117,24 +186,45 @@ mod tests {
     fn each_command_has_an_example() {
         for command in leaves(&built()) {
             let name = command.get_bin_name().unwrap();
-            assert!(command.get_after_help().is_some_and(|help| help.to_string().contains(name)), "{name}");
+            assert!(
+                command
+                    .get_after_help()
+                    .is_some_and(|help| help.to_string().contains(name)),
+                "{name}"
+            );
         }
     }
 
     /// The reference holds the examples of `--help`, so those are covered too.
     #[test]
     fn each_command_in_the_docs_is_valid() {
-        let pages = fs::read_dir(Path::new(PROJECT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+        let pages = fs::read_dir(Path::new(PROJECT).join("docs"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
-        let call = regex::Regex::new(r"(?m)(?:^|\$\()(tapsel [a-z-].*?)(?:  | [>|#<]|\)|$)").unwrap();
+        let call =
+            regex::Regex::new(r"(?m)(?:^|\$\()(tapsel [a-z-].*?)(?:  | [>|#<]|\)|$)").unwrap();
         let mut count = 0;
         for page in pages.chain([Path::new(PROJECT).join("README.md")]) {
-            let code = fs::read_to_string(&page).unwrap().replace("\\\n", "").split("```").skip(1).step_by(2).join("");
-            for line in
-                call.captures_iter(&code).map(|found| found[1].to_owned()).filter(|it| !it.contains("[OPTIONS]"))
+            let code = fs::read_to_string(&page)
+                .unwrap()
+                .replace("\\\n", "")
+                .split("```")
+                .skip(1)
+                .step_by(2)
+                .join("");
+            for line in call
+                .captures_iter(&code)
+                .map(|found| found[1].to_owned())
+                .filter(|it| !it.contains("[OPTIONS]"))
             {
                 let parsed = Cli::command().try_get_matches_from(shlex::split(&line).unwrap());
-                assert!(parsed.is_ok(), "{}: {line}\n{}", page.display(), parsed.unwrap_err());
+                assert!(
+                    parsed.is_ok(),
+                    "{}: {line}\n{}",
+                    page.display(),
+                    parsed.unwrap_err()
+                );
                 count += 1;
             }
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::terminal::{self, Failure, Output};
-use crate::problem::Problem;
+use crate::error::Error;
 use crate::report::page::Page;
 use crate::report::write_versioned;
 
@@ -31,11 +31,18 @@ enum Format {
 impl Reporting {
     /// For before the work, which may take a while.
     pub fn check(&self, context: &Context) -> Result<(), Failure> {
-        let Some(path) = self.html.as_ref().map(|path| context.path(path)) else { return Ok(()) };
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let Some(path) = self.html.as_ref().map(|path| context.path(path)) else {
+            return Ok(());
+        };
+        let folder = path
+            .parent()
+            .filter(|folder| *folder != Path::new(""))
+            .unwrap_or(Path::new("."));
         if path.is_dir() || !folder.is_dir() {
-            let problem = Problem::new(format!("cannot write {}", path.display()));
-            return Err(problem.hint("give --html the name of a file, in a folder that exists").into());
+            let problem = Error::request(format!("cannot write {}", path.display()));
+            return Err(problem
+                .hint("give --html the name of a file, in a folder that exists")
+                .into());
         }
         Ok(())
     }
@@ -55,7 +62,10 @@ impl Reporting {
         }?;
         if let Some(path) = &self.html {
             context.write(path, |out| page.html(out))?;
-            context.say(&format!("wrote {}", crate::report::printable(&context.path(path).to_string_lossy())));
+            context.say(&format!(
+                "wrote {}",
+                crate::report::printable(&context.path(path).to_string_lossy())
+            ));
         }
         Ok(())
     }

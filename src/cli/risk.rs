@@ -2,9 +2,9 @@
 
 use super::context::{Context, Files};
 use super::terminal::{self, Failure};
+use crate::plan::Limits;
+use crate::project::advice::Advice;
 use crate::report::risk as report;
-use crate::schedule::Limits;
-use crate::selector::advice::Advice;
 
 /// Say how risky a change is, and why
 #[derive(clap::Args)]

@@ -6,10 +6,12 @@ use super::bazel::Program;
 use super::context::Context;
 use super::terminal::{self, Failure};
 use crate::bazel::Exit;
+use crate::plan::job::Job;
+use crate::plan::waves::{MAX_WAVES, Wave};
+use crate::project::{Checkout, Project};
 use crate::report::{BOLD, test as report};
-use crate::schedule::job::Job;
-use crate::schedule::waves::{MOST_WAVES, Wave};
-use crate::selector::{Checkout, Project, Runner, Tally};
+use crate::run::Runner;
+use crate::run::Tally;
 
 #[derive(clap::Args)]
 pub struct Running {
@@ -17,7 +19,7 @@ pub struct Running {
     #[arg(long)]
     fail_fast: bool,
     /// Start Bazel at most N times
-    #[arg(long, value_name = "N", env = "TAPSEL_WAVES", default_value_t = MOST_WAVES as u8, value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, value_name = "N", env = "TAPSEL_WAVES", default_value_t = MAX_WAVES as u8, value_parser = clap::value_parser!(u8).range(1..))]
     waves: u8,
     /// Print the waves, and run nothing
     #[arg(short = 'n', long)]
@@ -46,14 +48,25 @@ pub struct Work<'w> {
 impl Running {
     pub fn run(&self, context: &Context, work: &Work) -> Result<Tally, Failure> {
         let everything = self.shadow.then(|| work.job.with_nothing_deferred());
-        let (job, program) = (everything.as_ref().unwrap_or(work.job), self.bazel.prepare());
-        let runner =
-            Runner { program: &program, flags: work.flags, most_waves: self.waves.into(), fails_fast: self.fail_fast };
+        let (job, program) = (
+            everything.as_ref().unwrap_or(work.job),
+            self.bazel.prepare(),
+        );
+        let runner = Runner {
+            program: &program,
+            flags: work.flags,
+            most_waves: self.waves.into(),
+            fails_fast: self.fail_fast,
+        };
         if self.dry_run {
-            return terminal::print(|out| report::waves(out, &runner.waves(job)), false).map(|()| Tally::default());
+            return terminal::print(|out| report::waves(out, &runner.waves(job)), false)
+                .map(|()| Tally::default());
         }
         let on_wave = |wave: &Wave, number: usize, waves: usize| {
-            context.say(&format!("{BOLD}{}{BOLD:#}", report::heading(wave, number, waves)))
+            context.say(&format!(
+                "{BOLD}{}{BOLD:#}",
+                report::heading(wave, number, waves)
+            ))
         };
         let tally = runner.run(work.project, work.checkout, job, work.base, &on_wave)?;
         terminal::warn(&tally.warnings);
@@ -67,14 +80,21 @@ impl Running {
         }
         // Bazel's code says more than a failure here would.
         if let Some(path) = &self.summary
-            && let Err(problem) = context.write(path, |out| report::json(out, &tally, job, shadow.as_ref()))
+            && let Err(problem) =
+                context.write(path, |out| report::json(out, &tally, job, shadow.as_ref()))
         {
             terminal::warn(&[problem.message]);
         }
         // Only the riskiest tests have run, which would flatter a recall.
-        let has_stopped = self.fail_fast && tally.exit != Exit::SUCCESS || tally.exit == Exit::INTERRUPTED;
+        let has_stopped =
+            self.fail_fast && tally.exit != Exit::SUCCESS || tally.exit == Exit::INTERRUPTED;
         if tally.is_recorded && has_stopped && !tally.not_run(job).is_empty() {
-            terminal::warn(work.project.memory().note_cut_short(&work.checkout.commit.id.to_string()).as_slice());
+            terminal::warn(
+                work.project
+                    .memory()
+                    .note_cut_short(&work.checkout.commit.id.to_string())
+                    .as_slice(),
+            );
         }
         if tally.is_recorded && !crate::bazel::is_interrupted() {
             context.learn(&work.project.memory());
@@ -84,5 +104,9 @@ impl Running {
 }
 
 pub fn outcome(exit: Exit) -> Result<(), Failure> {
-    if exit == Exit::SUCCESS { Ok(()) } else { Err(Failure::Bazel(exit)) }
+    if exit == Exit::SUCCESS {
+        Ok(())
+    } else {
+        Err(Failure::Bazel(exit))
+    }
 }

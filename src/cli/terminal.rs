@@ -8,17 +8,17 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::bazel::Exit;
-use crate::problem::{Context, Problem};
+use crate::error::{Context, Error, ErrorKind};
 use crate::report::{BOLD, ERROR, WARNING, printable};
 
 /// Work that ends sooner shows no progress at all.
 const PROGRESS_AFTER: Duration = Duration::from_millis(250);
-const MOST_WARNINGS: usize = 20;
+const MAX_WARNINGS: usize = 20;
 
 pub enum Failure {
-    Problem(Problem),
+    Error(Error),
     /// The arguments make no sense.
-    Usage(Problem),
+    Usage(Error),
     /// Bazel has said why.
     Bazel(Exit),
 }
@@ -32,19 +32,22 @@ pub enum Format {
 
 pub type Output = BufWriter<Box<dyn Write>>;
 
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Self {
-        Self::Problem(problem)
+impl From<Error> for Failure {
+    fn from(problem: Error) -> Self {
+        Self::Error(problem)
     }
 }
 
 impl Failure {
     pub fn report(&self) -> ExitCode {
         let problem = match self {
-            Self::Problem(problem) | Self::Usage(problem) => problem,
+            Self::Error(problem) | Self::Usage(problem) => problem,
             Self::Bazel(Exit(code)) => return ExitCode::from(*code),
         };
-        tell(&format!("{ERROR}error:{ERROR:#} {}", printable(&problem.message)));
+        tell(&format!(
+            "{ERROR}error:{ERROR:#} {}",
+            printable(&problem.message)
+        ));
         if !problem.detail.trim().is_empty() {
             tell(&printable(problem.detail.trim_end()));
         }
@@ -61,11 +64,17 @@ pub fn tell(line: &str) {
 }
 
 pub fn warn(warnings: &[String]) {
-    for warning in warnings.iter().take(MOST_WARNINGS) {
-        tell(&format!("{WARNING}warning:{WARNING:#} {}", printable(warning)));
+    for warning in warnings.iter().take(MAX_WARNINGS) {
+        tell(&format!(
+            "{WARNING}warning:{WARNING:#} {}",
+            printable(warning)
+        ));
     }
-    if warnings.len() > MOST_WARNINGS {
-        tell(&format!("{WARNING}warning:{WARNING:#} and {} more", warnings.len() - MOST_WARNINGS));
+    if warnings.len() > MAX_WARNINGS {
+        tell(&format!(
+            "{WARNING}warning:{WARNING:#} and {} more",
+            warnings.len() - MAX_WARNINGS
+        ));
     }
 }
 
@@ -74,18 +83,28 @@ pub fn stdout_is_terminal() -> bool {
 }
 
 /// Writes data. A reader that stops early, like `head`, is no failure.
-pub fn print(write: impl FnOnce(&mut Output) -> io::Result<()>, is_styled: bool) -> Result<(), Failure> {
-    let stdout: Box<dyn Write> =
-        if is_styled { Box::new(anstream::stdout().lock()) } else { Box::new(io::stdout().lock()) };
+pub fn print(
+    write: impl FnOnce(&mut Output) -> io::Result<()>,
+    is_styled: bool,
+) -> Result<(), Failure> {
+    let stdout: Box<dyn Write> = if is_styled {
+        Box::new(anstream::stdout().lock())
+    } else {
+        Box::new(io::stdout().lock())
+    };
     let mut out = BufWriter::with_capacity(1 << 16, stdout);
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => Ok(result.context("cannot write the output")?),
+        result => Ok(result.context(ErrorKind::Io, "cannot write the output")?),
     }
 }
 
 /// Runs `work`, with a spinner at a terminal if it is slow. `template` may show `{human_pos}`, which `work` counts up.
-pub fn with_progress<T>(is_quiet: bool, template: &str, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
+pub fn with_progress<T>(
+    is_quiet: bool,
+    template: &str,
+    work: impl FnOnce(&(dyn Fn() + Sync)) -> T,
+) -> T {
     if is_quiet || !io::stderr().is_terminal() {
         return work(&|| {});
     }

@@ -20,7 +20,9 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let memory = context.memory(&context.project_at(None));
-    let training = terminal::with_progress(context.quiet, Context::LEARNING, |tick| Training::run(&memory, tick))?;
+    let training = terminal::with_progress(context.quiet, Context::LEARNING, |tick| {
+        Training::run(&memory, tick)
+    })?;
     match args.format {
         Format::Table => terminal::print(|out| report::page(&training).text(out), true),
         Format::Json => terminal::print(|out| report::json(out, &training), false),

@@ -3,9 +3,9 @@
 use super::bazel::Program;
 use super::context::{Context, Files};
 use super::terminal::{self, Failure, Format};
-use crate::problem::Problem;
+use crate::error::Error;
 use crate::report::verify as report;
-use crate::selector::verify::{self, Verdict};
+use crate::verify::{self, Verdict};
 
 /// Compare the graph, or the selection for a change, with real Bazel's. Fails if tapsel misses anything
 #[derive(clap::Args)]
@@ -32,11 +32,14 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let outcome = if args.revs.is_none() && args.files.is_empty() {
         let project = context.project_at(None)?;
         let graph = context.graph(&project)?;
-        args.bazel.ask(context, &project, |oracle| verify::graph(oracle, &graph))?
+        args.bazel
+            .ask(context, &project, |oracle| verify::graph(oracle, &graph))?
     } else {
         let project = context.project(args.revs.as_deref(), &args.files)?;
         let analysis = context.analyze(&project)?;
-        args.bazel.ask(context, &project, |oracle| verify::selection(oracle, &analysis))?
+        args.bazel.ask(context, &project, |oracle| {
+            verify::selection(oracle, &analysis)
+        })?
     };
     terminal::warn(&outcome.warnings);
     match args.format {
@@ -44,7 +47,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         Format::Json => terminal::print(|out| report::json(out, &outcome), false),
     }?;
     if outcome.count(Verdict::Missing) > 0 {
-        return Err(Problem::new(report::summary(&outcome)).into());
+        return Err(Error::request(report::summary(&outcome)).into());
     }
     context.say(&report::summary(&outcome));
     Ok(())

@@ -11,7 +11,7 @@ use parking_lot::{Mutex, RwLock};
 use thread_local::ThreadLocal;
 
 use super::{Id, Listing, program};
-use crate::problem::{Context, Problem, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 
 pub struct Objects {
     format: ObjectFormat,
@@ -31,7 +31,7 @@ pub struct Objects {
 }
 
 /// Each commit of a long run brings new folders, so those that can be read again are dropped at this many entries.
-const MOST_KEPT_ENTRIES: usize = 2_000_000;
+const MAX_KEPT_ENTRIES: usize = 2_000_000;
 
 #[derive(Default)]
 struct Listings {
@@ -48,7 +48,7 @@ impl Listings {
     }
 
     fn keep(&mut self, id: Id, listing: Arc<Listing>) {
-        if self.kept_entries > MOST_KEPT_ENTRIES {
+        if self.kept_entries > MAX_KEPT_ENTRIES {
             (self.kept, self.kept_entries) = Default::default();
         }
         self.kept_entries += listing.len();
@@ -90,15 +90,19 @@ impl Objects {
 
     fn open(&self, folder: &Path) -> Option<Odb<'static>> {
         let handle = Odb::new_ext(self.format).ok()?;
-        handle.add_disk_alternate(folder.to_str()?).ok().map(|()| handle)
+        handle
+            .add_disk_alternate(folder.to_str()?)
+            .ok()
+            .map(|()| handle)
     }
 
     fn handle(&self) -> Option<&Odb<'static>> {
         let open = || {
             let handle = self.open(&self.folder)?;
             // In a pre-receive hook, the objects being pushed are in a folder apart.
-            let apart =
-                ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"].into_iter().filter_map(env::var_os);
+            let apart = ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"]
+                .into_iter()
+                .filter_map(env::var_os);
             for folder in apart.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()) {
                 handle.add_disk_alternate(&folder.to_string_lossy()).ok();
             }
@@ -113,7 +117,10 @@ impl Objects {
             return Some(look(object.data()));
         }
         let nested = self.nested.read();
-        nested.values().find_map(|handle| handle.read(id).ok()).map(|object| look(object.data()))
+        nested
+            .values()
+            .find_map(|handle| handle.read(id).ok())
+            .map(|object| look(object.data()))
     }
 
     /// At most `limit` bytes of a file that is on this machine.
@@ -123,7 +130,12 @@ impl Objects {
             Some(Unsaved::Bytes(bytes)) => Some(bytes),
             Some(Unsaved::File(path)) => {
                 let mut bytes = Vec::new();
-                std::fs::File::open(path).ok()?.take(limit as u64).read_to_end(&mut bytes).ok().map(|_| bytes)
+                std::fs::File::open(path)
+                    .ok()?
+                    .take(limit as u64)
+                    .read_to_end(&mut bytes)
+                    .ok()
+                    .map(|_| bytes)
             }
             None => self.local(id, |data| data[..data.len().min(limit)].to_vec()),
         }
@@ -131,7 +143,10 @@ impl Objects {
 
     pub fn local_listing(&self, id: Id) -> Option<Arc<Listing>> {
         let kept = self.listings.read().get(&id).cloned();
-        kept.or_else(|| self.local(id, |data| Listing::parse(data, id.as_bytes().len()))?.map(Arc::new))
+        kept.or_else(|| {
+            self.local(id, |data| Listing::parse(data, id.as_bytes().len()))?
+                .map(Arc::new)
+        })
     }
 
     pub fn listing(&self, id: Id) -> Result<Arc<Listing>> {
@@ -140,7 +155,8 @@ impl Objects {
         }
         let _fetching = self.fetched.lock();
         self.fetch(&[id])?;
-        self.local_listing(id).ok_or_else(|| missing("a folder", id))
+        self.local_listing(id)
+            .ok_or_else(|| missing("a folder", id))
     }
 
     /// For a folder that is likely to be read again.
@@ -154,7 +170,10 @@ impl Objects {
     }
 
     pub fn keep_folder(&self, listing: Listing) -> Id {
-        let entries: Vec<_> = listing.iter().map(|entry| (&entry.name, entry.kind, entry.id)).collect();
+        let entries: Vec<_> = listing
+            .iter()
+            .map(|entry| (&entry.name, entry.kind, entry.id))
+            .collect();
         let id = self.hash(format!("{entries:?}").as_bytes());
         self.listings.write().unsaved.insert(id, Arc::new(listing));
         id
@@ -190,7 +209,12 @@ impl Objects {
 
     /// The root folder of a submodule, if it is checked out and has that commit.
     pub fn submodule_root(&self, path: &str, commit: Id) -> Option<Id> {
-        let repository = self.adopt(&self.work_dir.as_ref()?.join(crate::label::normalize("", path)?))?;
+        let repository = self.adopt(
+            &self
+                .work_dir
+                .as_ref()?
+                .join(crate::label::normalize("", path)?),
+        )?;
         let root = repository.find_commit(commit).ok()?.tree_id();
         self.local(root, |_| root)
     }
@@ -201,21 +225,44 @@ impl Objects {
 
     /// Fetches those of the objects that a partial clone lacks, in one request.
     pub fn fetch(&self, ids: &[Id]) -> Result<()> {
-        let (Some(remote), Some(handle)) = (&self.promisor, self.handle()) else { return Ok(()) };
-        handle.refresh().context("cannot read the repository's objects")?;
-        let lacking = ids.iter().filter(|id| !handle.exists_ext(**id, OdbLookupFlags::NO_REFRESH));
-        let wanted: String =
-            lacking.filter(|id| !self.unsaved.read().contains_key(id)).map(|id| format!("{id}\n")).collect();
+        let (Some(remote), Some(handle)) = (&self.promisor, self.handle()) else {
+            return Ok(());
+        };
+        handle
+            .refresh()
+            .context(ErrorKind::Git, "cannot read the repository's objects")?;
+        let lacking = ids
+            .iter()
+            .filter(|id| !handle.exists_ext(**id, OdbLookupFlags::NO_REFRESH));
+        let wanted: String = lacking
+            .filter(|id| !self.unsaved.read().contains_key(id))
+            .map(|id| format!("{id}\n"))
+            .collect();
         if wanted.is_empty() {
             return Ok(());
         }
-        let mut command =
-            program::git(&self.git_dir, &["-c", "fetch.negotiationAlgorithm=noop", "--git-dir=.", "fetch"]);
-        command.args(["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc"]);
+        let mut command = program::git(
+            &self.git_dir,
+            &[
+                "-c",
+                "fetch.negotiationAlgorithm=noop",
+                "--git-dir=.",
+                "fetch",
+            ],
+        );
+        command.args([
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--recurse-submodules=no",
+            "--no-auto-gc",
+        ]);
         command.args(["--filter=blob:none", "--stdin", "--", remote]);
-        program::output(program::with_input(command, &wanted)?, "fetch the objects that this partial clone lacks")
-            .map(drop)
-            .map_err(|problem| problem.hint(format!("check that `git fetch {remote}` works")))
+        program::output(
+            program::with_input(command, &wanted)?,
+            "fetch the objects that this partial clone lacks",
+        )
+        .map(drop)
+        .map_err(|problem| problem.hint(format!("check that `git fetch {remote}` works")))
     }
 }
 
@@ -223,11 +270,19 @@ fn promisor(repository: &git2::Repository) -> Option<String> {
     let config = repository.config().ok()?;
     let remotes = repository.remotes().ok()?;
     let mut names = remotes.iter().flatten();
-    let marked = names.find(|name| config.get_bool(&format!("remote.{name}.promisor")).unwrap_or(false));
-    marked.map(str::to_owned).or_else(|| config.get_string("extensions.partialclone").ok())
+    let marked = names.find(|name| {
+        config
+            .get_bool(&format!("remote.{name}.promisor"))
+            .unwrap_or(false)
+    });
+    marked
+        .map(str::to_owned)
+        .or_else(|| config.get_string("extensions.partialclone").ok())
 }
 
-pub fn missing(what: &str, id: Id) -> Problem {
-    Problem::new(format!("cannot read {what}: git object {id} is missing or damaged"))
-        .hint("run `git fsck`, or fetch the repository again")
+pub fn missing(what: &str, id: Id) -> Error {
+    Error::git(format!(
+        "cannot read {what}: git object {id} is missing or damaged"
+    ))
+    .hint("run `git fsck`, or fetch the repository again")
 }

@@ -4,14 +4,22 @@ use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
-use crate::problem::{Context, Problem, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 
 /// Variables that would point git at another repository than the folder's, as they do inside a hook.
-const LOCAL_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+const LOCAL_VARIABLES: [&str; 4] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+];
 
 pub fn git(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(folder).arg("--no-optional-locks").args(arguments);
+    command
+        .current_dir(folder)
+        .arg("--no-optional-locks")
+        .args(arguments);
     command
 }
 
@@ -24,19 +32,23 @@ pub fn elsewhere(mut command: Command) -> Command {
 }
 
 pub fn with_input(mut command: Command, input: &str) -> Result<Command> {
-    let file =
-        tempfile::tempfile().and_then(|mut file| file.write_all(input.as_bytes()).and(file.rewind()).map(|()| file));
-    command.stdin(file.context("cannot write a temporary file")?);
+    let file = tempfile::tempfile().and_then(|mut file| {
+        file.write_all(input.as_bytes())
+            .and(file.rewind())
+            .map(|()| file)
+    });
+    command.stdin(file.context(ErrorKind::Git, "cannot write a temporary file")?);
     Ok(command)
 }
 
 pub fn output(mut command: Command, job: &str) -> Result<Vec<u8>> {
     let done = command
         .output()
-        .context("cannot run git")
+        .context(ErrorKind::Git, "cannot run git")
         .map_err(|problem| problem.hint("install git and put it on the PATH"))?;
     if !done.status.success() {
-        return Err(Problem::new(format!("git could not {job}")).detail(String::from_utf8_lossy(&done.stderr)));
+        return Err(Error::git(format!("git could not {job}"))
+            .detail(String::from_utf8_lossy(&done.stderr)));
     }
     Ok(done.stdout)
 }

@@ -9,8 +9,8 @@ use ecow::EcoString;
 
 use super::objects::{Objects, Unsaved, missing};
 use super::{Extent, Id};
+use crate::error::Result;
 use crate::label;
-use crate::problem::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -67,7 +67,8 @@ impl Listing {
         let mut entries = Vec::with_capacity(data.len() / (id_length + 12));
         while !data.is_empty() {
             let end = memchr::memchr(0, data)?;
-            let (mode, name) = data[..end].split_at(data[..end].iter().position(|byte| *byte == b' ')?);
+            let (mode, name) =
+                data[..end].split_at(data[..end].iter().position(|byte| *byte == b' ')?);
             let (id, rest) = data[end + 1..].split_at_checked(id_length)?;
             entries.push(Entry {
                 name: name[1..].to_str_lossy().into(),
@@ -82,7 +83,10 @@ impl Listing {
     }
 
     pub fn find(&self, name: &str) -> Option<&Entry> {
-        self.0.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|index| &self.0[index])
+        self.0
+            .binary_search_by(|entry| entry.name.as_str().cmp(name))
+            .ok()
+            .map(|index| &self.0[index])
     }
 }
 
@@ -96,7 +100,7 @@ impl Deref for Listing {
 
 impl Tree {
     /// As on Linux.
-    const MOST_LINKS: usize = 40;
+    const MAX_LINKS: usize = 40;
 
     pub(super) fn new(objects: Arc<Objects>, root: Id) -> Self {
         Self { objects, root }
@@ -108,7 +112,11 @@ impl Tree {
     }
 
     pub fn root_entry(&self) -> Entry {
-        Entry { name: EcoString::new(), kind: Kind::Folder, id: self.root }
+        Entry {
+            name: EcoString::new(),
+            kind: Kind::Folder,
+            id: self.root,
+        }
     }
 
     pub fn listing(&self, folder: Id) -> Result<Arc<Listing>> {
@@ -119,10 +127,21 @@ impl Tree {
     pub fn respelt(&self, path: &str) -> Result<Option<String>> {
         let mut found = String::new();
         for name in path.split('/') {
-            let folder = self.resolve(&found)?.filter(|(_, entry)| entry.kind == Kind::Folder);
-            let listing = folder.map(|(_, entry)| self.objects.kept_listing(entry.id)).transpose()?.unwrap_or_default();
-            let alike = || listing.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
-            let Some(entry) = listing.find(name).or_else(alike) else { return Ok(None) };
+            let folder = self
+                .resolve(&found)?
+                .filter(|(_, entry)| entry.kind == Kind::Folder);
+            let listing = folder
+                .map(|(_, entry)| self.objects.kept_listing(entry.id))
+                .transpose()?
+                .unwrap_or_default();
+            let alike = || {
+                listing
+                    .iter()
+                    .find(|entry| entry.name.eq_ignore_ascii_case(name))
+            };
+            let Some(entry) = listing.find(name).or_else(alike) else {
+                return Ok(None);
+            };
             found = label::join(&found, &entry.name);
         }
         Ok(Some(found))
@@ -132,8 +151,14 @@ impl Tree {
     pub fn resolve(&self, path: &str) -> Result<Option<(String, Entry)>> {
         let mut pending: Vec<EcoString> = path.rsplit('/').map(EcoString::from).collect();
         let (mut walked, mut links) = (vec![self.root_entry()], 0);
-        let path_of =
-            |walked: &[Entry]| walked.iter().skip(1).map(|entry| entry.name.as_str()).collect::<Vec<_>>().join("/");
+        let path_of = |walked: &[Entry]| {
+            walked
+                .iter()
+                .skip(1)
+                .map(|entry| entry.name.as_str())
+                .collect::<Vec<_>>()
+                .join("/")
+        };
         while let (Some(name), Some(current)) = (pending.pop(), walked.last()) {
             match name.as_str() {
                 "" | "." => continue,
@@ -142,10 +167,14 @@ impl Tree {
                 ".." => drop(walked.pop()),
                 _ => match self.objects.kept_listing(current.id)?.find(&name) {
                     None => return Ok(None),
-                    Some(link @ Entry { kind: Kind::Link, .. }) => {
+                    Some(
+                        link @ Entry {
+                            kind: Kind::Link, ..
+                        },
+                    ) => {
                         let target = self.read_start(link, 4096)?;
                         links += 1;
-                        if links > Self::MOST_LINKS || target.starts_with(b"/") {
+                        if links > Self::MAX_LINKS || target.starts_with(b"/") {
                             return Ok(None);
                         }
                         pending.extend(target.to_str_lossy().rsplit('/').map(EcoString::from));
@@ -162,13 +191,26 @@ impl Tree {
 
     /// As [`Tree::resolve`], for an entry that is at hand.
     pub fn follow(&self, path: &str, entry: &Entry) -> Result<Option<(String, Entry)>> {
-        if entry.kind == Kind::Link { self.resolve(path) } else { Ok(Some((path.to_owned(), self.enter(path, entry)))) }
+        if entry.kind == Kind::Link {
+            self.resolve(path)
+        } else {
+            Ok(Some((path.to_owned(), self.enter(path, entry))))
+        }
     }
 
     /// A submodule as a folder, if its content is there.
     pub(super) fn enter(&self, path: &str, entry: &Entry) -> Entry {
-        let root = (entry.kind == Kind::Submodule).then(|| self.objects.submodule_root(path, entry.id)).flatten();
-        root.map_or_else(|| entry.clone(), |id| Entry { name: entry.name.clone(), kind: Kind::Folder, id })
+        let root = (entry.kind == Kind::Submodule)
+            .then(|| self.objects.submodule_root(path, entry.id))
+            .flatten();
+        root.map_or_else(
+            || entry.clone(),
+            |id| Entry {
+                name: entry.name.clone(),
+                kind: Kind::Folder,
+                id,
+            },
+        )
     }
 
     /// All of a file, which is refused if it has more than `limit` bytes.
@@ -191,10 +233,18 @@ impl Tree {
             let _fetching = self.objects.fetched.lock();
             self.objects.fetch(&wanted)?;
         }
-        self.objects.local_file(file.id, limit).ok_or_else(|| missing(&file.name, file.id))
+        self.objects
+            .local_file(file.id, limit)
+            .ok_or_else(|| missing(&file.name, file.id))
     }
 
-    fn build_files(&self, path: &str, folder: Id, extent: &Extent, found: &mut Vec<Id>) -> Result<()> {
+    fn build_files(
+        &self,
+        path: &str,
+        folder: Id,
+        extent: &Extent,
+        found: &mut Vec<Id>,
+    ) -> Result<()> {
         let listing = self.listing(folder)?;
         extent.enter(path, listing.len())?;
         for entry in listing.iter() {
@@ -209,21 +259,46 @@ impl Tree {
 
     /// An entry for content that is in no commit.
     pub fn unsaved_file(&self, bytes: Vec<u8>) -> (Kind, Id) {
-        (Kind::File, self.objects.keep_file(self.objects.hash(&bytes), Unsaved::Bytes(bytes)))
+        (
+            Kind::File,
+            self.objects
+                .keep_file(self.objects.hash(&bytes), Unsaved::Bytes(bytes)),
+        )
     }
 
     /// This tree with entries set or removed. The new folders exist only in memory.
     pub fn edited(&self, edits: &BTreeMap<String, Option<(Kind, Id)>>) -> Result<Tree> {
-        let edits: Vec<_> = edits.iter().map(|(path, edit)| (path.as_str(), *edit)).collect();
-        edits.iter().try_for_each(|(path, _)| Extent::check_depth(label::parent(path)))?;
-        let root = if edits.is_empty() { Some(self.root) } else { self.edit_folder(Some(self.root), &edits)? };
-        Ok(Tree::new(self.objects.clone(), root.unwrap_or_else(|| self.objects.keep_folder(Listing::default()))))
+        let edits: Vec<_> = edits
+            .iter()
+            .map(|(path, edit)| (path.as_str(), *edit))
+            .collect();
+        edits
+            .iter()
+            .try_for_each(|(path, _)| Extent::check_depth(label::parent(path)))?;
+        let root = if edits.is_empty() {
+            Some(self.root)
+        } else {
+            self.edit_folder(Some(self.root), &edits)?
+        };
+        Ok(Tree::new(
+            self.objects.clone(),
+            root.unwrap_or_else(|| self.objects.keep_folder(Listing::default())),
+        ))
     }
 
-    fn edit_folder(&self, folder: Option<Id>, edits: &[(&str, Option<(Kind, Id)>)]) -> Result<Option<Id>> {
-        let old = folder.map(|id| self.objects.kept_listing(id)).transpose()?.unwrap_or_default();
-        let mut entries: BTreeMap<&str, (Kind, Id)> =
-            old.iter().map(|entry| (entry.name.as_str(), (entry.kind, entry.id))).collect();
+    fn edit_folder(
+        &self,
+        folder: Option<Id>,
+        edits: &[(&str, Option<(Kind, Id)>)],
+    ) -> Result<Option<Id>> {
+        let old = folder
+            .map(|id| self.objects.kept_listing(id))
+            .transpose()?
+            .unwrap_or_default();
+        let mut entries: BTreeMap<&str, (Kind, Id)> = old
+            .iter()
+            .map(|entry| (entry.name.as_str(), (entry.kind, entry.id)))
+            .collect();
         let mut deeper: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for &(path, edit) in edits {
             match (path.split_once('/'), edit) {
@@ -233,15 +308,24 @@ impl Tree {
             }
         }
         for (name, edits) in deeper {
-            let inner = entries.get(name).filter(|(kind, _)| *kind == Kind::Folder).map(|(_, id)| *id);
+            let inner = entries
+                .get(name)
+                .filter(|(kind, _)| *kind == Kind::Folder)
+                .map(|(_, id)| *id);
             match self.edit_folder(inner, &edits)? {
                 Some(id) => drop(entries.insert(name, (Kind::Folder, id))),
                 None if inner.is_some() => drop(entries.remove(name)),
                 None => {}
             }
         }
-        let entries: Vec<Entry> =
-            entries.into_iter().map(|(name, (kind, id))| Entry { name: name.into(), kind, id }).collect();
+        let entries: Vec<Entry> = entries
+            .into_iter()
+            .map(|(name, (kind, id))| Entry {
+                name: name.into(),
+                kind,
+                id,
+            })
+            .collect();
         Ok((!entries.is_empty()).then(|| self.objects.keep_folder(Listing(entries))))
     }
 }
@@ -249,8 +333,25 @@ impl Tree {
 /// A guess at what loading will read, so that a partial clone fetches it in one request.
 pub(super) fn is_likely_read(entry: &Entry) -> bool {
     let name = entry.name.as_str();
-    let starts = ["BUILD", "WORKSPACE", "MODULE.bazel", ".bazel", "requirements", "go.mod", "pnpm-lock"];
-    let ends = [super::conversions::FILE_NAME, ".bzl", ".bazel", ".BUILD", ".scl", "bazelrc", ".rc"];
-    let is_named = starts.iter().any(|start| name.starts_with(start)) || ends.iter().any(|end| name.ends_with(end));
+    let starts = [
+        "BUILD",
+        "WORKSPACE",
+        "MODULE.bazel",
+        ".bazel",
+        "requirements",
+        "go.mod",
+        "pnpm-lock",
+    ];
+    let ends = [
+        super::conversions::FILE_NAME,
+        ".bzl",
+        ".bazel",
+        ".BUILD",
+        ".scl",
+        "bazelrc",
+        ".rc",
+    ];
+    let is_named = starts.iter().any(|start| name.starts_with(start))
+        || ends.iter().any(|end| name.ends_with(end));
     entry.kind == Kind::Link || entry.kind.is_file() && is_named
 }

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 const SUFFIX: &str = ".tapsel";
 const UNFINISHED_SUFFIX: &str = ".tapsel-unfinished";
-const MOST_FILES: usize = 32;
+const MAX_FILES: usize = 32;
 const CHECKSUM_BYTES: usize = 16;
 /// A file that has been unfinished for this long was left by a run that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(15 * 60);
@@ -47,7 +47,10 @@ impl<T: Archive> Stored<T> {
         T: for<'a> Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, Error>>,
     {
         let bytes = rkyv::api::high::to_bytes_in(value, AlignedVec::with_capacity(capacity));
-        Self { bytes: Bytes::Made(bytes.expect("a graph within the limits fits an archive")), value: PhantomData }
+        Self {
+            bytes: Bytes::Made(bytes.expect("a graph within the limits fits an archive")),
+            value: PhantomData,
+        }
     }
 
     fn bytes(&self) -> &[u8] {
@@ -70,7 +73,10 @@ impl<T: Archive> Stored<T> {
         let (sum, archive) = sealed.split_at_checked(CHECKSUM_BYTES)?;
         let mut aligned = AlignedVec::with_capacity(archive.len());
         aligned.extend_from_slice(archive);
-        is_sound::<T>(name, sum, &aligned).then_some(Self { bytes: Bytes::Made(aligned), value: PhantomData })
+        is_sound::<T>(name, sum, &aligned).then_some(Self {
+            bytes: Bytes::Made(aligned),
+            value: PhantomData,
+        })
     }
 
     pub fn get(&self) -> &T::Archived {
@@ -83,7 +89,10 @@ impl Cache {
     pub const DEFAULT_MEGABYTES: u64 = 512;
 
     pub fn new(folder: Option<PathBuf>, megabytes: u64) -> Self {
-        Self { folder, most_bytes: megabytes.saturating_mul(1 << 20) }
+        Self {
+            folder,
+            most_bytes: megabytes.saturating_mul(1 << 20),
+        }
     }
 
     pub fn is_on(&self) -> bool {
@@ -92,17 +101,29 @@ impl Cache {
 
     /// The start of a name that no other build of tapsel, and no other settings, will use.
     pub fn prefix(what: &str, settings: &impl std::fmt::Debug) -> String {
-        format!("{what}-{:016x}-", xxh3_64(format!("{} {settings:?}", env!("TAPSEL_BUILD_ID")).as_bytes()))
+        format!(
+            "{what}-{:016x}-",
+            xxh3_64(format!("{} {settings:?}", env!("TAPSEL_BUILD_ID")).as_bytes())
+        )
     }
 
     fn files(&self) -> impl Iterator<Item = (String, fs::DirEntry)> {
-        let entries = self.folder.iter().filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+        let entries = self
+            .folder
+            .iter()
+            .filter_map(|folder| fs::read_dir(folder).ok())
+            .flatten()
+            .flatten();
         entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry)))
     }
 
     pub fn names(&self, prefix: &str) -> Vec<String> {
         self.files()
-            .filter_map(|(name, _)| name.strip_suffix(SUFFIX).filter(|name| name.starts_with(prefix)).map(String::from))
+            .filter_map(|(name, _)| {
+                name.strip_suffix(SUFFIX)
+                    .filter(|name| name.starts_with(prefix))
+                    .map(String::from)
+            })
             .collect()
     }
 
@@ -120,13 +141,23 @@ impl Cache {
         let map = unsafe { Mmap::map(&file) }.ok()?;
         #[cfg(target_os = "linux")]
         map.advise(memmap2::Advice::PopulateRead).ok();
-        if !map.split_at_checked(CHECKSUM_BYTES).is_some_and(|(sum, archive)| is_sound::<T>(name, sum, archive)) {
+        if !map
+            .split_at_checked(CHECKSUM_BYTES)
+            .is_some_and(|(sum, archive)| is_sound::<T>(name, sum, archive))
+        {
             fs::remove_file(path).ok();
             return None;
         }
         // Windows sets a time only through a handle that may write.
-        File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now())).ok();
-        Some(Stored { bytes: Bytes::Mapped(map), value: PhantomData })
+        File::options()
+            .write(true)
+            .open(path)
+            .and_then(|file| file.set_modified(SystemTime::now()))
+            .ok();
+        Some(Stored {
+            bytes: Bytes::Mapped(map),
+            value: PhantomData,
+        })
     }
 
     pub fn write<T: Archive>(&self, name: &str, value: &Stored<T>) {
@@ -137,7 +168,9 @@ impl Cache {
                 .suffix(UNFINISHED_SUFFIX)
                 .make_in(folder, |path| File::create_new(path))
                 .ok()?;
-            file.write_all(&checksum(name, bytes)).and_then(|()| file.write_all(bytes)).ok()?;
+            file.write_all(&checksum(name, bytes))
+                .and_then(|()| file.write_all(bytes))
+                .ok()?;
             file.persist(self.path(name)?).ok()
         };
         write();
@@ -148,13 +181,17 @@ impl Cache {
     fn prune(&self) {
         let mut own = Vec::new();
         for (name, entry) in self.files() {
-            let Ok((used, size)) = entry.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len())))
+            let Ok((used, size)) = entry
+                .metadata()
+                .and_then(|metadata| Ok((metadata.modified()?, metadata.len())))
             else {
                 continue;
             };
             if name.ends_with(SUFFIX) {
                 own.push((std::cmp::Reverse(used), size, entry.path()));
-            } else if name.ends_with(UNFINISHED_SUFFIX) && used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
+            } else if name.ends_with(UNFINISHED_SUFFIX)
+                && used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
+            {
                 fs::remove_file(entry.path()).ok();
             }
         }
@@ -162,7 +199,7 @@ impl Cache {
         let mut total = 0;
         for (index, (_, size, path)) in own.into_iter().enumerate() {
             total += size;
-            if index >= MOST_FILES || total > self.most_bytes {
+            if index >= MAX_FILES || total > self.most_bytes {
                 fs::remove_file(path).ok();
             }
         }
@@ -173,8 +210,10 @@ fn is_sound<T: Archive>(name: &str, sum: &[u8], archive: &[u8]) -> bool
 where
     T::Archived: for<'a> CheckBytes<HighValidator<'a, Error>>,
 {
-    let (is_intact, is_valid) =
-        rayon::join(|| sum == checksum(name, archive), || rkyv::access::<T::Archived, Error>(archive).is_ok());
+    let (is_intact, is_valid) = rayon::join(
+        || sum == checksum(name, archive),
+        || rkyv::access::<T::Archived, Error>(archive).is_ok(),
+    );
     is_intact && is_valid
 }
 

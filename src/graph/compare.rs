@@ -21,7 +21,9 @@ impl Graph {
         }
         let digest = |package: &PackageRef| package.segment.packages[package.index].digest;
         let mut differences = Vec::new();
-        for packages in merge_join_by(self.packages(), new.packages(), |a, b| a.name().cmp(b.name())) {
+        for packages in merge_join_by(self.packages(), new.packages(), |a, b| {
+            a.name().cmp(b.name())
+        }) {
             if matches!(&packages, EitherOrBoth::Both(old, new) if digest(old) == digest(new)) {
                 continue;
             }
@@ -41,9 +43,15 @@ impl Graph {
 }
 
 fn nodes(package: Option<PackageRef<'_>>) -> impl Iterator<Item = (&str, Kind, u64)> {
-    package.into_iter().flat_map(|PackageRef { segment, index }| {
-        segment
-            .nodes_of(index)
-            .map(move |node| (segment.labels.get(node), segment.kind(node), segment.digests[node].to_native()))
-    })
+    package
+        .into_iter()
+        .flat_map(|PackageRef { segment, index }| {
+            segment.nodes_of(index).map(move |node| {
+                (
+                    segment.labels.get(node),
+                    segment.kind(node),
+                    segment.digests[node].to_native(),
+                )
+            })
+        })
 }

@@ -20,7 +20,9 @@ impl Lookups {
             self.snapshot = Arc::downgrade(&graph.snapshot);
             self.known = vec![UNKNOWN; graph.segments()[0].labels.all().len()];
         }
-        let Some(known) = self.known.get_mut(node.index()) else { return look_up() };
+        let Some(known) = self.known.get_mut(node.index()) else {
+            return look_up();
+        };
         if *known == UNKNOWN {
             *known = look_up() as u32;
         }

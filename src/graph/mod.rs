@@ -23,5 +23,5 @@ pub use load::Graphs;
 pub use lookups::Lookups;
 pub use node_map::NodeMap;
 pub use snapshot::Snapshot;
-pub use succession::Succession;
+pub use succession::IncrementalGraph;
 pub use view::{Graph, NodeId};

@@ -15,14 +15,23 @@ pub struct NodeMap<T> {
 
 impl<T: Copy> NodeMap<T> {
     pub fn new(graph: &Graph, blank: T) -> Self {
-        Self { starts: vec![0; graph.id_count().div_ceil(PAGE)], values: vec![blank; PAGE] }
+        Self {
+            starts: vec![0; graph.id_count().div_ceil(PAGE)],
+            values: vec![blank; PAGE],
+        }
     }
 
     /// Every node that was written, and some blank ones, by id.
     pub fn iter(&self) -> impl Iterator<Item = (NodeId, T)> {
-        let pages = self.starts.iter().zip((0..).step_by(PAGE)).filter(|(start, _)| **start > 0);
+        let pages = self
+            .starts
+            .iter()
+            .zip((0..).step_by(PAGE))
+            .filter(|(start, _)| **start > 0);
         pages.flat_map(|(start, first)| {
-            (first..).map(NodeId).zip(self.values[*start as usize..][..PAGE].iter().copied())
+            (first..)
+                .map(NodeId)
+                .zip(self.values[*start as usize..][..PAGE].iter().copied())
         })
     }
 

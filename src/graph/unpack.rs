@@ -21,17 +21,29 @@ impl ArchivedSegment {
         let edges_to = |node: usize| self.dependents(node).map(move |user| (user, node as u32));
         let mut edges: Vec<Edge> = self.labels.all().flat_map(edges_to).collect();
         edges.par_sort_unstable();
-        let inputs = |set: usize| self.inputs_of(set).map(|input| native(&self.inputs[input])).collect();
+        let inputs = |set: usize| {
+            self.inputs_of(set)
+                .map(|input| native(&self.inputs[input]))
+                .collect()
+        };
         let input_sets: Vec<Arc<[Input]>> = (0..self.input_sets.len()).map(inputs).collect();
         let indexes: Vec<u32> = wanted.iter().collect();
-        indexes.into_par_iter().map(|index| self.package(index as usize, &edges, &input_sets)).collect()
+        indexes
+            .into_par_iter()
+            .map(|index| self.package(index as usize, &edges, &input_sets))
+            .collect()
     }
 
     /// `edges` holds the whole segment's, sorted.
     fn package(&self, index: usize, edges: &[Edge], input_sets: &[Arc<[Input]>]) -> Package {
-        let (summary, name, nodes) = (&self.packages[index], self.package_names.get(index), self.nodes_of(index));
+        let (summary, name, nodes) = (
+            &self.packages[index],
+            self.package_names.get(index),
+            self.nodes_of(index),
+        );
         let ids = nodes.start as u32..nodes.end as u32;
-        let [start, end] = [ids.start, ids.end].map(|id| edges.partition_point(|(user, _)| *user < id));
+        let [start, end] =
+            [ids.start, ids.end].map(|id| edges.partition_point(|(user, _)| *user < id));
 
         let mut details = IndexSet::<&str, RandomState>::default();
         let node = |node: usize| Node {
@@ -44,15 +56,29 @@ impl ArchivedSegment {
             true => id - ids.start,
             false => (nodes.len() + foreign.insert_full(id).0) as u32,
         };
-        let toolchains = self.toolchains.iter().filter(|entry| ids.contains(&entry.0.to_native()));
+        let toolchains = self
+            .toolchains
+            .iter()
+            .filter(|entry| ids.contains(&entry.0.to_native()));
         Package {
             name: name.into(),
-            names: nodes.clone().map(|node| &self.labels.get(node)[name.len()..]).collect(),
+            names: nodes
+                .clone()
+                .map(|node| &self.labels.get(node)[name.len()..])
+                .collect(),
             nodes: nodes.clone().map(node).collect(),
-            edges: edges[start..end].iter().map(|(user, dependency)| (local(*user), local(*dependency))).collect(),
+            edges: edges[start..end]
+                .iter()
+                .map(|(user, dependency)| (local(*user), local(*dependency)))
+                .collect(),
             details: details.into_iter().collect(),
-            foreign: foreign.into_iter().map(|id| self.labels.get(id as usize)).collect(),
-            toolchains: toolchains.map(|entry| (entry.0.to_native() - ids.start, entry.1.to_string())).collect(),
+            foreign: foreign
+                .into_iter()
+                .map(|id| self.labels.get(id as usize))
+                .collect(),
+            toolchains: toolchains
+                .map(|entry| (entry.0.to_native() - ids.start, entry.1.to_string()))
+                .collect(),
             is_approximate: summary.is_approximate,
             inputs: input_sets[summary.input_set.to_native() as usize].clone(),
             note: self.note(index),

@@ -59,7 +59,13 @@ impl NodeId {
 
 impl State {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, is_kept: false, has_twin: false, has_hidden_dependents: false, is_in_area: false }
+        Self {
+            kind,
+            is_kept: false,
+            has_twin: false,
+            has_hidden_dependents: false,
+            is_in_area: false,
+        }
     }
 }
 
@@ -81,10 +87,18 @@ impl Graph {
         let patch = Stored::new(patch, patch.bytes());
         let (old, new) = (&snapshot.get().segment, patch.get());
         let mut states = Vec::with_capacity(old.labels.all().len() + new.labels.all().len());
-        states.extend(old.labels.all().map(|node| State { is_kept: true, ..State::new(old.kind(node)) }));
+        states.extend(old.labels.all().map(|node| State {
+            is_kept: true,
+            ..State::new(old.kind(node))
+        }));
         let dropped = RoaringBitmap::from_iter(0..old.packages.len() as u32) - &kept;
-        let dropped: Vec<usize> = dropped.iter().flat_map(|package| old.nodes_of(package as usize)).collect();
-        dropped.iter().for_each(|node| states[*node] = State::new(Kind::Missing));
+        let dropped: Vec<usize> = dropped
+            .iter()
+            .flat_map(|package| old.nodes_of(package as usize))
+            .collect();
+        dropped
+            .iter()
+            .for_each(|node| states[*node] = State::new(Kind::Missing));
         let (mut ids, mut twins) = (Vec::new(), HashMap::default());
         for node in new.labels.all() {
             states.push(State::new(Kind::Missing));
@@ -97,10 +111,25 @@ impl Graph {
             ids.push(id);
             twins.insert(id, node);
         }
-        let undeclared = dropped.into_iter().chain(old.undeclared()).map(|node| NodeId(node as u32));
-        let undeclared: Vec<NodeId> = undeclared.chain(ids[new.undeclared()].iter().copied()).collect();
-        let mut graph =
-            Self { setup, links, unlisted, snapshot, patch, kept, states, ids, twins, hidden: HiddenEdges::default() };
+        let undeclared = dropped
+            .into_iter()
+            .chain(old.undeclared())
+            .map(|node| NodeId(node as u32));
+        let undeclared: Vec<NodeId> = undeclared
+            .chain(ids[new.undeclared()].iter().copied())
+            .collect();
+        let mut graph = Self {
+            setup,
+            links,
+            unlisted,
+            snapshot,
+            patch,
+            kept,
+            states,
+            ids,
+            twins,
+            hidden: HiddenEdges::default(),
+        };
         let missing = undeclared
             .into_iter()
             .filter(|id| graph.kind(*id) == Kind::Missing && graph.exists(*id))
@@ -139,7 +168,11 @@ impl Graph {
     pub fn details(&self, id: NodeId) -> Details<'_> {
         let [old, new] = self.segments();
         let is_kept = self.states[id.index()].is_kept && old.declared().contains(&id.index());
-        Details(if is_kept { old.details(id.index()) } else { self.twin(id).map_or("", |twin| new.details(twin)) })
+        Details(if is_kept {
+            old.details(id.index())
+        } else {
+            self.twin(id).map_or("", |twin| new.details(twin))
+        })
     }
 
     /// Whether it is declared or depended on. The snapshot also has labels that are neither any more.
@@ -149,7 +182,10 @@ impl Graph {
 
     pub fn find(&self, label: &str) -> Option<NodeId> {
         let [old, new] = self.segments();
-        let id = old.find(label).map(|node| NodeId(node as u32)).or_else(|| new.find(label).map(|node| self.ids[node]));
+        let id = old
+            .find(label)
+            .map(|node| NodeId(node as u32))
+            .or_else(|| new.find(label).map(|node| self.ids[node]));
         id.filter(|id| self.exists(*id))
     }
 
@@ -162,15 +198,28 @@ impl Graph {
                 .chain(segment.labels.starting_with(prefix, segment.undeclared()))
         });
         let first_new = self.segments()[0].labels.all().end;
-        let new = new.map(|node| self.ids[node]).filter(move |id| id.index() >= first_new);
-        old.map(|node| NodeId(node as u32)).chain(new).filter(|id| self.exists(*id))
+        let new = new
+            .map(|node| self.ids[node])
+            .filter(move |id| id.index() >= first_new);
+        old.map(|node| NodeId(node as u32))
+            .chain(new)
+            .filter(|id| self.exists(*id))
     }
 
     /// The nodes that name this one.
     pub fn dependents(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         let [old, new] = self.segments();
-        let before = old.labels.all().contains(&id.index()).then(|| old.dependents(id.index())).into_iter().flatten();
-        let patched = self.twin(id).into_iter().flat_map(|twin| new.dependents(twin));
+        let before = old
+            .labels
+            .all()
+            .contains(&id.index())
+            .then(|| old.dependents(id.index()))
+            .into_iter()
+            .flatten();
+        let patched = self
+            .twin(id)
+            .into_iter()
+            .flat_map(|twin| new.dependents(twin));
         before
             .map(NodeId)
             .filter(|user| self.states[user.index()].is_kept)
@@ -180,15 +229,25 @@ impl Graph {
     /// Sorted by name.
     pub(super) fn packages(&self) -> impl Iterator<Item = PackageRef<'_>> {
         let [old, new] = self.segments();
-        let kept = self.kept.iter().map(move |index| PackageRef { segment: old, index: index as usize });
-        kept.merge_by(new.package_names.all().map(move |index| PackageRef { segment: new, index }), |a, b| {
-            a.name() < b.name()
-        })
+        let kept = self.kept.iter().map(move |index| PackageRef {
+            segment: old,
+            index: index as usize,
+        });
+        kept.merge_by(
+            new.package_names.all().map(move |index| PackageRef {
+                segment: new,
+                index,
+            }),
+            |a, b| a.name() < b.name(),
+        )
     }
 
     pub(super) fn package(&self, name: &str) -> Option<PackageRef<'_>> {
         let [old, new] = self.segments().map(|segment| {
-            segment.package_names.find(name, segment.package_names.all()).map(|index| PackageRef { segment, index })
+            segment
+                .package_names
+                .find(name, segment.package_names.all())
+                .map(|index| PackageRef { segment, index })
         });
         new.or(old.filter(|old| self.kept.contains(old.index as u32)))
     }
@@ -199,55 +258,84 @@ impl Graph {
 
     /// Whether the package may have targets that no node stands for.
     pub fn is_approximate(&self, package: &str) -> bool {
-        self.package(package).is_some_and(|package| package.segment.packages[package.index].is_approximate)
+        self.package(package)
+            .is_some_and(|package| package.segment.packages[package.index].is_approximate)
     }
 
     /// The paths that a package read, apart from its own folder.
     pub fn inputs(&self, package: &str) -> Vec<&str> {
-        self.package(package).into_iter().flat_map(input_paths).collect()
+        self.package(package)
+            .into_iter()
+            .flat_map(input_paths)
+            .collect()
     }
 
     /// The packages that read a path for which `wanted` holds, each with the first such path.
     pub fn readers(&self, wanted: impl Fn(&str) -> bool) -> Vec<(&str, &str)> {
-        let all =
-            self.segments().into_iter().flat_map(|segment| segment.inputs.iter().map(|input| input.path.as_str()));
+        let all = self
+            .segments()
+            .into_iter()
+            .flat_map(|segment| segment.inputs.iter().map(|input| input.path.as_str()));
         let wanted: HashSet<&str> = all.filter(|path| wanted(path)).collect();
         let packages = self.packages().take_while(|_| !wanted.is_empty());
         packages
-            .filter_map(|package| Some((package.name(), input_paths(package).find(|path| wanted.contains(path))?)))
+            .filter_map(|package| {
+                Some((
+                    package.name(),
+                    input_paths(package).find(|path| wanted.contains(path))?,
+                ))
+            })
             .collect()
     }
 
     pub fn note(&self, package: &str) -> Option<Note> {
-        self.package(package).and_then(|package| package.segment.note(package.index))
+        self.package(package)
+            .and_then(|package| package.segment.note(package.index))
     }
 
     /// Each unsure package, sorted, and why it is.
     pub fn notes(&self) -> Vec<(&str, Note)> {
         let noted = self.segments().into_iter().flat_map(|segment| {
-            segment.notes.iter().map(|entry| segment.package_names.get(entry.0.to_native() as usize))
+            segment
+                .notes
+                .iter()
+                .map(|entry| segment.package_names.get(entry.0.to_native() as usize))
         });
-        noted.sorted().dedup().filter_map(|name| Some((name, self.note(name)?))).collect()
+        noted
+            .sorted()
+            .dedup()
+            .filter_map(|name| Some((name, self.note(name)?)))
+            .collect()
     }
 
     /// Each toolchain, and the label of the node through which it would reach its users.
     pub(super) fn toolchains(&self) -> impl Iterator<Item = (NodeId, &str)> {
-        let [old, new] = self
-            .segments()
-            .map(|segment| segment.toolchains.iter().map(|entry| (entry.0.to_native(), entry.1.as_str())));
-        let kept = old.map(|(node, hub)| (NodeId(node), hub)).filter(|(id, _)| self.states[id.index()].is_kept);
+        let [old, new] = self.segments().map(|segment| {
+            segment
+                .toolchains
+                .iter()
+                .map(|entry| (entry.0.to_native(), entry.1.as_str()))
+        });
+        let kept = old
+            .map(|(node, hub)| (NodeId(node), hub))
+            .filter(|(id, _)| self.states[id.index()].is_kept);
         kept.chain(new.map(|(node, hub)| (self.ids[node as usize], hub)))
     }
 
     /// The wildcard that stands for a node, if it is a hidden rule that may be a test.
     pub fn wildcard_over(&self, id: NodeId) -> Option<NodeId> {
         let is_hidden = self.kind(id) == Kind::Hidden;
-        is_hidden.then(|| self.dependents(id).find(|user| self.kind(*user) == Kind::Wildcard))?
+        is_hidden.then(|| {
+            self.dependents(id)
+                .find(|user| self.kind(*user) == Kind::Wildcard)
+        })?
     }
 
     /// Whether a label is a test's, or a wildcard.
     pub fn may_hold_tests(&self, label: &str) -> bool {
-        self.find(label).map(|id| self.kind(id)).is_some_and(|kind| kind.is_test() || kind == Kind::Wildcard)
+        self.find(label)
+            .map(|id| self.kind(id))
+            .is_some_and(|kind| kind.is_test() || kind == Kind::Wildcard)
     }
 
     /// Whether a label is a test's, or is in a package whose tests are not all known.
@@ -257,12 +345,21 @@ impl Graph {
 
     /// The node that stands for a package's unknown tests, if it is unsure.
     pub fn wildcard(&self, package: &str) -> Option<NodeId> {
-        let candidates = label::WILDCARDS.into_iter().filter_map(|name| self.find(&[package, name].concat()));
-        candidates.into_iter().find(|id| self.kind(*id) == Kind::Wildcard)
+        let candidates = label::WILDCARDS
+            .into_iter()
+            .filter_map(|name| self.find(&[package, name].concat()));
+        candidates
+            .into_iter()
+            .find(|id| self.kind(*id) == Kind::Wildcard)
     }
 }
 
 fn input_paths(package: PackageRef<'_>) -> impl Iterator<Item = &str> {
-    let set = package.segment.packages[package.index].input_set.to_native();
-    package.segment.inputs_of(set as usize).map(move |input| package.segment.inputs[input].path.as_str())
+    let set = package.segment.packages[package.index]
+        .input_set
+        .to_native();
+    package
+        .segment
+        .inputs_of(set as usize)
+        .map(move |input| package.segment.inputs[input].path.as_str())
 }

@@ -4,25 +4,25 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::builtins::{AttrKind, Label};
-use super::draft::{Draft, Slot};
-use super::layout::{Place, is_pseudo, parse};
+use super::draft::{PackageBuilder, Slot};
+use super::layout::{LabelContext, is_pseudo, parse};
 use super::{Kind, hubs};
 use crate::label::{self, Written};
-use crate::starlark::{Digest, Facts, Name, Result, Select, SelectPart, Value, budget};
+use crate::starlark::{Digest, Name, Provenance, Result, Select, SelectPart, Value, budget};
 
 /// Reads the attributes of one target.
 pub struct Reader<'r> {
-    pub draft: &'r mut Draft,
+    pub draft: &'r mut PackageBuilder,
     pub digest: &'r mut Digest,
-    pub place: &'r Place,
+    pub place: &'r LabelContext,
     pub slot: Slot,
     /// Whether it needs a target of an external repository, which any toolchain may build.
     pub builds_externals: bool,
     outputs: Vec<Name>,
     /// The unknowns among the labels and outputs.
-    pub unknown: Option<Facts>,
+    pub unknown: Option<Provenance>,
     /// Values elsewhere whose plain labels are dependencies, such as an unknown that may be a select on them.
-    elsewhere: Facts,
+    elsewhere: Provenance,
     /// The hash of each label in the attribute that is being read, and the number of its entry in a select or dict.
     listed: Vec<(u64, usize)>,
     /// Zero outside such an entry.
@@ -30,7 +30,12 @@ pub struct Reader<'r> {
 }
 
 impl<'r> Reader<'r> {
-    pub fn new(draft: &'r mut Draft, digest: &'r mut Digest, place: &'r Place, slot: Slot) -> Self {
+    pub fn new(
+        draft: &'r mut PackageBuilder,
+        digest: &'r mut Digest,
+        place: &'r LabelContext,
+        slot: Slot,
+    ) -> Self {
         Self {
             draft,
             digest,
@@ -39,7 +44,7 @@ impl<'r> Reader<'r> {
             builds_externals: false,
             outputs: Vec::new(),
             unknown: None,
-            elsewhere: Facts::default(),
+            elsewhere: Provenance::default(),
             listed: Vec::new(),
             entry: 0,
         }
@@ -58,15 +63,22 @@ impl<'r> Reader<'r> {
             Value::Set(_) => self.read_all(kind, &value.items()?),
             Value::Dict(_) => match value.entries()? {
                 // A list of labels takes the keys of `existing_rules()`.
-                rules if kind == AttrKind::Label && rules.iter().all(|(_, rule)| rule.type_name() == "dict") => {
+                rules
+                    if kind == AttrKind::Label
+                        && rules.iter().all(|(_, rule)| rule.type_name() == "dict") =>
+                {
                     self.read_all(kind, &value.items()?)
                 }
                 entries => self.read_pairs(kind.of_entries(), &entries),
             },
-            _ if let Some(select) = value.downcast::<Select>() => select.parts.iter().try_for_each(|part| match part {
-                SelectPart::Plain(value) => budget::nested(|| self.read(kind, value)),
-                SelectPart::Branches(branches) => self.read_pairs([AttrKind::Condition, kind], branches),
-            }),
+            _ if let Some(select) = value.downcast::<Select>() => {
+                select.parts.iter().try_for_each(|part| match part {
+                    SelectPart::Plain(value) => budget::nested(|| self.read(kind, value)),
+                    SelectPart::Branches(branches) => {
+                        self.read_pairs([AttrKind::Condition, kind], branches)
+                    }
+                })
+            }
             _ if let Some(label) = value.downcast::<Label>().filter(|_| kind != AttrKind::Text) => {
                 self.read_label(kind, &label.0);
                 Ok(())
@@ -79,7 +91,7 @@ impl<'r> Reader<'r> {
 
     /// For an attribute that is text to Bazel, and that code may turn into labels.
     pub fn read_labels_in_text(&mut self, value: &Value) -> Result<()> {
-        Facts::of("", [value]).map(|facts| self.elsewhere.include(&facts))
+        Provenance::of("", [value]).map(|facts| self.elsewhere.include(&facts))
     }
 
     fn read_all(&mut self, kind: AttrKind, items: &[Value]) -> Result<()> {
@@ -92,7 +104,10 @@ impl<'r> Reader<'r> {
         let outer = self.entry;
         for (key, value) in pairs {
             self.entry = self.listed.len() + 1;
-            budget::nested(|| self.read(kinds[0], key).and_then(|()| self.read(kinds[1], value)))?;
+            budget::nested(|| {
+                self.read(kinds[0], key)
+                    .and_then(|()| self.read(kinds[1], value))
+            })?;
         }
         self.entry = outer;
         Ok(())
@@ -101,7 +116,11 @@ impl<'r> Reader<'r> {
     /// Ends an attribute. Only different entries may hold the same label.
     pub fn refuse_repeated_labels(&mut self) {
         self.listed.sort_unstable();
-        let repeated = self.listed.drain(..).tuple_windows().filter(|(one, next)| one == next);
+        let repeated = self
+            .listed
+            .drain(..)
+            .tuple_windows()
+            .filter(|(one, next)| one == next);
         repeated.for_each(|((label, _), _)| self.draft.refuse(label));
     }
 
@@ -111,11 +130,20 @@ impl<'r> Reader<'r> {
             (AttrKind::Guess, written) if written.is_none() || !label::looks_like_label(text) => {
                 self.digest.add(text);
                 // A flag, as in `platform(flags = ["--//a:setting=//b:value"])`.
-                let words = text.strip_prefix("--").into_iter().flat_map(|flag| flag.split(['=', ',']));
+                let words = text
+                    .strip_prefix("--")
+                    .into_iter()
+                    .flat_map(|flag| flag.split(['=', ',']));
                 words
-                    .filter(|word| word.starts_with(['/', '@']) && label::looks_like_label(word) && *word != "//...")
+                    .filter(|word| {
+                        word.starts_with(['/', '@'])
+                            && label::looks_like_label(word)
+                            && *word != "//..."
+                    })
                     .for_each(|word| self.draft.depend_on_text(self.slot, word, self.place));
-                written.into_iter().for_each(|written| self.draft.guess(self.slot, written.name));
+                written
+                    .into_iter()
+                    .for_each(|written| self.draft.guess(self.slot, written.name));
                 return Ok(());
             }
             (_, Some(written)) => written,
@@ -130,27 +158,38 @@ impl<'r> Reader<'r> {
 
     /// `label` is canonical, or a name in this package.
     fn read_label(&mut self, kind: AttrKind, label: &str) {
-        let label = label.strip_prefix(self.draft.name.as_str()).unwrap_or(label);
+        let label = label
+            .strip_prefix(self.draft.name.as_str())
+            .unwrap_or(label);
         self.digest.add(label);
-        self.listed.extend((kind == AttrKind::Label).then(|| (xxh3_64(label.as_bytes()), self.entry)));
+        self.listed
+            .extend((kind == AttrKind::Label).then(|| (xxh3_64(label.as_bytes()), self.entry)));
         if kind == AttrKind::Output {
             self.outputs.push(label.into());
         } else if let Some(repository) = self.place.layout.external(label) {
             self.builds_externals |= kind != AttrKind::Condition && repository != "platforms";
             self.draft.depend(self.slot, &hubs::repository(repository));
-        } else if kind != AttrKind::Condition || !is_pseudo(label) && !matches!(label, "__pkg__" | "__subpackages__") {
+        } else if kind != AttrKind::Condition
+            || !is_pseudo(label) && !matches!(label, "__pkg__" | "__subpackages__")
+        {
             self.draft.depend(self.slot, label);
         }
     }
 
     fn read_unknown(&mut self, kind: AttrKind, value: &Value) -> Result<()> {
-        let facts = Facts::of("", [value])?;
+        let facts = Provenance::of("", [value])?;
         self.digest.add(facts.digest);
-        let may_select = !matches!(value.type_name(), "string" | "list" | "dict" | "bool" | "int");
+        let may_select = !matches!(
+            value.type_name(),
+            "string" | "list" | "dict" | "bool" | "int"
+        );
         match kind {
             AttrKind::Text if !may_select => self.elsewhere.include(&facts.control()),
             AttrKind::Text | AttrKind::Condition => self.elsewhere.include(&facts),
-            AttrKind::Output => self.unknown.get_or_insert_default().include(&facts.control()),
+            AttrKind::Output => self
+                .unknown
+                .get_or_insert_default()
+                .include(&facts.control()),
             _ => self.unknown.get_or_insert_default().include(&facts),
         }
         Ok(())
@@ -166,14 +205,18 @@ impl<'r> Reader<'r> {
             self.builds_externals |= self.place.may_build_externals(facts);
         }
         if self.elsewhere.mention_count() > 0 {
-            self.draft.depend_on_labels(self.slot, &self.elsewhere, self.place);
+            self.draft
+                .depend_on_labels(self.slot, &self.elsewhere, self.place);
         }
         for name in std::mem::take(&mut self.outputs) {
             let (output, old) = (self.draft.slot(&name), self.draft.node(&name));
             if old.is_some() {
                 self.draft.refuse(&name);
             }
-            if output != self.slot && old.is_none_or(|node| node.kind == Kind::Generated) && !name.contains(':') {
+            if output != self.slot
+                && old.is_none_or(|node| node.kind == Kind::Generated)
+                && !name.contains(':')
+            {
                 self.draft.declare(output, Kind::Generated, "", 0);
                 self.draft.link(output, self.slot);
             }

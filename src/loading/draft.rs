@@ -6,15 +6,15 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::layout::{Place, is_pseudo};
-use super::{Kind, Node, Package, Texts};
+use super::layout::{LabelContext, is_pseudo};
+use super::{Kind, Node, Package, StringTable};
 use crate::label::{self, Written};
-use crate::starlark::{Digest, Facts, Literal, Mention, Name};
+use crate::starlark::{Digest, Literal, Mention, Name, Provenance};
 
 pub type Slot = u32;
 
 #[derive(Default)]
-pub struct Draft {
+pub struct PackageBuilder {
     pub name: String,
     /// Every name that is declared or depended on. Those of other packages are whole labels, and have no node.
     slots: IndexMap<Name, Option<Node>, RandomState>,
@@ -27,16 +27,26 @@ pub struct Draft {
     mistakes: u64,
 }
 
-impl Draft {
+impl PackageBuilder {
     pub fn new(name: &str) -> Self {
         let slots = IndexMap::with_capacity_and_hasher(32, RandomState::default());
-        Self { name: name.to_owned(), slots, edges: Vec::with_capacity(32), ..Self::default() }
+        Self {
+            name: name.to_owned(),
+            slots,
+            edges: Vec::with_capacity(32),
+            ..Self::default()
+        }
     }
 
     /// The slot of a name in this package, or of a canonical label.
     pub fn slot(&mut self, name: &str) -> Slot {
-        let name = name.strip_prefix(self.name.as_str()).filter(|own| !own.contains(':')).unwrap_or(name);
-        self.slots.get_index_of(name).unwrap_or_else(|| self.slots.insert_full(name.into(), None).0) as Slot
+        let name = name
+            .strip_prefix(self.name.as_str())
+            .filter(|own| !own.contains(':'))
+            .unwrap_or(name);
+        self.slots
+            .get_index_of(name)
+            .unwrap_or_else(|| self.slots.insert_full(name.into(), None).0) as Slot
     }
 
     pub fn node(&self, name: &str) -> Option<Node> {
@@ -49,7 +59,10 @@ impl Draft {
 
     /// Declaring a slot again keeps both definitions.
     pub fn declare(&mut self, slot: Slot, kind: Kind, details: &str, digest: u64) {
-        let details = self.details.get_index_of(details).unwrap_or_else(|| self.details.insert_full(details.into()).0);
+        let details = self
+            .details
+            .get_index_of(details)
+            .unwrap_or_else(|| self.details.insert_full(details.into()).0);
         let node = &mut self.slots[slot as usize];
         *node = Some(Node {
             kind,
@@ -68,22 +81,36 @@ impl Draft {
     pub fn nodes(&self) -> impl Iterator<Item = (Slot, &Name, Node, &str)> {
         let slots = self.slots.iter().enumerate();
         slots.filter_map(|(slot, (name, node))| {
-            node.map(|node| (slot as Slot, name, node, self.details[node.details as usize].as_str()))
+            node.map(|node| {
+                (
+                    slot as Slot,
+                    name,
+                    node,
+                    self.details[node.details as usize].as_str(),
+                )
+            })
         })
     }
 
     /// The bare names that are depended on and not declared.
     pub fn undeclared(&self) -> impl Iterator<Item = &Name> {
-        self.slots.iter().filter(|(name, node)| node.is_none() && !name.contains(':')).map(|(name, _)| name)
+        self.slots
+            .iter()
+            .filter(|(name, node)| node.is_none() && !name.contains(':'))
+            .map(|(name, _)| name)
     }
 
     pub fn is_among(&self, name: &str, slots: &[Slot]) -> bool {
-        self.slots.get_index_of(name).is_some_and(|slot| slots.contains(&(slot as Slot)))
+        self.slots
+            .get_index_of(name)
+            .is_some_and(|slot| slots.contains(&(slot as Slot)))
     }
 
     pub fn dependencies(&self, slot: Slot) -> impl Iterator<Item = (&Name, Option<Node>)> {
         let edges = self.edges.iter().filter(move |(user, _)| *user == slot);
-        edges.filter_map(|(_, dependency)| self.slots.get_index(*dependency as usize)).map(|(name, node)| (name, *node))
+        edges
+            .filter_map(|(_, dependency)| self.slots.get_index(*dependency as usize))
+            .map(|(name, node)| (name, *node))
     }
 
     pub fn link(&mut self, slot: Slot, dependency: Slot) {
@@ -93,8 +120,14 @@ impl Draft {
     /// For an edge that no attribute spells out, so that the definition changes when it comes or goes.
     pub fn link_as_defined(&mut self, slot: Slot, dependency: Slot) {
         self.link(slot, dependency);
-        let name = Digest::of(self.slots.get_index(dependency as usize).map(|(name, _)| name));
-        self.slots[slot as usize].iter_mut().for_each(|node| node.digest = node.digest.wrapping_add(name));
+        let name = Digest::of(
+            self.slots
+                .get_index(dependency as usize)
+                .map(|(name, _)| name),
+        );
+        self.slots[slot as usize]
+            .iter_mut()
+            .for_each(|node| node.digest = node.digest.wrapping_add(name));
     }
 
     /// `dependency` is a name in this package, or the label of a node.
@@ -108,10 +141,12 @@ impl Draft {
     }
 
     /// Depends on a text that may be a label, a pattern or neither.
-    pub fn depend_on_text(&mut self, slot: Slot, text: &str, place: &Place) {
+    pub fn depend_on_text(&mut self, slot: Slot, text: &str, place: &LabelContext) {
         match Written::parse(text) {
             Some(written) if !label::looks_like_label(text) => self.guess(slot, written.name),
-            Some(written) if !text.contains("/...") && !label::WILDCARDS.contains(&written.name) => {
+            Some(written)
+                if !text.contains("/...") && !label::WILDCARDS.contains(&written.name) =>
+            {
                 let label = place.canonical(written);
                 if !is_pseudo(&label) {
                     self.depend(slot, &place.layout.node(&label));
@@ -123,28 +158,35 @@ impl Draft {
     }
 
     /// Depends on the repositories that an unknown comes from.
-    pub fn depend_on_origins(&mut self, slot: Slot, facts: &Facts, place: &Place) {
+    pub fn depend_on_origins(&mut self, slot: Slot, facts: &Provenance, place: &LabelContext) {
         for file in facts.origin_files() {
             self.depend(slot, &place.layout.symbols(&file));
         }
     }
 
     /// Depends on all that an unknown may name.
-    pub fn depend_on_mentions(&mut self, slot: Slot, facts: &Facts, place: &Place) {
-        facts.mentions().iter().for_each(|mention| self.depend_on_mention(slot, mention, place));
-        facts.origin_files().filter(|_| facts.open).for_each(|file| self.depend(slot, &place.layout.node(&file)));
+    pub fn depend_on_mentions(&mut self, slot: Slot, facts: &Provenance, place: &LabelContext) {
+        facts
+            .mentions()
+            .iter()
+            .for_each(|mention| self.depend_on_mention(slot, mention, place));
+        facts
+            .origin_files()
+            .filter(|_| facts.open)
+            .for_each(|file| self.depend(slot, &place.layout.node(&file)));
     }
 
     /// Depends on what an unknown plainly spells as a label.
-    pub fn depend_on_labels(&mut self, slot: Slot, facts: &Facts, place: &Place) {
+    pub fn depend_on_labels(&mut self, slot: Slot, facts: &Provenance, place: &LabelContext) {
         for mention in facts.mentions() {
-            if !matches!(&mention, Mention::Text(text) | Mention::Prefix(text) if !label::looks_like_label(text)) {
+            if !matches!(&mention, Mention::Text(text) | Mention::Prefix(text) if !label::looks_like_label(text))
+            {
                 self.depend_on_mention(slot, &mention, place);
             }
         }
     }
 
-    fn depend_on_mention(&mut self, slot: Slot, mention: &Mention, place: &Place) {
+    fn depend_on_mention(&mut self, slot: Slot, mention: &Mention, place: &LabelContext) {
         match mention {
             Mention::Text(text) => self.depend_on_text(slot, text, place),
             Mention::Prefix(text) => self.depend(slot, &place.area(text)),
@@ -154,12 +196,15 @@ impl Draft {
     }
 
     /// Depends on the labels that are written in a file, and on the packages of those that are templates.
-    pub fn depend_on_literals(&mut self, slot: Slot, literals: &[Literal], place: &Place) {
+    pub fn depend_on_literals(&mut self, slot: Slot, literals: &[Literal], place: &LabelContext) {
         for literal in literals {
             let text = String::from_utf8_lossy(&literal.text);
             let is_absolute = text.starts_with('@') || text.starts_with("//");
             // A written pattern is for visibility. One that is passed to an unknown call counts as a mention.
-            if text.contains(char::is_whitespace) || text.ends_with("/...") || !is_absolute && !literal.is_label {
+            if text.contains(char::is_whitespace)
+                || text.ends_with("/...")
+                || !is_absolute && !literal.is_label
+            {
                 continue;
             }
             let start = label::fixed_start(&text);
@@ -173,11 +218,19 @@ impl Draft {
     }
 
     /// Turns guesses into edges where `exists` or a node confirms them, or for a rule `may_exist`.
-    pub fn settle_guesses(&mut self, exists: impl Fn(&str) -> bool, may_exist: impl Fn(&str) -> bool) {
+    pub fn settle_guesses(
+        &mut self,
+        exists: impl Fn(&str) -> bool,
+        may_exist: impl Fn(&str) -> bool,
+    ) {
         for (slot, name) in std::mem::take(&mut self.guesses) {
             let is_rule = self.slots[slot as usize].is_some_and(|node| node.kind.is_rule());
-            let is_confirmed = self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name);
-            if let Some(dependency) = is_confirmed.then(|| self.slot(&name)).filter(|dependency| *dependency != slot) {
+            let is_confirmed =
+                self.node(&name).is_some() || exists(&name) || is_rule && may_exist(&name);
+            if let Some(dependency) = is_confirmed
+                .then(|| self.slot(&name))
+                .filter(|dependency| *dependency != slot)
+            {
                 self.link_as_defined(slot, dependency);
             }
         }
@@ -185,7 +238,10 @@ impl Draft {
 
     /// Makes every definition depend on `digest` too.
     pub fn mix_in(&mut self, digest: u64) {
-        self.slots.values_mut().flatten().for_each(|node| node.digest ^= digest);
+        self.slots
+            .values_mut()
+            .flatten()
+            .for_each(|node| node.digest ^= digest);
     }
 
     /// Notes a mistake that fails every target of the package, so that all of them change when it comes or goes.
@@ -197,23 +253,36 @@ impl Draft {
     pub fn finish(mut self) -> Package {
         self.mix_in(self.mistakes);
         let mut order: Vec<Slot> = (0..self.slots.len() as Slot).collect();
-        let entry = |slot: Slot| self.slots.get_index(slot as usize).expect("slots are never removed");
+        let entry = |slot: Slot| {
+            self.slots
+                .get_index(slot as usize)
+                .expect("slots are never removed")
+        };
         order.sort_unstable_by_key(|slot| (entry(*slot).1.is_none(), entry(*slot).0));
-        let (declared, foreign) = order.split_at(order.partition_point(|slot| entry(*slot).1.is_some()));
+        let (declared, foreign) =
+            order.split_at(order.partition_point(|slot| entry(*slot).1.is_some()));
         let texts = |slots: &[Slot], prefix: &str| {
-            let mut texts = Texts::with_capacity(slots.len(), slots.iter().map(|slot| entry(*slot).0.len()).sum());
+            let mut texts = StringTable::with_capacity(
+                slots.len(),
+                slots.iter().map(|slot| entry(*slot).0.len()).sum(),
+            );
             for name in slots.iter().map(|slot| entry(*slot).0) {
                 texts.push(&[if name.contains(':') { "" } else { prefix }, name]);
             }
             texts
         };
         let mut position = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(index, slot)| position[*slot as usize] = index as u32);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(index, slot)| position[*slot as usize] = index as u32);
         // A rule that failed halfway has edges, but no node.
         let is_declared = |slot: Slot| entry(slot).1.is_some();
         self.edges.retain(|(slot, _)| is_declared(*slot));
         self.toolchains.retain(|(slot, _)| is_declared(*slot));
-        self.edges.iter_mut().for_each(|edge| *edge = (position[edge.0 as usize], position[edge.1 as usize]));
+        self.edges
+            .iter_mut()
+            .for_each(|edge| *edge = (position[edge.0 as usize], position[edge.1 as usize]));
         self.edges.sort_unstable();
         self.edges.dedup();
         self.edges.shrink_to_fit();
@@ -223,7 +292,11 @@ impl Draft {
             details: self.details.iter().collect(),
             foreign: texts(foreign, &self.name),
             edges: self.edges,
-            toolchains: self.toolchains.into_iter().map(|(slot, hub)| (position[slot as usize], hub)).collect(),
+            toolchains: self
+                .toolchains
+                .into_iter()
+                .map(|(slot, hub)| (position[slot as usize], hub))
+                .collect(),
             name: self.name,
             is_approximate: false,
             inputs: Arc::default(),

@@ -39,7 +39,12 @@ pub fn behind_undeclared(label: &str) -> Vec<&str> {
         vec![repository]
     } else if label.starts_with(REPOSITORY) {
         // A package manager's repositories are named after its main one, as in `pip_requests`.
-        label.rsplit_once('_').map(|(start, _)| start).into_iter().chain([WORKSPACE_REPOSITORIES]).collect()
+        label
+            .rsplit_once('_')
+            .map(|(start, _)| start)
+            .into_iter()
+            .chain([WORKSPACE_REPOSITORIES])
+            .collect()
     } else if label.starts_with("//external:") {
         vec![WORKSPACE_REPOSITORIES]
     } else {
@@ -83,7 +88,9 @@ pub fn without_tests(area: &str) -> String {
 /// An area's prefix, and whether tests count.
 pub fn area_prefix(label: &str) -> Option<(&str, bool)> {
     let with_tests = label.strip_prefix(AREA).map(|prefix| (prefix, true));
-    with_tests.or(label.strip_prefix(AREA_WITHOUT_TESTS).map(|prefix| (prefix, false)))
+    with_tests.or(label
+        .strip_prefix(AREA_WITHOUT_TESTS)
+        .map(|prefix| (prefix, false)))
 }
 
 /// A label as people should see it.

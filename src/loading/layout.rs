@@ -8,13 +8,13 @@ use rkyv::{Archive, Deserialize, Serialize};
 use super::hubs;
 use crate::label::{self, Written};
 use crate::pattern::Glob;
-use crate::starlark::{Error, Facts, Name, Result};
+use crate::starlark::{Error, Name, Provenance, Result};
 
 /// All that packages depend on outside their own files. When it changes, none can be reused.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Archive, Serialize, Deserialize)]
-pub struct Layout {
+pub struct RepoTable {
     /// The main repository first.
-    pub sites: Vec<Site>,
+    pub sites: Vec<LocalRepo>,
     /// The module behind each name that the main repository gives a module, where the two differ.
     pub modules: BTreeMap<String, String>,
     pub deleted_packages: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Layout {
 
 /// A repository whose files are in the tree.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Archive, Serialize, Deserialize)]
-pub struct Site {
+pub struct LocalRepo {
     /// As the main repository knows it. Empty for that one.
     pub repository: String,
     /// From the root of the git repository, as all paths are.
@@ -43,15 +43,18 @@ pub struct Site {
     pub unlisted: Vec<String>,
 }
 
-impl Site {
+impl LocalRepo {
     pub fn ignores(&self, folder: &str) -> bool {
         self.ignored.iter().any(|ignored| ignored == folder)
-            || self.ignored_patterns.iter().any(|pattern| Glob::new(pattern).with_dotfiles().matches(folder))
+            || self
+                .ignored_patterns
+                .iter()
+                .any(|pattern| Glob::new(pattern).with_dotfiles().matches(folder))
     }
 }
 
-impl Layout {
-    pub fn site(&self, repository: &str) -> Option<&Site> {
+impl RepoTable {
+    pub fn site(&self, repository: &str) -> Option<&LocalRepo> {
         if repository.is_empty() {
             self.sites.first()
         } else {
@@ -60,35 +63,47 @@ impl Layout {
     }
 
     pub fn module_of<'a>(&'a self, repository: &'a str) -> &'a str {
-        self.modules.get(repository).map_or(repository, String::as_str)
+        self.modules
+            .get(repository)
+            .map_or(repository, String::as_str)
     }
 
     pub fn repository_of<'a>(&'a self, module: &'a str) -> &'a str {
-        let named = self.modules.iter().find(|(_, other)| *other == module).map_or(module, |(name, _)| name);
+        let named = self
+            .modules
+            .iter()
+            .find(|(_, other)| *other == module)
+            .map_or(module, |(name, _)| name);
         self.sites[0].names.get(named).map_or(named, String::as_str)
     }
 
     /// Where a canonical label's file would be, if its repository is in the tree.
     pub fn path_of(&self, label: &str) -> Option<String> {
         let (repository, package, name) = label::split(label);
-        Some(label::join(&label::join(&self.site(repository)?.folder, package), name))
+        Some(label::join(
+            &label::join(&self.site(repository)?.folder, package),
+            name,
+        ))
     }
 
     /// Whether a folder of a repository is no package, whatever it holds.
     pub fn hides_package(&self, repository: &str, path: &str) -> bool {
-        let Some((site, folder)) =
-            self.site(repository).and_then(|site| Some((site, label::below(&site.folder, path)?)))
+        let Some((site, folder)) = self
+            .site(repository)
+            .and_then(|site| Some((site, label::below(&site.folder, path)?)))
         else {
             return false;
         };
         label::ancestors(folder).any(|folder| !folder.is_empty() && site.ignores(folder))
-            || self.deleted_packages.contains(&label::canonical(repository, folder, ""))
+            || self
+                .deleted_packages
+                .contains(&label::canonical(repository, folder, ""))
     }
 
     pub fn generated_text(&self, label: &str) -> Option<&str> {
         let (repository, package, name) = label::split(label);
-        let in_root =
-            (!self.generated.is_empty()).then(|| label::canonical(repository, "", &label::join(package, name)))?;
+        let in_root = (!self.generated.is_empty())
+            .then(|| label::canonical(repository, "", &label::join(package, name)))?;
         self.generated.get(&in_root).map(String::as_str)
     }
 
@@ -100,29 +115,33 @@ impl Layout {
 
     /// The node that stands for what a `.bzl` file with this canonical label holds.
     pub fn symbols(&self, file: &str) -> String {
-        self.external(file).map_or_else(|| file.to_owned(), |repository| hubs::symbols(&hubs::repository(repository)))
+        self.external(file).map_or_else(
+            || file.to_owned(),
+            |repository| hubs::symbols(&hubs::repository(repository)),
+        )
     }
 
     /// The node that stands for a canonical label.
     pub fn node(&self, label: &str) -> String {
-        self.external(label).map_or_else(|| label.to_owned(), hubs::repository)
+        self.external(label)
+            .map_or_else(|| label.to_owned(), hubs::repository)
     }
 }
 
 /// Where a file is, which gives its labels their meaning.
 #[derive(Clone)]
-pub struct Place {
-    pub layout: Arc<Layout>,
+pub struct LabelContext {
+    pub layout: Arc<RepoTable>,
     pub repository: Name,
     pub package: Name,
     pub file: Name,
 }
 
-impl Place {
+impl LabelContext {
     /// The place of the file with this canonical label.
-    pub fn of(layout: &Arc<Layout>, label: &str) -> Arc<Place> {
+    pub fn of(layout: &Arc<RepoTable>, label: &str) -> Arc<LabelContext> {
         let (repository, package, file) = label::split(label);
-        Arc::new(Place {
+        Arc::new(LabelContext {
             layout: layout.clone(),
             repository: repository.into(),
             package: package.into(),
@@ -136,7 +155,8 @@ impl Place {
 
     /// Whether this is a model, which stands for a file of an external repository.
     pub fn is_model(&self) -> bool {
-        self.layout.site(&self.repository).is_none() && self.layout.generated_text(&self.label()).is_none()
+        self.layout.site(&self.repository).is_none()
+            && self.layout.generated_text(&self.label()).is_none()
     }
 
     /// The main repository's name for what is called `written` here.
@@ -147,22 +167,37 @@ impl Place {
             (Some(canonical), _) => match canonical.rsplit_once(['+', '~']) {
                 Some((module, "")) => layout.repository_of(module),
                 Some((_, repository)) => repository,
-                None => layout.sites[0].names.get(canonical).map_or(canonical, String::as_str),
+                None => layout.sites[0]
+                    .names
+                    .get(canonical)
+                    .map_or(canonical, String::as_str),
             },
-            (None, Some(site)) => {
-                site.names.get(written).or(layout.sites[0].names.get(written)).map_or(written, String::as_str)
-            }
+            (None, Some(site)) => site
+                .names
+                .get(written)
+                .or(layout.sites[0].names.get(written))
+                .map_or(written, String::as_str),
             (None, None) => layout.repository_of(written),
         }
     }
 
     pub fn canonical(&self, written: Written) -> String {
         let repository = match written {
-            Written { repository: Some(name), .. } => self.repository_named(name),
-            Written { package: Some("conditions" | "visibility" | "command_line_option"), .. } => "",
+            Written {
+                repository: Some(name),
+                ..
+            } => self.repository_named(name),
+            Written {
+                package: Some("conditions" | "visibility" | "command_line_option"),
+                ..
+            } => "",
             _ => &self.repository,
         };
-        label::canonical(repository, written.package.unwrap_or(&self.package), written.name)
+        label::canonical(
+            repository,
+            written.package.unwrap_or(&self.package),
+            written.name,
+        )
     }
 
     pub fn resolve(&self, text: &str) -> Result<String> {
@@ -170,9 +205,17 @@ impl Place {
     }
 
     /// Whether a value may name a target of an external repository, which any toolchain may build.
-    pub fn may_build_externals(&self, facts: &Facts) -> bool {
-        let mut labels = facts.texts().filter(|text| text.starts_with('@')).filter_map(|text| self.resolve(&text).ok());
-        facts.open || labels.any(|label| self.layout.external(&label).is_some_and(|name| name != "platforms"))
+    pub fn may_build_externals(&self, facts: &Provenance) -> bool {
+        let mut labels = facts
+            .texts()
+            .filter(|text| text.starts_with('@'))
+            .filter_map(|text| self.resolve(&text).ok());
+        facts.open
+            || labels.any(|label| {
+                self.layout
+                    .external(&label)
+                    .is_some_and(|name| name != "platforms")
+            })
     }
 
     /// The node for any label that starts with `text`. Text that is no absolute label stays in this package.
@@ -180,7 +223,9 @@ impl Place {
         let text = &text[..text.find(['{', '%', '*']).unwrap_or(text.len())];
         let (repository, path) = match text.split_once("//") {
             Some(("", path)) => (self.repository.as_str(), path),
-            Some((name, path)) if name.starts_with('@') => (self.repository_named(&name[1..]), path),
+            Some((name, path)) if name.starts_with('@') => {
+                (self.repository_named(&name[1..]), path)
+            }
             None if text.starts_with('@') => return hubs::ANY_REPOSITORY.into(),
             _ => return hubs::area(&label::canonical(&self.repository, &self.package, "")),
         };
@@ -189,10 +234,17 @@ impl Place {
         }
         let package = label::canonical(repository, path.split(':').next().unwrap_or_default(), "");
         match package.split_once("...") {
-            Some((above, _)) => {
-                hubs::area(above.strip_suffix('/').filter(|rest| !rest.ends_with('/')).unwrap_or(above))
-            }
-            None => hubs::area(if path.contains(':') { &package } else { package.trim_end_matches(':') }),
+            Some((above, _)) => hubs::area(
+                above
+                    .strip_suffix('/')
+                    .filter(|rest| !rest.ends_with('/'))
+                    .unwrap_or(above),
+            ),
+            None => hubs::area(if path.contains(':') {
+                &package
+            } else {
+                package.trim_end_matches(':')
+            }),
         }
     }
 }
@@ -203,12 +255,18 @@ pub fn parse(text: &str) -> Result<Written<'_>> {
 
 /// A target's `name`, which may start with `@` and still mean no repository.
 pub fn target_name(text: &str) -> Result<&str> {
-    if label::is_path(text) { Ok(text) } else { Ok(parse(text)?.name) }
+    if label::is_path(text) {
+        Ok(text)
+    } else {
+        Ok(parse(text)?.name)
+    }
 }
 
 /// Whether a canonical label is one of those that Bazel gives a meaning and no target.
 pub fn is_pseudo(label: &str) -> bool {
-    ["//conditions:", "//visibility:", "//command_line_option:"].iter().any(|package| label.starts_with(package))
+    ["//conditions:", "//visibility:", "//command_line_option:"]
+        .iter()
+        .any(|package| label.starts_with(package))
         || label.ends_with(":__pkg__")
         || label.ends_with(":__subpackages__")
 }

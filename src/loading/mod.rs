@@ -16,9 +16,9 @@ mod targets;
 mod texts;
 mod workspace;
 
-pub use layout::{Layout, Site};
+pub use layout::{LocalRepo, RepoTable};
 pub use loader::{Loader, MAX_LOCK_BYTES};
 pub use package::{Details, Failure, Input, Kind, Node, Note, Package};
-pub use survey::{Earlier, Folder, Link, Survey};
-pub use texts::Texts;
+pub use survey::{Earlier, Folder, Link, PackageScan};
+pub use texts::StringTable;
 pub use workspace::{MARKERS, Setup, Workspace, locked_hubs};

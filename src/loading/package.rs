@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use rkyv::{Archive, Deserialize, Serialize};
 
-use super::Texts;
+use super::StringTable;
+use crate::error::Result;
 use crate::git::{self, Entry, Tree};
 use crate::pattern::TagFilter;
-use crate::problem::Result;
 
 #[derive(Clone, Debug, Default)]
 pub struct Package {
     /// What its labels start with, such as `//net:`.
     pub name: String,
     /// Its targets and files, sorted.
-    pub names: Texts,
+    pub names: StringTable,
     pub nodes: Vec<Node>,
     /// The distinct [`Details`] of its nodes.
-    pub details: Texts,
+    pub details: StringTable,
     /// Labels that it names and does not declare. They are numbered after the nodes.
-    pub foreign: Texts,
+    pub foreign: StringTable,
     /// A node, and what it depends on.
     pub edges: Vec<(u32, u32)>,
     /// Each toolchain, and the node through which it reaches its users once it is registered.
@@ -71,7 +71,9 @@ impl Kind {
     }
 
     pub fn is_rule(self) -> bool {
-        self.is_test() || self.is_suite() || matches!(self, Kind::Rule | Kind::ManualRule | Kind::Hidden)
+        self.is_test()
+            || self.is_suite()
+            || matches!(self, Kind::Rule | Kind::ManualRule | Kind::Hidden)
     }
 
     pub fn is_suite(self) -> bool {
@@ -95,7 +97,10 @@ impl Kind {
     }
 
     pub fn is_hub(self) -> bool {
-        matches!(self, Kind::ExternalHub | Kind::ToolchainHub | Kind::GlobalHub)
+        matches!(
+            self,
+            Kind::ExternalHub | Kind::ToolchainHub | Kind::GlobalHub
+        )
     }
 }
 
@@ -125,17 +130,23 @@ impl<'t> Details<'t> {
 
     /// What a suite with these tags asks of its tests.
     pub fn suite_filter(self) -> TagFilter {
-        TagFilter::new(self.tags().filter(|tag| !["manual", Self::UNKNOWN_TAG].contains(tag)))
+        TagFilter::new(
+            self.tags()
+                .filter(|tag| !["manual", Self::UNKNOWN_TAG].contains(tag)),
+        )
     }
 
     /// Whether a suite with this filter may hold a test with these details.
     pub fn passes(self, filter: &TagFilter) -> bool {
-        self.has_tag(Self::UNKNOWN_TAG) || filter.passes_all(|tag| self.has_tag(tag) || self.size() == tag)
+        self.has_tag(Self::UNKNOWN_TAG)
+            || filter.passes_all(|tag| self.has_tag(tag) || self.size() == tag)
     }
 }
 
 /// A path that was looked up, and what was there.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, Deserialize,
+)]
 pub struct Input {
     pub path: String,
     /// Zero if nothing was.
@@ -152,18 +163,41 @@ impl Input {
     pub fn probe(tree: &Tree, path: &str) -> Result<(Option<Entry>, Input)> {
         if let Some(folder) = path.strip_suffix(Self::ANY_BUILD_FILE) {
             let is_file = |name: &str| {
-                tree.resolve(&[folder, name].concat()).map(|found| found.is_some_and(|(_, entry)| entry.kind.is_file()))
+                tree.resolve(&[folder, name].concat())
+                    .map(|found| found.is_some_and(|(_, entry)| entry.kind.is_file()))
             };
             let fingerprint = u64::from(is_file("BUILD.bazel")? || is_file("BUILD")?);
-            return Ok((None, Input { path: path.to_owned(), fingerprint }));
+            return Ok((
+                None,
+                Input {
+                    path: path.to_owned(),
+                    fingerprint,
+                },
+            ));
         }
         if let Some(folder) = path.strip_suffix(Self::ANY_CONTENT) {
-            let is_folder = tree.resolve(folder)?.is_some_and(|(_, entry)| entry.kind == git::Kind::Folder);
-            return Ok((None, Input { path: path.to_owned(), fingerprint: is_folder.into() }));
+            let is_folder = tree
+                .resolve(folder)?
+                .is_some_and(|(_, entry)| entry.kind == git::Kind::Folder);
+            return Ok((
+                None,
+                Input {
+                    path: path.to_owned(),
+                    fingerprint: is_folder.into(),
+                },
+            ));
         }
         let entry = tree.resolve(path)?.map(|(_, entry)| entry);
-        let fingerprint = entry.as_ref().map_or(0, |entry| entry.fingerprint() ^ entry.kind as u64);
-        Ok((entry, Input { path: path.to_owned(), fingerprint }))
+        let fingerprint = entry
+            .as_ref()
+            .map_or(0, |entry| entry.fingerprint() ^ entry.kind as u64);
+        Ok((
+            entry,
+            Input {
+                path: path.to_owned(),
+                fingerprint,
+            },
+        ))
     }
 }
 
@@ -196,10 +230,15 @@ impl Note {
             is_certain: matches!(error.kind(), Syntax | Load | Limit),
             is_past_limit: error.kind() == Limit,
         };
-        Self { why: error.to_string(), failure: Some(failure) }
+        Self {
+            why: error.to_string(),
+            failure: Some(failure),
+        }
     }
 
     pub fn is_broken(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| failure.is_certain)
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.is_certain)
     }
 }

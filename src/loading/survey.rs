@@ -7,13 +7,14 @@ use rayon::prelude::*;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::files::Files;
-use super::{Loader, Package, Site, build_file};
+use super::{Loader, LocalRepo, Package, build_file};
+use crate::error::Result;
 use crate::git::{Entry, Extent, Kind};
 use crate::label;
-use crate::problem::Result;
 use crate::starlark::Digest;
 
-const NO_LINKS_MARKER: &str = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
+const NO_LINKS_MARKER: &str =
+    "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
 
 #[derive(Clone, Copy, Debug, Archive, Serialize, Deserialize)]
 pub struct Folder {
@@ -54,7 +55,7 @@ pub trait Earlier: Sync {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct PackageScan {
     /// The folders that were read, by key.
     pub folders: Vec<(String, Folder)>,
     /// The keys of folders that are as before, with all below them.
@@ -69,9 +70,9 @@ pub struct Survey {
 
 struct Walk<'w> {
     loader: &'w Arc<Loader>,
-    site: &'w Site,
+    site: &'w LocalRepo,
     earlier: Option<&'w dyn Earlier>,
-    found: &'w Mutex<Survey>,
+    found: &'w Mutex<PackageScan>,
     extent: &'w Extent,
     on_package: &'w (dyn Fn() + Sync),
 }
@@ -94,19 +95,42 @@ struct Visited {
     files: Option<Files>,
 }
 
-impl Survey {
-    pub fn of(loader: &Arc<Loader>, earlier: Option<&dyn Earlier>, on_package: &(dyn Fn() + Sync)) -> Result<Survey> {
-        let (found, extent) = (Mutex::new(Survey::default()), Extent::default());
+impl PackageScan {
+    pub fn of(
+        loader: &Arc<Loader>,
+        earlier: Option<&dyn Earlier>,
+        on_package: &(dyn Fn() + Sync),
+    ) -> Result<PackageScan> {
+        let (found, extent) = (Mutex::new(PackageScan::default()), Extent::default());
         for site in &loader.layout.sites {
             match loader.tree.resolve(&site.folder)? {
                 Some((real, entry)) if entry.kind == Kind::Folder => {
-                    let walk = Walk { loader, site, earlier, found: &found, extent: &extent, on_package };
+                    let walk = Walk {
+                        loader,
+                        site,
+                        earlier,
+                        found: &found,
+                        extent: &extent,
+                        on_package,
+                    };
                     walk.visit(
-                        &Stop { path: String::new(), real, entry, above: None, is_listed: site.repository.is_empty() },
+                        &Stop {
+                            path: String::new(),
+                            real,
+                            entry,
+                            above: None,
+                            is_listed: site.repository.is_empty(),
+                        },
                         false,
                     )?;
                 }
-                Some((real, Entry { kind: Kind::Submodule, .. })) => found.lock().unlisted.push(real),
+                Some((
+                    real,
+                    Entry {
+                        kind: Kind::Submodule,
+                        ..
+                    },
+                )) => found.lock().unlisted.push(real),
                 _ => {}
             }
         }
@@ -125,21 +149,30 @@ impl Walk<'_> {
         let name = label::canonical(&self.site.repository, &stop.path, "");
         let key = Folder::key(&name);
         let before = self.earlier.and_then(|earlier| earlier.folder(&key));
-        let is_fresh = |prefix: &str| self.earlier.is_some_and(|earlier| !earlier.is_stale(prefix));
-        if let Some(folder) = before.filter(|before| before.is_still(&stop.entry) && before.is_listed == stop.is_listed)
+        let is_fresh = |prefix: &str| {
+            self.earlier
+                .is_some_and(|earlier| !earlier.is_stale(prefix))
+        };
+        if let Some(folder) = before
+            .filter(|before| before.is_still(&stop.entry) && before.is_listed == stop.is_listed)
         {
             if !relist && is_fresh(&key) && is_fresh(&name) {
                 self.found.lock().skipped.push(key);
-                return Ok(Visited { folder, files: None });
+                return Ok(Visited {
+                    folder,
+                    files: None,
+                });
             } else if relist && folder.is_package {
-                return Ok(Visited { folder, files: None });
+                return Ok(Visited {
+                    folder,
+                    files: None,
+                });
             }
         }
         let contents = self.read(stop, relist)?;
-        let build_file = contents
-            .build_file
-            .as_ref()
-            .filter(|_| !stop.path.contains(':') && !self.loader.layout.deleted_packages.contains(&name));
+        let build_file = contents.build_file.as_ref().filter(|_| {
+            !stop.path.contains(':') && !self.loader.layout.deleted_packages.contains(&name)
+        });
         let folder = Folder {
             fingerprint: stop.entry.fingerprint(),
             is_listed: stop.is_listed,
@@ -155,24 +188,38 @@ impl Walk<'_> {
             if !relist {
                 self.found.lock().folders.push((key, folder));
             }
-            return Ok(Visited { folder, files: contents.files.filter(|_| !folder.is_package) });
+            return Ok(Visited {
+                folder,
+                files: contents.files.filter(|_| !folder.is_package),
+            });
         };
-        let package = if before.is_some_and(|before| before.shape == folder.shape) && is_fresh(&name) {
-            None
-        } else {
-            let files = contents
-                .files
-                .map_or_else(|| self.read(stop, true).map(|again| again.files), |files| Ok(Some(files)))?;
-            (self.on_package)();
-            Some(build_file::evaluate(self.loader, &name, build_file, files.unwrap_or_default(), stop.is_listed))
-        };
+        let package =
+            if before.is_some_and(|before| before.shape == folder.shape) && is_fresh(&name) {
+                None
+            } else {
+                let files = contents.files.map_or_else(
+                    || self.read(stop, true).map(|again| again.files),
+                    |files| Ok(Some(files)),
+                )?;
+                (self.on_package)();
+                Some(build_file::evaluate(
+                    self.loader,
+                    &name,
+                    build_file,
+                    files.unwrap_or_default(),
+                    stop.is_listed,
+                ))
+            };
         let mut found = self.found.lock();
         found.folders.push((key, folder));
         match package {
             Some(package) => found.packages.push(package),
             None => found.reused.push(name),
         }
-        Ok(Visited { folder, files: None })
+        Ok(Visited {
+            folder,
+            files: None,
+        })
     }
 
     fn read(&self, stop: &Stop, relist: bool) -> Result<Contents> {
@@ -185,9 +232,13 @@ impl Walk<'_> {
             (Files::default(), Vec::new(), Vec::new(), false);
         for listed in listing.iter() {
             is_volatile |= matches!(listed.kind, Kind::Link | Kind::Submodule);
-            let Some((real, entry)) = self.follow(stop, listed, relist)? else { continue };
+            let Some((real, entry)) = self.follow(stop, listed, relist)? else {
+                continue;
+            };
             match entry.kind {
-                Kind::Folder | Kind::Submodule if self.site.ignores(&label::join(&stop.path, &listed.name)) => {
+                Kind::Folder | Kind::Submodule
+                    if self.site.ignores(&label::join(&stop.path, &listed.name)) =>
+                {
                     is_volatile = true
                 }
                 Kind::Folder => {
@@ -195,7 +246,13 @@ impl Walk<'_> {
                     let is_listed = stop.is_listed
                         && (follows_links || listed.kind != Kind::Link)
                         && !self.site.unlisted.contains(&path);
-                    inner.push(Stop { path, real, entry, above: Some(stop), is_listed });
+                    inner.push(Stop {
+                        path,
+                        real,
+                        entry,
+                        above: Some(stop),
+                        is_listed,
+                    });
                 }
                 Kind::Submodule => {
                     files.unlisted.push(listed.name.clone());
@@ -204,15 +261,28 @@ impl Walk<'_> {
                 _ => {
                     files.files.push(listed.name.clone());
                     if listed.name.starts_with("BUILD") {
-                        build_files.push(Entry { name: listed.name.clone(), ..entry });
+                        build_files.push(Entry {
+                            name: listed.name.clone(),
+                            ..entry
+                        });
                     }
                 }
             }
         }
-        let visited: Vec<Visited> = inner.par_iter().map(|stop| self.visit(stop, relist)).collect::<Result<_>>()?;
+        let visited: Vec<Visited> = inner
+            .par_iter()
+            .map(|stop| self.visit(stop, relist))
+            .collect::<Result<_>>()?;
         let (mut shape, mut is_whole) = (Digest::default(), true);
         shape.add((&files.files, &files.unlisted));
-        for (stop, Visited { folder, files: inside }) in inner.iter().zip(visited) {
+        for (
+            stop,
+            Visited {
+                folder,
+                files: inside,
+            },
+        ) in inner.iter().zip(visited)
+        {
             let name = label::file_name(&stop.path).into();
             is_volatile |= folder.is_volatile;
             shape.add((&name, (!folder.is_package).then_some(folder.shape)));
@@ -222,9 +292,16 @@ impl Walk<'_> {
                 None => is_whole = false,
             }
         }
-        let build_file =
-            label::BUILD_FILES.iter().find_map(|name| build_files.iter().find(|file| file.name == *name)).cloned();
-        Ok(Contents { files: is_whole.then_some(files), build_file, shape: shape.take(), is_volatile })
+        let build_file = label::BUILD_FILES
+            .iter()
+            .find_map(|name| build_files.iter().find(|file| file.name == *name))
+            .cloned();
+        Ok(Contents {
+            files: is_whole.then_some(files),
+            build_file,
+            shape: shape.take(),
+            is_volatile,
+        })
     }
 
     /// Drops a link that dangles. One that leads back up is not entered, but a label may still pass through it.
@@ -232,13 +309,20 @@ impl Walk<'_> {
         if listed.kind.is_file() {
             return Ok(Some((String::new(), listed.clone())));
         }
-        let mut followed = self.loader.tree.follow(&label::join(&stop.real, &listed.name), listed)?;
+        let mut followed = self
+            .loader
+            .tree
+            .follow(&label::join(&stop.real, &listed.name), listed)?;
         if listed.kind == Kind::Link {
             let path = label::join(&label::join(&self.site.folder, &stop.path), &listed.name);
-            let link = followed.as_ref().filter(|_| !relist).map(|(real, _)| Link { path, target: real.clone() });
+            let link = followed.as_ref().filter(|_| !relist).map(|(real, _)| Link {
+                path,
+                target: real.clone(),
+            });
             self.found.lock().links.extend(link);
             let mut stops = std::iter::successors(Some(stop), |stop| stop.above);
-            followed = followed.filter(|(real, _)| stops.all(|stop| label::below(real, &stop.real).is_none()));
+            followed = followed
+                .filter(|(real, _)| stops.all(|stop| label::below(real, &stop.real).is_none()));
         }
         Ok(followed)
     }

@@ -5,11 +5,13 @@ use std::hash::Hasher;
 use super::attributes::Reader;
 use super::build_file::{Build, origin};
 use super::builtins::{AttrKind, Label, RuleClass, existing};
-use super::layout::{Place, target_name};
+use super::layout::{LabelContext, target_name};
 use super::refusals::wrong_attributes;
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
-use crate::starlark::{Args, Facts, Name, Result, Select, SelectPart, Thread, Unknown, Value, bail};
+use crate::starlark::{
+    Args, Name, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
+};
 
 /// What the tags say, as far as they are known.
 struct Tags {
@@ -25,11 +27,15 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     }
     class.complete(thread, &mut args)?;
     let outputs = class.outputs(thread, &args)?;
-    let caller = thread.module().filter(|_| thread.context::<Place>().is_ok_and(|place| place.is_model()));
+    let caller = thread.module().filter(|_| {
+        thread
+            .context::<LabelContext>()
+            .is_ok_and(|place| place.is_model())
+    });
     let (condition, build) = (thread.condition(), Build::of(thread)?);
     build.omits_helpers |= caller.is_some_and(|model| model.export("SHOWS_EVERY_SOURCE").is_none());
     let name = match args.get("name").or(args.unknown.first()) {
-        Some(name) if name.as_unknown().is_some() => Err(Facts::of("", [name])?),
+        Some(name) if name.as_unknown().is_some() => Err(Provenance::of("", [name])?),
         Some(name) => Ok(Name::from(target_name(&name.text()?)?)),
         None => bail!("a rule needs a name"),
     };
@@ -41,13 +47,18 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     }
     let slot = match &name {
         Ok(name) => build.draft.slot(name),
-        Err(facts) => build.draft.slot(&format!("<{} {:04x}>", class.name(), facts.digest as u16)),
+        Err(facts) => build
+            .draft
+            .slot(&format!("<{} {:04x}>", class.name(), facts.digest as u16)),
     };
 
-    wrong_attributes(class, &args).for_each(|attribute| build.draft.refuse((name.as_ref().ok(), attribute)));
+    wrong_attributes(class, &args)
+        .for_each(|attribute| build.draft.refuse((name.as_ref().ok(), attribute)));
     let mut reader = Reader::new(&mut build.draft, &mut build.digest, &build.place, slot);
     let mut digest = read_attributes(&mut reader, class, &args)?;
-    outputs.iter().try_for_each(|output| reader.read(AttrKind::Output, output))?;
+    outputs
+        .iter()
+        .try_for_each(|output| reader.read(AttrKind::Output, output))?;
     reader.finish();
     let (builds_externals, unknown) = (reader.builds_externals, reader.unknown);
     if let Some(condition) = &condition {
@@ -61,23 +72,46 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     let defaults = &build.defaults;
     let inherited = [
         &definition.needs[..],
-        if builds_externals { &definition.needs_with_externals } else { &[] },
-        if has_own_visibility { &[] } else { &defaults.groups },
+        if builds_externals {
+            &definition.needs_with_externals
+        } else {
+            &[]
+        },
+        if has_own_visibility {
+            &[]
+        } else {
+            &defaults.groups
+        },
         if is_set("applicable_licenses") || is_set("package_metadata") || class.is_license() {
             &[]
         } else {
             &defaults.licenses
         },
     ];
-    inherited.into_iter().flatten().for_each(|label| build.draft.depend(slot, label));
-    let visibility = if has_own_visibility { 0 } else { defaults.visibility };
-    build.digest.add((digest, definition.digest, defaults.digest, visibility, &build.macro_homes));
+    inherited
+        .into_iter()
+        .flatten()
+        .for_each(|label| build.draft.depend(slot, label));
+    let visibility = if has_own_visibility {
+        0
+    } else {
+        defaults.visibility
+    };
+    build.digest.add((
+        digest,
+        definition.digest,
+        defaults.digest,
+        visibility,
+        &build.macro_homes,
+    ));
 
     let tags = tags(class, &args)?;
     let is_suite = class.name() == "test_suite";
     let may_run = class.is_test != Some(false) || is_suite;
     let doubt = name.as_ref().err().or(condition.as_deref());
-    let is_sure = class.is_test.is_some() && (tags.is_manual.is_some() || !may_run) && !(is_suite && unknown.is_some());
+    let is_sure = class.is_test.is_some()
+        && (tags.is_manual.is_some() || !may_run)
+        && !(is_suite && unknown.is_some());
     let kind = match class.name() {
         _ if doubt.is_some() || !is_sure || old.is_some() => Kind::Hidden,
         "toolchain_type" => Kind::ToolchainType,
@@ -86,23 +120,44 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         _ => Kind::Rule,
     };
     let digest = build.digest.take();
-    build.draft.declare(slot, if tags.is_manual == Some(true) { kind.manual() } else { kind }, &tags.details, digest);
+    build.draft.declare(
+        slot,
+        if tags.is_manual == Some(true) {
+            kind.manual()
+        } else {
+            kind
+        },
+        &tags.details,
+        digest,
+    );
 
-    let has_unknown_outputs =
-        unknown.is_some() && class.may_have_outputs() || outputs.iter().any(|output| output.as_unknown().is_some());
+    let has_unknown_outputs = unknown.is_some() && class.may_have_outputs()
+        || outputs.iter().any(|output| output.as_unknown().is_some());
     if kind == Kind::Hidden || has_unknown_outputs {
-        let facts = doubt.cloned().map_or_else(|| Facts::of("", args.values()), Ok)?;
-        build.why_hidden.get_or_insert_with(|| format!("its targets depend on {}", origin(&facts)));
+        let facts = doubt
+            .cloned()
+            .map_or_else(|| Provenance::of("", args.values()), Ok)?;
+        build
+            .why_hidden
+            .get_or_insert_with(|| format!("its targets depend on {}", origin(&facts)));
     }
     if kind == Kind::Hidden && may_run && tags.is_manual != Some(true) {
         build.maybe_tests.push(slot);
     }
-    if is_suite && args.get("tests").is_none_or(|tests| tests.truth().is_ok_and(|has_tests| !has_tests)) {
+    if is_suite
+        && args
+            .get("tests")
+            .is_none_or(|tests| tests.truth().is_ok_and(|has_tests| !has_tests))
+    {
         build.open_suites.push(slot);
     }
     if class.name() == "toolchain" {
-        let label = args.get("toolchain_type").and_then(|value| Label::resolve(value, &build.place).ok());
-        let hub = label.map_or(hubs::EVERY_TOOLCHAIN.into(), |label| toolchain_hub(&build.place.layout, &label));
+        let label = args
+            .get("toolchain_type")
+            .and_then(|value| Label::resolve(value, &build.place).ok());
+        let hub = label.map_or(hubs::EVERY_TOOLCHAIN.into(), |label| {
+            toolchain_hub(&build.place.layout, &label)
+        });
         build.draft.toolchains.push((slot, hub));
     }
     if let (Some(rules), Ok(name), false) = (&mut build.existing, name, build.is_finalizing) {
@@ -115,9 +170,15 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
 fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Result<u64> {
     let rest = Name::from("**");
     let is_unset = |name: &str| args.get(name).is_none_or(may_be_none);
-    let given = args.named.iter().map(|(name, value)| (name, class.kind_of(name), value));
+    let given = args
+        .named
+        .iter()
+        .map(|(name, value)| (name, class.kind_of(name), value));
     let defaults = class.label_defaults().filter(|(name, ..)| is_unset(name));
-    let unknown = args.unknown.iter().map(|value| (&rest, AttrKind::Guess, value));
+    let unknown = args
+        .unknown
+        .iter()
+        .map(|value| (&rest, AttrKind::Guess, value));
     let (read_by_transitions, mut sum) = (&class.definition()?.read_by_transitions, 0_u64);
     for (name, kind, value) in given.chain(defaults).chain(unknown) {
         let is_empty = matches!(value, Value::List(_) | Value::Tuple(_) | Value::Dict(_))
@@ -146,10 +207,20 @@ fn may_be_none(value: &Value) -> bool {
 
 fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
     let size = args.get("size").and_then(|size| size.text().ok());
-    let size = size.as_deref().unwrap_or(if class.is_test == Some(true) { "medium" } else { "" });
-    let mut tags = Tags { is_manual: Some(false), details: [class.name(), "\n", size].concat() };
+    let size = size.as_deref().unwrap_or(if class.is_test == Some(true) {
+        "medium"
+    } else {
+        ""
+    });
+    let mut tags = Tags {
+        is_manual: Some(false),
+        details: [class.name(), "\n", size].concat(),
+    };
     let given = args.get("tags").filter(|tags| !tags.is_none());
-    let items = given.map_or_else(|| args.unknown.clone(), |tags| tags.items().unwrap_or_else(|_| vec![tags.clone()]));
+    let items = given.map_or_else(
+        || args.unknown.clone(),
+        |tags| tags.items().unwrap_or_else(|_| vec![tags.clone()]),
+    );
     for item in &items {
         let tag = item.text().unwrap_or(Details::UNKNOWN_TAG.into());
         tags.details.extend(["\n", &tag.replace('\n', " ")]);
@@ -157,7 +228,7 @@ fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
             tags.is_manual = Some(true);
         } else if tag == Details::UNKNOWN_TAG
             && tags.is_manual == Some(false)
-            && Facts::of("", [item])?.may_say("manual")
+            && Provenance::of("", [item])?.may_say("manual")
         {
             tags.is_manual = None;
         }

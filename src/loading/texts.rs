@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default, Hash, rkyv::Archive, rkyv::Serialize)]
-pub struct Texts {
+pub struct StringTable {
     text: String,
     ends: Vec<u32>,
 }
 
-impl Texts {
+impl StringTable {
     pub fn with_capacity(count: usize, bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), ends: Vec::with_capacity(count) }
+        Self {
+            text: String::with_capacity(bytes),
+            ends: Vec::with_capacity(count),
+        }
     }
 
     /// Adds one string, made of these parts.
@@ -32,7 +35,10 @@ impl Texts {
     }
 
     pub fn get(&self, index: usize) -> &str {
-        &self.text[index.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)..self.ends[index] as usize]
+        &self.text[index
+            .checked_sub(1)
+            .map_or(0, |previous| self.ends[previous] as usize)
+            ..self.ends[index] as usize]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -46,15 +52,17 @@ impl Texts {
     }
 }
 
-impl<T: AsRef<str>> FromIterator<T> for Texts {
+impl<T: AsRef<str>> FromIterator<T> for StringTable {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut texts = Self::default();
-        items.into_iter().for_each(|item| texts.push(&[item.as_ref()]));
+        items
+            .into_iter()
+            .for_each(|item| texts.push(&[item.as_ref()]));
         texts
     }
 }
 
-impl ArchivedTexts {
+impl ArchivedStringTable {
     pub fn all(&self) -> Range<usize> {
         0..self.ends.len()
     }
@@ -67,7 +75,9 @@ impl ArchivedTexts {
     /// The strings that start with `prefix`, in a range that is sorted.
     pub fn starting_with(&self, prefix: &str, sorted: Range<usize>) -> Range<usize> {
         let start = partition_point(sorted.clone(), |index| self.get(index) < prefix);
-        start..partition_point(start..sorted.end, |index| self.get(index).starts_with(prefix))
+        start..partition_point(start..sorted.end, |index| {
+            self.get(index).starts_with(prefix)
+        })
     }
 
     pub fn find(&self, text: &str, sorted: Range<usize>) -> Option<usize> {
@@ -76,7 +86,10 @@ impl ArchivedTexts {
     }
 }
 
-fn partition_point(Range { mut start, mut end }: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+fn partition_point(
+    Range { mut start, mut end }: Range<usize>,
+    is_before: impl Fn(usize) -> bool,
+) -> usize {
     while start < end {
         let middle = start.midpoint(end);
         if is_before(middle) {

@@ -56,7 +56,9 @@ impl Measures {
             selected: selected().count() as u32,
             seconds: tries.iter().map(Try::cost).sum(),
             spent: selected().map(spent).sum(),
-            false_alarms: selected().filter(|it| !it.has_failed && spent(it) < it.cost()).count() as u32,
+            false_alarms: selected()
+                .filter(|it| !it.has_failed && spent(it) < it.cost())
+                .count() as u32,
             all: Finds::of(tries, |it| it.has_failed),
             new: Finds::of(tries, |it| it.has_failed && !it.was_failing),
         }
@@ -72,8 +74,12 @@ impl Finds {
                 if finds.failures == 0 {
                     (finds.first_seconds, finds.first_rank) = (elapsed, rank);
                 }
-                (finds.failures, finds.caught) = (finds.failures + 1, finds.caught + u32::from(it.is_selected));
-                (places, times) = (places + f64::from(rank) - 0.5, times + elapsed - it.cost() / 2.0);
+                (finds.failures, finds.caught) =
+                    (finds.failures + 1, finds.caught + u32::from(it.is_selected));
+                (places, times) = (
+                    places + f64::from(rank) - 0.5,
+                    times + elapsed - it.cost() / 2.0,
+                );
             }
         }
         if finds.failures > 0 {

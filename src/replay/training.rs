@@ -1,16 +1,20 @@
 //! Fits the default policy on a store's results, and judges it on the later ones.
 
 use super::Trial;
-use crate::problem::Result;
+use crate::error::Result;
+use crate::plan::{Limits, Policy};
+use crate::project::ModelStore;
 use crate::risk::{Learner, Pair, SafeChanges, Tally, Theme, Timeout};
-use crate::schedule::{Limits, Policy};
-use crate::selector::Memory;
 
 /// The share of the results, the newest, on which policies are judged, and a bound on the time that this takes.
 const VALIDATION: f64 = 0.3;
-const MOST_VALIDATED: u64 = 1_000_000;
+const MAX_VALIDATED: u64 = 1_000_000;
 const RECALLS: [f64; 4] = [0.8, 0.9, 0.95, 0.99];
-const RIVALS: [Policy; 3] = [Policy::HistoryFree, Policy::Shortest, Policy::LastFailure { window: 20 }];
+const RIVALS: [Policy; 3] = [
+    Policy::HistoryFree,
+    Policy::Shortest,
+    Policy::LastFailure { window: 20 },
+];
 
 pub struct Training {
     pub learner: Learner,
@@ -26,12 +30,24 @@ pub struct Training {
 }
 
 impl Training {
-    pub fn run(memory: &Memory, tick: &(dyn Fn() + Sync)) -> Result<Self> {
-        let orders = [Policy::Default].into_iter().chain(RIVALS).map(|policy| Limits { policy, ..Limits::default() });
-        let recalls = RECALLS.map(|recall| Limits { recall: Some(recall), ..Limits::default() });
+    pub fn run(memory: &ModelStore, tick: &(dyn Fn() + Sync)) -> Result<Self> {
+        let orders = [Policy::Default]
+            .into_iter()
+            .chain(RIVALS)
+            .map(|policy| Limits {
+                policy,
+                ..Limits::default()
+            });
+        let recalls = RECALLS.map(|recall| Limits {
+            recall: Some(recall),
+            ..Limits::default()
+        });
         let mut trials: Vec<Trial> = orders.chain(recalls).map(Trial::new).collect();
         let learner = memory.retrain(tick, |results| {
-            let (warmup, trials) = (results - MOST_VALIDATED.min((results as f64 * VALIDATION) as u64), &mut trials);
+            let (warmup, trials) = (
+                results - MAX_VALIDATED.min((results as f64 * VALIDATION) as u64),
+                &mut trials,
+            );
             Box::new(move |learner, build| {
                 if learner.history.results >= warmup && build.is_fair() {
                     Trial::try_all(trials, learner, build);

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::{Figures, Measures, Try};
-use crate::impact::Reason;
-use crate::problem::Result;
+use crate::affected::Reason;
+use crate::error::Result;
+use crate::plan::{AffectedTarget, Limits, Note, Plan, Planner};
 use crate::risk::{self, Build, Learner, Observation};
-use crate::schedule::{Limits, Note, Pick, Plan, Planner};
 
 /// Takes the plan that the first trial made for each build.
 pub type Decisions<'d> = dyn FnMut(&Build, &Plan) -> Result<()> + Send + 'd;
@@ -30,35 +30,73 @@ pub struct Replay {
 }
 
 /// `warmup` is the share of the builds, at the start, that is not judged.
-pub fn replay(builds: &[Build], warmup: f64, limits: &[Limits], decisions: &mut Decisions) -> Result<Replay> {
+pub fn replay(
+    builds: &[Build],
+    warmup: f64,
+    limits: &[Limits],
+    decisions: &mut Decisions,
+) -> Result<Replay> {
     let warmup = (warmup * builds.len() as f64) as usize;
-    let (mut learner, mut trials) = (Learner::default(), limits.iter().copied().map(Trial::new).collect::<Vec<_>>());
+    let (mut learner, mut trials) = (
+        Learner::default(),
+        limits.iter().copied().map(Trial::new).collect::<Vec<_>>(),
+    );
     for (number, build) in builds.iter().enumerate() {
         if number >= warmup {
-            Trial::try_all(&mut trials, &learner, build).map_or(Ok(()), |plan| decisions(build, &plan))?;
+            Trial::try_all(&mut trials, &learner, build)
+                .map_or(Ok(()), |plan| decisions(build, &plan))?;
         }
         learner.learn(build);
     }
-    Ok(Replay { builds: builds.len(), warmup, trials })
+    Ok(Replay {
+        builds: builds.len(),
+        warmup,
+        trials,
+    })
 }
 
 impl Trial {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, planner: Planner::new(limits), builds: Vec::new(), unpromised: 0, unfitted: 0 }
+        Self {
+            limits,
+            planner: Planner::new(limits),
+            builds: Vec::new(),
+            unpromised: 0,
+            unfitted: 0,
+        }
     }
 
     /// `learner` must not have learnt the build yet. Returns the first trial's plan.
-    pub fn try_all<'b>(trials: &mut [Trial], learner: &Learner, build: &'b Build) -> Option<Plan<'b>> {
-        let picks: Vec<Pick> = build.tests.iter().map(pick).collect();
+    pub fn try_all<'b>(
+        trials: &mut [Trial],
+        learner: &Learner,
+        build: &'b Build,
+    ) -> Option<Plan<'b>> {
+        let picks: Vec<AffectedTarget> = build.tests.iter().map(pick).collect();
         let typical = learner.history.typical_seconds().unwrap_or(1.0);
         let observe = |test: &Observation| {
-            let seconds = test.seconds.map(f64::from).or_else(|| learner.history.seconds(&test.label));
-            let (has_failed, was_failing) = (test.has_failed(), learner.history.is_failing(&test.label));
-            Try { seconds: seconds.unwrap_or(typical.into()), has_failed, was_failing, ..Try::default() }
+            let seconds = test
+                .seconds
+                .map(f64::from)
+                .or_else(|| learner.history.seconds(&test.label));
+            let (has_failed, was_failing) =
+                (test.has_failed(), learner.history.is_failing(&test.label));
+            Try {
+                seconds: seconds.unwrap_or(typical.into()),
+                has_failed,
+                was_failing,
+                ..Try::default()
+            }
         };
-        let observed: Vec<Option<Try>> = build.tests.iter().map(|it| it.teaches().then(|| observe(it))).collect();
+        let observed: Vec<Option<Try>> = build
+            .tests
+            .iter()
+            .map(|it| it.teaches().then(|| observe(it)))
+            .collect();
         let plans = trials.par_iter_mut().map(|trial| {
-            let plan = trial.planner.plan(learner, &build.change, picks.clone(), Vec::new());
+            let plan = trial
+                .planner
+                .plan(learner, &build.change, picks.clone(), Vec::new());
             trial.measure(&plan, &observed);
             plan
         });
@@ -71,20 +109,36 @@ impl Trial {
 
     /// A test that was cached or did not end has no cost and no outcome, and so is not measured.
     fn measure(&mut self, plan: &Plan, observed: &[Option<Try>]) {
-        let picks = plan.tests.iter().map(|pick| (pick, true)).chain(plan.deferred.iter().map(|pick| (pick, false)));
+        let picks = plan
+            .tests
+            .iter()
+            .map(|pick| (pick, true))
+            .chain(plan.deferred.iter().map(|pick| (pick, false)));
         let tries = picks.filter_map(|(pick, is_selected)| {
-            Some(Try { is_selected, timeout: pick.timeout, ..observed[pick.place]? })
+            Some(Try {
+                is_selected,
+                timeout: pick.timeout,
+                ..observed[pick.place]?
+            })
         });
         self.builds.push(Measures::of(&tries.collect::<Vec<_>>()));
         let is_unpromised = |note: &Note| matches!(note, Note::NoPromise(_) | Note::NoHistory);
-        self.unpromised += usize::from(self.limits.recall.is_some() && plan.notes.iter().any(is_unpromised));
-        self.unfitted += usize::from(plan.notes.iter().any(|note| matches!(note, Note::NothingFitted(_))));
+        self.unpromised +=
+            usize::from(self.limits.recall.is_some() && plan.notes.iter().any(is_unpromised));
+        self.unfitted += usize::from(
+            plan.notes
+                .iter()
+                .any(|note| matches!(note, Note::NothingFitted(_))),
+        );
     }
 }
 
 /// Results do not say why a test was affected, so none counts as changed by its distance.
-fn pick(test: &Observation) -> Pick<'_> {
+fn pick(test: &Observation) -> AffectedTarget<'_> {
     let distance = test.distance.unwrap_or(0);
     let score = risk::rounded(risk::DECAY.powf(f64::from(distance.max(1) - 1)));
-    Pick { reached_by: test.reached_by, ..Pick::new(test.label.as_str(), distance, score, Reason::Global, "") }
+    AffectedTarget {
+        reached_by: test.reached_by,
+        ..AffectedTarget::new(test.label.as_str(), distance, score, Reason::Global, "")
+    }
 }

@@ -5,21 +5,21 @@ use std::io::{Result, Write};
 use serde::Serialize;
 
 use super::{BOLD, DIM, count, number, printable, write_json};
-use crate::impact::{Reason, crossings};
+use crate::affected::{Reason, crossings};
 use crate::loading::hubs;
 use crate::pattern;
-use crate::schedule::{Pick, Plan};
-use crate::selector::Analysis;
+use crate::plan::{AffectedTarget, Plan};
+use crate::project::Analysis;
 
 #[derive(Serialize)]
 struct Document<'d> {
     version: u32,
     base: Option<String>,
     head: Option<String>,
-    tests: &'d [Pick<'d>],
-    deferred: &'d [Pick<'d>],
+    tests: &'d [AffectedTarget<'d>],
+    deferred: &'d [AffectedTarget<'d>],
     #[serde(skip_serializing_if = "Option::is_none")]
-    builds: Option<&'d [Pick<'d>]>,
+    builds: Option<&'d [AffectedTarget<'d>]>,
     unsure: Vec<Unsure<'d>>,
 }
 
@@ -32,13 +32,22 @@ pub(super) struct Unsure<'u> {
 fn unsure<'p>(analysis: &Analysis, plan: &'p Plan) -> Vec<Unsure<'p>> {
     let picks = plan.tests.iter().chain(&plan.builds).chain(&plan.deferred);
     let found = picks.filter_map(|pick| analysis.why_unsure(&pick.label));
-    let mut unsure: Vec<_> =
-        found.map(|(package, why)| Unsure { package: package.trim_end_matches(':'), why }).collect();
+    let mut unsure: Vec<_> = found
+        .map(|(package, why)| Unsure {
+            package: package.trim_end_matches(':'),
+            why,
+        })
+        .collect();
     unsure.sort_by_key(|entry| entry.package);
     unsure
 }
 
-pub fn json(out: &mut impl Write, analysis: &Analysis, plan: &Plan, with_builds: bool) -> Result<()> {
+pub fn json(
+    out: &mut impl Write,
+    analysis: &Analysis,
+    plan: &Plan,
+    with_builds: bool,
+) -> Result<()> {
     let document = Document {
         version: 1,
         base: analysis.base.map(|id| id.to_string()),
@@ -61,18 +70,30 @@ pub fn bazel_diff(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Res
         package_distance: u32,
     }
     let crossings = crossings(&analysis.graph, &analysis.reach);
-    let impacted = plan.tests.iter().chain(&plan.builds).map(|Pick { label, distance, .. }| {
-        let (target_distance, known) = (distance.saturating_sub(1), analysis.graph.find(label));
-        let package_distance = known.and_then(|node| crossings[node.index()]).unwrap_or(1).min(target_distance);
-        Impacted { label, target_distance, package_distance }
-    });
+    let impacted = plan.tests.iter().chain(&plan.builds).map(
+        |AffectedTarget {
+             label, distance, ..
+         }| {
+            let (target_distance, known) = (distance.saturating_sub(1), analysis.graph.find(label));
+            let package_distance = known
+                .and_then(|node| crossings[node.index()])
+                .unwrap_or(1)
+                .min(target_distance);
+            Impacted {
+                label,
+                target_distance,
+                package_distance,
+            }
+        },
+    );
     write_json(out, &impacted.collect::<Vec<_>>())
 }
 
 /// For `--target_pattern_file`.
 pub fn labels(out: &mut impl Write, plan: &Plan) -> Result<()> {
-    for Pick { label, .. } in plan.tests.iter().chain(&plan.builds) {
-        out.write_all(pattern::line_for(label).as_bytes()).and_then(|()| out.write_all(b"\n"))?;
+    for AffectedTarget { label, .. } in plan.tests.iter().chain(&plan.builds) {
+        out.write_all(pattern::line_for(label).as_bytes())
+            .and_then(|()| out.write_all(b"\n"))?;
     }
     Ok(())
 }
@@ -88,30 +109,60 @@ pub fn table(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<(
         .max()
         .unwrap_or(0)
         .clamp(6, WIDEST);
-    for (title, picks) in
-        [("TEST", &plan.tests), ("TARGET", &plan.builds)].into_iter().filter(|(_, picks)| !picks.is_empty())
+    for (title, picks) in [("TEST", &plan.tests), ("TARGET", &plan.builds)]
+        .into_iter()
+        .filter(|(_, picks)| !picks.is_empty())
     {
         writeln!(out, "{BOLD}{title:width$}  DISTANCE  SCORE  CAUSE{BOLD:#}")?;
-        for Pick { label, distance, score, reason, cause, .. } in picks {
-            let note =
-                if *reason == Reason::Source { String::new() } else { format!(" {DIM}({}){DIM:#}", reason.name()) };
-            writeln!(out, "{:width$}  {distance:>8}  {score:>5.2}  {}{note}", printable(label), printable(cause))?;
+        for AffectedTarget {
+            label,
+            distance,
+            score,
+            reason,
+            cause,
+            ..
+        } in picks
+        {
+            let note = if *reason == Reason::Source {
+                String::new()
+            } else {
+                format!(" {DIM}({}){DIM:#}", reason.name())
+            };
+            writeln!(
+                out,
+                "{:width$}  {distance:>8}  {score:>5.2}  {}{note}",
+                printable(label),
+                printable(cause)
+            )?;
         }
     }
-    const MOST_EXPLAINED: usize = 5;
+    const MAX_EXPLAINED: usize = 5;
     let unsure = unsure(analysis, plan);
-    for Unsure { package, why } in unsure.iter().take(MOST_EXPLAINED) {
-        writeln!(out, "{DIM}{} is unsure: {}{DIM:#}", printable(package), printable(why))?;
+    for Unsure { package, why } in unsure.iter().take(MAX_EXPLAINED) {
+        writeln!(
+            out,
+            "{DIM}{} is unsure: {}{DIM:#}",
+            printable(package),
+            printable(why)
+        )?;
     }
-    if unsure.len() > MOST_EXPLAINED {
-        writeln!(out, "{DIM}--format json explains all {}{DIM:#}", count(unsure.len(), "unsure package"))?;
+    if unsure.len() > MAX_EXPLAINED {
+        writeln!(
+            out,
+            "{DIM}--format json explains all {}{DIM:#}",
+            count(unsure.len(), "unsure package")
+        )?;
     }
     Ok(())
 }
 
 /// A line or two for stderr.
 pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
-    let wildcards = plan.tests.iter().filter(|pick| analysis.why_unsure(&pick.label).is_some()).count();
+    let wildcards = plan
+        .tests
+        .iter()
+        .filter(|pick| analysis.why_unsure(&pick.label).is_some())
+        .count();
     let (known, all) = (plan.tests.len() - wildcards, analysis.test_count());
     let mut text = format!(
         "{} changed: selected {} of {}",
@@ -119,7 +170,10 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
         number(known),
         count(all.max(known), "test")
     );
-    for (others, noun) in [(wildcards, "unsure package"), (plan.builds.len(), "other target")] {
+    for (others, noun) in [
+        (wildcards, "unsure package"),
+        (plan.builds.len(), "other target"),
+    ] {
         if others > 0 {
             text += &format!(" and {}", count(others, noun));
         }
@@ -127,10 +181,17 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
     if !plan.deferred.is_empty() {
         text += &format!(", deferred {}", number(plan.deferred.len()));
     }
-    let broad =
-        hubs::BROAD.iter().find_map(|hub| Some((hubs::display(hub), analysis.pick(analysis.graph.find(hub)?)?)));
+    let broad = hubs::BROAD.iter().find_map(|hub| {
+        Some((
+            hubs::display(hub),
+            analysis.pick(analysis.graph.find(hub)?)?,
+        ))
+    });
     if let Some((hub, pick)) = broad {
-        text += &format!("\nevery test is affected, since {} bears on {hub}", printable(pick.cause));
+        text += &format!(
+            "\nevery test is affected, since {} bears on {hub}",
+            printable(pick.cause)
+        );
     }
     text
 }

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{BOLD, count, printable, short, table, write_json};
-use crate::schedule::bisect::Finding;
-use crate::selector::culprit::{Inquiry, Suspect};
+use crate::culprit::{Inquiry, Suspect};
+use crate::plan::bisect::Finding;
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 const ONLY_FLAKES: &str = "each failure that is recorded was a flake";
 
 /// The verdict, and the reason for it.
@@ -43,31 +43,57 @@ fn verdict(inquiry: &Inquiry) -> (&'static str, String) {
 }
 
 fn culprit(inquiry: &Inquiry) -> Option<&Suspect> {
-    if let Finding::Culprit(index) = inquiry.finding { inquiry.suspects.get(index) } else { None }
+    if let Finding::Culprit(index) = inquiry.finding {
+        inquiry.suspects.get(index)
+    } else {
+        None
+    }
 }
 
 fn ranked(inquiry: &Inquiry) -> Vec<&Suspect> {
-    let order = |a: &&Suspect, b: &&Suspect| b.chance.total_cmp(&a.chance).then(a.distance.cmp(&b.distance));
+    let order = |a: &&Suspect, b: &&Suspect| {
+        b.chance
+            .total_cmp(&a.chance)
+            .then(a.distance.cmp(&b.distance))
+    };
     inquiry.suspects.iter().sorted_by(order).collect()
 }
 
 pub fn text(out: &mut impl Write, inquiry: Option<&Inquiry>) -> Result<()> {
-    let Some(inquiry) = inquiry else { return writeln!(out, "{BOLD}flaky{BOLD:#}: {ONLY_FLAKES}") };
+    let Some(inquiry) = inquiry else {
+        return writeln!(out, "{BOLD}flaky{BOLD:#}: {ONLY_FLAKES}");
+    };
     let (verdict, why) = verdict(inquiry);
     match culprit(inquiry) {
-        Some(it) => writeln!(out, "{BOLD}{}{BOLD:#} broke {}: {why}", it.commit, printable(&inquiry.label))?,
+        Some(it) => writeln!(
+            out,
+            "{BOLD}{}{BOLD:#} broke {}: {why}",
+            it.commit,
+            printable(&inquiry.label)
+        )?,
         None => writeln!(out, "{BOLD}{verdict}{BOLD:#}: {why}")?,
     }
     let [good, bad] = [&inquiry.good, &inquiry.bad].map(|commit| commit.id.to_string());
-    let (suspects, all) = (count(inquiry.suspects.len(), "suspect"), count(inquiry.changelists, "changelist"));
-    writeln!(out, "\n{suspects} among {all} in {}..{}", short(&good), short(&bad))?;
+    let (suspects, all) = (
+        count(inquiry.suspects.len(), "suspect"),
+        count(inquiry.changelists, "changelist"),
+    );
+    writeln!(
+        out,
+        "\n{suspects} among {all} in {}..{}",
+        short(&good),
+        short(&bad)
+    )?;
     let row = |it: &Suspect| {
         let runs = if it.passes + it.failures > 0 {
             format!("{} of {}", it.failures, it.passes + it.failures)
         } else {
             String::new()
         };
-        let (chance, name) = (format!("{:.0}%", it.chance * 100.0), it.author.split(" <").next().unwrap_or_default());
+        let (chance, name) = (
+            format!("{:.0}%", it.chance * 100.0),
+            it.author.split(" <").next().unwrap_or_default(),
+        );
         [
             short(&it.commit).into(),
             chance,
@@ -78,8 +104,20 @@ pub fn text(out: &mut impl Write, inquiry: Option<&Inquiry>) -> Result<()> {
             it.subject.clone(),
         ]
     };
-    let titles = ["COMMIT", ">CHANCE", ">DISTANCE", ">FAILED", "CAUSE", "AUTHOR", "SUBJECT"];
-    table::write(out, titles, ranked(inquiry).into_iter().take(MOST_LISTED).map(row))
+    let titles = [
+        "COMMIT",
+        ">CHANCE",
+        ">DISTANCE",
+        ">FAILED",
+        "CAUSE",
+        "AUTHOR",
+        "SUBJECT",
+    ];
+    table::write(
+        out,
+        titles,
+        ranked(inquiry).into_iter().take(MAX_LISTED).map(row),
+    )
 }
 
 pub fn json(out: &mut impl Write, label: &str, inquiry: Option<&Inquiry>) -> Result<()> {

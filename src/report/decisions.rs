@@ -2,9 +2,9 @@
 
 use std::io::{Result, Write};
 
+use crate::plan::Plan;
 use crate::results::csv::spreadsheet_safe;
 use crate::risk::Build;
-use crate::schedule::Plan;
 
 pub struct Writer<W: Write>(csv::Writer<W>);
 
@@ -18,9 +18,10 @@ impl<W: Write> Writer<W> {
     pub fn write(&mut self, build: &Build, plan: &Plan) -> Result<()> {
         let commit = spreadsheet_safe(&build.run.commit);
         for (picks, is_selected) in [(&plan.tests, "true"), (&plan.deferred, "false")] {
-            picks
-                .iter()
-                .try_for_each(|pick| self.0.write_record([&commit, &spreadsheet_safe(&pick.label), is_selected]))?;
+            picks.iter().try_for_each(|pick| {
+                self.0
+                    .write_record([&commit, &spreadsheet_safe(&pick.label), is_selected])
+            })?;
         }
         Ok(())
     }

@@ -12,8 +12,15 @@ pub fn plain(estimate: Option<Estimate>, show: impl Fn(f64) -> String) -> String
 
 pub fn with_margin(estimate: Option<Estimate>, show: impl Fn(f64) -> String) -> String {
     match estimate {
-        Some(Estimate { value, interval: Some([low, high]) }) => {
-            format!("{} ±{:>5}", show(value), show((value - low).max(high - value)))
+        Some(Estimate {
+            value,
+            interval: Some([low, high]),
+        }) => {
+            format!(
+                "{} ±{:>5}",
+                show(value),
+                show((value - low).max(high - value))
+            )
         }
         _ => plain(estimate, show),
     }

@@ -33,18 +33,45 @@ struct Target<'g> {
 
 /// The nodes in scope, each with those that it names. Both are sorted by label.
 fn exported(graph: &Graph, scope: &Scope) -> impl Iterator<Item = (NodeId, Vec<NodeId>)> {
-    let (nodes, mut ranks) =
-        (graph.nodes("").sorted_by_key(|node| graph.label(*node)).collect_vec(), NodeMap::new(graph, None));
+    let (nodes, mut ranks) = (
+        graph
+            .nodes("")
+            .sorted_by_key(|node| graph.label(*node))
+            .collect_vec(),
+        NodeMap::new(graph, None),
+    );
     let is_wanted = |node: NodeId| {
         scope.contains(graph.label(node))
             && (graph.kind(node) != Kind::Source || graph.dependents(node).next().is_some())
     };
-    let wanted = nodes.iter().copied().filter(|node| is_wanted(*node)).collect_vec();
-    wanted.iter().zip(0_u32..).for_each(|(node, rank)| ranks[*node] = Some(rank));
-    let users = |node: NodeId| graph.dependents(node).filter_map(|user| ranks[user]).map(move |user| (user, node));
-    let mut edges = nodes.into_iter().flat_map(users).sorted_by_key(|(user, _)| *user).peekable();
+    let wanted = nodes
+        .iter()
+        .copied()
+        .filter(|node| is_wanted(*node))
+        .collect_vec();
+    wanted
+        .iter()
+        .zip(0_u32..)
+        .for_each(|(node, rank)| ranks[*node] = Some(rank));
+    let users = |node: NodeId| {
+        graph
+            .dependents(node)
+            .filter_map(|user| ranks[user])
+            .map(move |user| (user, node))
+    };
+    let mut edges = nodes
+        .into_iter()
+        .flat_map(users)
+        .sorted_by_key(|(user, _)| *user)
+        .peekable();
     wanted.into_iter().zip(0..).map(move |(node, rank)| {
-        (node, edges.peeking_take_while(|(user, _)| *user == rank).map(|(_, input)| input).collect())
+        (
+            node,
+            edges
+                .peeking_take_while(|(user, _)| *user == rank)
+                .map(|(_, input)| input)
+                .collect(),
+        )
     })
 }
 
@@ -66,7 +93,9 @@ impl<'g> Target<'g> {
         };
         let labels = |of_hubs: bool| {
             let nodes = named.iter().filter(|node| is_hub(graph, **node) == of_hubs);
-            nodes.map(|node| hubs::display(graph.label(*node))).collect()
+            nodes
+                .map(|node| hubs::display(graph.label(*node)))
+                .collect()
         };
         Target {
             label: hubs::display(label),
@@ -76,7 +105,10 @@ impl<'g> Target<'g> {
             tags: details.tags().collect(),
             inputs: labels(false),
             uses: labels(true),
-            why: (kind == Kind::Wildcard).then(|| graph.note(label::package_of(label))).flatten().map(|note| note.why),
+            why: (kind == Kind::Wildcard)
+                .then(|| graph.note(label::package_of(label)))
+                .flatten()
+                .map(|note| note.why),
         }
     }
 }
@@ -91,9 +123,13 @@ pub fn json_lines(out: &mut impl Write, graph: &Graph, scope: &Scope) -> Result<
 pub fn dot(out: &mut impl Write, graph: &Graph, scope: &Scope) -> Result<()> {
     let (mut drawing, mut indexes) = (DiGraph::new(), NodeMap::new(graph, None));
     for (node, named) in exported(graph, scope).filter(|(node, _)| !is_hub(graph, *node)) {
-        let nodes = [node].into_iter().chain(named).filter(|node| !is_hub(graph, *node));
-        let nodes =
-            nodes.map(|node| *indexes[node].get_or_insert_with(|| drawing.add_node(graph.label(node)))).collect_vec();
+        let nodes = [node]
+            .into_iter()
+            .chain(named)
+            .filter(|node| !is_hub(graph, *node));
+        let nodes = nodes
+            .map(|node| *indexes[node].get_or_insert_with(|| drawing.add_node(graph.label(node))))
+            .collect_vec();
         drawing.extend_with_edges(nodes[1..].iter().map(|input| (nodes[0], *input, "")));
     }
     write_dot(out, &drawing)

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::affected::Unsure;
 use super::{count, number, short, span, table, write_json};
-use crate::impact::Reason;
+use crate::affected::Reason;
+use crate::milestone::Cut;
 use crate::pattern;
-use crate::schedule::due::{Backlog, Why};
-use crate::schedule::milestone::Milestone;
-use crate::selector::milestones::Cut;
+use crate::plan::due::{Backlog, Why};
+use crate::plan::milestone::Milestone;
 
 #[derive(Serialize)]
 struct Document<'d> {
@@ -41,30 +41,51 @@ struct Entry<'e> {
 
 /// The planned tests, and then the deferred.
 fn entries(cut: &Cut) -> Vec<Entry<'_>> {
-    let Milestone { job, ledger, scores, .. } = &cut.milestone;
-    let entries = job.tests.iter().chain(&job.deferred).zip(scores).filter_map(|(task, score)| {
-        let (label, debt) = (&*task.label, ledger.get(&task.label)?);
-        let (commit, cause) = (cut.line.get(debt.position as usize)?, &debt.cause);
-        Some(Entry {
-            label,
-            distance: debt.distance,
-            score: *score,
-            reason: debt.reason,
-            cause,
-            commit,
-            waited: debt.waited,
-        })
-    });
+    let Milestone {
+        job,
+        ledger,
+        scores,
+        ..
+    } = &cut.milestone;
+    let entries = job
+        .tests
+        .iter()
+        .chain(&job.deferred)
+        .zip(scores)
+        .filter_map(|(task, score)| {
+            let (label, debt) = (&*task.label, ledger.get(&task.label)?);
+            let (commit, cause) = (cut.line.get(debt.position as usize)?, &debt.cause);
+            Some(Entry {
+                label,
+                distance: debt.distance,
+                score: *score,
+                reason: debt.reason,
+                cause,
+                commit,
+                waited: debt.waited,
+            })
+        });
     entries.collect()
 }
 
 pub fn json(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    let (Milestone { id, base, commit, changelists, job, unsure, .. }, entries) = (&cut.milestone, entries(cut));
+    let (
+        Milestone {
+            id,
+            base,
+            commit,
+            changelists,
+            job,
+            unsure,
+            ..
+        },
+        entries,
+    ) = (&cut.milestone, entries(cut));
     let (tests, deferred) = entries.split_at(job.tests.len().min(entries.len()));
-    let unsure = unsure
-        .iter()
-        .sorted()
-        .map(|(package, why)| Unsure { package: package.trim_end_matches(':'), why: why.clone() });
+    let unsure = unsure.iter().sorted().map(|(package, why)| Unsure {
+        package: package.trim_end_matches(':'),
+        why: why.clone(),
+    });
     let document = Document {
         version: 1,
         id: *id,
@@ -80,11 +101,23 @@ pub fn json(out: &mut impl Write, cut: &Cut) -> Result<()> {
 }
 
 pub fn labels(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    cut.milestone.job.tests.iter().try_for_each(|task| writeln!(out, "{}", pattern::line_for(&task.label)))
+    cut.milestone
+        .job
+        .tests
+        .iter()
+        .try_for_each(|task| writeln!(out, "{}", pattern::line_for(&task.label)))
 }
 
 pub fn table(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    let row = |Entry { label, distance, score, cause, commit, waited, .. }: Entry| {
+    let row = |Entry {
+                   label,
+                   distance,
+                   score,
+                   cause,
+                   commit,
+                   waited,
+                   ..
+               }: Entry| {
         [
             label.into(),
             distance.to_string(),
@@ -94,12 +127,25 @@ pub fn table(out: &mut impl Write, cut: &Cut) -> Result<()> {
             cause.into(),
         ]
     };
-    let rows = entries(cut).into_iter().take(cut.milestone.job.tests.len()).map(row);
-    table::write(out, ["TEST", ">DISTANCE", ">SCORE", ">WAITED", "COMMIT", "CAUSE"], rows)
+    let rows = entries(cut)
+        .into_iter()
+        .take(cut.milestone.job.tests.len())
+        .map(row);
+    table::write(
+        out,
+        ["TEST", ">DISTANCE", ">SCORE", ">WAITED", "COMMIT", "CAUSE"],
+        rows,
+    )
 }
 
 pub fn summary(cut: &Cut, is_dry: bool) -> String {
-    let Milestone { id, commit, changelists, job, .. } = &cut.milestone;
+    let Milestone {
+        id,
+        commit,
+        changelists,
+        job,
+        ..
+    } = &cut.milestone;
     let verb = if !cut.is_new {
         "was already cut"
     } else if is_dry {
@@ -118,10 +164,19 @@ pub fn summary(cut: &Cut, is_dry: bool) -> String {
 }
 
 pub fn baseline(cut: &Cut) -> String {
-    let (commit, owed) =
-        (short(&cut.milestone.commit), cut.milestone.ledger.iter().filter(|(_, it)| it.is_test).count());
+    let (commit, owed) = (
+        short(&cut.milestone.commit),
+        cut.milestone
+            .ledger
+            .iter()
+            .filter(|(_, it)| it.is_test)
+            .count(),
+    );
     match cut.is_new {
-        true => format!("the baseline is {commit}, with {} owed", count(owed, "test")),
+        true => format!(
+            "the baseline is {commit}, with {} owed",
+            count(owed, "test")
+        ),
         false => format!("the ledger already ends at {commit}"),
     }
 }
@@ -131,8 +186,12 @@ pub fn due_summary(backlog: &Backlog, reasons: &[Why]) -> String {
         Why::Time { seconds } => format!("the last cut was {} ago", span(*seconds)),
         Why::Changelists { count: number } => format!("{} piled up", count(*number, "changelist")),
         Why::Work { seconds } => format!("{} of tests piled up", span(*seconds)),
-        Why::Risk { commit, score } => format!("{} is risky, with a score of {score:.2}", short(commit)),
-        Why::Overdue { count: number } => format!("{} cannot wait longer", count(*number, "deferred target")),
+        Why::Risk { commit, score } => {
+            format!("{} is risky, with a score of {score:.2}", short(commit))
+        }
+        Why::Overdue { count: number } => {
+            format!("{} cannot wait longer", count(*number, "deferred target"))
+        }
     };
     match reasons {
         [] if backlog.owed == 0 => "not due: nothing is owed".into(),

@@ -50,56 +50,115 @@ impl Row {
 impl Comparison {
     pub fn new(replay: &Replay) -> Self {
         let mut policies: Vec<Row> = replay.trials.iter().map(Row::new).collect();
-        if !policies.iter().map(|row| (row.max_distance, row.budget_seconds, row.recall)).all_equal() {
-            policies.iter_mut().zip(&replay.trials).for_each(|(row, trial)| row.title = name(&trial.limits));
+        if !policies
+            .iter()
+            .map(|row| (row.max_distance, row.budget_seconds, row.recall))
+            .all_equal()
+        {
+            policies
+                .iter_mut()
+                .zip(&replay.trials)
+                .for_each(|(row, trial)| row.title = name(&trial.limits));
         }
-        Self { builds: replay.builds, warmup_builds: replay.warmup, policies }
+        Self {
+            builds: replay.builds,
+            warmup_builds: replay.warmup,
+            policies,
+        }
     }
 }
 
 /// `source` names the file of results.
 pub fn page(source: &str, replay: &Replay, Comparison { policies: rows, .. }: &Comparison) -> Page {
     let (judged, learnt) = (replay.builds - replay.warmup, number(replay.warmup));
-    let lead = format!("Judged {}, after learning from {learnt}.", count(judged, "build"));
-    let mut page = Page { command: "replay", title: format!("Policies compared on {source}"), lead, ..Page::default() };
-    let Figures { all_failures, new_failures, .. } = &rows[0].figures;
+    let lead = format!(
+        "Judged {}, after learning from {learnt}.",
+        count(judged, "build")
+    );
+    let mut page = Page {
+        command: "replay",
+        title: format!("Policies compared on {source}"),
+        lead,
+        ..Page::default()
+    };
+    let Figures {
+        all_failures,
+        new_failures,
+        ..
+    } = &rows[0].figures;
     page.tile(number(all_failures.failed_builds), "builds had a failure");
     page.tile(number(all_failures.failures as usize), "failures");
     page.tile(number(new_failures.failures as usize), "of them were new");
 
-    let builds = || rows.iter().zip(&replay.trials).map(|(row, trial)| (row.title.clone(), &trial.builds[..]));
-    let firsts = builds().take(charts::MOST_LINES).map(|(name, builds)| {
-        let seconds = builds.iter().filter(|it| it.all.caught > 0).map(|it| it.all.first_seconds);
-        (name, seconds.sorted_by(f64::total_cmp).collect(), all_failures.failed_builds)
+    let builds = || {
+        rows.iter()
+            .zip(&replay.trials)
+            .map(|(row, trial)| (row.title.clone(), &trial.builds[..]))
+    };
+    let firsts = builds().take(charts::MAX_LINES).map(|(name, builds)| {
+        let seconds = builds
+            .iter()
+            .filter(|it| it.all.caught > 0)
+            .map(|it| it.all.first_seconds);
+        (
+            name,
+            seconds.sorted_by(f64::total_cmp).collect(),
+            all_failures.failed_builds,
+        )
     });
     let note = "The share of the failing builds in which a policy had found a failure, by the test time spent.";
     let found = charts::found("Test time", "Failing builds found", firsts.collect());
     page.sections.extend(trade(rows));
     page.sections.extend(charts::apfd(builds()));
-    page.sections.extend(found.map(|plot| Section::new("Faults found against time", note).plot(plot)));
-    page.sections.push(quality("All failures", rows, |figures| &figures.all_failures));
-    page.sections.push(quality("New failures", rows, |figures| &figures.new_failures));
-    let remarks = rows.iter().flat_map(remarks).join("\n");
     page.sections
-        .extend((!remarks.is_empty()).then(|| Section { is_verdict: true, ..Section::new("Remarks", remarks) }));
+        .extend(found.map(|plot| Section::new("Faults found against time", note).plot(plot)));
+    page.sections.push(quality("All failures", rows, |figures| {
+        &figures.all_failures
+    }));
+    page.sections.push(quality("New failures", rows, |figures| {
+        &figures.new_failures
+    }));
+    let remarks = rows.iter().flat_map(remarks).join("\n");
+    page.sections.extend((!remarks.is_empty()).then(|| Section {
+        is_verdict: true,
+        ..Section::new("Remarks", remarks)
+    }));
     page
 }
 
 /// Of the policies that left something out.
 fn trade(rows: &[Row]) -> Option<Section> {
     let points = rows.iter().filter_map(|Row { title, figures, .. }| {
-        let (x, y) = (figures.time_saved?.value, figures.all_failures.test_recall?.value);
+        let (x, y) = (
+            figures.time_saved?.value,
+            figures.all_failures.test_recall?.value,
+        );
         (x > 0.0).then(|| (title, charts::bargain(title, x, y)))
     });
-    let points: Vec<(&String, Point)> = points.take(charts::MOST_LINES).collect();
+    let points: Vec<(&String, Point)> = points.take(charts::MAX_LINES).collect();
     let saved = Axis::shares("Test time saved", points.iter().map(|(_, point)| point.x));
-    let mut plot = Plot::new(saved, Axis::high_shares("Failures caught", points.iter().map(|(_, point)| point.y)));
-    points.iter().for_each(|(title, point)| plot.dots(title, vec![point.clone()], false));
-    (!points.is_empty()).then(|| Section::new("Recall against time saved", "The best are at the top right.").plot(plot))
+    let mut plot = Plot::new(
+        saved,
+        Axis::high_shares("Failures caught", points.iter().map(|(_, point)| point.y)),
+    );
+    points
+        .iter()
+        .for_each(|(title, point)| plot.dots(title, vec![point.clone()], false));
+    (!points.is_empty()).then(|| {
+        Section::new(
+            "Recall against time saved",
+            "The best are at the top right.",
+        )
+        .plot(plot)
+    })
 }
 
 pub fn quality(title: &str, rows: &[Row], part: fn(&Figures) -> &Quality) -> Section {
-    let Quality { failures, failed_builds, .. } = part(&rows[0].figures);
+    let Quality {
+        failures,
+        failed_builds,
+        ..
+    } = part(&rows[0].figures);
     let (failures, builds) = (number(*failures as usize), count(*failed_builds, "build"));
     let cells = rows.iter().map(|row| {
         let quality = part(&row.figures);
@@ -137,8 +196,16 @@ fn remarks(row: &Row) -> impl Iterator<Item = String> {
             "had too few failures to promise the recall, and skipped nothing for it, in",
             "build",
         ),
-        (row.builds_without_fit, "found nothing that held up, and acted as the default, in", "build"),
-        (row.figures.false_alarms as usize, "would have cut short", "passing run"),
+        (
+            row.builds_without_fit,
+            "found nothing that held up, and acted as the default, in",
+            "build",
+        ),
+        (
+            row.figures.false_alarms as usize,
+            "would have cut short",
+            "passing run",
+        ),
     ];
     let remarks = remarks.into_iter().filter(|(number, ..)| *number > 0);
     remarks.map(|(number, what, noun)| format!("{} {what} {}.", row.title, count(number, noun)))

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::{BOLD, count, number, printable, span, write_versioned};
 use crate::label;
-use crate::risk::{FEWEST_CHANGES, Kin, Level, Precedent};
-use crate::selector::advice::{Advice, FileAdvice, TestAdvice};
+use crate::project::advice::{Advice, FileAdvice, TestAdvice};
+use crate::risk::{Kin, Level, MIN_CHANGES, Precedent};
 
-const MOST_LISTED: usize = 5;
+const MAX_LISTED: usize = 5;
 
 /// How a path or a label is set in a sentence.
 type Quote = fn(&str) -> String;
@@ -40,18 +40,30 @@ fn one_line(text: &str) -> String {
 
 /// Nothing inside one is markup, a link or a mention.
 fn code_span(text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let (fence, padding) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{fence}{padding}{}{padding}{fence}", one_line(text))
 }
 
 fn opening(advice: &Advice) -> Vec<String> {
-    let (files, all) = (count(advice.changed_files, "file"), count(advice.all_tests, "test"));
-    let mut reach = format!("This change to {files} affects {} of {all}", number(advice.affected_tests));
+    let (files, all) = (
+        count(advice.changed_files, "file"),
+        count(advice.all_tests, "test"),
+    );
+    let mut reach = format!(
+        "This change to {files} affects {} of {all}",
+        number(advice.affected_tests)
+    );
     if advice.unsure_packages > 0 {
         reach += &format!(" and {}", count(advice.unsure_packages, "unsure package"));
     }
-    reach += &advice.expected_seconds.map_or(".".into(), |seconds| format!(", about {} of test time.", span(seconds)));
+    reach += &advice.expected_seconds.map_or(".".into(), |seconds| {
+        format!(", about {} of test time.", span(seconds))
+    });
     let odds = match (advice.overall, advice.similar) {
         _ if advice.affected_tests + advice.unsure_packages == 0 => return vec![reach],
         (Some(overall), Some(similar)) => {
@@ -60,13 +72,20 @@ fn opening(advice: &Advice) -> Vec<String> {
                 Level::Usual => "Its size and its files' churn do not set it apart",
                 Level::Low => "It is safer than most",
             };
-            format!("{verdict}: changes like this {}, against {}.", broke(similar), overall_rate(overall))
+            format!(
+                "{verdict}: changes like this {}, against {}.",
+                broke(similar),
+                overall_rate(overall)
+            )
         }
         (Some(overall), None) => {
-            format!("Too few tested changes were like it to give a rate. Overall, changes {}.", broke(overall))
+            format!(
+                "Too few tested changes were like it to give a rate. Overall, changes {}.",
+                broke(overall)
+            )
         }
         (None, _) => format!(
-            "No rate of breakage is given: that takes {FEWEST_CHANGES} tested changes, and there are {}.",
+            "No rate of breakage is given: that takes {MIN_CHANGES} tested changes, and there are {}.",
             advice.tested_changes
         ),
     };
@@ -74,15 +93,27 @@ fn opening(advice: &Advice) -> Vec<String> {
 }
 
 fn share(precedent: Precedent) -> String {
-    format!("{:.*}%", usize::from(precedent.rate > 0.0 && precedent.rate < 0.01), 100.0 * precedent.rate)
+    format!(
+        "{:.*}%",
+        usize::from(precedent.rate > 0.0 && precedent.rate < 0.01),
+        100.0 * precedent.rate
+    )
 }
 
 fn behind(Precedent { tally, .. }: Precedent) -> String {
-    format!("({} of {})", number(tally.broke as usize), number(tally.changes as usize))
+    format!(
+        "({} of {})",
+        number(tally.broke as usize),
+        number(tally.changes as usize)
+    )
 }
 
 fn broke(precedent: Precedent) -> String {
-    format!("broke a test {} of the time here {}", share(precedent), behind(precedent))
+    format!(
+        "broke a test {} of the time here {}",
+        share(precedent),
+        behind(precedent)
+    )
 }
 
 fn overall_rate(overall: Precedent) -> String {
@@ -91,14 +122,26 @@ fn overall_rate(overall: Precedent) -> String {
 
 fn sections(advice: &Advice, quote: Quote) -> impl Iterator<Item = (&'static str, Vec<String>)> {
     let listed = |lines: &mut dyn Iterator<Item = String>, all: usize| {
-        let more = (all > MOST_LISTED).then(|| format!("and {} more", number(all - MOST_LISTED)));
-        lines.take(MOST_LISTED).chain(more).collect_vec()
+        let more = (all > MAX_LISTED).then(|| format!("and {} more", number(all - MAX_LISTED)));
+        lines.take(MAX_LISTED).chain(more).collect_vec()
     };
     let failing = &advice.already_failing;
     let sections = [
-        ("Files", listed(&mut advice.files.iter().map(|it| file(advice, it, quote)), advice.changed_files)),
-        ("Tests to run first", advice.tests.iter().map(|it| test(it, quote)).collect()),
-        ("Failing when they last ran", listed(&mut failing.iter().map(|label| quote(label)), failing.len())),
+        (
+            "Files",
+            listed(
+                &mut advice.files.iter().map(|it| file(advice, it, quote)),
+                advice.changed_files,
+            ),
+        ),
+        (
+            "Tests to run first",
+            advice.tests.iter().map(|it| test(it, quote)).collect(),
+        ),
+        (
+            "Failing when they last ran",
+            listed(&mut failing.iter().map(|label| quote(label)), failing.len()),
+        ),
     ];
     sections.into_iter().filter(|(_, lines)| !lines.is_empty())
 }
@@ -106,7 +149,11 @@ fn sections(advice: &Advice, quote: Quote) -> impl Iterator<Item = (&'static str
 fn file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
     let activity = match file.changes {
         0 => "no changes".into(),
-        changes => format!("{} by {}", count(changes, "change"), count(file.authors, "author")),
+        changes => format!(
+            "{} by {}",
+            count(changes, "change"),
+            count(file.authors, "author")
+        ),
     };
     let mut line = format!("{}: {activity} in {} days", quote(&file.path), advice.days);
     if let Some((history, overall)) = file.history.zip(advice.overall) {
@@ -115,7 +162,11 @@ fn file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
             Kin::Folder => format!("changes in {}", quote(label::parent(&file.path))),
             Kin::Similar | Kin::All => "changes like this".into(),
         };
-        line += &format!("; {kin} {}, against {} overall", broke(history), share(overall));
+        line += &format!(
+            "; {kin} {}, against {} overall",
+            broke(history),
+            share(overall)
+        );
     }
     if file.authors >= crate::risk::MANY_AUTHORS {
         line += ". Many hands have been in it, so ask one of them to review";
@@ -124,9 +175,18 @@ fn file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
 }
 
 fn test(test: &TestAdvice, quote: Quote) -> String {
-    let mut line = format!("{}: at distance {} from {}", quote(&test.label), test.distance, quote(&test.cause));
+    let mut line = format!(
+        "{}: at distance {} from {}",
+        quote(&test.label),
+        test.distance,
+        quote(&test.cause)
+    );
     if test.recent_failures > 0 {
-        line += &format!("; failed {} of its last {}", test.recent_failures, count(test.recent_runs as usize, "run"));
+        line += &format!(
+            "; failed {} of its last {}",
+            test.recent_failures,
+            count(test.recent_runs as usize, "run")
+        );
     }
     line + "."
 }

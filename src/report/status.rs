@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{BOLD, DIM, count, minute, number, short, table, write_json};
-use crate::schedule::ledger::Debt;
-use crate::schedule::milestone::{Milestone, Shift};
-use crate::selector::milestones::{Fate, Fates, State, Status};
+use crate::milestone::{Fate, Fates, State, Status};
+use crate::plan::ledger::PendingTarget;
+use crate::plan::milestone::{Milestone, ShardRun};
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 #[derive(Serialize)]
 struct Owed<'o> {
@@ -25,14 +25,31 @@ struct Owed<'o> {
 
 /// The tests, or else the other targets. Those that have waited longest come first.
 fn owed(status: &Status, are_tests: bool) -> Vec<Owed<'_>> {
-    let debts = status.owed.iter().filter(|(_, debt)| debt.is_test == are_tests);
-    let owed = debts.map(|(label, &Debt { position, distance, since, waited, .. })| Owed {
-        label,
-        commit: status.line.get(position as usize).map_or("", String::as_str),
-        distance,
-        since,
-        waited,
-    });
+    let debts = status
+        .owed
+        .iter()
+        .filter(|(_, debt)| debt.is_test == are_tests);
+    let owed = debts.map(
+        |(
+            label,
+            &PendingTarget {
+                position,
+                distance,
+                since,
+                waited,
+                ..
+            },
+        )| Owed {
+            label,
+            commit: status
+                .line
+                .get(position as usize)
+                .map_or("", String::as_str),
+            distance,
+            since,
+            waited,
+        },
+    );
     owed.sorted_by_key(|it| (it.since, it.label)).collect()
 }
 
@@ -41,19 +58,67 @@ fn heading(out: &mut impl Write, title: &str, text: &str) -> Result<()> {
 }
 
 fn rest(out: &mut impl Write, all: usize) -> Result<()> {
-    if all > MOST_LISTED { writeln!(out, "{DIM}--format json lists all{DIM:#}") } else { Ok(()) }
+    if all > MAX_LISTED {
+        writeln!(out, "{DIM}--format json lists all{DIM:#}")
+    } else {
+        Ok(())
+    }
 }
 
 pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
-    let Milestone { id, commit: head, time, job, .. } = &status.last;
-    let name = if status.last.is_baseline() { "Baseline".into() } else { format!("Milestone {id}") };
-    write!(out, "{BOLD}{name}{BOLD:#} at {}, {} UTC", short(head), minute(*time))?;
-    writeln!(out, ": {} planned, {} deferred", count(job.tests.len(), "test"), number(job.deferred.len()))?;
-    let green = status.green.as_ref().map(|marker| format!("{} (milestone {})", marker.commit, marker.id));
-    heading(out, "Green", &green.unwrap_or("no recent commit is known to be".into()))?;
+    let Milestone {
+        id,
+        commit: head,
+        time,
+        job,
+        ..
+    } = &status.last;
+    let name = if status.last.is_baseline() {
+        "Baseline".into()
+    } else {
+        format!("Milestone {id}")
+    };
+    write!(
+        out,
+        "{BOLD}{name}{BOLD:#} at {}, {} UTC",
+        short(head),
+        minute(*time)
+    )?;
+    writeln!(
+        out,
+        ": {} planned, {} deferred",
+        count(job.tests.len(), "test"),
+        number(job.deferred.len())
+    )?;
+    let green = status
+        .green
+        .as_ref()
+        .map(|marker| format!("{} (milestone {})", marker.commit, marker.id));
+    heading(
+        out,
+        "Green",
+        &green.unwrap_or("no recent commit is known to be".into()),
+    )?;
 
-    heading(out, "Running", &count(status.shifts.iter().filter(|shift| shift.exit.is_none()).count(), "shard"))?;
-    let row = |Shift { milestone, shard, start, exit, .. }: &Shift| {
+    heading(
+        out,
+        "Running",
+        &count(
+            status
+                .shifts
+                .iter()
+                .filter(|shift| shift.exit.is_none())
+                .count(),
+            "shard",
+        ),
+    )?;
+    let row = |ShardRun {
+                   milestone,
+                   shard,
+                   start,
+                   exit,
+                   ..
+               }: &ShardRun| {
         [
             milestone.to_string(),
             shard.clone(),
@@ -61,10 +126,14 @@ pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
             exit.map_or("not ended".into(), |code| format!("exit {code}")),
         ]
     };
-    table::write(out, [">MILESTONE", "SHARD", "STARTED", "STATE"], status.shifts.iter().map(row))?;
+    table::write(
+        out,
+        [">MILESTONE", "SHARD", "STARTED", "STATE"],
+        status.shifts.iter().map(row),
+    )?;
 
     heading(out, "Red", &count(status.red.len(), "test"))?;
-    let rows = status.red.iter().take(MOST_LISTED).map(|it| {
+    let rows = status.red.iter().take(MAX_LISTED).map(|it| {
         [
             it.label.clone(),
             minute(it.since),
@@ -73,16 +142,35 @@ pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
         ]
     });
     table::write(out, ["TEST", "SINCE", "FIRST FAILURE", "LAST PASS"], rows)?;
-    table::write(out, ["DOES NOT BUILD"], status.broken.iter().take(MOST_LISTED).map(|label| [label.clone()]))?;
+    table::write(
+        out,
+        ["DOES NOT BUILD"],
+        status
+            .broken
+            .iter()
+            .take(MAX_LISTED)
+            .map(|label| [label.clone()]),
+    )?;
     rest(out, status.red.len().max(status.broken.len()))?;
 
     let (tests, builds): (Vec<Owed>, Vec<Owed>) = (owed(status, true), owed(status, false));
-    heading(out, "Owed", &format!("{} and {}", count(tests.len(), "test"), count(builds.len(), "other target")))?;
-    let rows = tests
-        .iter()
-        .chain(&builds)
-        .take(MOST_LISTED)
-        .map(|it| [it.label.into(), minute(it.since), it.waited.to_string(), short(it.commit).into()]);
+    heading(
+        out,
+        "Owed",
+        &format!(
+            "{} and {}",
+            count(tests.len(), "test"),
+            count(builds.len(), "other target")
+        ),
+    )?;
+    let rows = tests.iter().chain(&builds).take(MAX_LISTED).map(|it| {
+        [
+            it.label.into(),
+            minute(it.since),
+            it.waited.to_string(),
+            short(it.commit).into(),
+        ]
+    });
     table::write(out, ["TARGET", "SINCE", ">WAITED", "COMMIT"], rows)?;
     rest(out, tests.len() + builds.len())
 }
@@ -97,9 +185,13 @@ pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
         owed_builds: Vec<Owed<'d>>,
     }
     let shifts = |has_ended: bool| {
-        let entry =
-            |it: &Shift| json!({"milestone": it.milestone, "shard": it.shard, "since": it.start, "exit": it.exit});
-        status.shifts.iter().filter(|shift| shift.exit.is_some() == has_ended).map(entry).collect_vec()
+        let entry = |it: &ShardRun| json!({"milestone": it.milestone, "shard": it.shard, "since": it.start, "exit": it.exit});
+        status
+            .shifts
+            .iter()
+            .filter(|shift| shift.exit.is_some() == has_ended)
+            .map(entry)
+            .collect_vec()
     };
     let summary = json!({
         "version": 1,
@@ -112,29 +204,70 @@ pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
         "red": status.red,
         "failed_builds": status.broken,
     });
-    write_json(out, &Document { summary, owed: owed(status, true), owed_builds: owed(status, false) })
+    write_json(
+        out,
+        &Document {
+            summary,
+            owed: owed(status, true),
+            owed_builds: owed(status, false),
+        },
+    )
 }
 
-const STATES: [(State, &str); 4] =
-    [(State::Failed, "failed"), (State::Skipped, "skipped"), (State::Affected, "affected"), (State::Passed, "passed")];
+const STATES: [(State, &str); 4] = [
+    (State::Failed, "failed"),
+    (State::Skipped, "skipped"),
+    (State::Affected, "affected"),
+    (State::Passed, "passed"),
+];
 
 pub fn fates_table(out: &mut impl Write, fates: &Fates) -> Result<()> {
-    let row = |Fate { label, state, distance, result, result_commit }: &Fate| {
-        let result =
-            result.zip(result_commit.as_deref()).map(|(result, commit)| format!("{result} at {}", short(commit)));
-        [label.clone(), STATES[*state as usize].1.into(), distance.to_string(), result.unwrap_or_default()]
+    let row = |Fate {
+                   label,
+                   state,
+                   distance,
+                   result,
+                   result_commit,
+               }: &Fate| {
+        let result = result
+            .zip(result_commit.as_deref())
+            .map(|(result, commit)| format!("{result} at {}", short(commit)));
+        [
+            label.clone(),
+            STATES[*state as usize].1.into(),
+            distance.to_string(),
+            result.unwrap_or_default(),
+        ]
     };
-    table::write(out, ["TEST", "STATE", ">DISTANCE", "FIRST RESULT"], fates.tests.iter().map(row))
+    table::write(
+        out,
+        ["TEST", "STATE", ">DISTANCE", "FIRST RESULT"],
+        fates.tests.iter().map(row),
+    )
 }
 
 pub fn fates_summary(fates: &Fates) -> String {
     let of = |(state, name): &(State, &str)| {
-        format!("{} {name}", number(fates.tests.iter().filter(|fate| fate.state == *state).count()))
+        format!(
+            "{} {name}",
+            number(
+                fates
+                    .tests
+                    .iter()
+                    .filter(|fate| fate.state == *state)
+                    .count()
+            )
+        )
     };
-    let place = fates.milestone.map_or("in no milestone".into(), |id| format!("in milestone {id}"));
+    let place = fates
+        .milestone
+        .map_or("in no milestone".into(), |id| format!("in milestone {id}"));
     format!("{place}: {}", STATES.iter().map(of).format(", "))
 }
 
 pub fn fates_json(out: &mut impl Write, commit: &str, fates: &Fates) -> Result<()> {
-    write_json(out, &json!({"version": 1, "commit": commit, "milestone": fates.milestone, "tests": fates.tests}))
+    write_json(
+        out,
+        &json!({"version": 1, "commit": commit, "milestone": fates.milestone, "tests": fates.tests}),
+    )
 }

@@ -11,7 +11,7 @@ use super::{count, is_notable, number, span, write_json};
 use crate::replay::{Training, Trial};
 use crate::risk::{Pair, Tally, Theme, Timeout};
 
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 #[derive(Serialize)]
 struct Document<'d> {
@@ -36,7 +36,10 @@ struct Weight {
 }
 
 fn validated(training: &Training) -> usize {
-    training.orders.first().map_or(0, |trial| trial.builds.len())
+    training
+        .orders
+        .first()
+        .map_or(0, |trial| trial.builds.len())
 }
 
 pub fn json(out: &mut impl Write, training: &Training) -> Result<()> {
@@ -50,7 +53,11 @@ pub fn json(out: &mut impl Write, training: &Training) -> Result<()> {
         validation_builds: validated(training),
         orders: training.orders.iter().map(Row::new).collect(),
         recalls: training.recalls.iter().map(Row::new).collect(),
-        signals: training.importance.iter().map(|&(signal, factor)| Weight { signal, factor }).collect(),
+        signals: training
+            .importance
+            .iter()
+            .map(|&(signal, factor)| Weight { signal, factor })
+            .collect(),
         safe_changes: training.safe_changes,
         pairs: &training.pairs,
         timeouts: &training.timeouts,
@@ -59,31 +66,62 @@ pub fn json(out: &mut impl Write, training: &Training) -> Result<()> {
 }
 
 pub fn page(training: &Training) -> Page {
-    let (history, failed) = (&training.learner.history, number(training.learner.failed_builds as usize));
-    let (results, tests) = (count(history.results as usize, "result"), count(history.test_count(), "test"));
+    let (history, failed) = (
+        &training.learner.history,
+        number(training.learner.failed_builds as usize),
+    );
+    let (results, tests) = (
+        count(history.results as usize, "result"),
+        count(history.test_count(), "test"),
+    );
     let builds = count(history.builds as usize, "build");
-    let mut lead = format!("Learnt from {results} of {tests}, in {builds} of which {failed} had a failure.\n");
+    let mut lead =
+        format!("Learnt from {results} of {tests}, in {builds} of which {failed} had a failure.\n");
     let mut sections = Vec::new();
     if training.learner.failed_builds == 0 {
         lead += "With no failure to fit, the order goes by the graph, names and durations.";
-        return Page { lead, ..Page::default() };
-    } else if training.orders.iter().flat_map(|trial| &trial.builds).any(|build| build.all.failures > 0) {
+        return Page {
+            lead,
+            ..Page::default()
+        };
+    } else if training
+        .orders
+        .iter()
+        .flat_map(|trial| &trial.builds)
+        .any(|build| build.all.failures > 0)
+    {
         let judged = count(validated(training), "complete build");
         lead += &format!("Judged on the last {judged}, each planned from those before it.");
         let rows: Vec<Row> = training.orders.iter().map(Row::new).collect();
-        sections.push(quality("All failures", &rows, |figures| &figures.all_failures));
-        let titles = [">Recall", ">Caught", ">Of new failures", ">Time saved", ">Builds with a promise"];
+        sections.push(quality("All failures", &rows, |figures| {
+            &figures.all_failures
+        }));
+        let titles = [
+            ">Recall",
+            ">Caught",
+            ">Of new failures",
+            ">Time saved",
+            ">Builds with a promise",
+        ];
         let note = "What --recall would have done. Until there are enough failures to promise it, it skips nothing.";
-        sections.push(Section::new("Recalls", note).table(titles, training.recalls.iter().map(recall)));
+        sections
+            .push(Section::new("Recalls", note).table(titles, training.recalls.iter().map(recall)));
     } else {
         lead += "The newest complete builds had none, so there is nothing to judge the fit on.";
     }
-    let notable = training.importance.iter().filter(|(_, factor)| is_notable(*factor));
+    let notable = training
+        .importance
+        .iter()
+        .filter(|(_, factor)| is_notable(*factor));
     let rows = notable.map(|(theme, factor)| [format!("x {factor:.2}"), theme.name().into()]);
     let note = "What each multiplies the chance of a test that failed by, against the others of its build.";
     sections.push(Section::new("Signals", note).table([">Factor", "Signal"], rows));
     sections.extend(shortcuts(training));
-    Page { lead, sections, ..Page::default() }
+    Page {
+        lead,
+        sections,
+        ..Page::default()
+    }
 }
 
 fn recall(trial: &Trial) -> [String; 5] {
@@ -97,17 +135,35 @@ fn recall(trial: &Trial) -> [String; 5] {
     ]
 }
 
-fn shortcuts(Training { safe_changes, pairs, timeouts, .. }: &Training) -> [Section; 3] {
-    let safe = safe_changes
-        .map(|it| format!("{} called safe, of which {} broke a test", count(it.changes as usize, "change"), it.broke));
+fn shortcuts(
+    Training {
+        safe_changes,
+        pairs,
+        timeouts,
+        ..
+    }: &Training,
+) -> [Section; 3] {
+    let safe = safe_changes.map(|it| {
+        format!(
+            "{} called safe, of which {} broke a test",
+            count(it.changes as usize, "change"),
+            it.broke
+        )
+    });
     let found = [
         ["safe-changes".into(), safe.unwrap_or("nothing".into())],
         ["pairs".into(), count(pairs.len(), "pair")],
         ["timeouts".into(), count(timeouts.len(), "test")],
     ];
     let pair = |it: &Pair| [it.cheaper.clone(), it.dearer.clone(), number(it.joint_runs)];
-    let timeout = |it: &Timeout| [it.label.clone(), span(it.seconds), format!("{} of {}", it.failures, it.longer_runs)];
-    let note = format!("At most {MOST_LISTED}. --format json lists them all.");
+    let timeout = |it: &Timeout| {
+        [
+            it.label.clone(),
+            span(it.seconds),
+            format!("{} of {}", it.failures, it.longer_runs),
+        ]
+    };
+    let note = format!("At most {MAX_LISTED}. --format json lists them all.");
     [
         Section::new(
             "Shortcuts",
@@ -115,8 +171,8 @@ fn shortcuts(Training { safe_changes, pairs, timeouts, .. }: &Training) -> [Sect
         )
         .table(["Policy", "Found"], found.into_iter()),
         Section::new("Pairs", &note)
-            .table(["Test", "Stands for", ">Joint runs"], pairs.iter().take(MOST_LISTED).map(pair)),
+            .table(["Test", "Stands for", ">Joint runs"], pairs.iter().take(MAX_LISTED).map(pair)),
         Section::new("Timeouts", &note)
-            .table(["Test", ">Timeout", ">Longer runs that failed"], timeouts.iter().take(MOST_LISTED).map(timeout)),
+            .table(["Test", ">Timeout", ">Longer runs that failed"], timeouts.iter().take(MAX_LISTED).map(timeout)),
     ]
 }

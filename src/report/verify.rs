@@ -8,11 +8,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{BOLD, DIM, ERROR, WARNING, count, number, printable};
-use crate::selector::verify::{Cause, Compared, Finding, Outcome, Subject, Verdict};
+use crate::verify::{Cause, Compared, Finding, Outcome, Subject, Verdict};
 
 /// For each verdict.
-const MOST_GROUPS: usize = 8;
-const MOST_FINDINGS: usize = 5;
+const MAX_GROUPS: usize = 8;
+const MAX_FINDINGS: usize = 5;
 
 #[derive(Serialize)]
 struct Document<'d> {
@@ -38,12 +38,23 @@ struct Group<'g> {
 
 /// Tests first, and then the largest.
 fn groups(outcome: &Outcome, verdict: Verdict) -> Vec<Group<'_>> {
-    let found = outcome.groups.iter().filter(|((other, ..), _)| *other == verdict);
+    let found = outcome
+        .groups
+        .iter()
+        .filter(|((other, ..), _)| *other == verdict);
     let groups = found.map(|((_, kind, cause), findings)| {
         let (cause, why, cure) = explain(cause, verdict);
-        Group { kind: *kind, cause, why, cure, findings }
+        Group {
+            kind: *kind,
+            cause,
+            why,
+            cure,
+            findings,
+        }
     });
-    groups.sorted_by_key(|group| (group.kind, Reverse(group.findings.len()))).collect()
+    groups
+        .sorted_by_key(|group| (group.kind, Reverse(group.findings.len())))
+        .collect()
 }
 
 /// A fixed name, the likely cause and its cure.
@@ -51,10 +62,18 @@ fn explain(cause: &Cause, verdict: Verdict) -> (&'static str, String, String) {
     const MODEL: &str = "under [models] in tapsel.toml";
     let origin = |repositories: &[String]| match repositories {
         [] => "another repository".to_owned(),
-        _ => repositories.iter().take(3).map(|name| format!("@{name}")).join(" or "),
+        _ => repositories
+            .iter()
+            .take(3)
+            .map(|name| format!("@{name}"))
+            .join(" or "),
     };
     let fixed = |name, why: &str, cure: &str| (name, why.to_owned(), cure.to_owned());
-    let or_trigger = if verdict == Verdict::Missing { ", or add a trigger there" } else { "" };
+    let or_trigger = if verdict == Verdict::Missing {
+        ", or add a trigger there"
+    } else {
+        ""
+    };
     match cause {
         Cause::Ignored => fixed(
             "ignored",
@@ -71,14 +90,26 @@ fn explain(cause: &Cause, verdict: Verdict) -> (&'static str, String, String) {
             format!("a package is unsure: {why}"),
             format!("write a model of what is unknown {MODEL}{or_trigger}"),
         ),
-        Cause::External { function, repositories } => (
+        Cause::External {
+            function,
+            repositories,
+        } => (
             "model",
-            format!("`{function}`, from or through {}, does not do what tapsel takes it to", origin(repositories)),
+            format!(
+                "`{function}`, from or through {}, does not do what tapsel takes it to",
+                origin(repositories)
+            ),
             format!("write or extend a model of it {MODEL}{or_trigger}"),
         ),
-        Cause::Helper { function, repositories } => (
+        Cause::Helper {
+            function,
+            repositories,
+        } => (
             "helper",
-            format!("the model of {} leaves out helper targets of `{function}`", origin(repositories)),
+            format!(
+                "the model of {} leaves out helper targets of `{function}`",
+                origin(repositories)
+            ),
             "none needed; their inputs are checked as those of their users".into(),
         ),
         Cause::Absent => fixed(
@@ -86,9 +117,11 @@ fn explain(cause: &Cause, verdict: Verdict) -> (&'static str, String, String) {
             "Bazel has no such target, and would reject the label",
             "correct the model that declares it; or the work tree is sparse, or an rc file outside it hides the package",
         ),
-        Cause::Configured => {
-            fixed("rule", "a trigger or a tag in tapsel.toml asks for them", "narrow it, if it is too wide")
-        }
+        Cause::Configured => fixed(
+            "rule",
+            "a trigger or a tag in tapsel.toml asks for them",
+            "narrow it, if it is too wide",
+        ),
         Cause::BeyondQuery => fixed(
             "beyond-query",
             "a flag, a toolchain or an external repository changed, which `bazel query` does not show",
@@ -139,19 +172,42 @@ pub fn text(out: &mut impl Write, outcome: &Outcome, shows_all: bool) -> Result<
         (Verdict::Harmless, "harmless", BOLD),
     ] {
         let groups = groups(outcome, verdict);
-        for Group { kind, why, cure, findings, .. } in groups.iter().take(most(MOST_GROUPS)) {
-            writeln!(out, "{style}{title}:{style:#} {BOLD}{}{BOLD:#}", count(findings.len(), noun(*kind)))?;
-            for Finding { label, path } in findings.iter().take(most(MOST_FINDINGS)) {
+        for Group {
+            kind,
+            why,
+            cure,
+            findings,
+            ..
+        } in groups.iter().take(most(MAX_GROUPS))
+        {
+            writeln!(
+                out,
+                "{style}{title}:{style:#} {BOLD}{}{BOLD:#}",
+                count(findings.len(), noun(*kind))
+            )?;
+            for Finding { label, path } in findings.iter().take(most(MAX_FINDINGS)) {
                 writeln!(out, "  {}", printable(&chain(label, path, shows_all)))?;
             }
-            if findings.len() > most(MOST_FINDINGS) {
-                writeln!(out, "  {DIM}and {} more (--all lists them){DIM:#}", number(findings.len() - MOST_FINDINGS))?;
+            if findings.len() > most(MAX_FINDINGS) {
+                writeln!(
+                    out,
+                    "  {DIM}and {} more (--all lists them){DIM:#}",
+                    number(findings.len() - MAX_FINDINGS)
+                )?;
             }
-            writeln!(out, "  {BOLD}cause:{BOLD:#} {}\n  {BOLD}cure:{BOLD:#}  {}\n", printable(why), printable(cure))?;
+            writeln!(
+                out,
+                "  {BOLD}cause:{BOLD:#} {}\n  {BOLD}cure:{BOLD:#}  {}\n",
+                printable(why),
+                printable(cure)
+            )?;
         }
-        if groups.len() > most(MOST_GROUPS) {
-            let rest = count(groups.len() - MOST_GROUPS, "more group");
-            writeln!(out, "{style}{title}:{style:#} {rest} {DIM}(--all lists them){DIM:#}\n")?;
+        if groups.len() > most(MAX_GROUPS) {
+            let rest = count(groups.len() - MAX_GROUPS, "more group");
+            writeln!(
+                out,
+                "{style}{title}:{style:#} {rest} {DIM}(--all lists them){DIM:#}\n"
+            )?;
         }
     }
     Ok(())
@@ -169,7 +225,10 @@ fn noun(subject: Subject) -> &'static str {
 fn chain(label: &str, path: &[String], shows_all: bool) -> String {
     match path {
         [_, _, .., user, input] if !shows_all => format!("{label} -> ... -> {user} -> {input}"),
-        _ => [label].into_iter().chain(path.iter().map(String::as_str)).join(" -> "),
+        _ => [label]
+            .into_iter()
+            .chain(path.iter().map(String::as_str))
+            .join(" -> "),
     }
 }
 
@@ -177,22 +236,60 @@ fn chain(label: &str, path: &[String], shows_all: bool) -> String {
 pub fn summary(outcome: &Outcome) -> String {
     let tally = |verdict: Verdict| {
         let groups = groups(outcome, verdict);
-        let sizes = groups.iter().map(|group| (group.kind, group.findings.len())).into_grouping_map().sum();
-        let text = sizes.into_iter().sorted().map(|(kind, size)| count(size, noun(kind))).join(", ");
-        if text.is_empty() { "nothing".into() } else { text }
+        let sizes = groups
+            .iter()
+            .map(|group| (group.kind, group.findings.len()))
+            .into_grouping_map()
+            .sum();
+        let text = sizes
+            .into_iter()
+            .sorted()
+            .map(|(kind, size)| count(size, noun(kind)))
+            .join(", ");
+        if text.is_empty() {
+            "nothing".into()
+        } else {
+            text
+        }
     };
     let scope = match outcome.compared {
-        Compared::Graph { rules, tests, edges } => {
-            format!("Bazel has {}, {} and {}", count(rules, "rule"), count(tests, "test"), count(edges, "edge"))
+        Compared::Graph {
+            rules,
+            tests,
+            edges,
+        } => {
+            format!(
+                "Bazel has {}, {} and {}",
+                count(rules, "rule"),
+                count(tests, "test"),
+                count(edges, "edge")
+            )
         }
-        Compared::Selection { affected, doubtful, selected, tests } => format!(
+        Compared::Selection {
+            affected,
+            doubtful,
+            selected,
+            tests,
+        } => format!(
             "Bazel's graphs call for {}{} of {}, and tapsel selects {}",
             number(affected),
-            if doubtful > 0 { format!(" to {}", number(affected + doubtful)) } else { String::new() },
+            if doubtful > 0 {
+                format!(" to {}", number(affected + doubtful))
+            } else {
+                String::new()
+            },
             count(tests, "test"),
             number(selected)
         ),
     };
-    let caveat = if outcome.is_complete { "" } else { "; some packages went unchecked" };
-    format!("{} missing, {} extra ({scope}{caveat})", tally(Verdict::Missing), tally(Verdict::Extra))
+    let caveat = if outcome.is_complete {
+        ""
+    } else {
+        "; some packages went unchecked"
+    };
+    format!(
+        "{} missing, {} extra ({scope}{caveat})",
+        tally(Verdict::Missing),
+        tally(Verdict::Extra)
+    )
 }

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use jiff::Timestamp;
 
-use crate::problem::Result;
+use crate::error::Result;
 
 /// Takes each result that a reader finds. Readers keep none, so a file of any size fits in memory.
 pub type Sink<'s> = dyn FnMut(&Run, &Outcome) -> Result<()> + 's;
@@ -71,7 +71,14 @@ impl Run {
     }
 
     pub fn fields(&self) -> [&str; 6] {
-        [&self.commit, &self.invocation, &self.configuration, &self.edits, &self.branch, &self.base]
+        [
+            &self.commit,
+            &self.invocation,
+            &self.configuration,
+            &self.edits,
+            &self.branch,
+            &self.base,
+        ]
     }
 }
 
@@ -79,7 +86,10 @@ impl Run {
 /// `String` takes a hundred times as long as that of a short one.
 impl PartialEq for Run {
     fn eq(&self, other: &Run) -> bool {
-        self.fields().iter().zip(other.fields()).all(|(a, b)| if b.is_empty() { a.is_empty() } else { *a == b })
+        self.fields()
+            .iter()
+            .zip(other.fields())
+            .all(|(a, b)| if b.is_empty() { a.is_empty() } else { *a == b })
     }
 }
 
@@ -116,11 +126,16 @@ impl Status {
     }
 
     pub fn from_name(name: &str) -> Option<Status> {
-        Self::ALL.iter().find(|(_, other)| *other == name).map(|(status, _)| *status)
+        Self::ALL
+            .iter()
+            .find(|(_, other)| *other == name)
+            .map(|(status, _)| *status)
     }
 
     pub fn from_number(number: i64) -> Option<Status> {
-        Self::ALL.get(usize::try_from(number).ok()?).map(|(status, _)| *status)
+        Self::ALL
+            .get(usize::try_from(number).ok()?)
+            .map(|(status, _)| *status)
     }
 
     pub fn is_failure(self) -> bool {

@@ -28,7 +28,14 @@ fn lives<'b>(builds: &[Build<'b>]) -> HashMap<&'b str, Life> {
     for (index, (_, groups)) in builds.iter().enumerate() {
         for (configuration, group) in groups {
             let first = lives.get(configuration).map_or(index, |life| life.first);
-            lives.insert(configuration, Life { first, last: index, last_time: group.time });
+            lives.insert(
+                configuration,
+                Life {
+                    first,
+                    last: index,
+                    last_time: group.time,
+                },
+            );
         }
     }
     lives
@@ -53,27 +60,57 @@ struct Follower<'f> {
 }
 
 pub fn follow<'f>(verdicts: &'f Verdicts, builds: &[Build<'f>]) -> Transitions<'f> {
-    let (flaky, lives, (last_passes, streaks, all)) = (verdicts.ever_flaked(), lives(builds), Default::default());
-    let mut follower = Follower { verdicts, flaky, lives, last_passes, streaks, all };
+    let (flaky, lives, (last_passes, streaks, all)) =
+        (verdicts.ever_flaked(), lives(builds), Default::default());
+    let mut follower = Follower {
+        verdicts,
+        flaky,
+        lives,
+        last_passes,
+        streaks,
+        all,
+    };
     let groups = builds.iter().flat_map(|(_, groups)| groups);
-    let ever_failing = groups.fold(RoaringBitmap::new(), |all, (_, group)| all | group.failing());
+    let ever_failing = groups.fold(RoaringBitmap::new(), |all, (_, group)| {
+        all | group.failing()
+    });
     for build in builds {
         let (failing, (commit, groups)) = (follower.open_streaks(build), build);
         for (configuration, group) in groups {
             let (passing, flaked) = (group.passing(), group.flaked());
             for test in ((&passing | &group.skipped) & &ever_failing) - &failing {
                 let fix = passing.contains(test).then_some(*commit);
-                if follower.mend(test, configuration, group.time, fix) && fix.is_some() && !flaked.contains(test) {
-                    follower.last_passes.extend([None, Some(*configuration)].map(|under| ((test, under), *commit)));
+                if follower.mend(test, configuration, group.time, fix)
+                    && fix.is_some()
+                    && !flaked.contains(test)
+                {
+                    follower
+                        .last_passes
+                        .extend([None, Some(*configuration)].map(|under| ((test, under), *commit)));
                 }
             }
         }
     }
-    let open = follower.streaks.iter().filter(|(test, streak)| follower.is_real(**test, streak));
-    let open = open.filter_map(|(_, streak)| streak.red.breakage()).collect_vec();
+    let open = follower
+        .streaks
+        .iter()
+        .filter(|(test, streak)| follower.is_real(**test, streak));
+    let open = open
+        .filter_map(|(_, streak)| streak.red.breakage())
+        .collect_vec();
     let order: HashMap<&str, usize> = builds.iter().map(|(commit, _)| *commit).zip(0..).collect();
-    let all = follower.all.into_iter().chain(open).sorted_by_key(|it| (order[it.commit], it.target)).collect();
-    let red = follower.streaks.into_values().map(|streak| streak.red).sorted_by_key(|red| red.target).collect();
+    let all = follower
+        .all
+        .into_iter()
+        .chain(open)
+        .sorted_by_key(|it| (order[it.commit], it.target))
+        .collect();
+    let red = follower
+        .streaks
+        .into_values()
+        .map(|streak| streak.red)
+        .sorted_by_key(|red| red.target)
+        .collect();
     Transitions { all, red }
 }
 
@@ -83,15 +120,28 @@ impl<'f> Follower<'f> {
         let mut all = RoaringBitmap::new();
         for (configuration, group) in groups {
             // A failure to analyze has no configuration, so a retry that passes is in another group.
-            let retries = groups.iter().filter(|(_, later)| configuration.is_empty() && later.time > group.time);
-            let failing = retries.fold(group.failing(), |failing, (_, later)| failing - later.passing());
+            let retries = groups
+                .iter()
+                .filter(|(_, later)| configuration.is_empty() && later.time > group.time);
+            let failing = retries.fold(group.failing(), |failing, (_, later)| {
+                failing - later.passing()
+            });
             for test in &failing {
-                let last_pass =
-                    [Some(*configuration), None].into_iter().find_map(|it| self.last_passes.get(&(test, it)));
+                let last_pass = [Some(*configuration), None]
+                    .into_iter()
+                    .find_map(|it| self.last_passes.get(&(test, it)));
                 let target = &self.verdicts.tests[test as usize];
-                let red = Red { target, last_pass: last_pass.copied(), first_failure: commit, since: group.time };
-                let streak =
-                    self.streaks.entry(test).or_insert(Streak { red, last_failure: "", configurations: vec![] });
+                let red = Red {
+                    target,
+                    last_pass: last_pass.copied(),
+                    first_failure: commit,
+                    since: group.time,
+                };
+                let streak = self.streaks.entry(test).or_insert(Streak {
+                    red,
+                    last_failure: "",
+                    configurations: vec![],
+                });
                 streak.last_failure = commit;
                 if !streak.configurations.contains(configuration) {
                     streak.configurations.push(configuration);
@@ -103,22 +153,44 @@ impl<'f> Follower<'f> {
     }
 
     /// For a test that passed at the commit `fix`, or else was skipped. Returns whether it is no longer failing.
-    fn mend(&mut self, test: u32, configuration: &str, time: Timestamp, fix: Option<&'f str>) -> bool {
-        let Some(streak) = self.streaks.get_mut(&test) else { return true };
+    fn mend(
+        &mut self,
+        test: u32,
+        configuration: &str,
+        time: Timestamp,
+        fix: Option<&'f str>,
+    ) -> bool {
+        let Some(streak) = self.streaks.get_mut(&test) else {
+            return true;
+        };
         let new = self.lives[configuration];
         // One build under other flags, as with a --test_filter, replaces nothing.
-        let is_given_up =
-            |old: Life| old.last < new.first && new.first < new.last || time.duration_since(old.last_time) > DISUSE;
-        streak
-            .configurations
-            .retain(|failed| !failed.is_empty() && *failed != configuration && !is_given_up(self.lives[failed]));
+        let is_given_up = |old: Life| {
+            old.last < new.first && new.first < new.last
+                || time.duration_since(old.last_time) > DISUSE
+        };
+        streak.configurations.retain(|failed| {
+            !failed.is_empty() && *failed != configuration && !is_given_up(self.lives[failed])
+        });
         if !streak.configurations.is_empty() {
             return false;
         }
-        if let Some(Streak { red, last_failure: after, .. }) =
-            self.streaks.remove(&test).filter(|it| self.is_real(test, it))
+        if let Some(Streak {
+            red,
+            last_failure: after,
+            ..
+        }) = self
+            .streaks
+            .remove(&test)
+            .filter(|it| self.is_real(test, it))
         {
-            let fix = fix.map(|commit| Transition { target: red.target, kind: Turn::Fix, after, commit, time });
+            let fix = fix.map(|commit| Transition {
+                target: red.target,
+                kind: Turn::Fix,
+                after,
+                commit,
+                time,
+            });
             self.all.extend(red.breakage().into_iter().chain(fix));
         }
         true

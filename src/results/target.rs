@@ -6,16 +6,23 @@ use crate::label::Written;
 
 /// Spells a label out and drops the main repository's `@`. A name that is no label stays as it is.
 pub fn canonical_target(name: &str) -> Cow<'_, str> {
-    if !name.starts_with(['/', '@']) || !name.contains("//") || name.starts_with("//") && name.contains(':') {
+    if !name.starts_with(['/', '@'])
+        || !name.contains("//")
+        || name.starts_with("//") && name.contains(':')
+    {
         return Cow::Borrowed(name);
     }
     match Written::parse(name) {
-        Some(Written { repository: None | Some("" | "@"), package: Some(package), name }) => {
-            format!("//{package}:{name}").into()
-        }
-        Some(Written { repository: Some(repository), package: Some(package), name }) => {
-            format!("@{repository}//{package}:{name}").into()
-        }
+        Some(Written {
+            repository: None | Some("" | "@"),
+            package: Some(package),
+            name,
+        }) => format!("//{package}:{name}").into(),
+        Some(Written {
+            repository: Some(repository),
+            package: Some(package),
+            name,
+        }) => format!("@{repository}//{package}:{name}").into(),
         _ => Cow::Borrowed(name),
     }
 }
@@ -34,7 +41,16 @@ mod tests {
 
     #[test]
     fn other_names_stay() {
-        for name in ["org.x.FooSuite", "@smoke", "@@repo+//a:b", "/tmp//a", "a//b", ":b", "//", ""] {
+        for name in [
+            "org.x.FooSuite",
+            "@smoke",
+            "@@repo+//a:b",
+            "/tmp//a",
+            "a//b",
+            ":b",
+            "//",
+            "",
+        ] {
             assert_eq!(canonical_target(name), name);
         }
     }

@@ -57,9 +57,15 @@ pub struct Transitions<'t> {
 impl MainLine {
     /// A build that is no git commit is placed by its time, unless it names only other branches.
     fn place(&self, commit: &str, group: &Group) -> Option<Place> {
-        let is_main = group.branches.iter().any(|branch| branch.is_empty() || self.branches.contains(branch));
+        let is_main = group
+            .branches
+            .iter()
+            .any(|branch| branch.is_empty() || self.branches.contains(branch));
         let is_unplaced = is_main && (!is_commit_id(commit) || self.commits.is_empty());
-        self.commits.get(commit).copied().or(is_unplaced.then_some((group.time, 0)))
+        self.commits
+            .get(commit)
+            .copied()
+            .or(is_unplaced.then_some((group.time, 0)))
     }
 }
 
@@ -72,10 +78,14 @@ impl Verdicts {
     /// The clean builds of the main line in its order.
     fn along(&self, line: &MainLine) -> Vec<Build<'_>> {
         let clean = self.groups.iter().filter(|(run, _)| !run.is_dirty());
-        let placed = clean.filter_map(|(run, group)| Some((line.place(&run.commit, group)?, run, group)));
+        let placed =
+            clean.filter_map(|(run, group)| Some((line.place(&run.commit, group)?, run, group)));
         let mut builds = indexmap::IndexMap::<&str, Vec<_>>::new();
         for (_, run, group) in placed.sorted_by_key(|(place, ..)| *place) {
-            builds.entry(&run.commit).or_default().push((run.configuration.as_str(), group));
+            builds
+                .entry(&run.commit)
+                .or_default()
+                .push((run.configuration.as_str(), group));
         }
         builds.into_iter().collect()
     }
@@ -83,7 +93,18 @@ impl Verdicts {
 
 impl<'r> Red<'r> {
     pub(super) fn breakage(&self) -> Option<Transition<'r>> {
-        let Red { target, last_pass, first_failure: commit, since: time } = *self;
-        Some(Transition { target, kind: Turn::Breakage, after: last_pass?, commit, time })
+        let Red {
+            target,
+            last_pass,
+            first_failure: commit,
+            since: time,
+        } = *self;
+        Some(Transition {
+            target,
+            kind: Turn::Breakage,
+            after: last_pass?,
+            commit,
+            time,
+        })
     }
 }

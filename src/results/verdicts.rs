@@ -66,7 +66,9 @@ impl Verdicts {
             (_, false) => &mut group.failed,
         };
         set.insert(test);
-        group.failed.extend((outcome.status == Status::Flaky && !outcome.is_cached).then_some(test));
+        group
+            .failed
+            .extend((outcome.status == Status::Flaky && !outcome.is_cached).then_some(test));
     }
 
     /// For when only some tests' results are added. Which configurations are in use must still be judged by all runs.
@@ -81,9 +83,20 @@ impl Verdicts {
             (true, true) => self.groups.len().to_string(),
             (true, false) => run.invocation.clone(),
         };
-        let entry = self.groups.entry(Run { invocation, branch: String::new(), base: String::new(), ..run.clone() });
+        let entry = self.groups.entry(Run {
+            invocation,
+            branch: String::new(),
+            base: String::new(),
+            ..run.clone()
+        });
         let index = entry.index();
-        entry.or_insert_with(|| Group { time, ..Group::default() }).branches.insert(run.branch.clone());
+        entry
+            .or_insert_with(|| Group {
+                time,
+                ..Group::default()
+            })
+            .branches
+            .insert(run.branch.clone());
         let is_lone = run.edits == Run::UNKNOWN_EDITS && run.invocation.is_empty();
         self.current = (!is_lone).then(|| (run.clone(), index));
         index
@@ -91,27 +104,45 @@ impl Verdicts {
 
     /// The tests that both passed and failed on the same inputs, by falling rate.
     pub fn flakes(&self) -> Vec<Flake<'_>> {
-        let (suspects, mut flakes) = (self.ever_flaked(), IndexMap::<u32, Flake, Hasher>::default());
+        let (suspects, mut flakes) = (
+            self.ever_flaked(),
+            IndexMap::<u32, Flake, Hasher>::default(),
+        );
         for (run, group) in &self.groups {
             for test in (&group.passed | &group.failed) & &suspects {
                 let target = &self.tests[test as usize];
-                let blank = Flake { target, flaked: 0, ran: 0, rate: 0.0, commit: "", time: Timestamp::MIN };
+                let blank = Flake {
+                    target,
+                    flaked: 0,
+                    ran: 0,
+                    rate: 0.0,
+                    commit: "",
+                    time: Timestamp::MIN,
+                };
                 let flake = flakes.entry(test).or_insert(blank);
                 flake.ran += 1;
                 if group.passed.contains(test) && group.failed.contains(test) {
                     flake.flaked += 1;
-                    (flake.time, flake.commit) = (flake.time, flake.commit).max((group.time, &run.commit));
+                    (flake.time, flake.commit) =
+                        (flake.time, flake.commit).max((group.time, &run.commit));
                 }
                 flake.rate = f64::from(flake.flaked) / f64::from(flake.ran);
             }
         }
         let mut flakes: Vec<Flake> = flakes.into_values().collect();
-        flakes.sort_by(|a, b| b.rate.total_cmp(&a.rate).then(b.flaked.cmp(&a.flaked)).then(a.target.cmp(b.target)));
+        flakes.sort_by(|a, b| {
+            b.rate
+                .total_cmp(&a.rate)
+                .then(b.flaked.cmp(&a.flaked))
+                .then(a.target.cmp(b.target))
+        });
         flakes
     }
 
     pub(super) fn ever_flaked(&self) -> RoaringBitmap {
-        self.groups.values().fold(RoaringBitmap::new(), |all, group| all | group.flaked())
+        self.groups
+            .values()
+            .fold(RoaringBitmap::new(), |all, group| all | group.flaked())
     }
 }
 

@@ -69,9 +69,19 @@ impl Observation {
             _ => Verdict::Failed,
         };
         let has_run = outcome.is_observation() && outcome.status != Status::FailedToBuild;
-        let seconds = outcome.seconds.map(|seconds| seconds as f32).filter(|seconds| has_run && seconds.is_finite());
+        let seconds = outcome
+            .seconds
+            .map(|seconds| seconds as f32)
+            .filter(|seconds| has_run && seconds.is_finite());
         let configuration = xxh3_64(run.configuration.as_bytes());
-        Self { label, verdict, seconds, distance: outcome.distance, reached_by: outcome.reached_by, configuration }
+        Self {
+            label,
+            verdict,
+            seconds,
+            distance: outcome.distance,
+            reached_by: outcome.reached_by,
+            configuration,
+        }
     }
 
     /// Whether the test really ran.
@@ -84,8 +94,15 @@ impl Observation {
     }
 
     fn absorb(&mut self, other: &Observation) {
-        self.seconds = self.seconds.into_iter().chain(other.seconds).reduce(f32::max);
-        (self.distance, self.reached_by) = (self.distance.or(other.distance), self.reached_by.or(other.reached_by));
+        self.seconds = self
+            .seconds
+            .into_iter()
+            .chain(other.seconds)
+            .reduce(f32::max);
+        (self.distance, self.reached_by) = (
+            self.distance.or(other.distance),
+            self.reached_by.or(other.reached_by),
+        );
         if other.verdict > self.verdict {
             (self.verdict, self.configuration) = (other.verdict, other.configuration);
         }
@@ -96,7 +113,13 @@ impl Build {
     /// The same for builds of the same code. Absent when the code is not known.
     pub fn code(&self) -> Option<u64> {
         let is_known = self.run.edits != Run::UNKNOWN_EDITS && !self.run.commit.is_empty();
-        is_known.then(|| xxh3_64([&self.run.commit, "\0", &self.run.edits].concat().as_bytes()))
+        is_known.then(|| {
+            xxh3_64(
+                [&self.run.commit, "\0", &self.run.edits]
+                    .concat()
+                    .as_bytes(),
+            )
+        })
     }
 
     /// Whether it can stand for the changes that a promise is about. Someone's edits, tried again until they pass,
@@ -108,7 +131,9 @@ impl Build {
     fn continues_with(&self, run: &Run) -> bool {
         let own = &self.run;
         let is_same = own.commit == run.commit && own.edits == run.edits && own.base == run.base;
-        is_same && (own.invocation == run.invocation || own.edits != Run::UNKNOWN_EDITS && !own.commit.is_empty())
+        is_same
+            && (own.invocation == run.invocation
+                || own.edits != Run::UNKNOWN_EDITS && !own.commit.is_empty())
     }
 
     /// Leaves one observation for each test. One that both passed and failed under the same options is flaky.
@@ -117,19 +142,33 @@ impl Build {
             return self;
         }
         let mut tests: Vec<(usize, Observation)> = self.tests.drain(..).enumerate().collect();
-        tests.sort_by(|(_, a), (_, b)| (&a.label, a.configuration).cmp(&(&b.label, b.configuration)));
+        tests.sort_by(|(_, a), (_, b)| {
+            (&a.label, a.configuration).cmp(&(&b.label, b.configuration))
+        });
         tests.dedup_by(|(_, next), (_, kept)| {
             let is_repeat = next.label == kept.label && next.configuration == kept.configuration;
             if is_repeat {
-                let disagrees = next.teaches() && kept.teaches() && next.has_failed() != kept.has_failed();
+                let disagrees =
+                    next.teaches() && kept.teaches() && next.has_failed() != kept.has_failed();
                 kept.absorb(next);
-                kept.verdict = if disagrees { Verdict::Flaky } else { kept.verdict };
+                kept.verdict = if disagrees {
+                    Verdict::Flaky
+                } else {
+                    kept.verdict
+                };
             }
             is_repeat
         });
-        tests.dedup_by(|(_, next), (_, kept)| (next.label == kept.label).then(|| kept.absorb(next)).is_some());
+        tests.dedup_by(|(_, next), (_, kept)| {
+            (next.label == kept.label)
+                .then(|| kept.absorb(next))
+                .is_some()
+        });
         tests.sort_by_key(|(place, _)| *place);
-        Self { tests: tests.into_iter().map(|(_, test)| test).collect(), ..self }
+        Self {
+            tests: tests.into_iter().map(|(_, test)| test).collect(),
+            ..self
+        }
     }
 }
 
@@ -141,8 +180,14 @@ impl Assembler {
             self.run = run.clone();
             finished = self.open.take_if(|open| !open.continues_with(run));
         }
-        let start =
-            || Build { run: run.clone(), change: Changeset { time, ..Changeset::default() }, ..Build::default() };
+        let start = || Build {
+            run: run.clone(),
+            change: Changeset {
+                time,
+                ..Changeset::default()
+            },
+            ..Build::default()
+        };
         let open = self.open.get_or_insert_with(start);
         open.change.time = open.change.time.min(time);
         open.tests.push(test);

@@ -4,10 +4,10 @@
 
 use itertools::Itertools;
 
-use super::{Example, Lesson};
+use super::{Example, TrainingSample};
 
 /// With fewer builds in which a test failed that could have been left out, nothing is.
-pub const FEWEST_BUILDS: usize = 10;
+pub const MIN_BUILDS: usize = 10;
 /// In standard errors: a one-sided bound of 90%.
 const MARGIN: f64 = 1.28;
 /// In builds with a failure. The recall must also hold over the short one, so that a run of misses tells at once.
@@ -47,8 +47,10 @@ pub enum Doubt {
 
 impl Evidence {
     /// Under the default policy, whose odds were noted when each lesson was new. `lessons` come newest first.
-    pub fn of_default(lessons: &[&Lesson]) -> Self {
-        Self::new(lessons, |lesson, it| Self::default_merit(it.odds, lesson.odds, it.profile.seconds.into()))
+    pub fn of_default(lessons: &[&TrainingSample]) -> Self {
+        Self::new(lessons, |lesson, it| {
+            Self::default_merit(it.odds, lesson.odds, it.profile.seconds.into())
+        })
     }
 
     /// A test's share of its change's odds, for each second. A share keeps its meaning when models are refitted.
@@ -56,40 +58,71 @@ impl Evidence {
         odds / odds_of_change / seconds
     }
 
-    pub fn new(lessons: &[&Lesson], merit: impl Fn(&Lesson, &Example) -> f64) -> Self {
-        let lessons = lessons.iter().filter(|lesson| lesson.has_failure && lesson.is_fair).collect_vec();
+    pub fn new(
+        lessons: &[&TrainingSample],
+        merit: impl Fn(&TrainingSample, &Example) -> f64,
+    ) -> Self {
+        let lessons = lessons
+            .iter()
+            .filter(|lesson| lesson.has_failure && lesson.is_fair)
+            .collect_vec();
         let (mut failures, mut stakes) = (Vec::new(), Vec::new());
         for (age, lesson) in lessons.iter().enumerate() {
-            let count = |it: &Example| f64::from(it.weight) * if it.profile.must_run { SURE_CATCH } else { 1.0 };
+            let count = |it: &Example| {
+                f64::from(it.weight) * if it.profile.must_run { SURE_CATCH } else { 1.0 }
+            };
             failures.push(lesson.failures().map(count).sum());
             let at_stake = lesson.failures().filter(|it| !it.profile.must_run);
-            stakes.extend(at_stake.map(|it| Stake { merit: merit(lesson, it), count: it.weight.into(), age }));
+            stakes.extend(at_stake.map(|it| Stake {
+                merit: merit(lesson, it),
+                count: it.weight.into(),
+                age,
+            }));
         }
         stakes.sort_by(|a, b| a.merit.total_cmp(&b.merit));
-        let has_graph = lessons.iter().filter(|lesson| lesson.has_graph).count() * 2 > lessons.len();
-        Self { failures, stakes, has_graph }
+        let has_graph =
+            lessons.iter().filter(|lesson| lesson.has_graph).count() * 2 > lessons.len();
+        Self {
+            failures,
+            stakes,
+            has_graph,
+        }
     }
 
     /// Tests with a lower merit may be left out. It is the highest at which the share of missed failures, plus a margin
     /// for sampling error, is allowed.
     pub fn threshold(&self, recall: f64) -> Result<f64, Doubt> {
         let builds = self.stakes.iter().map(|stake| stake.age).unique().count();
-        if builds < FEWEST_BUILDS {
+        if builds < MIN_BUILDS {
             return Err(Doubt::TooFewFailures(builds));
         }
         // Failures come in bursts, so the unit of sampling is the build. One more, missed whole, stands for the unseen.
         let unseen = self.stakes.iter().map(|stake| stake.count).sum::<f64>() / builds as f64;
         let overall = self.highest(recall, HALF_LIFE, MARGIN, unseen);
         let lately = self.highest(recall, SHORT_HALF_LIFE, 0.0, unseen);
-        lately.zip(overall).map(|(lately, overall)| lately.min(overall)).ok_or(Doubt::WideMargin(builds))
+        lately
+            .zip(overall)
+            .map(|(lately, overall)| lately.min(overall))
+            .ok_or(Doubt::WideMargin(builds))
     }
 
     /// With a margin of this many standard errors, where a build counts half after `half_life` more have failed.
     fn highest(&self, recall: f64, half_life: f64, errors: f64, unseen: f64) -> Option<f64> {
-        let weights = (0..self.failures.len()).map(|age| 0.5_f64.powf(age as f64 / half_life)).collect_vec();
-        let sizes = self.failures.iter().zip(&weights).map(|(failures, weight)| failures * weight).collect_vec();
-        let (total, size_squares): (f64, f64) = (sizes.iter().sum(), sizes.iter().map(|size| size * size).sum());
-        let (mut misses, mut missed, mut miss_squares, mut products) = (vec![0.0; sizes.len()], 0.0, 0.0, 0.0);
+        let weights = (0..self.failures.len())
+            .map(|age| 0.5_f64.powf(age as f64 / half_life))
+            .collect_vec();
+        let sizes = self
+            .failures
+            .iter()
+            .zip(&weights)
+            .map(|(failures, weight)| failures * weight)
+            .collect_vec();
+        let (total, size_squares): (f64, f64) = (
+            sizes.iter().sum(),
+            sizes.iter().map(|size| size * size).sum(),
+        );
+        let (mut misses, mut missed, mut miss_squares, mut products) =
+            (vec![0.0; sizes.len()], 0.0, 0.0, 0.0);
         let kept = self.stakes.iter().take_while(|Stake { count, age, .. }| {
             let rate: f64 = missed / total;
             // The sum over the builds of (misses - rate * size) squared.

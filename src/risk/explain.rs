@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Example, Learner, Profile, Signals, Theme};
+use super::{Example, Features, Learner, Profile, Theme};
 
 impl Learner {
     /// What each theme multiplies a test's chance by, against the mean of its `peers`. The highest comes first.
@@ -15,30 +15,49 @@ impl Learner {
 
     /// Likewise for the typical test that failed, against the tests of its build. Empty if none has.
     pub fn importance(&self) -> Vec<(Theme, f64)> {
-        let lessons = self.whole_lessons().into_iter().filter(|lesson| lesson.has_failure).collect_vec();
+        let lessons = self
+            .whole_lessons()
+            .into_iter()
+            .filter(|lesson| lesson.has_failure)
+            .collect_vec();
         let mut sums: BTreeMap<Theme, f64> = BTreeMap::new();
         for lesson in &lessons {
-            let weighed: fn(&Example) -> (&Profile, f32) = |example| (&example.profile, example.weight);
-            let excess = excess(&mean(lesson.failures().map(weighed)), &mean(lesson.examples.iter().map(weighed)));
-            self.order.terms(&excess).into_iter().for_each(|(theme, term)| *sums.entry(theme).or_default() += term);
+            let weighed: fn(&Example) -> (&Profile, f32) =
+                |example| (&example.profile, example.weight);
+            let excess = excess(
+                &mean(lesson.failures().map(weighed)),
+                &mean(lesson.examples.iter().map(weighed)),
+            );
+            self.order
+                .terms(&excess)
+                .into_iter()
+                .for_each(|(theme, term)| *sums.entry(theme).or_default() += term);
         }
-        ranked(sums.into_iter().map(|(theme, sum)| (theme, sum / lessons.len() as f64)))
+        ranked(
+            sums.into_iter()
+                .map(|(theme, sum)| (theme, sum / lessons.len() as f64)),
+        )
     }
 }
 
-fn mean<'p>(tests: impl Iterator<Item = (&'p Profile, f32)>) -> Signals {
-    let (mut sums, mut total) = (Signals::default().0.map(f64::from), f64::MIN_POSITIVE);
+fn mean<'p>(tests: impl Iterator<Item = (&'p Profile, f32)>) -> Features {
+    let (mut sums, mut total) = (Features::default().0.map(f64::from), f64::MIN_POSITIVE);
     for (test, weight) in tests {
-        sums.iter_mut().zip(test.signals.0).for_each(|(sum, signal)| *sum += f64::from(weight * signal));
+        sums.iter_mut()
+            .zip(test.signals.0)
+            .for_each(|(sum, signal)| *sum += f64::from(weight * signal));
         total += f64::from(weight);
     }
-    Signals(sums.map(|sum| (sum / total) as f32))
+    Features(sums.map(|sum| (sum / total) as f32))
 }
 
-fn excess(own: &Signals, usual: &Signals) -> Signals {
-    Signals(std::array::from_fn(|index| own.0[index] - usual.0[index]))
+fn excess(own: &Features, usual: &Features) -> Features {
+    Features(std::array::from_fn(|index| own.0[index] - usual.0[index]))
 }
 
 fn ranked(terms: impl Iterator<Item = (Theme, f64)>) -> Vec<(Theme, f64)> {
-    terms.map(|(theme, term)| (theme, term.exp())).sorted_by(|a, b| b.1.total_cmp(&a.1)).collect()
+    terms
+        .map(|(theme, term)| (theme, term.exp()))
+        .sorted_by(|a, b| b.1.total_cmp(&a.1))
+        .collect()
 }

@@ -9,16 +9,16 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::record::{Occasion, TestRecord, decayed};
-use super::trail::{Tally, Trail};
+use super::trail::{ChangeStats, Tally};
 use super::words::{Vocabulary, split_test};
 use super::{Build, Changeset, Observation, Verdict};
 use crate::label;
 
 /// Past these numbers, the quarter that was seen longest ago is forgotten. A forgotten test counts as new.
-const MOST_TESTS: usize = 500_000;
-const MOST_TRAILS: usize = 30_000;
+const MAX_TESTS: usize = 500_000;
+const MAX_TRAILS: usize = 30_000;
 /// A change to more files is a sweep, which says nothing about any one of them.
-const MOST_FILES: usize = 500;
+const MAX_FILES: usize = 500;
 /// How many builds back the shards and reruns of a change are recognised.
 pub const RECENT_BUILDS: usize = 200;
 const PACKAGE_KEPT: f32 = 0.95;
@@ -37,7 +37,7 @@ pub struct History {
     tests: IndexMap<u64, TestRecord, RandomState>,
     /// Decayed failure rates, of those packages only that have one.
     packages: HashMap<u64, f32>,
-    trails: HashMap<u64, Trail>,
+    trails: HashMap<u64, ChangeStats>,
     pub(super) vocabulary: Vocabulary,
     /// Over each test's first duration: the sum of the logarithms, and their number.
     durations: (f64, u32),
@@ -74,7 +74,11 @@ impl Changeset {
 
     /// The folders this many levels above the files, each once.
     pub(super) fn folders(&self, levels: usize) -> impl Iterator<Item = &str> {
-        self.paths.iter().filter_map(move |path| label::ancestors(path).nth(levels)).sorted_unstable().dedup()
+        self.paths
+            .iter()
+            .filter_map(move |path| label::ancestors(path).nth(levels))
+            .sorted_unstable()
+            .dedup()
     }
 }
 
@@ -92,7 +96,8 @@ impl History {
     }
 
     pub fn is_failing(&self, label: &str) -> bool {
-        self.test(test_key(label)).is_some_and(TestRecord::is_failing)
+        self.test(test_key(label))
+            .is_some_and(TestRecord::is_failing)
     }
 
     /// How long a test is expected to run, if it has a recorded duration.
@@ -110,23 +115,45 @@ impl History {
         self.packages.get(&package).copied().unwrap_or(0.0)
     }
 
-    pub(super) fn trail(&self, subject: Subject, name: &str) -> Option<&Trail> {
+    pub(super) fn trail(&self, subject: Subject, name: &str) -> Option<&ChangeStats> {
         self.trails.get(&subject.key(name))
     }
 
     /// Returns whether the build broke a test: one failed that was neither failing before nor mostly flaky.
     pub(super) fn add(&mut self, build: &Build) -> bool {
-        for test in build.tests.iter().filter(|test| test.verdict == Verdict::CachedPass) {
-            self.tests.get_mut(&test_key(&test.label)).into_iter().for_each(|record| record.clear(build.change.time));
+        for test in build
+            .tests
+            .iter()
+            .filter(|test| test.verdict == Verdict::CachedPass)
+        {
+            self.tests
+                .get_mut(&test_key(&test.label))
+                .into_iter()
+                .for_each(|record| record.clear(build.change.time));
         }
-        let tests = build.tests.iter().filter(|test| test.teaches()).collect_vec();
+        let tests = build
+            .tests
+            .iter()
+            .filter(|test| test.teaches())
+            .collect_vec();
         if tests.is_empty() {
             return false;
         }
-        let failed = tests.iter().filter(|test| test.has_failed()).map(|test| test_key(&test.label)).collect_vec();
-        let is_news = |key: &u64| self.test(*key).is_none_or(|test| !test.is_failing() && test.trust() > 0.5);
+        let failed = tests
+            .iter()
+            .filter(|test| test.has_failed())
+            .map(|test| test_key(&test.label))
+            .collect_vec();
+        let is_news = |key: &u64| {
+            self.test(*key)
+                .is_none_or(|test| !test.is_failing() && test.trust() > 0.5)
+        };
         let broken = failed.iter().copied().filter(is_news).collect_vec();
-        self.time = if self.builds == 0 { build.change.time } else { self.time.max(build.change.time) };
+        self.time = if self.builds == 0 {
+            build.change.time
+        } else {
+            self.time.max(build.change.time)
+        };
         (self.builds, self.results) = (self.builds + 1, self.results + tests.len() as u64);
         let occasion = Occasion {
             number: self.builds,
@@ -152,7 +179,10 @@ impl History {
             TestRecord::new()
         });
         if let (None, Some(seconds)) = (record.seconds(), test.seconds) {
-            self.durations = (self.durations.0 + f64::from(seconds.max(super::SHORTEST)).ln(), self.durations.1 + 1);
+            self.durations = (
+                self.durations.0 + f64::from(seconds.max(super::SHORTEST)).ln(),
+                self.durations.1 + 1,
+            );
         }
         record.add(test, occasion);
     }
@@ -174,38 +204,62 @@ impl History {
 
     fn add_change(&mut self, build: &Build, failed: &[u64], broken: &[u64]) {
         let (change, code) = (&build.change, build.code().unwrap_or(self.builds.into()));
-        let earlier = self.recent.iter().position(|(other, _)| *other == code).and_then(|at| self.recent.remove(at));
+        let earlier = self
+            .recent
+            .iter()
+            .position(|(other, _)| *other == code)
+            .and_then(|at| self.recent.remove(at));
         let had_broken = earlier.is_some_and(|(_, had_broken)| had_broken);
-        let tally = Tally { changes: earlier.is_none().into(), broke: (!had_broken && !broken.is_empty()).into() };
-        self.recent.push_front((code, had_broken || !broken.is_empty()));
+        let tally = Tally {
+            changes: earlier.is_none().into(),
+            broke: (!had_broken && !broken.is_empty()).into(),
+        };
+        self.recent
+            .push_front((code, had_broken || !broken.is_empty()));
         self.recent.truncate(RECENT_BUILDS);
 
-        let author = Some(Subject::Author.key(&change.author)).filter(|_| !change.author.is_empty());
+        let author =
+            Some(Subject::Author.key(&change.author)).filter(|_| !change.author.is_empty());
         let mut update = |key: u64, tests: &[u64], kept: f32| {
             let trail = self.trails.entry(key).or_default();
             trail.count(change.day(), author.map(|author| author as u32), tally);
             trail.tie(tests, kept);
             trail.last_build = self.builds;
         };
-        author.into_iter().for_each(|author| update(author, failed, if earlier.is_none() { AUTHOR_KEPT } else { 1.0 }));
-        if change.paths.len() <= MOST_FILES {
-            change.paths.iter().for_each(|path| update(Subject::File.key(path), broken, 1.0));
+        author.into_iter().for_each(|author| {
+            update(
+                author,
+                failed,
+                if earlier.is_none() { AUTHOR_KEPT } else { 1.0 },
+            )
+        });
+        if change.paths.len() <= MAX_FILES {
+            change
+                .paths
+                .iter()
+                .for_each(|path| update(Subject::File.key(path), broken, 1.0));
             let folders = change.folders(1).merge(change.folders(2)).dedup();
             folders.for_each(|folder| update(Subject::Folder.key(folder), broken, 1.0));
         }
     }
 
     fn forget(&mut self) {
-        if self.tests.len() > MOST_TESTS {
-            self.tests.sort_by(|_, a, _, b| b.last_build.cmp(&a.last_build));
-            self.tests.truncate(MOST_TESTS / 4 * 3);
+        if self.tests.len() > MAX_TESTS {
+            self.tests
+                .sort_by(|_, a, _, b| b.last_build.cmp(&a.last_build));
+            self.tests.truncate(MAX_TESTS / 4 * 3);
         }
-        if self.packages.len() > MOST_TESTS {
+        if self.packages.len() > MAX_TESTS {
             self.packages.clear();
         }
-        if self.trails.len() > MOST_TRAILS {
-            let ages = self.trails.iter().map(|(key, trail)| (trail.last_build, *key)).sorted_unstable();
-            ages.take(MOST_TRAILS / 4).for_each(|(_, key)| _ = self.trails.remove(&key));
+        if self.trails.len() > MAX_TRAILS {
+            let ages = self
+                .trails
+                .iter()
+                .map(|(key, trail)| (trail.last_build, *key))
+                .sorted_unstable();
+            ages.take(MAX_TRAILS / 4)
+                .for_each(|(_, key)| _ = self.trails.remove(&key));
         }
     }
 }

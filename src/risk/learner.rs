@@ -4,13 +4,15 @@ use std::collections::VecDeque;
 
 use super::history::{RECENT_BUILDS, days_between};
 use super::model::Aim;
-use super::{Build, Changeset, History, Lesson, Model, Observation, Scene, Traces};
+use super::{
+    Build, Changeset, FeatureExtractor, History, Model, Observation, Traces, TrainingSample,
+};
 
-const MOST_LESSONS: usize = 5_000;
-const MOST_EXAMPLES: usize = 32_000;
-/// A fit is stale when the builds with a failure have grown by one part in this many, or by `MOST_UNFITTED`.
+const MAX_LESSONS: usize = 5_000;
+const MAX_EXAMPLES: usize = 32_000;
+/// A fit is stale when the builds with a failure have grown by one part in this many, or by `MAX_UNFITTED`.
 const STALE_AFTER: u32 = 20;
-const MOST_UNFITTED: u32 = 150;
+const MAX_UNFITTED: u32 = 150;
 const FEW_RESULTS: u64 = 100_000;
 /// In builds.
 const SETTLED_AFTER: usize = 10;
@@ -19,7 +21,7 @@ const SETTLED_AFTER: usize = 10;
 pub struct Learner {
     pub history: History,
     /// The newest first.
-    pub lessons: VecDeque<Lesson>,
+    pub lessons: VecDeque<TrainingSample>,
     pub traces: Traces,
     /// The default policy orders by the one, and leaves tests out by the other.
     pub order: Model,
@@ -45,20 +47,24 @@ impl Learner {
         self.lessons.iter().any(|lesson| lesson.has_graph)
     }
 
-    pub fn scene(&self, change: &Changeset) -> Scene<'_> {
-        Scene::new(&self.history, change)
+    pub fn scene(&self, change: &Changeset) -> FeatureExtractor<'_> {
+        FeatureExtractor::new(&self.history, change)
     }
 
     /// Builds should come in time order.
     pub fn learn(&mut self, build: &Build) {
         let teaches = build.tests.iter().any(Observation::teaches);
-        let lesson = teaches.then(|| Lesson::new(&self.scene(&build.change), build, &self.recall));
+        let lesson =
+            teaches.then(|| TrainingSample::new(&self.scene(&build.change), build, &self.recall));
         let has_breakage = self.history.add(build);
         let Some(lesson) = lesson else { return };
         self.traces.add(build, self.history.builds);
         self.failed_builds += u32::from(lesson.has_failure);
-        self.keep(Lesson { has_breakage, ..lesson });
-        if self.failed_builds - self.fitted_at > (self.fitted_at / STALE_AFTER).min(MOST_UNFITTED) {
+        self.keep(TrainingSample {
+            has_breakage,
+            ..lesson
+        });
+        if self.failed_builds - self.fitted_at > (self.fitted_at / STALE_AFTER).min(MAX_UNFITTED) {
             self.refit();
         }
     }
@@ -75,28 +81,36 @@ impl Learner {
     pub fn refit(&mut self) {
         if self.fitted_at < self.failed_builds {
             let lessons = || self.lessons.iter();
-            rayon::join(|| self.order.refit(lessons(), Aim::Order), || self.recall.refit(lessons(), Aim::Recall));
+            rayon::join(
+                || self.order.refit(lessons(), Aim::Order),
+                || self.recall.refit(lessons(), Aim::Recall),
+            );
             self.fitted_at = self.failed_builds;
         }
     }
 
     /// The lessons that still have their examples, the newest first.
-    pub fn whole_lessons(&self) -> Vec<&Lesson> {
+    pub fn whole_lessons(&self) -> Vec<&TrainingSample> {
         self.lessons.iter().take(self.whole_lessons).collect()
     }
 
-    fn keep(&mut self, mut lesson: Lesson) {
+    fn keep(&mut self, mut lesson: TrainingSample) {
         // Shards that were recorded apart were weighed against each other when they were planned.
         let recent = self.lessons.iter_mut().take(RECENT_BUILDS);
-        let mut parts = recent.filter(|part| part.code.is_some() && part.code == lesson.code).peekable();
+        let mut parts = recent
+            .filter(|part| part.code.is_some() && part.code == lesson.code)
+            .peekable();
         lesson.odds += parts.peek().map_or(0.0, |part| part.odds);
         parts.for_each(|part| part.odds = lesson.odds);
-        (self.whole_lessons, self.examples) = (self.whole_lessons + 1, self.examples + lesson.examples.len());
+        (self.whole_lessons, self.examples) = (
+            self.whole_lessons + 1,
+            self.examples + lesson.examples.len(),
+        );
         self.lessons.push_front(lesson);
-        while self.examples > MOST_EXAMPLES || self.whole_lessons > MOST_LESSONS {
+        while self.examples > MAX_EXAMPLES || self.whole_lessons > MAX_LESSONS {
             self.whole_lessons -= 1;
             self.examples -= std::mem::take(&mut self.lessons[self.whole_lessons].examples).len();
         }
-        self.lessons.truncate(MOST_LESSONS);
+        self.lessons.truncate(MAX_LESSONS);
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Build, Candidate, ChangeSignals, Model, Observation, Profile, Scene};
+use super::{Build, Candidate, ChangeSignals, FeatureExtractor, Model, Observation, Profile};
 
 /// How many tests are kept of a build that failed, and of one that passed.
 const FAILURES_KEPT: usize = 32;
@@ -10,7 +10,7 @@ const PASSES_KEPT: usize = 80;
 const PASSES_KEPT_WITHOUT_FAILURE: usize = 2;
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub struct Lesson {
+pub struct TrainingSample {
     pub time: i64,
     /// Shared by the shards and reruns of one change.
     pub code: Option<u64>,
@@ -37,31 +37,57 @@ pub struct Example {
     pub odds: f64,
 }
 
-impl Lesson {
-    pub(super) fn new(scene: &Scene, build: &Build, model: &Model) -> Self {
+impl TrainingSample {
+    pub(super) fn new(scene: &FeatureExtractor, build: &Build, model: &Model) -> Self {
         let profile = |place: usize| {
-            let Observation { label, distance, reached_by, .. } = &build.tests[place];
-            scene.profile(Candidate { label, distance: *distance, reached_by: *reached_by, place: place as u32 })
+            let Observation {
+                label,
+                distance,
+                reached_by,
+                ..
+            } = &build.tests[place];
+            scene.profile(Candidate {
+                label,
+                distance: *distance,
+                reached_by: *reached_by,
+                place: place as u32,
+            })
         };
         // A cached test that tapsel chose was among those that it weighed against each other.
         let places = (0..build.tests.len()).into_par_iter().with_min_len(512);
-        let places = places.filter(|place| build.tests[*place].teaches() || build.tests[*place].distance.is_some());
-        let weighed: Vec<(usize, f64)> = places.map(|place| (place, model.odds(&profile(place).signals))).collect();
-        let observed = weighed.iter().filter(|(place, _)| build.tests[*place].teaches());
-        let (failures, passes): (Vec<_>, Vec<_>) = observed.partition(|(place, _)| build.tests[*place].has_failed());
+        let places = places.filter(|place| {
+            build.tests[*place].teaches() || build.tests[*place].distance.is_some()
+        });
+        let weighed: Vec<(usize, f64)> = places
+            .map(|place| (place, model.odds(&profile(place).signals)))
+            .collect();
+        let observed = weighed
+            .iter()
+            .filter(|(place, _)| build.tests[*place].teaches());
+        let (failures, passes): (Vec<_>, Vec<_>) =
+            observed.partition(|(place, _)| build.tests[*place].has_failed());
 
-        let mut random = fastrand::Rng::with_seed(build.code().unwrap_or(0) ^ build.change.time as u64);
-        let passes_kept = if failures.is_empty() { PASSES_KEPT_WITHOUT_FAILURE } else { PASSES_KEPT };
+        let mut random =
+            fastrand::Rng::with_seed(build.code().unwrap_or(0) ^ build.change.time as u64);
+        let passes_kept = if failures.is_empty() {
+            PASSES_KEPT_WITHOUT_FAILURE
+        } else {
+            PASSES_KEPT
+        };
         // A fit is steered by the passes that looked risky, so those are drawn more often.
         let mean_odds = passes.iter().map(|(_, odds)| odds).sum::<f64>() / passes.len() as f64;
         let drawn_failures = draw(&failures, |_| 1.0, FAILURES_KEPT, random.f64());
         let drawn_passes = draw(&passes, |odds| odds + mean_odds, passes_kept, random.f64());
-        let examples = drawn_failures.into_iter().chain(drawn_passes).map(|(place, odds, weight)| Example {
-            profile: profile(place),
-            has_failed: build.tests[place].has_failed(),
-            weight,
-            odds,
-        });
+        let examples =
+            drawn_failures
+                .into_iter()
+                .chain(drawn_passes)
+                .map(|(place, odds, weight)| Example {
+                    profile: profile(place),
+                    has_failed: build.tests[place].has_failed(),
+                    weight,
+                    odds,
+                });
         Self {
             time: build.change.time,
             code: build.code(),
@@ -76,18 +102,31 @@ impl Lesson {
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &Example> {
-        self.examples.iter().take_while(|example| example.has_failed)
+        self.examples
+            .iter()
+            .take_while(|example| example.has_failed)
     }
 }
 
 /// At most `most` of the tests, by systematic sampling in proportion to `size`, each with how many it stands for.
-fn draw(tests: &[(usize, f64)], size: impl Fn(f64) -> f64, most: usize, start: f64) -> Vec<(usize, f64, f32)> {
+fn draw(
+    tests: &[(usize, f64)],
+    size: impl Fn(f64) -> f64,
+    most: usize,
+    start: f64,
+) -> Vec<(usize, f64, f32)> {
     let step = tests.iter().map(|(_, odds)| size(*odds)).sum::<f64>() / most as f64;
     let mut filled = start;
     let drawn = tests.iter().filter_map(|&(place, odds)| {
-        let chance = if tests.len() <= most { 1.0 } else { (size(odds) / step).min(1.0) };
+        let chance = if tests.len() <= most {
+            1.0
+        } else {
+            (size(odds) / step).min(1.0)
+        };
         filled += chance;
-        (filled >= 1.0).then(|| filled -= 1.0).map(|()| (place, odds, (1.0 / chance) as f32))
+        (filled >= 1.0)
+            .then(|| filled -= 1.0)
+            .map(|()| (place, odds, (1.0 / chance) as f32))
     });
     drawn.collect()
 }

@@ -1,7 +1,7 @@
 //! How likely a change is to break each test: signals as of a point in time, models, and calibration.
 //!
 //! With no results, a test's score comes from the graph and the git log. With some, a [`Learner`] folds one [`Build`]
-//! after another, and a [`Scene`] of it gives each test's [`Profile`].
+//! after another, and a [`FeatureExtractor`] of it gives each test's [`Profile`].
 
 mod build;
 mod calibration;
@@ -27,17 +27,17 @@ mod weights;
 mod words;
 
 pub use build::{Assembler, Build, Changeset, Observation, Verdict};
-pub use calibration::{Doubt, Evidence, FEWEST_BUILDS};
+pub use calibration::{Doubt, Evidence, MIN_BUILDS};
 pub use change_signals::ChangeSignals;
 pub use fastlane::{Pair, SafeChanges, Timeout, Traces};
-pub use files::{FileRisk, MOST_CHANGELISTS, assess, costs};
+pub use files::{FileRisk, MAX_CHANGELISTS, assess, costs};
 pub use history::History;
 pub use learner::Learner;
-pub use lesson::{Example, Lesson};
+pub use lesson::{Example, TrainingSample};
 pub use model::Model;
-pub use precedent::{FEWEST_CHANGES, Kin, Level, Precedent, Precedents, Z, wilson};
-pub use scene::{Candidate, Profile, Scene};
-pub use signal::{Signal, Signals, Theme};
+pub use precedent::{Kin, Level, MIN_CHANGES, Precedent, Precedents, Z, wilson};
+pub use scene::{Candidate, FeatureExtractor, Profile};
+pub use signal::{Feature, Features, Theme};
 pub use svm::Svm;
 pub use trail::Tally;
 pub use trees::Trees;

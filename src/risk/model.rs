@@ -9,14 +9,14 @@ use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 
 use super::newton::{self, Loss};
-use super::{Lesson, Signal, Signals, Theme};
+use super::{Feature, Features, Theme, TrainingSample};
 
 /// A lesson counts half after this many further builds with a failure.
 const HALF_LIFE: f64 = 200.0;
 
 #[derive(Clone, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Model {
-    weights: Signals,
+    weights: Features,
 }
 
 /// What a fit is for.
@@ -41,55 +41,92 @@ struct Builds {
 
 impl Default for Model {
     fn default() -> Self {
-        Self { weights: Signals(Signal::ALL.map(|(.., prior)| prior)) }
+        Self {
+            weights: Features(Feature::ALL.map(|(.., prior)| prior)),
+        }
     }
 }
 
 impl Model {
     /// Only the ratio between two tests' odds has a meaning.
-    pub fn odds(&self, signals: &Signals) -> f64 {
-        let sum: f32 = self.weights.0.iter().zip(&signals.0).map(|(weight, signal)| weight * signal).sum();
+    pub fn odds(&self, signals: &Features) -> f64 {
+        let sum: f32 = self
+            .weights
+            .0
+            .iter()
+            .zip(&signals.0)
+            .map(|(weight, signal)| weight * signal)
+            .sum();
         f64::from(sum.clamp(-60.0, 60.0).exp())
     }
 
     /// What each theme adds to the logarithm of the odds.
-    pub fn terms(&self, signals: &Signals) -> Vec<(Theme, f64)> {
-        let terms = Signal::ALL.map(|(signal, theme, _)| (theme, f64::from(self.weights[signal] * signals[signal])));
-        terms.into_iter().coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) }).collect()
+    pub fn terms(&self, signals: &Features) -> Vec<(Theme, f64)> {
+        let terms = Feature::ALL
+            .map(|(signal, theme, _)| (theme, f64::from(self.weights[signal] * signals[signal])));
+        terms
+            .into_iter()
+            .coalesce(|a, b| {
+                if a.0 == b.0 {
+                    Ok((a.0, a.1 + b.1))
+                } else {
+                    Err((a, b))
+                }
+            })
+            .collect()
     }
 
     /// `lessons` come newest first.
-    pub(super) fn refit<'l>(&mut self, lessons: impl Iterator<Item = &'l Lesson>, aim: Aim) {
+    pub(super) fn refit<'l>(
+        &mut self,
+        lessons: impl Iterator<Item = &'l TrainingSample>,
+        aim: Aim,
+    ) {
         // A build weighs its number of failures to this power. The stiffness holds the weights to their first values.
         let (burst_power, stiffness) = match aim {
             Aim::Order => (0.0, 8.0),
             Aim::Recall => (0.5, 20.0),
         };
-        let vector = |model: &Model| DVector::from_iterator(Signal::COUNT, model.weights.0.map(f64::from));
+        let vector =
+            |model: &Model| DVector::from_iterator(Feature::COUNT, model.weights.0.map(f64::from));
         let builds = Builds::new(lessons, burst_power);
         let fitted = newton::minimize(&builds, vector(self), &vector(&Model::default()), stiffness);
-        self.weights = Signals(std::array::from_fn(|index| fitted[index] as f32));
+        self.weights = Features(std::array::from_fn(|index| fitted[index] as f32));
     }
 }
 
 impl Builds {
-    fn new<'l>(lessons: impl Iterator<Item = &'l Lesson>, burst_power: f64) -> Self {
-        let (mut signals, mut counts, mut blame, mut spans) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (age, lesson) in lessons.filter(|lesson| lesson.has_failure && !lesson.examples.is_empty()).enumerate() {
+    fn new<'l>(lessons: impl Iterator<Item = &'l TrainingSample>, burst_power: f64) -> Self {
+        let (mut signals, mut counts, mut blame, mut spans) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (age, lesson) in lessons
+            .filter(|lesson| lesson.has_failure && !lesson.examples.is_empty())
+            .enumerate()
+        {
             // A flaky test's failure counts for little.
-            let failures: f64 = lesson.failures().map(|it| f64::from(it.weight * it.profile.trust.powi(2))).sum();
-            let weight = failures.min(failures.powf(burst_power)) * 0.5_f64.powf(age as f64 / HALF_LIFE);
+            let failures: f64 = lesson
+                .failures()
+                .map(|it| f64::from(it.weight * it.profile.trust.powi(2)))
+                .sum();
+            let weight =
+                failures.min(failures.powf(burst_power)) * 0.5_f64.powf(age as f64 / HALF_LIFE);
             spans.push((counts.len()..counts.len() + lesson.examples.len(), weight));
             for example in &lesson.examples {
                 let mut own = example.profile.signals;
-                own[Signal::FlakeRate] = 0.0;
+                own[Feature::FlakeRate] = 0.0;
                 signals.extend(own.0.map(f64::from));
                 counts.push(f64::from(example.weight));
-                let part = f32::from(example.has_failed) * example.weight * example.profile.trust.powi(2);
+                let part =
+                    f32::from(example.has_failed) * example.weight * example.profile.trust.powi(2);
                 blame.push(weight * f64::from(part) / failures);
             }
         }
-        Self { signals: DMatrix::from_vec(Signal::COUNT, counts.len(), signals), counts, blame: blame.into(), spans }
+        Self {
+            signals: DMatrix::from_vec(Feature::COUNT, counts.len(), signals),
+            counts,
+            blame: blame.into(),
+            spans,
+        }
     }
 
     /// The loss, and each example's share of its build's odds.
@@ -99,7 +136,9 @@ impl Builds {
         for (span, weight) in &self.spans {
             let own = &mut shares.as_mut_slice()[span.clone()];
             let highest = own.iter().copied().fold(f64::MIN, f64::max);
-            own.iter_mut().zip(&self.counts[span.clone()]).for_each(|(it, count)| *it = count * (*it - highest).exp());
+            own.iter_mut()
+                .zip(&self.counts[span.clone()])
+                .for_each(|(it, count)| *it = count * (*it - highest).exp());
             let sum: f64 = own.iter().sum();
             own.iter_mut().for_each(|share| *share /= sum);
             loss += weight * (highest + sum.ln());
@@ -118,9 +157,15 @@ impl Loss for Builds {
         for (span, weight) in &self.spans {
             let mut shares = expected.rows_range_mut(span.clone());
             let mean = self.signals.columns_range(span.clone()) * &shares;
-            centred.columns_range_mut(span.clone()).column_iter_mut().for_each(|mut column| column -= &mean);
+            centred
+                .columns_range_mut(span.clone())
+                .column_iter_mut()
+                .for_each(|mut column| column -= &mean);
             shares *= *weight;
         }
-        (&self.signals * (&expected - &self.blame), newton::weighted_gram(centred, &expected))
+        (
+            &self.signals * (&expected - &self.blame),
+            newton::weighted_gram(centred, &expected),
+        )
     }
 }

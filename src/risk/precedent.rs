@@ -8,7 +8,7 @@ use super::{ChangeSignals, Changeset, FileType, Learner, Tally};
 use crate::label;
 
 /// No rate is stated on fewer tested changes.
-pub const FEWEST_CHANGES: u32 = 20;
+pub const MIN_CHANGES: u32 = 20;
 
 /// The tested changes whose files are known, each once, and whether it broke a test.
 pub struct Precedents<'p> {
@@ -56,16 +56,32 @@ pub const Z: f64 = 1.96;
 
 /// How busy the busiest file was: its churn by powers of four, and whether it had three authors or more.
 fn busyness(change: &ChangeSignals) -> (u32, bool) {
-    (change.churn[0].last().map_or(0, |churn| (churn + 1).ilog(4)), change.authors as usize >= super::MANY_AUTHORS)
+    (
+        change.churn[0]
+            .last()
+            .map_or(0, |churn| (churn + 1).ilog(4)),
+        change.authors as usize >= super::MANY_AUTHORS,
+    )
 }
 
 impl<'p> Precedents<'p> {
     pub fn new(learner: &'p Learner) -> Self {
         let mut changes: IndexMap<Option<u64>, (&ChangeSignals, bool)> = IndexMap::new();
-        for lesson in learner.lessons.iter().rev().filter(|lesson| lesson.is_fair && lesson.change.files > 0) {
-            changes.entry(lesson.code).or_insert((&lesson.change, false)).1 |= lesson.has_breakage;
+        for lesson in learner
+            .lessons
+            .iter()
+            .rev()
+            .filter(|lesson| lesson.is_fair && lesson.change.files > 0)
+        {
+            changes
+                .entry(lesson.code)
+                .or_insert((&lesson.change, false))
+                .1 |= lesson.has_breakage;
         }
-        Self { learner, changes: changes.into_values().collect() }
+        Self {
+            learner,
+            changes: changes.into_values().collect(),
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -79,39 +95,61 @@ impl<'p> Precedents<'p> {
     pub fn of_change(&self, change: &Changeset) -> Option<Precedent> {
         let kind = |change: &ChangeSignals| (busyness(change), change.files.max(1).ilog(4));
         let own = ChangeSignals::new(&self.learner.history, change);
-        self.judge(Kin::Similar, self.tally(|other| own.files > 0 && kind(other) == kind(&own)))
+        self.judge(
+            Kin::Similar,
+            self.tally(|other| own.files > 0 && kind(other) == kind(&own)),
+        )
     }
 
     /// From the narrowest kin of which there are enough.
     pub fn of_file(&self, path: &str, time: i64) -> Option<Precedent> {
         let history = &self.learner.history;
-        let own = |kin: Kin, subject: Subject, name: &str| self.judge(kin, history.trail(subject, name)?.total);
+        let own = |kin: Kin, subject: Subject, name: &str| {
+            self.judge(kin, history.trail(subject, name)?.total)
+        };
         let similar = || {
-            let alone =
-                ChangeSignals::new(history, &Changeset { time, paths: vec![path.into()], author: String::new() });
+            let alone = ChangeSignals::new(
+                history,
+                &Changeset {
+                    time,
+                    paths: vec![path.into()],
+                    author: String::new(),
+                },
+            );
             let file_type = FileType::index_of(path);
             self.judge(
                 Kin::Similar,
-                self.tally(|other| other.types[file_type] > 0 && busyness(other) == busyness(&alone)),
+                self.tally(|other| {
+                    other.types[file_type] > 0 && busyness(other) == busyness(&alone)
+                }),
             )
         };
         let folder = Some(label::parent(path)).filter(|folder| !folder.is_empty());
-        own(Kin::File, Subject::File, path).or_else(|| own(Kin::Folder, Subject::Folder, folder?)).or_else(similar)
+        own(Kin::File, Subject::File, path)
+            .or_else(|| own(Kin::Folder, Subject::Folder, folder?))
+            .or_else(similar)
     }
 
     fn tally(&self, is_kin: impl Fn(&ChangeSignals) -> bool) -> Tally {
-        Tally::of(self.changes.iter().filter(|(change, _)| is_kin(change)).map(|(_, broke)| *broke))
+        Tally::of(
+            self.changes
+                .iter()
+                .filter(|(change, _)| is_kin(change))
+                .map(|(_, broke)| *broke),
+        )
     }
 
     fn judge(&self, of: Kin, tally: Tally) -> Option<Precedent> {
-        let (overall, [low, high]) =
-            (self.tally(|_| true), wilson(tally.broke.min(tally.changes).into(), tally.changes.into()));
+        let (overall, [low, high]) = (
+            self.tally(|_| true),
+            wilson(tally.broke.min(tally.changes).into(), tally.changes.into()),
+        );
         let level = match overall.rate() {
             usual if usual < low && tally.broke > 0 => Level::High,
             usual if usual > high && tally.broke < tally.changes => Level::Low,
             _ => Level::Usual,
         };
-        (tally.changes.min(overall.changes) >= FEWEST_CHANGES).then_some(Precedent {
+        (tally.changes.min(overall.changes) >= MIN_CHANGES).then_some(Precedent {
             of,
             tally,
             rate: tally.rate(),

@@ -64,7 +64,11 @@ pub struct Occasion {
 
 impl TestRecord {
     pub fn new() -> Self {
-        Self { seconds: -1.0, last_time: i64::MIN, ..Self::default() }
+        Self {
+            seconds: -1.0,
+            last_time: i64::MIN,
+            ..Self::default()
+        }
     }
 
     pub fn seconds(&self) -> Option<f32> {
@@ -86,8 +90,12 @@ impl TestRecord {
 
     /// From 1 towards 0, as flakes come to explain its failures.
     pub fn trust(&self) -> f32 {
-        let unsure = self.trouble().filter(|trouble| trouble.streak < SURE_STREAK);
-        unsure.map_or(1.0, |it| (it.failures + 1.0) / (it.failures + 1.0 + 3.0 * it.flakes))
+        let unsure = self
+            .trouble()
+            .filter(|trouble| trouble.streak < SURE_STREAK);
+        unsure.map_or(1.0, |it| {
+            (it.failures + 1.0) / (it.failures + 1.0 + 3.0 * it.flakes)
+        })
     }
 
     /// A cached pass teaches nothing, but shows that the test is no longer failing.
@@ -98,7 +106,9 @@ impl TestRecord {
     }
 
     pub fn add(&mut self, test: &Observation, build: &Occasion) {
-        let inputs = build.code.map_or(0, |code| (code ^ test.configuration) as u32);
+        let inputs = build
+            .code
+            .map_or(0, |code| (code ^ test.configuration) as u32);
         if test.verdict != Verdict::Passed {
             self.trouble.get_or_insert_default();
         }
@@ -106,13 +116,20 @@ impl TestRecord {
             trouble.add(test, build, inputs != 0 && inputs == self.last_inputs);
             // A result that comes late does not say how the test is now.
             if build.time >= self.last_time {
-                trouble.streak = if test.has_failed() { trouble.streak.saturating_add(1) } else { 0 };
+                trouble.streak = if test.has_failed() {
+                    trouble.streak.saturating_add(1)
+                } else {
+                    0
+                };
             }
         }
         if let Some(seconds) = test.seconds {
-            self.seconds = self.seconds().map_or(seconds, |before| before + DURATION_STEP * (seconds - before));
+            self.seconds = self.seconds().map_or(seconds, |before| {
+                before + DURATION_STEP * (seconds - before)
+            });
         }
-        self.fair_blame = decayed(self.fair_blame, BLAME_KEPT) + f32::from(build.failures > 0.0) / build.tests;
+        self.fair_blame =
+            decayed(self.fair_blame, BLAME_KEPT) + f32::from(build.failures > 0.0) / build.tests;
         (self.runs, self.last_time) = (self.runs.saturating_add(1), self.last_time.max(build.time));
         (self.last_build, self.last_inputs) = (build.number, inputs);
     }
@@ -124,8 +141,12 @@ impl Trouble {
         let (fails, was_failing) = (test.has_failed(), self.streak > 0);
         let contradicts = is_repeat && fails != (self.recent & 1 == 1);
         let failure = f32::from(fails) / build.failures.max(1.0).sqrt();
-        self.failure_sums.iter_mut().zip(KEPT).for_each(|(sum, kept)| *sum = decayed(*sum, kept) + failure);
-        self.flakes = decayed(self.flakes, SLOWLY) + f32::from(contradicts || test.verdict == Verdict::Flaky);
+        self.failure_sums
+            .iter_mut()
+            .zip(KEPT)
+            .for_each(|(sum, kept)| *sum = decayed(*sum, kept) + failure);
+        self.flakes =
+            decayed(self.flakes, SLOWLY) + f32::from(contradicts || test.verdict == Verdict::Flaky);
         self.failures = match contradicts {
             true => (self.failures - f32::from(!fails)).max(0.0),
             false => decayed(self.failures, SLOWLY) + f32::from(fails),
@@ -135,7 +156,11 @@ impl Trouble {
         self.fixes = decayed(self.fixes, SLOWLY) + f32::from(was_failing && !fails);
         self.blame = decayed(self.blame, BLAME_KEPT) + f32::from(fails) / build.failures.max(1.0);
         self.recent = self.recent << 1 | u128::from(fails);
-        self.runs_since_failure = if fails { 0 } else { self.runs_since_failure.saturating_add(1) };
+        self.runs_since_failure = if fails {
+            0
+        } else {
+            self.runs_since_failure.saturating_add(1)
+        };
         if fails {
             (self.failure_time, self.burst) = (build.time, build.failures);
         }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::history::{History, Subject, days_between, package_key, test_key};
 use super::record::{HALF_LIVES, LONGEST, TestRecord};
 use super::words::Changed;
-use super::{ChangeSignals, Changeset, SHORTEST, Signal, Signals};
+use super::{ChangeSignals, Changeset, Feature, Features, SHORTEST};
 
 /// Distances beyond this one are all alike.
 const FARTHEST: u32 = 30;
@@ -15,7 +15,7 @@ const FARTHEST: u32 = 30;
 const RECENT_RUNS: f32 = 300.0;
 const RECENT_DAYS: f32 = 365.0;
 
-pub struct Scene<'s> {
+pub struct FeatureExtractor<'s> {
     history: &'s History,
     time: i64,
     pub change: ChangeSignals,
@@ -36,9 +36,11 @@ pub struct Candidate<'c> {
 }
 
 /// All that a policy may know of a test.
-#[derive(Clone, Copy, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+)]
 pub struct Profile {
-    pub signals: Signals,
+    pub signals: Features,
     /// Hashes of its label and of its package.
     pub key: u64,
     pub package: u64,
@@ -65,19 +67,34 @@ impl Profile {
 
     /// As it would be in results that were recorded without a graph.
     pub fn without_graph(mut self) -> Self {
-        (self.signals[Signal::Nearness], self.signals[Signal::ReachedBy]) = (0.0, 0.0);
+        (
+            self.signals[Feature::Nearness],
+            self.signals[Feature::ReachedBy],
+        ) = (0.0, 0.0);
         self
     }
 }
 
-impl<'s> Scene<'s> {
+impl<'s> FeatureExtractor<'s> {
     pub fn new(history: &'s History, change: &Changeset) -> Self {
         let mut ties: HashMap<u64, [f32; 3]> = HashMap::default();
-        let files = change.paths.iter().map(|path| (Subject::File, path.as_str()));
+        let files = change
+            .paths
+            .iter()
+            .map(|path| (Subject::File, path.as_str()));
         let folders = change.folders(1).map(|folder| (Subject::Folder, folder));
-        for (subject, name) in files.chain(folders).chain([(Subject::Author, change.author.as_str())]) {
-            let Some(trail) = history.trail(subject, name) else { continue };
-            let changes = if matches!(subject, Subject::Author) { 1.0 } else { trail.total.changes as f32 + 2.0 };
+        for (subject, name) in files
+            .chain(folders)
+            .chain([(Subject::Author, change.author.as_str())])
+        {
+            let Some(trail) = history.trail(subject, name) else {
+                continue;
+            };
+            let changes = if matches!(subject, Subject::Author) {
+                1.0
+            } else {
+                trail.total.changes as f32 + 2.0
+            };
             for (test, strength) in &trail.companions {
                 let strongest = &mut ties.entry(*test).or_default()[subject as usize];
                 *strongest = strongest.max(strength / changes);
@@ -98,39 +115,48 @@ impl<'s> Scene<'s> {
         let (record, likeness) = (self.history.test(key), self.words.likeness(test.label));
         let duration = record.and_then(TestRecord::seconds);
         let seconds = duration.unwrap_or(self.typical_seconds).max(SHORTEST);
-        let (runs, trust) = record.map_or((0.0, 1.0), |record| (record.runs as f32, record.trust()));
+        let (runs, trust) =
+            record.map_or((0.0, 1.0), |record| (record.runs as f32, record.trust()));
 
-        let mut signals = Signals::default();
+        let mut signals = Features::default();
         if let Some(record) = record {
             self.add_failures(record, &mut signals);
             if let Some([files, folders, author]) = self.ties.get(&key) {
-                signals[Signal::WithFiles] = ln_1p(20.0 * files);
-                signals[Signal::WithFolders] = ln_1p(20.0 * folders);
-                signals[Signal::WithAuthor] = *author;
+                signals[Feature::WithFiles] = ln_1p(20.0 * files);
+                signals[Feature::WithFolders] = ln_1p(20.0 * folders);
+                signals[Feature::WithAuthor] = *author;
             }
             // So far, all are zero for a clean record. A flaky test's is drawn towards that.
             signals.0.iter_mut().for_each(|signal| *signal *= trust);
-            signals[Signal::FlakeRate] =
-                record.trouble().map_or(0.0, |it| it.flakes / (record.decayed_runs(LONGEST) + 1.0));
-            signals[Signal::IdleDays] = ln_1p(days_between(record.last_time, self.time));
-            signals[Signal::IdleBuilds] = ln_1p((self.history.builds - record.last_build) as f32);
+            signals[Feature::FlakeRate] = record
+                .trouble()
+                .map_or(0.0, |it| it.flakes / (record.decayed_runs(LONGEST) + 1.0));
+            signals[Feature::IdleDays] = ln_1p(days_between(record.last_time, self.time));
+            signals[Feature::IdleBuilds] = ln_1p((self.history.builds - record.last_build) as f32);
         }
-        signals[Signal::Nearness] = 1.0 - test.distance.map_or(1, |distance| distance.clamp(1, FARTHEST)) as f32;
-        signals[Signal::ReachedBy] = ln_1p(test.reached_by.unwrap_or(1).saturating_sub(1) as f32);
-        signals[Signal::New] = f32::from(record.is_none());
-        signals[Signal::Youth] = 3.0 / (3.0 + runs);
-        signals[Signal::Runs] = ln_1p(runs);
-        signals[Signal::Duration] = (seconds / self.typical_seconds).ln();
-        signals[Signal::PackageRate] = trust * ln_1p(1000.0 * self.history.package_rate(package));
-        signals[Signal::Path] = likeness.path;
-        signals[Signal::ClosestPath] = likeness.closest_path;
-        signals[Signal::Name] = likeness.name;
-        signals[Signal::ClosestName] = likeness.closest_name;
-        signals[Signal::SameSubject] = f32::from(likeness.has_same_subject);
+        signals[Feature::Nearness] = 1.0
+            - test
+                .distance
+                .map_or(1, |distance| distance.clamp(1, FARTHEST)) as f32;
+        signals[Feature::ReachedBy] = ln_1p(test.reached_by.unwrap_or(1).saturating_sub(1) as f32);
+        signals[Feature::New] = f32::from(record.is_none());
+        signals[Feature::Youth] = 3.0 / (3.0 + runs);
+        signals[Feature::Runs] = ln_1p(runs);
+        signals[Feature::Duration] = (seconds / self.typical_seconds).ln();
+        signals[Feature::PackageRate] = trust * ln_1p(1000.0 * self.history.package_rate(package));
+        signals[Feature::Path] = likeness.path;
+        signals[Feature::ClosestPath] = likeness.closest_path;
+        signals[Feature::Name] = likeness.name;
+        signals[Feature::ClosestName] = likeness.closest_name;
+        signals[Feature::SameSubject] = f32::from(likeness.has_same_subject);
 
         let must_run = record.is_none_or(TestRecord::is_failing) || likeness.has_same_name;
-        let (recent, has_duration) =
-            (record.and_then(TestRecord::trouble).map_or(0, |trouble| trouble.recent), duration.is_some());
+        let (recent, has_duration) = (
+            record
+                .and_then(TestRecord::trouble)
+                .map_or(0, |trouble| trouble.recent),
+            duration.is_some(),
+        );
         let idle_seconds = record.map_or(0, |record| self.time.saturating_sub(record.last_time));
         Profile {
             runs: record.map_or(0, |record| record.runs),
@@ -147,27 +173,38 @@ impl<'s> Scene<'s> {
         }
     }
 
-    fn add_failures(&self, record: &TestRecord, signals: &mut Signals) {
+    fn add_failures(&self, record: &TestRecord, signals: &mut Features) {
         let blame = record.trouble().map_or(0.0, |trouble| trouble.blame);
-        signals[Signal::Blame] = ((blame + 0.02) / (record.fair_blame + 0.02)).ln();
-        let Some(trouble) = record.trouble().filter(|trouble| trouble.burst > 0.0) else { return };
-        for (index, signal) in [Signal::Rate0, Signal::Rate1, Signal::Rate2, Signal::Rate3].into_iter().enumerate() {
+        signals[Feature::Blame] = ((blame + 0.02) / (record.fair_blame + 0.02)).ln();
+        let Some(trouble) = record.trouble().filter(|trouble| trouble.burst > 0.0) else {
+            return;
+        };
+        for (index, signal) in [
+            Feature::Rate0,
+            Feature::Rate1,
+            Feature::Rate2,
+            Feature::Rate3,
+        ]
+        .into_iter()
+        .enumerate()
+        {
             let rate = trouble.failure_sums[index] / (record.decayed_runs(index) + 1.0);
             signals[signal] = ln_1p(100.0 * HALF_LIVES[index] * rate);
         }
         let recency = |ago: f32, horizon: f32| ((1.0 + horizon) / (1.0 + ago)).ln().max(0.0);
-        signals[Signal::RecentFailures] = ln_1p(failures_in(trouble.recent, 20) as f32);
-        signals[Signal::RunsRecency] = recency(trouble.runs_since_failure as f32, RECENT_RUNS);
-        signals[Signal::DaysRecency] = recency(days_between(trouble.failure_time, self.time), RECENT_DAYS);
+        signals[Feature::RecentFailures] = ln_1p(failures_in(trouble.recent, 20) as f32);
+        signals[Feature::RunsRecency] = recency(trouble.runs_since_failure as f32, RECENT_RUNS);
+        signals[Feature::DaysRecency] =
+            recency(days_between(trouble.failure_time, self.time), RECENT_DAYS);
         let passes = (record.decayed_runs(LONGEST) - trouble.failures).max(0.0);
-        signals[Signal::BreakageRate] = ln_1p(1000.0 * trouble.breakages / (passes + 2.0));
+        signals[Feature::BreakageRate] = ln_1p(1000.0 * trouble.breakages / (passes + 2.0));
         if trouble.streak > 0 {
             let repeats = (trouble.failures - trouble.fixes).max(0.0);
-            signals[Signal::Failing] = 1.0;
-            signals[Signal::Streak] = ln_1p(trouble.streak as f32);
-            signals[Signal::Persistence] = ((repeats + 0.5) / (trouble.fixes + 1.0)).ln();
-            signals[Signal::Burst] = trouble.burst.ln();
-            signals[Signal::FailingIdleDays] = ln_1p(days_between(record.last_time, self.time));
+            signals[Feature::Failing] = 1.0;
+            signals[Feature::Streak] = ln_1p(trouble.streak as f32);
+            signals[Feature::Persistence] = ((repeats + 0.5) / (trouble.fixes + 1.0)).ln();
+            signals[Feature::Burst] = trouble.burst.ln();
+            signals[Feature::FailingIdleDays] = ln_1p(days_between(record.last_time, self.time));
         }
     }
 }
@@ -178,5 +215,9 @@ fn failures_in(recent: u128, runs: u32) -> u32 {
 
 /// Quicker than the standard library's, whose care for tiny values is not needed.
 fn ln_1p(value: f32) -> f32 {
-    if value == 0.0 { 0.0 } else { (1.0 + value).ln() }
+    if value == 0.0 {
+        0.0
+    } else {
+        (1.0 + value).ln()
+    }
 }

@@ -3,8 +3,10 @@
 use std::ops::{Index, IndexMut};
 
 /// Most are logarithms, so that a weight is the power to which a rate or a count is raised.
-#[derive(Clone, Copy, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub struct Signals(pub [f32; Signal::COUNT]);
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+)]
+pub struct Features(pub [f32; Feature::COUNT]);
 
 /// Signals that overlap share their weight in ways that mean little, so they are explained together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -25,14 +27,14 @@ pub enum Theme {
 macro_rules! signals {
     ($($(#[$doc:meta])* $name:ident: $theme:ident, $prior:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Signal {
+        pub enum Feature {
             $($(#[$doc])* $name,)*
         }
 
-        impl Signal {
+        impl Feature {
             pub const COUNT: usize = [$($prior),*].len();
             /// Each with its theme and its first weight.
-            pub const ALL: [(Signal, Theme, f32); Self::COUNT] = [$((Self::$name, Theme::$theme, $prior)),*];
+            pub const ALL: [(Feature, Theme, f32); Self::COUNT] = [$((Self::$name, Theme::$theme, $prior)),*];
         }
     };
 }
@@ -98,16 +100,16 @@ impl Theme {
     }
 }
 
-impl Index<Signal> for Signals {
+impl Index<Feature> for Features {
     type Output = f32;
 
-    fn index(&self, signal: Signal) -> &f32 {
+    fn index(&self, signal: Feature) -> &f32 {
         &self.0[signal as usize]
     }
 }
 
-impl IndexMut<Signal> for Signals {
-    fn index_mut(&mut self, signal: Signal) -> &mut f32 {
+impl IndexMut<Feature> for Features {
+    fn index_mut(&mut self, signal: Feature) -> &mut f32 {
         &mut self.0[signal as usize]
     }
 }

@@ -2,11 +2,11 @@
 
 use super::WINDOW_DAYS;
 
-const MOST_AUTHORS: usize = 12;
-pub const MOST_COMPANIONS: usize = 48;
+const MAX_AUTHORS: usize = 12;
+pub const MAX_COMPANIONS: usize = 48;
 
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub struct Trail {
+pub struct ChangeStats {
     /// The days of the last [`WINDOW_DAYS`] on which it changed.
     days: Vec<(i32, Tally)>,
     /// Each with the last day on which they changed it, the newest last.
@@ -19,7 +19,15 @@ pub struct Trail {
 
 /// Tested changes, and those of them that broke a test.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, serde::Serialize, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    serde::Serialize,
+    rkyv::Archive,
+    rkyv::Serialize,
+    rkyv::Deserialize,
 )]
 pub struct Tally {
     pub changes: u32,
@@ -49,17 +57,19 @@ impl Tally {
     }
 }
 
-impl Trail {
+impl ChangeStats {
     pub fn count(&mut self, day: i32, author: Option<u32>, tally: Tally) {
         self.total.add(tally);
-        self.days.retain(|(other, _)| i64::from((day - other).abs()) < WINDOW_DAYS);
+        self.days
+            .retain(|(other, _)| i64::from((day - other).abs()) < WINDOW_DAYS);
         match self.days.iter_mut().find(|(other, _)| *other == day) {
             Some((_, sum)) => sum.add(tally),
             None => self.days.push((day, tally)),
         }
         if let Some(author) = author {
             self.authors.retain(|(other, _)| *other != author);
-            self.authors.drain(..self.authors.len().saturating_sub(MOST_AUTHORS - 1));
+            self.authors
+                .drain(..self.authors.len().saturating_sub(MAX_AUTHORS - 1));
             self.authors.push((author, day));
         }
     }
@@ -67,12 +77,18 @@ impl Trail {
     /// Over this many days, of which `today` is the last.
     pub fn within(&self, days: i32, today: i32) -> Tally {
         let mut sum = Tally::default();
-        self.days.iter().filter(|(day, _)| (0..days).contains(&(today - day))).for_each(|(_, tally)| sum.add(*tally));
+        self.days
+            .iter()
+            .filter(|(day, _)| (0..days).contains(&(today - day)))
+            .for_each(|(_, tally)| sum.add(*tally));
         sum
     }
 
     pub fn recent_authors(&self, today: i32) -> usize {
-        self.authors.iter().filter(|(_, day)| (0..WINDOW_DAYS).contains(&i64::from(today - day))).count()
+        self.authors
+            .iter()
+            .filter(|(_, day)| (0..WINDOW_DAYS).contains(&i64::from(today - day)))
+            .count()
     }
 
     /// Scales the old ties by `kept`, and ties these tests to it. The weakest ties are forgotten.
@@ -82,7 +98,7 @@ impl Trail {
             *strength > 0.01
         });
         // When very many fail at once, that says nothing about any one.
-        if tests.len() > MOST_COMPANIONS {
+        if tests.len() > MAX_COMPANIONS {
             return;
         }
         let strength = 1.0 / (tests.len() as f32).sqrt();
@@ -93,6 +109,6 @@ impl Trail {
             }
         }
         self.companions.sort_by(|a, b| b.1.total_cmp(&a.1));
-        self.companions.truncate(MOST_COMPANIONS);
+        self.companions.truncate(MAX_COMPANIONS);
     }
 }

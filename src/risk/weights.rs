@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::FileRisk;
-use crate::impact::Costs;
+use crate::affected::Costs;
 use crate::label;
 
 /// Breakages cluster near the change, and few are more than ten edges away. This leaves a tenth at that distance.
@@ -37,23 +37,79 @@ pub struct FileType {
 impl FileType {
     /// With their extensions. C++ breaks more than Java, and headers most, since they are compiled into every user.
     pub const ALL: [(FileType, &[&str]); 8] = [
-        (FileType { name: "a header", weight: 1.0 }, &["h", "hh", "hpp", "hxx", "inc", "inl", "cuh"]),
-        (FileType { name: "C or C++", weight: 0.9 }, &["c", "cc", "cpp", "cxx", "cu", "m", "mm", "s"]),
         (
-            FileType { name: "a build file", weight: 0.8 },
-            &["build", "bazel", "bzl", "workspace", "bazelrc", "bazelversion"],
+            FileType {
+                name: "a header",
+                weight: 1.0,
+            },
+            &["h", "hh", "hpp", "hxx", "inc", "inl", "cuh"],
         ),
-        (FileType { name: "an interface", weight: 0.8 }, &["proto", "thrift", "fbs", "graphql"]),
         (
-            FileType { name: "code", weight: 0.7 },
-            &["py", "js", "jsx", "mjs", "ts", "tsx", "rb", "sh", "go", "rs", "swift"],
+            FileType {
+                name: "C or C++",
+                weight: 0.9,
+            },
+            &["c", "cc", "cpp", "cxx", "cu", "m", "mm", "s"],
         ),
-        (FileType { name: "Java or its like", weight: 0.6 }, &["java", "kt", "scala", "cs"]),
         (
-            FileType { name: "a document", weight: 0.1 },
-            &["md", "rst", "adoc", "license", "owners", "codeowners", "readme"],
+            FileType {
+                name: "a build file",
+                weight: 0.8,
+            },
+            &[
+                "build",
+                "bazel",
+                "bzl",
+                "workspace",
+                "bazelrc",
+                "bazelversion",
+            ],
         ),
-        (FileType { name: "data", weight: 0.5 }, &[]),
+        (
+            FileType {
+                name: "an interface",
+                weight: 0.8,
+            },
+            &["proto", "thrift", "fbs", "graphql"],
+        ),
+        (
+            FileType {
+                name: "code",
+                weight: 0.7,
+            },
+            &[
+                "py", "js", "jsx", "mjs", "ts", "tsx", "rb", "sh", "go", "rs", "swift",
+            ],
+        ),
+        (
+            FileType {
+                name: "Java or its like",
+                weight: 0.6,
+            },
+            &["java", "kt", "scala", "cs"],
+        ),
+        (
+            FileType {
+                name: "a document",
+                weight: 0.1,
+            },
+            &[
+                "md",
+                "rst",
+                "adoc",
+                "license",
+                "owners",
+                "codeowners",
+                "readme",
+            ],
+        ),
+        (
+            FileType {
+                name: "data",
+                weight: 0.5,
+            },
+            &[],
+        ),
     ];
 
     pub fn of(path: &str) -> FileType {
@@ -61,8 +117,14 @@ impl FileType {
     }
 
     pub(super) fn index_of(path: &str) -> usize {
-        let extension = label::file_name(path).rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-        let listed = Self::ALL.iter().position(|(_, extensions)| extensions.contains(&extension.as_str()));
+        let extension = label::file_name(path)
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
+        let listed = Self::ALL
+            .iter()
+            .position(|(_, extensions)| extensions.contains(&extension.as_str()));
         listed.unwrap_or(Self::ALL.len() - 1)
     }
 }
@@ -93,11 +155,14 @@ pub fn score(cost: u64) -> f64 {
     // A milestone asks millions of times for a few thousand costs. No score is zero, so zero means not yet known.
     static KNOWN: [AtomicU64; 1 << 16] = [const { AtomicU64::new(0) }; 1 << 16];
     let known = KNOWN.get(cost as usize);
-    known.map(|bits| f64::from_bits(bits.load(Relaxed))).filter(|score| *score > 0.0).unwrap_or_else(|| {
-        let score = rounded(DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0));
-        known.inspect(|bits| bits.store(score.to_bits(), Relaxed));
-        score
-    })
+    known
+        .map(|bits| f64::from_bits(bits.load(Relaxed)))
+        .filter(|score| *score > 0.0)
+        .unwrap_or_else(|| {
+            let score = rounded(DECAY.powf(cost as f64 / Costs::EDGE as f64 - 1.0));
+            known.inspect(|bits| bits.store(score.to_bits(), Relaxed));
+            score
+        })
 }
 
 /// A score as it is shown: above 0, at most 1, and to three digits.

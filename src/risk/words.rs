@@ -11,11 +11,16 @@ type Word = u32;
 /// Words are counted by their hash's low bits, which bounds the table.
 const SLOTS: usize = 1 << 16;
 /// Further words of a label are ignored.
-const MOST_WORDS: usize = 24;
+const MAX_WORDS: usize = 24;
 /// Each changed file has a bit. In a larger change, neighbours share one.
 const GROUPS: usize = 64;
 /// They mark a test, and do not say of what.
-const MARKS: [Word; 4] = [hash(b"test"), hash(b"suite"), hash(b"spec"), hash(b"unittest")];
+const MARKS: [Word; 4] = [
+    hash(b"test"),
+    hash(b"suite"),
+    hash(b"spec"),
+    hash(b"unittest"),
+];
 
 /// In how many of the known tests' labels each word stands. A rare word that is shared says more than a common one.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -63,10 +68,15 @@ const fn hash(word: &[u8]) -> Word {
 
 /// Splits at punctuation and where the case changes, as in `HTTPServer_test2`. Digits stay with their word.
 fn for_each_word(text: &str, mut visit: impl FnMut(Word)) {
-    for part in text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()) {
+    for part in text
+        .as_bytes()
+        .split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
+    {
         let mut start = 0;
         for index in (1..part.len()).filter(|index| part[*index].is_ascii_uppercase()) {
-            if !part[index - 1].is_ascii_uppercase() || part.get(index + 1).is_some_and(u8::is_ascii_lowercase) {
+            if !part[index - 1].is_ascii_uppercase()
+                || part.get(index + 1).is_some_and(u8::is_ascii_lowercase)
+            {
                 visit(hash(&part[start..index]));
                 start = index;
             }
@@ -86,7 +96,9 @@ pub fn split_test(label: &str) -> (&str, &str) {
 }
 
 fn stem(file: &str) -> &str {
-    memchr::memrchr(b'.', file.as_bytes()).filter(|dot| *dot > 0).map_or(file, |dot| &file[..dot])
+    memchr::memrchr(b'.', file.as_bytes())
+        .filter(|dot| *dot > 0)
+        .map_or(file, |dot| &file[..dot])
 }
 
 impl Vocabulary {
@@ -95,7 +107,11 @@ impl Vocabulary {
         self.labels += 1;
         let mut words = Vec::new();
         for_each_word(label, |word| words.push(word as usize % SLOTS));
-        words.into_iter().sorted_unstable().dedup().for_each(|slot| self.counts[slot] += 1);
+        words
+            .into_iter()
+            .sorted_unstable()
+            .dedup()
+            .for_each(|slot| self.counts[slot] += 1);
     }
 
     fn rarity(&self, word: Word) -> f32 {
@@ -107,10 +123,18 @@ impl Vocabulary {
 impl<'v> Changed<'v> {
     pub fn new(paths: &[String], vocabulary: &'v Vocabulary) -> Self {
         let (groups, subjects, names) = Default::default();
-        let mut changed = Self { vocabulary, groups, name_lengths: [f32::MAX; GROUPS], subjects, names };
+        let mut changed = Self {
+            vocabulary,
+            groups,
+            name_lengths: [f32::MAX; GROUPS],
+            subjects,
+            names,
+        };
         for (index, path) in paths.iter().enumerate() {
             let group = index * GROUPS / paths.len().max(GROUPS);
-            for_each_word(path, |word| changed.groups.entry(word).or_default()[0] |= 1 << group);
+            for_each_word(path, |word| {
+                changed.groups.entry(word).or_default()[0] |= 1 << group
+            });
             let (mut subject, mut name, mut length) = (0_u32, 0_u32, 0.0_f32);
             for_each_word(stem(label::file_name(path)), |word| {
                 name = name.wrapping_add(word);
@@ -120,7 +144,9 @@ impl<'v> Changed<'v> {
                 }
             });
             changed.name_lengths[group] = changed.name_lengths[group].min(length);
-            changed.subjects.extend(Some(subject).filter(|subject| *subject != 0));
+            changed
+                .subjects
+                .extend(Some(subject).filter(|subject| *subject != 0));
             changed.names.extend(Some(name).filter(|name| *name != 0));
         }
         changed
@@ -131,9 +157,9 @@ impl<'v> Changed<'v> {
             return Likeness::default();
         }
         let (package, own) = split_test(label);
-        let (mut words, mut length) = ([0; MOST_WORDS], 0);
+        let (mut words, mut length) = ([0; MAX_WORDS], 0);
         let mut note = |word: Word| {
-            if length < MOST_WORDS && !MARKS.contains(&word) && !words[..length].contains(&word) {
+            if length < MAX_WORDS && !MARKS.contains(&word) && !words[..length].contains(&word) {
                 words[length] = word;
                 length += 1;
             }
@@ -182,11 +208,17 @@ impl<'v> Changed<'v> {
             }
         }
         let (path, closest_path) = (found.path / whole, found.closest_path / whole);
-        Likeness { path, closest_path, name: found.name / whole_name, ..found }
+        Likeness {
+            path,
+            closest_path,
+            name: found.name / whole_name,
+            ..found
+        }
     }
 }
 
 fn bits(mask: u64) -> impl Iterator<Item = usize> {
     let rest = std::iter::successors(Some(mask), |mask| Some(mask & mask.wrapping_sub(1)));
-    rest.take_while(|mask| *mask != 0).map(|mask| mask.trailing_zeros() as usize)
+    rest.take_while(|mask| *mask != 0)
+        .map(|mask| mask.trailing_zeros() as usize)
 }

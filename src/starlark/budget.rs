@@ -5,7 +5,6 @@
 use std::cell::Cell;
 
 use super::{Error, ErrorKind, Result};
-use crate::problem::Problem;
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
 pub const MAX_STEPS: usize = 30_000_000;
@@ -40,10 +39,16 @@ pub fn step(count: usize) -> Result<()> {
     let steps = STEPS.get().saturating_add(count);
     STEPS.set(steps);
     if steps > MAX_STEPS {
-        return Err(exceeded(format!("evaluation takes more than {} million steps", MAX_STEPS / 1_000_000)));
+        return Err(exceeded(format!(
+            "evaluation takes more than {} million steps",
+            MAX_STEPS / 1_000_000
+        )));
     }
     if BYTES.get() > MAX_BYTES {
-        return Err(exceeded(format!("evaluation allocates more than {} MiB", MAX_BYTES >> 20)));
+        return Err(exceeded(format!(
+            "evaluation allocates more than {} MiB",
+            MAX_BYTES >> 20
+        )));
     }
     Ok(())
 }
@@ -90,7 +95,9 @@ pub fn nested<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 pub fn check_name(name: &str) -> Result<&str> {
     if name.len() > MAX_NAME_BYTES {
-        return Err(exceeded(format!("a name is longer than {MAX_NAME_BYTES} bytes")));
+        return Err(exceeded(format!(
+            "a name is longer than {MAX_NAME_BYTES} bytes"
+        )));
     }
     Ok(name)
 }
@@ -101,5 +108,8 @@ pub fn too_deep() -> Error {
 
 #[cold]
 pub fn exceeded(what: String) -> Error {
-    Error::new(ErrorKind::Limit, Problem::past_limit(what).message)
+    Error::new(
+        ErrorKind::Limit,
+        crate::error::Error::past_limit(what).message,
+    )
 }

@@ -50,7 +50,12 @@ impl Error {
         const LONGEST_MESSAGE: usize = 2000;
         let mut message: String = message.into();
         message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
-        Self(Box::new(Details { kind, message, trace: Vec::new(), placed: false }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            trace: Vec::new(),
+            placed: false,
+        }))
     }
 
     pub fn runtime(message: impl Into<String>) -> Self {
@@ -58,7 +63,10 @@ impl Error {
     }
 
     pub fn unknown() -> Self {
-        Self::new(ErrorKind::Unknown, "this needs a value that cannot be known without Bazel")
+        Self::new(
+            ErrorKind::Unknown,
+            "this needs a value that cannot be known without Bazel",
+        )
     }
 
     pub fn kind(&self) -> ErrorKind {
@@ -92,7 +100,9 @@ impl Error {
     /// The place, an excerpt, and the chain of calls and loads.
     pub fn excerpt(&self) -> String {
         const LONGEST_CHAIN: usize = 12;
-        let Some(((source, span), callers)) = self.0.trace.split_first() else { return String::new() };
+        let Some(((source, span), callers)) = self.0.trace.split_first() else {
+            return String::new();
+        };
         let (number, line, within) = source.line_at(*span);
         let snippet = Snippet::source(line)
             .line_start(number)
@@ -100,9 +110,15 @@ impl Error {
             .annotation(AnnotationKind::Primary.span(within));
         let chain = callers.iter().take(LONGEST_CHAIN).map(|(source, span)| {
             let (number, line, _) = source.line_at(*span);
-            Level::NOTE.no_name().message(format!("from {}:{number}: {:.80}", source.path, line.trim()))
+            Level::NOTE.no_name().message(format!(
+                "from {}:{number}: {:.80}",
+                source.path,
+                line.trim()
+            ))
         });
-        Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet).elements(chain)])
+        Renderer::plain().render(&[Group::with_level(Level::ERROR)
+            .element(snippet)
+            .elements(chain)])
     }
 }
 

@@ -15,4 +15,4 @@ pub use error::{Error, ErrorKind, Result};
 pub use eval::{Args, Builtin, Effect, Function, Given, Module, Thread};
 pub use library::{BySuffix, Select, SelectPart, Struct, universe};
 pub use syntax::{Dialect, Literal, Load, Program, Source, Span};
-pub use value::{Digest, Facts, Map, Mention, Name, Numbering, Object, Str, Unknown, Value};
+pub use value::{Digest, Interner, Map, Mention, Name, Object, Provenance, Str, Unknown, Value};

@@ -2,12 +2,15 @@
 
 use super::sql::Value;
 use super::{Revision, Store};
-use crate::problem::Result;
+use crate::error::Result;
 
 impl Store {
     pub fn blob(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT bytes FROM tapsel_blobs WHERE name = $1";
-        Ok(self.database.all(sql, &[name.into()], |row| Ok(row.bytes(0)?.to_vec()))?.pop())
+        Ok(self
+            .database
+            .all(sql, &[name.into()], |row| Ok(row.bytes(0)?.to_vec()))?
+            .pop())
     }
 
     /// It covers the results up to `revision`. One that covers more stays in its place.
@@ -23,6 +26,8 @@ impl Store {
     fn set_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
         let sql = "INSERT INTO tapsel_blobs VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE
             SET revision = excluded.revision, bytes = excluded.bytes WHERE tapsel_blobs.revision <= excluded.revision";
-        self.database.execute(sql, &[name.into(), revision.into(), Value::Bytes(bytes)]).map(drop)
+        self.database
+            .execute(sql, &[name.into(), revision.into(), Value::Bytes(bytes)])
+            .map(drop)
     }
 }

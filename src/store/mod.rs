@@ -17,7 +17,7 @@ pub use record::{Counts, Recorder, Source};
 pub use results::Query;
 use sql::Database;
 
-use crate::problem::Result;
+use crate::error::Result;
 
 /// Counts the writes that added results. A result keeps the number of its own.
 pub type Revision = i64;
@@ -34,7 +34,9 @@ impl Store {
 
     /// Creates the store, or brings it up to date. A write gives up after waiting this long for another.
     pub fn open(location: &Location, patience: Duration) -> Result<Store> {
-        let store = Store { database: Database::open(location, patience)? };
+        let store = Store {
+            database: Database::open(location, patience)?,
+        };
         schema::migrate(&store.database)?;
         Ok(store)
     }
@@ -44,7 +46,9 @@ impl Store {
         if location.file().is_some_and(|file| !file.exists()) {
             return Ok(None);
         }
-        let store = Store { database: Database::open(location, patience)? };
+        let store = Store {
+            database: Database::open(location, patience)?,
+        };
         if schema::version(&store.database)? == 0 {
             return Ok(None);
         }
@@ -54,11 +58,14 @@ impl Store {
     /// A name that no other store has, and the revision that it is at.
     pub fn state(&self) -> Result<(String, Revision)> {
         self.database
-            .one("SELECT id, revision FROM tapsel_store", &[], |row| Ok((row.text(0)?.into(), row.integer(1)?)))
+            .one("SELECT id, revision FROM tapsel_store", &[], |row| {
+                Ok((row.text(0)?.into(), row.integer(1)?))
+            })
     }
 
     /// Runs `work` as one transaction, while no other writer does.
     fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.database.exclusively(|| schema::check_not_newer(&self.database).and_then(|()| work()))
+        self.database
+            .exclusively(|| schema::check_not_newer(&self.database).and_then(|()| work()))
     }
 }

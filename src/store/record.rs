@@ -5,14 +5,13 @@ use jiff::Timestamp;
 
 use super::sql::{Database, ROWS_A_STATEMENT, Value};
 use super::{Revision, Store};
-use crate::problem::Result;
+use crate::error::Result;
 use crate::results::{Outcome, Run};
 
-const RESULTS: &str =
-    "tapsel_results (run, test, time, attempt, status, cached, seconds, distance, reached_by, revision)";
+const RESULTS: &str = "tapsel_results (run, test, time, attempt, status, cached, seconds, distance, reached_by, revision)";
 /// These two bound the memory that a file of any size takes.
-const MOST_PENDING: usize = 64 * ROWS_A_STATEMENT;
-const MOST_OPEN_RUNS: usize = 10_000;
+const MAX_PENDING: usize = 64 * ROWS_A_STATEMENT;
+const MAX_OPEN_RUNS: usize = 10_000;
 
 /// How a result that is already stored can be told.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +54,9 @@ impl Store {
     pub fn record(&self, fill: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<Counts> {
         self.write(|| {
             let database = &self.database;
-            let last_run = database.one("SELECT max(id) FROM tapsel_runs", &[], |row| row.maybe_integer(0))?;
+            let last_run = database.one("SELECT max(id) FROM tapsel_runs", &[], |row| {
+                row.maybe_integer(0)
+            })?;
             let mut recorder = Recorder {
                 database,
                 revision: self.state()?.1 + 1,
@@ -71,7 +72,10 @@ impl Store {
             fill(&mut recorder)?;
             recorder.flush()?;
             if recorder.counts.added + recorder.counts.moved > 0 {
-                database.execute("UPDATE tapsel_store SET revision = $1", &[recorder.revision.into()])?;
+                database.execute(
+                    "UPDATE tapsel_store SET revision = $1",
+                    &[recorder.revision.into()],
+                )?;
             }
             Ok(recorder.counts)
         })
@@ -82,8 +86,19 @@ impl Recorder<'_> {
     /// An invocation's results must come in the order of their times.
     pub fn add(&mut self, source: Source, run: &Run, outcome: &Outcome) -> Result<()> {
         self.counts.read += 1;
-        let Outcome { time, attempt, status, is_cached, seconds, distance, reached_by, .. } = *outcome;
-        let Some(run) = self.run_id(source, run, time)? else { return Ok(()) };
+        let Outcome {
+            time,
+            attempt,
+            status,
+            is_cached,
+            seconds,
+            distance,
+            reached_by,
+            ..
+        } = *outcome;
+        let Some(run) = self.run_id(source, run, time)? else {
+            return Ok(());
+        };
         let test = self.test_id(&outcome.target);
         self.pending.push([
             run.into(),
@@ -97,7 +112,11 @@ impl Recorder<'_> {
             reached_by.into(),
             self.revision.into(),
         ]);
-        if self.pending.len() >= MOST_PENDING { self.flush() } else { Ok(()) }
+        if self.pending.len() >= MAX_PENDING {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn test_id(&mut self, label: &str) -> i64 {
@@ -117,7 +136,7 @@ impl Recorder<'_> {
                 *id
             }
             _ => {
-                if self.runs.len() >= MOST_OPEN_RUNS {
+                if self.runs.len() >= MAX_OPEN_RUNS {
                     self.runs.clear();
                 }
                 let id = self.open_run(source, run, time)?;
@@ -141,12 +160,12 @@ impl Recorder<'_> {
             let sql = "SELECT id, edits FROM tapsel_runs
                 WHERE invocation = $2 AND configuration = $3 AND (commit_id = $1 OR time = $4)";
             let values = [fields[0], fields[1], fields[2], time.into()];
-            let known =
-                self.database.all(sql, &values, |row| Ok((row.integer(0)?, row.text(1)? == Run::UNKNOWN_EDITS)));
+            let known = self.database.all(sql, &values, |row| {
+                Ok((row.integer(0)?, row.text(1)? == Run::UNKNOWN_EDITS))
+            });
             if let Some((id, is_doubtful)) = known?.pop() {
                 if is_doubtful && source == Source::PlacedInvocation && !run.is_dirty() {
-                    let sql =
-                        "UPDATE tapsel_runs SET commit_id = $1, edits = '', branch = $2, revision = $3 WHERE id = $4";
+                    let sql = "UPDATE tapsel_runs SET commit_id = $1, edits = '', branch = $2, revision = $3 WHERE id = $4";
                     let values = [fields[0], fields[4], self.revision.into(), id.into()];
                     self.counts.moved += self.database.execute(sql, &values)?;
                 }
@@ -155,26 +174,41 @@ impl Recorder<'_> {
         }
         let id = self.next_run;
         self.next_run += 1;
-        let values = [&[id.into()], &fields[..], &[time.into(), self.revision.into()]].concat();
-        self.database.execute("INSERT INTO tapsel_runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", &values)?;
+        let values = [
+            &[id.into()],
+            &fields[..],
+            &[time.into(), self.revision.into()],
+        ]
+        .concat();
+        self.database.execute(
+            "INSERT INTO tapsel_runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            &values,
+        )?;
         Ok(Some(id))
     }
 
     fn flush(&mut self) -> Result<()> {
-        let tests: Vec<_> = self.new_tests.iter().map(|(id, label)| [(*id).into(), Value::Text(label)]).collect();
+        let tests: Vec<_> = self
+            .new_tests
+            .iter()
+            .map(|(id, label)| [(*id).into(), Value::Text(label)])
+            .collect();
         self.database.insert("tapsel_tests (id, label)", &tests)?;
         self.new_tests.clear();
         self.counts.added += self.database.insert(RESULTS, &self.pending)?;
         self.pending.clear();
-        let sql =
-            "UPDATE tapsel_runs SET revision = $1, time = CASE WHEN time < $2 THEN time ELSE $2 END WHERE id = $3";
+        let sql = "UPDATE tapsel_runs SET revision = $1, time = CASE WHEN time < $2 THEN time ELSE $2 END WHERE id = $3";
         for (id, time) in self.touched.drain() {
-            self.database.execute(sql, &[self.revision.into(), time.into(), id.into()])?;
+            self.database
+                .execute(sql, &[self.revision.into(), time.into(), id.into()])?;
         }
         Ok(())
     }
 }
 
 fn touch(touched: &mut HashMap<i64, Timestamp>, run: i64, time: Timestamp) {
-    touched.entry(run).and_modify(|earliest| *earliest = time.min(*earliest)).or_insert(time);
+    touched
+        .entry(run)
+        .and_modify(|earliest| *earliest = time.min(*earliest))
+        .or_insert(time);
 }

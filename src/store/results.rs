@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::batches::{self, COLUMNS, Labels};
 use super::sql::{ROWS_A_STATEMENT, Row, Value};
 use super::{Revision, Store};
-use crate::problem::Result;
+use crate::error::Result;
 use crate::results::{Outcome, Run, Sink, Status, Verdicts};
 
 /// Which results are wanted. The default is all.
@@ -36,7 +36,9 @@ impl Store {
             None => self.results_at(query, &[], revision, &labels, sink)?,
             Some(commits) => {
                 let mut chunks = commits.chunks(ROWS_A_STATEMENT);
-                chunks.try_for_each(|commits| self.results_at(query, commits, revision, &labels, sink))?;
+                chunks.try_for_each(|commits| {
+                    self.results_at(query, commits, revision, &labels, sink)
+                })?;
             }
         }
         Ok(revision)
@@ -59,8 +61,12 @@ impl Store {
         })?;
         if query.targets.is_some() {
             let sql = "SELECT time, commit_id, invocation, configuration, edits, branch, base FROM tapsel_runs WHERE edits = ''";
-            let runs = self.database.all(sql, &[], |row| Ok((run(row)?, row.time(0)?)))?;
-            runs.iter().filter(|(run, _)| wanted(run)).for_each(|(run, time)| verdicts.add_run(run, *time));
+            let runs = self
+                .database
+                .all(sql, &[], |row| Ok((run(row)?, row.time(0)?)))?;
+            runs.iter()
+                .filter(|(run, _)| wanted(run))
+                .for_each(|(run, time)| verdicts.add_run(run, *time));
         }
         Ok(verdicts)
     }
@@ -75,40 +81,68 @@ impl Store {
         sink: &mut Sink,
     ) -> Result<()> {
         let mut conditions = "r.revision > $1 AND r.time >= $2".to_owned();
-        let mut values: Vec<Value> = vec![query.after.into(), query.since.unwrap_or(Timestamp::MIN).into()];
+        let mut values: Vec<Value> = vec![
+            query.after.into(),
+            query.since.unwrap_or(Timestamp::MIN).into(),
+        ];
         if !commits.is_empty() {
-            conditions += &format!(" AND r.commit_id IN (${})", (3..3 + commits.len()).join(", $"));
+            conditions += &format!(
+                " AND r.commit_id IN (${})",
+                (3..3 + commits.len()).join(", $")
+            );
             values.extend(commits.iter().map(|commit| Value::Text(commit)));
         }
         let sql = "SELECT id, commit_id, invocation, configuration, edits, branch, base FROM tapsel_runs r WHERE";
-        let runs =
-            self.database.all(&format!("{sql} {conditions}"), &values, |row| Ok((row.integer(0)?, run(row)?)))?;
+        let runs = self
+            .database
+            .all(&format!("{sql} {conditions}"), &values, |row| {
+                Ok((row.integer(0)?, run(row)?))
+            })?;
         if runs.is_empty() {
             return Ok(());
         }
-        let labels = labels.get_or_init(|| self.labels().map(Labels::new)).as_ref().map_err(Clone::clone)?;
+        let labels = labels
+            .get_or_init(|| self.labels().map(Labels::new))
+            .as_ref()
+            .map_err(Clone::clone)?;
 
         values.push(revision.into());
         conditions += &format!(" AND o.revision > $1 AND o.revision <= ${}", values.len());
         if query.only_failures {
-            let failures =
-                Status::ALL.iter().filter(|(status, _)| status.is_failure()).map(|(status, _)| *status as i64);
+            let failures = Status::ALL
+                .iter()
+                .filter(|(status, _)| status.is_failure())
+                .map(|(status, _)| *status as i64);
             conditions += &format!(" AND o.status IN ({})", failures.format(", "));
         }
         if let Some(targets) = query.targets {
             let wanted: HashSet<&String> = targets.iter().collect();
-            let ids = labels.names.iter().positions(|label| wanted.contains(label)).map(|id| id as i64);
+            let ids = labels
+                .names
+                .iter()
+                .positions(|label| wanted.contains(label))
+                .map(|id| id as i64);
             conditions += &format!(" AND o.test IN ({})", ids.chain([-1]).format(", "));
         }
         // CROSS JOIN makes SQLite go through the runs first.
         let from = "tapsel_runs r CROSS JOIN tapsel_results o";
-        let sql = format!("SELECT {COLUMNS} FROM {from} WHERE o.run = r.id AND {conditions} ORDER BY r.time, r.id");
-        batches::relay(&runs.into_iter().collect(), labels, |each| self.database.each(&sql, &values, each), sink)
+        let sql = format!(
+            "SELECT {COLUMNS} FROM {from} WHERE o.run = r.id AND {conditions} ORDER BY r.time, r.id"
+        );
+        batches::relay(
+            &runs.into_iter().collect(),
+            labels,
+            |each| self.database.each(&sql, &values, each),
+            sink,
+        )
     }
 
     /// By id.
     pub(super) fn labels(&self) -> Result<Vec<String>> {
-        self.database.all("SELECT label FROM tapsel_tests ORDER BY id", &[], |row| row.text(0).map(String::from))
+        self.database
+            .all("SELECT label FROM tapsel_tests ORDER BY id", &[], |row| {
+                row.text(0).map(String::from)
+            })
     }
 }
 

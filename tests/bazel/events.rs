@@ -7,8 +7,12 @@ use serde_json::Value;
 use crate::workspace::Workspace;
 
 /// Sandboxes only cost time here, and links would show up as changes.
-pub const FLAGS: [&str; 4] =
-    ["--keep_going", "--spawn_strategy=local", "--experimental_convenience_symlinks=ignore", "--build_tests_only"];
+pub const FLAGS: [&str; 4] = [
+    "--keep_going",
+    "--spawn_strategy=local",
+    "--experimental_convenience_symlinks=ignore",
+    "--build_tests_only",
+];
 
 #[derive(Default)]
 pub struct Events {
@@ -27,13 +31,19 @@ impl Events {
         let flag = format!("--build_event_json_file={}", file.display());
         let run = workspace.bazel(&[&["test", "//...", &flag], &FLAGS[..]].concat());
         assert!(run.code <= 1, "{}", run.stderr);
-        let mut events = Self { is_green: run.code == 0, log: run.stderr, ..Self::default() };
+        let mut events = Self {
+            is_green: run.code == 0,
+            log: run.stderr,
+            ..Self::default()
+        };
         for line in std::fs::read_to_string(file).unwrap().lines() {
             let event: Value = serde_json::from_str(line).unwrap();
             let label = |kind: &str| event["id"][kind]["label"].as_str().map(String::from);
             if event["testResult"]["status"] == "PASSED" {
                 events.passed.extend(label("testResult"));
-                events.ran.extend(label("testResult").filter(|_| event["testResult"]["cachedLocally"] != true));
+                events.ran.extend(
+                    label("testResult").filter(|_| event["testResult"]["cachedLocally"] != true),
+                );
             }
             events.broken.extend(label("targetConfigured"));
         }

@@ -19,7 +19,10 @@ fn with_bazel(workspace: &Workspace, arguments: &[&str]) -> Run {
 }
 
 fn json(workspace: &Workspace, arguments: &[&str]) -> Value {
-    workspace.tapsel(&[arguments, &["--format", "json"]].concat()).exits(0).json()
+    workspace
+        .tapsel(&[arguments, &["--format", "json"]].concat())
+        .exits(0)
+        .json()
 }
 
 fn commit(workspace: &Workspace, path: &str, text: &str) -> String {
@@ -37,24 +40,55 @@ fn a_deferred_breakage_is_caught_later_and_traced() {
     json(&workspace, &["milestone", "cut"]);
     with_bazel(&workspace, &["milestone", "run"]).exits(0);
 
-    let edits = [("b", "1"), ("a", "2"), ("c", "3"), ("a", "broken"), ("b", "5"), ("c", "6"), ("b", "7")];
+    let edits = [
+        ("b", "1"),
+        ("a", "2"),
+        ("c", "3"),
+        ("a", "broken"),
+        ("b", "5"),
+        ("c", "6"),
+        ("b", "7"),
+    ];
     let commits = edits.map(|(file, text)| commit(&workspace, &format!("p/{file}.txt"), text));
     let cut = json(&workspace, &["milestone", "cut", "--max-distance", "1"]);
-    assert_eq!((&cut["deferred"][0]["label"], &cut["deferred"][0]["commit"]), (&json!("//p:far"), &json!(commits[6])));
-    ["1/2", "2/2"]
-        .iter()
-        .for_each(|shard| drop(with_bazel(&workspace, &["milestone", "run", "2", "--shard", shard]).exits(0)));
+    assert_eq!(
+        (&cut["deferred"][0]["label"], &cut["deferred"][0]["commit"]),
+        (&json!("//p:far"), &json!(commits[6]))
+    );
+    ["1/2", "2/2"].iter().for_each(|shard| {
+        drop(with_bazel(&workspace, &["milestone", "run", "2", "--shard", shard]).exits(0))
+    });
 
     commit(&workspace, "p/c.txt", "8");
-    assert_eq!(json(&workspace, &["milestone", "cut"])["tests"][0]["label"], "//p:far");
+    assert_eq!(
+        json(&workspace, &["milestone", "cut"])["tests"][0]["label"],
+        "//p:far"
+    );
     with_bazel(&workspace, &["milestone", "run"]).exits(3);
     let status = json(&workspace, &["milestone", "status"]);
-    assert_eq!([&status["owed"], &status["owed_builds"], &status["running"]], [&json!([]); 3]);
-    assert_eq!((&status["red"][0]["label"], &status["green"]), (&json!("//p:far"), &json!(green)));
+    assert_eq!(
+        [&status["owed"], &status["owed_builds"], &status["running"]],
+        [&json!([]); 3]
+    );
+    assert_eq!(
+        (&status["red"][0]["label"], &status["green"]),
+        (&json!("//p:far"), &json!(green))
+    );
 
     let before = workspace.state();
-    let found = with_bazel(&workspace, &["culprit", "//p:far", "--run", "--format", "json"]).exits(0).json();
-    assert_eq!((&found["commit"], found["suspects"].as_array().unwrap().len()), (&json!(commits[3]), 5));
+    let found = with_bazel(
+        &workspace,
+        &["culprit", "//p:far", "--run", "--format", "json"],
+    )
+    .exits(0)
+    .json();
+    assert_eq!(
+        (
+            &found["commit"],
+            found["suspects"].as_array().unwrap().len()
+        ),
+        (&json!(commits[3]), 5)
+    );
     assert_eq!(workspace.state(), before);
 }
 
@@ -64,16 +98,45 @@ fn a_completed_run_settles_a_wildcard_and_a_broken_build_stays_owed() {
     let workspace = Workspace::with(&[]);
     workspace.tapsel(&["milestone", "start", "HEAD"]).exits(0);
     workspace.write(&[
-        ("unsure/BUILD", "load('@foreign//:defs.bzl', 'foreign_tests')\nforeign_tests(name = 'x')"),
-        ("tool/BUILD", "load('//rules:scripts.bzl', 'script')\nscript(name = 'tool', build = 'exit 1')"),
+        (
+            "unsure/BUILD",
+            "load('@foreign//:defs.bzl', 'foreign_tests')\nforeign_tests(name = 'x')",
+        ),
+        (
+            "tool/BUILD",
+            "load('//rules:scripts.bzl', 'script')\nscript(name = 'tool', build = 'exit 1')",
+        ),
     ]);
-    commit(&workspace, "unloadable/BUILD", "load('@foreign//:missing.bzl', 'checks')\nchecks()");
-    assert_eq!(json(&workspace, &["milestone", "cut"])["unsure"].as_array().unwrap().len(), 2);
+    commit(
+        &workspace,
+        "unloadable/BUILD",
+        "load('@foreign//:missing.bzl', 'checks')\nchecks()",
+    );
+    assert_eq!(
+        json(&workspace, &["milestone", "cut"])["unsure"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     with_bazel(&workspace, &["milestone", "run"]).exits(1);
     let status = json(&workspace, &["milestone", "status"]);
-    let owed = |list: &str| status[list].as_array().unwrap().iter().map(|it| it["label"].clone()).collect::<Value>();
-    assert_eq!((owed("owed"), owed("owed_builds")), (json!(["//unloadable:all"]), json!(["//tool:tool"])));
-    assert_eq!((&status["green"], &status["failed_builds"]), (&Value::Null, &json!(["//tool:tool"])));
+    let owed = |list: &str| {
+        status[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["label"].clone())
+            .collect::<Value>()
+    };
+    assert_eq!(
+        (owed("owed"), owed("owed_builds")),
+        (json!(["//unloadable:all"]), json!(["//tool:tool"]))
+    );
+    assert_eq!(
+        (&status["green"], &status["failed_builds"]),
+        (&Value::Null, &json!(["//tool:tool"]))
+    );
 }
 
 #[test]
@@ -88,11 +151,22 @@ script_test(name = "sneaky", srcs = ["a.txt"], data = ["BUILD"], run = "! grep -
     for (file, text) in [("a", "1"), ("b", "broken"), ("a", "3")] {
         commit(&workspace, &format!("p/{file}.txt"), text);
     }
-    for (label, verdict, why) in [("//p:steady", "flaky", "passes"), ("//p:sneaky", "not sure", "does not declare")] {
-        let answer =
-            with_bazel(&workspace, &["culprit", label, "--good", &good, "--run", "--format", "json"]).exits(0).json();
+    for (label, verdict, why) in [
+        ("//p:steady", "flaky", "passes"),
+        ("//p:sneaky", "not sure", "does not declare"),
+    ] {
+        let answer = with_bazel(
+            &workspace,
+            &[
+                "culprit", label, "--good", &good, "--run", "--format", "json",
+            ],
+        )
+        .exits(0)
+        .json();
         assert!(
-            answer["verdict"] == verdict && answer["commit"].is_null() && answer["why"].to_string().contains(why),
+            answer["verdict"] == verdict
+                && answer["commit"].is_null()
+                && answer["why"].to_string().contains(why),
             "{answer}"
         );
     }

@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 
 use crate::workspace::{Run, Workspace};
 
-pub const FLAGS: [&str; 2] = ["--spawn_strategy=local", "--experimental_convenience_symlinks=ignore"];
+pub const FLAGS: [&str; 2] = [
+    "--spawn_strategy=local",
+    "--experimental_convenience_symlinks=ignore",
+];
 const EVERY_KIND: &str = r#"
 constraint_setting(name = "setting")
 constraint_value(name = "never", constraint_setting = ":setting")
@@ -30,7 +33,10 @@ script_test(name = "passes")
 fn workspace(rules: &str) -> Workspace {
     let workspace = Workspace::with(&[("notes.md", "")]);
     let rules = rules.replace("OUTSIDE", workspace.outside.path().to_str().unwrap());
-    workspace.write(&[("p/BUILD", &format!("load('//rules:scripts.bzl', 'script', 'script_test')\n{rules}"))]);
+    workspace.write(&[(
+        "p/BUILD",
+        &format!("load('//rules:scripts.bzl', 'script', 'script_test')\n{rules}"),
+    )]);
     workspace.commit();
     workspace
 }
@@ -38,17 +44,36 @@ fn workspace(rules: &str) -> Workspace {
 fn test(workspace: &Workspace, options: &[&str], flags: &[&str]) -> (Run, Value) {
     let file = workspace.outside.path().join("summary.json");
     let start = ["test", "HEAD~1", "--summary", file.to_str().unwrap()];
-    let run = workspace.tapsel(&[&start, options, &["--", "--test_timeout=2,60,60,60"], &FLAGS, flags].concat());
+    let run = workspace.tapsel(
+        &[
+            &start,
+            options,
+            &["--", "--test_timeout=2,60,60,60"],
+            &FLAGS,
+            flags,
+        ]
+        .concat(),
+    );
     let summary = std::fs::read(file).unwrap_or_else(|_| panic!("{}", run.stderr));
     (run, serde_json::from_slice(&summary).unwrap())
 }
 
 fn stored(workspace: &Workspace, options: &[&str], columns: &[&str]) -> Vec<String> {
-    let export = workspace.tapsel(&[&["results", "export"], options].concat()).exits(0).stdout;
-    let rows = csv::Reader::from_reader(export.as_bytes()).into_deserialize::<BTreeMap<String, String>>();
+    let export = workspace
+        .tapsel(&[&["results", "export"], options].concat())
+        .exits(0)
+        .stdout;
+    let rows =
+        csv::Reader::from_reader(export.as_bytes()).into_deserialize::<BTreeMap<String, String>>();
     let mut rows: Vec<String> = rows
         .map(Result::unwrap)
-        .map(|row| columns.iter().map(|name| &*row[*name]).collect::<Vec<_>>().join(" "))
+        .map(|row| {
+            columns
+                .iter()
+                .map(|name| &*row[*name])
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
         .collect();
     rows.sort();
     rows
@@ -60,11 +85,25 @@ fn each_outcome_is_reported_and_recorded() {
     let workspace = workspace(EVERY_KIND);
     let before = workspace.state();
     let (run, summary) = test(&workspace, &[], &[]);
-    assert!(run.stdout.contains("//p:passes"), "Bazel's own output shows:\n{}", run.stdout);
-    assert!(run.exits(3).stderr.ends_with("2 failed, 1 flaky, 2 passed, 0 cached, 0 deferred, 1 incompatible\n"));
+    assert!(
+        run.stdout.contains("//p:passes"),
+        "Bazel's own output shows:\n{}",
+        run.stdout
+    );
+    assert!(
+        run.exits(3)
+            .stderr
+            .ends_with("2 failed, 1 flaky, 2 passed, 0 cached, 0 deferred, 1 incompatible\n")
+    );
     assert_eq!(summary["failed"], json!(["//p:fails", "//p:hangs"]));
     assert_eq!(
-        stored(&workspace, &[], &["target", "status", "attempt", "cached", "dirty", "branch", "distance"]),
+        stored(
+            &workspace,
+            &[],
+            &[
+                "target", "status", "attempt", "cached", "dirty", "branch", "distance"
+            ]
+        ),
         [
             "//p:elsewhere SKIPPED  false false main 1",
             "//p:fails FAILED 1 false false main 1",
@@ -74,14 +113,28 @@ fn each_outcome_is_reported_and_recorded() {
             "//p:shards PASSED 1 false false main 1",
         ]
     );
-    assert!(stored(&workspace, &["--target", "//p:shards"], &["duration"])[0].parse::<f64>().unwrap() >= 0.6);
+    assert!(
+        stored(&workspace, &["--target", "//p:shards"], &["duration"])[0]
+            .parse::<f64>()
+            .unwrap()
+            >= 0.6
+    );
 
-    let (run, summary) = test(&workspace, &[], &["-//p:hangs", "-//p:fails", "-//p:flakes"]);
+    let (run, summary) = test(
+        &workspace,
+        &[],
+        &["-//p:hangs", "-//p:fails", "-//p:flakes"],
+    );
     run.exits(0);
     assert_eq!(summary["cached"], json!(["//p:passes", "//p:shards"]));
-    let flakes = workspace.tapsel(&["results", "flakes", "--format", "json"]).json();
+    let flakes = workspace
+        .tapsel(&["results", "flakes", "--format", "json"])
+        .json();
     assert_eq!(flakes["flakes"].as_array().unwrap().len(), 1);
-    assert_eq!((&flakes["flakes"][0]["target"], &flakes["flakes"][0]["ran"]), (&json!("//p:flakes"), &json!(1)));
+    assert_eq!(
+        (&flakes["flakes"][0]["target"], &flakes["flakes"][0]["ran"]),
+        (&json!("//p:flakes"), &json!(1))
+    );
     assert_eq!(workspace.state(), before);
 }
 
@@ -93,11 +146,19 @@ fn a_test_that_does_not_build_fails() {
     run.exits(1);
     assert_eq!(summary["failed"], json!(["//p:unanalyzed", "//p:unbuilt"]));
     assert_eq!(summary["failed_builds"], json!(["//p:tool"]));
-    let expected = ["//p:passes PASSED", "//p:unanalyzed FAILED_TO_BUILD", "//p:unbuilt FAILED_TO_BUILD"];
+    let expected = [
+        "//p:passes PASSED",
+        "//p:unanalyzed FAILED_TO_BUILD",
+        "//p:unbuilt FAILED_TO_BUILD",
+    ];
     assert_eq!(stored(&workspace, &[], &["target", "status"]), expected);
 
     // Bazel stops at the first fault, and what it never came to has not failed.
-    let (run, summary) = test(&workspace, &[], &["-//p:unbuilt", "-//p:tool", "--nocache_test_results"]);
+    let (run, summary) = test(
+        &workspace,
+        &[],
+        &["-//p:unbuilt", "-//p:tool", "--nocache_test_results"],
+    );
     run.exits(1);
     assert_eq!(summary["failed"], json!(["//p:unanalyzed"]));
 }
@@ -112,29 +173,53 @@ fn having_no_test_to_run_is_a_success() {
 
     workspace.write(&[("notes.md", "edited")]);
     workspace.commit();
-    assert!(test(&workspace, &[], &[]).0.exits(0).stderr.contains("nothing to run"));
+    assert!(
+        test(&workspace, &[], &[])
+            .0
+            .exits(0)
+            .stderr
+            .contains("nothing to run")
+    );
     assert_eq!(workspace.take_calls(), [""; 0]);
 }
 
 #[test]
 #[ignore = "needs Bazel"]
 fn an_interrupt_reaches_bazel_and_keeps_what_had_finished() {
-    let slow = "script_test(name = 'slow', tags = ['exclusive'], run = 'touch OUTSIDE/begun; sleep 600')";
+    let slow =
+        "script_test(name = 'slow', tags = ['exclusive'], run = 'touch OUTSIDE/begun; sleep 600')";
     let workspace = workspace(&format!("script_test(name = 'quick')\n{slow}"));
-    let mut command =
-        workspace.command(env!("CARGO_BIN_EXE_tapsel"), &[&["test", "HEAD~1", "--"], &FLAGS[..]].concat());
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut command = workspace.command(
+        env!("CARGO_BIN_EXE_tapsel"),
+        &[&["test", "HEAD~1", "--"], &FLAGS[..]].concat(),
+    );
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     while !workspace.outside.path().join("begun").exists() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(50));
     }
-    assert!(workspace.command("kill", &["-INT", &child.id().to_string()]).status().unwrap().success());
+    assert!(
+        workspace
+            .command("kill", &["-INT", &child.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
     let run = Run::from(child.wait_with_output().unwrap()).exits(8);
     assert!(
-        run.stderr.ends_with("0 failed, 0 flaky, 1 passed, 0 cached, 0 deferred, 1 not run; interrupted\n"),
+        run.stderr.ends_with(
+            "0 failed, 0 flaky, 1 passed, 0 cached, 0 deferred, 1 not run; interrupted\n"
+        ),
         "{}",
         run.stderr
     );
-    assert_eq!(stored(&workspace, &[], &["target", "status"]), ["//p:quick PASSED"]);
+    assert_eq!(
+        stored(&workspace, &[], &["target", "status"]),
+        ["//p:quick PASSED"]
+    );
 }
 
 #[test]
@@ -150,35 +235,89 @@ script_test(name = 'far', srcs = [':lib'], run = 'exit 1')";
     run.exits(0);
     assert_eq!(summary["deferred"], json!(["//p:far"]));
     let (run, summary) = test(&workspace, &["--max-distance", "1", "--shadow"], &[]);
-    assert!(run.exits(3).stderr.ends_with("(100%); missed 1 of 1 failure\n"));
+    assert!(
+        run.exits(3)
+            .stderr
+            .ends_with("(100%); missed 1 of 1 failure\n")
+    );
     assert_eq!(summary["shadow"]["missed"], json!(["//p:far"]));
 }
 
 #[test]
 #[ignore = "needs Bazel"]
 fn each_form_of_a_run_imports_the_same() {
-    let workspace =
-        workspace(&[EVERY_KIND, UNBUILDABLE.replace("script_test(name = \"passes\")", "").as_str()].concat());
-    let at = |name: &str| workspace.outside.path().join(name).to_str().unwrap().to_owned();
+    let workspace = workspace(
+        &[
+            EVERY_KIND,
+            UNBUILDABLE
+                .replace("script_test(name = \"passes\")", "")
+                .as_str(),
+        ]
+        .concat(),
+    );
+    let at = |name: &str| {
+        workspace
+            .outside
+            .path()
+            .join(name)
+            .to_str()
+            .unwrap()
+            .to_owned()
+    };
     let files = ["json", "binary"].map(|form| format!("--build_event_{form}_file={}", at(form)));
-    let more = ["--test_env=TOKEN=hunter2", "--build_metadata=BRANCH_NAME=topic", "--test_timeout=2,60,60,60", "-k"];
-    workspace.bazel(&[&["test", "//p:all", &files[0], &files[1]], &FLAGS[..], &more].concat()).exits(1);
+    let more = [
+        "--test_env=TOKEN=hunter2",
+        "--build_metadata=BRANCH_NAME=topic",
+        "--test_timeout=2,60,60,60",
+        "-k",
+    ];
+    workspace
+        .bazel(
+            &[
+                &["test", "//p:all", &files[0], &files[1]],
+                &FLAGS[..],
+                &more,
+            ]
+            .concat(),
+        )
+        .exits(1);
     let logs = workspace.bazel(&["info", "bazel-testlogs"]).exits(0).stdout;
 
-    let import =
-        |store: &str, path: &str| workspace.tapsel(&["results", "import", "--store", &at(store), path]).exits(0);
-    let export = |store: &str| workspace.tapsel(&["results", "export", "--store", &at(store)]).exits(0).stdout;
-    assert!(import("a", &at("json")).stderr.starts_with("added 8 results\n"));
-    assert!(import("a", &at("binary")).stderr.starts_with("added 0 results"));
+    let import = |store: &str, path: &str| {
+        workspace
+            .tapsel(&["results", "import", "--store", &at(store), path])
+            .exits(0)
+    };
+    let export = |store: &str| {
+        workspace
+            .tapsel(&["results", "export", "--store", &at(store)])
+            .exits(0)
+            .stdout
+    };
+    assert!(
+        import("a", &at("json"))
+            .stderr
+            .starts_with("added 8 results\n")
+    );
+    assert!(
+        import("a", &at("binary"))
+            .stderr
+            .starts_with("added 0 results")
+    );
     import("b", &at("binary"));
     assert_eq!(export("a"), export("b"));
     assert!(export("a").contains("topic"));
     assert!(!String::from_utf8_lossy(&std::fs::read(at("a")).unwrap()).contains("hunter2"));
 
     import("c", logs.trim());
-    let statuses = |store: &str| stored(&workspace, &["--store", &at(store)], &["target", "status"]);
+    let statuses =
+        |store: &str| stored(&workspace, &["--store", &at(store)], &["target", "status"]);
     let mut ran = statuses("a");
     ran.retain(|row| !row.ends_with("SKIPPED") && !row.ends_with("TO_BUILD"));
     assert_eq!(statuses("c"), ran);
-    assert!(import("c", logs.trim()).stderr.starts_with("added 0 results"));
+    assert!(
+        import("c", logs.trim())
+            .stderr
+            .starts_with("added 0 results")
+    );
 }

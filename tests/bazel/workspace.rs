@@ -41,17 +41,28 @@ impl Workspace {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let outside = TempDir::new().unwrap();
         let at = |path: &str| outside.path().join(path);
-        write(&at("foreign/defs.bzl"), include_str!("starlark/foreign.bzl"));
+        write(
+            &at("foreign/defs.bzl"),
+            include_str!("starlark/foreign.bzl"),
+        );
         write(&at("foreign/MODULE.bazel"), "module(name = 'foreign')");
-        ["foreign/BUILD", "foreign/WORKSPACE", "calls", "tmp/.keep"].iter().for_each(|path| write(&at(path), ""));
+        ["foreign/BUILD", "foreign/WORKSPACE", "calls", "tmp/.keep"]
+            .iter()
+            .for_each(|path| write(&at(path), ""));
         let log = at("calls").display().to_string();
         write(
             &at("bazel"),
-            &format!("#!/bin/sh\necho \"$*\" >>'{log}'\nexec '{PROJECT}/tools/offline-bazel' \"$@\"\n"),
+            &format!(
+                "#!/bin/sh\necho \"$*\" >>'{log}'\nexec '{PROJECT}/tools/offline-bazel' \"$@\"\n"
+            ),
         );
         fs::set_permissions(at("bazel"), fs::Permissions::from_mode(0o755)).unwrap();
         fs::create_dir(at("repository")).unwrap();
-        let workspace = Self { root: at("repository"), outside, _turn: turn };
+        let workspace = Self {
+            root: at("repository"),
+            outside,
+            _turn: turn,
+        };
         workspace.git(&["init", "--quiet", "--initial-branch=main"]);
         workspace
     }
@@ -66,7 +77,10 @@ impl Workspace {
             ("rules/BUILD", ""),
             ("rules/rules.bzl", include_str!("starlark/rules.bzl")),
             ("rules/scripts.bzl", include_str!("starlark/scripts.bzl")),
-            ("rules/constants.bzl", include_str!("starlark/constants.bzl")),
+            (
+                "rules/constants.bzl",
+                include_str!("starlark/constants.bzl"),
+            ),
         ]);
         workspace.write(files);
         workspace.commit();
@@ -77,13 +91,17 @@ impl Workspace {
     pub fn foreign_declarations(&self) -> (String, String) {
         let path = self.outside.path().join("foreign");
         (
-            format!("bazel_dep(name = 'foreign')\nlocal_path_override(module_name = 'foreign', path = {path:?})\n"),
+            format!(
+                "bazel_dep(name = 'foreign')\nlocal_path_override(module_name = 'foreign', path = {path:?})\n"
+            ),
             format!("local_repository(name = 'foreign', path = {path:?})\n"),
         )
     }
 
     pub fn write(&self, files: &[(&str, &str)]) {
-        files.iter().for_each(|(path, text)| write(&self.root.join(path), text));
+        files
+            .iter()
+            .for_each(|(path, text)| write(&self.root.join(path), text));
     }
 
     pub fn commit(&self) {
@@ -94,11 +112,17 @@ impl Workspace {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root);
-        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TAPSEL_") || name.starts_with("GIT_")) {
+        for (name, _) in std::env::vars()
+            .filter(|(name, _)| name.starts_with("TAPSEL_") || name.starts_with("GIT_"))
+        {
             command.env_remove(name);
         }
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("TAPSEL_BAZEL", self.outside.path().join("bazel")).env("TMPDIR", self.outside.path().join("tmp"));
+        command
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env("TAPSEL_BAZEL", self.outside.path().join("bazel"))
+            .env("TMPDIR", self.outside.path().join("tmp"));
         command
     }
 
@@ -108,9 +132,17 @@ impl Workspace {
 
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
-        let settings =
-            ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"];
-        self.run("git", &[&settings, arguments].concat()).exits(0).stdout
+        let settings = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "protocol.file.allow=always",
+        ];
+        self.run("git", &[&settings, arguments].concat())
+            .exits(0)
+            .stdout
     }
 
     pub fn tapsel(&self, arguments: &[&str]) -> Run {
@@ -124,18 +156,38 @@ impl Workspace {
     /// The command lines that Bazel was started with since the last call.
     pub fn take_calls(&self) -> Vec<String> {
         let log = self.outside.path().join("calls");
-        let calls = fs::read_to_string(&log).unwrap().lines().map(String::from).collect();
+        let calls = fs::read_to_string(&log)
+            .unwrap()
+            .lines()
+            .map(String::from)
+            .collect();
         write(&log, "");
         calls
     }
 
     /// The work tree, index and refs, and the temporary files that tapsel has left.
     pub fn state(&self) -> impl PartialEq + std::fmt::Debug + use<> {
-        let status = ["--no-optional-locks", "status", "--porcelain=v2", "--branch", "--ignored", "-uall"];
-        let names = fs::read_dir(self.outside.path().join("tmp")).unwrap().map(|entry| entry.unwrap().file_name());
-        let left: Vec<_> = names.filter(|name| name.to_string_lossy().starts_with("tapsel-")).collect();
-        let listed = [&status[..], &["for-each-ref"], &["worktree", "list"]].map(|arguments| self.git(arguments));
-        (listed, fs::read(self.root.join(".git/index")).unwrap(), left)
+        let status = [
+            "--no-optional-locks",
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--ignored",
+            "-uall",
+        ];
+        let names = fs::read_dir(self.outside.path().join("tmp"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
+        let left: Vec<_> = names
+            .filter(|name| name.to_string_lossy().starts_with("tapsel-"))
+            .collect();
+        let listed = [&status[..], &["for-each-ref"], &["worktree", "list"]]
+            .map(|arguments| self.git(arguments));
+        (
+            listed,
+            fs::read(self.root.join(".git/index")).unwrap(),
+            left,
+        )
     }
 }
 
@@ -147,16 +199,31 @@ impl Drop for Workspace {
 }
 
 impl From<Output> for Run {
-    fn from(Output { status, stdout, stderr }: Output) -> Self {
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Run { code: status.code().unwrap_or(-1), stdout, stderr }
+    fn from(
+        Output {
+            status,
+            stdout,
+            stderr,
+        }: Output,
+    ) -> Self {
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Run {
+            code: status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+        }
     }
 }
 
 impl Run {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 

@@ -5,7 +5,16 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-pub const PACKAGES: [&str; 8] = ["", "app", "app/ui", "base", "base/io/raw", "lib", "net", "tests"];
+pub const PACKAGES: [&str; 8] = [
+    "",
+    "app",
+    "app/ui",
+    "base",
+    "base/io/raw",
+    "lib",
+    "net",
+    "tests",
+];
 pub const FILES: [&str; 4] = ["a.txt", "b.txt", "data/x.txt", "data/deep/y.txt"];
 const SOURCES: [&str; 8] = [
     "['a.txt']",
@@ -67,7 +76,11 @@ pub enum Kind {
 }
 
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+    if folder.is_empty() {
+        name.into()
+    } else {
+        format!("{folder}/{name}")
+    }
 }
 
 impl World {
@@ -80,51 +93,91 @@ impl World {
             ("MODULE.bazel", &*[&foreign.0, module, toolchains].concat()),
             ("WORKSPACE", &[&foreign.1, legacy, toolchains].concat()),
             (".bazelignore", "inner\n"),
-            (".bazelrc", "import %workspace%/tools/more.rc\ntest --test_env=ROUND=0  # env\n"),
-            ("tools/more.rc", "build --define flavour=slow\nbuild --//config:level=0  # level\n"),
+            (
+                ".bazelrc",
+                "import %workspace%/tools/more.rc\ntest --test_env=ROUND=0  # env\n",
+            ),
+            (
+                "tools/more.rc",
+                "build --define flavour=slow\nbuild --//config:level=0  # level\n",
+            ),
             ("tools/BUILD", include_str!("starlark/tools.BUILD")),
             ("rules/BUILD", ""),
             ("rules/rules.bzl", include_str!("starlark/rules.bzl")),
-            ("rules/constants.bzl", include_str!("starlark/constants.bzl")),
+            (
+                "rules/constants.bzl",
+                include_str!("starlark/constants.bzl"),
+            ),
             ("rules/macros.bzl", include_str!("starlark/macros.bzl")),
             ("inner/MODULE.bazel", "module(name = 'inner')\n"),
             ("inner/WORKSPACE", ""),
             ("inner/BUILD", include_str!("starlark/inner.BUILD")),
         ];
-        let plain = ["tools/stamp", "tools/compiler", "inner/part", "inner/data/item", "shared/linked"];
-        let plain = plain.iter().flat_map(|stem| [0, 1].map(|index| format!("{stem}{index}.txt")));
-        let files = texts.iter().map(|(path, text)| (path.to_string(), File::Text(text.to_string())));
+        let plain = [
+            "tools/stamp",
+            "tools/compiler",
+            "inner/part",
+            "inner/data/item",
+            "shared/linked",
+        ];
+        let plain = plain
+            .iter()
+            .flat_map(|stem| [0, 1].map(|index| format!("{stem}{index}.txt")));
+        let files = texts
+            .iter()
+            .map(|(path, text)| (path.to_string(), File::Text(text.to_string())));
         let mut world = Self {
             targets: Vec::new(),
             packages: BTreeSet::new(),
-            files: files.chain(plain.map(|path| (path.clone(), File::Text(path)))).collect(),
+            files: files
+                .chain(plain.map(|path| (path.clone(), File::Text(path))))
+                .collect(),
             friends: PACKAGES.map(String::from).into(),
             reserved: BTreeSet::new(),
             names: 0,
         };
-        random.choose_multiple(PACKAGES.iter(), 6).into_iter().for_each(|package| world.add_package(random, package));
+        random
+            .choose_multiple(PACKAGES.iter(), 6)
+            .into_iter()
+            .for_each(|package| world.add_package(random, package));
         (0..36).for_each(|_| world.add_target(random, None));
         world
     }
 
     pub fn add_package(&mut self, random: &mut Rng, package: &str) {
         self.packages.insert(package.into());
-        self.files.extend(FILES.map(|name| (join(package, name), File::Text(join(package, name)))));
+        self.files
+            .extend(FILES.map(|name| (join(package, name), File::Text(join(package, name)))));
         let root = "../".repeat(package.split_terminator('/').count());
-        self.files.insert(join(package, "link.txt"), File::Link(format!("{root}shared/linked0.txt")));
+        self.files.insert(
+            join(package, "link.txt"),
+            File::Link(format!("{root}shared/linked0.txt")),
+        );
         if random.bool() {
-            self.files.insert(join(package, "data/shared"), File::Link(format!("../{root}shared")));
+            self.files.insert(
+                join(package, "data/shared"),
+                File::Link(format!("../{root}shared")),
+            );
         }
-        self.reserved.extend(random.bool().then(|| package.to_owned()));
+        self.reserved
+            .extend(random.bool().then(|| package.to_owned()));
     }
 
     pub fn add_target(&mut self, random: &mut Rng, package: Option<&str>) {
         use Kind::*;
-        let kinds = [Library, Library, Macro, Stamped, Compiled, Alias, Filegroup, Genrule];
+        let kinds = [
+            Library, Library, Macro, Stamped, Compiled, Alias, Filegroup, Genrule,
+        ];
         let later = [Test, Test, Test, Test, Test, Suite, Suite, Foreign];
-        let kinds = if self.names > 12 && random.u8(..4) > 0 { later } else { kinds };
+        let kinds = if self.names > 12 && random.u8(..4) > 0 {
+            later
+        } else {
+            kinds
+        };
         let kind = random.choice(kinds).unwrap();
-        let package = package.unwrap_or_else(|| random.choice(&self.packages).unwrap()).to_owned();
+        let package = package
+            .unwrap_or_else(|| random.choice(&self.packages).unwrap())
+            .to_owned();
         self.names += 1;
         let name = format!("t{}", self.names);
         let mut target = Target {
@@ -145,13 +198,26 @@ impl World {
 
     /// Every file, by its path.
     pub fn render(&self) -> BTreeMap<String, File> {
-        let friends: Vec<_> = self.friends.iter().map(|package| format!("//{package}")).collect();
-        let config = include_str!("starlark/config.BUILD").replace("FRIENDS", &format!("{friends:?}"));
+        let friends: Vec<_> = self
+            .friends
+            .iter()
+            .map(|package| format!("//{package}"))
+            .collect();
+        let config =
+            include_str!("starlark/config.BUILD").replace("FRIENDS", &format!("{friends:?}"));
         let mut files = self.files.clone();
         files.insert("config/BUILD".into(), File::Text(config));
         for package in &self.packages {
-            let audience = if self.reserved.contains(package) { "//config:friends" } else { "//visibility:public" };
-            let targets: Vec<_> = self.targets.iter().filter(|target| target.package == *package).collect();
+            let audience = if self.reserved.contains(package) {
+                "//config:friends"
+            } else {
+                "//visibility:public"
+            };
+            let targets: Vec<_> = self
+                .targets
+                .iter()
+                .filter(|target| target.package == *package)
+                .collect();
             let mut text = String::from(
                 "load('//rules:rules.bzl', 'check_test', 'compiled', 'library', 'stamped')\n\
                  load('//rules:macros.bzl', 'check_all_libraries', 'checked_library')\n",
@@ -159,8 +225,14 @@ impl World {
             if targets.iter().any(|target| target.kind == Kind::Foreign) {
                 text += "load('@foreign//:defs.bzl', 'foreign_tests')\n";
             }
-            writeln!(text, "package(default_visibility = [{audience:?}])\nexports_files(['a.txt'])").unwrap();
-            targets.iter().for_each(|target| writeln!(text, "{}", target.render()).unwrap());
+            writeln!(
+                text,
+                "package(default_visibility = [{audience:?}])\nexports_files(['a.txt'])"
+            )
+            .unwrap();
+            targets
+                .iter()
+                .for_each(|target| writeln!(text, "{}", target.render()).unwrap());
             if package.contains('/') {
                 text += "check_all_libraries()\n";
             }
@@ -172,7 +244,11 @@ impl World {
 
 impl Target {
     pub fn label(&self) -> String {
-        let suffix = if matches!(self.kind, Kind::Stamped | Kind::Genrule) { ".out" } else { "" };
+        let suffix = if matches!(self.kind, Kind::Stamped | Kind::Genrule) {
+            ".out"
+        } else {
+            ""
+        };
         format!("//{}:{}{suffix}", self.package, self.name)
     }
 
@@ -182,27 +258,55 @@ impl Target {
 
     pub fn shuffle_inputs(&mut self, random: &mut Rng, earlier: &[Target]) {
         let is_suite = self.kind == Kind::Suite;
-        let usable = earlier.iter().filter(|other| other.runs() == is_suite && other.kind != Kind::Foreign);
-        let exported = earlier.iter().filter(|other| !is_suite && other.package != self.package).take(2);
-        let labels: BTreeSet<_> =
-            usable.map(Target::label).chain(exported.map(|other| format!("//{}:a.txt", other.package))).collect();
+        let usable = earlier
+            .iter()
+            .filter(|other| other.runs() == is_suite && other.kind != Kind::Foreign);
+        let exported = earlier
+            .iter()
+            .filter(|other| !is_suite && other.package != self.package)
+            .take(2);
+        let labels: BTreeSet<_> = usable
+            .map(Target::label)
+            .chain(exported.map(|other| format!("//{}:a.txt", other.package)))
+            .collect();
         let mut labels = Vec::from_iter(labels);
         random.shuffle(&mut labels);
         self.srcs = random.choice(SOURCES).unwrap();
-        self.deps = labels.drain(..random.usize(..3).min(labels.len())).collect();
-        self.choice = labels.first_chunk().filter(|_| !is_suite && random.u8(..4) == 0).cloned();
+        self.deps = labels
+            .drain(..random.usize(..3).min(labels.len()))
+            .collect();
+        self.choice = labels
+            .first_chunk()
+            .filter(|_| !is_suite && random.u8(..4) == 0)
+            .cloned();
     }
 
     pub fn shuffle_tags(&mut self, random: &mut Rng) {
-        let tags: &[&str] =
-            if self.kind == Kind::Suite { &["manual", "slow", "-flaky"] } else { &["manual", "slow", "flaky"] };
-        self.tags = tags.iter().copied().filter(|_| random.u8(..4) == 0).collect();
+        let tags: &[&str] = if self.kind == Kind::Suite {
+            &["manual", "slow", "-flaky"]
+        } else {
+            &["manual", "slow", "flaky"]
+        };
+        self.tags = tags
+            .iter()
+            .copied()
+            .filter(|_| random.u8(..4) == 0)
+            .collect();
     }
 
     fn render(&self) -> String {
-        let Self { name, srcs, deps, salt, tags, .. } = self;
+        let Self {
+            name,
+            srcs,
+            deps,
+            salt,
+            tags,
+            ..
+        } = self;
         let choice = self.choice.as_ref().map(|[fast, other]| {
-            format!(" + select({{'//config:fast': [{fast:?}], '//conditions:default': [{other:?}]}})")
+            format!(
+                " + select({{'//config:fast': [{fast:?}], '//conditions:default': [{other:?}]}})"
+            )
         });
         let all = format!("{deps:?}{}", choice.unwrap_or_default());
         let common = format!("srcs = {srcs}, deps = {all}, salt = {salt}");
@@ -214,14 +318,26 @@ impl Target {
             Kind::Foreign => ("foreign_tests", common),
             Kind::Test => ("check_test", format!("{common}, tags = {tags:?}")),
             Kind::Suite => ("test_suite", format!("tests = {deps:?}, tags = {tags:?}")),
-            Kind::Alias => ("alias", format!("actual = {:?}", deps.first().map_or("b.txt", String::as_str))),
+            Kind::Alias => (
+                "alias",
+                format!(
+                    "actual = {:?}",
+                    deps.first().map_or("b.txt", String::as_str)
+                ),
+            ),
             Kind::Filegroup => ("filegroup", format!("srcs = {srcs} + {all}")),
             Kind::Genrule => {
                 let command = format!("(echo {salt}; cksum /dev/null $(SRCS)) >$@");
-                ("genrule", format!("srcs = {srcs} + {all}, outs = ['{name}.out'], cmd = {command:?}"))
+                (
+                    "genrule",
+                    format!("srcs = {srcs} + {all}, outs = ['{name}.out'], cmd = {command:?}"),
+                )
             }
         };
-        let visibility = self.visibility.map(|label| format!(", visibility = [{label:?}]")).unwrap_or_default();
+        let visibility = self
+            .visibility
+            .map(|label| format!(", visibility = [{label:?}]"))
+            .unwrap_or_default();
         format!("{function}(name = {name:?}, {arguments}{visibility})")
     }
 }

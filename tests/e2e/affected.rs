@@ -21,7 +21,9 @@ fn a_pipe_gets_labels() {
 
 #[test]
 fn table() {
-    let repo = Repo::with(&format!("{UNSURE}; commit; edit base/strings.h app/smoke.sh"));
+    let repo = Repo::with(&format!(
+        "{UNSURE}; commit; edit base/strings.h app/smoke.sh"
+    ));
     assert_snapshot!(repo.show("affected HEAD --format table --max-distance 3"), @"
     exit 0
     --- stdout
@@ -89,7 +91,10 @@ fn json_names_both_commits_of_a_range() {
     let repo = Repo::with("edit net/http.cc; commit");
     let answer = repo.run("affected HEAD~1..HEAD --format json").json();
     let commits = repo.sh("git rev-parse HEAD~1 HEAD");
-    assert_eq!(commits.lines().collect::<Vec<_>>(), [&answer["base"], &answer["head"]]);
+    assert_eq!(
+        commits.lines().collect::<Vec<_>>(),
+        [&answer["base"], &answer["head"]]
+    );
 }
 
 #[test]
@@ -122,18 +127,31 @@ fn a_global_change_says_why() {
 #[test]
 fn patterns_narrow_the_scope() {
     let repo = Repo::with("edit base/strings.h app/smoke.sh");
-    assert_eq!(repo.labels("HEAD //net:all //base:strings_test"), ["//base:strings_test", "//net:http_test"]);
-    assert_eq!(repo.labels("HEAD -- //app/... -//app:smoke"), ["//app:server_test"]);
-    assert_eq!(repo.labels("HEAD -- -//app/... -//net:*"), ["//base:strings_test"]);
-    assert_eq!(repo.labels("HEAD -- //app/... -//app:all //app:smoke"), ["//app:smoke"]);
+    assert_eq!(
+        repo.labels("HEAD //net:all //base:strings_test"),
+        ["//base:strings_test", "//net:http_test"]
+    );
+    assert_eq!(
+        repo.labels("HEAD -- //app/... -//app:smoke"),
+        ["//app:server_test"]
+    );
+    assert_eq!(
+        repo.labels("HEAD -- -//app/... -//net:*"),
+        ["//base:strings_test"]
+    );
+    assert_eq!(
+        repo.labels("HEAD -- //app/... -//app:all //app:smoke"),
+        ["//app:smoke"]
+    );
     assert_eq!(repo.labels("-C net HEAD :all"), ["//net:http_test"]);
     assert_eq!(repo.labels("//net/..."), ["//net:http_test"]);
 }
 
 #[test]
 fn a_suite_as_a_pattern_stands_for_its_tests() {
-    let repo =
-        Repo::with(r#"add app/BUILD 'test_suite(name = "s", tests = ["//net:http_test"])'; commit; edit net/http.cc"#);
+    let repo = Repo::with(
+        r#"add app/BUILD 'test_suite(name = "s", tests = ["//net:http_test"])'; commit; edit net/http.cc"#,
+    );
     assert_eq!(repo.labels("HEAD //app:s"), ["//net:http_test"]);
 }
 
@@ -153,14 +171,25 @@ add net/BUILD 'cc_test(name = "slow", deps = [":http"], tags = ["manual"])'; com
 fn a_test_of_an_unsure_package_as_a_pattern_is_not_lost() {
     let repo = Repo::with(&format!("{UNSURE}; commit; edit net/http.cc"));
     let selected = repo.labels("HEAD //acme:s_test");
-    assert!(selected == ["//acme:all"] || selected == ["//acme:s_test"], "{selected:?}");
-    assert_eq!(repo.labels("HEAD -- //acme/... -//acme:s_test"), ["//acme:all"]);
+    assert!(
+        selected == ["//acme:all"] || selected == ["//acme:s_test"],
+        "{selected:?}"
+    );
+    assert_eq!(
+        repo.labels("HEAD -- //acme/... -//acme:s_test"),
+        ["//acme:all"]
+    );
 }
 
 #[test]
 fn tags_filter_tests() {
-    let repo = Repo::with(r#"put t/BUILD '[sh_test(name = n, tags = n.split("_")) for n in ["a", "b", "a_b", "c"]]'"#);
-    assert_eq!(repo.labels("HEAD --tags a,c"), ["//t:a", "//t:a_b", "//t:c"]);
+    let repo = Repo::with(
+        r#"put t/BUILD '[sh_test(name = n, tags = n.split("_")) for n in ["a", "b", "a_b", "c"]]'"#,
+    );
+    assert_eq!(
+        repo.labels("HEAD --tags a,c"),
+        ["//t:a", "//t:a_b", "//t:c"]
+    );
     assert_eq!(repo.labels("HEAD --tags -b"), ["//t:a", "//t:c"]);
     assert_eq!(repo.labels("HEAD --test_tag_filters=a,-b"), ["//t:a"]);
 }
@@ -176,7 +205,9 @@ fn tags_that_cannot_be_known_filter_nothing() {
 
 #[test]
 fn builds_are_listed_on_request() {
-    let repo = Repo::with(r#"add net/BUILD 'cc_binary(name = "curl", deps = ["http"])'; commit; edit net/http.cc"#);
+    let repo = Repo::with(
+        r#"add net/BUILD 'cc_binary(name = "curl", deps = ["http"])'; commit; edit net/http.cc"#,
+    );
     assert_snapshot!(repo.show("affected HEAD --builds"), @"
     exit 0
     --- stdout
@@ -217,7 +248,10 @@ fn named_files_are_relative_to_the_current_folder() {
 
 #[test]
 fn a_named_folder_stands_for_its_files() {
-    assert_eq!(Repo::with("").labels("--files app/fixtures/"), ["//app:smoke"]);
+    assert_eq!(
+        Repo::with("").labels("--files app/fixtures/"),
+        ["//app:smoke"]
+    );
 }
 
 #[test]
@@ -231,7 +265,10 @@ fn files_on_standard_input_are_as_git_prints_them() {
     ];
     for list in lists {
         let outcome = repo.run_with_input("-C base affected -q --files -", list);
-        assert_eq!(outcome.to_string(), "exit 0\n--- stdout\n//net:http_test\n//app:smoke\n");
+        assert_eq!(
+            outcome.to_string(),
+            "exit 0\n--- stdout\n//net:http_test\n//app:smoke\n"
+        );
     }
 }
 
@@ -240,9 +277,19 @@ fn flags_win_over_variables_and_variables_over_settings() {
     let repo = Repo::with("put tapsel.toml 'max_distance = 2'; commit; edit base/strings.h");
     let count = |flags: &str| {
         let mut command = repo.tapsel(&format!("affected HEAD {flags}"));
-        repo.finish(command.env("TAPSEL_MAX_DISTANCE", "3")).success().lines().count()
+        repo.finish(command.env("TAPSEL_MAX_DISTANCE", "3"))
+            .success()
+            .lines()
+            .count()
     };
-    assert_eq!((repo.labels("HEAD").len(), count(""), count("--max-distance 4")), (1, 2, 3));
+    assert_eq!(
+        (
+            repo.labels("HEAD").len(),
+            count(""),
+            count("--max-distance 4")
+        ),
+        (1, 2, 3)
+    );
 }
 
 #[test]
@@ -261,18 +308,34 @@ fn a_reader_that_stops_early_is_no_failure() {
     let repo = Repo::with("edit base/strings.h");
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(repo.finish(repo.tapsel("affected HEAD -q").stdout(writer)).to_string(), "exit 0\n");
+    assert_eq!(
+        repo.finish(repo.tapsel("affected HEAD -q").stdout(writer))
+            .to_string(),
+        "exit 0\n"
+    );
 }
 
 #[test]
 fn bazel_diffs_distances_start_at_the_changed_target() {
     let repo = Repo::with("edit base/strings.h");
-    let answer = repo.run("affected HEAD --builds --format bazel-diff").json();
+    let answer = repo
+        .run("affected HEAD --builds --format bazel-diff")
+        .json();
     let row = |it: &serde_json::Value| {
-        format!("{} {} {}", it["label"].as_str().unwrap(), it["targetDistance"], it["packageDistance"])
+        format!(
+            "{} {} {}",
+            it["label"].as_str().unwrap(),
+            it["targetDistance"],
+            it["packageDistance"]
+        )
     };
     assert_eq!(
-        answer.as_array().unwrap().iter().map(row).collect::<Vec<_>>(),
+        answer
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(row)
+            .collect::<Vec<_>>(),
         [
             "//base:strings_test 1 0",
             "//net:http_test 2 1",
@@ -288,13 +351,27 @@ fn bazel_diffs_distances_start_at_the_changed_target() {
 fn the_settings_in_the_docs_are_valid() {
     let page = std::fs::read_to_string(crate::repo::testdata("../docs/settings.md")).unwrap();
     let repo = Repo::with("put tools/models/acme.bzl ''");
-    repo.write("tapsel.toml", page.split("```toml").nth(1).unwrap().split("```").next().unwrap());
+    repo.write(
+        "tapsel.toml",
+        page.split("```toml")
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap(),
+    );
     assert_eq!(repo.labels("--files net/http_test.cc"), ["//net:http_test"]);
 }
 
 #[test]
 fn a_trigger_fires_for_a_folder_that_may_hold_its_paths() {
     let repo = Repo::with("files deploy/x/a.yaml");
-    repo.write("tapsel.toml", "[[triggers]]\npaths = ['deploy/**/*.yaml']\ntargets = ['//app:smoke']");
-    assert_eq!((repo.labels("--files deploy"), repo.labels("--files docs")), (vec!["//app:smoke".into()], vec![]));
+    repo.write(
+        "tapsel.toml",
+        "[[triggers]]\npaths = ['deploy/**/*.yaml']\ntargets = ['//app:smoke']",
+    );
+    assert_eq!(
+        (repo.labels("--files deploy"), repo.labels("--files docs")),
+        (vec!["//app:smoke".into()], vec![])
+    );
 }

@@ -177,7 +177,9 @@ fn merge_conflict_in_a_build_file() {
 
 #[test]
 fn bad_settings() {
-    let show = |text: &str| Repo::with(&format!("put tapsel.toml '{text}'")).show("affected HEAD --format json");
+    let show = |text: &str| {
+        Repo::with(&format!("put tapsel.toml '{text}'")).show("affected HEAD --format json")
+    };
     assert_snapshot!(show("always_run = []"), @"
     exit 1
     --- stderr
@@ -229,8 +231,12 @@ fn bad_settings() {
 #[test]
 fn a_misspelt_setting_gets_a_suggestion() {
     let hint = |text: &str| {
-        let stderr = Repo::with(&format!("put tapsel.toml '{text}'")).run("affected HEAD").stderr;
-        stderr.split_once("hint: did you mean ").map(|(_, key)| key.to_owned())
+        let stderr = Repo::with(&format!("put tapsel.toml '{text}'"))
+            .run("affected HEAD")
+            .stderr;
+        stderr
+            .split_once("hint: did you mean ")
+            .map(|(_, key)| key.to_owned())
     };
     assert_eq!(hint("Max-Distance = 1").unwrap(), "`max_distance`?\n");
     assert_eq!(hint("milestone.evry = 1").unwrap(), "`every`?\n");
@@ -240,8 +246,12 @@ fn a_misspelt_setting_gets_a_suggestion() {
 
 #[test]
 fn a_cutoff_that_defers_everything_is_refused_in_the_settings_too() {
-    let outcome = Repo::with("put tapsel.toml 'max_distance = 0'; edit net/http.cc").run("affected HEAD");
-    assert!(outcome.status == Some(1) && outcome.stderr.contains("max_distance"), "{outcome}");
+    let outcome =
+        Repo::with("put tapsel.toml 'max_distance = 0'; edit net/http.cc").run("affected HEAD");
+    assert!(
+        outcome.status == Some(1) && outcome.stderr.contains("max_distance"),
+        "{outcome}"
+    );
 }
 
 #[test]
@@ -312,7 +322,10 @@ fn bad_usage() {
 #[test]
 fn messages_hold_no_control_characters_from_the_files() {
     let outcome = Repo::with(r#"printf 'x = "\033[2J" )' >>net/BUILD"#).run("affected HEAD");
-    assert!(outcome.status == Some(1) && !outcome.stderr.contains('\x1b'), "{outcome}");
+    assert!(
+        outcome.status == Some(1) && !outcome.stderr.contains('\x1b'),
+        "{outcome}"
+    );
 }
 
 #[test]
@@ -324,8 +337,16 @@ fn an_error_in_a_macro_is_shown_and_left_to_bazel() {
 checked("x")'"#,
     );
     let outcome = repo.run("affected HEAD");
-    assert!(outcome.status == Some(0) && outcome.stdout.contains("//net:all"), "{outcome}");
-    for part in ["net/defs.bzl:2", "no such mode", "from net/BUILD:4", "//net is selected whole"] {
+    assert!(
+        outcome.status == Some(0) && outcome.stdout.contains("//net:all"),
+        "{outcome}"
+    );
+    for part in [
+        "net/defs.bzl:2",
+        "no such mode",
+        "from net/BUILD:4",
+        "//net is selected whole",
+    ] {
         assert!(outcome.stderr.contains(part), "{part} is not in {outcome}");
     }
 }
@@ -339,12 +360,25 @@ fn a_misspelt_label_pattern_or_variable_gets_a_suggestion() {
         ("affected HEAD //net:htpp_test", "//net:http_test"),
         ("culprit //ap:server_test", "//app:server_test"),
     ] {
-        assert!(repo.run(arguments).stderr.ends_with(&format!("hint: did you mean {meant}?\n")), "{arguments}");
+        assert!(
+            repo.run(arguments)
+                .stderr
+                .ends_with(&format!("hint: did you mean {meant}?\n")),
+            "{arguments}"
+        );
     }
-    let variables =
-        [("TAPSEL_STROE", "x"), ("TAPSEL_REVISION", "x"), ("TAPSEL_MAX_DISTANCE", ""), ("TAPSEL_FORMAT", " ")];
-    repo.variables.extend(variables.map(|(name, value)| (name, value.into())));
+    let variables = [
+        ("TAPSEL_STROE", "x"),
+        ("TAPSEL_REVISION", "x"),
+        ("TAPSEL_MAX_DISTANCE", ""),
+        ("TAPSEL_FORMAT", " "),
+    ];
+    repo.variables
+        .extend(variables.map(|(name, value)| (name, value.into())));
     let run = repo.run("-q affected HEAD");
     assert_eq!(run.success().lines().count(), 2);
-    assert_eq!(run.stderr, "warning: TAPSEL_STROE has no effect; did you mean TAPSEL_STORE?\n");
+    assert_eq!(
+        run.stderr,
+        "warning: TAPSEL_STROE has no effect; did you mean TAPSEL_STORE?\n"
+    );
 }

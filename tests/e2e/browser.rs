@@ -14,15 +14,33 @@ const VIEWER: &str = include_str!("viewer.html");
 fn view(repo: &Repo, pages: &[&str]) -> Vec<Value> {
     repo.write("../viewer.html", VIEWER);
     let mut chromium = Command::new("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]);
-    chromium.args(["--disable-component-update", "--disable-sync", "--allow-file-access-from-files", "--dump-dom"]);
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+    ]);
+    chromium.args([
+        "--disable-component-update",
+        "--disable-sync",
+        "--allow-file-access-from-files",
+        "--dump-dom",
+    ]);
+    chromium.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     let home = repo.folder.parent().unwrap().display();
-    chromium
-        .args([format!("--user-data-dir={home}/chromium"), format!("file://{home}/viewer.html#{}", pages.join(","))]);
+    chromium.args([
+        format!("--user-data-dir={home}/chromium"),
+        format!("file://{home}/viewer.html#{}", pages.join(",")),
+    ]);
     let output = chromium.output().expect("chromium is on PATH");
     let dom = String::from_utf8_lossy(&output.stdout);
-    let found = dom.split_once("<xmp>").and_then(|(_, rest)| rest.split_once("</xmp>"));
+    let found = dom
+        .split_once("<xmp>")
+        .and_then(|(_, rest)| rest.split_once("</xmp>"));
     serde_json::from_str(found.unwrap_or_else(|| panic!("{output:?}")).0).unwrap()
 }
 
@@ -30,7 +48,9 @@ fn view(repo: &Repo, pages: &[&str]) -> Vec<Value> {
 #[ignore = "needs Chromium"]
 fn pages_fit_and_can_be_read() {
     let repo = studied();
-    let write = |name: &str, arguments: &str| _ = repo.run(&format!("{arguments} --html ../{name}")).success();
+    let write = |name: &str, arguments: &str| {
+        _ = repo.run(&format!("{arguments} --html ../{name}")).success()
+    };
     write("insights.html", "insights --names");
     write("replay.html", "replay");
     repo.sh("edit docs/guide.md; commit");
@@ -39,10 +59,16 @@ fn pages_fit_and_can_be_read() {
     repo.sh(r#"long=$(printf 'a_very_long_name_%.0s' $(seq 12)); files "app/fixtures/$long"
         add net/BUILD '[cc_test(name = "'$long'%d" % n, deps = [":http"]) for n in range(60)]'
         for round in $(seq 60); do edit base/strings.h "app/fixtures/$long"; commit; edit net/http.cc; commit; done"#);
-    write("much-replay.html", "replay --simulate --fault-rate 0.6 --cut commit --cut 5 --recall 0.8");
+    write(
+        "much-replay.html",
+        "replay --simulate --fault-rate 0.6 --cut commit --cut 5 --recall 0.8",
+    );
     write("much-insights.html", "insights");
     repo.write("../results.csv", repo.run("results export").success());
-    write("policies.html", "replay --results ../results.csv --warmup 0 --budget 1s");
+    write(
+        "policies.html",
+        "replay --results ../results.csv --warmup 0 --budget 1s",
+    );
 
     let charts = [
         ("insights.html", 11),
@@ -56,13 +82,31 @@ fn pages_fit_and_can_be_read() {
     let frames = view(&repo, &charts.map(|(page, _)| page));
     assert_eq!(frames.len(), 4 * charts.len());
     for frame in frames {
-        let (page, text) = (frame["page"].as_str().unwrap(), frame["text"].as_str().unwrap());
+        let (page, text) = (
+            frame["page"].as_str().unwrap(),
+            frame["text"].as_str().unwrap(),
+        );
         let place = format!("{page}, {} at {}", frame["scheme"], frame["width"]);
         assert_eq!(frame["faults"], serde_json::json!([]), "{place}");
-        assert!(charts.contains(&(page, frame["charts"].as_u64().unwrap())), "{place}: {} charts", frame["charts"]);
+        assert!(
+            charts.contains(&(page, frame["charts"].as_u64().unwrap())),
+            "{place}: {} charts",
+            frame["charts"]
+        );
         assert_eq!(frame["isDark"], frame["scheme"] == "dark", "{place}");
-        assert!(frame["leastContrast"].as_f64().unwrap() >= 4.5, "{place}: {}", frame["leastContrast"]);
-        assert!(page != "insights.html" || text.contains(FILE) && text.contains("=1+1 &amp; \"Eve\""), "{place}");
-        assert_eq!(text.contains("(simulated)"), page == "much-replay.html", "{place}");
+        assert!(
+            frame["leastContrast"].as_f64().unwrap() >= 4.5,
+            "{place}: {}",
+            frame["leastContrast"]
+        );
+        assert!(
+            page != "insights.html" || text.contains(FILE) && text.contains("=1+1 &amp; \"Eve\""),
+            "{place}"
+        );
+        assert_eq!(
+            text.contains("(simulated)"),
+            page == "much-replay.html",
+            "{place}"
+        );
     }
 }

@@ -91,9 +91,21 @@ fn folder(index: usize) -> String {
 pub fn workspace(rng: &mut Rng) -> Repo {
     let repo = Repo::from(&format!("workspace\n{SETUP}"));
     for index in 0..PACKAGES {
-        let deps = if index == 0 { "@fmt".into() } else { format!("//{}:lib", folder(rng.usize(..index))) };
-        let build = format!("load('//rules:defs.bzl', 'unit')\nunit(['{deps}'], {})\n", rng.u8(..2));
-        for (name, text) in [("BUILD", build.as_str()), ("t.cc", ""), ("sub/a.cc", ""), ("data/a.txt", "")] {
+        let deps = if index == 0 {
+            "@fmt".into()
+        } else {
+            format!("//{}:lib", folder(rng.usize(..index)))
+        };
+        let build = format!(
+            "load('//rules:defs.bzl', 'unit')\nunit(['{deps}'], {})\n",
+            rng.u8(..2)
+        );
+        for (name, text) in [
+            ("BUILD", build.as_str()),
+            ("t.cc", ""),
+            ("sub/a.cc", ""),
+            ("data/a.txt", ""),
+        ] {
             repo.write(&format!("{}/{name}", folder(index)), text);
         }
     }
@@ -105,7 +117,11 @@ pub fn workspace(rng: &mut Rng) -> Repo {
 pub fn random_edits(rng: &mut Rng, round: usize) -> String {
     let mut steps = String::new();
     for n in (10 * round..).take(rng.usize(1..4)) {
-        let (p, q, edit) = (busy_folder(rng), busy_folder(rng), rng.choice(EDITS).unwrap());
+        let (p, q, edit) = (
+            busy_folder(rng),
+            busy_folder(rng),
+            rng.choice(EDITS).unwrap(),
+        );
         // An edit may not apply, as in a folder that has become a dangling link.
         steps += &format!("p={p} q={q} n={n}; ({edit}) || true\n");
     }
@@ -126,23 +142,54 @@ fn check(seed: u64) {
             steps += "commit\n";
         }
         repo.sh(&format!("{HELPERS}{steps}"));
-        let named = format!("--files {}/t.cc {}/BUILD", busy_folder(&mut rng), busy_folder(&mut rng));
-        let change = rng.choice(["HEAD~1", "HEAD~2", "HEAD~1..HEAD", "HEAD..HEAD~2", &named]).unwrap();
+        let named = format!(
+            "--files {}/t.cc {}/BUILD",
+            busy_folder(&mut rng),
+            busy_folder(&mut rng)
+        );
+        let change = rng
+            .choice(["HEAD~1", "HEAD~2", "HEAD~1..HEAD", "HEAD..HEAD~2", &named])
+            .unwrap();
         history += &format!("{steps}tapsel affected {change}\n");
 
         let before = snapshots(&repo);
-        for arguments in [&format!("affected {change} --format json --builds"), "graph"] {
-            let (warm, cold) = (repo.run(arguments), repo.run(&format!("--no-cache {arguments}")));
-            assert!(matches!(cold.status, Some(0 | 1)), "seed {seed}:\n{history}{cold}");
+        for arguments in [
+            &format!("affected {change} --format json --builds"),
+            "graph",
+        ] {
+            let (warm, cold) = (
+                repo.run(arguments),
+                repo.run(&format!("--no-cache {arguments}")),
+            );
+            assert!(
+                matches!(cold.status, Some(0 | 1)),
+                "seed {seed}:\n{history}{cold}"
+            );
             answered += usize::from(cold.stdout.contains("distance"));
             let (warm, cold) = (warm.to_string(), cold.to_string());
-            let difference = warm.lines().zip(cold.lines()).find(|(warm, cold)| warm != cold);
-            assert!(warm == cold, "seed {seed}, `{arguments}`, warm and cold: {difference:?}\n{history}");
+            let difference = warm
+                .lines()
+                .zip(cold.lines())
+                .find(|(warm, cold)| warm != cold);
+            assert!(
+                warm == cold,
+                "seed {seed}, `{arguments}`, warm and cold: {difference:?}\n{history}"
+            );
         }
-        *(if snapshots(&repo) == before { &mut patched } else { &mut folded }) += 1;
+        *(if snapshots(&repo) == before {
+            &mut patched
+        } else {
+            &mut folded
+        }) += 1;
     }
-    assert!(patched > 0 && folded > 1, "seed {seed} patched {patched} times and wrote a snapshot {folded} times");
-    assert!(answered > ROUNDS / 2, "seed {seed} selected something in only {answered} rounds");
+    assert!(
+        patched > 0 && folded > 1,
+        "seed {seed} patched {patched} times and wrote a snapshot {folded} times"
+    );
+    assert!(
+        answered > ROUNDS / 2,
+        "seed {seed} selected something in only {answered} rounds"
+    );
 }
 
 /// Set `CACHE_SEEDS` to try more.
@@ -157,17 +204,31 @@ fn a_submodule_that_gets_checked_out_is_seen() {
         r#"git init -q ../fmt; (cd ../fmt; put BUILD 'cc_test(name = "t", deps = ["//net:http"])'; commit)
         git submodule -q add "$PWD/../fmt" fmt; commit; edit net/http.cc; commit; git clone -q . ../ci; cd ../ci"#,
     );
-    assert_eq!(repo.labels("HEAD~1"), ["//app:server_test", "//net:http_test"]);
+    assert_eq!(
+        repo.labels("HEAD~1"),
+        ["//app:server_test", "//net:http_test"]
+    );
     repo.sh("git submodule -q update --init");
-    assert_eq!(repo.labels("HEAD~1"), ["//app:server_test", "//fmt:t", "//net:http_test"]);
+    assert_eq!(
+        repo.labels("HEAD~1"),
+        ["//app:server_test", "//fmt:t", "//net:http_test"]
+    );
     fs::remove_dir_all(repo.folder.join(".git/modules")).unwrap();
     repo.sh("rm -rf fmt; mkdir fmt");
-    assert_eq!(repo.show("affected HEAD~1"), repo.show("affected HEAD~1 --no-cache"));
+    assert_eq!(
+        repo.show("affected HEAD~1"),
+        repo.show("affected HEAD~1 --no-cache")
+    );
 }
 
 #[test]
 fn two_workspaces_of_one_repository_share_a_cache() {
-    let repo = Repo::from("mkdir a b; (cd a; workspace); (cd b; workspace; rm -r app); commit; edit ?/net/http.cc");
-    assert_eq!(repo.labels("-C a HEAD"), ["//app:server_test", "//net:http_test"]);
+    let repo = Repo::from(
+        "mkdir a b; (cd a; workspace); (cd b; workspace; rm -r app); commit; edit ?/net/http.cc",
+    );
+    assert_eq!(
+        repo.labels("-C a HEAD"),
+        ["//app:server_test", "//net:http_test"]
+    );
     assert_eq!(repo.labels("-C b HEAD"), ["//net:http_test"]);
 }

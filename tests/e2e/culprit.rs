@@ -15,10 +15,17 @@ fn repo() -> Repo {
 
 fn verdict(results: &[(&str, &str)]) -> (Value, Value) {
     let repo = repo();
-    results.iter().for_each(|(revision, status)| repo.record(revision, &[format!("//app:server_test {status}")]));
+    results.iter().for_each(|(revision, status)| {
+        repo.record(revision, &[format!("//app:server_test {status}")])
+    });
     let answer = repo.run("culprit //app:server_test --format json").json();
-    let tag = ["far", "near"].into_iter().find(|tag| answer["commit"] == repo.id(tag));
-    (answer["verdict"].clone(), tag.map_or(answer["commit"].clone(), Value::from))
+    let tag = ["far", "near"]
+        .into_iter()
+        .find(|tag| answer["commit"] == repo.id(tag));
+    (
+        answer["verdict"].clone(),
+        tag.map_or(answer["commit"].clone(), Value::from),
+    )
 }
 
 #[test]
@@ -41,24 +48,63 @@ fn only_changelists_that_affect_the_test_are_suspects() {
 #[test]
 fn a_commit_is_named_only_when_that_is_the_truth() {
     let found = |tag: &str| (json!("found"), json!(tag));
-    assert_eq!(verdict(&[("aside", "PASSED"), ("bad", "TIMEOUT")]), found("near"));
-    assert_eq!(verdict(&[("good", "PASSED"), ("aside", "FAILED"), ("bad", "PASSED")]), found("far"));
     assert_eq!(
-        verdict(&[("good", "PASSED"), ("aside", "PASSED dirty"), ("bad", "FAILED")]),
+        verdict(&[("aside", "PASSED"), ("bad", "TIMEOUT")]),
+        found("near")
+    );
+    assert_eq!(
+        verdict(&[("good", "PASSED"), ("aside", "FAILED"), ("bad", "PASSED")]),
+        found("far")
+    );
+    assert_eq!(
+        verdict(&[
+            ("good", "PASSED"),
+            ("aside", "PASSED dirty"),
+            ("bad", "FAILED")
+        ]),
         (json!("not sure"), Value::Null)
     );
-    assert_eq!(verdict(&[("good", "FLAKY"), ("aside", "PASSED"), ("bad", "FAILED")]), (json!("not sure"), Value::Null));
-    assert_eq!(verdict(&[("near", "PASSED"), ("bad", "FAILED")]), (json!("flaky"), Value::Null));
-    assert_eq!(verdict(&[("good", "PASSED"), ("bad", "FAILED"), ("bad", "PASSED")]), (json!("flaky"), Value::Null));
+    assert_eq!(
+        verdict(&[("good", "FLAKY"), ("aside", "PASSED"), ("bad", "FAILED")]),
+        (json!("not sure"), Value::Null)
+    );
+    assert_eq!(
+        verdict(&[("near", "PASSED"), ("bad", "FAILED")]),
+        (json!("flaky"), Value::Null)
+    );
+    assert_eq!(
+        verdict(&[("good", "PASSED"), ("bad", "FAILED"), ("bad", "PASSED")]),
+        (json!("flaky"), Value::Null)
+    );
 }
 
 #[test]
 fn a_missing_end_is_asked_for() {
     let repo = repo();
-    assert!(repo.run("culprit //app:server_test").stderr.contains("no failure of //app:server_test is recorded"));
-    assert_eq!(repo.run("culprit //app:server_test --good far --format json").json()["verdict"], "not sure");
+    assert!(
+        repo.run("culprit //app:server_test")
+            .stderr
+            .contains("no failure of //app:server_test is recorded")
+    );
+    assert_eq!(
+        repo.run("culprit //app:server_test --good far --format json")
+            .json()["verdict"],
+        "not sure"
+    );
     repo.record("bad", &["//app:server_test FAILED"]);
-    assert!(repo.run("culprit //app:server_test").stderr.contains("--good"));
-    assert_eq!(repo.run("culprit //app:server_test --good far --format json").json()["commit"], repo.id("near"));
-    assert!(repo.run("culprit //app:sever_test --good far").stderr.contains("is no test"));
+    assert!(
+        repo.run("culprit //app:server_test")
+            .stderr
+            .contains("--good")
+    );
+    assert_eq!(
+        repo.run("culprit //app:server_test --good far --format json")
+            .json()["commit"],
+        repo.id("near")
+    );
+    assert!(
+        repo.run("culprit //app:sever_test --good far")
+            .stderr
+            .contains("is no test")
+    );
 }

@@ -12,31 +12,61 @@ const HTTP: &str = "//net:http_test";
 const SERVER: &str = "//app:server_test";
 
 fn fates(replay: &Value, name: &str, cut: &str, kind: &str) -> [u64; 4] {
-    ["caught", "late", "missed", "unknown"].map(|it| setting(replay, name, cut)["findings"][kind][it].as_u64().unwrap())
+    ["caught", "late", "missed", "unknown"].map(|it| {
+        setting(replay, name, cut)["findings"][kind][it]
+            .as_u64()
+            .unwrap()
+    })
 }
 
 /// Records all three tests at each commit that has a letter, which says whether the server's test passed or failed.
 fn record(repo: &Repo, outcomes: &str) {
-    let (ids, mut text) = (repo.sh("git rev-list --reverse HEAD"), "commit,time,target,status,duration\n".to_owned());
-    for (id, outcome) in ids.lines().zip_eq(outcomes.chars()).filter(|(_, outcome)| *outcome != '-') {
+    let (ids, mut text) = (
+        repo.sh("git rev-list --reverse HEAD"),
+        "commit,time,target,status,duration\n".to_owned(),
+    );
+    for (id, outcome) in ids
+        .lines()
+        .zip_eq(outcomes.chars())
+        .filter(|(_, outcome)| *outcome != '-')
+    {
         for (test, seconds) in [(STRINGS, 1), (HTTP, 10), (SERVER, 100)] {
-            let status = if test == SERVER && outcome == 'F' { "FAILED" } else { "PASSED" };
+            let status = if test == SERVER && outcome == 'F' {
+                "FAILED"
+            } else {
+                "PASSED"
+            };
             text += &format!("{id},2024-01-01T12:00:00Z,{test},{status},{seconds}\n");
         }
     }
-    repo.run_with_input("results import -", text.as_bytes()).success();
+    repo.run_with_input("results import -", text.as_bytes())
+        .success();
 }
 
 #[test]
 fn breakages_are_caught_late_or_missed() {
     // A far change breaks the server's test, a near one leaves it broken, and another mends it. Then all is far.
-    let (far, near) = ("edit base/strings.h; commit\n", "edit app/server.cc; commit\n");
+    let (far, near) = (
+        "edit base/strings.h; commit\n",
+        "edit app/server.cc; commit\n",
+    );
     let repo = Repo::with(&[far, near, near, far, far].concat());
     record(&repo, "PFFPFP");
-    let replay = repo.run("replay --compare max-distance=3 --cut commit --cut 5 --format json").json();
-    assert_eq!(fates(&replay, "affected", "commit", "breakages"), [2, 0, 0, 0]);
-    assert_eq!(fates(&replay, "max-distance=3", "commit", "breakages"), [0, 1, 1, 0]);
-    assert_eq!(fates(&replay, "max-distance=3", "commit", "fixes"), [1, 0, 1, 0]);
+    let replay = repo
+        .run("replay --compare max-distance=3 --cut commit --cut 5 --format json")
+        .json();
+    assert_eq!(
+        fates(&replay, "affected", "commit", "breakages"),
+        [2, 0, 0, 0]
+    );
+    assert_eq!(
+        fates(&replay, "max-distance=3", "commit", "breakages"),
+        [0, 1, 1, 0]
+    );
+    assert_eq!(
+        fates(&replay, "max-distance=3", "commit", "fixes"),
+        [1, 0, 1, 0]
+    );
     // Both came and went within the one milestone.
     assert_eq!(fates(&replay, "affected", "5", "breakages"), [0, 0, 2, 0]);
     assert_snapshot!(repo.show("replay --compare max-distance=3"), @"
@@ -81,15 +111,30 @@ fn breakages_are_caught_late_or_missed() {
 
 #[test]
 fn a_result_holds_for_the_same_inputs_and_no_others() {
-    let repo =
-        Repo::with("for file in app/server.cc app/server.cc base/strings.h docs/guide.md; do edit $file; commit; done");
+    let repo = Repo::with(
+        "for file in app/server.cc app/server.cc base/strings.h docs/guide.md; do edit $file; commit; done",
+    );
     record(&repo, "P---F");
-    let replay = repo.run("replay --compare max-distance=3 --format json").json();
+    let replay = repo
+        .run("replay --compare max-distance=3 --format json")
+        .json();
     let affected = &setting(&replay, "affected", "commit")["findings"];
     // The failure after the document stands for the header's changelist, and nothing does for the two before.
-    assert_eq!((&affected["runs_with_unknown_outcome"], &affected["mean_suspects"]), (&json!(2), &json!(3.0)));
-    assert_eq!(fates(&replay, "affected", "commit", "breakages"), [1, 0, 0, 0]);
-    assert_eq!(fates(&replay, "max-distance=3", "commit", "breakages"), [0, 0, 0, 1]);
+    assert_eq!(
+        (
+            &affected["runs_with_unknown_outcome"],
+            &affected["mean_suspects"]
+        ),
+        (&json!(2), &json!(3.0))
+    );
+    assert_eq!(
+        fates(&replay, "affected", "commit", "breakages"),
+        [1, 0, 0, 0]
+    );
+    assert_eq!(
+        fates(&replay, "max-distance=3", "commit", "breakages"),
+        [0, 0, 0, 1]
+    );
 }
 
 #[test]
@@ -97,8 +142,16 @@ fn a_transition_that_no_changelist_explains_is_named() {
     let repo = Repo::with("edit docs/guide.md; commit");
     record(&repo, "PF");
     let outcome = repo.run("replay --format json");
-    assert!(outcome.stderr.contains("1 of the transitions had no changelist that affects the test"), "{outcome}");
-    assert_eq!(fates(&outcome.json(), "everything", "commit", "breakages"), [0; 4]);
+    assert!(
+        outcome
+            .stderr
+            .contains("1 of the transitions had no changelist that affects the test"),
+        "{outcome}"
+    );
+    assert_eq!(
+        fates(&outcome.json(), "everything", "commit", "breakages"),
+        [0; 4]
+    );
 }
 
 #[test]
@@ -107,29 +160,53 @@ fn a_setting_learns_only_from_its_own_runs() {
         let repo = Repo::with("for round in 1 2 3; do edit base/strings.h; commit; done");
         record(&repo, outcomes);
         ["--budget 20s", "--budget 1h"].map(|flags| {
-            replayed(&repo, &format!("{flags} --policy last-failure --compare affected"), "affected", "commit").0
+            replayed(
+                &repo,
+                &format!("{flags} --policy last-failure --compare affected"),
+                "affected",
+                "commit",
+            )
+            .0
         })
     };
     // A test that is known to fail always runs, and comes first. The small budget never finds out that this one does.
     let ([small, large], [small_if_green, large_if_green]) = (plans("PFFF"), plans("PPPP"));
     assert_eq!(small, small_if_green);
-    assert!(small.values().all(|plan| plan.contains(&(SERVER.into(), false))));
+    assert!(
+        small
+            .values()
+            .all(|plan| plan.contains(&(SERVER.into(), false)))
+    );
     assert_ne!(large, large_if_green);
 }
 
 #[test]
 fn detection_waits_for_a_worker_and_for_a_milestone() {
-    let at = |time: &str, file: &str| format!("edit {file}; GIT_COMMITTER_DATE=2024-01-01T{time}Z commit\n");
-    let steps = [at("12:10:00", "app/server.cc"), at("12:10:30", "app/server.cc"), at("18:00:00", "docs/guide.md")];
+    let at = |time: &str, file: &str| {
+        format!("edit {file}; GIT_COMMITTER_DATE=2024-01-01T{time}Z commit\n")
+    };
+    let steps = [
+        at("12:10:00", "app/server.cc"),
+        at("12:10:30", "app/server.cc"),
+        at("18:00:00", "docs/guide.md"),
+    ];
     let repo = Repo::with(&steps.concat());
     record(&repo, "PPFF");
     let seconds = |cut: &str, workers: u32| {
-        let replay =
-            repo.run(&format!("replay --compare affected --cut {cut} --workers {workers} --format json")).json();
-        setting(&replay, "affected", cut)["findings"]["median_seconds_to_detection"].as_f64().unwrap()
+        let replay = repo
+            .run(&format!(
+                "replay --compare affected --cut {cut} --workers {workers} --format json"
+            ))
+            .json();
+        setting(&replay, "affected", cut)["findings"]["median_seconds_to_detection"]
+            .as_f64()
+            .unwrap()
     };
     // The run before has 70 seconds to go. The milestone is cut at 14:00, with no changelist to prompt it.
-    assert_eq!([seconds("commit", 2), seconds("commit", 1), seconds("2h", 1)], [100.0, 170.0, 6570.0 + 100.0]);
+    assert_eq!(
+        [seconds("commit", 2), seconds("commit", 1), seconds("2h", 1)],
+        [100.0, 170.0, 6570.0 + 100.0]
+    );
 }
 
 #[test]
@@ -139,26 +216,39 @@ fn advice_goes_by_the_later_part_and_can_be_pasted() {
         "for round in $(seq 20); do edit base/strings.h; commit; edit app/server.cc; commit; edit app/server.cc; commit; done",
     );
     record(&repo, &["P", &"FPP".repeat(10), &"PFP".repeat(10)].concat());
-    let advice = |flags: &str| repo.run(&format!("replay --format json {flags}")).json()["advice"].clone();
+    let advice =
+        |flags: &str| repo.run(&format!("replay --format json {flags}")).json()["advice"].clone();
     let rivals = "--compare max-distance=1 --compare max-distance=2 --compare max-distance=3";
     let lines = advice(&format!("{rivals} --recall 0.9"))["choice"]["toml"].clone();
     assert_eq!(lines, json!(["max_distance = 2"]));
     assert_eq!(
-        advice(&format!("{rivals} --recall 0.9 --warmup 0 --policy default"))["choice"]["toml"][0]
+        advice(&format!(
+            "{rivals} --recall 0.9 --warmup 0 --policy default"
+        ))["choice"]["toml"][0]
             .as_str()
             .filter(|it| it.contains("distance")),
         None
     );
     let doubtful = advice(rivals);
     assert_eq!(
-        [&doubtful["choice"], &doubtful["breaking_changelists"], &doubtful["needed"]],
+        [
+            &doubtful["choice"],
+            &doubtful["breaking_changelists"],
+            &doubtful["needed"]
+        ],
         [&json!(null), &json!(10), &json!(20)]
     );
 
     let lines =
-        advice("--cut 2 --recall 0.4 --compare max-distance=2+budget=1h30m+last-failure:window=5")["choice"]["toml"]
+        advice("--cut 2 --recall 0.4 --compare max-distance=2+budget=1h30m+last-failure:window=5")
+            ["choice"]["toml"]
             .clone();
-    let lines = lines.as_array().unwrap().iter().map(|line| line.as_str().unwrap()).join("\n");
+    let lines = lines
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|line| line.as_str().unwrap())
+        .join("\n");
     assert_snapshot!(lines, @r#"
     max_distance = 2
     budget = "1h30m"
@@ -175,15 +265,35 @@ fn advice_goes_by_the_later_part_and_can_be_pasted() {
 
 #[test]
 fn simulated_results_are_seeded_and_marked() {
-    let repo = Repo::with("for round in $(seq 15); do edit base/strings.h; commit; edit net/http.cc; commit; done");
-    let run = |flags: &str| repo.run(&format!("replay --simulate --fault-rate 0.5 {flags}")).success().to_owned();
+    let repo = Repo::with(
+        "for round in $(seq 15); do edit base/strings.h; commit; edit net/http.cc; commit; done",
+    );
+    let run = |flags: &str| {
+        repo.run(&format!("replay --simulate --fault-rate 0.5 {flags}"))
+            .success()
+            .to_owned()
+    };
     assert_eq!(run("--format json"), run("--format json --no-cache"));
     assert_ne!(run("--format csv"), run("--format csv --seed 1"));
     let replay: Value = serde_json::from_str(&run("--format json")).unwrap();
-    assert!(replay["settings"].as_array().unwrap().iter().chain([&replay["advice"]]).all(|it| it["simulated"] == true));
-    assert!(matches!(fates(&replay, "affected", "commit", "breakages"), [5..=20, 0, 0, 0]));
+    assert!(
+        replay["settings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .chain([&replay["advice"]])
+            .all(|it| it["simulated"] == true)
+    );
+    assert!(matches!(
+        fates(&replay, "affected", "commit", "breakages"),
+        [5..=20, 0, 0, 0]
+    ));
     let text = run("");
-    assert!(["Cost", "Breakages", "Order", "Advice"].iter().all(|it| text.contains(&format!("\n{it} (simulated)\n"))));
+    assert!(
+        ["Cost", "Breakages", "Order", "Advice"]
+            .iter()
+            .all(|it| text.contains(&format!("\n{it} (simulated)\n")))
+    );
     assert!(repo.stored(&["target"]).is_empty());
 }
 
@@ -191,10 +301,19 @@ fn simulated_results_are_seeded_and_marked() {
 fn a_wildcard_runs_the_tests_that_only_results_name() {
     let unsure = "add net/BUILD 'load(\"@unknown//:defs.bzl\", \"more\")\nmore()'; commit";
     let repo = Repo::with(&format!("{unsure}; edit net/http.cc; commit"));
-    repo.record("HEAD~1", &["//net:hidden_test PASSED", "//net:http_test PASSED"]);
-    repo.record("HEAD", &["//net:hidden_test FAILED", "//net:http_test PASSED"]);
+    repo.record(
+        "HEAD~1",
+        &["//net:hidden_test PASSED", "//net:http_test PASSED"],
+    );
+    repo.record(
+        "HEAD",
+        &["//net:hidden_test FAILED", "//net:http_test PASSED"],
+    );
     let replay = repo.run("replay HEAD~1 --format json").json();
-    assert_eq!(fates(&replay, "affected", "commit", "breakages"), [1, 0, 0, 0]);
+    assert_eq!(
+        fates(&replay, "affected", "commit", "breakages"),
+        [1, 0, 0, 0]
+    );
     // Those two once each, and the server's.
     assert_eq!(setting(&replay, "affected", "commit")["test_runs"], 3);
 }
@@ -204,14 +323,28 @@ fn an_order_counts_only_as_far_as_waves_keep_it() {
     let repo = Repo::with(
         "add net/BUILD '[cc_test(name = \"t%d\" % n, deps = [\":http\"]) for n in range(200)]'; commit; edit net/http.cc; commit",
     );
-    let results: Vec<String> =
-        (0..200).map(|n| format!("//net:t{n} {}", if n == 77 { "FAILED" } else { "PASSED" })).collect();
-    ["HEAD~1", "HEAD"].iter().for_each(|commit| repo.record(commit, &results));
+    let results: Vec<String> = (0..200)
+        .map(|n| format!("//net:t{n} {}", if n == 77 { "FAILED" } else { "PASSED" }))
+        .collect();
+    ["HEAD~1", "HEAD"]
+        .iter()
+        .for_each(|commit| repo.record(commit, &results));
     let rank = |waves: u32| {
-        let replay = repo.run(&format!("replay HEAD~1 --compare affected --waves {waves} --format json")).json();
+        let replay = repo
+            .run(&format!(
+                "replay HEAD~1 --compare affected --waves {waves} --format json"
+            ))
+            .json();
         let order = &setting(&replay, "affected", "commit")["findings"]["order"];
-        order["all_failures"]["rank_of_first_failure"]["value"].as_f64().unwrap()
+        order["all_failures"]["rank_of_first_failure"]["value"]
+            .as_f64()
+            .unwrap()
     };
     // The failing test is planned first. The first wave has ten tests, and a single wave has them all.
-    assert!(rank(3) <= 10.0 && rank(1) > 10.0, "{} and {}", rank(3), rank(1));
+    assert!(
+        rank(3) <= 10.0 && rank(1) > 10.0,
+        "{} and {}",
+        rank(3),
+        rank(1)
+    );
 }

@@ -12,7 +12,11 @@ fn stream(events: &[Value]) -> String {
     let started = json!({"id": {"started": {}}, "started": {"uuid": "u1", "startTime": START}});
     let secret = json!({"id": {"unstructuredCommandLine": {}}, "unstructuredCommandLine": {"args": ["TOKEN=hunter2"]}});
     let last = json!({"id": {"buildFinished": {}}, "finished": {}, "lastMessage": true});
-    [&[started, secret], events, &[last]].concat().iter().map(|event| format!("{event}\n")).collect()
+    [&[started, secret], events, &[last]]
+        .concat()
+        .iter()
+        .map(|event| format!("{event}\n"))
+        .collect()
 }
 
 fn attempt(label: &str, [run, shard, attempt]: [u32; 3], result: Value) -> Value {
@@ -28,12 +32,22 @@ fn metadata(metadata: Value) -> Value {
 }
 
 fn one_pass(more: &[Value]) -> String {
-    stream(&[&[attempt("//a:t", [1, 1, 1], json!({"status": "PASSED"})), summary("//a:t", "PASSED")], more].concat())
+    stream(
+        &[
+            &[
+                attempt("//a:t", [1, 1, 1], json!({"status": "PASSED"})),
+                summary("//a:t", "PASSED"),
+            ],
+            more,
+        ]
+        .concat(),
+    )
 }
 
 #[test]
 fn attempts_shards_and_runs_are_taken_together() {
-    let took = |status: &str, millis: &str| json!({"status": status, "testAttemptDurationMillis": millis});
+    let took =
+        |status: &str, millis: &str| json!({"status": status, "testAttemptDurationMillis": millis});
     let remote = json!({"status": "PASSED", "executionInfo": {"cachedRemotely": true}});
     let events = [
         attempt("@@//a:sharded", [1, 1, 1], took("FAILED", "9000")),
@@ -50,7 +64,11 @@ fn attempts_shards_and_runs_are_taken_together() {
         summary("//a:half_cached", "PASSED"),
         attempt("//a:repeated", [1, 1, 1], took("FAILED", "4")),
         summary("//a:repeated", "FAILED"),
-        attempt("//a:repeated", [1, 1, 1], json!({"status": "FAILED_TO_BUILD"})),
+        attempt(
+            "//a:repeated",
+            [1, 1, 1],
+            json!({"status": "FAILED_TO_BUILD"}),
+        ),
         attempt("//a:stopped", [1, 1, 1], took("FAILED", "5")),
         json!({"id": {"testSummary": {"label": "//a:stopped"}}, "aborted": {"reason": "USER_INTERRUPTED"}}),
         json!({"id": {"targetConfigured": {"label": "//net:http_test"}}, "aborted": {"reason": "ANALYSIS_FAILURE"}}),
@@ -78,16 +96,35 @@ fn a_bad_stream_is_placed_and_changes_nothing() {
     repo.write("good.json", whole.replace("u1", "u2"));
     let files: [(&str, Vec<u8>); 7] = [
         ("half.json", whole[..whole.len() - 9].into()),
-        ("short.json", whole[..whole.trim_end().rfind('\n').unwrap() + 1].into()),
-        ("wrong.json", whole.replace("{\"id\":{\"uns", "\"hunter2\"\n{\"id\":{\"uns").into()),
+        (
+            "short.json",
+            whole[..whole.trim_end().rfind('\n').unwrap() + 1].into(),
+        ),
+        (
+            "wrong.json",
+            whole
+                .replace("{\"id\":{\"uns", "\"hunter2\"\n{\"id\":{\"uns")
+                .into(),
+        ),
         ("other.json", "{\"tests\": []}\n".into()),
         ("empty.json", vec![]),
-        ("half.bin", b"\x06\x0a\x02\x1a\x00\x2a\x00\x09\x0a\x02".into()),
-        ("huge.bin", b"\x06\x0a\x02\x1a\x00\x2a\x00\xff\xff\xff\xff\x7f".into()),
+        (
+            "half.bin",
+            b"\x06\x0a\x02\x1a\x00\x2a\x00\x09\x0a\x02".into(),
+        ),
+        (
+            "huge.bin",
+            b"\x06\x0a\x02\x1a\x00\x2a\x00\xff\xff\xff\xff\x7f".into(),
+        ),
     ];
     let errors = files.map(|(name, bytes)| {
         repo.write(name, bytes);
-        repo.run(&format!("results import good.json {name}")).stderr.lines().next().unwrap().to_owned()
+        repo.run(&format!("results import good.json {name}"))
+            .stderr
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned()
     });
     assert_snapshot!(errors.join("\n"), @"
     error: half.json, line 5: the stream ends before its last event
@@ -105,32 +142,69 @@ fn a_bad_stream_is_placed_and_changes_nothing() {
 fn the_user_comes_before_the_stream_and_the_stream_before_the_checkout() {
     let repo = Repo::with("commit");
     let (head, parent) = (repo.id("HEAD"), repo.id("HEAD~1"));
-    let status =
-        |key: &str, value: &str| json!({"id": {}, "workspaceStatus": {"item": [{"key": key, "value": value}]}});
+    let status = |key: &str, value: &str| json!({"id": {}, "workspaceStatus": {"item": [{"key": key, "value": value}]}});
     for (steps, events, options, expected) in [
         ("", vec![], "", format!("{head} false main")),
-        ("", vec![], "--commit HEAD~1 --branch b", format!("{parent} false b")),
+        (
+            "",
+            vec![],
+            "--commit HEAD~1 --branch b",
+            format!("{parent} false b"),
+        ),
         ("", vec![], "--dirty", format!("{head} true main")),
-        ("", vec![metadata(json!({"COMMIT_SHA": &parent[..9], "BRANCH_NAME": "x"}))], "", format!("{parent} false x")),
-        ("", vec![metadata(json!({"COMMIT_SHA": head, "GIT_TREE_STATUS": "Modified"}))], "", format!("{head} true ")),
-        ("", vec![status("STABLE_GIT_COMMIT", &format!("{parent}-dirty"))], "", format!("{parent} true ")),
+        (
+            "",
+            vec![metadata(
+                json!({"COMMIT_SHA": &parent[..9], "BRANCH_NAME": "x"}),
+            )],
+            "",
+            format!("{parent} false x"),
+        ),
+        (
+            "",
+            vec![metadata(
+                json!({"COMMIT_SHA": head, "GIT_TREE_STATUS": "Modified"}),
+            )],
+            "",
+            format!("{head} true "),
+        ),
+        (
+            "",
+            vec![status("STABLE_GIT_COMMIT", &format!("{parent}-dirty"))],
+            "",
+            format!("{parent} true "),
+        ),
         ("edit net/http.cc", vec![], "", format!("{head} true main")),
-        ("", vec![metadata(json!({"COMMIT_SHA": head}))], "", format!("{head} false ")),
+        (
+            "",
+            vec![metadata(json!({"COMMIT_SHA": head}))],
+            "",
+            format!("{head} false "),
+        ),
     ] {
         repo.sh(&format!("rm -rf .git/tapsel-store\n{steps}"));
         repo.write("events.json", one_pass(&events));
-        repo.run(&format!("results import events.json {options}")).success();
+        repo.run(&format!("results import events.json {options}"))
+            .success();
         assert_eq!(repo.stored(&["commit", "dirty", "branch"]), [expected]);
     }
-    assert!(repo.run("results import events.json --commit mian").stderr.contains("unknown revision `mian`"));
+    assert!(
+        repo.run("results import events.json --commit mian")
+            .stderr
+            .contains("unknown revision `mian`")
+    );
 }
 
 #[test]
 fn results_are_not_added_again_at_a_later_commit() {
     let repo = Repo::with("");
     repo.write("../events.json", one_pass(&[]));
-    repo.write("../test.xml", "<testsuite name='s' tests='1'><testcase name='c'/></testsuite>");
-    repo.run("results import ../events.json ../test.xml").success();
+    repo.write(
+        "../test.xml",
+        "<testsuite name='s' tests='1'><testcase name='c'/></testsuite>",
+    );
+    repo.run("results import ../events.json ../test.xml")
+        .success();
     repo.sh("commit");
     assert_eq!(
         repo.run("results import ../events.json ../test.xml").stderr,
@@ -141,15 +215,28 @@ fn results_are_not_added_again_at_a_later_commit() {
 #[test]
 fn results_from_before_the_checkout_wait_to_be_placed() {
     let later = "GIT_COMMITTER_DATE=2091-01-01T00:00:00Z";
-    for steps in
-        [format!("{later} commit"), format!("{later} git checkout -qb other"), "touch -d 2091-01-01 net/http.cc".into()]
-    {
+    for steps in [
+        format!("{later} commit"),
+        format!("{later} git checkout -qb other"),
+        "touch -d 2091-01-01 net/http.cc".into(),
+    ] {
         let repo = Repo::with(&format!("git tag tested; {steps}"));
         repo.write("../events.json", one_pass(&[]));
-        assert!(repo.run("results import ../events.json").stderr.contains("the checkout has changed since 1 result"));
+        assert!(
+            repo.run("results import ../events.json")
+                .stderr
+                .contains("the checkout has changed since 1 result")
+        );
         assert_eq!(repo.stored(&["dirty"]), ["true"]);
-        assert!(repo.run("results import ../events.json --commit tested").stderr.contains("moved 1 run"));
-        assert_eq!(repo.stored(&["commit", "dirty"]), [repo.id("tested") + " false"]);
+        assert!(
+            repo.run("results import ../events.json --commit tested")
+                .stderr
+                .contains("moved 1 run")
+        );
+        assert_eq!(
+            repo.stored(&["commit", "dirty"]),
+            [repo.id("tested") + " false"]
+        );
     }
 }
 
@@ -163,5 +250,6 @@ fn with_no_repository_the_commit_must_be_named() {
     error: events.json does not say which commit it is of
     hint: name it with --commit, or give Bazel --build_metadata=COMMIT_SHA=...
     ");
-    repo.run("results import events.json --store s --commit build-7").success();
+    repo.run("results import events.json --store s --commit build-7")
+        .success();
 }

@@ -10,13 +10,32 @@ fn record(repo: &Repo, rows: &[&str]) {
     const COLUMNS: [&str; 5] = ["cached", "edits", "configuration", "invocation", "branch"];
     let line = |(minute, row): (usize, &&str)| {
         let words = row.split(' ').collect_vec();
-        let commit = if words[0].starts_with("build") { words[0].into() } else { repo.id(words[0]) };
-        let more =
-            COLUMNS.map(|column| words.iter().find_map(|it| it.strip_prefix(&format!("{column}="))).unwrap_or(""));
-        format!("{commit},2024-02-01T10:{minute:02}:00Z,{},{},1,{}", words[1], words[2], more.join(","))
+        let commit = if words[0].starts_with("build") {
+            words[0].into()
+        } else {
+            repo.id(words[0])
+        };
+        let more = COLUMNS.map(|column| {
+            words
+                .iter()
+                .find_map(|it| it.strip_prefix(&format!("{column}=")))
+                .unwrap_or("")
+        });
+        format!(
+            "{commit},2024-02-01T10:{minute:02}:00Z,{},{},1,{}",
+            words[1],
+            words[2],
+            more.join(",")
+        )
     };
     let rows = rows.iter().enumerate().map(line).join("\n");
-    repo.write("../results.csv", format!("commit,time,target,status,duration,{}\n{rows}\n", COLUMNS.join(",")));
+    repo.write(
+        "../results.csv",
+        format!(
+            "commit,time,target,status,duration,{}\n{rows}\n",
+            COLUMNS.join(",")
+        ),
+    );
     repo.sh("rm -rf .git/tapsel-store");
     repo.run("results import ../results.csv").success();
 }
@@ -32,11 +51,24 @@ fn history() -> Repo {
 fn transitions(repo: &Repo, rows: &[&str]) -> String {
     record(repo, rows);
     let names = ["c0", "c1", "c2", "c3", "c4"].map(|tag| (repo.id(tag), tag));
-    let name = |id: &str| names.iter().find(|(other, _)| other == id).map_or(id.to_owned(), |(_, tag)| tag.to_string());
+    let name = |id: &str| {
+        names
+            .iter()
+            .find(|(other, _)| other == id)
+            .map_or(id.to_owned(), |(_, tag)| tag.to_string())
+    };
     let answer = repo.run("results transitions --format json").json();
     let text = |it: &serde_json::Value, field: &str| name(it[field].as_str().unwrap());
     let all = answer["transitions"].as_array().unwrap().iter();
-    all.map(|it| format!("{} {}..{}", text(it, "kind"), text(it, "after"), text(it, "commit"))).join(", ")
+    all.map(|it| {
+        format!(
+            "{} {}..{}",
+            text(it, "kind"),
+            text(it, "after"),
+            text(it, "commit")
+        )
+    })
+    .join(", ")
 }
 
 #[test]
@@ -77,45 +109,94 @@ fn flakes_need_the_same_inputs() {
     --- stderr
     3 flaky tests in 20 results
     ");
-    assert_eq!(repo.run("results flakes --since 2025-01-01").stderr, "0 flaky tests in 0 results\n");
+    assert_eq!(
+        repo.run("results flakes --since 2025-01-01").stderr,
+        "0 flaky tests in 0 results\n"
+    );
 }
 
 #[test]
 fn transitions_follow_the_main_line_and_not_the_clock() {
     let repo = history();
-    let late = ["c4 //:t PASSED cached=true", "c3 //:t FAILED_TO_BUILD", "c2 //:t FAILED", "c0 //:t PASSED"];
+    let late = [
+        "c4 //:t PASSED cached=true",
+        "c3 //:t FAILED_TO_BUILD",
+        "c2 //:t FAILED",
+        "c0 //:t PASSED",
+    ];
     assert_eq!(transitions(&repo, &late), "breakage c0..c2, fix c3..c4");
-    let aside =
-        ["c1 //:t PASSED", "side //:t FAILED", "c2 //:t FAILED edits=e1", "c4 //:t PASSED", "topic //:t FAILED"];
+    let aside = [
+        "c1 //:t PASSED",
+        "side //:t FAILED",
+        "c2 //:t FAILED edits=e1",
+        "c4 //:t PASSED",
+        "topic //:t FAILED",
+    ];
     assert_eq!(transitions(&repo, &aside), "");
-    let builds =
-        ["build1 //:t PASSED", "build2 //:t FAILED branch=pr", "build3 //:t PASSED", "build4 //:t FAILED branch=main"];
+    let builds = [
+        "build1 //:t PASSED",
+        "build2 //:t FAILED branch=pr",
+        "build3 //:t PASSED",
+        "build4 //:t FAILED branch=main",
+    ];
     assert_eq!(transitions(&repo, &builds), "breakage build3..build4");
 }
 
 #[test]
 fn flakes_make_no_transitions() {
     let repo = history();
-    let both =
-        ["c0 //:t PASSED", "c1 //:t FAILED", "c1 //:t PASSED", "c2 //:t PASSED", "c3 //:t FAILED", "c4 //:t PASSED"];
+    let both = [
+        "c0 //:t PASSED",
+        "c1 //:t FAILED",
+        "c1 //:t PASSED",
+        "c2 //:t PASSED",
+        "c3 //:t FAILED",
+        "c4 //:t PASSED",
+    ];
     assert_eq!(transitions(&repo, &both), "");
-    let lasting = ["c0 //:t PASSED", "c1 //:t FLAKY", "c2 //:t FAILED", "c3 //:t FAILED"];
+    let lasting = [
+        "c0 //:t PASSED",
+        "c1 //:t FLAKY",
+        "c2 //:t FAILED",
+        "c3 //:t FAILED",
+    ];
     assert_eq!(transitions(&repo, &lasting), "breakage c0..c2");
 }
 
 #[test]
 fn a_pass_mends_only_its_own_configuration_or_one_that_it_replaced() {
     let repo = history();
-    let beside = ["c0 //:t PASSED configuration=a", "c1 //:t FAILED configuration=b", "c2 //:t PASSED configuration=a"];
+    let beside = [
+        "c0 //:t PASSED configuration=a",
+        "c1 //:t FAILED configuration=b",
+        "c2 //:t PASSED configuration=a",
+    ];
     assert_eq!(transitions(&repo, &beside), "breakage c0..c1");
-    let (old, new) = (&beside.map(|row| row.replace("=b", "=a"))[..2], "c2 //:t PASSED configuration=b");
-    assert_eq!(transitions(&repo, &[&old[0], &old[1], new]), "breakage c0..c1");
+    let (old, new) = (
+        &beside.map(|row| row.replace("=b", "=a"))[..2],
+        "c2 //:t PASSED configuration=b",
+    );
+    assert_eq!(
+        transitions(&repo, &[&old[0], &old[1], new]),
+        "breakage c0..c1"
+    );
     let replaced = [&old[0], &old[1], new, "c3 //:other PASSED configuration=b"];
     assert_eq!(transitions(&repo, &replaced), "breakage c0..c1, fix c1..c2");
-    assert_eq!(repo.run("results transitions --target //:t").stdout, repo.run("results transitions").stdout);
-    let apart = ["c0 //:t PASSED configuration=a", "c1 //:t PASSED configuration=b", "c2 //:t FAILED configuration=a"];
+    assert_eq!(
+        repo.run("results transitions --target //:t").stdout,
+        repo.run("results transitions").stdout
+    );
+    let apart = [
+        "c0 //:t PASSED configuration=a",
+        "c1 //:t PASSED configuration=b",
+        "c2 //:t FAILED configuration=a",
+    ];
     assert_eq!(transitions(&repo, &apart), "breakage c0..c2");
-    let retried = ["c0 //:t PASSED configuration=a", "c1 //:t FAILED_TO_BUILD", "c1 //:t PASSED configuration=a"];
+    let retried = [
+        "c0 //:t PASSED configuration=a",
+        "c1 //:t FAILED_TO_BUILD",
+        "c1 //:t PASSED configuration=a",
+    ];
     assert_eq!(transitions(&repo, &retried), "");
 }
 
@@ -123,8 +204,16 @@ fn a_pass_mends_only_its_own_configuration_or_one_that_it_replaced() {
 fn a_shortened_id_is_a_commit_and_no_build() {
     let repo = history();
     let [good, side] = ["c1", "side"].map(|revision| repo.id(revision));
-    let rows = format!("{},2024-02-01,//:t,PASSED,1\n{:.8},2024-02-02,//:t,FAILED,1\n", good.to_uppercase(), side);
-    repo.run_with_input("results import -", format!("commit,time,target,status,duration\n{rows}").as_bytes()).success();
+    let rows = format!(
+        "{},2024-02-01,//:t,PASSED,1\n{:.8},2024-02-02,//:t,FAILED,1\n",
+        good.to_uppercase(),
+        side
+    );
+    repo.run_with_input(
+        "results import -",
+        format!("commit,time,target,status,duration\n{rows}").as_bytes(),
+    )
+    .success();
     assert_eq!(repo.stored(&["commit"]), [good, side]);
     assert_eq!(repo.run("results transitions").stdout, "");
 }

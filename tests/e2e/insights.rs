@@ -17,17 +17,44 @@ pub fn studied() -> Repo {
     repo.sh(r#"edit base/strings.h; GIT_AUTHOR_EMAIL=eve@example.com GIT_AUTHOR_NAME="$(<../author)" commit
         edit app/server.cc; commit; edit net/http.cc; commit; files "$(<../file)"; commit
         edit base/strings.h; commit; edit net/http.cc; commit; edit net/http_test.cc; commit"#);
-    repo.record("HEAD~7", &["//base:strings_test PASSED", "//net:http_test PASSED", "//app:server_test PASSED"]);
-    repo.record("HEAD~6", &["//base:strings_test PASSED", "//net:http_test PASSED", "//app:server_test FAILED"]);
-    repo.record("HEAD~5", &["//app:server_test PASSED", "//base:strings_test FAILED dirty"]);
-    repo.record("HEAD~4", &["//net:http_test FLAKY", "//app:server_test PASSED"]);
+    repo.record(
+        "HEAD~7",
+        &[
+            "//base:strings_test PASSED",
+            "//net:http_test PASSED",
+            "//app:server_test PASSED",
+        ],
+    );
+    repo.record(
+        "HEAD~6",
+        &[
+            "//base:strings_test PASSED",
+            "//net:http_test PASSED",
+            "//app:server_test FAILED",
+        ],
+    );
+    repo.record(
+        "HEAD~5",
+        &[
+            "//app:server_test PASSED",
+            "//base:strings_test FAILED dirty",
+        ],
+    );
+    repo.record(
+        "HEAD~4",
+        &["//net:http_test FLAKY", "//app:server_test PASSED"],
+    );
     repo.record("HEAD~1", &["//net:http_test FAILED"]);
     repo.record("HEAD", &["//net:http_test FAILED"]);
     repo
 }
 
 fn column(rows: &Value, key: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[key].clone())
+        .collect()
 }
 
 #[test]
@@ -139,35 +166,63 @@ fn the_whole_study() {
 #[test]
 fn outcomes_and_distances() {
     let study = studied().run("insights --format json").json();
-    assert_eq!(column(&study["outcomes"], "affected"), json!([3, 1, 2, 1, 3, 2, 1]));
-    assert_eq!(column(&study["outcomes"], "failed"), json!([1, 0, 0, 0, 0, 1, 1]));
-    assert_eq!(column(&study["outcomes"], "unknown"), json!([0, 0, 0, 1, 3, 1, 0]));
+    assert_eq!(
+        column(&study["outcomes"], "affected"),
+        json!([3, 1, 2, 1, 3, 2, 1])
+    );
+    assert_eq!(
+        column(&study["outcomes"], "failed"),
+        json!([1, 0, 0, 0, 0, 1, 1])
+    );
+    assert_eq!(
+        column(&study["outcomes"], "unknown"),
+        json!([0, 0, 0, 1, 3, 1, 0])
+    );
     assert_eq!(column(&study["distances"], "pairs"), json!([2, 5, 4, 2]));
-    assert_eq!(column(&study["distances"], "without_flakes"), json!([0, 2, 0, 1]));
-    assert_eq!(column(&study["distances"], "with_certain_culprit"), json!([0, 1, 0, 1]));
+    assert_eq!(
+        column(&study["distances"], "without_flakes"),
+        json!([0, 2, 0, 1])
+    );
+    assert_eq!(
+        column(&study["distances"], "with_certain_culprit"),
+        json!([0, 1, 0, 1])
+    );
 }
 
 #[test]
 fn authors_are_numbered_unless_asked_for() {
     let repo = studied();
-    let all =
-        ["table --html ../page.html", "json", "csv"].map(|it| repo.run(&format!("insights --format {it}")).stdout);
+    let all = ["table --html ../page.html", "json", "csv"]
+        .map(|it| repo.run(&format!("insights --format {it}")).stdout);
     let all = all.concat() + &repo.sh("cat ../page.html");
     assert!(all.contains("author 2") && !all.contains("Eve") && !all.contains("example.com"));
     let named = repo.run("insights --names --format json").json();
-    assert!(named["by_author"][1]["name"].as_str().unwrap().ends_with("<eve@example.com>"));
+    assert!(
+        named["by_author"][1]["name"]
+            .as_str()
+            .unwrap()
+            .ends_with("<eve@example.com>")
+    );
 }
 
 #[test]
 fn names_stay_text() {
     let repo = studied();
     let sheet = repo.run("insights --names --format csv --html ../page.html");
-    let rows: Vec<[String; 4]> = csv::Reader::from_reader(sheet.success().as_bytes()).deserialize().flatten().collect();
-    assert!(rows.iter().any(|[table, row, ..]| table == "by_author" && row.starts_with("'=1+1 &amp; \"Eve\"")));
+    let rows: Vec<[String; 4]> = csv::Reader::from_reader(sheet.success().as_bytes())
+        .deserialize()
+        .flatten()
+        .collect();
+    assert!(
+        rows.iter()
+            .any(|[table, row, ..]| table == "by_author" && row.starts_with("'=1+1 &amp; \"Eve\""))
+    );
     assert!(rows.contains(&["costly_files", FILE, "test_runs", "1"].map(String::from)));
     assert!(rows.contains(&["summary", "", "changelists", "7"].map(String::from)));
     let page = repo.sh("cat ../page.html");
-    assert!(page.contains("img src=x onerror") && !page.contains("<img") && !page.contains("<eve@"));
+    assert!(
+        page.contains("img src=x onerror") && !page.contains("<img") && !page.contains("<eve@")
+    );
 }
 
 #[test]

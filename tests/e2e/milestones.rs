@@ -11,7 +11,10 @@ const STRINGS: &str = "//base:strings_test";
 const HTTP: &str = "//net:http_test";
 const SERVER: &str = "//app:server_test";
 
-on_both!(racing_cutters_make_one_milestone, status_shows_what_is_owed_red_and_green);
+on_both!(
+    racing_cutters_make_one_milestone,
+    status_shows_what_is_owed_red_and_green
+);
 
 fn started(repo: Repo, steps: &str) -> Repo {
     repo.run("milestone start HEAD").success();
@@ -20,15 +23,25 @@ fn started(repo: Repo, steps: &str) -> Repo {
 }
 
 fn cut(repo: &Repo, options: &str) -> Value {
-    repo.run(&format!("milestone cut --format json {options}")).json()
+    repo.run(&format!("milestone cut --format json {options}"))
+        .json()
 }
 
 pub fn labels(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|entry| entry["label"].as_str().unwrap()).sorted().collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["label"].as_str().unwrap())
+        .sorted()
+        .collect()
 }
 
 fn entry<'e>(list: &'e Value, label: &str) -> &'e Value {
-    list.as_array().unwrap().iter().find(|entry| entry["label"] == label).unwrap()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .find(|entry| entry["label"] == label)
+        .unwrap()
 }
 
 fn status(repo: &Repo) -> Value {
@@ -47,7 +60,11 @@ fn a_cut_needs_a_baseline() {
     hint: if it should have one, check TAPSEL_STORE; else set one with `tapsel milestone start REV`
     ");
     repo.record("HEAD", &["//a:t PASSED"]);
-    assert!(["cut", "due", "run", "status"].iter().all(|it| repo.run(&format!("milestone {it}")).status == Some(1)));
+    assert!(
+        ["cut", "due", "run", "status"]
+            .iter()
+            .all(|it| repo.run(&format!("milestone {it}")).status == Some(1))
+    );
 }
 
 #[test]
@@ -59,13 +76,26 @@ fn each_test_is_planned_once_for_its_latest_changelist() {
     let dry = cut(&repo, "--dry-run");
     assert_eq!(status(&repo)["milestone"], Value::Null);
     let plan = cut(&repo, "");
-    assert_eq!((&plan, &plan["id"], &plan["changelists"]), (&dry, &json!(1), &json!(4)));
-    for (label, revision, distance) in [(STRINGS, "HEAD~2", 2), (HTTP, "HEAD~2", 2), (SERVER, "HEAD~1", 2)] {
+    assert_eq!(
+        (&plan, &plan["id"], &plan["changelists"]),
+        (&dry, &json!(1), &json!(4))
+    );
+    for (label, revision, distance) in [
+        (STRINGS, "HEAD~2", 2),
+        (HTTP, "HEAD~2", 2),
+        (SERVER, "HEAD~1", 2),
+    ] {
         let test = entry(&plan["tests"], label);
-        assert_eq!((&test["commit"], &test["distance"]), (&json!(repo.id(revision)), &json!(distance)));
+        assert_eq!(
+            (&test["commit"], &test["distance"]),
+            (&json!(repo.id(revision)), &json!(distance))
+        );
     }
     // Three changelists reach it, two reach the next, and one the last.
-    assert_eq!(repo.run("milestone cut").success(), format!("{SERVER}\n{HTTP}\n{STRINGS}\n"));
+    assert_eq!(
+        repo.run("milestone cut").success(),
+        format!("{SERVER}\n{HTTP}\n{STRINGS}\n")
+    );
     assert_eq!(plan["builds"].as_array().unwrap().len(), 3);
 }
 
@@ -78,26 +108,56 @@ fn only_a_clean_result_at_or_after_the_changelist_settles() {
     cut(&repo, "");
     repo.record("HEAD~1", &[format!("{STRINGS} PASSED")]);
     repo.record("side", &[format!("{STRINGS} PASSED")]);
-    repo.record("HEAD", &[format!("{HTTP} PASSED dirty"), format!("{SERVER} INCOMPLETE")]);
+    repo.record(
+        "HEAD",
+        &[
+            format!("{HTTP} PASSED dirty"),
+            format!("{SERVER} INCOMPLETE"),
+        ],
+    );
     assert_eq!(labels(&status(&repo)["owed"]), [SERVER, STRINGS, HTTP]);
     repo.sh("commit next");
-    repo.record("HEAD~1", &[format!("{STRINGS} PASSED cached"), format!("{HTTP} SKIPPED")]);
+    repo.record(
+        "HEAD~1",
+        &[
+            format!("{STRINGS} PASSED cached"),
+            format!("{HTTP} SKIPPED"),
+        ],
+    );
     repo.record("HEAD", &[format!("{SERVER} FAILED")]);
     assert_eq!(labels(&cut(&repo, "")["tests"]), [""; 0]);
 }
 
 #[test]
 fn a_deferred_test_waits_only_so_long() {
-    let repo =
-        started(Repo::with("put tapsel.toml 'milestone.max_wait_milestones = 2'; commit"), "edit base/strings.h");
-    for (waited, list) in ["deferred", "deferred", "tests", "tests"].into_iter().enumerate() {
+    let repo = started(
+        Repo::with("put tapsel.toml 'milestone.max_wait_milestones = 2'; commit"),
+        "edit base/strings.h",
+    );
+    for (waited, list) in ["deferred", "deferred", "tests", "tests"]
+        .into_iter()
+        .enumerate()
+    {
         repo.sh("commit");
-        assert_eq!(entry(&cut(&repo, "--max-distance 3")[list], SERVER)["waited"], waited);
+        assert_eq!(
+            entry(&cut(&repo, "--max-distance 3")[list], SERVER)["waited"],
+            waited
+        );
     }
     let repo = started(Repo::with(""), "edit base/strings.h; commit");
-    assert_eq!(labels(&cut(&repo, "--max-distance 3 --max-wait 0s")["deferred"]), [SERVER]);
-    assert!(repo.run("milestone due --max-wait 0s").stderr.contains("1 deferred target cannot wait"));
-    assert_eq!(labels(&cut(&repo, "--max-distance 3 --max-wait 0s")["deferred"]), [""; 0]);
+    assert_eq!(
+        labels(&cut(&repo, "--max-distance 3 --max-wait 0s")["deferred"]),
+        [SERVER]
+    );
+    assert!(
+        repo.run("milestone due --max-wait 0s")
+            .stderr
+            .contains("1 deferred target cannot wait")
+    );
+    assert_eq!(
+        labels(&cut(&repo, "--max-distance 3 --max-wait 0s")["deferred"]),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -107,9 +167,16 @@ fn a_retried_job_gets_the_same_plan_and_a_new_job_catches_up() {
     let first = cut(&repo, &format!("{options} --key job1"));
     assert_eq!(cut(&repo, options), first);
     repo.record("HEAD", &[format!("{STRINGS} FAILED")]);
-    assert_eq!(cut(&repo, options), first, "a red job must not go green by a retry");
+    assert_eq!(
+        cut(&repo, options),
+        first,
+        "a red job must not go green by a retry"
+    );
     let second = cut(&repo, &format!("{options} --key job2"));
-    assert_eq!((&second["id"], labels(&second["tests"])), (&json!(2), vec![]));
+    assert_eq!(
+        (&second["id"], labels(&second["tests"])),
+        (&json!(2), vec![])
+    );
     assert_eq!(cut(&repo, options), second);
     assert_eq!(labels(&cut(&repo, "")["tests"]), [SERVER, HTTP]);
     repo.sh("commit");
@@ -122,11 +189,19 @@ fn racing_cutters_make_one_milestone(database: Database) {
         repo.sh("edit base/strings.h; commit");
         let plans: Vec<Value> = std::thread::scope(|scope| {
             let repo = &repo;
-            let cutters =
-                (0..4).map(|job| scope.spawn(move || cut(repo, &format!("--key {round}.{job}")))).collect_vec();
-            cutters.into_iter().map(|cutter| cutter.join().unwrap()).collect()
+            let cutters = (0..4)
+                .map(|job| scope.spawn(move || cut(repo, &format!("--key {round}.{job}"))))
+                .collect_vec();
+            cutters
+                .into_iter()
+                .map(|cutter| cutter.join().unwrap())
+                .collect()
         });
-        assert!(plans.iter().all_equal() && plans[0]["id"] == round && status(&repo)["milestone"] == round);
+        assert!(
+            plans.iter().all_equal()
+                && plans[0]["id"] == round
+                && status(&repo)["milestone"] == round
+        );
     }
 }
 
@@ -154,20 +229,37 @@ fn a_broken_commit_in_the_middle_loses_nothing() {
 
 #[test]
 fn a_rewritten_branch_is_refused_and_then_carried_over() {
-    let repo = started(Repo::with(""), "edit app/server.cc; commit; edit app/smoke.sh; commit");
+    let repo = started(
+        Repo::with(""),
+        "edit app/server.cc; commit; edit app/smoke.sh; commit",
+    );
     cut(&repo, "");
     repo.record("HEAD", &["//app:smoke PASSED"]);
     repo.sh("git reset -q --hard HEAD~1");
-    assert!(repo.run("milestone cut").stderr.contains("is older than milestone 1"));
+    assert!(
+        repo.run("milestone cut")
+            .stderr
+            .contains("is older than milestone 1")
+    );
     repo.sh("edit base/strings_test.cc; commit");
     let refused = repo.run("milestone cut");
-    assert!(refused.status == Some(1) && refused.stderr.contains("tapsel milestone start"), "{refused}");
+    assert!(
+        refused.status == Some(1) && refused.stderr.contains("tapsel milestone start"),
+        "{refused}"
+    );
     repo.run("milestone start HEAD").success();
     // One was owed, one lost its edit, and one has a new edit.
-    assert_eq!(labels(&cut(&repo, "")["tests"]), [SERVER, "//app:smoke", STRINGS]);
+    assert_eq!(
+        labels(&cut(&repo, "")["tests"]),
+        [SERVER, "//app:smoke", STRINGS]
+    );
 
     repo.sh("git commit -q --amend -m again; git reflog expire --expire=now --all; git gc -q --prune=now");
-    assert!(repo.run("milestone cut").stderr.contains("this clone lacks"));
+    assert!(
+        repo.run("milestone cut")
+            .stderr
+            .contains("this clone lacks")
+    );
     repo.run("milestone start HEAD").success();
     assert_eq!(labels(&cut(&repo, "")["tests"]).len(), 4);
     repo.run("milestone start HEAD --forget").success();
@@ -181,19 +273,33 @@ fn a_shallow_clone_must_reach_the_last_cut() {
         "edit net/http.cc; commit; commit; git clone -q --depth 2 file://$PWD ../shallow",
     );
     let refused = repo.run("-C ../shallow milestone cut");
-    assert!(refused.status == Some(1) && refused.stderr.contains("git fetch --unshallow"), "{refused}");
+    assert!(
+        refused.status == Some(1) && refused.stderr.contains("git fetch --unshallow"),
+        "{refused}"
+    );
     repo.sh("git -C ../shallow fetch -q --deepen 1");
-    assert_eq!(labels(&cut(&repo, "-C ../shallow")["tests"]), [SERVER, HTTP]);
+    assert_eq!(
+        labels(&cut(&repo, "-C ../shallow")["tests"]),
+        [SERVER, HTTP]
+    );
 }
 
 #[test]
 fn patterns_say_what_is_owed_at_all() {
     let repo = started(Repo::with(""), "edit base/strings.h; commit");
-    assert!(repo.run("milestone cut --only //nett/...").stderr.contains("no target matches"));
-    assert_eq!(labels(&cut(&repo, "--only -//net/...")["tests"]), [SERVER, STRINGS]);
+    assert!(
+        repo.run("milestone cut --only //nett/...")
+            .stderr
+            .contains("no target matches")
+    );
+    assert_eq!(
+        labels(&cut(&repo, "--only -//net/...")["tests"]),
+        [SERVER, STRINGS]
+    );
     let narrower = repo.run("milestone cut --only //base/...");
     assert!(
-        narrower.stdout == format!("{STRINGS}\n") && narrower.stderr.contains("take 2 of the targets"),
+        narrower.stdout == format!("{STRINGS}\n")
+            && narrower.stderr.contains("take 2 of the targets"),
         "{narrower}"
     );
 }
@@ -201,31 +307,54 @@ fn patterns_say_what_is_owed_at_all() {
 #[test]
 fn due_says_why() {
     let repo = started(Repo::with(""), "edit docs/guide.md; commit");
-    let due =
-        |options: &str| repo.run(&format!("milestone due {options}")).to_string().lines().skip(2).step_by(2).join(" ");
+    let due = |options: &str| {
+        repo.run(&format!("milestone due {options}"))
+            .to_string()
+            .lines()
+            .skip(2)
+            .step_by(2)
+            .join(" ")
+    };
     assert_eq!(due("--every 0s"), "false not due: nothing is owed");
     repo.sh("edit net/http.cc; commit");
     assert!(due("").starts_with("false not due: 2 changelists and 22 s of tests"));
     assert!(due("--every 0s").starts_with("true due: the last cut was"));
-    assert_eq!(due("--max-changelists 2 --max-work 20s"), "true due: 2 changelists piled up; 22 s of tests piled up");
+    assert_eq!(
+        due("--max-changelists 2 --max-work 20s"),
+        "true due: 2 changelists piled up; 22 s of tests piled up"
+    );
     repo.sh(
         "for who in a b c d e f; do edit base/strings.h; git commit -qam x --author \"$who <$who@example.com>\"; done",
     );
-    assert!(due("").starts_with(&format!("true due: {:.10} is risky", repo.id("HEAD"))), "{}", due(""));
+    assert!(
+        due("").starts_with(&format!("true due: {:.10} is risky", repo.id("HEAD"))),
+        "{}",
+        due("")
+    );
 }
 
 #[test]
 fn there_is_always_a_job_and_never_an_idle_one() {
     let repo = started(Repo::with(""), "commit");
-    let job = |id: u32, shard: &str| json!({"milestone": id, "commit": repo.id("HEAD"), "shard": shard});
-    assert_eq!(repo.run("milestone cut --format github --shards 8").json(), json!({"include": [job(1, "1/1")]}));
-    assert!(repo.run("milestone run 1 --shard 1/1 --bazel none").success().is_empty());
+    let job =
+        |id: u32, shard: &str| json!({"milestone": id, "commit": repo.id("HEAD"), "shard": shard});
+    assert_eq!(
+        repo.run("milestone cut --format github --shards 8").json(),
+        json!({"include": [job(1, "1/1")]})
+    );
+    assert!(
+        repo.run("milestone run 1 --shard 1/1 --bazel none")
+            .success()
+            .is_empty()
+    );
     repo.sh("edit net/http.cc; commit");
     assert_eq!(
         repo.run("milestone cut --format github --shards 8").json(),
         json!({"include": [job(2, "1/2"), job(2, "2/2")]})
     );
-    let pipeline = repo.run("milestone cut --format buildkite --shards 8 -- '--define=a=$B; c'").json();
+    let pipeline = repo
+        .run("milestone cut --format buildkite --shards 8 -- '--define=a=$B; c'")
+        .json();
     let command = format!(
         "git checkout --quiet {} && tapsel milestone run 2 --shard 2/2 -- '--define=a=$$B; c'",
         repo.id("HEAD")
@@ -235,7 +364,8 @@ fn there_is_always_a_job_and_never_an_idle_one() {
 
 #[test]
 fn a_run_needs_the_commit_as_it_is_and_a_crash_shows() {
-    let repo = started(Repo::with(""), "edit base/strings.h; commit").with_fake_bazel("kill -KILL $PPID");
+    let repo =
+        started(Repo::with(""), "edit base/strings.h; commit").with_fake_bazel("kill -KILL $PPID");
     cut(&repo, "");
     repo.sh("commit");
     assert!(repo.run("milestone run").stderr.contains("git checkout"));
@@ -245,43 +375,80 @@ fn a_run_needs_the_commit_as_it_is_and_a_crash_shows() {
     repo.sh("git checkout -q .");
     assert_eq!(repo.run("milestone run 1 --shard 2/3").status, None);
     assert_eq!(status(&repo)["running"][0]["shard"], "2/3");
-    assert_eq!(labels(&cut(&repo, "main")["tests"]), [SERVER, STRINGS, HTTP]);
+    assert_eq!(
+        labels(&cut(&repo, "main")["tests"]),
+        [SERVER, STRINGS, HTTP]
+    );
 }
 
 fn status_shows_what_is_owed_red_and_green(database: Database) {
-    let repo = started(database.attach(Repo::with("")), "edit base/strings.h; commit; git tag one");
+    let repo = started(
+        database.attach(Repo::with("")),
+        "edit base/strings.h; commit; git tag one",
+    );
     cut(&repo, "--max-distance 3");
-    repo.record("one", &[format!("{STRINGS} PASSED"), format!("{HTTP} PASSED")]);
-    assert_eq!((labels(&status(&repo)["owed"]), &status(&repo)["green"]), (vec![SERVER], &Value::Null));
+    repo.record(
+        "one",
+        &[format!("{STRINGS} PASSED"), format!("{HTTP} PASSED")],
+    );
+    assert_eq!(
+        (labels(&status(&repo)["owed"]), &status(&repo)["green"]),
+        (vec![SERVER], &Value::Null)
+    );
     let fates = |revision: &str| {
-        let answer = repo.run(&format!("milestone status {revision} --format json")).json();
-        [STRINGS, HTTP, SERVER].map(|label| entry(&answer["tests"], label)["state"].as_str().unwrap().to_owned())
+        let answer = repo
+            .run(&format!("milestone status {revision} --format json"))
+            .json();
+        [STRINGS, HTTP, SERVER].map(|label| {
+            entry(&answer["tests"], label)["state"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        })
     };
     assert_eq!(fates("one"), ["passed", "passed", "skipped"]);
 
     // The deferred test passes on the same inputs, which makes the first commit green though the second is red.
     repo.sh("edit base/strings_test.cc; commit; git tag two");
     cut(&repo, "");
-    repo.record("two", &[format!("{STRINGS} FAILED"), format!("{SERVER} PASSED")]);
+    repo.record(
+        "two",
+        &[format!("{STRINGS} FAILED"), format!("{SERVER} PASSED")],
+    );
     assert_eq!(fates("one"), ["passed"; 3]);
     repo.sh("commit");
     cut(&repo, "");
     let red = status(&repo);
-    assert_eq!((&red["green"], &red["red"][0]["first_failure"]), (&json!(repo.id("one")), &json!(repo.id("two"))));
-    assert_eq!((labels(&red["red"]), &red["red"][0]["last_pass"]), (vec![STRINGS], &json!(repo.id("one"))));
+    assert_eq!(
+        (&red["green"], &red["red"][0]["first_failure"]),
+        (&json!(repo.id("one")), &json!(repo.id("two")))
+    );
+    assert_eq!(
+        (labels(&red["red"]), &red["red"][0]["last_pass"]),
+        (vec![STRINGS], &json!(repo.id("one")))
+    );
 
     repo.sh("edit base/strings.h; commit; git tag three; edit net/http.cc; commit");
     cut(&repo, "");
-    repo.record("HEAD", &[STRINGS, HTTP, SERVER].map(|label| format!("{label} PASSED cached")));
+    repo.record(
+        "HEAD",
+        &[STRINGS, HTTP, SERVER].map(|label| format!("{label} PASSED cached")),
+    );
     assert_eq!(fates("three"), ["passed", "affected", "affected"]);
-    assert_eq!((&status(&repo)["green"], &status(&repo)["red"]), (&json!(repo.id("HEAD")), &json!([])));
+    assert_eq!(
+        (&status(&repo)["green"], &status(&repo)["red"]),
+        (&json!(repo.id("HEAD")), &json!([]))
+    );
 }
 
 #[test]
 fn status_reads_well() {
     let repo = started(Repo::with(""), "edit base/strings.h; commit");
     cut(&repo, "--max-distance 3");
-    repo.record("HEAD", &[format!("{STRINGS} FAILED"), format!("{HTTP} PASSED")]);
+    repo.record(
+        "HEAD",
+        &[format!("{STRINGS} FAILED"), format!("{HTTP} PASSED")],
+    );
     let times = regex::Regex::new(r"\d{4}-\d\d-\d\d \d\d:\d\d").unwrap();
     assert_snapshot!(times.replace_all(&repo.show("milestone status"), "YYYY-MM-DD HH:MM"), @"
     exit 0
@@ -335,7 +502,10 @@ fn any_failure_is_red_until_the_test_passes_or_cannot_run() {
         assert_eq!(status(&repo)["green"], repo.id("HEAD"));
         // It comes late, for a commit whose debts were settled.
         repo.record("HEAD~1", &[format!("{STRINGS} {failure}")]);
-        assert_eq!((labels(&status(&repo)["red"]), &status(&repo)["green"]), (vec![STRINGS], &Value::Null));
+        assert_eq!(
+            (labels(&status(&repo)["red"]), &status(&repo)["green"]),
+            (vec![STRINGS], &Value::Null)
+        );
         repo.sh("edit base/strings_test.cc; commit");
         cut(&repo, "");
         repo.record("HEAD", &[format!("{STRINGS} {cure}")]);
@@ -350,21 +520,38 @@ fn a_changed_test_runs_whatever_changes_with_it_or_after_it() {
         "edit base/strings_test.cc; commit; add .bazelrc 'build -c opt'; commit",
     ] {
         let repo = started(Repo::with("commit"), steps);
-        repo.record("HEAD~2", &[STRINGS, HTTP, SERVER, "//app:smoke"].map(|label| format!("{label} PASSED dirty")));
+        repo.record(
+            "HEAD~2",
+            &[STRINGS, HTTP, SERVER, "//app:smoke"].map(|label| format!("{label} PASSED dirty")),
+        );
         assert_eq!(labels(&cut(&repo, "--budget 1ms")["tests"]), [STRINGS]);
     }
 }
 
 #[test]
 fn a_matrix_keeps_to_the_limit_of_github() {
-    let repo = started(Repo::with(""), "put p/BUILD \"[sh_test(name = 't%d' % n) for n in range(300)]\"; commit");
-    let jobs = &repo.run("milestone cut --format github --shards 1000").json()["include"];
-    assert_eq!((jobs.as_array().unwrap().len(), &jobs[255]["shard"]), (256, &json!("256/256")));
+    let repo = started(
+        Repo::with(""),
+        "put p/BUILD \"[sh_test(name = 't%d' % n) for n in range(300)]\"; commit",
+    );
+    let jobs = &repo
+        .run("milestone cut --format github --shards 1000")
+        .json()["include"];
+    assert_eq!(
+        (jobs.as_array().unwrap().len(), &jobs[255]["shard"]),
+        (256, &json!("256/256"))
+    );
 }
 
 #[test]
 fn the_original_order_is_that_of_the_labels() {
-    let repo = started(Repo::with("commit"), "edit net/http_test.cc; commit; edit base/strings.h; commit");
+    let repo = started(
+        Repo::with("commit"),
+        "edit net/http_test.cc; commit; edit base/strings.h; commit",
+    );
     repo.record("HEAD~3", &[format!("{STRINGS} PASSED")]);
-    assert_eq!(repo.run("milestone cut --policy original").success(), format!("{SERVER}\n{STRINGS}\n{HTTP}\n"));
+    assert_eq!(
+        repo.run("milestone cut --policy original").success(),
+        format!("{SERVER}\n{STRINGS}\n{HTTP}\n")
+    );
 }

@@ -17,7 +17,11 @@ fn busy() -> Repo {
         edit net/http.cc docs/guide.md; commit"#,
     );
     let commits = repo.sh("git rev-list --reverse HEAD~61..HEAD~1");
-    import(&repo, commits.lines().map(String::from).enumerate(), |hour| hour % 6 == 0);
+    import(
+        &repo,
+        commits.lines().map(String::from).enumerate(),
+        |hour| hour % 6 == 0,
+    );
     repo
 }
 
@@ -56,8 +60,15 @@ fn advice_with_rates_and_their_counts() {
     - `//net:http_test`: at distance 3 from `base/strings.cc`.
     ");
     let answer = repo.run("risk HEAD~1 --format json").json();
-    let expected = serde_json::json!({"of": "file", "changes": 20, "broke": 10, "rate": 0.5, "level": "high"});
-    assert_eq!((&answer["files"][0]["history"], &answer["overall"]["changes"]), (&expected, &60.into()));
+    let expected =
+        serde_json::json!({"of": "file", "changes": 20, "broke": 10, "rate": 0.5, "level": "high"});
+    assert_eq!(
+        (
+            &answer["files"][0]["history"],
+            &answer["overall"]["changes"]
+        ),
+        (&expected, &60.into())
+    );
 }
 
 #[test]
@@ -85,7 +96,9 @@ fn a_path_stays_text() {
     let repo = Repo::with("");
     repo.write("app/fixtures/`a``\n# @all <b>\u{1b}[2J", "");
     assert!(
-        repo.run("risk HEAD --format markdown").success().contains("\n- ``` app/fixtures/`a`` # @all <b> [2J ```: ")
+        repo.run("risk HEAD --format markdown")
+            .success()
+            .contains("\n- ``` app/fixtures/`a`` # @all <b> [2J ```: ")
     );
     assert!(!repo.run("risk HEAD").success().contains(['\u{1b}']));
 }
@@ -120,7 +133,11 @@ fn why_shows_what_the_results_add() {
        x  0.59  how its path resembles the changed paths
        x  0.50  how its name resembles the changed files'
     ");
-    assert!(repo.run("why //net:http_test HEAD --budget 1m").success().contains("of 3 tests, and is deferred"));
+    assert!(
+        repo.run("why //net:http_test HEAD --budget 1m")
+            .success()
+            .contains("of 3 tests, and is deferred")
+    );
 }
 
 #[test]
@@ -169,9 +186,19 @@ fn train_reports_quality_and_signals() {
     timeouts      0 tests
     ");
     let answer = repo.run("train --format json").json();
-    let area = |policy: usize| answer["orders"][policy]["all_failures"]["apfdc"]["value"].as_f64().unwrap();
-    assert_eq!((&answer["results"], &answer["validation_builds"]), (&180.into(), &18.into()));
-    assert!(area(0) > 0.8 && answer["signals"][0]["signal"] == "failures", "{answer}");
+    let area = |policy: usize| {
+        answer["orders"][policy]["all_failures"]["apfdc"]["value"]
+            .as_f64()
+            .unwrap()
+    };
+    assert_eq!(
+        (&answer["results"], &answer["validation_builds"]),
+        (&180.into(), &18.into())
+    );
+    assert!(
+        area(0) > 0.8 && answer["signals"][0]["signal"] == "failures",
+        "{answer}"
+    );
 }
 
 #[test]
@@ -179,14 +206,25 @@ fn train_needs_results_but_no_failures_and_no_repository() {
     let mut folder = Repo::from("rm -rf .git");
     folder.variables.push(("TAPSEL_STORE", "store".into()));
     let outcome = folder.run("train");
-    assert!(outcome.status == Some(1) && outcome.stderr.contains("has no results to learn from"), "{outcome}");
+    assert!(
+        outcome.status == Some(1) && outcome.stderr.contains("has no results to learn from"),
+        "{outcome}"
+    );
     import(&folder, named(0..2), |_| false);
-    assert!(folder.run("train").success().contains("With no failure to fit"));
+    assert!(
+        folder
+            .run("train")
+            .success()
+            .contains("With no failure to fit")
+    );
 }
 
 #[test]
 fn a_test_named_all_is_no_unsure_package() {
     let repo = Repo::with("put p/BUILD 'sh_test(name = \"all\")'; commit");
     let advice = repo.run("risk HEAD~1 --format json").json();
-    assert_eq!((&advice["affected_tests"], &advice["unsure_packages"]), (&1.into(), &0.into()));
+    assert_eq!(
+        (&advice["affected_tests"], &advice["unsure_packages"]),
+        (&1.into(), &0.into())
+    );
 }

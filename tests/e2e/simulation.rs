@@ -31,15 +31,29 @@ edit docs/guide.md; commit"#;
 type Choices = Vec<(String, bool)>;
 
 /// By commit. Also returns the test runs that a replay counts when it makes no plans.
-pub fn replayed(repo: &Repo, arguments: &str, name: &str, cut: &str) -> (BTreeMap<String, Choices>, u64) {
+pub fn replayed(
+    repo: &Repo,
+    arguments: &str,
+    name: &str,
+    cut: &str,
+) -> (BTreeMap<String, Choices>, u64) {
     let arguments = format!("replay {arguments} --cut {cut} --format json");
-    repo.run(&format!("{arguments} --decisions ../decisions.csv")).success();
+    repo.run(&format!("{arguments} --decisions ../decisions.csv"))
+        .success();
     let mut plans: BTreeMap<String, Choices> = BTreeMap::new();
-    for row in csv::Reader::from_path(repo.folder.join("../decisions.csv")).unwrap().into_deserialize() {
+    for row in csv::Reader::from_path(repo.folder.join("../decisions.csv"))
+        .unwrap()
+        .into_deserialize()
+    {
         let (commit, label, is_selected): (String, String, bool) = row.unwrap();
         plans.entry(commit).or_default().push((label, is_selected));
     }
-    (plans, setting(&repo.run(&arguments).json(), name, cut)["test_runs"].as_u64().unwrap())
+    (
+        plans,
+        setting(&repo.run(&arguments).json(), name, cut)["test_runs"]
+            .as_u64()
+            .unwrap(),
+    )
 }
 
 fn choices(plan: &Value) -> Choices {
@@ -51,41 +65,76 @@ fn choices(plan: &Value) -> Choices {
 }
 
 fn selected(plans: &BTreeMap<String, Choices>) -> u64 {
-    plans.values().flatten().filter(|(_, is_selected)| *is_selected).count() as u64
+    plans
+        .values()
+        .flatten()
+        .filter(|(_, is_selected)| *is_selected)
+        .count() as u64
 }
 
 pub fn setting<'s>(replay: &'s Value, name: &str, cut: &str) -> &'s Value {
     let mut all = replay["settings"].as_array().unwrap().iter();
-    all.find(|it| it["name"] == name && it["cut"] == cut).unwrap_or_else(|| panic!("no {name} at {cut} in {replay}"))
+    all.find(|it| it["name"] == name && it["cut"] == cut)
+        .unwrap_or_else(|| panic!("no {name} at {cut} in {replay}"))
 }
 
 #[test]
 fn selections_equal_those_of_affected() {
     let repo = Repo::with(EVENTFUL);
-    for (flags, name) in [("", "affected"), ("--max-distance 2", "max-distance=2"), ("--policy random", "random")] {
+    for (flags, name) in [
+        ("", "affected"),
+        ("--max-distance 2", "max-distance=2"),
+        ("--policy random", "random"),
+    ] {
         let (plans, runs) = replayed(&repo, &format!("HEAD~15..HEAD {flags}"), name, "commit");
         for commit in repo.sh("git rev-list HEAD~15..HEAD").lines() {
-            let live = choices(&repo.run(&format!("affected {commit}^! --format json {flags}")).json());
-            assert_eq!(plans.get(commit).cloned().unwrap_or_default(), live, "{flags} at {commit}");
+            let live = choices(
+                &repo
+                    .run(&format!("affected {commit}^! --format json {flags}"))
+                    .json(),
+            );
+            assert_eq!(
+                plans.get(commit).cloned().unwrap_or_default(),
+                live,
+                "{flags} at {commit}"
+            );
         }
-        assert!(runs > 15 && runs == selected(&plans), "{runs} runs with {flags}");
+        assert!(
+            runs > 15 && runs == selected(&plans),
+            "{runs} runs with {flags}"
+        );
     }
 }
 
 #[test]
 fn selections_equal_those_of_milestone_cut() {
-    for (size, flags, name) in
-        [(3, "", "affected"), (1, "--max-distance 1", "max-distance=1"), (2, "--max-distance 2", "max-distance=2")]
-    {
-        let repo = Repo::with(&format!("{EVENTFUL}\nadd tapsel.toml 'milestone.max_wait_milestones = 3'"));
-        let (plans, runs) = replayed(&repo, &format!("HEAD~12..HEAD {flags}"), name, &size.to_string());
+    for (size, flags, name) in [
+        (3, "", "affected"),
+        (1, "--max-distance 1", "max-distance=1"),
+        (2, "--max-distance 2", "max-distance=2"),
+    ] {
+        let repo = Repo::with(&format!(
+            "{EVENTFUL}\nadd tapsel.toml 'milestone.max_wait_milestones = 3'"
+        ));
+        let (plans, runs) = replayed(
+            &repo,
+            &format!("HEAD~12..HEAD {flags}"),
+            name,
+            &size.to_string(),
+        );
         repo.run("milestone start HEAD~12").success();
         for back in (0..12).step_by(size).rev() {
-            let (commit, cut) = (repo.id(&format!("HEAD~{back}")), format!("milestone cut HEAD~{back} --format json"));
+            let (commit, cut) = (
+                repo.id(&format!("HEAD~{back}")),
+                format!("milestone cut HEAD~{back} --format json"),
+            );
             let live = choices(&repo.run(&format!("{cut} {flags}")).json());
             assert_eq!(plans[&commit], live, "{flags} at HEAD~{back}");
             // The results of what ran settle its debts, as a completed run would a wildcard's.
-            let ran = live.iter().filter(|(_, is_selected)| *is_selected).map(|(label, _)| format!("{label} SKIPPED"));
+            let ran = live
+                .iter()
+                .filter(|(_, is_selected)| *is_selected)
+                .map(|(label, _)| format!("{label} SKIPPED"));
             repo.record(&commit, &ran.collect_vec());
         }
         assert_eq!(runs, selected(&plans));
@@ -100,33 +149,76 @@ fn selections_equal_live_ones_that_learn_from_their_results() {
         let ids = repo.sh("git rev-list --reverse HEAD");
         // The HTTP test is broken for a while, and the server's test is too slow for the budget beside it.
         let run = |position: usize, id: &str, plan: &Choices| {
-            let rows = plan.iter().filter(|(_, is_selected)| *is_selected).map(|(label, _)| {
-                let status = if label.contains("http") && (4..8).contains(&position) { "FAILED" } else { "PASSED" };
-                format!(
-                    "{id},2024-01-01T12:00:00Z,{label},{status},{}\n",
-                    if label.contains("server") { 30 } else { 10 }
-                )
-            });
-            let text = "commit,time,target,status,duration\n".to_owned() + &rows.collect::<String>();
-            repo.run_with_input("results import -", text.as_bytes()).success();
+            let rows = plan
+                .iter()
+                .filter(|(_, is_selected)| *is_selected)
+                .map(|(label, _)| {
+                    let status = if label.contains("http") && (4..8).contains(&position) {
+                        "FAILED"
+                    } else {
+                        "PASSED"
+                    };
+                    format!(
+                        "{id},2024-01-01T12:00:00Z,{label},{status},{}\n",
+                        if label.contains("server") { 30 } else { 10 }
+                    )
+                });
+            let text =
+                "commit,time,target,status,duration\n".to_owned() + &rows.collect::<String>();
+            repo.run_with_input("results import -", text.as_bytes())
+                .success();
         };
-        run(0, &repo.id("HEAD~12"), &choices(&repo.run("affected --files base/strings.h --format json").json()));
+        run(
+            0,
+            &repo.id("HEAD~12"),
+            &choices(
+                &repo
+                    .run("affected --files base/strings.h --format json")
+                    .json(),
+            ),
+        );
         repo.run("milestone start HEAD~12").success();
         let mut live = BTreeMap::new();
-        for (position, id) in ids.lines().enumerate().step_by(size.parse().unwrap_or(1)).skip(1) {
-            let plan = choices(&repo.run(&format!("{} {flags} --format json", command.replace('@', id))).json());
+        for (position, id) in ids
+            .lines()
+            .enumerate()
+            .step_by(size.parse().unwrap_or(1))
+            .skip(1)
+        {
+            let plan = choices(
+                &repo
+                    .run(&format!(
+                        "{} {flags} --format json",
+                        command.replace('@', id)
+                    ))
+                    .json(),
+            );
             run(position, id, &plan);
             live.insert(id.to_owned(), plan);
         }
-        assert!(live.values().unique().count() > 1 && live.values().flatten().any(|(_, is_selected)| !is_selected));
-        assert_eq!(replayed(&repo, &format!("{flags} --compare affected"), "affected", size).0, live, "{command}");
+        assert!(
+            live.values().unique().count() > 1
+                && live.values().flatten().any(|(_, is_selected)| !is_selected)
+        );
+        assert_eq!(
+            replayed(
+                &repo,
+                &format!("{flags} --compare affected"),
+                "affected",
+                size
+            )
+            .0,
+            live,
+            "{command}"
+        );
     }
 }
 
 #[test]
 fn with_no_results_there_is_cost_alone() {
-    let repo =
-        Repo::with("for file in base/strings.h net/http.cc docs/guide.md app/server.cc; do edit $file; commit; done");
+    let repo = Repo::with(
+        "for file in base/strings.h net/http.cc docs/guide.md app/server.cc; do edit $file; commit; done",
+    );
     assert_snapshot!(repo.show("replay"), @"
     exit 0
     --- stdout
@@ -162,10 +254,19 @@ fn the_due_rule_follows_the_settings() {
     let repo = Repo::with("for round in 1 2 3 4 5 6; do edit base/strings.h; commit; done");
     let rounds = |settings: &str| {
         repo.write("tapsel.toml", format!("[milestone]\n{settings}"));
-        setting(&repo.run("replay --format json").json(), "affected", "due")["rounds"].as_u64().unwrap()
+        setting(&repo.run("replay --format json").json(), "affected", "due")["rounds"]
+            .as_u64()
+            .unwrap()
     };
     // With no durations, the three tests are taken for 33 seconds of work.
-    let all = ["", "max_changelists = 2", "max_work = '33s'", "max_work = '34s'", "max_risk = 0.01"].map(rounds);
+    let all = [
+        "",
+        "max_changelists = 2",
+        "max_work = '33s'",
+        "max_work = '34s'",
+        "max_risk = 0.01",
+    ]
+    .map(rounds);
     assert_eq!(all, [1, 3, 6, 1, 6]);
 }
 
@@ -192,7 +293,11 @@ fn bad_input_is_named() {
         ("replay --compare max-distance=0", 2, "from 1"),
         ("replay --compare budget=5", 2, "with its unit"),
         ("replay --compare best", 2, "choose from default"),
-        ("replay HEAD~1..HEAD --results r.csv", 2, "cannot be used with"),
+        (
+            "replay HEAD~1..HEAD --results r.csv",
+            2,
+            "cannot be used with",
+        ),
         ("replay --changes c.csv", 2, "--results"),
         ("replay --budget 1m", 0, "only a distance defers any test"),
         ("replay --html no/such/page.html", 1, "a folder that exists"),
@@ -200,6 +305,9 @@ fn bad_input_is_named() {
         ("insights HEAD", 1, "no changelist to look at"),
     ] {
         let outcome = repo.run(arguments);
-        assert!(outcome.status == Some(status) && outcome.stderr.contains(message), "{arguments}: {outcome}");
+        assert!(
+            outcome.status == Some(status) && outcome.stderr.contains(message),
+            "{arguments}: {outcome}"
+        );
     }
 }

@@ -44,8 +44,12 @@ impl Database {
         match self {
             Self::Sqlite => repo.folder.join("..").join(name).to_str().unwrap().into(),
             Self::Postgres => {
-                let server = std::env::var("TAPSEL_TEST_POSTGRES").expect("see tools/test-postgres");
-                self.execute(&format!("{server}/postgres"), &format!("CREATE DATABASE {name}"));
+                let server =
+                    std::env::var("TAPSEL_TEST_POSTGRES").expect("see tools/test-postgres");
+                self.execute(
+                    &format!("{server}/postgres"),
+                    &format!("CREATE DATABASE {name}"),
+                );
                 format!("{server}/{name}")
             }
         }
@@ -58,16 +62,21 @@ impl Database {
 
     pub fn execute(self, store: &str, sql: &str) {
         match self {
-            Self::Sqlite => rusqlite::Connection::open(store).unwrap().execute_batch(sql).unwrap(),
-            Self::Postgres => {
-                ::postgres::Client::connect(store, ::postgres::NoTls).unwrap().batch_execute(sql).unwrap()
-            }
+            Self::Sqlite => rusqlite::Connection::open(store)
+                .unwrap()
+                .execute_batch(sql)
+                .unwrap(),
+            Self::Postgres => ::postgres::Client::connect(store, ::postgres::NoTls)
+                .unwrap()
+                .batch_execute(sql)
+                .unwrap(),
         }
     }
 }
 
 fn rows(commits: std::ops::Range<usize>, tests: usize) -> String {
-    let row = |(commit, test)| format!("c{commit},2024-01-01T00:{commit:02}:00Z,//p:t{test},PASSED,1\n");
+    let row =
+        |(commit, test)| format!("c{commit},2024-01-01T00:{commit:02}:00Z,//p:t{test},PASSED,1\n");
     commits.cartesian_product(0..tests).map(row).collect()
 }
 
@@ -79,12 +88,25 @@ fn importing_twice_adds_nothing(database: Database) {
         repo.run("results import a.csv a.csv").stderr,
         "added 600 results, and left out 600 that the store had\n"
     );
-    assert_eq!(repo.run("results import b.csv").stderr, "added 302 results, and left out 300 that the store had\n");
     assert_eq!(
-        repo.stored(&["commit"]).iter().dedup_with_count().map(|(count, _)| count).collect_vec(),
+        repo.run("results import b.csv").stderr,
+        "added 302 results, and left out 300 that the store had\n"
+    );
+    assert_eq!(
+        repo.stored(&["commit"])
+            .iter()
+            .dedup_with_count()
+            .map(|(count, _)| count)
+            .collect_vec(),
         [300, 301, 301]
     );
-    assert_eq!(repo.run("results export --target //p:t300").success().lines().count(), 3);
+    assert_eq!(
+        repo.run("results export --target //p:t300")
+            .success()
+            .lines()
+            .count(),
+        3
+    );
 }
 
 fn an_export_imports_back_whole(database: Database) {
@@ -95,9 +117,12 @@ c2,2024-01-01T00:00:03Z,//a:é $1 ?1,FAILED_TO_BUILD,,i,,false,true,e1,\"x'); DR
 c1,2024-01-01T00:00:01Z,@r//:t,FAILED,2,,1,false,false,,,,,,
 c1,2024-01-01T00:00:01Z,@r//:t,PASSED,1e-3,,2,true,false,,,,,,
 ";
-    repo.run_with_input("results import -", text.as_bytes()).success();
+    repo.run_with_input("results import -", text.as_bytes())
+        .success();
     assert_eq!(
-        repo.stored(&["commit", "time", "status", "duration", "attempt", "cached", "edits", "distance"]),
+        repo.stored(&[
+            "commit", "time", "status", "duration", "attempt", "cached", "edits", "distance"
+        ]),
         [
             "c1 2024-01-01T00:00:01Z FAILED 2 1 false  ",
             "c1 2024-01-01T00:00:01Z PASSED 0.001 2 true  ",
@@ -107,20 +132,45 @@ c1,2024-01-01T00:00:01Z,@r//:t,PASSED,1e-3,,2,true,false,,,,,,
     );
     let export = repo.run("results export").stdout;
     assert!(export.contains("//a:é $1 ?1") && export.contains("x'); DROP TABLE tapsel_runs; --"));
-    assert!(repo.run_with_input("results import -", export.as_bytes()).stderr.starts_with("added 0 results"));
+    assert!(
+        repo.run_with_input("results import -", export.as_bytes())
+            .stderr
+            .starts_with("added 0 results")
+    );
     let other = database.fresh(&repo);
-    repo.run_with_input(&format!("results import - --store {other}"), export.as_bytes()).success();
-    assert_eq!(repo.run(&format!("results export --store {other}")).stdout, export);
+    repo.run_with_input(
+        &format!("results import - --store {other}"),
+        export.as_bytes(),
+    )
+    .success();
+    assert_eq!(
+        repo.run(&format!("results export --store {other}")).stdout,
+        export
+    );
 }
 
 fn a_bad_file_changes_nothing(database: Database) {
     let repo = database.attach(Repo::from(""));
     repo.write("first.csv", [HEADER, &rows(0..1, 3)].concat());
     repo.write("good.csv", [HEADER, &rows(0..2, 5)].concat());
-    repo.write("bad.csv", [HEADER, &rows(2..22, 1000), "c9,2024-01-01T00:00:00Z,//p:t,PAS"].concat());
+    repo.write(
+        "bad.csv",
+        [
+            HEADER,
+            &rows(2..22, 1000),
+            "c9,2024-01-01T00:00:00Z,//p:t,PAS",
+        ]
+        .concat(),
+    );
     repo.run("results import first.csv").success();
-    let (before, run) = (repo.run("results export").stdout, repo.run("results import good.csv bad.csv"));
-    assert!(run.status == Some(1) && run.stderr.contains("bad.csv") && run.stderr.contains("20002"), "{run}");
+    let (before, run) = (
+        repo.run("results export").stdout,
+        repo.run("results import good.csv bad.csv"),
+    );
+    assert!(
+        run.status == Some(1) && run.stderr.contains("bad.csv") && run.stderr.contains("20002"),
+        "{run}"
+    );
     assert_eq!(repo.run("results export").stdout, before);
 }
 
@@ -133,27 +183,53 @@ fn concurrent_and_killed_imports_lose_and_repeat_nothing(database: Database) {
             let (repo, text) = (&repo, [HEADER, &rows(number..number + 2, TESTS)].concat());
             scope.spawn(move || {
                 if number % 3 == 0 {
-                    let mut child = repo.tapsel("results import -").stdin(Stdio::piped()).spawn().unwrap();
+                    let mut child = repo
+                        .tapsel("results import -")
+                        .stdin(Stdio::piped())
+                        .spawn()
+                        .unwrap();
                     // This is more than a pipe and a batch hold, so once it is written, some of it is in the database.
                     let doomed = [&*text, &rows(30..55, 1000)].concat();
-                    child.stdin.as_mut().unwrap().write_all(doomed.as_bytes()).unwrap();
+                    child
+                        .stdin
+                        .as_mut()
+                        .unwrap()
+                        .write_all(doomed.as_bytes())
+                        .unwrap();
                     child.kill().and_then(|()| child.wait()).unwrap();
                 }
-                repo.run_with_input("results import -", text.as_bytes()).success();
+                repo.run_with_input("results import -", text.as_bytes())
+                    .success();
             });
         }
     });
-    let expected = (0..17).cartesian_product(0..TESTS).map(|(commit, test)| format!("c{commit} //p:t{test}"));
-    assert!(repo.stored(&["commit", "target"]).into_iter().sorted().eq(expected.sorted()));
+    let expected = (0..17)
+        .cartesian_product(0..TESTS)
+        .map(|(commit, test)| format!("c{commit} //p:t{test}"));
+    assert!(
+        repo.stored(&["commit", "target"])
+            .into_iter()
+            .sorted()
+            .eq(expected.sorted())
+    );
 }
 
 fn a_newer_store_is_not_written(database: Database) {
     let repo = database.attach(Repo::from(""));
-    repo.run_with_input("results import -", [HEADER, &rows(0..1, 1)].concat().as_bytes()).success();
+    repo.run_with_input(
+        "results import -",
+        [HEADER, &rows(0..1, 1)].concat().as_bytes(),
+    )
+    .success();
     database.execute(&repo.variables[0].1, "UPDATE tapsel_store SET version = 99");
-    let run = repo.run_with_input("results import -", [HEADER, &rows(1..2, 1)].concat().as_bytes());
+    let run = repo.run_with_input(
+        "results import -",
+        [HEADER, &rows(1..2, 1)].concat().as_bytes(),
+    );
     assert!(
-        run.status == Some(1) && run.stderr.contains("format 99") && run.stderr.contains("upgrade tapsel"),
+        run.status == Some(1)
+            && run.stderr.contains("format 99")
+            && run.stderr.contains("upgrade tapsel"),
         "{run}"
     );
     assert_eq!(repo.stored(&["commit"]), ["c0"]);
@@ -161,10 +237,18 @@ fn a_newer_store_is_not_written(database: Database) {
 
 fn reading_creates_nothing(database: Database) {
     let repo = database.attach(Repo::with("edit net/http.cc"));
-    for arguments in ["results export", "results flakes", "results transitions", "affected HEAD"] {
+    for arguments in [
+        "results export",
+        "results flakes",
+        "results transitions",
+        "affected HEAD",
+    ] {
         repo.run(arguments).success();
     }
-    database.execute(&repo.variables[0].1, "CREATE TABLE tapsel_store (free TEXT)");
+    database.execute(
+        &repo.variables[0].1,
+        "CREATE TABLE tapsel_store (free TEXT)",
+    );
 }
 
 #[test]
@@ -182,8 +266,12 @@ fn no_message_shows_a_password() {
         "host=h password=hunter2".into(),
     ] {
         repo.variables = vec![("TAPSEL_STORE", store)];
-        let [export, affected, help] = ["results export", "affected HEAD", "results --help"].map(|it| repo.run(it));
-        assert!(export.status == Some(1) && !format!("{export}{affected}{help}").contains("hunter2"), "{export}");
+        let [export, affected, help] =
+            ["results export", "affected HEAD", "results --help"].map(|it| repo.run(it));
+        assert!(
+            export.status == Some(1) && !format!("{export}{affected}{help}").contains("hunter2"),
+            "{export}"
+        );
         assert_eq!(affected.success(), "//net:http_test\n//app:server_test\n");
     }
 }
@@ -195,9 +283,19 @@ fn postgres_checks_passwords_and_certificates() {
     let store = Database::Postgres.fresh(&repo);
     let export = |store: String| repo.run(&format!("results export --store {store}"));
     let wrong = export(store.replacen('@', "hunter2@", 1));
-    assert!(wrong.stderr.contains("authentication failed") && !wrong.stderr.contains("hunter2"), "{wrong}");
+    assert!(
+        wrong.stderr.contains("authentication failed") && !wrong.stderr.contains("hunter2"),
+        "{wrong}"
+    );
     export(format!("{store}?sslmode=require")).success();
-    assert!(export(format!("{store}?sslmode=verify-full")).stderr.contains("certificate"));
+    assert!(
+        export(format!("{store}?sslmode=verify-full"))
+            .stderr
+            .contains("certificate")
+    );
     let certificate = std::env::var("TAPSEL_TEST_CERTIFICATE").unwrap();
-    export(format!("{store}?sslmode=verify-full&sslrootcert={certificate}")).success();
+    export(format!(
+        "{store}?sslmode=verify-full&sslrootcert={certificate}"
+    ))
+    .success();
 }

@@ -10,7 +10,10 @@ fn repo(bazel: &str) -> Repo {
     let rules = "cc_library(name = 'lib', srcs = ['a.h'])
 [cc_test(name = 'near%d' % n, srcs = ['a.h']) for n in range(8)]
 [cc_test(name = 'far%d' % n, deps = ['lib']) for n in range(32)]";
-    Repo::with(&format!("put p/BUILD \"{rules}\"; files p/a.h; commit; edit p/a.h; commit")).with_fake_bazel(bazel)
+    Repo::with(&format!(
+        "put p/BUILD \"{rules}\"; files p/a.h; commit; edit p/a.h; commit"
+    ))
+    .with_fake_bazel(bazel)
 }
 
 #[test]
@@ -19,7 +22,9 @@ fn the_likeliest_failures_go_first_and_other_targets_last() {
     let run = repo.run("test HEAD~1 -- --config=ci");
     let call = "test --skip_incompatible_explicit_targets --config=ci --target_pattern_file=FILE --build_event_binary_file=FILE\n";
     assert_eq!(run.success(), call.repeat(2));
-    let [first, last] = &repo.take_calls()[..] else { panic!() };
+    let [first, last] = &repo.take_calls()[..] else {
+        panic!()
+    };
     assert_eq!(*first, (0..8).map(|n| format!("//p:near{n}")).collect_vec());
     assert_eq!((last.len(), &*last[32]), (33, "//p:lib"));
 }
@@ -36,9 +41,14 @@ fn the_gravest_exit_code_is_returned() {
         (8, 0, "", 8, 1),
         (2, 0, "", 2, 1),
     ] {
-        let repo = repo(&format!("[ $(wc -l <../calls) = 1 ] && exit {first}; exit {second}"));
+        let repo = repo(&format!(
+            "[ $(wc -l <../calls) = 1 ] && exit {first}; exit {second}"
+        ));
         assert_eq!(
-            (repo.run(&format!("test HEAD~1 {options}")).status, repo.take_calls().len()),
+            (
+                repo.run(&format!("test HEAD~1 {options}")).status,
+                repo.take_calls().len()
+            ),
             (Some(expected), calls)
         );
     }
@@ -65,7 +75,8 @@ fn a_dry_run_starts_nothing() {
 #[test]
 fn a_file_of_events_is_not_overwritten_by_a_second_wave() {
     let repo = repo("");
-    repo.run("test HEAD~1 -- --build_event_json_file=../events").success();
+    repo.run("test HEAD~1 -- --build_event_json_file=../events")
+        .success();
     assert_eq!(repo.take_calls().len(), 1);
 }
 
@@ -73,16 +84,27 @@ fn a_file_of_events_is_not_overwritten_by_a_second_wave() {
 fn shards_cover_everything_once() {
     let repo = repo("");
     let run = |arguments: &str| {
-        repo.run(arguments).success().lines().filter(|line| !line.starts_with('#')).map(String::from).collect_vec()
+        repo.run(arguments)
+            .success()
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .map(String::from)
+            .collect_vec()
     };
     let all = run("test HEAD~1 -n").into_iter().sorted().collect_vec();
     repo.run("test HEAD~1 --write-plan plan.json").success();
     for source in ["HEAD~1", "--plan plan.json"] {
-        let shards = (1..=4).map(|number| run(&format!("test {source} --shard {number}/4 -n"))).collect_vec();
+        let shards = (1..=4)
+            .map(|number| run(&format!("test {source} --shard {number}/4 -n")))
+            .collect_vec();
         assert_eq!(shards.concat().into_iter().sorted().collect_vec(), all);
         assert!(source == "HEAD~1" || shards.iter().all(|shard| (10..=11).contains(&shard.len())));
     }
-    assert!(repo.run("test HEAD~1 --shard 0/4").stderr.contains("shards count from 1"));
+    assert!(
+        repo.run("test HEAD~1 --shard 0/4")
+            .stderr
+            .contains("shards count from 1")
+    );
 }
 
 #[test]
@@ -92,7 +114,13 @@ fn tests_for_another_commit_are_refused() {
     repo.sh("commit");
     for arguments in ["test --plan ../plan.json", "test HEAD~2..HEAD~1"] {
         let run = repo.run(arguments);
-        assert!(run.status == Some(1) && run.stderr.contains(&format!("git checkout {}", repo.id("HEAD~1"))), "{run}");
+        assert!(
+            run.status == Some(1)
+                && run
+                    .stderr
+                    .contains(&format!("git checkout {}", repo.id("HEAD~1"))),
+            "{run}"
+        );
     }
     assert!(repo.take_calls().is_empty());
 }
@@ -100,14 +128,19 @@ fn tests_for_another_commit_are_refused() {
 #[test]
 fn a_missing_bazel_is_named() {
     let run = Repo::with("edit net/http.cc").run("test HEAD --bazel ./none");
-    assert!(run.status == Some(1) && run.stderr.contains("install Bazel"), "{run}");
+    assert!(
+        run.status == Some(1) && run.stderr.contains("install Bazel"),
+        "{run}"
+    );
 }
 
 #[test]
 fn bazel_does_not_get_the_address_of_the_store() {
     let mut repo = repo("env");
-    repo.variables
-        .extend([("TAPSEL_STORE", "postgres://u:hunter2@%2Fnowhere/d".into()), ("PGPASSWORD", "hunter2".into())]);
+    repo.variables.extend([
+        ("TAPSEL_STORE", "postgres://u:hunter2@%2Fnowhere/d".into()),
+        ("PGPASSWORD", "hunter2".into()),
+    ]);
     assert!(!repo.run("test HEAD~1").success().contains("hunter2"));
 }
 
@@ -118,29 +151,61 @@ fn failing_bazel() -> String {
 
 /// `status` is Bazel's number for it.
 fn bazel_with_status(status: u8) -> String {
-    bazel_with_event(&[b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28", &[status][..]].concat(), 3)
+    bazel_with_event(
+        &[b"\x0a\x09\x3a\x07\x0a\x05//p:t\x4a\x02\x28", &[status][..]].concat(),
+        3,
+    )
 }
 
 fn bazel_with_event(event: &[u8], exit: u8) -> String {
-    let events: [&[u8]; 2] = [b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u", &[event, b"\xa0\x01\x01"].concat()];
-    let bytes = events.iter().flat_map(|event| [&[event.len() as u8], *event].concat());
-    format!("printf '{}' >$events; exit {exit}", bytes.map(|byte| format!("\\{byte:03o}")).join(""))
+    let events: [&[u8]; 2] = [
+        b"\x0a\x02\x1a\x00\x2a\x03\x0a\x01u",
+        &[event, b"\xa0\x01\x01"].concat(),
+    ];
+    let bytes = events
+        .iter()
+        .flat_map(|event| [&[event.len() as u8], *event].concat());
+    format!(
+        "printf '{}' >$events; exit {exit}",
+        bytes.map(|byte| format!("\\{byte:03o}")).join("")
+    )
 }
 
 /// Bazel's events for `//p:l`, which is no test.
 fn bazel_that_builds(is_sound: bool) -> String {
-    let event = [b"\x0a\x09\x2a\x07\x0a\x05//p:l\x42\x02\x08", &[u8::from(is_sound)][..]].concat();
+    let event = [
+        b"\x0a\x09\x2a\x07\x0a\x05//p:l\x42\x02\x08",
+        &[u8::from(is_sound)][..],
+    ]
+    .concat();
     bazel_with_event(&event, u8::from(!is_sound))
 }
 
 #[test]
 fn a_store_that_fails_changes_nothing_and_loses_nothing() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    for store in ["p/BUILD", "p/BUILD/below", &format!("postgres://u:hunter2@{closed}/d"), "mysql://u:hunter2@h/d"] {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    for store in [
+        "p/BUILD",
+        "p/BUILD/below",
+        &format!("postgres://u:hunter2@{closed}/d"),
+        "mysql://u:hunter2@h/d",
+    ] {
         let repo = repo(&failing_bazel());
         let run = repo.run(&format!("test HEAD~1 --store {store}"));
-        assert!(run.status == Some(3) && !run.stderr.contains("hunter2") && repo.take_calls().len() == 2, "{run}");
-        let command = run.stderr.split('`').find_map(|text| text.strip_prefix("tapsel results import")).unwrap();
+        assert!(
+            run.status == Some(3)
+                && !run.stderr.contains("hunter2")
+                && repo.take_calls().len() == 2,
+            "{run}"
+        );
+        let command = run
+            .stderr
+            .split('`')
+            .find_map(|text| text.strip_prefix("tapsel results import"))
+            .unwrap();
         repo.run(&format!("results import {command}")).success();
         assert_eq!(repo.stored(&["target", "status"]), ["//p:t FAILED"]);
         assert_eq!(repo.labels(&format!("HEAD~1 --store {store}")).len(), 40);
@@ -171,24 +236,39 @@ fn a_wildcard_stays_owed_while_a_test_in_it_has_no_verdict() {
         repo.sh("put p/BUILD 'load(\"@unknown//:defs.bzl\", \"checks\"); checks()'; commit");
         assert_eq!(repo.run("milestone cut").success(), "//p:all\n");
         assert_eq!(repo.run("milestone run").status, Some(3));
-        assert_eq!(repo.run("milestone status --format json").json()["owed"].as_array().unwrap().len(), owed);
+        assert_eq!(
+            repo.run("milestone status --format json").json()["owed"]
+                .as_array()
+                .unwrap()
+                .len(),
+            owed
+        );
     }
 }
 
 #[test]
 fn a_build_stays_broken_though_an_earlier_milestone_builds_it_later() {
-    let bazel =
-        format!("if grep -q edited p/l.cc; then {}; else {}; fi", bazel_that_builds(false), bazel_that_builds(true));
+    let bazel = format!(
+        "if grep -q edited p/l.cc; then {}; else {}; fi",
+        bazel_that_builds(false),
+        bazel_that_builds(true)
+    );
     let repo = Repo::with("").with_fake_bazel(&bazel);
     repo.run("milestone start HEAD").success();
-    for step in ["put p/BUILD 'cc_library(name = \"l\", srcs = [\"l.cc\"])'; files p/l.cc", "edit p/l.cc"] {
+    for step in [
+        "put p/BUILD 'cc_library(name = \"l\", srcs = [\"l.cc\"])'; files p/l.cc",
+        "edit p/l.cc",
+    ] {
         repo.sh(&format!("{step}; commit"));
         repo.run("milestone cut").success();
     }
     assert_eq!(repo.run("milestone run 2").status, Some(1));
     repo.sh("git checkout -q HEAD~1");
     repo.run("milestone run 1").success();
-    assert_eq!(repo.run("milestone status --format json").json()["failed_builds"], serde_json::json!(["//p:l"]));
+    assert_eq!(
+        repo.run("milestone status --format json").json()["failed_builds"],
+        serde_json::json!(["//p:l"])
+    );
 }
 
 #[test]
@@ -213,6 +293,9 @@ fn a_run_that_stopped_early_is_no_evidence_for_a_recall() {
         let repo = repo.with_fake_bazel(&failing_bazel());
         assert_eq!(repo.run(&format!("test HEAD~1 {options}")).status, Some(3));
         let doubt = repo.run("affected HEAD~1 --recall 0.9").stderr;
-        assert!(doubt.contains(&format!("has them {evidence}")), "{options}: {doubt}");
+        assert!(
+            doubt.contains(&format!("has them {evidence}")),
+            "{options}: {doubt}"
+        );
     }
 }

@@ -11,10 +11,17 @@ const HISTORY: &str = "edit base/strings.h; commit";
 fn each_released_store_opens_whole() {
     for file in std::fs::read_dir(testdata("stores")).unwrap() {
         let repo = Repo::with(HISTORY);
-        repo.write(".git/tapsel-store/store.sqlite", std::fs::read(file.unwrap().path()).unwrap());
+        repo.write(
+            ".git/tapsel-store/store.sqlite",
+            std::fs::read(file.unwrap().path()).unwrap(),
+        );
         repo.sh("edit app/smoke.sh; commit");
-        let commands =
-            ["results export", "milestone status", "milestone cut --key job", "milestone cut --format table"];
+        let commands = [
+            "results export",
+            "milestone status",
+            "milestone cut --key job",
+            "milestone cut --format table",
+        ];
         insta::allow_duplicates! {
             assert_snapshot!(commands.map(|arguments| repo.run(arguments).success().to_owned()).join("\n"), @"
             commit,time,target,status,duration,invocation,attempt,cached,dirty,edits,branch,base,configuration,distance,reached_by

@@ -81,8 +81,9 @@ fn the_path_from_a_flag() {
 
 #[test]
 fn a_target_of_an_unsure_package() {
-    let repo =
-        Repo::with(r#"put u/BUILD 'load("@acme//:defs.bzl", "f"); f(name = "t", deps = ["//net:http"])'; commit"#);
+    let repo = Repo::with(
+        r#"put u/BUILD 'load("@acme//:defs.bzl", "f"); f(name = "t", deps = ["//net:http"])'; commit"#,
+    );
     assert_snapshot!(repo.show("why //u:t_test --files net/http.cc"), @"
     exit 0
     --- stdout
@@ -140,14 +141,33 @@ fn a_misspelt_revision_or_test_gets_a_suggestion() {
         ("culprit //lib:test", "//app:smoke"),
     ] {
         let run = repo.run(arguments);
-        assert!(run.stderr.ends_with(&format!("hint: did you mean {meant}?\n")), "{arguments}: {run}");
+        assert!(
+            run.stderr
+                .ends_with(&format!("hint: did you mean {meant}?\n")),
+            "{arguments}: {run}"
+        );
     }
 }
 
 #[test]
 fn the_path_to_a_flag_counts_its_own_edges() {
-    let repo = Repo::with("add .bazelrc 'build --custom_malloc=//net:http'; commit; edit base/strings.h");
+    let repo =
+        Repo::with("add .bazelrc 'build --custom_malloc=//net:http'; commit; edit base/strings.h");
     let shown = repo.show("why //app:smoke HEAD");
-    let path: Vec<_> = shown.lines().skip(4).take(5).map(|line| line.split_whitespace().take(2).join(" ")).collect();
-    assert_eq!(path, ["0 base/strings.h", "1 //base:strings", "2 //net:http", "2 Bazel's", "1 //app:smoke"]);
+    let path: Vec<_> = shown
+        .lines()
+        .skip(4)
+        .take(5)
+        .map(|line| line.split_whitespace().take(2).join(" "))
+        .collect();
+    assert_eq!(
+        path,
+        [
+            "0 base/strings.h",
+            "1 //base:strings",
+            "2 //net:http",
+            "2 Bazel's",
+            "1 //app:smoke"
+        ]
+    );
 }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tapsel::internals::starlark::{Dialect, Facts, Numbering, Program, Result, Source, Thread, Unknown, budget, universe};
+use tapsel::internals::starlark::{Dialect, Provenance, Interner, Program, Result, Source, Thread, Unknown, budget, universe};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| tapsel_fuzz::on_one_thread(|| {
     if let Err(error) = budget::metered(|| evaluate(input)).0 {
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| tapsel_fuzz::on_one_thread(|| {
 }));
 
 fn evaluate(text: &[u8]) -> Result<()> {
-    let _numbering = Numbering::hold();
+    let _numbering = Interner::hold();
     // With little of the budget left, a slow or large run is one that the budget fails to count.
     budget::step(budget::MAX_STEPS - 100_000)?;
     budget::allocated(budget::MAX_BYTES - (4 << 20));
@@ -25,6 +25,6 @@ fn evaluate(text: &[u8]) -> Result<()> {
     let loaded = program.loads.iter().flat_map(|load| &load.symbols).filter_map(|_| predeclared("X")).collect();
     let module = Thread::new(&mut ()).run(&program, loaded, Arc::new(()))?;
     let Some(result) = module.global("R") else { return Ok(()) };
-    Facts::of("", [&result])?.mentions();
+    Provenance::of("", [&result])?.mentions();
     result.repr().map(drop)
 }

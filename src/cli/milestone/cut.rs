@@ -4,13 +4,13 @@ use jiff::Timestamp;
 
 use super::Terms;
 use crate::cli::context::Context;
+use crate::cli::limit_args::LimitArgs;
 use crate::cli::poison;
-use crate::cli::selection::Selection;
 use crate::cli::terminal::{self, Failure};
-use crate::problem::Problem;
+use crate::error::Error;
+use crate::milestone::MilestoneStore;
+use crate::plan::shards::MAX_SHARDS;
 use crate::report::{milestone as report, pipelines};
-use crate::schedule::shards::MOST_SHARDS;
-use crate::selector::milestones::Book;
 
 /// Plan each test that the changelists since the last cut affect, with those that are still owed
 #[derive(clap::Args)]
@@ -23,18 +23,24 @@ pub struct Args {
     #[command(flatten)]
     terms: Terms,
     #[command(flatten)]
-    selection: Selection,
+    selection: LimitArgs,
     /// Show the plan, and change nothing
     #[arg(short = 'n', long)]
     dry_run: bool,
     /// A name that a CI job keeps when it is retried. A cut with the key of an earlier one gets that one's plan
-    #[arg(long, value_name = "TEXT", env = "TAPSEL_KEY", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        env = "TAPSEL_KEY",
+        default_value = "",
+        hide_default_value = true
+    )]
     key: String,
     /// [default: table at a terminal, else labels]
     #[arg(long, value_enum)]
     format: Option<Format>,
     /// The most jobs in a matrix or pipeline
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SHARDS)))]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SHARDS)))]
     shards: u32,
     /// Flags for Bazel, to put in the steps of a Buildkite pipeline
     #[arg(last = true, value_name = "BAZEL_FLAGS")]
@@ -54,29 +60,37 @@ enum Format {
 }
 
 /// GitHub's limit for a matrix.
-const MOST_GITHUB_JOBS: u32 = 256;
+const MAX_GITHUB_JOBS: u32 = 256;
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let format = args.format.unwrap_or(if terminal::stdout_is_terminal() { Format::Table } else { Format::Labels });
+    let format = args.format.unwrap_or(if terminal::stdout_is_terminal() {
+        Format::Table
+    } else {
+        Format::Labels
+    });
     poison::on_failure(format == Format::Labels, || cut(context, args, format))
 }
 
 fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     if !args.flags.is_empty() && format != Format::Buildkite {
-        let problem = Problem::new("only a Buildkite pipeline holds flags for Bazel");
-        return Err(Failure::Usage(problem.hint("give them to `tapsel milestone run`")));
+        let problem = Error::request("only a Buildkite pipeline holds flags for Bazel");
+        return Err(Failure::Usage(
+            problem.hint("give them to `tapsel milestone run`"),
+        ));
     }
     let project = context.project_at(Some(&args.terms.rev))?;
-    let order = args.terms.order(&project, args.selection.limits(&project.config)?)?;
+    let order = args
+        .terms
+        .order(&project, args.selection.limits(&project.config)?)?;
     let cut = terminal::with_progress(context.quiet, "cutting", |_| {
-        Book::open(&project)?.cut(&order, &args.key, args.dry_run, Timestamp::now())
+        MilestoneStore::open(&project)?.cut(&order, &args.key, args.dry_run, Timestamp::now())
     })?;
     terminal::warn(&cut.warnings);
     let write = |out: &mut terminal::Output| match format {
         Format::Table => report::table(out, &cut),
         Format::Labels => report::labels(out, &cut),
         Format::Json => report::json(out, &cut),
-        Format::Github => pipelines::github(out, &cut.milestone, args.shards.min(MOST_GITHUB_JOBS)),
+        Format::Github => pipelines::github(out, &cut.milestone, args.shards.min(MAX_GITHUB_JOBS)),
         Format::Buildkite => pipelines::buildkite(out, &cut.milestone, args.shards, &args.flags),
     };
     terminal::print(write, format == Format::Table)?;

@@ -8,10 +8,10 @@ use super::Terms;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
 use crate::config;
+use crate::milestone::MilestoneStore;
+use crate::plan::Limits;
+use crate::plan::due::Pace;
 use crate::report::milestone as report;
-use crate::schedule::Limits;
-use crate::schedule::due::Pace;
-use crate::selector::milestones::Book;
 
 /// Print `true` if it is time to cut, else `false`, and say why
 #[derive(clap::Args)]
@@ -44,7 +44,10 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         work: args.max_work.unwrap_or(usual.work),
         risk: args.max_risk.unwrap_or(usual.risk),
     };
-    let backlog = Book::open(&project)?.backlog(&args.terms.order(&project, Limits::default())?, Timestamp::now())?;
+    let backlog = MilestoneStore::open(&project)?.backlog(
+        &args.terms.order(&project, Limits::default())?,
+        Timestamp::now(),
+    )?;
     let reasons = pace.reasons(&backlog);
     match args.format {
         Format::Table => terminal::print(|out| writeln!(out, "{}", !reasons.is_empty()), false),

@@ -9,12 +9,12 @@ mod status;
 use jiff::SignedDuration;
 
 use super::context::Context;
-use super::question::Tags;
+use super::selection_args::Tags;
 use super::terminal::Failure;
-use crate::schedule::Limits;
-use crate::schedule::ledger::Patience;
-use crate::selector::Project;
-use crate::selector::milestones::Order;
+use crate::milestone::Order;
+use crate::plan::Limits;
+use crate::plan::ledger::Patience;
+use crate::project::Project;
 
 /// Test a busy main branch in batches, and never forget a deferred test
 #[derive(clap::Args)]
@@ -70,8 +70,12 @@ impl Terms {
         };
         let filter = self.tags.filter(&self.patterns, project, true)?;
         if !filter.scope.is_everything() {
-            super::question::check_scope(&project.graph(&|| {})?, &filter.scope)?;
+            super::selection_args::check_scope(&project.graph(&|| {})?, &filter.scope)?;
         }
-        Ok(Order { filter, limits, patience })
+        Ok(Order {
+            filter,
+            limits,
+            patience,
+        })
     }
 }

@@ -6,11 +6,11 @@ use crate::bazel::Exit;
 use crate::cli::context::Context;
 use crate::cli::running::{self, Running, Work};
 use crate::cli::terminal::{self, Failure};
+use crate::milestone::MilestoneStore;
+use crate::plan::milestone::ShardRun;
+use crate::plan::shards::Shard;
 use crate::report::count;
-use crate::schedule::milestone::Shift;
-use crate::schedule::shards::Shard;
-use crate::selector::Tally;
-use crate::selector::milestones::Book;
+use crate::run::Tally;
 
 /// Run a milestone's plan through Bazel, as `tapsel test` does, at the commit that it was cut at
 #[derive(clap::Args)]
@@ -30,35 +30,61 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(None)?;
-    let book = Book::open(&project)?;
+    let book = MilestoneStore::open(&project)?;
     let (milestone, checkout) = (book.find(args.id)?, project.checkout()?);
     // One target that does not build must not keep all the others owed.
     let flags = [&["--keep_going".into()], &args.flags[..]].concat();
-    let (job, base) = (milestone.job.shard_by_duration(args.shard), milestone.base.unwrap_or_default());
-    let work = Work { project: &project, checkout: &checkout, job: &job, base: &base, flags: &flags };
+    let (job, base) = (
+        milestone.job.shard_by_duration(args.shard),
+        milestone.base.unwrap_or_default(),
+    );
+    let work = Work {
+        project: &project,
+        checkout: &checkout,
+        job: &job,
+        base: &base,
+        flags: &flags,
+    };
     if args.running.dry_run {
         return args.running.run(context, &work).map(drop);
     }
-    checkout.check_at(&milestone.commit).and_then(|()| checkout.check_clean())?;
-    let shift =
-        Shift { milestone: milestone.id, shard: args.shard.to_string(), start: Timestamp::now(), ..Shift::default() };
+    checkout
+        .check_at(&milestone.commit)
+        .and_then(|()| checkout.check_clean())?;
+    let shift = ShardRun {
+        milestone: milestone.id,
+        shard: args.shard.to_string(),
+        start: Timestamp::now(),
+        ..ShardRun::default()
+    };
     terminal::warn(book.note(&shift).as_slice());
     let tally = args.running.run(context, &work);
     let end = match &tally {
-        Ok(Tally { exit, completed, broken, .. }) => Shift {
+        Ok(Tally {
+            exit,
+            completed,
+            broken,
+            ..
+        }) => ShardRun {
             exit: Some(exit.0),
             completed: completed.clone(),
             broken: broken.iter().cloned().collect(),
             ..shift
         },
-        Err(_) => Shift { exit: Some(1), ..shift },
+        Err(_) => ShardRun {
+            exit: Some(1),
+            ..shift
+        },
     };
     terminal::warn(book.note(&end).as_slice());
     let tally = tally?;
     let left = tally.not_run(&job).len();
     if left > 0 && tally.exit == Exit::SUCCESS {
         let cure = "to drop tests for good, give --tags or --only to `milestone cut`";
-        terminal::warn(&[format!("Bazel's flags left out {}, which stay owed; {cure}", count(left, "test"))]);
+        terminal::warn(&[format!(
+            "Bazel's flags left out {}, which stay owed; {cure}",
+            count(left, "test")
+        )]);
     }
     running::outcome(tally.exit)
 }

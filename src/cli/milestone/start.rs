@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use crate::cli::context::Context;
 use crate::cli::terminal::Failure;
+use crate::milestone::{Baseline, MilestoneStore};
 use crate::report::milestone as report;
-use crate::selector::milestones::{Baseline, Book};
 
 /// Set the commit that milestones start from. After a force-push, this carries the ledger over to the new history
 #[derive(clap::Args)]
@@ -22,7 +22,14 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some(&args.rev))?;
-    let baseline = Baseline { owes_everything: args.all, forgets: args.forget };
-    context.say(&report::baseline(&Book::start(&project, baseline, Timestamp::now())?));
+    let baseline = Baseline {
+        owes_everything: args.all,
+        forgets: args.forget,
+    };
+    context.say(&report::baseline(&MilestoneStore::start(
+        &project,
+        baseline,
+        Timestamp::now(),
+    )?));
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
+use crate::milestone::MilestoneStore;
 use crate::report::status as report;
-use crate::selector::milestones::Book;
 
 /// Show what is running, owed and red, and the newest green commit
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some(args.rev.as_deref().unwrap_or("HEAD")))?;
-    let book = Book::open(&project)?;
+    let book = MilestoneStore::open(&project)?;
     if args.rev.is_none() {
         let status = book.status()?;
         return match args.format {
@@ -31,7 +31,10 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let fates = book.fates()?;
     match args.format {
         Format::Table => terminal::print(|out| report::fates_table(out, &fates), true),
-        Format::Json => terminal::print(|out| report::fates_json(out, &project.head.id.to_string(), &fates), false),
+        Format::Json => terminal::print(
+            |out| report::fates_json(out, &project.head.id.to_string(), &fates),
+            false,
+        ),
     }?;
     context.say(&report::fates_summary(&fates));
     Ok(())

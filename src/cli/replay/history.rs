@@ -7,12 +7,12 @@ use crate::cli::context::Context;
 use crate::cli::insights::project;
 use crate::cli::terminal::{self, Failure};
 use crate::config::parse_share;
-use crate::replay::past::{Faults, Stretch};
+use crate::plan::waves::MAX_WAVES;
+use crate::replay::past::{CommitRange, Faults};
 use crate::replay::simulation::{Cadence, Request};
 use crate::report::{sheet, simulation as report};
-use crate::schedule::waves::MOST_WAVES;
 
-const MOST_WORKERS: i64 = 1_000_000;
+const MAX_WORKERS: i64 = 1_000_000;
 
 #[derive(clap::Args)]
 #[group(id = "history", conflicts_with = "results")]
@@ -25,10 +25,10 @@ pub struct History {
     #[arg(long, value_name = "WHEN")]
     cut: Vec<Cadence>,
     /// How many tests can run at once
-    #[arg(long, value_name = "N", default_value = "64", value_parser = value_parser!(u32).range(1..=MOST_WORKERS))]
+    #[arg(long, value_name = "N", default_value = "64", value_parser = value_parser!(u32).range(1..=MAX_WORKERS))]
     workers: u32,
     /// Start Bazel at most N times a round, as for `tapsel test`
-    #[arg(long, value_name = "N", default_value_t = MOST_WAVES as u32, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = MAX_WAVES as u32, value_parser = value_parser!(u32).range(1..))]
     waves: u32,
     /// Invent durations and failures, in place of the stored results
     #[arg(long)]
@@ -42,9 +42,20 @@ pub struct History {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let History { revs, cut, workers, waves, simulate, seed, fault_rate } = &args.history;
+    let History {
+        revs,
+        cut,
+        workers,
+        waves,
+        simulate,
+        seed,
+        fault_rate,
+    } = &args.history;
     let project = project(context, revs.as_deref())?;
-    let (limits, settings) = (args.selection.limits(&project.config)?, &project.config.milestone);
+    let (limits, settings) = (
+        args.selection.limits(&project.config)?,
+        &project.config.milestone,
+    );
     let request = Request {
         limits,
         others: args.rivals(limits),
@@ -54,11 +65,18 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         workers: *workers as usize,
         most_waves: *waves as usize,
         warmup: args.warmup,
-        faults: simulate.then_some(Faults { seed: *seed, rate: *fault_rate }),
+        faults: simulate.then_some(Faults {
+            seed: *seed,
+            rate: *fault_rate,
+        }),
     };
-    let simulation = terminal::with_progress(context.quiet, "replaying: {human_pos} steps", |tick| {
-        let stretch = Stretch::of(&project, tick)?;
-        args.with_decisions(context, |decisions| request.simulate(&stretch, decisions))
-    })?;
-    args.reporting.write(context, &simulation, &report::page(&simulation), |out| sheet::wide(out, &simulation.settings))
+    let simulation =
+        terminal::with_progress(context.quiet, "replaying: {human_pos} steps", |tick| {
+            let stretch = CommitRange::of(&project, tick)?;
+            args.with_decisions(context, |decisions| request.simulate(&stretch, decisions))
+        })?;
+    args.reporting
+        .write(context, &simulation, &report::page(&simulation), |out| {
+            sheet::wide(out, &simulation.settings)
+        })
 }

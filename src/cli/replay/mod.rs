@@ -10,14 +10,14 @@ use std::path::PathBuf;
 use rival::Rival;
 
 use super::context::Context;
+use super::limit_args::LimitArgs;
 use super::reporting::Reporting;
-use super::selection::Selection;
 use super::terminal::Failure;
 use crate::config::parse_share;
-use crate::problem::{Context as _, Result};
+use crate::error::{Context as _, ErrorKind, Result};
+use crate::plan::Limits;
 use crate::replay::Decisions;
 use crate::report::decisions;
-use crate::schedule::Limits;
 
 /// Show what each way of selecting tests would have saved and missed, on this repository's history or on a CSV file
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ Examples:
   tapsel replay --results ci.csv --changes changes.csv             every policy, with no repository")]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
+    selection: LimitArgs,
     /// Show these in place of the usual settings: a policy, max-distance=N, budget=TIME, recall=SHARE, several joined
     /// by +, or `all` for every policy
     #[arg(long, value_name = "SETTING")]
@@ -50,7 +50,9 @@ pub struct Args {
 }
 
 fn warmup(text: &str) -> Result<f64, String> {
-    Some(parse_share(text)?).filter(|share| *share < 1.0).ok_or("that would leave no build to judge".into())
+    Some(parse_share(text)?)
+        .filter(|share| *share < 1.0)
+        .ok_or("that would leave no build to judge".into())
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
@@ -63,7 +65,10 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 
 impl Args {
     fn rivals(&self, own: Limits) -> Vec<Limits> {
-        self.compare.iter().flat_map(|rival| rival.beside(own)).collect()
+        self.compare
+            .iter()
+            .flat_map(|rival| rival.beside(own))
+            .collect()
     }
 
     /// Gives `work` a way to write its plans, if they are wanted.
@@ -72,10 +77,19 @@ impl Args {
         context: &Context,
         work: impl FnOnce(Option<&mut Decisions>) -> Result<T>,
     ) -> Result<T> {
-        let Some(path) = self.decisions.as_ref().map(|path| context.path(path)) else { return work(None) };
+        let Some(path) = self.decisions.as_ref().map(|path| context.path(path)) else {
+            return work(None);
+        };
         let writing = format!("cannot write {}", path.display());
-        let mut writer = File::create(path).and_then(decisions::Writer::new).context(&writing)?;
-        let outcome = work(Some(&mut |build, plan| writer.write(build, plan).context(&writing)))?;
-        writer.finish().context(&writing).map(|()| outcome)
+        let mut writer = File::create(path)
+            .and_then(decisions::Writer::new)
+            .context(ErrorKind::Io, &writing)?;
+        let outcome = work(Some(&mut |build, plan| {
+            writer.write(build, plan).context(ErrorKind::Io, &writing)
+        }))?;
+        writer
+            .finish()
+            .context(ErrorKind::Io, &writing)
+            .map(|()| outcome)
     }
 }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use crate::config::{parse_budget, parse_recall};
-use crate::schedule::{Limits, Policy};
+use crate::plan::{Limits, Policy};
 
 #[derive(Clone, Copy)]
 pub enum Rival {
@@ -17,7 +17,9 @@ impl Rival {
     /// `own` is what the selection flags say.
     pub fn beside(self, own: Limits) -> Vec<Limits> {
         match self {
-            Self::AllPolicies => Policy::ALL.map(|(_, policy)| Limits { policy, ..own }).into(),
+            Self::AllPolicies => Policy::ALL
+                .map(|(_, policy)| Limits { policy, ..own })
+                .into(),
             Self::Policy(policy) => vec![Limits { policy, ..own }],
             Self::Limits(limits) => vec![limits],
         }
@@ -35,14 +37,20 @@ impl FromStr for Rival {
                 ("affected", "") if part == text => return Ok(Self::Limits(limits)),
                 ("max-distance", most) => {
                     let most = most.parse().ok().filter(|most| *most > 0);
-                    limits.max_distance = Some(most.ok_or("write a whole number from 1, like max-distance=6")?);
+                    limits.max_distance =
+                        Some(most.ok_or("write a whole number from 1, like max-distance=6")?);
                 }
                 ("budget", time) => limits.budget = Some(parse_budget(time)?),
                 ("recall", share) => limits.recall = Some(parse_recall(share)?),
                 _ => limits.policy = part.parse()?,
             }
         }
-        let has_limit = limits.max_distance.is_some() || limits.budget.is_some() || limits.recall.is_some();
-        Ok(if has_limit { Self::Limits(limits) } else { Self::Policy(limits.policy) })
+        let has_limit =
+            limits.max_distance.is_some() || limits.budget.is_some() || limits.recall.is_some();
+        Ok(if has_limit {
+            Self::Limits(limits)
+        } else {
+            Self::Policy(limits.policy)
+        })
     }
 }

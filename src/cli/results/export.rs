@@ -3,7 +3,7 @@
 use super::Which;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure};
-use crate::problem::Problem;
+use crate::error::Error;
 use crate::results::{Outcome, Run, csv};
 
 /// Write the results as CSV, which imports back with nothing lost
@@ -20,9 +20,14 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         let (mut writer, mut written) = (csv::Writer::new(out)?, Ok(()));
         let mut sink = |run: &Run, outcome: &Outcome| {
             written = writer.write(run, outcome);
-            written.as_ref().map_err(|_| Problem::new("the output has failed")).copied()
+            written
+                .as_ref()
+                .map_err(|_| Error::request("the output has failed"))
+                .copied()
         };
-        let stopped = args.which.ask(context, |store, query| store.results(query, &mut sink).map(drop));
+        let stopped = args.which.ask(context, |store, query| {
+            store.results(query, &mut sink).map(drop)
+        });
         written?;
         read = stopped;
         writer.finish()

@@ -3,10 +3,10 @@
 use super::Which;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
-use crate::problem::Result;
+use crate::error::Result;
+use crate::project::main_line;
 use crate::report::{count, results as report};
 use crate::results::Verdicts;
-use crate::selector::main_line;
 
 #[derive(clap::Args)]
 pub struct Flakes {
@@ -29,7 +29,9 @@ pub struct Transitions {
 /// Also returns how many results there were.
 fn verdicts(context: &Context, which: &Which) -> Result<(Verdicts, usize)> {
     let mut read = 0;
-    let verdicts = which.ask(context, |store, query| store.verdicts(query, |_| true, |_, _| read += 1))?;
+    let verdicts = which.ask(context, |store, query| {
+        store.verdicts(query, |_| true, |_, _| read += 1)
+    })?;
     Ok((verdicts, read))
 }
 
@@ -40,7 +42,11 @@ pub fn flakes(context: &Context, args: &Flakes) -> Result<(), Failure> {
         Format::Table => terminal::print(|out| report::flakes_table(out, &flakes), true),
         Format::Json => terminal::print(|out| report::flakes_json(out, &flakes), false),
     }?;
-    context.say(&format!("{} in {}", count(flakes.len(), "flaky test"), count(read, "result")));
+    context.say(&format!(
+        "{} in {}",
+        count(flakes.len(), "flaky test"),
+        count(read, "result")
+    ));
     Ok(())
 }
 
@@ -52,6 +58,10 @@ pub fn transitions(context: &Context, args: &Transitions) -> Result<(), Failure>
         Format::Table => terminal::print(|out| report::transitions_table(out, &transitions), true),
         Format::Json => terminal::print(|out| report::transitions_json(out, &transitions), false),
     }?;
-    context.say(&format!("{} in {}", count(transitions.len(), "transition"), count(read, "result")));
+    context.say(&format!(
+        "{} in {}",
+        count(transitions.len(), "transition"),
+        count(read, "result")
+    ));
     Ok(())
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use crate::cli::context::Context;
 use crate::cli::csv_options::CsvOptions;
 use crate::cli::terminal::{self, Failure};
+use crate::import::{self, Claims, Importer};
 use crate::report::{count, results as report};
 use crate::results::bep::Encoding;
-use crate::selector::import::{self, Claims, Importer};
 use crate::store::Store;
 
 /// Add results from build events, JUnit XML, bazel-testlogs folders or CSV. If one file is bad, none is added
@@ -56,11 +56,28 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         Format::BepJson => import::Format::Events(Encoding::Json),
         Format::BepBinary => import::Format::Events(Encoding::Binary),
     });
-    let Args { commit, branch, target, .. } = args;
+    let Args {
+        commit,
+        branch,
+        target,
+        ..
+    } = args;
     let (commit, branch, target) = (commit.clone(), branch.clone(), target.clone());
-    let claims = Claims { format, commit, branch, is_dirty: args.dirty, target, csv: args.csv.options() };
+    let claims = Claims {
+        format,
+        commit,
+        branch,
+        is_dirty: args.dirty,
+        target,
+        csv: args.csv.options(),
+    };
     let is_input = |path: &PathBuf| path.as_os_str() == "-";
-    let input = args.paths.iter().any(is_input).then(standard_input).transpose()?;
+    let input = args
+        .paths
+        .iter()
+        .any(is_input)
+        .then(standard_input)
+        .transpose()?;
     let path = |path: &PathBuf| match &input {
         Some(input) if is_input(path) => input.to_path_buf(),
         _ => context.path(path),
@@ -70,9 +87,10 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let store = Store::open(&context.store()?, Store::LONG_WAIT)?;
     let (repository, project) = (context.repository().ok(), context.project_at(None));
     let mut importer = Importer::new(&claims, repository.as_ref(), &project);
-    let counts = terminal::with_progress(context.quiet, "importing: {human_pos} results", |tick| {
-        store.record(|recorder| importer.read(&paths, recorder, tick))
-    })?;
+    let counts =
+        terminal::with_progress(context.quiet, "importing: {human_pos} results", |tick| {
+            store.record(|recorder| importer.read(&paths, recorder, tick))
+        })?;
     context.say(&report::imported(counts));
     if counts.added > 0 && importer.assumed > 0 {
         context.say("no commit was named, so they count for what is checked out");
@@ -97,7 +115,11 @@ fn standard_input() -> Result<&'static std::path::Path, Failure> {
 /// Windows has no path for it, so this is a copy.
 #[cfg(windows)]
 fn standard_input() -> Result<tempfile::TempPath, Failure> {
-    let copy = tempfile::NamedTempFile::with_prefix("stdin-")
-        .and_then(|mut file| std::io::copy(&mut std::io::stdin(), &mut file).map(|_| file.into_temp_path()));
-    Ok(crate::problem::Context::context(copy, "cannot copy standard input to a temporary file")?)
+    let copy = tempfile::NamedTempFile::with_prefix("stdin-").and_then(|mut file| {
+        std::io::copy(&mut std::io::stdin(), &mut file).map(|_| file.into_temp_path())
+    });
+    Ok(crate::error::Context::context(
+        copy,
+        "cannot copy standard input to a temporary file",
+    )?)
 }

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::context::Context;
 use super::terminal::Failure;
-use crate::problem::Result;
+use crate::error::Result;
 use crate::store::{Query, Store};
 
 /// Keep and read the history of test results
@@ -52,18 +52,41 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 
 impl Which {
     /// A store that does not exist has no results.
-    fn ask<T: Default>(&self, context: &Context, read: impl FnOnce(&Store, &Query) -> Result<T>) -> Result<T> {
-        let target = self.target.as_deref().map(|target| vec![crate::results::canonical_target(target).into_owned()]);
-        let query = Query { since: self.since, targets: target.as_deref(), ..Query::default() };
+    fn ask<T: Default>(
+        &self,
+        context: &Context,
+        read: impl FnOnce(&Store, &Query) -> Result<T>,
+    ) -> Result<T> {
+        let target = self
+            .target
+            .as_deref()
+            .map(|target| vec![crate::results::canonical_target(target).into_owned()]);
+        let query = Query {
+            since: self.since,
+            targets: target.as_deref(),
+            ..Query::default()
+        };
         let store = Store::open_existing(&context.store()?, Store::LONG_WAIT)?;
         store.map_or(Ok(T::default()), |store| read(&store, &query))
     }
 }
 
 fn moment(text: &str) -> Result<Timestamp, &'static str> {
-    let date = || text.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
-    let ago =
-        || Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(text.parse::<jiff::Span>().ok()?.abs()).ok();
-    let found = text.parse().ok().or_else(|| Some(date().or_else(ago)?.timestamp()));
+    let date = || {
+        text.parse::<jiff::civil::DateTime>()
+            .ok()?
+            .to_zoned_datetime(TimeZone::UTC)
+            .ok()
+    };
+    let ago = || {
+        Timestamp::now()
+            .to_zoned_datetime(TimeZone::UTC)
+            .checked_sub(text.parse::<jiff::Span>().ok()?.abs())
+            .ok()
+    };
+    let found = text
+        .parse()
+        .ok()
+        .or_else(|| Some(date().or_else(ago)?.timestamp()));
     found.ok_or("write a date like 2025-01-31, or an age like 30d")
 }

@@ -7,30 +7,51 @@ use super::attrs::Attr;
 use super::{AttrKind, Label, rules};
 use crate::label;
 use crate::loading::hubs;
-use crate::loading::layout::{Place, is_pseudo};
+use crate::loading::layout::{LabelContext, is_pseudo};
 use crate::loading::workspace::{Calls, toolchain_hub};
 use crate::starlark::{
-    Args, Builtin, Digest, Facts, Given, Mention, Name, Object, Result, Struct, Thread, Unknown, Value, budget,
+    Args, Builtin, Digest, Given, Mention, Name, Object, Provenance, Result, Struct, Thread,
+    Unknown, Value, budget,
 };
 
 pub struct Definition {
     pub kind: &'static str,
     pub args: Args,
-    pub place: Arc<Place>,
+    pub place: Arc<LabelContext>,
     name: OnceLock<Name>,
 }
 
 pub static FUNCTIONS: &[Builtin] = &[
-    Builtin::new("aspect", |thread, _, args| Definition::value(thread, "Aspect", args)),
-    Builtin::new("transition", |thread, _, args| Definition::value(thread, "transition", args)),
-    Builtin::new("analysis_test_transition", |thread, _, args| Definition::value(thread, "transition", args)),
-    Builtin::new("exec_transition", |thread, _, args| Definition::value(thread, "transition", args)),
-    Builtin::new("exec_group", |thread, _, args| Definition::value(thread, "exec_group", args)),
-    Builtin::new("subrule", |thread, _, args| Definition::value(thread, "Subrule", args)),
-    Builtin::new("configuration_field", |thread, _, args| Definition::value(thread, "LateBoundDefault", args)),
-    Builtin::new("repository_rule", |thread, _, args| Definition::value(thread, "repository_rule", args)),
-    Builtin::new("module_extension", |thread, _, args| Definition::value(thread, "ModuleExtension", args)),
-    Builtin::new("tag_class", |thread, _, args| Definition::value(thread, "tag_class", args)),
+    Builtin::new("aspect", |thread, _, args| {
+        Definition::value(thread, "Aspect", args)
+    }),
+    Builtin::new("transition", |thread, _, args| {
+        Definition::value(thread, "transition", args)
+    }),
+    Builtin::new("analysis_test_transition", |thread, _, args| {
+        Definition::value(thread, "transition", args)
+    }),
+    Builtin::new("exec_transition", |thread, _, args| {
+        Definition::value(thread, "transition", args)
+    }),
+    Builtin::new("exec_group", |thread, _, args| {
+        Definition::value(thread, "exec_group", args)
+    }),
+    Builtin::new("subrule", |thread, _, args| {
+        Definition::value(thread, "Subrule", args)
+    }),
+    Builtin::new("configuration_field", |thread, _, args| {
+        Definition::value(thread, "LateBoundDefault", args)
+    }),
+    Builtin::new("repository_rule", |thread, _, args| {
+        Definition::value(thread, "repository_rule", args)
+    }),
+    Builtin::new("module_extension", |thread, _, args| {
+        Definition::value(thread, "ModuleExtension", args)
+    }),
+    Builtin::new("tag_class", |thread, _, args| {
+        Definition::value(thread, "tag_class", args)
+    }),
     Builtin::new("provider", |thread, _, args| {
         // A positional argument is documentation, and so are the values of `fields`.
         let mut named = Args::named(args.named.clone());
@@ -39,27 +60,51 @@ pub static FUNCTIONS: &[Builtin] = &[
         }
         let provider = Definition::value(thread, "Provider", &named)?;
         Ok(match args.get("init").given() {
-            Some(_) => Value::tuple(vec![provider, Definition::value(thread, "Provider", &Args::default())?]),
+            Some(_) => Value::tuple(vec![
+                provider,
+                Definition::value(thread, "Provider", &Args::default())?,
+            ]),
             None => provider,
         })
     }),
     Builtin::new("visibility", |thread, _, args| {
         let packages = args.only()?;
-        let packages = packages.texts().or_else(|_| packages.text().map(|only| vec![only.into()]))?;
-        thread.host::<LoadVisibility>().into_iter().for_each(|visibility| visibility.0 = Some(packages.clone()));
+        let packages = packages
+            .texts()
+            .or_else(|_| packages.text().map(|only| vec![only.into()]))?;
+        thread
+            .host::<LoadVisibility>()
+            .into_iter()
+            .for_each(|visibility| visibility.0 = Some(packages.clone()));
         Ok(Value::None)
     }),
 ];
 
 pub static CONFIG: &[Builtin] = &[
-    Builtin::new("bool", |thread, _, args| Definition::value(thread, "bool setting", args)),
-    Builtin::new("int", |thread, _, args| Definition::value(thread, "int setting", args)),
-    Builtin::new("string", |thread, _, args| Definition::value(thread, "string setting", args)),
-    Builtin::new("string_list", |thread, _, args| Definition::value(thread, "string_list setting", args)),
-    Builtin::new("string_set", |thread, _, args| Definition::value(thread, "string_set setting", args)),
-    Builtin::new("exec", |thread, _, args| Definition::value(thread, "exec transition", args)),
-    Builtin::new("none", |thread, _, args| Definition::value(thread, "no transition", args)),
-    Builtin::new("target", |thread, _, args| Definition::value(thread, "target transition", args)),
+    Builtin::new("bool", |thread, _, args| {
+        Definition::value(thread, "bool setting", args)
+    }),
+    Builtin::new("int", |thread, _, args| {
+        Definition::value(thread, "int setting", args)
+    }),
+    Builtin::new("string", |thread, _, args| {
+        Definition::value(thread, "string setting", args)
+    }),
+    Builtin::new("string_list", |thread, _, args| {
+        Definition::value(thread, "string_list setting", args)
+    }),
+    Builtin::new("string_set", |thread, _, args| {
+        Definition::value(thread, "string_set setting", args)
+    }),
+    Builtin::new("exec", |thread, _, args| {
+        Definition::value(thread, "exec transition", args)
+    }),
+    Builtin::new("none", |thread, _, args| {
+        Definition::value(thread, "no transition", args)
+    }),
+    Builtin::new("target", |thread, _, args| {
+        Definition::value(thread, "target transition", args)
+    }),
 ];
 
 /// One of Bazel's namespaces that is unknown but for a function.
@@ -67,10 +112,13 @@ pub struct Namespace(pub Name);
 
 static TOOLCHAIN_TYPE: Builtin = Builtin::new("toolchain_type", |thread, _, args| {
     let ([label], _) = args.bind(["name"], ["mandatory"])?;
-    let label = Label::convert(label, &*thread.context::<Place>()?)?;
+    let label = Label::convert(label, &*thread.context::<LabelContext>()?)?;
     Ok(Struct::of(vec![
         ("toolchain_type".into(), label),
-        ("mandatory".into(), args.get("mandatory").cloned().unwrap_or(Value::Bool(true))),
+        (
+            "mandatory".into(),
+            args.get("mandatory").cloned().unwrap_or(Value::Bool(true)),
+        ),
     ]))
 });
 
@@ -94,7 +142,12 @@ impl Object for Namespace {
 
 impl Definition {
     pub fn new(thread: &Thread, kind: &'static str, args: &Args) -> Result<Definition> {
-        Ok(Definition { kind, args: args.known()?.clone(), place: thread.context()?, name: OnceLock::new() })
+        Ok(Definition {
+            kind,
+            args: args.known()?.clone(),
+            place: thread.context()?,
+            name: OnceLock::new(),
+        })
     }
 
     pub fn value(thread: &Thread, kind: &'static str, args: &Args) -> Result<Value> {
@@ -107,7 +160,11 @@ impl Definition {
 
     pub fn digest_args(args: &Args, digest: &mut Digest, skipped: &[&str]) -> Result<()> {
         digest.values(&args.positional)?;
-        let mut named: Vec<_> = args.named.iter().filter(|(name, _)| !skipped.contains(&name.as_str())).collect();
+        let mut named: Vec<_> = args
+            .named
+            .iter()
+            .filter(|(name, _)| !skipped.contains(&name.as_str()))
+            .collect();
         named.sort_by_key(|(name, _)| name);
         named.into_iter().try_for_each(|(name, value)| {
             digest.add(name);
@@ -125,8 +182,12 @@ impl Definition {
         for (name, value) in &self.args.named {
             match name.as_str() {
                 "toolchains" => self.needs_toolchains(value, needs)?,
-                "exec_compatible_with" => self.needs_mentioned(&Facts::of("", [value])?, needs),
-                "attrs" | "cfg" | "requires" | "subrules" | "exec_groups" => self.needs_within(value, needs)?,
+                "exec_compatible_with" => {
+                    self.needs_mentioned(&Provenance::of("", [value])?, needs)
+                }
+                "attrs" | "cfg" | "requires" | "subrules" | "exec_groups" => {
+                    self.needs_within(value, needs)?
+                }
                 _ => {}
             }
         }
@@ -137,7 +198,7 @@ impl Definition {
         budget::step(1)?;
         let inner = match value {
             _ if value.as_unknown().is_some() => {
-                return Facts::of("", [value]).map(|facts| self.needs_tools(&facts, needs));
+                return Provenance::of("", [value]).map(|facts| self.needs_tools(&facts, needs));
             }
             _ if let Some(definition) = value.downcast::<Definition>() => {
                 return budget::nested(|| definition.needs(needs));
@@ -145,28 +206,46 @@ impl Definition {
             _ if let Some(attr) = value.downcast::<Attr>() => {
                 // A rule's own defaults count only where they are not overridden.
                 if self.kind != "rule" && attr.kind != AttrKind::Text {
-                    self.needs_tools(&Facts::of("", [&attr.default])?, needs);
+                    self.needs_tools(&Provenance::of("", [&attr.default])?, needs);
                 }
-                ["aspects", "cfg"].into_iter().filter_map(|name| attr.args.get(name).cloned()).collect()
+                ["aspects", "cfg"]
+                    .into_iter()
+                    .filter_map(|name| attr.args.get(name).cloned())
+                    .collect()
             }
-            Value::Dict(_) => value.entries()?.into_iter().map(|(_, value)| value).collect(),
+            Value::Dict(_) => value
+                .entries()?
+                .into_iter()
+                .map(|(_, value)| value)
+                .collect(),
             _ => value.items().unwrap_or_default(),
         };
-        budget::nested(|| inner.iter().try_for_each(|value| self.needs_within(value, needs)))
+        budget::nested(|| {
+            inner
+                .iter()
+                .try_for_each(|value| self.needs_within(value, needs))
+        })
     }
 
-    fn needs_tools(&self, facts: &Facts, needs: &mut Vec<String>) {
+    fn needs_tools(&self, facts: &Provenance, needs: &mut Vec<String>) {
         self.needs_mentioned(facts, needs);
-        needs.extend(self.place.may_build_externals(facts).then(|| hubs::EXTERNAL_TARGETS.into()));
+        needs.extend(
+            self.place
+                .may_build_externals(facts)
+                .then(|| hubs::EXTERNAL_TARGETS.into()),
+        );
     }
 
     fn needs_toolchains(&self, types: &Value, needs: &mut Vec<String>) -> Result<()> {
-        let facts = Facts::of("", [types])?;
+        let facts = Provenance::of("", [types])?;
         if facts.open {
             needs.push(hubs::ANY_TOOLCHAIN.into());
         }
         let layout = &self.place.layout;
-        for label in facts.texts().filter_map(|text| self.place.resolve(&text).ok()) {
+        for label in facts
+            .texts()
+            .filter_map(|text| self.place.resolve(&text).ok())
+        {
             needs.extend(
                 [toolchain_hub(layout, &label), layout.node(&label)]
                     .into_iter()
@@ -177,19 +256,30 @@ impl Definition {
     }
 
     /// A label of which only the start is known stands for all that start so.
-    pub(super) fn needs_mentioned(&self, facts: &Facts, needs: &mut Vec<String>) {
+    pub(super) fn needs_mentioned(&self, facts: &Provenance, needs: &mut Vec<String>) {
         // The strings that a model passes on were written by its user.
-        let place = if self.place.is_model() { Place::of(&self.place.layout, "//:") } else { self.place.clone() };
+        let place = if self.place.is_model() {
+            LabelContext::of(&self.place.layout, "//:")
+        } else {
+            self.place.clone()
+        };
         for mention in facts.mentions() {
-            let (Mention::Text(text) | Mention::Prefix(text)) = &mention else { continue };
+            let (Mention::Text(text) | Mention::Prefix(text)) = &mention else {
+                continue;
+            };
             if !label::looks_like_label(text) || is_pseudo(text) {
                 continue;
             }
             let start = label::fixed_start(text);
-            let is_whole = matches!(mention, Mention::Text(_)) && start == text && !text.ends_with(['_', '-']);
+            let is_whole =
+                matches!(mention, Mention::Text(_)) && start == text && !text.ends_with(['_', '-']);
             match place.resolve(text) {
-                Ok(label) if is_whole => needs.extend((!is_pseudo(&label)).then(|| place.layout.node(&label))),
-                _ if start.starts_with(':') && start.len() > 1 || label::points_somewhere(start) => {
+                Ok(label) if is_whole => {
+                    needs.extend((!is_pseudo(&label)).then(|| place.layout.node(&label)))
+                }
+                _ if start.starts_with(':') && start.len() > 1
+                    || label::points_somewhere(start) =>
+                {
                     needs.push(hubs::without_tests(&place.area(start)));
                 }
                 _ => {}
@@ -199,10 +289,14 @@ impl Definition {
 }
 
 /// The strings in values and in the code behind them, and the names that the code uses after a dot.
-pub(super) fn words_in<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<(Facts, Vec<Name>)> {
+pub(super) fn words_in<'v>(
+    values: impl IntoIterator<Item = &'v Value>,
+) -> Result<(Provenance, Vec<Name>)> {
     let mut digest = Digest::noting_text();
     digest.values(values)?;
-    std::mem::take(&mut digest.literals).iter().try_for_each(|literal| digest.text(&literal.text))?;
+    std::mem::take(&mut digest.literals)
+        .iter()
+        .try_for_each(|literal| digest.text(&literal.text))?;
     let members = std::mem::take(&mut digest.members);
     Ok((digest.into_facts(), members))
 }
@@ -225,12 +319,16 @@ impl Object for Definition {
         match (self.kind, self.args.get("init").given()) {
             ("Provider", Some(init)) => {
                 let (fields, mut named) = (thread.call(init, args)?, Args::default());
-                named.add_named(&fields).and_then(|()| Struct::from_args(&named)).or(Ok(fields))
+                named
+                    .add_named(&fields)
+                    .and_then(|()| Struct::from_args(&named))
+                    .or(Ok(fields))
             }
-            ("Provider", None) => {
-                Struct::from_args(&args).or_else(|_| Ok(Facts::of("", args.values())?.into_value("struct")))
+            ("Provider", None) => Struct::from_args(&args)
+                .or_else(|_| Ok(Provenance::of("", args.values())?.into_value("struct"))),
+            ("repository_rule", _) => {
+                Calls::record(thread, "repository", Value::Object(self), &args)
             }
-            ("repository_rule", _) => Calls::record(thread, "repository", Value::Object(self), &args),
             _ => Err(Value::Object(self).is_not("a function")),
         }
     }
@@ -241,7 +339,7 @@ impl Object for Definition {
 pub struct LoadVisibility(Option<Vec<String>>);
 
 impl LoadVisibility {
-    pub fn admits(&self, file: &Place, from: &Place) -> bool {
+    pub fn admits(&self, file: &LabelContext, from: &LabelContext) -> bool {
         let admits = |spec: &String| match spec.trim_start_matches("//").strip_suffix("...") {
             _ if spec == "public" || spec.starts_with('@') => true,
             _ if file.repository != from.repository => false,

@@ -3,9 +3,9 @@
 use super::{Label, RuleClass};
 use crate::label;
 use crate::loading::build_file::Build;
-use crate::loading::layout::Place;
+use crate::loading::layout::LabelContext;
 use crate::loading::workspace::Calls;
-use crate::starlark::{Args, Error, Facts, Map, Result, Thread, Unknown, Value};
+use crate::starlark::{Args, Error, Map, Provenance, Result, Thread, Unknown, Value};
 
 const ALWAYS_LISTS: [&str; 8] = [
     "tags",
@@ -33,19 +33,27 @@ fn built_in_attributes(class: &str) -> &'static [(&'static str, bool)] {
     match class {
         "cc_library" => &CC,
         "cc_binary" | "cc_test" => &CC[..4],
-        "java_library" => &[("exports", true), ("javacopts", true), ("resources", true), ("runtime_deps", true)],
-        "java_binary" | "java_test" => {
-            &[("jvm_flags", true), ("javacopts", true), ("resources", true), ("runtime_deps", true)]
-        }
+        "java_library" => &[
+            ("exports", true),
+            ("javacopts", true),
+            ("resources", true),
+            ("runtime_deps", true),
+        ],
+        "java_binary" | "java_test" => &[
+            ("jvm_flags", true),
+            ("javacopts", true),
+            ("resources", true),
+            ("runtime_deps", true),
+        ],
         "py_library" | "py_binary" | "py_test" => &[("imports", true), ("srcs_version", false)],
         _ => &[],
     }
 }
 
 /// A rule as Bazel shows it: lists as tuples, labels as strings, and defaults filled in.
-pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
+pub fn view(class: &RuleClass, args: &Args, place: &LabelContext) -> Result<Value> {
     if !args.unknown.is_empty() {
-        return Ok(Facts::of("existing_rule", args.values())?.into_value("dict"));
+        return Ok(Provenance::of("existing_rule", args.values())?.into_value("dict"));
     }
     let package = label::canonical(&place.repository, &place.package, "");
     let shorten = |label: &Value| {
@@ -59,11 +67,24 @@ pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
     let (mut rule, nothing) = (Map::default(), Value::tuple(Vec::new()));
     let mut set = |name: &str, value: Value| rule.insert(Value::string(name), value);
     set("kind", Value::string(class.name()));
-    for name in ALWAYS_LISTS.into_iter().chain(MODEL_LISTS.into_iter().filter(|_| class.model.is_some())) {
+    for name in ALWAYS_LISTS
+        .into_iter()
+        .chain(MODEL_LISTS.into_iter().filter(|_| class.model.is_some()))
+    {
         set(name, nothing.clone());
     }
-    for (name, is_list) in built_in_attributes(class.name()).iter().filter(|_| class.model.is_some()) {
-        set(name, if *is_list { nothing.clone() } else { Unknown::symbol("", name) });
+    for (name, is_list) in built_in_attributes(class.name())
+        .iter()
+        .filter(|_| class.model.is_some())
+    {
+        set(
+            name,
+            if *is_list {
+                nothing.clone()
+            } else {
+                Unknown::symbol("", name)
+            },
+        );
     }
     for name in ["generator_name", "generator_function", "generator_location"] {
         set(name, Unknown::symbol("", name));
@@ -82,9 +103,16 @@ pub fn view(class: &RuleClass, args: &Args, place: &Place) -> Result<Value> {
         .iter()
         .filter(|(name, _)| args.get(name).is_none_or(Value::is_none))
         .map(|(name, attr)| (name, attr.unset()));
-    for (name, value) in defaults.chain(args.named.iter().map(|(name, value)| (name, value.clone()))) {
+    for (name, value) in
+        defaults.chain(args.named.iter().map(|(name, value)| (name, value.clone())))
+    {
         if !value.is_none() && !name.starts_with('_') {
-            set(name, class.kind_of(name).map_labels(&value, &shorten, Value::tuple)?);
+            set(
+                name,
+                class
+                    .kind_of(name)
+                    .map_labels(&value, &shorten, Value::tuple)?,
+            );
         }
     }
     Ok(Value::dict(rule))
@@ -98,23 +126,44 @@ pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
     let unknown_calls = thread
         .unknown_calls
         .iter()
-        .fold(None, |all: Option<Facts>, call| Some(all.unwrap_or_default().and(&call.facts.clone().control())));
+        .fold(None, |all: Option<Provenance>, call| {
+            Some(all.unwrap_or_default().and(&call.facts.clone().control()))
+        });
     let build = Build::of(thread)?;
-    let rules = build.existing.as_ref().ok_or_else(|| Error::runtime("existing_rules must be called by its name"))?;
-    let is_complete =
-        unknown_calls.is_none() && build.unsure_calls.is_empty() && build.why_hidden.is_none() && !build.omits_helpers;
+    let rules = build
+        .existing
+        .as_ref()
+        .ok_or_else(|| Error::runtime("existing_rules must be called by its name"))?;
+    let is_complete = unknown_calls.is_none()
+        && build.unsure_calls.is_empty()
+        && build.why_hidden.is_none()
+        && !build.omits_helpers;
     let known = match name {
         Some(name) => rules.get(&*name.text()?).cloned().unwrap_or_default(),
-        None => Value::dict(rules.iter().map(|(name, rule)| (Value::string(name.as_bytes()), rule.clone())).collect()),
+        None => Value::dict(
+            rules
+                .iter()
+                .map(|(name, rule)| (Value::string(name.as_bytes()), rule.clone()))
+                .collect(),
+        ),
     };
     let is_certain = |name: &Value| {
-        build.draft.node(&name.text().unwrap_or_default()).is_some_and(|node| node.kind != crate::loading::Kind::Hidden)
+        build
+            .draft
+            .node(&name.text().unwrap_or_default())
+            .is_some_and(|node| node.kind != crate::loading::Kind::Hidden)
     };
-    let origin = Facts::of_symbol("", "existing_rules()");
+    let origin = Provenance::of_symbol("", "existing_rules()");
     if is_complete || name.is_some_and(is_certain) {
         return Ok(known);
     }
     // It is open, and so stands for anything in the package. What the rules name is reached through them.
-    let facts = Facts::of("existing_rules", [&known])?.control().and(&unknown_calls.unwrap_or(origin));
-    Ok(facts.with_open(true).into_value(if name.is_some() { Unknown::ANY_TYPE } else { "dict" }))
+    let facts = Provenance::of("existing_rules", [&known])?
+        .control()
+        .and(&unknown_calls.unwrap_or(origin));
+    Ok(facts.with_open(true).into_value(if name.is_some() {
+        Unknown::ANY_TYPE
+    } else {
+        "dict"
+    }))
 }

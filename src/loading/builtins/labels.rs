@@ -3,61 +3,83 @@
 use bstr::ByteVec;
 
 use crate::label;
-use crate::loading::layout::{Place, parse};
-use crate::starlark::{Builtin, Digest, Effect, Facts, Mention, Object, Result, Thread, Value, budget};
+use crate::loading::layout::{LabelContext, parse};
+use crate::starlark::{
+    Builtin, Digest, Effect, Mention, Object, Provenance, Result, Thread, Value, budget,
+};
 
 /// Holds the canonical text.
 pub struct Label(pub String);
 
-pub static CONSTRUCTOR: Builtin = Builtin::with("Label", Effect::Builds("Label"), |thread, _, args| {
-    let text = args.bind(["input"], [])?.0[0];
-    let place = thread.context::<Place>()?;
-    match text.as_unknown() {
-        Some(_) => Ok(Label::anchored(Facts::of("Label", [text])?, &place)?.into_value("Label")),
-        None => Label::convert(text, &place),
-    }
-});
+pub static CONSTRUCTOR: Builtin =
+    Builtin::with("Label", Effect::Builds("Label"), |thread, _, args| {
+        let text = args.bind(["input"], [])?.0[0];
+        let place = thread.context::<LabelContext>()?;
+        match text.as_unknown() {
+            Some(_) => {
+                Ok(Label::anchored(Provenance::of("Label", [text])?, &place)?.into_value("Label"))
+            }
+            None => Label::convert(text, &place),
+        }
+    });
 
 static METHODS: &[Builtin] = &[
-    Builtin::with("relative", Effect::Rewrites("Label"), |thread, this, args| beside(thread, this, args.only()?)),
-    Builtin::with("same_package_label", Effect::Rewrites("Label"), |thread, this, args| {
-        beside(thread, this, args.only()?)
-    }),
+    Builtin::with(
+        "relative",
+        Effect::Rewrites("Label"),
+        |thread, this, args| beside(thread, this, args.only()?),
+    ),
+    Builtin::with(
+        "same_package_label",
+        Effect::Rewrites("Label"),
+        |thread, this, args| beside(thread, this, args.only()?),
+    ),
 ];
 
 fn beside(thread: &Thread, this: &Value, other: &Value) -> Result<Value> {
-    let place = thread.context::<Place>()?;
-    Label::convert(other, &Place::of(&place.layout, &Label::resolve(this, &place)?))
+    let place = thread.context::<LabelContext>()?;
+    Label::convert(
+        other,
+        &LabelContext::of(&place.layout, &Label::resolve(this, &place)?),
+    )
 }
 
 impl Label {
     /// The canonical text of a label or a string.
-    pub fn resolve(value: &Value, place: &Place) -> Result<String> {
-        let text = value
-            .downcast::<Label>()
-            .map_or_else(|| Ok(place.canonical(parse(&value.text()?)?)), |label| Ok(label.0.clone()))?;
+    pub fn resolve(value: &Value, place: &LabelContext) -> Result<String> {
+        let text = value.downcast::<Label>().map_or_else(
+            || Ok(place.canonical(parse(&value.text()?)?)),
+            |label| Ok(label.0.clone()),
+        )?;
         budget::allocated(text.len());
         Ok(text)
     }
 
-    pub fn convert(value: &Value, place: &Place) -> Result<Value> {
-        Ok(Value::object(Label(budget::check_name(&Self::resolve(value, place)?)?.into())))
+    pub fn convert(value: &Value, place: &LabelContext) -> Result<Value> {
+        Ok(Value::object(Label(
+            budget::check_name(&Self::resolve(value, place)?)?.into(),
+        )))
     }
 
     /// Adds what an unknown's texts mean as labels at `place`, since it may be used where they mean something else.
-    pub fn anchored(facts: Facts, place: &Place) -> Result<Facts> {
+    pub fn anchored(facts: Provenance, place: &LabelContext) -> Result<Provenance> {
         let (mut labels, mut starts) = (Vec::new(), Vec::new());
         for mention in facts.mentions() {
             match mention {
-                Mention::Text(text) => labels.extend(place.resolve(&text).map(|label| Self::unambiguous(&label))),
-                Mention::Prefix(text) if text.starts_with("//") => starts.push(format!("@@{}{text}", place.repository)),
+                Mention::Text(text) => {
+                    labels.extend(place.resolve(&text).map(|label| Self::unambiguous(&label)))
+                }
+                Mention::Prefix(text) if text.starts_with("//") => {
+                    starts.push(format!("@@{}{text}", place.repository))
+                }
                 Mention::Prefix(text) if !text.starts_with('@') => {
                     starts.push(format!("@@{}//{}:", place.repository, place.package));
                 }
                 _ => {}
             }
         }
-        let [labels, starts] = [labels, starts].map(|texts| Facts::of("", [&Value::strings(texts)]));
+        let [labels, starts] =
+            [labels, starts].map(|texts| Provenance::of("", [&Value::strings(texts)]));
         Ok(facts.and(&labels?).and(&starts?.rewritten()))
     }
 
@@ -81,7 +103,11 @@ impl Object for Label {
     }
 
     fn write(&self, out: &mut Vec<u8>, quoted: bool) -> Result<()> {
-        out.push_str(if quoted { format!("Label(\"{}\")", self.0) } else { Self::unambiguous(&self.0) });
+        out.push_str(if quoted {
+            format!("Label(\"{}\")", self.0)
+        } else {
+            Self::unambiguous(&self.0)
+        });
         Ok(())
     }
 

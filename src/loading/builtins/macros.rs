@@ -6,7 +6,8 @@ use super::attrs::Attr;
 use super::{AttrKind, Definition, Label, RuleClass};
 use crate::loading::build_file::Build;
 use crate::starlark::{
-    Args, Builtin, Digest, Given, Name, Object, Result, Select, SelectPart, Thread, Unknown, Value, bail,
+    Args, Builtin, Digest, Given, Name, Object, Result, Select, SelectPart, Thread, Unknown, Value,
+    bail,
 };
 
 const NOT_CONFIGURABLE: [&str; 14] = [
@@ -33,11 +34,18 @@ pub struct Macro {
 }
 
 pub static FUNCTIONS: &[Builtin] = &[Builtin::new("macro", |thread, _, args| {
-    let ([implementation], [own, ..]) =
-        args.bind(["implementation"], ["attrs", "inherit_attrs", "finalizer", "doc"])?;
+    let ([implementation], [own, ..]) = args.bind(
+        ["implementation"],
+        ["attrs", "inherit_attrs", "finalizer", "doc"],
+    )?;
     let mut attrs = Vec::new();
     for (name, attr) in own.given().map_or(Ok(Vec::new()), Value::entries)? {
-        attrs.extend(attr.known()?.downcast::<Attr>().map(|attr| Ok((name.text()?.into(), attr.clone()))).transpose()?);
+        attrs.extend(
+            attr.known()?
+                .downcast::<Attr>()
+                .map(|attr| Ok((name.text()?.into(), attr.clone())))
+                .transpose()?,
+        );
     }
     Ok(Value::object(Macro {
         source: Definition::new(thread, "macro", args)?,
@@ -60,9 +68,13 @@ impl Object for Macro {
             bail!("a symbolic macro takes only named arguments");
         }
         let build = Build::of(thread)?;
-        let (place, visibility) = (build.place.clone(), build.visibility_of_macro(args.get("visibility").given())?);
-        let convert =
-            |kind: AttrKind, value: &Value| kind.map_labels(value, &|label| Label::convert(label, &place), Value::list);
+        let (place, visibility) = (
+            build.place.clone(),
+            build.visibility_of_macro(args.get("visibility").given())?,
+        );
+        let convert = |kind: AttrKind, value: &Value| {
+            kind.map_labels(value, &|label| Label::convert(label, &place), Value::list)
+        };
         for (name, attr) in &self.attrs {
             if args.get(name).given().is_none() && args.unknown.is_empty() {
                 args.set(name, attr.unset());
@@ -71,7 +83,9 @@ impl Object for Macro {
         for (name, value) in args.named.iter_mut().filter(|(name, _)| name != "name") {
             let (kind, is_configurable) = self.attribute(name);
             *value = convert(kind, value)?;
-            if is_configurable && !matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE) {
+            if is_configurable
+                && !matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE)
+            {
                 *value = Select::of(vec![SelectPart::Branches(vec![(
                     Value::string("//conditions:default"),
                     value.clone(),
@@ -80,7 +94,11 @@ impl Object for Macro {
         }
         args.set("visibility", convert(AttrKind::Condition, &visibility)?);
         // Inherited attributes are `None` unless they are set.
-        let inherited = if let Value::Function(function) = &self.implementation { function.parameters() } else { &[] };
+        let inherited = if let Value::Function(function) = &self.implementation {
+            function.parameters()
+        } else {
+            &[]
+        };
         for name in inherited {
             if args.get(name).is_none() && args.unknown.is_empty() {
                 args.set(name, Value::None);
@@ -103,16 +121,24 @@ impl Macro {
     fn attribute(&self, name: &str) -> (AttrKind, bool) {
         let parent = self.source.args.get("inherit_attrs");
         let class = parent.and_then(Value::downcast::<RuleClass>);
-        let own = self.attrs.iter().find(|(other, _)| other == name).map(|(_, attr)| attr);
+        let own = self
+            .attrs
+            .iter()
+            .find(|(other, _)| other == name)
+            .map(|(_, attr)| attr);
         let kind = match (own, parent.and_then(Value::downcast::<Macro>)) {
             (Some(attr), _) => attr.kind,
             (None, Some(parent)) => return parent.attribute(name),
-            (None, None) => {
-                class.map_or(AttrKind::of_common(name).unwrap_or(AttrKind::Guess), |class| class.kind_of(name))
-            }
+            (None, None) => class.map_or(
+                AttrKind::of_common(name).unwrap_or(AttrKind::Guess),
+                |class| class.kind_of(name),
+            ),
         };
         let is_fixed = match own {
-            Some(attr) => attr.args.get("configurable").is_some_and(|flag| !flag.truth().unwrap_or(true)),
+            Some(attr) => attr
+                .args
+                .get("configurable")
+                .is_some_and(|flag| !flag.truth().unwrap_or(true)),
             None => NOT_CONFIGURABLE.contains(&name),
         };
         (kind, !is_fixed && kind != AttrKind::Output)
@@ -120,7 +146,9 @@ impl Macro {
 
     /// Runs the implementation. Its targets do not get the package's default visibility.
     pub fn expand(&self, thread: &mut Thread, args: Args) -> Result<()> {
-        Build::of(thread)?.macro_homes.push(self.source.place.package.clone());
+        Build::of(thread)?
+            .macro_homes
+            .push(self.source.place.package.clone());
         let result = thread.call(&self.implementation, args);
         Build::of(thread)?.macro_homes.pop();
         result.map(drop)
@@ -130,11 +158,17 @@ impl Macro {
 impl Build {
     /// What a macro's `visibility` parameter gets: what was given or else the default, and the calling package.
     fn visibility_of_macro(&self, given: Option<&Value>) -> Result<Value> {
-        let default = self.defaults.visibility_list.as_ref().filter(|_| self.macro_homes.is_empty());
+        let default = self
+            .defaults
+            .visibility_list
+            .as_ref()
+            .filter(|_| self.macro_homes.is_empty());
         let own = Value::strings([format!("//{}:__pkg__", self.place.package)]);
-        given.or(default).map_or(Ok(own.clone()), |listed| match listed.items() {
-            Ok(items) => Ok(Value::list([items, own.items()?].concat())),
-            Err(_) => Ok(listed.clone()),
-        })
+        given
+            .or(default)
+            .map_or(Ok(own.clone()), |listed| match listed.items() {
+                Ok(items) => Ok(Value::list([items, own.items()?].concat())),
+                Err(_) => Ok(listed.clone()),
+            })
     }
 }

@@ -16,7 +16,7 @@ pub use macros::Macro;
 pub use rules::RuleClass;
 
 use super::Loader;
-use super::layout::Place;
+use super::layout::LabelContext;
 use crate::starlark::{Builtin, Struct, Unknown, Value, universe};
 
 /// Bazel's own symbols that only rule implementations look into, apart from providers named `...Info`.
@@ -47,18 +47,27 @@ pub fn in_bzl(loader: &Loader, is_model: bool, name: &str) -> Option<Value> {
     match name {
         "native" => {
             let lacks_languages = loader.layout.rules_must_be_loaded && !is_model;
-            Some(Value::object(native::Native { rules: loader.native_rules().clone(), lacks_languages }))
+            Some(Value::object(native::Native {
+                rules: loader.native_rules().clone(),
+                lacks_languages,
+            }))
         }
         "attr" => Some(Struct::namespace(attrs::FUNCTIONS)),
         "config" => Some(Struct::namespace(definitions::CONFIG)),
         "config_common" | "testing" => Some(Value::object(definitions::Namespace(name.into()))),
-        _ if ANALYSIS_SYMBOLS.contains(&name) || name.ends_with("Info") => Some(Unknown::symbol("", name)),
-        _ => shared(name)
-            .or_else(|| functions.into_iter().find_map(|table| Builtin::find(table, name)).map(Value::Builtin)),
+        _ if ANALYSIS_SYMBOLS.contains(&name) || name.ends_with("Info") => {
+            Some(Unknown::symbol("", name))
+        }
+        _ => shared(name).or_else(|| {
+            functions
+                .into_iter()
+                .find_map(|table| Builtin::find(table, name))
+                .map(Value::Builtin)
+        }),
     }
 }
 
-pub fn in_model(place: &Place, name: &str) -> Option<Value> {
+pub fn in_model(place: &LabelContext, name: &str) -> Option<Value> {
     match name {
         "REPOSITORY" => Some(Value::string(format!("@@{}", place.repository))),
         _ => Builtin::find(model_functions::FUNCTIONS, name).map(Value::Builtin),

@@ -5,9 +5,11 @@ use super::rules::Needs;
 use super::{AttrKind, Definition, RuleClass};
 use crate::loading::build_file::Build;
 use crate::loading::hubs;
-use crate::loading::layout::Place;
+use crate::loading::layout::LabelContext;
 use crate::loading::workspace::{FAMILIES, pnpm, shared_packages};
-use crate::starlark::{Args, Builtin, BySuffix, Facts, Given, Name, Object, Result, Thread, Unknown, Value, bail};
+use crate::starlark::{
+    Args, Builtin, BySuffix, Given, Name, Object, Provenance, Result, Thread, Unknown, Value, bail,
+};
 
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("target", |thread, _, args| target(thread, args)),
@@ -16,43 +18,67 @@ pub static FUNCTIONS: &[Builtin] = &[
         Definition::value(thread, "repository_rule", args)
     }),
     Builtin::new("unknown", |thread, _, args| {
-        let facts = Facts::of("unknown", args.values().chain([&origin(thread)?]))?;
-        Ok(facts.with_open(args.positional.is_empty()).into_value(Unknown::ANY_TYPE))
+        let facts = Provenance::of("unknown", args.values().chain([&origin(thread)?]))?;
+        Ok(facts
+            .with_open(args.positional.is_empty())
+            .into_value(Unknown::ANY_TYPE))
     }),
     Builtin::new("unsure", |thread, _, args| {
         let ([why, values @ ..], origin) = (&args.positional[..], origin(thread)?) else {
             bail!("unsure needs a reason")
         };
-        let facts = Facts::of("unsure", values.iter().chain([&origin]))?;
-        Build::of(thread)?.unsure_calls.push((why.text()?.into(), facts));
+        let facts = Provenance::of("unsure", values.iter().chain([&origin]))?;
+        Build::of(thread)?
+            .unsure_calls
+            .push((why.text()?.into(), facts));
         Ok(Value::None)
     }),
     Builtin::new("by_suffix", |_, _, args| {
         let (suffixes, values): (Vec<_>, _) = args.only()?.entries()?.into_iter().unzip();
-        let suffixes = suffixes.iter().map(|suffix| Ok(suffix.text()?.into())).collect::<Result<_>>()?;
+        let suffixes = suffixes
+            .iter()
+            .map(|suffix| Ok(suffix.text()?.into()))
+            .collect::<Result<_>>()?;
         Ok(Value::object(BySuffix { suffixes, values }))
     }),
     Builtin::new("npm_packages", |thread, _, args| {
-        let repository = thread.context::<Place>()?.repository.clone();
+        let repository = thread.context::<LabelContext>()?.repository.clone();
         pnpm::packages(Build::of(thread)?, &repository, &args.only()?.text()?)
     }),
     Builtin::new("npm_peers", |thread, _, args| {
         args.bind([], [])?;
-        let repository = thread.context::<Place>()?.repository.clone();
+        let repository = thread.context::<LabelContext>()?.repository.clone();
         pnpm::peers(Build::of(thread)?, &repository)
     }),
 ];
 
 fn origin(thread: &Thread) -> Result<Value> {
-    let place = thread.context::<Place>()?;
-    Ok(Unknown::symbol(&crate::label::canonical(&place.repository, "", place.repository.as_str()), "a value"))
+    let place = thread.context::<LabelContext>()?;
+    Ok(Unknown::symbol(
+        &crate::label::canonical(&place.repository, "", place.repository.as_str()),
+        "a value",
+    ))
 }
 
 fn target(thread: &Thread, args: &Args) -> Result<Value> {
-    let ([kind], [test, labels, text, outs, _, defaults, toolchains]) =
-        args.bind(["kind"], ["test", "labels", "text", "outs", "outputs", "defaults", "toolchains"])?;
+    let ([kind], [test, labels, text, outs, _, defaults, toolchains]) = args.bind(
+        ["kind"],
+        [
+            "test",
+            "labels",
+            "text",
+            "outs",
+            "outputs",
+            "defaults",
+            "toolchains",
+        ],
+    )?;
     let mut attrs = indexmap::IndexMap::default();
-    for (kind, names) in [(AttrKind::Text, text), (AttrKind::Label, labels), (AttrKind::Output, outs)] {
+    for (kind, names) in [
+        (AttrKind::Text, text),
+        (AttrKind::Label, labels),
+        (AttrKind::Output, outs),
+    ] {
         for name in names.given().map_or(Ok(Vec::new()), Value::items)? {
             attrs.insert(Name::from(name.text()?), Attr::plain(kind, Value::None));
         }
@@ -61,17 +87,36 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
         attrs.insert(name.text()?.into(), Attr::plain(AttrKind::Label, default));
     }
     let families = toolchains.given().map(Value::texts).transpose()?;
-    if let Some(family) = families.iter().flatten().find(|family| !FAMILIES.contains(&family.as_str())) {
-        bail!("`{family}` is none of the toolchains {}", FAMILIES.join(", "));
+    if let Some(family) = families
+        .iter()
+        .flatten()
+        .find(|family| !FAMILIES.contains(&family.as_str()))
+    {
+        bail!(
+            "`{family}` is none of the toolchains {}",
+            FAMILIES.join(", ")
+        );
     }
     let needs = Needs {
-        needs_with_externals: families.iter().flatten().filter_map(|family| shared_packages(family)).collect(),
+        needs_with_externals: families
+            .iter()
+            .flatten()
+            .filter_map(|family| shared_packages(family))
+            .collect(),
         needs: families.map_or(vec![hubs::ANY_TOOLCHAIN.into()], |families| {
-            families.iter().map(|family| hubs::toolchain(family)).collect()
+            families
+                .iter()
+                .map(|family| hubs::toolchain(family))
+                .collect()
         }),
         ..Needs::default()
     };
-    let class = RuleClass::new(Definition::new(thread, "rule", args)?, attrs, Some(test.flag()?), Some(needs));
+    let class = RuleClass::new(
+        Definition::new(thread, "rule", args)?,
+        attrs,
+        Some(test.flag()?),
+        Some(needs),
+    );
     class.export(&kind.text()?.into());
     Ok(Value::object(class))
 }

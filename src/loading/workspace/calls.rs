@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::loading::Loader;
 use crate::loading::builtins::{self, AttrKind};
-use crate::loading::layout::Place;
-use crate::loading::loader::{Behind, loaded_labels};
+use crate::loading::layout::LabelContext;
+use crate::loading::loader::{TransitiveLoads, loaded_labels};
 use crate::starlark::{
-    Args, Dialect, Digest, Error, Facts, Given, Map, Name, Object, Program, Result, Source, Thread, Value, budget,
+    Args, Dialect, Digest, Error, Given, Map, Name, Object, Program, Provenance, Result, Source,
+    Thread, Value, budget,
 };
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub struct Call {
     /// How many unknown macros ran before it. In a WORKSPACE file, that decides whose repository wins.
     pub unknown_before: usize,
     /// The unknowns that decide whether it is made at all.
-    pub condition: Option<Arc<Facts>>,
+    pub condition: Option<Arc<Provenance>>,
 }
 
 /// One file's calls, as far as it ran.
@@ -32,9 +33,9 @@ pub struct Recording {
     /// The file's canonical label.
     pub label: String,
     pub calls: Vec<Call>,
-    pub unknown_calls: Vec<Facts>,
+    pub unknown_calls: Vec<Provenance>,
     pub program: Option<Program>,
-    pub behind: Arc<Behind>,
+    pub behind: Arc<TransitiveLoads>,
     pub failure: Option<Error>,
 }
 
@@ -53,19 +54,37 @@ pub struct Proxy {
 
 impl Recording {
     pub fn of(loader: &Loader, label: &str, source: Source) -> Recording {
-        let (path, place, mut calls) = (source.path.clone(), Place::of(&loader.layout, label), Calls::default());
+        let (path, place, mut calls) = (
+            source.path.clone(),
+            LabelContext::of(&loader.layout, label),
+            Calls::default(),
+        );
         let predeclared = |name: &str| match name {
             "__workspace_dir__" => Some(Value::string(".")),
             _ => builtins::shared(name).or_else(|| Some(Value::object(Recorder(name.into())))),
         };
-        let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
-        let behind = loader.behind(program.as_ref().map(|program| loaded_labels(program, &place)).unwrap_or_default());
+        let (program, _) =
+            budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
+        let behind = loader.behind(
+            program
+                .as_ref()
+                .map(|program| loaded_labels(program, &place))
+                .unwrap_or_default(),
+        );
         let mut thread = Thread::new(&mut calls);
         let (outcome, _) = budget::metered(|| {
             let program = program.as_ref().map_err(Error::clone)?;
-            thread.run(program, loader.symbols(program, &place, &mut Vec::new())?, place.clone())
+            thread.run(
+                program,
+                loader.symbols(program, &place, &mut Vec::new())?,
+                place.clone(),
+            )
         });
-        let unknown_calls = thread.unknown_calls.into_iter().map(|call| call.facts).collect();
+        let unknown_calls = thread
+            .unknown_calls
+            .into_iter()
+            .map(|call| call.facts)
+            .collect();
         Recording {
             path,
             label: label.into(),
@@ -78,7 +97,9 @@ impl Recording {
     }
 
     pub fn named<'r>(&'r self, function: &'r str) -> impl Iterator<Item = &'r Call> {
-        self.calls.iter().filter(move |call| call.function == function)
+        self.calls
+            .iter()
+            .filter(move |call| call.function == function)
     }
 }
 
@@ -88,33 +109,57 @@ impl Call {
         Some(self.args.get(name).given()?.text().ok()?.into())
     }
 
-    pub fn facts(&self) -> Result<Facts> {
+    pub fn facts(&self) -> Result<Provenance> {
         let mut digest = Digest::noting_text();
         digest.add(&self.function);
         builtins::Definition::digest_args(&self.args, &mut digest, &[])?;
         digest.values(&self.args.unknown)?;
-        self.condition.iter().try_for_each(|condition| digest.facts(condition))?;
+        self.condition
+            .iter()
+            .try_for_each(|condition| digest.facts(condition))?;
         Ok(digest.into_facts())
     }
 }
 
 impl Calls {
-    pub fn record(thread: &mut Thread, function: &str, subject: Value, args: &Args) -> Result<Value> {
+    pub fn record(
+        thread: &mut Thread,
+        function: &str,
+        subject: Value,
+        args: &Args,
+    ) -> Result<Value> {
         // The caller may go on to change its lists.
-        let copy = |value: &Value| AttrKind::Text.map_labels(value, &|label| Ok(label.clone()), Value::list);
-        let named = args.named.iter().map(|(name, value)| Ok((name.clone(), copy(value)?))).collect::<Result<_>>()?;
+        let copy = |value: &Value| {
+            AttrKind::Text.map_labels(value, &|label| Ok(label.clone()), Value::list)
+        };
+        let named = args
+            .named
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), copy(value)?)))
+            .collect::<Result<_>>()?;
         let (unknown_before, condition) = (thread.unknown_calls.len(), thread.condition());
-        let calls =
-            thread.host::<Calls>().ok_or_else(|| Error::runtime("this can only be called from a WORKSPACE file"))?;
+        let calls = thread
+            .host::<Calls>()
+            .ok_or_else(|| Error::runtime("this can only be called from a WORKSPACE file"))?;
         budget::allocated(budget::CONTAINER_BYTES);
-        let args = Args { named, ..args.clone() };
-        calls.0.push(Call { function: function.into(), subject, args, unknown_before, condition });
+        let args = Args {
+            named,
+            ..args.clone()
+        };
+        calls.0.push(Call {
+            function: function.into(),
+            subject,
+            args,
+            unknown_before,
+            condition,
+        });
         Ok(Value::None)
     }
 
     /// The members of `native` that only WORKSPACE macros can call.
     pub fn in_workspace_macros(name: &str) -> Option<Value> {
-        let is_one = name == "bind" || name.starts_with("register_") || name.ends_with("_repository");
+        let is_one =
+            name == "bind" || name.starts_with("register_") || name.ends_with("_repository");
         is_one.then(|| Value::object(Recorder(name.into())))
     }
 
@@ -122,11 +167,17 @@ impl Calls {
     /// declare what it would in its place.
     pub fn existing(&self, name: Option<&Value>) -> Result<Value> {
         budget::step(self.0.len() / 8)?;
-        let rule = |name: &Value| Value::dict(Map::from_iter([(Value::string("name"), name.clone())]));
+        let rule =
+            |name: &Value| Value::dict(Map::from_iter([(Value::string("name"), name.clone())]));
         let certain = self.0.iter().filter(|call| call.condition.is_none());
-        let mut names = certain.filter_map(|call| call.args.get("name")).filter(|name| name.bytes().is_ok());
+        let mut names = certain
+            .filter_map(|call| call.args.get("name"))
+            .filter(|name| name.bytes().is_ok());
         Ok(match name {
-            Some(wanted) => names.find(|name| *name == wanted).map(rule).unwrap_or_default(),
+            Some(wanted) => names
+                .find(|name| *name == wanted)
+                .map(rule)
+                .unwrap_or_default(),
             None => Value::dict(names.map(|name| (name.clone(), rule(name))).collect()),
         })
     }
@@ -148,10 +199,21 @@ impl Object for Recorder {
             "use_repo_rule" => ["repo_rule_bzl_file", "repo_rule_name"],
             function => return Calls::record(thread, function, Value::None, &args),
         };
-        let [file, name] =
-            [0, 1].map(|position| args.argument(position, names[position]).unwrap_or(&Value::None).text());
-        let switches = [args.get("dev_dependency").flag()?, args.get("isolate").flag()?];
-        Ok(Value::object(Proxy { file: file?.into(), name: name?.into(), tag: None, switches }))
+        let [file, name] = [0, 1].map(|position| {
+            args.argument(position, names[position])
+                .unwrap_or(&Value::None)
+                .text()
+        });
+        let switches = [
+            args.get("dev_dependency").flag()?,
+            args.get("isolate").flag()?,
+        ];
+        Ok(Value::object(Proxy {
+            file: file?.into(),
+            name: name?.into(),
+            tag: None,
+            switches,
+        }))
     }
 }
 
@@ -166,10 +228,22 @@ impl Object for Proxy {
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        Some(Value::object(Proxy { tag: Some(name.into()), ..self.clone() }))
+        Some(Value::object(Proxy {
+            tag: Some(name.into()),
+            ..self.clone()
+        }))
     }
 
     fn call(self: Arc<Self>, thread: &mut Thread, args: Args) -> Result<Value> {
-        Calls::record(thread, if self.tag.is_some() { "tag" } else { "repository" }, Value::Object(self), &args)
+        Calls::record(
+            thread,
+            if self.tag.is_some() {
+                "tag"
+            } else {
+                "repository"
+            },
+            Value::Object(self),
+            &args,
+        )
     }
 }

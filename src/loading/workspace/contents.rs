@@ -5,10 +5,10 @@ use bstr::ByteSlice;
 use super::declarations::WORKSPACE_FILES;
 use super::inputs::Hubs;
 use super::manifests::Manifest;
+use crate::error::Error;
 use crate::git::{self, Entry, Extent};
 use crate::label;
 use crate::loading::Input;
-use crate::problem::Problem;
 use crate::starlark::{Dialect, Digest, Program, Source, Value, budget};
 
 /// What a file is read as.
@@ -28,16 +28,29 @@ pub enum Format {
 impl Format {
     fn of(path: &str) -> Format {
         let name = label::file_name(path);
-        let says_build = || name.split(['.', '-', '_']).any(|part| part.eq_ignore_ascii_case("build"));
+        let says_build = || {
+            name.split(['.', '-', '_'])
+                .any(|part| part.eq_ignore_ascii_case("build"))
+        };
         match name {
             _ if let Some(manifest) = Manifest::at(path) => Self::Manifest(manifest),
             _ if name.ends_with("MODULE.bazel") || WORKSPACE_FILES.contains(&name) => Self::Marker,
-            _ if name == "BUILD" || name.ends_with(".BUILD") || name.ends_with(".bazel") => Self::Build,
+            _ if name == "BUILD" || name.ends_with(".BUILD") || name.ends_with(".bazel") => {
+                Self::Build
+            }
             // A name such as `BUILD_VERSION` is no promise of Starlark, though the content may parse as that.
             _ if says_build()
-                || [".patch", ".diff", ".tpl", ".tmpl", ".template", ".in", ".bzl"]
-                    .iter()
-                    .any(|end| name.ends_with(end)) =>
+                || [
+                    ".patch",
+                    ".diff",
+                    ".tpl",
+                    ".tmpl",
+                    ".template",
+                    ".in",
+                    ".bzl",
+                ]
+                .iter()
+                .any(|end| name.ends_with(end)) =>
             {
                 Self::Text
             }
@@ -64,19 +77,28 @@ impl Hubs {
 
     fn read(&mut self, hub: &str, path: &str, format: Option<Format>) -> bool {
         let (entry, input) = self.loader.probe(path);
-        if entry.as_ref().is_some_and(|entry| entry.kind == git::Kind::Folder) {
+        if entry
+            .as_ref()
+            .is_some_and(|entry| entry.kind == git::Kind::Folder)
+        {
             // Its id changes with every edit inside it, which is nothing to a hub that wants a file.
             self.probe(&label::join(path, Input::ANY_CONTENT));
             return false;
         }
         self.inputs.insert(input);
         let Some(entry) = entry else { return false };
-        let is_new_use = format.is_some_and(|format| self.is_new(hub, &format!("{path} as {format:?}")));
+        let is_new_use =
+            format.is_some_and(|format| self.is_new(hub, &format!("{path} as {format:?}")));
         if self.is_new(hub, path) || is_new_use {
             let format = format.unwrap_or_else(|| Format::of(path));
             let digest = budget::nested(|| Ok(self.content(hub, path, &entry, format)));
-            let digest = self.loader.or_note_failure(digest.map_err(|error| Problem::new(format!("{path}: {error}"))));
-            self.mix(hub, Digest::of((path, entry.kind, digest.unwrap_or(entry.fingerprint()))));
+            let digest = self.loader.or_note_failure(
+                digest.map_err(|error| Error::workspace(format!("{path}: {error}"))),
+            );
+            self.mix(
+                hub,
+                Digest::of((path, entry.kind, digest.unwrap_or(entry.fingerprint()))),
+            );
             self.defined_in(hub, path);
         }
         true
@@ -91,24 +113,43 @@ impl Hubs {
             _ => self.loader.read(entry),
         };
         match format {
-            Format::Manifest(manifest) => return self.manifest(hub, manifest, path, &text.to_str_lossy()),
+            Format::Manifest(manifest) => {
+                return self.manifest(hub, manifest, path, &text.to_str_lossy());
+            }
             Format::Text => {
                 // A patch takes away the lines that start with `-`.
-                text.lines().filter(|line| !line.starts_with(b"-")).for_each(|line| self.scan(hub, line));
+                text.lines()
+                    .filter(|line| !line.starts_with(b"-"))
+                    .for_each(|line| self.scan(hub, line));
                 return None;
             }
             Format::Build => self.scan(hub, &text),
             Format::Marker | Format::Opaque => {}
         }
-        let compile = || Program::compile(Source { path: path.into(), text }, Dialect::Build, &|_| Some(Value::None));
-        budget::metered(compile).0.ok().map(|program| program.digest())
+        let compile = || {
+            Program::compile(
+                Source {
+                    path: path.into(),
+                    text,
+                },
+                Dialect::Build,
+                &|_| Some(Value::None),
+            )
+        };
+        budget::metered(compile)
+            .0
+            .ok()
+            .map(|program| program.digest())
     }
 
     /// Reads a folder, if there is one. Its BUILD and `.bzl` files may name targets of the main repository.
     pub fn folder(&mut self, hub: &str, path: &str) {
         let mut pending = vec![path.to_owned()];
         while let Some(path) = pending.pop() {
-            let Some(entry) = self.probe(&path).filter(|entry| !entry.kind.is_file() && self.is_new(hub, &path)) else {
+            let Some(entry) = self
+                .probe(&path)
+                .filter(|entry| !entry.kind.is_file() && self.is_new(hub, &path))
+            else {
                 continue;
             };
             self.mix(hub, entry.fingerprint());
@@ -127,7 +168,9 @@ impl Hubs {
     fn link_in_folder(&mut self, hub: &str, link: &str) -> Option<String> {
         let fingerprint = self.probe(link)?.fingerprint();
         self.mix(hub, fingerprint);
-        let (real, _) = self.loader.or_note_failure(self.loader.tree.resolve(link))?;
+        let (real, _) = self
+            .loader
+            .or_note_failure(self.loader.tree.resolve(link))?;
         (!self.file(hub, link)).then_some(real)
     }
 
@@ -143,9 +186,16 @@ impl Hubs {
         let extent = Extent::default();
         while let Some((path, entry)) = pending.pop().filter(|_| self.loader.check().is_ok()) {
             if entry.kind == git::Kind::Folder {
-                let listing = self.loader.or_note_failure(self.loader.tree.listing(entry.id));
-                self.loader.or_note_failure(extent.enter(&path, listing.len()));
-                pending.extend(listing.iter().map(|inner| (label::join(&path, &inner.name), inner.clone())));
+                let listing = self
+                    .loader
+                    .or_note_failure(self.loader.tree.listing(entry.id));
+                self.loader
+                    .or_note_failure(extent.enter(&path, listing.len()));
+                pending.extend(
+                    listing
+                        .iter()
+                        .map(|inner| (label::join(&path, &inner.name), inner.clone())),
+                );
             } else if entry.kind != git::Kind::Submodule {
                 files.push((path, entry));
             }

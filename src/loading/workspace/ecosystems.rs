@@ -1,7 +1,7 @@
 //! What is known of package managers and toolchains, which keeps a change to one language from reaching the others.
 
 use crate::label;
-use crate::loading::{Layout, hubs, models};
+use crate::loading::{RepoTable, hubs, models};
 
 /// The families of toolchains that models name.
 pub const FAMILIES: [&str; 8] = ["cc", "go", "java", "node", "proto", "python", "rust", "sh"];
@@ -23,16 +23,36 @@ static ECOSYSTEMS: &[Ecosystem] = &[
         beside: &["Cargo.lock", ".cargo/config.toml"],
         below: &["Cargo.toml"],
     },
-    Ecosystem { name: "go", extensions: &["go_deps"], beside: &["go.sum", "go.work.sum"], below: &[] },
-    Ecosystem { name: "images", extensions: &["oci"], beside: &[], below: &[] },
-    Ecosystem { name: "maven", extensions: &["maven"], beside: &[], below: &[] },
+    Ecosystem {
+        name: "go",
+        extensions: &["go_deps"],
+        beside: &["go.sum", "go.work.sum"],
+        below: &[],
+    },
+    Ecosystem {
+        name: "images",
+        extensions: &["oci"],
+        beside: &[],
+        below: &[],
+    },
+    Ecosystem {
+        name: "maven",
+        extensions: &["maven"],
+        beside: &[],
+        below: &[],
+    },
     Ecosystem {
         name: "npm",
         extensions: &["npm"],
         beside: &[".npmrc", "pnpm-workspace.yaml", "patches"],
         below: &["package.json"],
     },
-    Ecosystem { name: "pip", extensions: &["pip"], beside: &[], below: &[] },
+    Ecosystem {
+        name: "pip",
+        extensions: &["pip"],
+        beside: &[],
+        below: &[],
+    },
 ];
 
 impl Ecosystem {
@@ -41,7 +61,9 @@ impl Ecosystem {
     }
 
     pub fn of_extension(name: &str) -> Option<&'static Ecosystem> {
-        ECOSYSTEMS.iter().find(|ecosystem| ecosystem.extensions.contains(&name))
+        ECOSYSTEMS
+            .iter()
+            .find(|ecosystem| ecosystem.extensions.contains(&name))
     }
 }
 
@@ -56,7 +78,7 @@ pub fn shared_packages(family: &str) -> Option<String> {
 }
 
 /// The family of the toolchains that a repository is about.
-pub fn family(layout: &Layout, repository: &str) -> Option<&'static str> {
+pub fn family(layout: &RepoTable, repository: &str) -> Option<&'static str> {
     let module = layout.module_of(repository);
     match models::ruleset(module).unwrap_or(module) {
         "rules_cc" | "toolchains_llvm" | "hermetic_cc_toolchain" => Some("cc"),
@@ -72,8 +94,10 @@ pub fn family(layout: &Layout, repository: &str) -> Option<&'static str> {
 }
 
 /// The node through which toolchains of a type reach the rules that use it. A type in the tree is its own.
-pub fn toolchain_hub(layout: &Layout, toolchain_type: &str) -> String {
-    let Some(repository) = layout.external(toolchain_type) else { return toolchain_type.to_owned() };
+pub fn toolchain_hub(layout: &RepoTable, toolchain_type: &str) -> String {
+    let Some(repository) = layout.external(toolchain_type) else {
+        return toolchain_type.to_owned();
+    };
     let family = match (repository, label::split(toolchain_type).1) {
         ("bazel_tools", "tools/cpp") => Some("cc"),
         ("bazel_tools", "tools/jdk" | "tools/android") => Some("java"),

@@ -9,8 +9,8 @@ use super::declarations::Declarations;
 use super::{FAMILIES, Setup, Workspace};
 use crate::git::Entry;
 use crate::label;
-use crate::loading::draft::{Draft, Slot};
-use crate::loading::loader::Behind;
+use crate::loading::draft::{PackageBuilder, Slot};
+use crate::loading::loader::TransitiveLoads;
 use crate::loading::{Input, Kind, Loader, Note, Package, hubs};
 
 pub struct Hubs {
@@ -19,7 +19,7 @@ pub struct Hubs {
     pub note: Option<Note>,
     /// The hub that gets the edges to the main repository's targets, if not the one that names them.
     pub(super) user: Option<String>,
-    pub(super) draft: Draft,
+    pub(super) draft: PackageBuilder,
     pub(super) inputs: BTreeSet<Input>,
     /// Paths that a hub has read already.
     seen: HashSet<(Slot, String)>,
@@ -28,9 +28,23 @@ pub struct Hubs {
 impl Hubs {
     pub fn new(declarations: &Declarations) -> Self {
         let loader = declarations.loader.clone();
-        let setup = Setup { layout: loader.layout.as_ref().clone(), ..Setup::default() };
-        let (draft, inputs) = (Draft::new(hubs::PACKAGE), declarations.inputs.clone());
-        let mut hubs = Self { loader, setup, note: None, user: None, draft, inputs, seen: HashSet::default() };
+        let setup = Setup {
+            layout: loader.layout.as_ref().clone(),
+            ..Setup::default()
+        };
+        let (draft, inputs) = (
+            PackageBuilder::new(hubs::PACKAGE),
+            declarations.inputs.clone(),
+        );
+        let mut hubs = Self {
+            loader,
+            setup,
+            note: None,
+            user: None,
+            draft,
+            inputs,
+            seen: HashSet::default(),
+        };
         hubs.draft.add(hubs::SETTINGS, Kind::GlobalHub, 0);
         hubs.draft.add(hubs::EVERY_TOOLCHAIN, Kind::ToolchainHub, 0);
         hubs.draft.add(hubs::ANY_TOOLCHAIN, Kind::ToolchainHub, 0);
@@ -45,15 +59,29 @@ impl Hubs {
             hubs::packages("go"),
             hubs::packages("maven"),
         ];
-        for hub in always.iter().map(String::as_str).chain([hubs::MODULES, hubs::WORKSPACE_REPOSITORIES]) {
+        for hub in always
+            .iter()
+            .map(String::as_str)
+            .chain([hubs::MODULES, hubs::WORKSPACE_REPOSITORIES])
+        {
             hubs.hub(hub);
         }
         hubs.link(hubs::OWN_REPOSITORIES, hubs::WORKSPACE_REPOSITORIES);
         hubs.link(hubs::EXTERNAL_TARGETS, hubs::ANY_TOOLCHAIN);
         hubs.link(hubs::ANY_REPOSITORY, &hubs::area(&hubs::repository("")));
         // Such a file decides what the packages are, which only comparing two revisions can narrow.
-        for name in [".bazelignore", "MODULE.bazel.lock"].into_iter().chain(super::MARKERS) {
-            hubs.defined_in(if name == ".bazelignore" { hubs::SETTINGS } else { hubs::MODULES }, &hubs.in_root(name));
+        for name in [".bazelignore", "MODULE.bazel.lock"]
+            .into_iter()
+            .chain(super::MARKERS)
+        {
+            hubs.defined_in(
+                if name == ".bazelignore" {
+                    hubs::SETTINGS
+                } else {
+                    hubs::MODULES
+                },
+                &hubs.in_root(name),
+            );
         }
         hubs
     }
@@ -73,7 +101,10 @@ impl Hubs {
 
     /// Makes `digest` a part of the hub's definition.
     pub fn mix(&mut self, hub: &str, digest: u64) {
-        let kind = self.draft.node(hubs::display(hub)).map_or(Kind::ExternalHub, |node| node.kind);
+        let kind = self
+            .draft
+            .node(hubs::display(hub))
+            .map_or(Kind::ExternalHub, |node| node.kind);
         self.draft.add(hub, kind, digest);
     }
 
@@ -104,12 +135,17 @@ impl Hubs {
 
     /// Watches the files in any folder whose path ends like this.
     pub fn watch_anywhere(&mut self, hub: &str, end: &str) {
-        self.setup.loose_watches.push((self.in_root(&format!("**/{end}")), hub.to_owned()));
+        self.setup
+            .loose_watches
+            .push((self.in_root(&format!("**/{end}")), hub.to_owned()));
     }
 
     /// Only the files count, since what they compute is hashed by value.
-    pub fn runs(&mut self, hub: &str, behind: &Behind) {
-        behind.inputs.iter().for_each(|input| self.defined_in(hub, &input.path));
+    pub fn runs(&mut self, hub: &str, behind: &TransitiveLoads) {
+        behind
+            .inputs
+            .iter()
+            .for_each(|input| self.defined_in(hub, &input.path));
         self.inputs.extend(behind.inputs.iter().cloned());
     }
 
@@ -125,18 +161,31 @@ impl Hubs {
     }
 
     pub(super) fn is_package(&mut self, folder: &str) -> bool {
-        let (_, input) = self.loader.probe(&label::join(folder, Input::ANY_BUILD_FILE));
+        let (_, input) = self
+            .loader
+            .probe(&label::join(folder, Input::ANY_BUILD_FILE));
         let has_build_file = input.fingerprint != 0;
         self.inputs.insert(input);
         has_build_file
     }
 
     pub fn finish(mut self) -> Workspace {
-        for list in [&mut self.setup.sources, &mut self.setup.watches, &mut self.setup.loose_watches] {
+        for list in [
+            &mut self.setup.sources,
+            &mut self.setup.watches,
+            &mut self.setup.loose_watches,
+        ] {
             list.sort_unstable();
             list.dedup();
         }
-        let hubs = Package { inputs: self.inputs.into_iter().collect(), note: self.note, ..self.draft.finish() };
-        Workspace { setup: self.setup, hubs }
+        let hubs = Package {
+            inputs: self.inputs.into_iter().collect(),
+            note: self.note,
+            ..self.draft.finish()
+        };
+        Workspace {
+            setup: self.setup,
+            hubs,
+        }
     }
 }

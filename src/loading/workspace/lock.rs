@@ -19,9 +19,15 @@ fn compare(old: &[u8], new: &[u8]) -> serde_json::Result<BTreeSet<String>> {
     let mut changed = BTreeSet::new();
     for section in differing(&files) {
         if matches!(section, "moduleExtensions" | "facts") {
-            let [old, new] = files.each_ref().map(|file| file.get(section).map_or("{}", |value| value.get()));
+            let [old, new] = files
+                .each_ref()
+                .map(|file| file.get(section).map_or("{}", |value| value.get()));
             let extensions = [serde_json::from_str(old)?, serde_json::from_str(new)?];
-            changed.extend(differing(&extensions).filter_map(|id| id.split('%').nth(1)).map(hubs::extension));
+            changed.extend(
+                differing(&extensions)
+                    .filter_map(|id| id.split('%').nth(1))
+                    .map(hubs::extension),
+            );
         } else {
             changed.insert(hubs::MODULES.into());
         }
@@ -30,9 +36,16 @@ fn compare(old: &[u8], new: &[u8]) -> serde_json::Result<BTreeSet<String>> {
 }
 
 fn differing<'f>([old, new]: &'f [Fields; 2]) -> impl Iterator<Item = &'f str> {
-    let is_same = |key: &String| old.get(key).zip(new.get(key)).is_some_and(|(a, b)| is_same_json(a.get(), b.get()));
+    let is_same = |key: &String| {
+        old.get(key)
+            .zip(new.get(key))
+            .is_some_and(|(a, b)| is_same_json(a.get(), b.get()))
+    };
     let added = new.keys().filter(|key| !old.contains_key(*key));
-    old.keys().filter(move |key| !is_same(key)).chain(added).map(String::as_str)
+    old.keys()
+        .filter(move |key| !is_same(key))
+        .chain(added)
+        .map(String::as_str)
 }
 
 fn is_same_json(a: &str, b: &str) -> bool {
@@ -56,10 +69,14 @@ mod tests {
     #[test]
     fn white_space_counts_only_inside_strings() {
         let changed = |old: &str, new: &str| {
-            let [old, new] = [old, new].map(|entry| format!(r#"{{"moduleExtensions": {{"//:e.bzl%pip": {entry}}}}}"#));
+            let [old, new] = [old, new]
+                .map(|entry| format!(r#"{{"moduleExtensions": {{"//:e.bzl%pip": {entry}}}}}"#));
             Vec::from_iter(locked_hubs(old.as_bytes(), new.as_bytes()))
         };
         assert!(changed(r#"["a\\", "b"]"#, r#"[ "a\\","b" ]"#).is_empty());
-        assert_eq!(changed(r#"["a\" b"]"#, r#"["a\"b"]"#), [hubs::extension("pip")]);
+        assert_eq!(
+            changed(r#"["a\" b"]"#, r#"["a\"b"]"#),
+            [hubs::extension("pip")]
+        );
     }
 }

@@ -35,24 +35,37 @@ impl Manifest {
             Self::GoModule | Self::GoWork => "//",
             Self::Cargo | Self::PnpmLock => return None,
         };
-        let lines = text.lines().map(|line| line.split_whitespace().take_while(|word| !word.starts_with(comment)));
+        let lines = text.lines().map(|line| {
+            line.split_whitespace()
+                .take_while(|word| !word.starts_with(comment))
+        });
         Some(lines.flatten().collect())
     }
 
     /// What may be a path from the manifest's folder.
     fn paths(self, text: &str, words: &[&str]) -> Vec<String> {
         match self {
-            Self::Requirements | Self::GoModule => {
-                words.iter().copied().filter(|word| word.starts_with('.')).map(String::from).collect()
-            }
+            Self::Requirements | Self::GoModule => words
+                .iter()
+                .copied()
+                .filter(|word| word.starts_with('.'))
+                .map(String::from)
+                .collect(),
             Self::GoWork => {
-                let members = words.iter().flat_map(|word| ["go.mod", "go.sum"].map(|name| label::join(word, name)));
-                let replacements = words.windows(2).filter(|pair| pair[0] == "=>").map(|pair| pair[1].to_owned());
+                let members = words
+                    .iter()
+                    .flat_map(|word| ["go.mod", "go.sum"].map(|name| label::join(word, name)));
+                let replacements = words
+                    .windows(2)
+                    .filter(|pair| pair[0] == "=>")
+                    .map(|pair| pair[1].to_owned());
                 members.chain(replacements).collect()
             }
             Self::Cargo => patched_crates(text),
             Self::PnpmLock => {
-                let words = text.split(|character: char| character.is_whitespace() || "\"',{}()".contains(character));
+                let words = text.split(|character: char| {
+                    character.is_whitespace() || "\"',{}()".contains(character)
+                });
                 words.filter_map(pnpm_path).map(String::from).collect()
             }
         }
@@ -61,15 +74,26 @@ impl Manifest {
 
 impl Hubs {
     /// Reads what a manifest names. Returns a hash that leaves out comments, for the formats where they are known.
-    pub(super) fn manifest(&mut self, hub: &str, manifest: Manifest, path: &str, text: &str) -> Option<u64> {
+    pub(super) fn manifest(
+        &mut self,
+        hub: &str,
+        manifest: Manifest,
+        path: &str,
+        text: &str,
+    ) -> Option<u64> {
         let (words, folder) = (manifest.words(text), label::parent(path));
         if let (Manifest::Requirements, Some(words)) = (manifest, &words) {
-            for other in included_requirements(words).filter_map(|other| label::normalize(folder, other)) {
+            for other in
+                included_requirements(words).filter_map(|other| label::normalize(folder, other))
+            {
                 self.file_as(hub, &other, Format::Manifest(manifest));
             }
         }
         let paths = manifest.paths(text, words.as_deref().unwrap_or_default());
-        for other in paths.iter().filter_map(|other| label::normalize(folder, other)) {
+        for other in paths
+            .iter()
+            .filter_map(|other| label::normalize(folder, other))
+        {
             self.file_or_folder(hub, &other);
         }
         words.map(Digest::of)
@@ -79,7 +103,10 @@ impl Hubs {
 /// The values of pip's `-r` and `-c`, in the same word or the next.
 fn included_requirements<'t>(words: &[&'t str]) -> impl Iterator<Item = &'t str> {
     words.iter().enumerate().filter_map(|(at, word)| {
-        match ["--requirement", "--constraint", "-r", "-c"].iter().find_map(|flag| word.strip_prefix(flag))? {
+        match ["--requirement", "--constraint", "-r", "-c"]
+            .iter()
+            .find_map(|flag| word.strip_prefix(flag))?
+        {
             "" => words.get(at + 1).copied(),
             value => Some(value.trim_start_matches('=')),
         }
@@ -89,14 +116,26 @@ fn included_requirements<'t>(words: &[&'t str]) -> impl Iterator<Item = &'t str>
 /// The folders that stand in for crates of a registry. Other path dependencies are built as targets.
 fn patched_crates(text: &str) -> Vec<String> {
     let manifest: toml::Table = toml::from_str(text).unwrap_or_default();
-    let registries = manifest.get("patch").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::values);
-    let crates =
-        registries.chain(manifest.get("replace")).filter_map(toml::Value::as_table).flat_map(toml::Table::values);
-    crates.filter_map(|patched| Some(patched.get("path")?.as_str()?.to_owned())).collect()
+    let registries = manifest
+        .get("patch")
+        .and_then(toml::Value::as_table)
+        .into_iter()
+        .flat_map(toml::Table::values);
+    let crates = registries
+        .chain(manifest.get("replace"))
+        .filter_map(toml::Value::as_table)
+        .flat_map(toml::Table::values);
+    crates
+        .filter_map(|patched| Some(patched.get("path")?.as_str()?.to_owned()))
+        .collect()
 }
 
 /// A patch, or a package that is copied from the tree, as in `ms@file:tools/ms.tgz:`.
 fn pnpm_path(word: &str) -> Option<&str> {
-    let copied = word.split_once("file:").map(|(_, path)| path.trim_end_matches(':'));
-    copied.or(word.ends_with(".patch").then_some(word)).filter(|path| !matches!(*path, "" | "."))
+    let copied = word
+        .split_once("file:")
+        .map(|(_, path)| path.trim_end_matches(':'));
+    copied
+        .or(word.ends_with(".patch").then_some(word))
+        .filter(|path| !matches!(*path, "" | "."))
 }

@@ -26,9 +26,9 @@ use inputs::Hubs;
 pub use lock::locked_hubs;
 use rkyv::{Archive, Deserialize, Serialize};
 
-use super::{Layout, Package};
+use super::{Package, RepoTable};
+use crate::error::{Error, Result};
 use crate::git::Tree;
-use crate::problem::{Problem, Result};
 use crate::starlark::budget;
 
 /// The files that make a folder the root of a workspace.
@@ -41,7 +41,7 @@ pub struct Workspace {
 
 #[derive(Clone, Debug, Default, Archive, Serialize, Deserialize)]
 pub struct Setup {
-    pub layout: Layout,
+    pub layout: RepoTable,
     /// The canonical patterns of the toolchains in the tree that are registered, in order.
     pub toolchains: Vec<String>,
     /// The files and folders that define each hub, as path and hub.
@@ -56,8 +56,11 @@ impl Workspace {
     /// `root` is the workspace's folder in the tree, and `models` holds the text of the user's models.
     pub fn load(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
         // Each file has a budget of its own. This one is for looking at what they declared.
-        let ((workspace, within_budget), _) = budget::metered(|| (Self::read(tree, root, models), budget::step(0)));
-        within_budget.map_err(|error| Problem::new(format!("the workspace's repositories: {error}"))).and(workspace)
+        let ((workspace, within_budget), _) =
+            budget::metered(|| (Self::read(tree, root, models), budget::step(0)));
+        within_budget
+            .map_err(|error| Error::workspace(format!("the workspace's repositories: {error}")))
+            .and(workspace)
     }
 
     fn read(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {

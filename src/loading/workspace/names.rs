@@ -8,10 +8,10 @@ use super::inputs::Hubs;
 use crate::label::{self, Written};
 use crate::loading::builtins::Label;
 use crate::loading::hubs;
-use crate::loading::layout::{Place, is_pseudo};
-use crate::loading::loader::Behind;
+use crate::loading::layout::{LabelContext, is_pseudo};
+use crate::loading::loader::TransitiveLoads;
 use crate::pattern::Glob;
-use crate::starlark::{Facts, Mention, budget};
+use crate::starlark::{Mention, Provenance, budget};
 
 /// Repositories are fetched before anything is built, so such a label that names no file is a mistake and no target.
 const ONLY_FILES: [&str; 3] = [".patch", ".diff", ".lock"];
@@ -28,7 +28,7 @@ pub enum Plain {
 
 impl Hubs {
     /// The hub gets an unknown, or a known value as if it were one.
-    pub fn take_in(&mut self, hub: &str, facts: &Facts, place: &Place) {
+    pub fn take_in(&mut self, hub: &str, facts: &Provenance, place: &LabelContext) {
         self.mix(hub, facts.digest);
         for mention in facts.mentions() {
             match mention {
@@ -42,25 +42,30 @@ impl Hubs {
         self.link_origins(hub, facts, place);
     }
 
-    pub fn link_origins(&mut self, hub: &str, facts: &Facts, place: &Place) {
+    pub fn link_origins(&mut self, hub: &str, facts: &Provenance, place: &LabelContext) {
         let slot = self.hub(hub);
         self.draft.depend_on_origins(slot, facts, place);
     }
 
     /// A string that the hub is given. It may be a label, the path of a file, or the text of a BUILD file.
-    pub fn name(&mut self, hub: &str, text: &str, place: &Place) {
+    pub fn name(&mut self, hub: &str, text: &str, place: &LabelContext) {
         // An argument for a tool, such as `--constraint=py/limits.txt`.
-        let value = text.strip_prefix("--").and_then(|flag| label::normalize("", flag.split_once(['=', ' '])?.1));
+        let value = text
+            .strip_prefix("--")
+            .and_then(|flag| label::normalize("", flag.split_once(['=', ' '])?.1));
         if let Some(path) = value {
             self.file(hub, &self.in_root(&path));
         }
         match Written::parse(text).filter(|_| !text.contains(['"', '(', '{', '%'])) {
             Some(written)
-                if written.package.is_some() && (label::WILDCARDS.contains(&written.name) || written.name == "...") =>
+                if written.package.is_some()
+                    && (label::WILDCARDS.contains(&written.name) || written.name == "...") =>
             {
                 self.uses(hub, &hubs::without_tests(&place.area(text)));
             }
-            Some(written) if label::looks_like_label(text) => self.label(hub, &place.canonical(written), Plain::Main),
+            Some(written) if label::looks_like_label(text) => {
+                self.label(hub, &place.canonical(written), Plain::Main)
+            }
             Some(written) if text != "." && !text.contains(' ') => {
                 if let Some(path) = place.layout.path_of(&place.canonical(written)) {
                     self.file(hub, &path);
@@ -77,21 +82,36 @@ impl Hubs {
     }
 
     /// Reads the files that a template such as `//deps/{}:BUILD.in` may name, and says whether there are any.
-    fn files_like(&mut self, hub: &str, template: &str, place: &Place) -> bool {
-        let path = place.resolve(template).ok().filter(|_| label::points_somewhere(template));
-        let Some(path) = path.and_then(|label| place.layout.path_of(&label)) else { return false };
+    fn files_like(&mut self, hub: &str, template: &str, place: &LabelContext) -> bool {
+        let path = place
+            .resolve(template)
+            .ok()
+            .filter(|_| label::points_somewhere(template));
+        let Some(path) = path.and_then(|label| place.layout.path_of(&label)) else {
+            return false;
+        };
         let pieces = path.replace("%s", "{}");
         let pattern: String = pieces
             .split('{')
-            .map(|piece| piece.split_once('}').map_or(piece.into(), |(_, rest)| format!("*{rest}")))
+            .map(|piece| {
+                piece
+                    .split_once('}')
+                    .map_or(piece.into(), |(_, rest)| format!("*{rest}"))
+            })
             .collect();
         let folder = label::parent(pattern.split('*').next().unwrap_or_default());
         if folder.is_empty() || !label::file_name(&pattern).contains('.') {
             return false;
         }
         let entry = self.probe(folder);
-        let files = entry.map(|entry| self.walk(folder, entry)).unwrap_or_default();
-        files.iter().filter(|(path, _)| Glob::new(&pattern).matches(path) && self.file(hub, path)).count() > 0
+        let files = entry
+            .map(|entry| self.walk(folder, entry))
+            .unwrap_or_default();
+        files
+            .iter()
+            .filter(|(path, _)| Glob::new(&pattern).matches(path) && self.file(hub, path))
+            .count()
+            > 0
     }
 
     /// A file counts by its content, and anything else as a target.
@@ -121,7 +141,11 @@ impl Hubs {
                     self.folder(hub, &path);
                 }
                 let slot = self.hub(self.user.clone().as_deref().unwrap_or(hub));
-                self.draft.depend_on_text(slot, &Label::unambiguous(label), &Place::of(&layout, label));
+                self.draft.depend_on_text(
+                    slot,
+                    &Label::unambiguous(label),
+                    &LabelContext::of(&layout, label),
+                );
             }
             None => self.uses(hub, &layout.node(label)),
         }
@@ -131,31 +155,47 @@ impl Hubs {
     pub(super) fn needs_package(&mut self, hub: &str, label: &str) {
         let folder = self.loader.layout.path_of(label::package_of(label));
         if let Some(folder) = folder.filter(|folder| !self.is_package(folder)) {
-            label::BUILD_FILES.iter().for_each(|name| self.watch(hub, label::join(&folder, name)));
+            label::BUILD_FILES
+                .iter()
+                .for_each(|name| self.watch(hub, label::join(&folder, name)));
         }
     }
 
     /// The hub runs this code, and so may read whatever it names.
-    pub fn code(&mut self, hub: &str, behind: &Behind, plain: Plain) {
+    pub fn code(&mut self, hub: &str, behind: &TransitiveLoads, plain: Plain) {
         self.runs(hub, behind);
-        let makers: Vec<_> = behind.programs().flat_map(|(program, _)| label_makers(&program.source.text)).collect();
+        let makers: Vec<_> = behind
+            .programs()
+            .flat_map(|(program, _)| label_makers(&program.source.text))
+            .collect();
         for (program, place) in behind.programs() {
             let source = &program.source.text;
             let is_constant = |start: &u8| *start == b'_' || start.is_ascii_uppercase();
-            let computes_labels = source.split_str("Label(").skip(1).any(|rest| rest.first().is_some_and(is_constant));
+            let computes_labels = source
+                .split_str("Label(")
+                .skip(1)
+                .any(|rest| rest.first().is_some_and(is_constant));
             // A rule's toolchain type means this repository too, and by convention has such a name.
             let is_made_label = |text: &str| {
                 computes_labels
                     || text.ends_with("toolchain_type")
-                    || makers.iter().any(|maker| source.contains_str([maker, &b"(\""[..], text.as_bytes()].concat()))
+                    || makers.iter().any(|maker| {
+                        source.contains_str([maker, &b"(\""[..], text.as_bytes()].concat())
+                    })
             };
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
-                let is_whole_label = literal.is_label && !text.contains(['{', '%']) && label::looks_like_label(&text);
+                let is_whole_label = literal.is_label
+                    && !text.contains(['{', '%'])
+                    && label::looks_like_label(&text);
                 match is_whole_label.then(|| place.resolve(&text)) {
                     Some(Ok(label)) => self.label(hub, &label, plain),
-                    _ if literal.is_label || plain == Plain::Main && !is_word(&text) => self.name(hub, &text, place),
-                    _ if label::looks_like_label(&text) && is_made_label(&text) => self.name(hub, &text, place),
+                    _ if literal.is_label || plain == Plain::Main && !is_word(&text) => {
+                        self.name(hub, &text, place)
+                    }
+                    _ if label::looks_like_label(&text) && is_made_label(&text) => {
+                        self.name(hub, &text, place)
+                    }
                     _ => self.scan(hub, &literal.text),
                 }
             }
@@ -168,11 +208,16 @@ impl Hubs {
             self.uses(hub, hubs::WORKSPACE_REPOSITORIES);
         }
         let signs = memchr::memchr_iter(b'@', text);
-        for at in signs.filter(|at| matches!(text[..*at].last(), None | Some(b'"' | b'\'' | b' ' | b'|' | b',' | b'#')))
-        {
-            let place = Place::of(&self.loader.layout, "//:");
+        for at in signs.filter(|at| {
+            matches!(
+                text[..*at].last(),
+                None | Some(b'"' | b'\'' | b' ' | b'|' | b',' | b'#')
+            )
+        }) {
+            let place = LabelContext::of(&self.loader.layout, "//:");
             let word = &text[at..];
-            let word = word[..word.find_byteset(b"\"'\\)|,# \t\r\n").unwrap_or(word.len())].to_str_lossy();
+            let word =
+                word[..word.find_byteset(b"\"'\\)|,# \t\r\n").unwrap_or(word.len())].to_str_lossy();
             let is_quoted = at > 0 && matches!(text[at - 1], b'"' | b'\'');
             match place.resolve(&word) {
                 _ if !is_quoted && !word.contains("//") => {}
@@ -194,12 +239,22 @@ impl Hubs {
 
 /// The names of the functions that pass a variable to `Label`, as `clean_dep` does.
 fn label_makers(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let calls =
-        source.find_iter("Label(").filter(|at| source.get(at + "Label(".len()).is_some_and(u8::is_ascii_lowercase));
-    calls.filter_map(|at| source[..at].rsplit_once_str("def ")?.1.split_str("(").next())
+    let calls = source.find_iter("Label(").filter(|at| {
+        source
+            .get(at + "Label(".len())
+            .is_some_and(u8::is_ascii_lowercase)
+    });
+    calls.filter_map(|at| {
+        source[..at]
+            .rsplit_once_str("def ")?
+            .1
+            .split_str("(")
+            .next()
+    })
 }
 
 /// Code is full of these, such as the `BUILD` that it writes. They name no file of the package that the code is in.
 fn is_word(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    text.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }

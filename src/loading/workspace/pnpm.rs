@@ -28,25 +28,38 @@ struct Dependency {
 /// For each npm package that `package` links, the Bazel packages that its content comes from: its own and those of
 /// its dependencies. There are none for a third-party one.
 pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Value> {
-    let Some(importers) = importers(build, repository) else { return Ok(Value::None) };
+    let Some(importers) = importers(build, repository) else {
+        return Ok(Value::None);
+    };
     let root = &build.loader.layout.sites[0].folder;
-    let linked = importers.of(&label::join(root, package)).iter().map(|dependency| {
-        let folders = importers.closure(dependency.folder.as_deref());
-        budget::step(folders.len())?;
-        Ok((
-            Value::string(&dependency.name),
-            Value::strings(folders.iter().filter_map(|folder| label::below(root, folder))),
-        ))
-    });
+    let linked = importers
+        .of(&label::join(root, package))
+        .iter()
+        .map(|dependency| {
+            let folders = importers.closure(dependency.folder.as_deref());
+            budget::step(folders.len())?;
+            Ok((
+                Value::string(&dependency.name),
+                Value::strings(
+                    folders
+                        .iter()
+                        .filter_map(|folder| label::below(root, folder)),
+                ),
+            ))
+        });
     Ok(Value::dict(linked.collect::<Result<_>>()?))
 }
 
 /// The Bazel packages that the content of any third-party package may come from.
 pub fn peers(build: &mut Build, repository: &str) -> Result<Value> {
-    let Some(importers) = importers(build, repository) else { return Ok(Value::None) };
+    let Some(importers) = importers(build, repository) else {
+        return Ok(Value::None);
+    };
     let folders = importers.closure(importers.peers.iter().map(String::as_str));
     budget::step(folders.len())?;
-    Ok(Value::strings(folders.iter().filter_map(|folder| label::below(&build.loader.layout.sites[0].folder, folder))))
+    Ok(Value::strings(folders.iter().filter_map(|folder| {
+        label::below(&build.loader.layout.sites[0].folder, folder)
+    })))
 }
 
 fn importers(build: &mut Build, repository: &str) -> Option<Arc<Importers>> {
@@ -58,7 +71,12 @@ fn importers(build: &mut Build, repository: &str) -> Option<Arc<Importers>> {
         let text = loader.read_large(&entry.filter(|entry| entry.kind.is_file())?);
         Importers::parse(&text, label::parent(path)).map(Arc::new)
     };
-    loader.npm_locks.lock().entry(input).or_insert_with(parse).clone()
+    loader
+        .npm_locks
+        .lock()
+        .entry(input)
+        .or_insert_with(parse)
+        .clone()
 }
 
 /// Whether it is YAML as pnpm writes it. Aliases could blow up in size, and the loader recurses into each level.
@@ -67,7 +85,8 @@ fn is_plain(text: &str) -> bool {
     while depth <= budget::MAX_NESTING && text.len() <= budget::MAX_FILE_BYTES {
         match parser.next_token().map(|(event, _)| event) {
             Ok(Event::StreamEnd) => return true,
-            Ok(Event::Alias(_) | Event::SequenceStart(1.., _) | Event::MappingStart(1.., _)) | Err(_) => break,
+            Ok(Event::Alias(_) | Event::SequenceStart(1.., _) | Event::MappingStart(1.., _))
+            | Err(_) => break,
             Ok(Event::SequenceStart(..) | Event::MappingStart(..)) => depth += 1,
             Ok(Event::SequenceEnd | Event::MappingEnd) => depth -= 1,
             Ok(_) => {}
@@ -82,27 +101,52 @@ impl Importers {
         let text = text.rsplit_str("\n---").next()?;
         // The sections after the importers are most of the file, so they are only searched.
         let (text, rest) = text.split_once_str("\npackages:").unwrap_or((text, b""));
-        let links = [": link:", ": 'link:"].into_iter().flat_map(|start| rest.split_str(start).skip(1));
-        let paths = links.filter_map(|after| Some(after.lines().next()?.to_str().ok()?.trim_end_matches('\'')));
-        let peers = paths.filter_map(|path| label::normalize(folder, path)).collect();
+        let links = [": link:", ": 'link:"]
+            .into_iter()
+            .flat_map(|start| rest.split_str(start).skip(1));
+        let paths = links
+            .filter_map(|after| Some(after.lines().next()?.to_str().ok()?.trim_end_matches('\'')));
+        let peers = paths
+            .filter_map(|path| label::normalize(folder, path))
+            .collect();
         let text = text.to_str().ok().filter(|text| is_plain(text))?;
         let lock = YamlLoader::load_from_str(text).ok()?.pop()?;
         let only = [(&Yaml::Null, &lock)];
-        let listed = lock["importers"].as_hash().map_or(only.into(), |importers| importers.iter().collect::<Vec<_>>());
+        let listed = lock["importers"]
+            .as_hash()
+            .map_or(only.into(), |importers| {
+                importers.iter().collect::<Vec<_>>()
+            });
         let importers = listed.into_iter().filter_map(|(path, importer)| {
             let folder = label::normalize(folder, path.as_str().unwrap_or("."))?;
             let sections = ["dependencies", "devDependencies", "optionalDependencies"].into_iter();
             let entries = sections.flat_map(|section| {
-                importer[section].as_hash().into_iter().flatten().map(move |entry| (section, entry))
+                importer[section]
+                    .as_hash()
+                    .into_iter()
+                    .flatten()
+                    .map(move |entry| (section, entry))
             });
             let dependencies = entries.filter_map(|(section, (name, entry))| {
-                let version = entry["version"].as_str().or(entry.as_str()).unwrap_or_default();
-                let linked = version.strip_prefix("link:").and_then(|path| label::normalize(&folder, path));
-                Some(Dependency { name: name.as_str()?.into(), folder: linked, is_dev: section == "devDependencies" })
+                let version = entry["version"]
+                    .as_str()
+                    .or(entry.as_str())
+                    .unwrap_or_default();
+                let linked = version
+                    .strip_prefix("link:")
+                    .and_then(|path| label::normalize(&folder, path));
+                Some(Dependency {
+                    name: name.as_str()?.into(),
+                    folder: linked,
+                    is_dev: section == "devDependencies",
+                })
             });
             Some((folder.clone(), dependencies.collect()))
         });
-        Some(Importers { dependencies: importers.collect(), peers })
+        Some(Importers {
+            dependencies: importers.collect(),
+            peers,
+        })
     }
 
     fn of(&self, folder: &str) -> &[Dependency] {
@@ -114,7 +158,10 @@ impl Importers {
         while let Some(folder) = pending.pop() {
             if found.insert(folder) {
                 pending.extend(
-                    self.of(folder).iter().filter(|next| !next.is_dev).filter_map(|next| next.folder.as_deref()),
+                    self.of(folder)
+                        .iter()
+                        .filter(|next| !next.is_dev)
+                        .filter_map(|next| next.folder.as_deref()),
                 );
             }
         }

@@ -6,16 +6,16 @@ use bstr::ByteSlice;
 
 use super::declarations::Declarations;
 use super::inputs::Hubs;
+use crate::error::Error;
 use crate::label::{self, Written};
 use crate::loading::builtins::{Definition, Label};
-use crate::loading::layout::Place;
+use crate::loading::layout::LabelContext;
 use crate::loading::{Input, Loader, hubs};
-use crate::problem::Problem;
 use crate::starlark::{Digest, Object, Value, budget};
 
 /// The commands whose flags `bazel test` or `bazel coverage` gets.
 const COMMANDS: [&str; 6] = ["startup", "always", "common", "build", "test", "coverage"];
-const MOST_IMPORTS: usize = 1000;
+const MAX_IMPORTS: usize = 1000;
 
 #[derive(Default)]
 pub struct Flags {
@@ -35,7 +35,10 @@ impl Flags {
         for name in [".bazeliskrc", ".bazelversion"] {
             let text = flags.text(loader, &label::join(root, name), inputs);
             flags.release.extend(
-                text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from),
+                text.lines()
+                    .map(str::trim)
+                    .filter(|line| !line.is_empty() && !line.starts_with('#'))
+                    .map(String::from),
             );
         }
         flags
@@ -45,18 +48,30 @@ impl Flags {
         self.files.push(path.to_owned());
         let text = loader.text(path, inputs).unwrap_or_default();
         self.bytes += text.len();
-        text.to_str_lossy().trim_start_matches('\u{feff}').replace("\r\n", "\n")
+        text.to_str_lossy()
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
     }
 
     /// `chain` holds the files that are waiting for this one.
-    fn import(&mut self, loader: &Loader, path: &str, chain: &[&str], inputs: &mut BTreeSet<Input>) {
+    fn import(
+        &mut self,
+        loader: &Loader,
+        path: &str,
+        chain: &[&str],
+        inputs: &mut BTreeSet<Input>,
+    ) {
         if chain.contains(&path) {
             return self.words.push(("import loop".into(), path.into()));
         }
-        if self.files.len() > MOST_IMPORTS || self.bytes > budget::MAX_FILE_BYTES {
-            let what =
-                format!(".bazelrc imports more than {MOST_IMPORTS} files or {} MiB", budget::MAX_FILE_BYTES >> 20);
-            return loader.or_note_failure(Err(Problem::past_limit(what).hint(format!("import less ahead of {path}"))));
+        if self.files.len() > MAX_IMPORTS || self.bytes > budget::MAX_FILE_BYTES {
+            let what = format!(
+                ".bazelrc imports more than {MAX_IMPORTS} files or {} MiB",
+                budget::MAX_FILE_BYTES >> 20
+            );
+            return loader.or_note_failure(Err(
+                Error::past_limit(what).hint(format!("import less ahead of {path}"))
+            ));
         }
         let chain = [chain, &[path]].concat();
         for line in self.text(loader, path, inputs).replace("\\\n", "").lines() {
@@ -64,16 +79,24 @@ impl Flags {
             match &words[..] {
                 [import, .., file] if import == "import" || import.starts_with("try-import") => {
                     // The condition of `try-import-if-bazel-version` is a setting too.
-                    self.words.extend(words[1..words.len() - 1].iter().map(|word| (import.clone(), word.clone())));
+                    self.words.extend(
+                        words[1..words.len() - 1]
+                            .iter()
+                            .map(|word| (import.clone(), word.clone())),
+                    );
                     let path = in_workspace(&loader.layout.sites[0].folder, file);
                     if let Some(path) = path {
                         let is_missing = import == "import" && loader.probe(&path).0.is_none();
-                        self.words.extend(is_missing.then(|| (import.clone(), path.clone())));
+                        self.words
+                            .extend(is_missing.then(|| (import.clone(), path.clone())));
                         self.import(loader, &path, &chain, inputs);
                     }
                 }
-                [command, flags @ ..] if COMMANDS.contains(&command.split(':').next().unwrap_or_default()) => {
-                    self.words.extend(flags.iter().map(|flag| (command.clone(), flag.clone())));
+                [command, flags @ ..]
+                    if COMMANDS.contains(&command.split(':').next().unwrap_or_default()) =>
+                {
+                    self.words
+                        .extend(flags.iter().map(|flag| (command.clone(), flag.clone())));
                 }
                 _ => {}
             }
@@ -83,32 +106,53 @@ impl Flags {
     /// Each flag's command, name and value. A flag and its value may be two words. A line may also hold target patterns,
     /// which say what to run, and are no input of it.
     fn all(&self) -> impl Iterator<Item = (&str, &str, &str)> {
-        self.words.iter().enumerate().filter_map(|(index, (command, word))| {
-            let flag = word.strip_prefix("--").or(word.strip_prefix('-').filter(|short| short.len() == 1));
-            let flag = flag.filter(|flag| !flag.is_empty() && *flag != "-")?;
-            let takes_patterns = flag.starts_with("extra_");
-            let is_value = |next: &&str| !next.starts_with('-') && (takes_patterns || !next.contains("/..."));
-            let next = self.words.get(index + 1).map(|(_, next)| next.as_str()).filter(is_value);
-            let (name, value) = flag.split_once('=').unwrap_or((flag, next.unwrap_or_default()));
-            Some((command.as_str(), name, value))
-        })
+        self.words
+            .iter()
+            .enumerate()
+            .filter_map(|(index, (command, word))| {
+                let flag = word
+                    .strip_prefix("--")
+                    .or(word.strip_prefix('-').filter(|short| short.len() == 1));
+                let flag = flag.filter(|flag| !flag.is_empty() && *flag != "-")?;
+                let takes_patterns = flag.starts_with("extra_");
+                let is_value = |next: &&str| {
+                    !next.starts_with('-') && (takes_patterns || !next.contains("/..."))
+                };
+                let next = self
+                    .words
+                    .get(index + 1)
+                    .map(|(_, next)| next.as_str())
+                    .filter(is_value);
+                let (name, value) = flag
+                    .split_once('=')
+                    .unwrap_or((flag, next.unwrap_or_default()));
+                Some((command.as_str(), name, value))
+            })
     }
 
     /// The values of a flag that holds whatever `--config` says.
     fn always<'f>(&'f self, flag: &'f str) -> impl Iterator<Item = &'f str> {
         self.all()
-            .filter(move |(command, name, _)| *name == flag && !command.contains(':') && *command != "coverage")
+            .filter(move |(command, name, _)| {
+                *name == flag && !command.contains(':') && *command != "coverage"
+            })
             .map(|(.., value)| value)
     }
 
     pub fn deleted_packages(&self) -> Vec<String> {
-        let packages =
-            self.always("deleted_packages").flat_map(|list| list.split(',')).filter(|package| !package.is_empty());
-        packages.map(|package| label::canonical("", package.trim_start_matches("//"), "")).collect()
+        let packages = self
+            .always("deleted_packages")
+            .flat_map(|list| list.split(','))
+            .filter(|package| !package.is_empty());
+        packages
+            .map(|package| label::canonical("", package.trim_start_matches("//"), ""))
+            .collect()
     }
 
     pub fn extra_toolchains(&self) -> impl Iterator<Item = &str> {
-        self.all().filter(|(_, name, _)| *name == "extra_toolchains").flat_map(|(.., list)| list.split(','))
+        self.all()
+            .filter(|(_, name, _)| *name == "extra_toolchains")
+            .flat_map(|(.., list)| list.split(','))
     }
 
     /// Modules and repositories that a flag points at a folder of the tree.
@@ -120,26 +164,41 @@ impl Flags {
         overrides.filter_map(move |value| {
             let (name, path) = value.split_once('=')?;
             // A module's repository goes by its canonical name here.
-            Some((name.trim_end_matches(['+', '~']).to_owned(), in_workspace(root, path)?))
+            Some((
+                name.trim_end_matches(['+', '~']).to_owned(),
+                in_workspace(root, path)?,
+            ))
         })
     }
 
     /// Where the release is not named, it is taken to be an earlier one.
     fn is_at_least(&self, major: u32) -> bool {
-        let named =
-            |line: &String| line.trim_start_matches("USE_BAZEL_VERSION=").split('.').next()?.parse::<u32>().ok();
-        self.release.iter().find_map(named).is_some_and(|named| named >= major)
+        let named = |line: &String| {
+            line.trim_start_matches("USE_BAZEL_VERSION=")
+                .split('.')
+                .next()?
+                .parse::<u32>()
+                .ok()
+        };
+        self.release
+            .iter()
+            .find_map(named)
+            .is_some_and(|named| named >= major)
     }
 
     /// A switch whose default turned with Bazel 8.
     fn switch(&self, name: &str, from_8: bool) -> bool {
-        let set = self.all().filter(|(command, ..)| !command.contains(':')).filter_map(|(_, flag, value)| {
-            match flag.strip_suffix(name)? {
-                "" => Some(!matches!(&*value.to_lowercase(), "false" | "f" | "0" | "no" | "n")),
+        let set = self
+            .all()
+            .filter(|(command, ..)| !command.contains(':'))
+            .filter_map(|(_, flag, value)| match flag.strip_suffix(name)? {
+                "" => Some(!matches!(
+                    &*value.to_lowercase(),
+                    "false" | "f" | "0" | "no" | "n"
+                )),
                 "no" => Some(false),
                 _ => None,
-            }
-        });
+            });
         set.last().unwrap_or(self.is_at_least(8) == from_8)
     }
 
@@ -148,7 +207,10 @@ impl Flags {
     }
 
     pub fn rules_must_be_loaded(&self) -> bool {
-        self.is_at_least(9) && self.always("incompatible_autoload_externally").all(str::is_empty)
+        self.is_at_least(9)
+            && self
+                .always("incompatible_autoload_externally")
+                .all(str::is_empty)
     }
 
     pub fn globs_must_match(&self) -> bool {
@@ -163,7 +225,8 @@ fn spelled_apart(word: &str) -> impl Iterator<Item = &str> {
 
 /// Splits a line as Bazel does, where a backslash escapes inside either kind of quote.
 fn split(line: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote, mut characters) = (Vec::new(), String::new(), None, line.chars());
+    let (mut words, mut word, mut quote, mut characters) =
+        (Vec::new(), String::new(), None, line.chars());
     while let Some(character) = characters.next() {
         match (character, quote) {
             ('\\', _) => word.extend(characters.next()),
@@ -174,32 +237,62 @@ fn split(line: &str) -> Vec<String> {
             _ => word.push(character),
         }
     }
-    words.into_iter().chain([word]).filter(|word| !word.is_empty()).collect()
+    words
+        .into_iter()
+        .chain([word])
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 fn in_workspace(root: &str, path: &str) -> Option<String> {
-    label::normalize(root, path.split_once("%workspace%/").map_or(path, |(_, path)| path))
+    label::normalize(
+        root,
+        path.split_once("%workspace%/")
+            .map_or(path, |(_, path)| path),
+    )
 }
 
 pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
-    let (place, flags) = (Place::of(&hubs.loader.layout, "//:"), &declarations.flags);
+    let (place, flags) = (
+        LabelContext::of(&hubs.loader.layout, "//:"),
+        &declarations.flags,
+    );
     let root = &place.layout.sites[0].folder;
-    let words = flags.words.iter().flat_map(|(command, word)| spelled_apart(word).map(move |part| (command, part)));
-    hubs.mix(hubs::SETTINGS, Digest::of((words.collect::<Vec<_>>(), &flags.release)));
-    flags.files.iter().for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
+    let words = flags
+        .words
+        .iter()
+        .flat_map(|(command, word)| spelled_apart(word).map(move |part| (command, part)));
+    hubs.mix(
+        hubs::SETTINGS,
+        Digest::of((words.collect::<Vec<_>>(), &flags.release)),
+    );
+    flags
+        .files
+        .iter()
+        .for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
     // Bazel and its launchers read these without being told to.
     hubs.watch(hubs::SETTINGS, hubs.in_root("tools/bazel"));
     hubs.watch_anywhere(hubs::SETTINGS, "PROJECT.scl");
-    let mappings = flags.all().filter(|(_, name, _)| *name == "platform_mappings").map(|(.., path)| path);
-    mappings.chain(["platform_mappings"]).for_each(|path| add_mappings(hubs, path, &place));
-    for (command, name, value) in
-        flags.all().filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
+    let mappings = flags
+        .all()
+        .filter(|(_, name, _)| *name == "platform_mappings")
+        .map(|(.., path)| path);
+    mappings
+        .chain(["platform_mappings"])
+        .for_each(|path| add_mappings(hubs, path, &place));
+    for (command, name, value) in flags
+        .all()
+        .filter(|(_, name, _)| !["extra_toolchains", "deleted_packages"].contains(name))
     {
-        let name = name.strip_prefix("no").filter(|rest| label::looks_like_label(rest)).unwrap_or(name);
+        let name = name
+            .strip_prefix("no")
+            .filter(|rest| label::looks_like_label(rest))
+            .unwrap_or(name);
         let is_configured_override =
             (name.starts_with("override_") || name == "inject_repository") && command.contains(':');
         // Bazel's own flags that match labels depend on none.
-        let is_filter = !label::looks_like_label(name) && (name.contains("filter") || name.contains("per_file"));
+        let is_filter = !label::looks_like_label(name)
+            && (name.contains("filter") || name.contains("per_file"));
         for word in value.split([' ', ',', '=']).chain([name]) {
             if let Some((file, aspect)) = word.split_once('%').filter(|_| name == "aspects") {
                 add_aspect(hubs, file, aspect, &place);
@@ -209,62 +302,100 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
                 hubs.name(hubs::SETTINGS, word, &place);
             } else if !is_filter && is_label_from_root(hubs, name, word) {
                 hubs.name(hubs::SETTINGS, &format!("//{word}"), &place);
-            } else if let Some(path) =
-                in_workspace(root, without_shell_folder(word)).filter(|path| path != root && !path.contains(['*', '?']))
+            } else if let Some(path) = in_workspace(root, without_shell_folder(word))
+                .filter(|path| path != root && !path.contains(['*', '?']))
             {
                 let is_folder = matches!(name, "vendor_dir" | "registry") && word != name
                     || is_configured_override && word.contains('/');
-                hubs.watch(hubs::SETTINGS, if is_folder { label::join(&path, "**") } else { path });
+                hubs.watch(
+                    hubs::SETTINGS,
+                    if is_folder {
+                        label::join(&path, "**")
+                    } else {
+                        path
+                    },
+                );
             }
         }
     }
 }
 
 /// Whether a word is a label in a module that is not in the tree.
-fn is_in_module(word: &str, declarations: &Declarations, place: &Place) -> bool {
+fn is_in_module(word: &str, declarations: &Declarations, place: &LabelContext) -> bool {
     let label = place.resolve(word).unwrap_or_default();
-    let Some(repository) = place.layout.external(&label) else { return false };
-    let calls = declarations.module_files.iter().flat_map(|file| &file.calls);
-    let mut modules = calls.filter(|call| call.function == "bazel_dep").filter_map(|call| call.text("name"));
+    let Some(repository) = place.layout.external(&label) else {
+        return false;
+    };
+    let calls = declarations
+        .module_files
+        .iter()
+        .flat_map(|file| &file.calls);
+    let mut modules = calls
+        .filter(|call| call.function == "bazel_dep")
+        .filter_map(|call| call.text("name"));
     modules.any(|name| place.layout.repository_of(&name) == repository)
 }
 
 /// A shell runs the status command, which may start with `$PWD/`, `$(pwd)/` or the like.
 fn without_shell_folder(word: &str) -> &str {
-    word.split_once('/').filter(|(folder, _)| folder.contains(['$', ')', '`'])).map_or(word, |(_, path)| path)
+    word.split_once('/')
+        .filter(|(folder, _)| folder.contains(['$', ')', '`']))
+        .map_or(word, |(_, path)| path)
 }
 
 /// Whether a word is a label without its `//`, as in `--platforms=tools:linux`.
 fn is_label_from_root(hubs: &mut Hubs, flag: &str, word: &str) -> bool {
     match word.split_once(':') {
-        Some((package, _)) => Written::parse(package).is_some() && hubs.is_package(&hubs.in_root(package)),
+        Some((package, _)) => {
+            Written::parse(package).is_some() && hubs.is_package(&hubs.in_root(package))
+        }
         None => word != flag && (flag.ends_with("platform") || flag.ends_with("platforms")),
     }
 }
 
 /// A file of platforms, and of the flags that go with them.
-fn add_mappings(hubs: &mut Hubs, path: &str, place: &Place) {
+fn add_mappings(hubs: &mut Hubs, path: &str, place: &LabelContext) {
     let path = hubs.in_root(path);
-    let words: Vec<String> = hubs.text(&path).to_str_lossy().lines().flat_map(split).collect();
+    let words: Vec<String> = hubs
+        .text(&path)
+        .to_str_lossy()
+        .lines()
+        .flat_map(split)
+        .collect();
     hubs.defined_in(hubs::SETTINGS, &path);
     hubs.mix(hubs::SETTINGS, Digest::of(&words));
-    for word in words.iter().flat_map(|word| word.trim_start_matches('-').split('=')) {
+    for word in words
+        .iter()
+        .flat_map(|word| word.trim_start_matches('-').split('='))
+    {
         hubs.name(hubs::SETTINGS, word, place);
     }
 }
 
 /// The file may be a label or a path.
-fn add_aspect(hubs: &mut Hubs, file: &str, name: &str, place: &Place) {
+fn add_aspect(hubs: &mut Hubs, file: &str, name: &str, place: &LabelContext) {
     let as_label = || label::canonical("", label::parent(file), label::file_name(file));
-    let label = place.resolve(file).ok().filter(|_| file.contains(':')).unwrap_or_else(as_label);
+    let label = place
+        .resolve(file)
+        .ok()
+        .filter(|_| file.contains(':'))
+        .unwrap_or_else(as_label);
     let behind = hubs.loader.behind(vec![label.clone()]);
-    let aspect =
-        hubs.loader.module(&label, None, &mut Vec::new()).ok().flatten().and_then(|module| module.export(name));
+    let aspect = hubs
+        .loader
+        .module(&label, None, &mut Vec::new())
+        .ok()
+        .flatten()
+        .and_then(|module| module.export(name));
     let mut needs = Vec::new();
     let read = || {
         let aspect = aspect.as_ref().and_then(Value::downcast::<Definition>)?;
         let mut digest = Digest::default();
-        aspect.digest(&mut digest).and_then(|()| aspect.needs(&mut needs)).ok().map(|()| digest.into_facts())
+        aspect
+            .digest(&mut digest)
+            .and_then(|()| aspect.needs(&mut needs))
+            .ok()
+            .map(|()| digest.into_facts())
     };
     let Some(facts) = budget::metered(read).0 else {
         return hubs.name(hubs::SETTINGS, &Label::unambiguous(&label), place);
@@ -272,5 +403,7 @@ fn add_aspect(hubs: &mut Hubs, file: &str, name: &str, place: &Place) {
     hubs.runs(hubs::SETTINGS, &behind);
     hubs.mix(hubs::SETTINGS, facts.digest);
     hubs.link_origins(hubs::SETTINGS, &facts, place);
-    needs.iter().for_each(|need| hubs.link(hubs::SETTINGS, need));
+    needs
+        .iter()
+        .for_each(|need| hubs.link(hubs::SETTINGS, need));
 }

@@ -4,13 +4,13 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::affected::Reason;
 use crate::graph::{NodeId, NodeMap};
-use crate::impact::Reason;
+use crate::project::Analysis;
+use crate::project::walk::Step;
 use crate::replay::past::Truth;
-use crate::selector::Analysis;
-use crate::selector::walk::Step;
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 /// Each affected test is charged once: to the nearest changed file, and to the first rule on the way from it.
 #[derive(Default)]
@@ -45,19 +45,38 @@ impl Sum {
 
 impl Load {
     /// `tests` are those that the changelist affects, each with its seconds.
-    pub fn add(&mut self, Step { analysis, .. }: &Step, tests: impl Iterator<Item = (NodeId, f64)>) {
-        let (graph, mut files, mut targets) = (&analysis.graph, HashMap::default(), HashMap::default());
+    pub fn add(
+        &mut self,
+        Step { analysis, .. }: &Step,
+        tests: impl Iterator<Item = (NodeId, f64)>,
+    ) {
+        let (graph, mut files, mut targets) =
+            (&analysis.graph, HashMap::default(), HashMap::default());
         let mut first_rules = NodeMap::new(graph, None);
-        for (node, seconds, pick) in tests.filter_map(|(node, seconds)| Some((node, seconds, analysis.pick(node)?))) {
-            let run = Sum { changelists: 0, runs: 1, seconds };
+        for (node, seconds, pick) in
+            tests.filter_map(|(node, seconds)| Some((node, seconds, analysis.pick(node)?)))
+        {
+            let run = Sum {
+                changelists: 0,
+                runs: 1,
+                seconds,
+            };
             self.seconds += seconds;
             Sum::add(files.entry(pick.cause).or_default(), run);
             // A flag, a toolchain or a trigger goes through no target of the repository's own.
             if pick.reason <= Reason::Definition {
-                Sum::add(targets.entry(first_rule(analysis, node, &mut first_rules)).or_default(), run);
+                Sum::add(
+                    targets
+                        .entry(first_rule(analysis, node, &mut first_rules))
+                        .or_default(),
+                    run,
+                );
             }
         }
-        let targets = targets.into_iter().map(|(node, sum)| (graph.label(node), sum)).collect();
+        let targets = targets
+            .into_iter()
+            .map(|(node, sum)| (graph.label(node), sum))
+            .collect();
         for (all, own) in [(&mut self.files, files), (&mut self.targets, targets)] {
             for (name, sum) in own {
                 let total = all.entry(name.to_owned()).or_default();
@@ -68,22 +87,45 @@ impl Load {
     }
 
     /// The files, the targets, and the tests themselves.
-    pub fn heaviest(self, Truth { census, readings, .. }: &Truth) -> [Vec<Burden>; 3] {
-        let tests = census.tests().filter(|test| census.count(*test) > 0).map(|test| {
-            let runs = census.count(test);
-            let seconds = runs as f64 * readings.usual_seconds(test);
-            (census.label(test).to_string(), Sum { changelists: runs, runs, seconds })
-        });
+    pub fn heaviest(
+        self,
+        Truth {
+            census, readings, ..
+        }: &Truth,
+    ) -> [Vec<Burden>; 3] {
+        let tests = census
+            .tests()
+            .filter(|test| census.count(*test) > 0)
+            .map(|test| {
+                let runs = census.count(test);
+                let seconds = runs as f64 * readings.usual_seconds(test);
+                (
+                    census.label(test).to_string(),
+                    Sum {
+                        changelists: runs,
+                        runs,
+                        seconds,
+                    },
+                )
+            });
         let burden = |(name, sum): (String, Sum)| Burden {
             name,
             changelists: sum.changelists,
             test_runs: sum.runs,
             test_seconds: readings.has_durations().then_some(sum.seconds),
-            share: if self.seconds > 0.0 { sum.seconds / self.seconds } else { 0.0 },
+            share: if self.seconds > 0.0 {
+                sum.seconds / self.seconds
+            } else {
+                0.0
+            },
         };
         [self.files, self.targets, tests.collect()].map(|sums| {
             let burdens = sums.into_iter().map(burden);
-            burdens.k_smallest_by(MOST_LISTED, |a, b| b.share.total_cmp(&a.share).then(a.name.cmp(&b.name))).collect()
+            burdens
+                .k_smallest_by(MAX_LISTED, |a, b| {
+                    b.share.total_cmp(&a.share).then(a.name.cmp(&b.name))
+                })
+                .collect()
         })
     }
 }
@@ -100,6 +142,10 @@ fn first_rule(analysis: &Analysis, test: NodeId, known: &mut NodeMap<Option<Node
             (first, steps_to_first) = (node, steps);
         }
     }
-    analysis.reach.way_back(test).take(steps_to_first).for_each(|node| known[node] = Some(first));
+    analysis
+        .reach
+        .way_back(test)
+        .take(steps_to_first)
+        .for_each(|node| known[node] = Some(first));
     first
 }

@@ -12,8 +12,8 @@ pub use outcomes::{Band, Outcomes, Records};
 use serde::Serialize;
 
 use super::Distances;
-use super::past::{Census, Readings, Stretch, Subject, Truth, all_tests};
-use crate::problem::Result;
+use super::past::{AffectedIndex, CommitRange, RecordedResults, Subject, Truth, all_tests};
+use crate::error::Result;
 use crate::risk::Verdict;
 
 #[derive(Serialize)]
@@ -60,19 +60,25 @@ pub struct AtDistance {
 
 impl Insights {
     /// Authors are numbered, unless `shows_names`.
-    pub fn of(stretch: &Stretch, shows_names: bool) -> Result<Self> {
-        let (mut census, mut load) = (Census::default(), Load::default());
-        let (readings, mut traits) = (Readings::of(stretch, &mut census)?, Vec::new());
+    pub fn of(stretch: &CommitRange, shows_names: bool) -> Result<Self> {
+        let (mut census, mut load) = (AffectedIndex::default(), Load::default());
+        let (readings, mut traits) = (RecordedResults::of(stretch, &mut census)?, Vec::new());
         let mut walked = stretch.walk(|position, step| {
             let tests = census.add(position, step);
-            load.add(step, tests.into_iter().map(|(node, test)| (node, readings.usual_seconds(test))));
+            load.add(
+                step,
+                tests
+                    .into_iter()
+                    .map(|(node, test)| (node, readings.usual_seconds(test))),
+            );
             traits.push(Traits::of(step));
             Ok(())
         })?;
         let truth = Truth::recorded(census, readings);
         walked.warnings.extend(truth.warning());
-        let tests: Vec<_> =
-            all_tests(&walked.graph).filter_map(|it| truth.census.find(walked.graph.label(it))).collect();
+        let tests: Vec<_> = all_tests(&walked.graph)
+            .filter_map(|it| truth.census.find(walked.graph.label(it)))
+            .collect();
         let (outcomes, histograms) = (Outcomes::along(&truth, stretch), Histograms::new(&truth));
         let has_durations = truth.readings.has_durations();
         let [costly_files, costly_targets, costly_tests] = load.heaviest(&truth);
@@ -81,9 +87,15 @@ impl Insights {
             tests: tests.len(),
             results: truth.readings.results,
             has_durations,
-            affected: Band::of(tests.iter().map(|test| truth.census.count(*test) as f64 / f64::from(stretch.end()))),
+            affected: Band::of(
+                tests
+                    .iter()
+                    .map(|test| truth.census.count(*test) as f64 / f64::from(stretch.end())),
+            ),
             records: Records::of(&truth),
-            distances: (1..=histograms.pairs.farthest()).map(|distance| histograms.at(distance)).collect(),
+            distances: (1..=histograms.pairs.farthest())
+                .map(|distance| histograms.at(distance))
+                .collect(),
             histograms,
             chances: Chances::of(&truth, &traits, &outcomes, shows_names),
             costly_files,
@@ -97,19 +109,33 @@ impl Insights {
 
 impl Histograms {
     fn new(truth: &Truth) -> Self {
-        let mut all = Self { pairs: truth.census.pairs.clone(), ..Self::default() };
+        let mut all = Self {
+            pairs: truth.census.pairs.clone(),
+            ..Self::default()
+        };
         // Here a flake counts as a failure, as it would to someone who did not know it for one.
         for test in truth.census.tests() {
             for pair in truth.records(test).windows(2) {
                 if (pair[0].verdict >= Verdict::Flaky) != (pair[1].verdict >= Verdict::Flaky) {
                     let suspects = truth.census.affecting(test, pair[0].until..=pair[1].from);
-                    suspects.map(|(_, distance)| distance).min().into_iter().for_each(|it| all.transitions.add(it));
+                    suspects
+                        .map(|(_, distance)| distance)
+                        .min()
+                        .into_iter()
+                        .for_each(|it| all.transitions.add(it));
                 }
             }
         }
         for event in &truth.events {
-            let distances: Vec<u32> = truth.suspects(event).map(|(_, distance)| distance).collect();
-            distances.iter().min().into_iter().for_each(|nearest| all.without_flakes.add(*nearest));
+            let distances: Vec<u32> = truth
+                .suspects(event)
+                .map(|(_, distance)| distance)
+                .collect();
+            distances
+                .iter()
+                .min()
+                .into_iter()
+                .for_each(|nearest| all.without_flakes.add(*nearest));
             if let [only] = distances[..] {
                 all.with_certain_culprit.add(only);
             }

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::replay::past::{Stretch, Truth};
+use crate::plan::ledger::Position;
+use crate::replay::past::{CommitRange, Truth};
 use crate::risk::Verdict;
-use crate::schedule::ledger::Position;
 
 /// Each with the greatest share of the changelists that it holds.
 const BANDS: [(&str, f64); 7] = [
@@ -56,9 +56,19 @@ impl Band {
 impl Records {
     pub(super) fn of(truth: &Truth) -> Self {
         let mut counts = Self::default();
-        for records in truth.census.tests().map(|test| truth.records(test)).filter(|records| !records.is_empty()) {
+        for records in truth
+            .census
+            .tests()
+            .map(|test| truth.records(test))
+            .filter(|records| !records.is_empty())
+        {
             *match records.iter().filter(|record| record.has_failed()).count() {
-                _ if records.iter().any(|record| record.verdict == Verdict::Flaky) => &mut counts.flaky,
+                _ if records
+                    .iter()
+                    .any(|record| record.verdict == Verdict::Flaky) =>
+                {
+                    &mut counts.flaky
+                }
                 0 => &mut counts.never_failed,
                 failures if failures == records.len() => &mut counts.always_failed,
                 _ => &mut counts.passed_and_failed,
@@ -74,11 +84,24 @@ impl Records {
 
 impl Outcomes {
     /// One for each changelist. A wildcard gives way to its tests, if any are known.
-    pub(super) fn along(truth: &Truth, stretch: &Stretch) -> Vec<Outcomes> {
-        let blank =
-            |(commit, time): (&String, &Timestamp)| Self { commit: commit.clone(), time: *time, ..Self::default() };
-        let mut all: Vec<Self> = stretch.ids.iter().zip(&stretch.times).skip(1).map(blank).collect();
-        for test in truth.census.tests().filter(|test| truth.census.members(*test).is_empty()) {
+    pub(super) fn along(truth: &Truth, stretch: &CommitRange) -> Vec<Outcomes> {
+        let blank = |(commit, time): (&String, &Timestamp)| Self {
+            commit: commit.clone(),
+            time: *time,
+            ..Self::default()
+        };
+        let mut all: Vec<Self> = stretch
+            .ids
+            .iter()
+            .zip(&stretch.times)
+            .skip(1)
+            .map(blank)
+            .collect();
+        for test in truth
+            .census
+            .tests()
+            .filter(|test| truth.census.members(*test).is_empty())
+        {
             for (position, _) in truth.census.affecting(test, 1..=Position::MAX) {
                 let own = &mut all[position as usize - 1];
                 own.affected += 1;

@@ -10,14 +10,14 @@ use itertools::Itertools;
 use super::all_tests;
 use crate::graph::{Lookups, NodeId};
 use crate::label;
+use crate::plan::ledger::Position;
+use crate::project::walk::Step;
 use crate::replay::Distances;
-use crate::schedule::ledger::Position;
-use crate::selector::walk::Step;
 
 pub type TestId = usize;
 
 #[derive(Default)]
-pub struct Census {
+pub struct AffectedIndex {
     /// Of each changelist with each test that it affects.
     pub pairs: Distances,
     labels: IndexSet<EcoString, foldhash::fast::RandomState>,
@@ -46,7 +46,7 @@ impl Touch {
     }
 }
 
-impl Census {
+impl AffectedIndex {
     pub fn tests(&self) -> std::ops::Range<TestId> {
         0..self.labels.len()
     }
@@ -73,10 +73,19 @@ impl Census {
         if position == 1 {
             all_tests(graph).for_each(|test| _ = self.enrol(graph.label(test)));
         }
-        let tests = step.tests().map(|node| (node, by_node.get(graph, node, || self.enrol(graph.label(node)))));
+        let tests = step.tests().map(|node| {
+            (
+                node,
+                by_node.get(graph, node, || self.enrol(graph.label(node))),
+            )
+        });
         let tests = tests.collect_vec();
         for (node, test) in &tests {
-            let distance = step.analysis.reach.get(*node).map_or(1, |hit| hit.distance());
+            let distance = step
+                .analysis
+                .reach
+                .get(*node)
+                .map_or(1, |hit| hit.distance());
             self.trails[*test].push(Touch::new(position, distance));
             self.pairs.add(distance);
         }
@@ -87,9 +96,16 @@ impl Census {
     /// For the end: what affects a wildcard affects the tests of its package, which only the results may name.
     pub(super) fn resolve_wildcards(&mut self) {
         for test in self.tests() {
-            let over = label::patterns_over(&self.labels[test]).filter_map(|pattern| self.find(&pattern));
-            for wildcard in over.filter(|wildcard| *wildcard != test && self.count(*wildcard) > 0).collect_vec() {
-                let both = self.trails[test].iter().merge(&self.trails[wildcard]).copied();
+            let over =
+                label::patterns_over(&self.labels[test]).filter_map(|pattern| self.find(&pattern));
+            for wildcard in over
+                .filter(|wildcard| *wildcard != test && self.count(*wildcard) > 0)
+                .collect_vec()
+            {
+                let both = self.trails[test]
+                    .iter()
+                    .merge(&self.trails[wildcard])
+                    .copied();
                 self.trails[test] = both.dedup_by(|a, b| a.position() == b.position()).collect();
                 self.members.entry(wildcard).or_default().push(test);
             }
@@ -106,19 +122,29 @@ impl Census {
     }
 
     /// The changelists among these that affect a test, each with its distance.
-    pub fn affecting(&self, test: TestId, among: RangeInclusive<Position>) -> impl Iterator<Item = (Position, u32)> {
+    pub fn affecting(
+        &self,
+        test: TestId,
+        among: RangeInclusive<Position>,
+    ) -> impl Iterator<Item = (Position, u32)> {
         let trail = &self.trails[test];
-        let from_first = trail[trail.partition_point(|touch| touch.position() < *among.start())..].iter();
-        from_first.map(|touch| (touch.position(), touch.distance())).take_while(move |(at, _)| at <= among.end())
+        let from_first =
+            trail[trail.partition_point(|touch| touch.position() < *among.start())..].iter();
+        from_first
+            .map(|touch| (touch.position(), touch.distance()))
+            .take_while(move |(at, _)| at <= among.end())
     }
 
     /// The first position at which a test had the inputs that it has at `position`, and the first after with others.
     pub fn same_inputs(&self, test: TestId, position: Position) -> (Position, Position) {
         let trail = &self.trails[test];
-        let (before, after) = trail.split_at(trail.partition_point(|touch| touch.position() <= position));
+        let (before, after) =
+            trail.split_at(trail.partition_point(|touch| touch.position() <= position));
         (
             before.last().map_or(0, |touch| touch.position()),
-            after.first().map_or(Position::MAX, |touch| touch.position()),
+            after
+                .first()
+                .map_or(Position::MAX, |touch| touch.position()),
         )
     }
 }

@@ -6,10 +6,10 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::readings::Shift;
-use super::{Census, Readings, Record, TestId, Truth};
+use super::{AffectedIndex, Record, RecordedResults, TestId, Truth};
+use crate::plan::ledger::Position;
 use crate::results::Turn;
 use crate::risk::{DECAY, Verdict};
-use crate::schedule::ledger::Position;
 
 /// Durations are spread evenly on a logarithmic scale, from a second to this.
 const LONGEST_SECONDS: f64 = 100.0;
@@ -36,9 +36,9 @@ enum Draw {
 }
 
 impl Faults {
-    pub fn truth(&self, mut census: Census) -> Truth {
+    pub fn truth(&self, mut census: AffectedIndex) -> Truth {
         census.resolve_wildcards();
-        let (mut readings, mut victims) = (Readings::default(), self.victims(&census));
+        let (mut readings, mut victims) = (RecordedResults::default(), self.victims(&census));
         for test in census.tests() {
             let label = census.label(test);
             let seconds = Some(LONGEST_SECONDS.powf(self.draw(Draw::Duration, label, 0)) as f32);
@@ -48,39 +48,74 @@ impl Faults {
                     continue;
                 }
                 let patience = (self.draw(Draw::Fix, label, broken) * SLOWEST_FIX) as usize;
-                let fixed = census.affecting(test, broken + 1..=Position::MAX).nth(patience).map(|(at, _)| at);
+                let fixed = census
+                    .affecting(test, broken + 1..=Position::MAX)
+                    .nth(patience)
+                    .map(|(at, _)| at);
                 readings.add(test, Record::new(healthy..broken, Verdict::Passed, seconds));
                 healthy = fixed.unwrap_or(Position::MAX);
                 readings.add(test, Record::new(broken..healthy, Verdict::Failed, seconds));
-                let shift = |kind: Turn, at: Position| Shift { test, kind, after: at - 1, at };
+                let shift = |kind: Turn, at: Position| Shift {
+                    test,
+                    kind,
+                    after: at - 1,
+                    at,
+                };
                 readings.transitions.push(shift(Turn::Breakage, broken));
-                readings.transitions.extend(fixed.map(|at| shift(Turn::Fix, at)));
+                readings
+                    .transitions
+                    .extend(fixed.map(|at| shift(Turn::Fix, at)));
             }
-            readings.add(test, Record::new(healthy..Position::MAX, Verdict::Passed, seconds));
+            readings.add(
+                test,
+                Record::new(healthy..Position::MAX, Verdict::Passed, seconds),
+            );
         }
-        Truth::new(census, Readings { results: 0, ..readings.with_means() })
+        Truth::new(
+            census,
+            RecordedResults {
+                results: 0,
+                ..readings.with_means()
+            },
+        )
     }
 
     /// The changelists that break each test. Its affected tests race, and a near or a fragile one is quicker.
-    fn victims(&self, census: &Census) -> HashMap<TestId, Vec<Position>> {
+    fn victims(&self, census: &AffectedIndex) -> HashMap<TestId, Vec<Position>> {
         let mut winners: HashMap<Position, (f64, TestId)> = HashMap::default();
-        for test in census.tests().filter(|test| census.members(*test).is_empty()) {
+        for test in census
+            .tests()
+            .filter(|test| census.members(*test).is_empty())
+        {
             let label = census.label(test);
             let fragility = FRAGILITY.powf(self.draw(Draw::Fragility, label, 0));
             let faulty = census.affecting(test, 0..=Position::MAX);
-            for (position, distance) in faulty.filter(|(at, _)| self.draw(Draw::Fault, "", *at) < self.rate) {
-                let time = -self.draw(Draw::Victim, label, position).ln() / fragility / DECAY.powi(distance as i32);
+            for (position, distance) in
+                faulty.filter(|(at, _)| self.draw(Draw::Fault, "", *at) < self.rate)
+            {
+                let time = -self.draw(Draw::Victim, label, position).ln()
+                    / fragility
+                    / DECAY.powi(distance as i32);
                 let winner = winners.entry(position).or_insert((time, test));
-                *winner = if time < winner.0 { (time, test) } else { *winner };
+                *winner = if time < winner.0 {
+                    (time, test)
+                } else {
+                    *winner
+                };
             }
         }
-        let by_test = winners.into_iter().map(|(position, (_, test))| (test, position));
+        let by_test = winners
+            .into_iter()
+            .map(|(position, (_, test))| (test, position));
         by_test.into_group_map().into_iter().collect()
     }
 
     /// From 0 to 1. It goes by the label, so that the order of a graph's nodes has no say.
     fn draw(&self, purpose: Draw, label: &str, position: Position) -> f64 {
-        let seed = xxh3_64_with_seed(&(u64::from(position) << 8 | purpose as u64).to_le_bytes(), self.seed);
+        let seed = xxh3_64_with_seed(
+            &(u64::from(position) << 8 | purpose as u64).to_le_bytes(),
+            self.seed,
+        );
         fastrand::Rng::with_seed(xxh3_64_with_seed(label.as_bytes(), seed)).f64()
     }
 }

@@ -3,16 +3,16 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Census, Record, Stretch, TestId};
-use crate::problem::Result;
+use super::{AffectedIndex, CommitRange, Record, TestId};
+use crate::error::Result;
+use crate::plan::job::UNKNOWN_SECONDS;
+use crate::plan::ledger::Position;
 use crate::results::{MainLine, Turn, Verdicts};
 use crate::risk::{Observation, Verdict};
-use crate::schedule::job::UNKNOWN_SECONDS;
-use crate::schedule::ledger::Position;
 use crate::store::{Query, Store};
 
 #[derive(Default)]
-pub struct Readings {
+pub struct RecordedResults {
     pub results: usize,
     /// By test, one for each commit that it has results at. They do not reach beyond it yet.
     pub(super) records: Vec<Vec<Record>>,
@@ -32,25 +32,51 @@ pub(super) struct Shift {
     pub at: Position,
 }
 
-impl Readings {
+impl RecordedResults {
     /// Only results of a clean work tree count. A store that does not exist has none.
-    pub fn of(stretch: &Stretch, census: &mut Census) -> Result<Self> {
+    pub fn of(stretch: &CommitRange, census: &mut AffectedIndex) -> Result<Self> {
         let (mut readings, mut verdicts) = (Self::default(), Verdicts::default());
-        let Some(store) = Store::open_existing(&stretch.project.store.clone()?, Store::LONG_WAIT)? else {
+        let Some(store) = Store::open_existing(&stretch.project.store.clone()?, Store::LONG_WAIT)?
+        else {
             return Ok(readings);
         };
-        let positions: HashMap<&str, Position> = stretch.ids.iter().map(String::as_str).zip(0..).collect();
-        store.results(&Query { commits: Some(&stretch.ids), ..Query::default() }, &mut |run, outcome| {
-            let Observation { verdict, seconds, .. } = Observation::new("".into(), run, outcome);
-            if let Some(&at) = positions.get(&*run.commit).filter(|_| !run.is_dirty() && verdict != Verdict::Unknown) {
-                verdicts.add(run, outcome);
-                readings.add(census.enrol(&outcome.target), Record::new(at..at + 1, verdict, seconds));
-            }
-            Ok(())
-        })?;
+        let positions: HashMap<&str, Position> =
+            stretch.ids.iter().map(String::as_str).zip(0..).collect();
+        store.results(
+            &Query {
+                commits: Some(&stretch.ids),
+                ..Query::default()
+            },
+            &mut |run, outcome| {
+                let Observation {
+                    verdict, seconds, ..
+                } = Observation::new("".into(), run, outcome);
+                if let Some(&at) = positions
+                    .get(&*run.commit)
+                    .filter(|_| !run.is_dirty() && verdict != Verdict::Unknown)
+                {
+                    verdicts.add(run, outcome);
+                    readings.add(
+                        census.enrol(&outcome.target),
+                        Record::new(at..at + 1, verdict, seconds),
+                    );
+                }
+                Ok(())
+            },
+        )?;
 
-        let places = stretch.ids.iter().cloned().zip((0..).map(|position| (Timestamp::MIN, position)));
-        for transition in verdicts.transitions(&MainLine { commits: places.collect(), ..MainLine::default() }).all {
+        let places = stretch
+            .ids
+            .iter()
+            .cloned()
+            .zip((0..).map(|position| (Timestamp::MIN, position)));
+        for transition in verdicts
+            .transitions(&MainLine {
+                commits: places.collect(),
+                ..MainLine::default()
+            })
+            .all
+        {
             let (after, at) = (positions[transition.after], positions[transition.commit]);
             readings.transitions.push(Shift {
                 test: census.enrol(transition.target),
@@ -60,8 +86,15 @@ impl Readings {
             });
         }
         let mut is_flaky = vec![false; readings.records.len()];
-        verdicts.flakes().iter().for_each(|flake| is_flaky[census.enrol(flake.target)] = true);
-        readings.records.iter_mut().zip(is_flaky).for_each(|(records, is_flaky)| merge(records, is_flaky));
+        verdicts
+            .flakes()
+            .iter()
+            .for_each(|flake| is_flaky[census.enrol(flake.target)] = true);
+        readings
+            .records
+            .iter_mut()
+            .zip(is_flaky)
+            .for_each(|(records, is_flaky)| merge(records, is_flaky));
         readings.baseline = readings.at_base(census);
         Ok(readings.with_means())
     }
@@ -74,9 +107,14 @@ impl Readings {
         self.results += 1;
     }
 
-    fn at_base(&self, census: &Census) -> Vec<Observation> {
+    fn at_base(&self, census: &AffectedIndex) -> Vec<Observation> {
         let first = |(test, records): (TestId, &Vec<Record>)| {
-            Some(records.first().filter(|record| record.from == 0)?.observation(census.label(test)))
+            Some(
+                records
+                    .first()
+                    .filter(|record| record.from == 0)?
+                    .observation(census.label(test)),
+            )
         };
         self.records.iter().enumerate().filter_map(first).collect()
     }
@@ -84,12 +122,18 @@ impl Readings {
     pub(super) fn with_means(self) -> Self {
         let mean = |records: &Vec<Record>| {
             let known = || records.iter().filter_map(Record::seconds);
-            Some(known().count()).filter(|count| *count > 0).map(|count| known().sum::<f32>() / count as f32)
+            Some(known().count())
+                .filter(|count| *count > 0)
+                .map(|count| known().sum::<f32>() / count as f32)
         };
         let seconds: Vec<Option<f32>> = self.records.iter().map(mean).collect();
         let mut known: Vec<f32> = seconds.iter().flatten().copied().collect();
         known.sort_unstable_by(f32::total_cmp);
-        Self { typical: known.get(known.len() / 2).copied(), seconds, ..self }
+        Self {
+            typical: known.get(known.len() / 2).copied(),
+            seconds,
+            ..self
+        }
     }
 
     pub fn has_durations(&self) -> bool {
@@ -98,7 +142,12 @@ impl Readings {
 
     /// What a test takes when the run in question has no recorded time.
     pub fn usual_seconds(&self, test: TestId) -> f64 {
-        self.seconds.get(test).copied().flatten().or(self.typical).map_or(UNKNOWN_SECONDS, f64::from)
+        self.seconds
+            .get(test)
+            .copied()
+            .flatten()
+            .or(self.typical)
+            .map_or(UNKNOWN_SECONDS, f64::from)
     }
 }
 
@@ -106,7 +155,10 @@ impl Readings {
 fn merge(records: &mut Vec<Record>, is_flaky: bool) {
     records.sort_by_key(|record| (record.from, std::cmp::Reverse(record.verdict)));
     records.dedup_by(|next, kept| {
-        if next.from == kept.from && is_flaky && matches!(next.verdict, Verdict::Passed | Verdict::Flaky) {
+        if next.from == kept.from
+            && is_flaky
+            && matches!(next.verdict, Verdict::Passed | Verdict::Flaky)
+        {
             kept.verdict = kept.verdict.min(Verdict::Flaky);
         }
         next.from == kept.from

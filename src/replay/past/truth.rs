@@ -6,14 +6,14 @@ use ecow::EcoString;
 use itertools::Itertools;
 
 use super::readings::Shift;
-use super::{Census, Readings, TestId};
+use super::{AffectedIndex, RecordedResults, TestId};
+use crate::plan::ledger::Position;
 use crate::results::Turn;
 use crate::risk::{Observation, Verdict};
-use crate::schedule::ledger::Position;
 
 pub struct Truth {
-    pub census: Census,
-    pub readings: Readings,
+    pub census: AffectedIndex,
+    pub readings: RecordedResults,
     /// By test, and then along the line.
     pub events: Vec<Event>,
     /// Transitions that no changelist can have caused: flakes, or tests that read what they do not declare.
@@ -45,7 +45,12 @@ pub struct Event {
 
 impl Record {
     pub fn new(positions: Range<Position>, verdict: Verdict, seconds: Option<f32>) -> Self {
-        Self { from: positions.start, until: positions.end, verdict, seconds: seconds.unwrap_or(f32::NAN) }
+        Self {
+            from: positions.start,
+            until: positions.end,
+            verdict,
+            seconds: seconds.unwrap_or(f32::NAN),
+        }
     }
 
     pub fn seconds(&self) -> Option<f32> {
@@ -57,37 +62,76 @@ impl Record {
     }
 
     pub fn observation(&self, label: &EcoString) -> Observation {
-        Observation { label: label.clone(), verdict: self.verdict, seconds: self.seconds(), ..Observation::default() }
+        Observation {
+            label: label.clone(),
+            verdict: self.verdict,
+            seconds: self.seconds(),
+            ..Observation::default()
+        }
     }
 }
 
 impl Truth {
     /// A result holds wherever the test has the same inputs, and nowhere else.
-    pub fn recorded(mut census: Census, mut readings: Readings) -> Self {
+    pub fn recorded(mut census: AffectedIndex, mut readings: RecordedResults) -> Self {
         census.resolve_wildcards();
         for (test, records) in readings.records.iter_mut().enumerate() {
             for index in 0..records.len() {
-                let (at, (from, until)) = (records[index].from, census.same_inputs(test, records[index].from));
-                let earlier = records[..index].last_mut().filter(|earlier| earlier.until > at);
-                let from = earlier.map(|earlier| earlier.until = at).map_or(from, |()| at);
-                records[index] = Record { from, until, ..records[index] };
+                let (at, (from, until)) = (
+                    records[index].from,
+                    census.same_inputs(test, records[index].from),
+                );
+                let earlier = records[..index]
+                    .last_mut()
+                    .filter(|earlier| earlier.until > at);
+                let from = earlier
+                    .map(|earlier| earlier.until = at)
+                    .map_or(from, |()| at);
+                records[index] = Record {
+                    from,
+                    until,
+                    ..records[index]
+                };
             }
         }
         Self::new(census, readings)
     }
 
-    pub(super) fn new(census: Census, mut readings: Readings) -> Self {
+    pub(super) fn new(census: AffectedIndex, mut readings: RecordedResults) -> Self {
         let (mut events, mut unexplained) = (Vec::<Event>::new(), 0);
-        for Shift { test, kind, after, at } in readings.transitions.drain(..).sorted_by_key(|it| (it.test, it.at)) {
+        for Shift {
+            test,
+            kind,
+            after,
+            at,
+        } in readings
+            .transitions
+            .drain(..)
+            .sorted_by_key(|it| (it.test, it.at))
+        {
             let from = Some(census.same_inputs(test, at).0).filter(|from| *from > after);
             if let Some(last) = events.last_mut().filter(|last| last.test == test) {
                 last.until = last.until.min(from.unwrap_or(at));
             }
-            events.extend(from.map(|from| Event { test, kind, after, from, until: Position::MAX }));
+            events.extend(from.map(|from| Event {
+                test,
+                kind,
+                after,
+                from,
+                until: Position::MAX,
+            }));
             unexplained += usize::from(from.is_none());
         }
-        let starts = (0..=census.tests().end).map(|test| events.partition_point(|event| event.test < test)).collect();
-        Self { census, readings, events, unexplained, starts }
+        let starts = (0..=census.tests().end)
+            .map(|test| events.partition_point(|event| event.test < test))
+            .collect();
+        Self {
+            census,
+            readings,
+            events,
+            unexplained,
+            starts,
+        }
     }
 
     /// Along the line.
@@ -111,7 +155,8 @@ impl Truth {
 
     /// The changelists that can have caused an event, each with its distance. There is at least one.
     pub fn suspects(&self, event: &Event) -> impl Iterator<Item = (Position, u32)> {
-        self.census.affecting(event.test, event.after + 1..=event.from)
+        self.census
+            .affecting(event.test, event.after + 1..=event.from)
     }
 
     /// What every policy knows at the start.

@@ -4,14 +4,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Request, Score};
+use crate::plan::ledger::Position;
 use crate::replay::Estimate;
 use crate::replay::past::Truth;
 use crate::results::Turn;
-use crate::risk::FEWEST_BUILDS;
-use crate::schedule::ledger::Position;
+use crate::risk::MIN_BUILDS;
 
 /// As many breaking changelists as a recall of 0.99 needs. No higher one asks for more.
-const MOST_NEEDED: f64 = 100.0;
+const MAX_NEEDED: f64 = 100.0;
 
 #[derive(Serialize)]
 pub struct Advice {
@@ -44,22 +44,31 @@ impl Advice {
         warmup: Position,
         end: Position,
     ) -> Self {
-        let (target, events) = (request.target(), truth.map_or(&[][..], |truth| &truth.events));
-        let later = events.iter().filter(|event| event.kind == Turn::Breakage && event.from > warmup);
+        let (target, events) = (
+            request.target(),
+            truth.map_or(&[][..], |truth| &truth.events),
+        );
+        let later = events
+            .iter()
+            .filter(|event| event.kind == Turn::Breakage && event.from > warmup);
         let breaking_changelists = later.map(|event| event.from).unique().count();
-        let needed = ((1.0 / (1.0 - target)).min(MOST_NEEDED).round() as usize).max(FEWEST_BUILDS);
-        let choices = scores.iter().filter(|score| score.setting.limits.is_some()).filter_map(|score| {
-            let later = &score.findings.as_ref()?.later;
-            Some(Choice {
-                name: score.name.clone(),
-                cut: score.cut.clone(),
-                recall: later.recall.filter(|recall| recall.value >= target)?,
-                saved_against_affected: later.saved_against_affected?,
-                toml: score.setting.toml(request.due),
-            })
-        });
+        let needed = ((1.0 / (1.0 - target)).min(MAX_NEEDED).round() as usize).max(MIN_BUILDS);
+        let choices = scores
+            .iter()
+            .filter(|score| score.setting.limits.is_some())
+            .filter_map(|score| {
+                let later = &score.findings.as_ref()?.later;
+                Some(Choice {
+                    name: score.name.clone(),
+                    cut: score.cut.clone(),
+                    recall: later.recall.filter(|recall| recall.value >= target)?,
+                    saved_against_affected: later.saved_against_affected?,
+                    toml: score.setting.toml(request.due),
+                })
+            });
         // Of settings that cost the same but for rounding, the first is the plainest.
-        let best = choices.min_by_key(|choice| -(choice.saved_against_affected * 1e6).round() as i64);
+        let best =
+            choices.min_by_key(|choice| -(choice.saved_against_affected * 1e6).round() as i64);
         Self {
             recall_target: target,
             changelists: end - warmup,

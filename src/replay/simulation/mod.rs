@@ -13,7 +13,7 @@ mod watch;
 use std::sync::{Arc, OnceLock};
 
 pub use advice::{Advice, Choice};
-use lab::Lab;
+use lab::SimulatedWorkers;
 use queue::Queue;
 use rayon::prelude::*;
 use runner::{Round, Runner};
@@ -23,16 +23,16 @@ use serde::Serialize;
 use setting::NEVER;
 pub use setting::{Cadence, Family, Setting, name};
 
-use super::past::{Census, Faults, Readings, Stretch, Subject, Truth, all_tests};
+use super::past::{AffectedIndex, CommitRange, Faults, RecordedResults, Subject, Truth, all_tests};
 use super::{Decisions, Distances};
+use crate::error::Result;
 use crate::graph::{Graph, NodeId};
-use crate::problem::Result;
+use crate::plan::due::Pace;
+use crate::plan::ledger::{Patience, Position};
+use crate::plan::{AffectedTarget, Limits};
+use crate::project::Filter;
+use crate::project::walk::Step;
 use crate::risk::Changeset;
-use crate::schedule::due::Pace;
-use crate::schedule::ledger::{Patience, Position};
-use crate::schedule::{Limits, Pick};
-use crate::selector::Filter;
-use crate::selector::walk::Step;
 
 const USUAL_TARGET: f64 = 0.95;
 
@@ -93,31 +93,75 @@ impl Request {
     }
 
     /// `decisions` takes the plans of the selection flags' own setting.
-    pub fn simulate(&self, stretch: &Stretch, decisions: Option<&mut Decisions>) -> Result<Simulation> {
+    pub fn simulate(
+        &self,
+        stretch: &CommitRange,
+        decisions: Option<&mut Decisions>,
+    ) -> Result<Simulation> {
         let (truth, own) = (self.truth(stretch)?, self.own());
         let runner = |setting: Setting| {
-            let most_waves = if setting.limits.is_some() { self.most_waves } else { 1 };
-            Runner::new(setting, truth.as_ref().map(|truth| Lab::new(truth, &stretch.times, self.workers, most_waves)))
+            let most_waves = if setting.limits.is_some() {
+                self.most_waves
+            } else {
+                1
+            };
+            Runner::new(
+                setting,
+                truth.as_ref().map(|truth| {
+                    SimulatedWorkers::new(truth, &stretch.times, self.workers, most_waves)
+                }),
+            )
         };
-        let mut runners: Vec<Runner> = self.lineup(truth.as_ref(), stretch.end()).into_iter().map(runner).collect();
-        let is_own = |setting: &Setting| setting.name() == own.name() && setting.cadence == own.cadence;
-        if let Some((runner, decisions)) = runners.iter_mut().find(|it| is_own(&it.setting)).zip(decisions) {
+        let mut runners: Vec<Runner> = self
+            .lineup(truth.as_ref(), stretch.end())
+            .into_iter()
+            .map(runner)
+            .collect();
+        let is_own =
+            |setting: &Setting| setting.name() == own.name() && setting.cadence == own.cadence;
+        if let Some((runner, decisions)) = runners
+            .iter_mut()
+            .find(|it| is_own(&it.setting))
+            .zip(decisions)
+        {
             runner.decisions = Some(decisions);
         }
         let (distances, mut warnings) = self.walk(stretch, &mut runners)?;
         warnings.extend(truth.as_ref().and_then(Truth::warning));
-        if truth.is_none() && self.others.iter().chain([&self.limits]).any(Limits::depend_on_history) {
-            warnings.push("with no results at these commits, only a distance defers any test".into());
+        if truth.is_none()
+            && self
+                .others
+                .iter()
+                .chain([&self.limits])
+                .any(Limits::depend_on_history)
+        {
+            warnings
+                .push("with no results at these commits, only a distance defers any test".into());
         }
 
         // A cutoff beyond the farthest test says nothing, unless it was asked for.
-        let is_idle = |it: &Setting| it.limits.and_then(|it| it.max_distance) >= Some(distances.farthest().max(1));
-        runners.retain(|it| !is_idle(&it.setting) || is_own(&it.setting) || !self.others.is_empty());
+        let is_idle = |it: &Setting| {
+            it.limits.and_then(|it| it.max_distance) >= Some(distances.farthest().max(1))
+        };
+        runners
+            .retain(|it| !is_idle(&it.setting) || is_own(&it.setting) || !self.others.is_empty());
         let warmup = (self.warmup * f64::from(stretch.end())) as Position;
-        let has_durations = truth.as_ref().is_some_and(|truth| truth.readings.has_durations());
-        let (everything, affected, is_simulated) = (&runners[0].costs, &runners[1].costs, self.faults.is_some());
-        let yardstick = Yardstick { everything, affected, warmup, has_durations, is_simulated };
-        let settings: Vec<Score> = runners.iter().map(|runner| yardstick.score(runner)).collect();
+        let has_durations = truth
+            .as_ref()
+            .is_some_and(|truth| truth.readings.has_durations());
+        let (everything, affected, is_simulated) =
+            (&runners[0].costs, &runners[1].costs, self.faults.is_some());
+        let yardstick = Yardstick {
+            everything,
+            affected,
+            warmup,
+            has_durations,
+            is_simulated,
+        };
+        let settings: Vec<Score> = runners
+            .iter()
+            .map(|runner| yardstick.score(runner))
+            .collect();
         Ok(Simulation {
             subject: stretch.subject(),
             results: truth.as_ref().map_or(0, |truth| truth.readings.results),
@@ -131,9 +175,13 @@ impl Request {
     }
 
     /// Where a result holds depends on the changelists after it too, so this takes a walk of its own.
-    fn truth(&self, stretch: &Stretch) -> Result<Option<Truth>> {
-        let mut census = Census::default();
-        let readings = if self.faults.is_some() { Readings::default() } else { Readings::of(stretch, &mut census)? };
+    fn truth(&self, stretch: &CommitRange) -> Result<Option<Truth>> {
+        let mut census = AffectedIndex::default();
+        let readings = if self.faults.is_some() {
+            RecordedResults::default()
+        } else {
+            RecordedResults::of(stretch, &mut census)?
+        };
         if self.faults.is_none() && readings.results == 0 {
             return Ok(None);
         }
@@ -148,23 +196,55 @@ impl Request {
     }
 
     /// Also returns the warnings.
-    fn walk(&self, stretch: &Stretch, runners: &mut [Runner]) -> Result<(Distances, Vec<String>)> {
-        let queue =
-            |runner: &Runner| Some(Queue::new(runner.setting.cadence.pace(self.due)?, self.patience, stretch.times[0]));
+    fn walk(
+        &self,
+        stretch: &CommitRange,
+        runners: &mut [Runner],
+    ) -> Result<(Distances, Vec<String>)> {
+        let queue = |runner: &Runner| {
+            Some(Queue::new(
+                runner.setting.cadence.pace(self.due)?,
+                self.patience,
+                stretch.times[0],
+            ))
+        };
         let mut queues: Vec<Option<Queue>> = runners.iter().map(queue).collect();
         let (mut distances, mut last) = (Distances::default(), None);
         let are_planned = runners.iter().any(Runner::makes_plans);
         let walked = stretch.walk(|position, step| {
-            let (head, time) = (&Head::new(position, step, last.as_ref()), stretch.times[position as usize]);
+            let (head, time) = (
+                &Head::new(position, step, last.as_ref()),
+                stretch.times[position as usize],
+            );
             let (author, paths) = (step.identity.clone(), step.analysis.change.paths.clone());
-            let (change, picks) = (&Changeset { time: time.as_second(), author, paths }, &picks(step, are_planned));
+            let (change, picks) = (
+                &Changeset {
+                    time: time.as_second(),
+                    author,
+                    paths,
+                },
+                &picks(step, are_planned),
+            );
             picks.iter().for_each(|pick| distances.add(pick.distance));
-            let round = &Round { head, since: position - 1, time, change, picks, roster: OnceLock::new() };
-            let arrival = Arrival { round, previous: last.as_ref(), is_last: position == stretch.end() };
-            runners.par_iter_mut().zip(&mut queues).try_for_each(|(runner, queue)| match queue {
-                Some(queue) => queue.receive(&arrival, runner),
-                None => runner.run(round, |_| {}),
-            })?;
+            let round = &Round {
+                head,
+                since: position - 1,
+                time,
+                change,
+                picks,
+                roster: OnceLock::new(),
+            };
+            let arrival = Arrival {
+                round,
+                previous: last.as_ref(),
+                is_last: position == stretch.end(),
+            };
+            runners.par_iter_mut().zip(&mut queues).try_for_each(
+                |(runner, queue)| match queue {
+                    Some(queue) => queue.receive(&arrival, runner),
+                    None => runner.run(round, |_| {}),
+                },
+            )?;
             last = Some(head.clone());
             Ok(())
         })?;
@@ -173,7 +253,7 @@ impl Request {
 }
 
 /// Those that go to a planner are as `affected` gives them to it. Counting needs less.
-fn picks(step: &Step, are_planned: bool) -> Vec<Pick<'_>> {
+fn picks(step: &Step, are_planned: bool) -> Vec<AffectedTarget<'_>> {
     if are_planned {
         step.analysis.count_files();
         return step.analysis.sorted_picks(&Filter::default()).0;
@@ -183,10 +263,26 @@ fn picks(step: &Step, are_planned: bool) -> Vec<Pick<'_>> {
 
 impl Head {
     fn new(position: Position, step: &Step, previous: Option<&Head>) -> Self {
-        let (graph, commit, time) = (step.analysis.graph.clone(), step.commit.id.to_string(), step.commit.time);
+        let (graph, commit, time) = (
+            step.analysis.graph.clone(),
+            step.commit.id.to_string(),
+            step.commit.time,
+        );
         match previous.filter(|previous| Arc::ptr_eq(&previous.graph, &graph)) {
-            Some(previous) => Self { position, commit, time, ..previous.clone() },
-            None => Self { position, commit, time, graph_since: position, tests: all_tests(&graph).collect(), graph },
+            Some(previous) => Self {
+                position,
+                commit,
+                time,
+                ..previous.clone()
+            },
+            None => Self {
+                position,
+                commit,
+                time,
+                graph_since: position,
+                tests: all_tests(&graph).collect(),
+                graph,
+            },
         }
     }
 }

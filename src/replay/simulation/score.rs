@@ -3,14 +3,14 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::lab::Lab;
+use super::lab::SimulatedWorkers;
 use super::runner::{Cost, Runner};
 use super::watch::{Fate, Sighting};
 use super::{Family, Setting};
+use crate::plan::ledger::Position;
 use crate::replay::past::Event;
 use crate::replay::{Estimate, Figures, Measures};
 use crate::results::Turn;
-use crate::schedule::ledger::Position;
 
 #[derive(Serialize)]
 pub struct Score {
@@ -78,7 +78,15 @@ pub struct Yardstick<'y> {
 }
 
 impl Yardstick<'_> {
-    pub fn score(&self, Runner { setting, costs, lab, .. }: &Runner) -> Score {
+    pub fn score(
+        &self,
+        Runner {
+            setting,
+            costs,
+            lab,
+            ..
+        }: &Runner,
+    ) -> Score {
         Score {
             setting: *setting,
             name: setting.name(),
@@ -88,7 +96,9 @@ impl Yardstick<'_> {
             simulated: self.is_simulated,
             rounds: costs.iter().filter(|cost| cost.runs > 0).count(),
             test_runs: costs.iter().map(|cost| cost.runs).sum(),
-            test_seconds: self.has_durations.then(|| costs.iter().map(|cost| cost.seconds).sum()),
+            test_seconds: self
+                .has_durations
+                .then(|| costs.iter().map(|cost| cost.seconds).sum()),
             saved_against_affected: self.saved(costs, self.affected, 0),
             saved_against_everything: self.saved(costs, self.everything, 0),
             findings: lab.as_ref().map(|lab| self.findings(lab, costs)),
@@ -96,17 +106,36 @@ impl Yardstick<'_> {
     }
 
     fn saved(&self, own: &[Cost], other: &[Cost], after: Position) -> Option<f64> {
-        let size = |cost: &Cost| if self.has_durations { cost.seconds } else { cost.runs as f64 };
-        let [own, other] =
-            [own, other].map(|costs| costs.iter().filter(|it| it.position > after).map(size).sum::<f64>());
+        let size = |cost: &Cost| {
+            if self.has_durations {
+                cost.seconds
+            } else {
+                cost.runs as f64
+            }
+        };
+        let [own, other] = [own, other].map(|costs| {
+            costs
+                .iter()
+                .filter(|it| it.position > after)
+                .map(size)
+                .sum::<f64>()
+        });
         (other > 0.0).then(|| 1.0 - own / other)
     }
 
-    fn findings(&self, lab: &Lab, costs: &[Cost]) -> Findings {
+    fn findings(&self, lab: &SimulatedWorkers, costs: &[Cost]) -> Findings {
         let breakages = lab.watch.of_kind(Turn::Breakage);
-        let known = breakages.clone().filter(|(_, sighting)| sighting.fate() != Fate::Unknown);
-        let found = known.filter_map(|(_, sighting)| sighting.found).collect_vec();
-        let delays = found.iter().map(|found| found.seconds).sorted_by(f64::total_cmp).collect_vec();
+        let known = breakages
+            .clone()
+            .filter(|(_, sighting)| sighting.fate() != Fate::Unknown);
+        let found = known
+            .filter_map(|(_, sighting)| sighting.found)
+            .collect_vec();
+        let delays = found
+            .iter()
+            .map(|found| found.seconds)
+            .sorted_by(f64::total_cmp)
+            .collect_vec();
         let suspects: usize = found.iter().map(|found| found.suspects).sum();
         Findings {
             runs_with_unknown_outcome: costs.iter().map(|cost| cost.unknown).sum(),
@@ -132,15 +161,33 @@ impl Fates {
     }
 
     fn of<'s>(all: impl Iterator<Item = (&'s Event, &'s Sighting)> + Clone) -> Self {
-        let count = |fate: Fate| all.clone().filter(|(_, sighting)| sighting.fate() == fate).count();
-        let [caught, late, missed, unknown] = [Fate::Caught, Fate::Late, Fate::Missed, Fate::Unknown].map(count);
-        Self { caught, late, missed, unknown }
+        let count = |fate: Fate| {
+            all.clone()
+                .filter(|(_, sighting)| sighting.fate() == fate)
+                .count()
+        };
+        let [caught, late, missed, unknown] =
+            [Fate::Caught, Fate::Late, Fate::Missed, Fate::Unknown].map(count);
+        Self {
+            caught,
+            late,
+            missed,
+            unknown,
+        }
     }
 }
 
 /// The tests that one changelist breaks are caught or missed together, so it is the unit of sampling.
 fn recall<'s>(breakages: impl Iterator<Item = (&'s Event, &'s Sighting)>) -> Option<Estimate> {
-    let fates = breakages.map(|(event, sighting)| (event.from, sighting.fate() == Fate::Caught)).sorted().collect_vec();
-    let counts = |all: &[(Position, bool)]| (all.iter().filter(|it| it.1).count() as u32, all.len() as u32);
+    let fates = breakages
+        .map(|(event, sighting)| (event.from, sighting.fate() == Fate::Caught))
+        .sorted()
+        .collect_vec();
+    let counts = |all: &[(Position, bool)]| {
+        (
+            all.iter().filter(|it| it.1).count() as u32,
+            all.len() as u32,
+        )
+    };
     Estimate::rate(fates.chunk_by(|a, b| a.0 == b.0).map(counts))
 }

@@ -8,8 +8,8 @@ use jiff::SignedDuration;
 use serde::Serialize;
 
 use crate::config;
-use crate::schedule::due::Pace;
-use crate::schedule::{Limits, Policy};
+use crate::plan::due::Pace;
+use crate::plan::{Limits, Policy};
 
 /// A threshold of the `due` rule that is not to be reached.
 pub const NEVER: Pace = Pace {
@@ -56,7 +56,15 @@ impl Family {
 
 impl Setting {
     pub fn family(&self) -> Family {
-        let Some(Limits { max_distance, budget, recall, policy }) = self.limits else { return Family::Everything };
+        let Some(Limits {
+            max_distance,
+            budget,
+            recall,
+            policy,
+        }) = self.limits
+        else {
+            return Family::Everything;
+        };
         match (max_distance, budget, recall, policy == Policy::Default) {
             (None, None, None, true) => Family::Affected,
             (Some(_), None, None, true) => Family::Distance,
@@ -78,10 +86,20 @@ impl Setting {
 
     /// The lines of `tapsel.toml` that choose it. `due` is the rule as it stands there.
     pub fn toml(&self, due: Pace) -> Vec<String> {
-        let Limits { max_distance, budget, recall, policy } = self.limits.unwrap_or_default();
+        let Limits {
+            max_distance,
+            budget,
+            recall,
+            policy,
+        } = self.limits.unwrap_or_default();
         let lines = [
             max_distance.map(|most| format!("max_distance = {most}")),
-            budget.map(|seconds| format!("budget = \"{}\"", time(SignedDuration::from_secs_f64(seconds)))),
+            budget.map(|seconds| {
+                format!(
+                    "budget = \"{}\"",
+                    time(SignedDuration::from_secs_f64(seconds))
+                )
+            }),
             recall.map(|recall| format!("recall = {recall:?}")),
             (policy != Policy::Default).then(|| format!("policy = \"{policy}\"")),
         ];
@@ -94,19 +112,31 @@ impl Setting {
                 format!("max_risk = {:?}", pace.risk),
             ]
         });
-        lines.into_iter().flatten().chain(milestone.into_iter().flatten()).collect()
+        lines
+            .into_iter()
+            .flatten()
+            .chain(milestone.into_iter().flatten())
+            .collect()
     }
 }
 
 /// Such as `max-distance=6+shortest`.
 pub fn name(limits: &Limits) -> String {
     let parts = [
-        limits.max_distance.map(|most| format!("max-distance={most}")),
-        limits.budget.map(|seconds| format!("budget={}", time(SignedDuration::from_secs_f64(seconds)))),
+        limits
+            .max_distance
+            .map(|most| format!("max-distance={most}")),
+        limits
+            .budget
+            .map(|seconds| format!("budget={}", time(SignedDuration::from_secs_f64(seconds)))),
         limits.recall.map(|recall| format!("recall={recall}")),
     ];
     let is_needed = limits.policy != Policy::Default || parts.iter().all(Option::is_none);
-    parts.into_iter().flatten().chain(is_needed.then(|| limits.policy.to_string())).join("+")
+    parts
+        .into_iter()
+        .flatten()
+        .chain(is_needed.then(|| limits.policy.to_string()))
+        .join("+")
 }
 
 fn time(duration: SignedDuration) -> String {
@@ -118,7 +148,10 @@ impl Cadence {
     pub fn pace(self, due: Pace) -> Option<Pace> {
         match self {
             Self::Commit => None,
-            Self::Changelists(changelists) => Some(Pace { changelists, ..NEVER }),
+            Self::Changelists(changelists) => Some(Pace {
+                changelists,
+                ..NEVER
+            }),
             Self::Interval(interval) => Some(Pace { interval, ..NEVER }),
             Self::Due => Some(due),
         }
@@ -129,12 +162,23 @@ impl FromStr for Cadence {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let count = text.parse().ok().filter(|count| *count > 0).map(Self::Changelists);
-        let interval = || config::duration(text).ok().filter(SignedDuration::is_positive).map(Self::Interval);
+        let count = text
+            .parse()
+            .ok()
+            .filter(|count| *count > 0)
+            .map(Self::Changelists);
+        let interval = || {
+            config::duration(text)
+                .ok()
+                .filter(SignedDuration::is_positive)
+                .map(Self::Interval)
+        };
         match text {
             "commit" => Ok(Self::Commit),
             "due" => Ok(Self::Due),
-            _ => count.or_else(interval).ok_or("write commit, due, a number of changelists, or a time like 2h"),
+            _ => count
+                .or_else(interval)
+                .ok_or("write commit, due, a number of changelists, or a time like 2h"),
         }
     }
 }

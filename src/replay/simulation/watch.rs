@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 
 use super::runner::Round;
+use crate::plan::ledger::Position;
 use crate::replay::past::{Event, Record, TestId, Truth};
 use crate::results::Turn;
-use crate::schedule::ledger::Position;
 
 pub struct Watch<'w> {
     truth: &'w Truth,
@@ -44,13 +44,25 @@ pub enum Fate {
 
 impl<'w> Watch<'w> {
     pub fn new(truth: &'w Truth, times: &'w [Timestamp]) -> Self {
-        let (sightings, tests) = (vec![Sighting::default(); truth.events.len()], truth.census.tests().end);
-        Self { truth, times, sightings, is_failing: vec![false; tests], last_pass: vec![0; tests] }
+        let (sightings, tests) = (
+            vec![Sighting::default(); truth.events.len()],
+            truth.census.tests().end,
+        );
+        Self {
+            truth,
+            times,
+            sightings,
+            is_failing: vec![false; tests],
+            last_pass: vec![0; tests],
+        }
     }
 
     /// Notes a run that ends at `end`, in milliseconds since 1970.
     pub fn see(&mut self, test: TestId, outcome: Option<Record>, round: &Round, end: i64) {
-        let (position, has_failed) = (round.head.position, outcome.map(|record| record.has_failed()));
+        let (position, has_failed) = (
+            round.head.position,
+            outcome.map(|record| record.has_failed()),
+        );
         for index in self.truth.events_of(test) {
             let (event, sighting) = (&self.truth.events[index], &mut self.sightings[index]);
             if sighting.found.is_some() || position <= event.after || position >= event.until {
@@ -60,8 +72,14 @@ impl<'w> Watch<'w> {
             if position >= event.from && has_failed == Some(event.kind == Turn::Breakage) {
                 sighting.found = Some(Found {
                     is_prompt: event.from > round.since,
-                    seconds: end.saturating_sub(self.times[event.from as usize].as_millisecond()) as f64 / 1000.0,
-                    suspects: self.truth.census.affecting(test, self.last_pass[test] + 1..=position).count(),
+                    seconds: end.saturating_sub(self.times[event.from as usize].as_millisecond())
+                        as f64
+                        / 1000.0,
+                    suspects: self
+                        .truth
+                        .census
+                        .affecting(test, self.last_pass[test] + 1..=position)
+                        .count(),
                 });
             }
         }
@@ -76,14 +94,20 @@ impl<'w> Watch<'w> {
     }
 
     pub fn of_kind(&self, kind: Turn) -> impl Iterator<Item = (&Event, &Sighting)> + Clone {
-        self.truth.events.iter().zip(&self.sightings).filter(move |(event, _)| event.kind == kind)
+        self.truth
+            .events
+            .iter()
+            .zip(&self.sightings)
+            .filter(move |(event, _)| event.kind == kind)
     }
 }
 
 impl Sighting {
     pub fn fate(&self) -> Fate {
         match self.found {
-            Some(Found { is_prompt: true, .. }) => Fate::Caught,
+            Some(Found {
+                is_prompt: true, ..
+            }) => Fate::Caught,
             _ if self.is_in_doubt => Fate::Unknown,
             Some(_) => Fate::Late,
             None => Fate::Missed,

@@ -20,21 +20,33 @@ pub struct Row {
 
 impl Bars {
     pub fn new(axis: Axis) -> Self {
-        Self { axis, rows: Vec::new() }
+        Self {
+            axis,
+            rows: Vec::new(),
+        }
     }
 
     pub fn bar(&mut self, name: &str, size: f64, interval: Option<[f64; 2]>, value: String) {
         let whisker = interval.map(|interval| self.stretch(interval));
-        self.rows.push(Row { name: name.into(), value, bar: self.stretch([0.0, size]), whisker, median: None });
+        self.rows.push(Row {
+            name: name.into(),
+            value,
+            bar: self.stretch([0.0, size]),
+            whisker,
+            median: None,
+        });
     }
 
     /// The box holds the middle half, and the whiskers reach the ends. With no values there is no row.
     pub fn boxed(&mut self, name: &str, values: impl Iterator<Item = f64>) {
         let values = values.sorted_by(f64::total_cmp).collect_vec();
-        let Some(last) = values.len().checked_sub(1) else { return };
+        let Some(last) = values.len().checked_sub(1) else {
+            return;
+        };
         let [least, low, median, high, most] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share: f64| {
             let rank = share * last as f64;
-            values[rank.floor() as usize] * (1.0 - rank.fract()) + values[rank.ceil() as usize] * rank.fract()
+            values[rank.floor() as usize] * (1.0 - rank.fract())
+                + values[rank.ceil() as usize] * rank.fract()
         });
         self.rows.push(Row {
             name: name.into(),
@@ -64,7 +76,12 @@ mod tests {
         let mut bars = Bars::new(Axis::shares("", [1.0].into_iter()));
         bars.boxed("none", [].into_iter());
         bars.boxed("some", [0.9, 0.1, 0.5, 0.3].into_iter());
-        let [row] = &bars.rows[..] else { panic!("one row has values") };
-        assert_eq!((row.whisker, row.bar, row.median), (Some((10.0, 80.0)), (25.0, 35.0), Some(40.0)));
+        let [row] = &bars.rows[..] else {
+            panic!("one row has values")
+        };
+        assert_eq!(
+            (row.whisker, row.bar, row.median),
+            (Some((10.0, 80.0)), (25.0, 35.0), Some(40.0))
+        );
     }
 }

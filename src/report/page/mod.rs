@@ -57,14 +57,36 @@ pub struct Table {
 
 impl Page {
     pub fn about(command: &'static str, title: &str, subject: &Subject) -> Self {
-        let Subject { repository, base, head, from, to, changelists } = subject;
-        let ([from, to], size) = ([from, to].map(|it| it.strftime("%F")), count(*changelists as usize, "changelist"));
-        let lead = format!("{size}, {}..{}, from {from} to {to}.", short(base), short(head));
-        Self { command, title: format!("{title} {repository}"), lead, ..Self::default() }
+        let Subject {
+            repository,
+            base,
+            head,
+            from,
+            to,
+            changelists,
+        } = subject;
+        let ([from, to], size) = (
+            [from, to].map(|it| it.strftime("%F")),
+            count(*changelists as usize, "changelist"),
+        );
+        let lead = format!(
+            "{size}, {}..{}, from {from} to {to}.",
+            short(base),
+            short(head)
+        );
+        Self {
+            command,
+            title: format!("{title} {repository}"),
+            lead,
+            ..Self::default()
+        }
     }
 
     pub fn tile(&mut self, value: String, caption: impl Into<String>) {
-        self.tiles.push(Tile { value, caption: caption.into() });
+        self.tiles.push(Tile {
+            value,
+            caption: caption.into(),
+        });
     }
 
     pub fn html(&self, out: &mut impl Write) -> Result<()> {
@@ -74,11 +96,30 @@ impl Page {
     /// The tables and the verdict.
     pub fn text(&self, out: &mut impl Write) -> Result<()> {
         writeln!(out, "{}", wrapped(&self.lead))?;
-        self.caveat.iter().try_for_each(|caveat| writeln!(out, "{WARNING}{}{WARNING:#}", wrapped(caveat)))?;
-        for Section { title, note, table, is_verdict, lines, .. } in &self.sections {
-            if let Some(Table { titles, rows }) = table.as_ref().filter(|table| !table.rows.is_empty()) {
-                writeln!(out, "\n{BOLD}{title}{BOLD:#}\n{DIM}{}{DIM:#}\n", wrapped(note))?;
-                let titles: Vec<String> = titles.iter().map(|it| it.to_uppercase().replace("APFDC", "APFDc")).collect();
+        self.caveat
+            .iter()
+            .try_for_each(|caveat| writeln!(out, "{WARNING}{}{WARNING:#}", wrapped(caveat)))?;
+        for Section {
+            title,
+            note,
+            table,
+            is_verdict,
+            lines,
+            ..
+        } in &self.sections
+        {
+            if let Some(Table { titles, rows }) =
+                table.as_ref().filter(|table| !table.rows.is_empty())
+            {
+                writeln!(
+                    out,
+                    "\n{BOLD}{title}{BOLD:#}\n{DIM}{}{DIM:#}\n",
+                    wrapped(note)
+                )?;
+                let titles: Vec<String> = titles
+                    .iter()
+                    .map(|it| it.to_uppercase().replace("APFDC", "APFDc"))
+                    .collect();
                 table::write_cells(out, &titles, rows)?;
             } else if *is_verdict {
                 writeln!(
@@ -96,23 +137,48 @@ impl Page {
 
 impl Section {
     pub fn new(title: impl Into<String>, note: impl Into<String>) -> Self {
-        Self { title: title.into(), note: note.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            note: note.into(),
+            ..Self::default()
+        }
     }
 
     pub fn plot(self, plot: Plot) -> Self {
-        Self { plot: Some(plot), ..self }
+        Self {
+            plot: Some(plot),
+            ..self
+        }
     }
 
     pub fn bars(self, bars: Bars) -> Self {
-        Self { bars: Some(bars), ..self }
+        Self {
+            bars: Some(bars),
+            ..self
+        }
     }
 
     /// A column in which no row has a value is left out.
-    pub fn table<const N: usize>(self, titles: [&'static str; N], rows: impl Iterator<Item = [String; N]>) -> Self {
+    pub fn table<const N: usize>(
+        self,
+        titles: [&'static str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Self {
         let rows: Vec<[String; N]> = rows.collect();
-        let used: Vec<usize> = (0..N).filter(|column| rows.iter().any(|row| row[*column] != "-")).collect();
-        let rows = rows.iter().map(|row| used.iter().map(|column| row[*column].clone()).collect()).collect();
-        Self { table: Some(Table { titles: used.iter().map(|column| titles[*column]).collect(), rows }), ..self }
+        let used: Vec<usize> = (0..N)
+            .filter(|column| rows.iter().any(|row| row[*column] != "-"))
+            .collect();
+        let rows = rows
+            .iter()
+            .map(|row| used.iter().map(|column| row[*column].clone()).collect())
+            .collect();
+        Self {
+            table: Some(Table {
+                titles: used.iter().map(|column| titles[*column]).collect(),
+                rows,
+            }),
+            ..self
+        }
     }
 
     fn has_chart(&self) -> bool {
@@ -122,7 +188,11 @@ impl Section {
 
 impl Table {
     fn class(&self, column: &usize) -> &'static str {
-        if self.titles[*column].starts_with('>') { "number" } else { "text" }
+        if self.titles[*column].starts_with('>') {
+            "number"
+        } else {
+            "text"
+        }
     }
 }
 

@@ -38,36 +38,70 @@ pub struct Layer {
 
 impl Plot {
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self { x, y, layers: Vec::new(), goal: None }
+        Self {
+            x,
+            y,
+            layers: Vec::new(),
+            goal: None,
+        }
     }
 
     pub fn goal(self, level: f64) -> Self {
-        Self { goal: Some(self.place(0.0, level).1), ..self }
+        Self {
+            goal: Some(self.place(0.0, level).1),
+            ..self
+        }
     }
 
     pub fn dots(&mut self, name: &str, points: Vec<Point>, are_joined: bool) {
         let mut dots: Vec<Point> = Vec::new();
         for point in points {
             let (x, y) = self.place(point.x, point.y);
-            let mut labelled =
-                self.layers.iter().flat_map(|it| &it.dots).chain(&dots).filter(|it| !it.label.is_empty());
-            let has_room = !labelled.any(|it| (it.x - x).abs() < LABEL_ROOM.0 && (it.y - y).abs() < LABEL_ROOM.1);
-            dots.push(Point { x, y, label: if has_room { point.label } else { String::new() }, tip: point.tip });
+            let mut labelled = self
+                .layers
+                .iter()
+                .flat_map(|it| &it.dots)
+                .chain(&dots)
+                .filter(|it| !it.label.is_empty());
+            let has_room = !labelled
+                .any(|it| (it.x - x).abs() < LABEL_ROOM.0 && (it.y - y).abs() < LABEL_ROOM.1);
+            dots.push(Point {
+                x,
+                y,
+                label: if has_room { point.label } else { String::new() },
+                tip: point.tip,
+            });
         }
         let line = line(dots.iter().filter(|_| are_joined).map(|dot| (dot.x, dot.y)));
-        self.layers.push(Layer { name: name.into(), line, dots, ..Layer::default() });
+        self.layers.push(Layer {
+            name: name.into(),
+            line,
+            dots,
+            ..Layer::default()
+        });
     }
 
     /// The share of `total` that the sorted values have reached.
     pub fn steps(&mut self, name: &str, values: &[f64], total: usize) {
         let level = |count: usize| count as f64 / total as f64;
-        let rises = values.iter().enumerate().flat_map(|(before, it)| [(*it, level(before)), (*it, level(before + 1))]);
-        let corners = [(0.0, 0.0)].into_iter().chain(rises).chain([(f64::MAX, level(values.len()))]);
+        let rises = values
+            .iter()
+            .enumerate()
+            .flat_map(|(before, it)| [(*it, level(before)), (*it, level(before + 1))]);
+        let corners = [(0.0, 0.0)]
+            .into_iter()
+            .chain(rises)
+            .chain([(f64::MAX, level(values.len()))]);
         // Corners that no eye can tell apart would only make the page larger.
-        let places =
-            corners.map(|(x, y)| self.place(x, y)).map(|(x, y)| ((x * 4.0).round() / 4.0, (y * 4.0).round() / 4.0));
+        let places = corners
+            .map(|(x, y)| self.place(x, y))
+            .map(|(x, y)| ((x * 4.0).round() / 4.0, (y * 4.0).round() / 4.0));
         let line = line(places.dedup());
-        self.layers.push(Layer { name: name.into(), line, ..Layer::default() });
+        self.layers.push(Layer {
+            name: name.into(),
+            line,
+            ..Layer::default()
+        });
     }
 
     /// Side by side, within `room` around each `x`.
@@ -75,8 +109,21 @@ impl Plot {
         let width = room * COLUMN_WIDTH / series.len() as f64;
         for (index, (name, points)) in series.into_iter().enumerate() {
             let left = index as f64 * width - room * COLUMN_WIDTH / 2.0;
-            let columns = points.into_iter().map(|it| self.column(Point { x: it.x + left, ..it }, width, 0.0));
-            self.layers.push(Layer { name: name.into(), columns: columns.collect(), ..Layer::default() });
+            let columns = points.into_iter().map(|it| {
+                self.column(
+                    Point {
+                        x: it.x + left,
+                        ..it
+                    },
+                    width,
+                    0.0,
+                )
+            });
+            self.layers.push(Layer {
+                name: name.into(),
+                columns: columns.collect(),
+                ..Layer::default()
+            });
         }
     }
 
@@ -84,17 +131,32 @@ impl Plot {
     pub fn stack(&mut self, series: Vec<(&str, Vec<Point>)>, width: f64) {
         let mut floors = vec![0.0; series.first().map_or(0, |(_, points)| points.len())];
         for (name, points) in series {
-            let columns = points.into_iter().zip(&mut floors).filter(|(it, _)| it.y > 0.0).map(|(it, floor)| {
-                let top = Point { x: it.x - width * COLUMN_WIDTH / 2.0, y: *floor + it.y, ..it };
-                let floor = std::mem::replace(floor, top.y);
-                self.column(top, width * COLUMN_WIDTH, floor)
+            let columns = points
+                .into_iter()
+                .zip(&mut floors)
+                .filter(|(it, _)| it.y > 0.0)
+                .map(|(it, floor)| {
+                    let top = Point {
+                        x: it.x - width * COLUMN_WIDTH / 2.0,
+                        y: *floor + it.y,
+                        ..it
+                    };
+                    let floor = std::mem::replace(floor, top.y);
+                    self.column(top, width * COLUMN_WIDTH, floor)
+                });
+            self.layers.push(Layer {
+                name: name.into(),
+                columns: columns.collect(),
+                ..Layer::default()
             });
-            self.layers.push(Layer { name: name.into(), columns: columns.collect(), ..Layer::default() });
         }
     }
 
     fn column(&self, corner: Point, width: f64, floor: f64) -> (Point, f64, f64) {
-        let ((x, y), (right, bottom)) = (self.place(corner.x, corner.y), self.place(corner.x + width, floor));
+        let ((x, y), (right, bottom)) = (
+            self.place(corner.x, corner.y),
+            self.place(corner.x + width, floor),
+        );
         (Point { x, y, ..corner }, right - x, bottom - y)
     }
 

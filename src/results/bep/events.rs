@@ -120,7 +120,11 @@ impl Aborted {
 impl Time {
     /// Bazel writes each time twice, and the milliseconds are deprecated.
     pub fn millis(time: Option<Time>, or_else: i64) -> i64 {
-        time.map_or(or_else, |time| time.seconds.saturating_mul(1000).saturating_add(i64::from(time.nanos) / 1_000_000))
+        time.map_or(or_else, |time| {
+            time.seconds
+                .saturating_mul(1000)
+                .saturating_add(i64::from(time.nanos) / 1_000_000)
+        })
     }
 }
 
@@ -128,8 +132,15 @@ impl TryFrom<String> for Time {
     type Error = jiff::Error;
 
     fn try_from(text: String) -> Result<Time, jiff::Error> {
-        let span = if text.ends_with('s') { text.parse()? } else { text.parse::<Timestamp>()?.as_duration() };
-        Ok(Time { seconds: span.as_secs(), nanos: span.subsec_nanos() })
+        let span = if text.ends_with('s') {
+            text.parse()?
+        } else {
+            text.parse::<Timestamp>()?.as_duration()
+        };
+        Ok(Time {
+            seconds: span.as_secs(),
+            nanos: span.subsec_nanos(),
+        })
     }
 }
 
@@ -141,7 +152,10 @@ enum Spelling {
     Text(String),
 }
 
-fn spelled<'d, D: Deserializer<'d>>(json: D, meaning: impl Fn(&str) -> Option<i64>) -> Result<i64, D::Error> {
+fn spelled<'d, D: Deserializer<'d>>(
+    json: D,
+    meaning: impl Fn(&str) -> Option<i64>,
+) -> Result<i64, D::Error> {
     match Spelling::deserialize(json)? {
         Spelling::Number(number) => Ok(number),
         Spelling::Text(text) => meaning(&text).ok_or_else(|| D::Error::custom("unknown value")),
@@ -153,7 +167,10 @@ fn integer<'d, D: Deserializer<'d>>(json: D) -> Result<i64, D::Error> {
 }
 
 fn status<'d, D: Deserializer<'d>>(json: D) -> Result<i32, D::Error> {
-    spelled(json, |name| Status::from_name(name).map(|status| status as i64)).map(|number| number as i32)
+    spelled(json, |name| {
+        Status::from_name(name).map(|status| status as i64)
+    })
+    .map(|number| number as i32)
 }
 
 fn reason<'d, D: Deserializer<'d>>(json: D) -> Result<i32, D::Error> {

@@ -10,9 +10,9 @@ pub use invocation::Invocation;
 use prost::Message;
 use serde_json::error::Category;
 
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
-const MOST_EVENT_BYTES: usize = 256 << 20;
+const MAX_EVENT_BYTES: usize = 256 << 20;
 /// Within the first event: an id that is that of `started`.
 const FIRST_ID: [u8; 4] = [0x0a, 0x02, 0x1a, 0x00];
 
@@ -37,15 +37,28 @@ pub struct Reader<R> {
 impl Encoding {
     /// From the first bytes of a file.
     pub fn of(start: &[u8]) -> Option<Encoding> {
-        let after_length = start.iter().position(|byte| *byte < 0x80).map(|last| &start[last + 1..]);
+        let after_length = start
+            .iter()
+            .position(|byte| *byte < 0x80)
+            .map(|last| &start[last + 1..]);
         let is_binary = after_length.is_some_and(|event| event.starts_with(&FIRST_ID));
-        is_binary.then_some(Self::Binary).or(start.trim_ascii_start().starts_with(b"{").then_some(Self::Json))
+        is_binary.then_some(Self::Binary).or(start
+            .trim_ascii_start()
+            .starts_with(b"{")
+            .then_some(Self::Json))
     }
 }
 
 impl<R: BufRead> Reader<R> {
     pub fn new(input: R, encoding: Encoding, name: impl ToString) -> Self {
-        Self { input, encoding, name: name.to_string(), position: 0, place: 0, buffer: Vec::new() }
+        Self {
+            input,
+            encoding,
+            name: name.to_string(),
+            position: 0,
+            place: 0,
+            buffer: Vec::new(),
+        }
     }
 
     /// Reads one invocation, and returns false if the stream has no more. After an error, `invocation` holds all that
@@ -54,7 +67,9 @@ impl<R: BufRead> Reader<R> {
         let (is_first, mut has_begun) = (self.position == 0, false);
         while let Some(event) = self.next_event()? {
             match (has_begun, event.started.is_some()) {
-                (false, false) => return Err(self.fault("this is not the start of a build event stream")),
+                (false, false) => {
+                    return Err(self.fault("this is not the start of a build event stream"));
+                }
                 (true, true) => return Err(self.cut_short()),
                 _ => has_begun = true,
             }
@@ -64,7 +79,11 @@ impl<R: BufRead> Reader<R> {
                 return Ok(true);
             }
         }
-        if has_begun || is_first { Err(self.cut_short()) } else { Ok(false) }
+        if has_begun || is_first {
+            Err(self.cut_short())
+        } else {
+            Ok(false)
+        }
     }
 
     fn next_event(&mut self) -> Result<Option<Event>> {
@@ -79,17 +98,26 @@ impl<R: BufRead> Reader<R> {
         while self.buffer.trim_ascii().is_empty() {
             self.buffer.clear();
             self.place = self.position + 1;
-            let read = self.input.by_ref().take(MOST_EVENT_BYTES as u64).read_until(b'\n', &mut self.buffer);
+            let read = self
+                .input
+                .by_ref()
+                .take(MAX_EVENT_BYTES as u64)
+                .read_until(b'\n', &mut self.buffer);
             match read.map_err(|error| self.fault(&error.to_string()))? {
                 0 => return Ok(None),
-                MOST_EVENT_BYTES => return Err(self.too_large()),
+                MAX_EVENT_BYTES => return Err(self.too_large()),
                 _ => self.position += 1,
             }
         }
-        serde_json::from_slice(&self.buffer).map(Some).map_err(|error| match error.classify() {
-            Category::Eof if !self.buffer.ends_with(b"\n") => self.cut_short(),
-            _ => self.fault(&format!("this is not a build event, at column {}", error.column())),
-        })
+        serde_json::from_slice(&self.buffer)
+            .map(Some)
+            .map_err(|error| match error.classify() {
+                Category::Eof if !self.buffer.ends_with(b"\n") => self.cut_short(),
+                _ => self.fault(&format!(
+                    "this is not a build event, at column {}",
+                    error.column()
+                )),
+            })
     }
 
     fn next_message(&mut self) -> Result<Option<Event>> {
@@ -97,38 +125,60 @@ impl<R: BufRead> Reader<R> {
         self.buffer.clear();
         while self.buffer.last().is_none_or(|byte| *byte >= 0x80) && self.buffer.len() < 10 {
             if !self.read_bytes(1)? {
-                return if self.buffer.is_empty() { Ok(None) } else { Err(self.cut_short()) };
+                return if self.buffer.is_empty() {
+                    Ok(None)
+                } else {
+                    Err(self.cut_short())
+                };
             }
         }
-        let length = prost::decode_length_delimiter(&self.buffer[..]).ok().filter(|length| *length < MOST_EVENT_BYTES);
+        let length = prost::decode_length_delimiter(&self.buffer[..])
+            .ok()
+            .filter(|length| *length < MAX_EVENT_BYTES);
         let length = length.ok_or_else(|| self.too_large())?;
         self.buffer.clear();
         if !self.read_bytes(length)? {
             return Err(self.cut_short());
         }
-        Event::decode(&self.buffer[..]).map(Some).map_err(|_| self.fault("this is not a build event"))
+        Event::decode(&self.buffer[..])
+            .map(Some)
+            .map_err(|_| self.fault("this is not a build event"))
     }
 
     /// Returns whether there were that many.
     fn read_bytes(&mut self, count: usize) -> Result<bool> {
-        let read = self.input.by_ref().take(count as u64).read_to_end(&mut self.buffer);
+        let read = self
+            .input
+            .by_ref()
+            .take(count as u64)
+            .read_to_end(&mut self.buffer);
         let read = read.map_err(|error| self.fault(&error.to_string()))?;
         self.position += read;
         Ok(read == count)
     }
 
-    fn fault(&self, what: &str) -> Problem {
-        let unit = if self.encoding == Encoding::Json { "line" } else { "byte" };
-        Problem::new(format!("{}, {unit} {}: {what}", self.name, self.place))
+    fn fault(&self, what: &str) -> Error {
+        let unit = if self.encoding == Encoding::Json {
+            "line"
+        } else {
+            "byte"
+        };
+        Error::input(format!("{}, {unit} {}: {what}", self.name, self.place))
             .hint("give a file as --build_event_json_file or --build_event_binary_file wrote it")
     }
 
-    fn cut_short(&self) -> Problem {
+    fn cut_short(&self) -> Error {
         self.fault("the stream ends before its last event")
             .hint("wait until Bazel has finished, and check that the file was copied whole")
     }
 
-    fn too_large(&self) -> Problem {
-        self.fault(&Problem::past_limit(format!("an event is larger than {} MiB", MOST_EVENT_BYTES >> 20)).message)
+    fn too_large(&self) -> Error {
+        self.fault(
+            &Error::past_limit(format!(
+                "an event is larger than {} MiB",
+                MAX_EVENT_BYTES >> 20
+            ))
+            .message,
+        )
     }
 }

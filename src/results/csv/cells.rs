@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 use crate::results::Status;
 
 /// Spreadsheets take a cell that starts with this as text.
@@ -20,7 +20,11 @@ pub fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     // A closing apostrophe tells the text's own spaces from padding.
-    let closing = if text.ends_with(|last| is_padding(last) || last == GUARD) { "'" } else { "" };
+    let closing = if text.ends_with(|last| is_padding(last) || last == GUARD) {
+        "'"
+    } else {
+        ""
+    };
     format!("{GUARD}{text}{closing}").into()
 }
 
@@ -47,24 +51,33 @@ fn trim(text: &str) -> &str {
 pub fn unwrap(cell: &str) -> &str {
     let cell = trim(cell);
     let quoted = cell.strip_prefix('=').unwrap_or(cell).strip_prefix('"');
-    quoted.and_then(|rest| rest.strip_suffix('"')).map_or(cell, trim)
+    quoted
+        .and_then(|rest| rest.strip_suffix('"'))
+        .map_or(cell, trim)
 }
 
 /// Lower-case letters and digits only, so that `Reached By` is `reached_by`.
 pub fn fold(text: &str) -> String {
-    text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|character| character.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// What tools write for a number or flag that they do not have.
 pub fn is_missing(cell: &str) -> bool {
-    ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
-        .iter()
-        .any(|it| cell.eq_ignore_ascii_case(it))
+    [
+        "", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n",
+    ]
+    .iter()
+    .any(|it| cell.eq_ignore_ascii_case(it))
 }
 
 pub fn filled(cell: &str) -> Result<&str> {
     if cell.is_empty() {
-        return Err(Problem::new("is empty").hint("every row needs one; fill it in, or delete the row"));
+        return Err(
+            Error::input("is empty").hint("every row needs one; fill it in, or delete the row")
+        );
     }
     Ok(cell)
 }
@@ -72,8 +85,9 @@ pub fn filled(cell: &str) -> Result<&str> {
 pub fn text(cell: &str) -> Result<&str> {
     match cell.strip_prefix(GUARD) {
         Some(rest) => Ok(rest.strip_suffix(GUARD).unwrap_or(rest)),
-        None if has_line_break(cell) => Err(Problem::new("runs over several lines")
-            .hint("look for a stray quote; if the line break is meant, start the cell with an apostrophe")),
+        None if has_line_break(cell) => Err(Error::input("runs over several lines").hint(
+            "look for a stray quote; if the line break is meant, start the cell with an apostrophe",
+        )),
         None => Ok(cell),
     }
 }
@@ -81,7 +95,7 @@ pub fn text(cell: &str) -> Result<&str> {
 /// Text that a spreadsheet may have taken for a number.
 pub fn id(cell: &str) -> Result<&str> {
     if is_rounded(cell) {
-        return Err(Problem::new("is an id that a spreadsheet took for a number and rounded")
+        return Err(Error::input("is an id that a spreadsheet took for a number and rounded")
             .hint("its digits are lost; use the original file, or load this column into the spreadsheet as text"));
     }
     text(cell)
@@ -100,23 +114,41 @@ pub fn status(cell: &str) -> Result<Status> {
         "skip" | "ignored" | "disabled" => Status::Skipped,
         "cancelled" | "canceled" | "aborted" | "interrupted" => Status::Incomplete,
         "buildfailed" | "buildfailure" => Status::FailedToBuild,
-        _ => Status::ALL.iter().find(|(_, name)| fold(name) == word).map(|(status, _)| *status).ok_or_else(|| {
-            let names = Status::ALL.iter().map(|(_, name)| name).join(", ");
-            Problem::new("is not a test status").hint(format!("use one of {names}"))
-        })?,
+        _ => Status::ALL
+            .iter()
+            .find(|(_, name)| fold(name) == word)
+            .map(|(status, _)| *status)
+            .ok_or_else(|| {
+                let names = Status::ALL.iter().map(|(_, name)| name).join(", ");
+                Error::input("is not a test status").hint(format!("use one of {names}"))
+            })?,
     })
 }
 
 pub fn flag(cell: &str) -> Result<Option<bool>> {
     // Spreadsheets save these in the user's language.
-    const TRUE: [&str; 10] = ["true", "yes", "1", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"];
-    const FALSE: [&str; 9] = ["false", "no", "0", "n", "f", "falsch", "faux", "falso", "onwaar"];
+    const TRUE: [&str; 10] = [
+        "true",
+        "yes",
+        "1",
+        "y",
+        "t",
+        "wahr",
+        "vrai",
+        "verdadero",
+        "vero",
+        "waar",
+    ];
+    const FALSE: [&str; 9] = [
+        "false", "no", "0", "n", "f", "falsch", "faux", "falso", "onwaar",
+    ];
     let is_among = |words: &[&str]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
     match cell {
         _ if is_missing(cell) => Ok(None),
         _ if is_among(&FALSE) => Ok(Some(false)),
         _ if is_among(&TRUE) => Ok(Some(true)),
-        _ => Err(Problem::new("is neither true nor false").hint("write true or false, or leave the cell empty")),
+        _ => Err(Error::input("is neither true nor false")
+            .hint("write true or false, or leave the cell empty")),
     }
 }
 
@@ -125,8 +157,12 @@ pub fn count(cell: &str) -> Result<Option<u32>> {
         return Ok(None);
     }
     // Not three zeros, which may be a thousand.
-    let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
+    let whole = [".0", ",0", ".00", ",00"]
+        .iter()
+        .find_map(|zeros| cell.strip_suffix(zeros))
+        .unwrap_or(cell);
     whole.parse().map(Some).map_err(|_| {
-        Problem::new("is not a whole number").hint("write digits only, such as 2, or leave the cell empty")
+        Error::input("is not a whole number")
+            .hint("write digits only, such as 2, or leave the cell empty")
     })
 }

@@ -26,7 +26,14 @@ pub struct Lines<R> {
 
 impl<R: BufRead> Lines<R> {
     pub fn new(text: R, line: u64) -> Self {
-        Self { text, line, last_byte: 0, row_bytes: 0, row_line: line, progress: Progress::InFile }
+        Self {
+            text,
+            line,
+            last_byte: 0,
+            row_bytes: 0,
+            row_line: line,
+            progress: Progress::InFile,
+        }
     }
 
     pub fn start_row(&mut self) {
@@ -50,7 +57,9 @@ impl<R: BufRead> Read for Lines<R> {
         }
         let end = memchr::memchr2(b'\n', b'\r', available).map_or(available.len(), |at| at + 1);
         let length = (&available[..end]).read(out)?;
-        let Some(&last) = out[..length].last() else { return Ok(0) };
+        let Some(&last) = out[..length].last() else {
+            return Ok(0);
+        };
         self.text.consume(length);
 
         let ends_line = matches!(last, b'\n' | b'\r');
@@ -61,7 +70,10 @@ impl<R: BufRead> Read for Lines<R> {
             self.row_bytes += length;
         }
         if self.row_bytes > LONGEST_ROW {
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, "the row is longer than 1 MiB"));
+            return Err(io::Error::new(
+                io::ErrorKind::FileTooLarge,
+                "the row is longer than 1 MiB",
+            ));
         }
         Ok(length)
     }

@@ -7,7 +7,7 @@ use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::TimeZone;
 
 use super::Options;
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -49,9 +49,17 @@ impl Times {
     /// `preview` holds cells from further on, which may settle the first ones.
     pub fn new(options: &Options, preview: impl Iterator<Item = String>) -> Self {
         let zone = options.time_zone.clone().unwrap_or(TimeZone::UTC);
-        let mut times = Self { chosen: options.date_order, seen: [false; 2], zone, last: None };
+        let mut times = Self {
+            chosen: options.date_order,
+            seen: [false; 2],
+            zone,
+            last: None,
+        };
         preview.for_each(|cell| drop(times.read(&cell)));
-        Self { last: None, ..times }
+        Self {
+            last: None,
+            ..times
+        }
     }
 
     pub fn read(&mut self, cell: &str) -> Result<Timestamp> {
@@ -72,7 +80,7 @@ impl Times {
         let cell = &cell.replace(['\u{a0}', '\u{202f}'], " ");
         if cell.replace(',', ".").parse::<f64>().is_ok() {
             return since_1970(cell).ok_or_else(|| {
-                Problem::new("is a number, but no Unix time")
+                Error::input("is a number, but no Unix time")
                     .hint("if a spreadsheet wrote it, format the column as yyyy-mm-dd hh:mm:ss and save again")
             });
         }
@@ -83,17 +91,22 @@ impl Times {
     }
 
     fn in_either_order(&mut self, cell: &str) -> Result<Timestamp> {
-        let readings = [self.in_formats(cell, &DAY_FIRST_DATES), self.in_formats(cell, &MONTH_FIRST_DATES)];
+        let readings = [
+            self.in_formats(cell, &DAY_FIRST_DATES),
+            self.in_formats(cell, &MONTH_FIRST_DATES),
+        ];
         let time = match (self.chosen, readings) {
             (Some(order), _) => readings[order as usize],
-            (None, [Some(day_first), Some(month_first)]) if day_first != month_first => match self.seen {
-                [true, false] => Some(day_first),
-                [false, true] => Some(month_first),
-                _ => {
-                    return Err(Problem::new("could start with the day or with the month")
-                        .hint("say which with --day-first or --month-first"));
+            (None, [Some(day_first), Some(month_first)]) if day_first != month_first => {
+                match self.seen {
+                    [true, false] => Some(day_first),
+                    [false, true] => Some(month_first),
+                    _ => {
+                        return Err(Error::input("could start with the day or with the month")
+                            .hint("say which with --day-first or --month-first"));
+                    }
                 }
-            },
+            }
             (None, [day_first, month_first]) => {
                 self.seen[0] |= day_first.is_some() && month_first.is_none();
                 self.seen[1] |= month_first.is_some() && day_first.is_none();
@@ -101,8 +114,10 @@ impl Times {
             }
         };
         time.ok_or_else(|| match readings {
-            [None, None] => Problem::new("is not a date and time").hint("write it like 2024-01-31T14:05:00Z"),
-            _ => Problem::new("has its day and month the other way round")
+            [None, None] => {
+                Error::input("is not a date and time").hint("write it like 2024-01-31T14:05:00Z")
+            }
+            _ => Error::input("has its day and month the other way round")
                 .hint("check --day-first or --month-first against the file"),
         })
     }
@@ -120,17 +135,27 @@ impl Times {
         let (time, zone) = if rest.is_empty() {
             (Time::midnight(), "")
         } else {
-            let rest = rest.strip_prefix([' ', ',', 'T', 't'])?.trim_start().trim_start_matches("at ");
-            let (parsed, length) = CLOCKS.iter().find_map(|format| BrokenDownTime::parse_prefix(format, rest).ok())?;
+            let rest = rest
+                .strip_prefix([' ', ',', 'T', 't'])?
+                .trim_start()
+                .trim_start_matches("at ");
+            let (parsed, length) = CLOCKS
+                .iter()
+                .find_map(|format| BrokenDownTime::parse_prefix(format, rest).ok())?;
             (parsed.to_time().ok()?, rest[length..].trim())
         };
         let local = date.to_datetime(time);
         if zone.is_empty() {
             return self.zone.to_timestamp(local).ok();
         }
-        let offset = ["UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
+        let offset = ["UTC", "GMT"]
+            .iter()
+            .find_map(|name| zone.strip_prefix(name))
+            .unwrap_or(zone);
         let offset = offset.strip_suffix(" UTC").unwrap_or(offset);
-        format!("{local}{}", if offset.is_empty() { "Z" } else { offset }).parse().ok()
+        format!("{local}{}", if offset.is_empty() { "Z" } else { offset })
+            .parse()
+            .ok()
     }
 }
 
@@ -140,7 +165,14 @@ fn since_1970(number: &str) -> Option<Timestamp> {
     let is_plain = matches!(whole.len(), 10 | 13 | 16 | 19) && !whole.starts_with(['-', '+', '0']);
     let digits = format!("{whole}{fraction:0<9}");
     let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
-    Timestamp::from_microsecond(digits.get(..16)?.parse().ok().filter(|_| is_plain && is_whole)?).ok()
+    Timestamp::from_microsecond(
+        digits
+            .get(..16)?
+            .parse()
+            .ok()
+            .filter(|_| is_plain && is_whole)?,
+    )
+    .ok()
 }
 
 #[cfg(test)]
@@ -149,7 +181,9 @@ mod tests {
 
     fn first(cells: &[&str], options: &Options) -> String {
         let mut times = Times::new(options, cells.iter().map(|cell| cell.to_string()));
-        times.read(cells[0]).map_or_else(|problem| problem.message, |time| time.to_string())
+        times
+            .read(cells[0])
+            .map_or_else(|problem| problem.message, |time| time.to_string())
     }
 
     #[test]
@@ -159,36 +193,82 @@ mod tests {
             1/31/2024 2:05 PM|1/31/24, 2:05:00\u{202f}pm|31-Jan-24 14:05|31 January 2024 14:05|Jan 31, 2024 at 2:05 PM|\
             Wed, 31 Jan 2024 14:05:00 GMT|Wed Jan 31 09:05:00 2024 -0500|1706709900|1706709900000|1706709900.0";
         for cell in spellings.split('|') {
-            assert_eq!(first(&[cell], &Options::default()), "2024-01-31T14:05:00Z", "{cell}");
+            assert_eq!(
+                first(&[cell], &Options::default()),
+                "2024-01-31T14:05:00Z",
+                "{cell}"
+            );
         }
     }
 
     #[test]
     fn the_order_of_day_and_month_is_settled_or_refused() {
-        let (plain, unsettled) = (&Options::default(), "could start with the day or with the month");
+        let (plain, unsettled) = (
+            &Options::default(),
+            "could start with the day or with the month",
+        );
         assert_eq!(first(&["01/02/2024"], plain), unsettled);
-        assert_eq!(first(&["01/02/2024", "13/02/2024", "02/13/2024"], plain), unsettled);
-        assert_eq!(first(&["01/02/2024", "13/02/2024"], plain), "2024-02-01T00:00:00Z");
-        assert_eq!(first(&["01/02/2024", "02/13/2024"], plain), "2024-01-02T00:00:00Z");
-        let day_first = &Options { date_order: Some(DateOrder::DayFirst), ..Options::default() };
+        assert_eq!(
+            first(&["01/02/2024", "13/02/2024", "02/13/2024"], plain),
+            unsettled
+        );
+        assert_eq!(
+            first(&["01/02/2024", "13/02/2024"], plain),
+            "2024-02-01T00:00:00Z"
+        );
+        assert_eq!(
+            first(&["01/02/2024", "02/13/2024"], plain),
+            "2024-01-02T00:00:00Z"
+        );
+        let day_first = &Options {
+            date_order: Some(DateOrder::DayFirst),
+            ..Options::default()
+        };
         assert_eq!(first(&["01/02/2024"], day_first), "2024-02-01T00:00:00Z");
-        assert_eq!(first(&["02/13/2024"], day_first), "has its day and month the other way round");
+        assert_eq!(
+            first(&["02/13/2024"], day_first),
+            "has its day and month the other way round"
+        );
     }
 
     #[test]
     fn the_chosen_zone_is_for_times_that_name_none() {
-        let options = &Options { time_zone: Some(TimeZone::fixed(jiff::tz::offset(2))), ..Options::default() };
-        assert_eq!(first(&["2024-01-31 14:05"], options), "2024-01-31T12:05:00Z");
-        assert_eq!(first(&["2024-01-31 14:05 UTC"], options), "2024-01-31T14:05:00Z");
+        let options = &Options {
+            time_zone: Some(TimeZone::fixed(jiff::tz::offset(2))),
+            ..Options::default()
+        };
+        assert_eq!(
+            first(&["2024-01-31 14:05"], options),
+            "2024-01-31T12:05:00Z"
+        );
+        assert_eq!(
+            first(&["2024-01-31 14:05 UTC"], options),
+            "2024-01-31T14:05:00Z"
+        );
     }
 
     #[test]
     fn lossy_spellings_are_refused() {
         for cell in ["45322.5868", "1.70671E+09", "1.7067E+12"] {
-            assert_eq!(first(&[cell], &Options::default()), "is a number, but no Unix time", "{cell}");
+            assert_eq!(
+                first(&[cell], &Options::default()),
+                "is a number, but no Unix time",
+                "{cell}"
+            );
         }
-        for cell in ["2024-02-30", "24-01-31", "2024-01-31 14:05 IST", "14:05", "05:00.0", "#####"] {
-            assert_eq!(first(&[cell], &Options::default()), "is not a date and time", "{cell}");
+        for cell in [
+            "2024-02-30",
+            "24-01-31",
+            "2024-01-31 14:05 IST",
+            "14:05",
+            "05:00.0",
+            "#####",
+        ] {
+            assert_eq!(
+                first(&[cell], &Options::default()),
+                "is not a date and time",
+                "{cell}"
+            );
         }
     }
 }

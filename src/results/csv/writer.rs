@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::lines::LONGEST_ROW;
 use super::{RESULT_COLUMNS, spreadsheet_safe};
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 use crate::results::{Outcome, Run};
 
 pub struct Writer<W: Write> {
@@ -15,12 +15,31 @@ pub struct Writer<W: Write> {
 
 /// Refuses a result whose row might be too long to read back, once its quotes are doubled.
 pub fn check_exportable(run: &Run, outcome: &Outcome) -> Result<()> {
-    const MOST_BYTES: usize = LONGEST_ROW / 4;
-    let Run { commit, invocation, configuration, edits, branch, base } = run;
-    let texts = [&outcome.target, commit, invocation, configuration, edits, branch, base];
-    if texts.iter().map(|text| text.len()).sum::<usize>() > MOST_BYTES {
-        let what = format!("the names in a result of {:.80} are longer than {} KiB", outcome.target, MOST_BYTES >> 10);
-        return Err(Problem::past_limit(what).hint("look for a quote that is never closed"));
+    const MAX_BYTES: usize = LONGEST_ROW / 4;
+    let Run {
+        commit,
+        invocation,
+        configuration,
+        edits,
+        branch,
+        base,
+    } = run;
+    let texts = [
+        &outcome.target,
+        commit,
+        invocation,
+        configuration,
+        edits,
+        branch,
+        base,
+    ];
+    if texts.iter().map(|text| text.len()).sum::<usize>() > MAX_BYTES {
+        let what = format!(
+            "the names in a result of {:.80} are longer than {} KiB",
+            outcome.target,
+            MAX_BYTES >> 10
+        );
+        return Err(Error::past_limit(what).hint("look for a quote that is never closed"));
     }
     Ok(())
 }
@@ -29,8 +48,12 @@ impl<W: Write> Writer<W> {
     /// Writes the header.
     pub fn new(out: W) -> io::Result<Self> {
         let mut rows = csv::Writer::from_writer(out);
-        rows.write_record(RESULT_COLUMNS.map(|column| column.name)).map_err(into_io)?;
-        Ok(Self { rows, cell: String::new() })
+        rows.write_record(RESULT_COLUMNS.map(|column| column.name))
+            .map_err(into_io)?;
+        Ok(Self {
+            rows,
+            cell: String::new(),
+        })
     }
 
     pub fn write(&mut self, run: &Run, outcome: &Outcome) -> io::Result<()> {
@@ -56,12 +79,18 @@ impl<W: Write> Writer<W> {
     }
 
     fn text(&mut self, text: &str) -> io::Result<()> {
-        self.rows.write_field(spreadsheet_safe(text).as_bytes()).map_err(into_io)
+        self.rows
+            .write_field(spreadsheet_safe(text).as_bytes())
+            .map_err(into_io)
     }
 
     /// An empty cell would be refused as an oversight.
     fn required_text(&mut self, text: &str) -> io::Result<()> {
-        if text.is_empty() { self.value(Some("''")) } else { self.text(text) }
+        if text.is_empty() {
+            self.value(Some("''"))
+        } else {
+            self.text(text)
+        }
     }
 
     fn value(&mut self, value: Option<impl Display>) -> io::Result<()> {

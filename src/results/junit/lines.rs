@@ -20,7 +20,14 @@ pub struct Lines<R> {
 
 impl<R: BufRead> Lines<R> {
     pub fn new(text: R) -> Self {
-        Self { text, line: Vec::new(), used: 0, piece_bytes: 0, number: 0, hasher: Xxh3::new() }
+        Self {
+            text,
+            line: Vec::new(),
+            used: 0,
+            piece_bytes: 0,
+            number: 0,
+            hasher: Xxh3::new(),
+        }
     }
 
     pub fn start_piece(&mut self) {
@@ -31,11 +38,18 @@ impl<R: BufRead> Lines<R> {
         let mut line = std::mem::take(&mut self.line);
         line.clear();
         self.used = 0;
-        let length = self.text.by_ref().take(LONGEST_PIECE + 1 - self.piece_bytes).read_until(b'\n', &mut line)?;
+        let length = self
+            .text
+            .by_ref()
+            .take(LONGEST_PIECE + 1 - self.piece_bytes)
+            .read_until(b'\n', &mut line)?;
         self.number += u64::from(length > 0);
         self.piece_bytes += length as u64;
         if self.piece_bytes > LONGEST_PIECE {
-            return Err(io::Error::other(format!("a line or a text is longer than {} MiB", LONGEST_PIECE >> 20)));
+            return Err(io::Error::other(format!(
+                "a line or a text is longer than {} MiB",
+                LONGEST_PIECE >> 20
+            )));
         }
         self.hasher.update(&line);
         // Logs hold any bytes, and are not kept.

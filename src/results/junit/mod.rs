@@ -19,7 +19,7 @@ use testlogs::Test;
 use verdict::Verdict;
 
 use super::{Run, Sink, canonical_target};
-use crate::problem::{Context, Problem, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 
 /// What tests leave beside their reports. It may hold XML of any kind.
 const OUTPUT_FOLDERS: [&str; 3] = ["test.outputs", "test.outputs_manifest", "test_attempts"];
@@ -33,15 +33,23 @@ pub fn read(path: &Path, run: &Run, target: Option<&str>, sink: &mut Sink) -> Re
     each_verdict(path, target, &mut |name, verdict, is_label| {
         labels += usize::from(is_label);
         whole.get_or_insert_default().add(&verdict);
-        if target.is_none() { verdict.send(&canonical_target(name), run, sink) } else { Ok(()) }
+        if target.is_none() {
+            verdict.send(&canonical_target(name), run, sink)
+        } else {
+            Ok(())
+        }
     })?;
     match (whole, target) {
-        (None, _) => Err(Problem::new(format!("{} holds no JUnit report with a test in it", path.display()))
-            .hint("name a JUnit XML file, a folder of them, or bazel-testlogs after `bazel test`")),
-        (_, Some(target)) if labels > 1 => {
-            Err(Problem::new(format!("{} holds {labels} of Bazel's tests, not just {target}", path.display()))
-                .hint("name no target, and each test gets its own label"))
-        }
+        (None, _) => Err(Error::input(format!(
+            "{} holds no JUnit report with a test in it",
+            path.display()
+        ))
+        .hint("name a JUnit XML file, a folder of them, or bazel-testlogs after `bazel test`")),
+        (_, Some(target)) if labels > 1 => Err(Error::input(format!(
+            "{} holds {labels} of Bazel's tests, not just {target}",
+            path.display()
+        ))
+        .hint("name no target, and each test gets its own label")),
         (Some(whole), Some(target)) => whole.send(&canonical_target(target), run, sink),
         (Some(_), None) => Ok(()),
     }
@@ -53,22 +61,41 @@ fn each_verdict(
     target: Option<&str>,
     visit: &mut dyn FnMut(&str, Verdict, bool) -> Result<()>,
 ) -> Result<()> {
-    let is_folder = fs::metadata(path).context(format_args!("cannot read {}", path.display()))?.is_dir();
-    let mut files = if is_folder { Vec::new() } else { vec![path.to_owned()] };
+    let is_folder = fs::metadata(path)
+        .context(
+            ErrorKind::Input,
+            format_args!("cannot read {}", path.display()),
+        )?
+        .is_dir();
+    let mut files = if is_folder {
+        Vec::new()
+    } else {
+        vec![path.to_owned()]
+    };
     if is_folder {
         find_xml(path, &mut files)?;
     }
     let mut by_test = BTreeMap::<Option<PathBuf>, Vec<PathBuf>>::new();
-    files.into_iter().for_each(|file| by_test.entry(Test::folder_of(&file)).or_default().push(file));
+    files.into_iter().for_each(|file| {
+        by_test
+            .entry(Test::folder_of(&file))
+            .or_default()
+            .push(file)
+    });
     for (folder, files) in by_test {
-        let test = folder.map(|folder| Test::read(&folder, is_folder.then_some(path), target)).transpose()?.flatten();
+        let test = folder
+            .map(|folder| Test::read(&folder, is_folder.then_some(path), target))
+            .transpose()?
+            .flatten();
         if let Some(Test { label, verdict }) = test {
             visit(&label, verdict, true)?;
             continue;
         }
         for file in files {
             match Report::read(&file)? {
-                Some(report) => by_name(report).into_iter().try_for_each(|(name, it)| visit(&name, it, false))?,
+                Some(report) => by_name(report)
+                    .into_iter()
+                    .try_for_each(|(name, it)| visit(&name, it, false))?,
                 None if is_folder => {}
                 None => return Err(report::not_junit(&file)),
             }
@@ -88,8 +115,12 @@ fn by_name(report: Report) -> IndexMap<String, Verdict> {
 
 /// Sorted, and without the folders behind links, which may lead anywhere.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listed.context(format_args!("cannot read {}", folder.display()))?;
+    let listed =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listed.context(
+        ErrorKind::Input,
+        format_args!("cannot read {}", folder.display()),
+    )?;
     paths.retain(|path| !path.is_symlink() || path.is_file());
     paths.sort();
     Ok(paths)
@@ -99,7 +130,11 @@ fn find_xml(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
     for path in entries(folder)? {
         if path.is_dir() && !OUTPUT_FOLDERS.iter().any(|name| path.ends_with(name)) {
             find_xml(&path, files)?;
-        } else if path.is_file() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
+        } else if path.is_file()
+            && path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("xml"))
+        {
             files.push(path);
         }
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use prost::Message;
 
-use crate::problem::{Context, Problem, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::results::Status;
 
 /// Bazel writes at the very start and the very end of a log.
@@ -36,15 +36,25 @@ impl Record {
     /// Downloaded copies often lack it. One that is there must be read, since only it can tell of a crash.
     pub fn read(folder: &Path) -> Result<Option<Record>> {
         let path = folder.join("test.cache_status");
-        let Some(file) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else { return Ok(None) };
+        let Some(file) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else {
+            return Ok(None);
+        };
         if file.len() > LARGEST_STATUS_BYTES {
-            let what = format!("{} is larger than {} MiB", path.display(), LARGEST_STATUS_BYTES >> 20);
-            return Err(
-                Problem::past_limit(what).hint("import the build events instead, or remove it to trust the XML")
+            let what = format!(
+                "{} is larger than {} MiB",
+                path.display(),
+                LARGEST_STATUS_BYTES >> 20
             );
+            return Err(Error::past_limit(what)
+                .hint("import the build events instead, or remove it to trust the XML"));
         }
-        let bytes = fs::read(&path).context(format_args!("cannot read {}", path.display()))?;
-        Ok(Record::decode(bytes.as_slice()).ok().filter(|record| record.verdict() != Status::Unknown))
+        let bytes = fs::read(&path).context(
+            ErrorKind::Input,
+            format_args!("cannot read {}", path.display()),
+        )?;
+        Ok(Record::decode(bytes.as_slice())
+            .ok()
+            .filter(|record| record.verdict() != Status::Unknown))
     }
 
     pub fn verdict(&self) -> Status {
@@ -55,17 +65,25 @@ impl Record {
 impl Log {
     pub fn scan(&mut self, text: &[u8]) {
         let mut first_lines = text[..text.len().min(EDGE_BYTES)].lines().take(3);
-        let label = first_lines.find_map(|line| line.strip_prefix(b"Executing tests from ")?.to_str().ok());
+        let label =
+            first_lines.find_map(|line| line.strip_prefix(b"Executing tests from ")?.to_str().ok());
         self.label = self.label.take().or(label.map(String::from));
-        self.timed_out |= text[text.len().saturating_sub(EDGE_BYTES)..].contains_str("-- Test timed out at ");
+        self.timed_out |=
+            text[text.len().saturating_sub(EDGE_BYTES)..].contains_str("-- Test timed out at ");
     }
 
     pub fn scan_file(&mut self, folder: &Path) {
         let path = folder.join("test.log");
-        let Some(mut file) = path.is_file().then(|| File::open(path).ok()).flatten() else { return };
+        let Some(mut file) = path.is_file().then(|| File::open(path).ok()).flatten() else {
+            return;
+        };
         for place in [SeekFrom::Start(0), SeekFrom::End(-(EDGE_BYTES as i64))] {
             let mut edge = Vec::new();
-            if file.seek(place).and_then(|_| file.by_ref().take(EDGE_BYTES as u64).read_to_end(&mut edge)).is_ok() {
+            if file
+                .seek(place)
+                .and_then(|_| file.by_ref().take(EDGE_BYTES as u64).read_to_end(&mut edge))
+                .is_ok()
+            {
                 self.scan(&edge);
             }
         }

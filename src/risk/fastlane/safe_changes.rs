@@ -3,15 +3,15 @@
 use itertools::Itertools;
 
 use super::periods;
-use crate::risk::{ChangeSignals, Learner, Lesson, Tally, Trees};
+use crate::risk::{ChangeSignals, Learner, Tally, TrainingSample, Trees};
 
 /// The most that may break a test, of the changes that are called safe.
-const MOST_BREAKING: f64 = 0.01;
+const MAX_BREAKING: f64 = 0.01;
 /// And of all the changes that break a test, the most that may be called safe.
-const MOST_MISSED: f64 = 0.1;
+const MAX_MISSED: f64 = 0.1;
 /// The later period must have this many safe changes, and this many breaking ones to tell them from.
-const FEWEST_SAFE: u32 = 30;
-const FEWEST_BREAKING: usize = 5;
+const MIN_SAFE: u32 = 30;
+const MIN_BREAKING: usize = 5;
 
 pub struct SafeChanges {
     trees: Trees,
@@ -23,19 +23,42 @@ pub struct SafeChanges {
 impl SafeChanges {
     /// The trees, the threshold and the check each get a period of their own. Returns nothing if the check fails.
     pub fn find(learner: &Learner) -> Option<Self> {
-        let lessons = learner.lessons.iter().rev().filter(|it| it.is_fair && it.change.files > 0).collect_vec();
+        let lessons = learner
+            .lessons
+            .iter()
+            .rev()
+            .filter(|it| it.is_fair && it.change.files > 0)
+            .collect_vec();
         let (earlier, later) = periods(&lessons);
         let (fitting, tuning) = periods(earlier);
-        let trees = Trees::fit(&fitting.iter().map(|it| (it.change.values(), it.has_breakage, 1.0)).collect_vec())?;
-        let risks = |lessons: &[&Lesson]| -> Vec<(f64, bool)> {
-            lessons.iter().map(|lesson| (trees.risk(&lesson.change.values()), lesson.has_breakage)).collect()
+        let trees = Trees::fit(
+            &fitting
+                .iter()
+                .map(|it| (it.change.values(), it.has_breakage, 1.0))
+                .collect_vec(),
+        )?;
+        let risks = |lessons: &[&TrainingSample]| -> Vec<(f64, bool)> {
+            lessons
+                .iter()
+                .map(|lesson| (trees.risk(&lesson.change.values()), lesson.has_breakage))
+                .collect()
         };
         let (tuning, later) = (risks(tuning), risks(later));
-        let thresholds = tuning.iter().map(|(risk, _)| *risk).sorted_by(|a, b| b.total_cmp(a));
-        let threshold = thresholds.dedup().find(|threshold| safe(&tuning, *threshold).is_some())?;
-        let is_telling = later.iter().filter(|(_, broke)| *broke).count() >= FEWEST_BREAKING;
-        let validated = safe(&later, threshold).filter(|safe| is_telling && safe.changes >= FEWEST_SAFE)?;
-        Some(Self { trees, threshold, validated })
+        let thresholds = tuning
+            .iter()
+            .map(|(risk, _)| *risk)
+            .sorted_by(|a, b| b.total_cmp(a));
+        let threshold = thresholds
+            .dedup()
+            .find(|threshold| safe(&tuning, *threshold).is_some())?;
+        let is_telling = later.iter().filter(|(_, broke)| *broke).count() >= MIN_BREAKING;
+        let validated =
+            safe(&later, threshold).filter(|safe| is_telling && safe.changes >= MIN_SAFE)?;
+        Some(Self {
+            trees,
+            threshold,
+            validated,
+        })
     }
 
     pub fn is_safe(&self, change: &ChangeSignals) -> bool {
@@ -45,7 +68,13 @@ impl SafeChanges {
 
 /// The changes up to a risk, if few enough of them broke a test.
 fn safe(changes: &[(f64, bool)], threshold: f64) -> Option<Tally> {
-    let safe = Tally::of(changes.iter().filter(|(risk, _)| *risk <= threshold).map(|(_, broke)| *broke));
+    let safe = Tally::of(
+        changes
+            .iter()
+            .filter(|(risk, _)| *risk <= threshold)
+            .map(|(_, broke)| *broke),
+    );
     let breaking = changes.iter().filter(|(_, broke)| *broke).count();
-    (safe.rate() <= MOST_BREAKING && f64::from(safe.broke) <= MOST_MISSED * breaking as f64).then_some(safe)
+    (safe.rate() <= MAX_BREAKING && f64::from(safe.broke) <= MAX_MISSED * breaking as f64)
+        .then_some(safe)
 }

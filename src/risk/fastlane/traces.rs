@@ -8,8 +8,8 @@ use itertools::Itertools;
 use crate::risk::Build;
 use crate::risk::history::test_key;
 
-const MOST_TESTS: usize = 600;
-const MOST_RUNS: usize = 500;
+const MAX_TESTS: usize = 600;
+const MAX_RUNS: usize = 500;
 
 /// A test's trace starts at its first failure, and ends when it has none left.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -38,11 +38,22 @@ impl Traces {
         for test in build.tests.iter().filter(|test| test.teaches()) {
             let key = test_key(&test.label);
             if test.has_failed() {
-                self.tests.entry(key).or_insert_with(|| Trace { label: test.label.to_string(), ..Trace::default() });
+                self.tests.entry(key).or_insert_with(|| Trace {
+                    label: test.label.to_string(),
+                    ..Trace::default()
+                });
             }
-            let Some(trace) = self.tests.get_mut(&key) else { continue };
-            let run = PastRun { build: number, seconds: test.seconds.unwrap_or(0.0), has_failed: test.has_failed() };
-            let dropped = (trace.runs.len() == MOST_RUNS).then(|| trace.runs.pop_front()).flatten();
+            let Some(trace) = self.tests.get_mut(&key) else {
+                continue;
+            };
+            let run = PastRun {
+                build: number,
+                seconds: test.seconds.unwrap_or(0.0),
+                has_failed: test.has_failed(),
+            };
+            let dropped = (trace.runs.len() == MAX_RUNS)
+                .then(|| trace.runs.pop_front())
+                .flatten();
             trace.runs.push_back(run);
             trace.failures += usize::from(run.has_failed);
             trace.failures -= usize::from(dropped.is_some_and(|run| run.has_failed));
@@ -50,12 +61,16 @@ impl Traces {
                 self.tests.remove(&key);
             }
         }
-        if self.tests.len() > MOST_TESTS {
+        if self.tests.len() > MAX_TESTS {
             // Those go first that have failed least for the builds since their trace began.
-            let worth = |trace: &Trace| trace.failures as f64 / f64::from(number - trace.runs[0].build + 100);
+            let worth = |trace: &Trace| {
+                trace.failures as f64 / f64::from(number - trace.runs[0].build + 100)
+            };
             let ranked = self.tests.iter().map(|(key, trace)| (worth(trace), *key));
             let ranked = ranked.sorted_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            ranked.skip(MOST_TESTS / 4 * 3).for_each(|(_, key)| _ = self.tests.remove(&key));
+            ranked
+                .skip(MAX_TESTS / 4 * 3)
+                .for_each(|(_, key)| _ = self.tests.remove(&key));
         }
     }
 }

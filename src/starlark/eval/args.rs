@@ -28,15 +28,24 @@ impl<'v> Given<'v> for Option<&'v Value> {
 
 impl Args {
     pub fn positional(values: impl Into<Vec<Value>>) -> Self {
-        Self { positional: values.into(), ..Self::default() }
+        Self {
+            positional: values.into(),
+            ..Self::default()
+        }
     }
 
     pub fn named(named: Vec<(Name, Value)>) -> Self {
-        Self { named, ..Self::default() }
+        Self {
+            named,
+            ..Self::default()
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.named.iter().find(|(other, _)| other == name).map(|(_, value)| value)
+        self.named
+            .iter()
+            .find(|(other, _)| other == name)
+            .map(|(_, value)| value)
     }
 
     /// Replaces or adds a named argument.
@@ -47,13 +56,18 @@ impl Args {
 
     /// Adds a dict, as `**` does.
     pub fn add_named(&mut self, dict: &Value) -> Result<()> {
-        let Value::Dict(map) = dict.known()? else { return Err(dict.is_not("a dict")) };
+        let Value::Dict(map) = dict.known()? else {
+            return Err(dict.is_not("a dict"));
+        };
         let (map, written) = (map.read(), self.named.len());
         budget::step(map.len() * (1 + written / 16))?;
         self.named.reserve(map.len());
         for (key, value) in map.iter() {
             let name = Name::from(budget::check_name(&key.text()?)?);
-            if self.named[..written].iter().any(|(other, _)| *other == name) {
+            if self.named[..written]
+                .iter()
+                .any(|(other, _)| *other == name)
+            {
                 bail!("argument `{name}` is given twice");
             }
             self.named.push((name, value.clone()));
@@ -62,23 +76,37 @@ impl Args {
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {
-        self.positional.iter().chain(self.named.iter().map(|(_, value)| value)).chain(&self.unknown)
+        self.positional
+            .iter()
+            .chain(self.named.iter().map(|(_, value)| value))
+            .chain(&self.unknown)
     }
 
     /// These arguments, if it is known which there are.
     pub fn known(&self) -> Result<&Self> {
-        if self.unknown.is_empty() { Ok(self) } else { Err(Error::unknown()) }
+        if self.unknown.is_empty() {
+            Ok(self)
+        } else {
+            Err(Error::unknown())
+        }
     }
 
     /// The items of each positional argument.
     pub fn sequences(&self) -> Result<Vec<Vec<Value>>> {
-        let charged = |sequence: &Value| sequence.items().inspect(|items| budget::allocated(size_of_val(&items[..])));
+        let charged = |sequence: &Value| {
+            sequence
+                .items()
+                .inspect(|items| budget::allocated(size_of_val(&items[..])))
+        };
         self.known()?.positional.iter().map(charged).collect()
     }
 
     /// The argument at `position` or of that name, for a builtin that takes others too.
     pub fn argument(&self, position: usize, name: &str) -> Option<&Value> {
-        self.positional.get(position).or_else(|| self.get(name)).given()
+        self.positional
+            .get(position)
+            .or_else(|| self.get(name))
+            .given()
     }
 
     /// Matches the arguments to a builtin's parameters, by position or name.
@@ -88,20 +116,33 @@ impl Args {
         optional: [&str; O],
     ) -> Result<([&Value; R], [Option<&Value>; O])> {
         if self.known()?.positional.len() > R + O {
-            bail!("got {} positional arguments, but want at most {}", self.positional.len(), R + O);
+            bail!(
+                "got {} positional arguments, but want at most {}",
+                self.positional.len(),
+                R + O
+            );
         }
-        let is_open =
-            |name: &Name| required.iter().chain(&optional).skip(self.positional.len()).any(|open| name == open);
+        let is_open = |name: &Name| {
+            required
+                .iter()
+                .chain(&optional)
+                .skip(self.positional.len())
+                .any(|open| name == open)
+        };
         if let Some((name, _)) = self.named.iter().find(|(name, _)| !is_open(name)) {
             bail!("unexpected argument `{name}`");
         }
-        let find = |position: usize, name: &str| self.positional.get(position).or_else(|| self.get(name));
+        let find =
+            |position: usize, name: &str| self.positional.get(position).or_else(|| self.get(name));
         let mut values = [&Value::None; R];
         for (position, name) in required.into_iter().enumerate() {
-            values[position] =
-                find(position, name).ok_or_else(|| Error::runtime(format!("missing argument `{name}`")))?;
+            values[position] = find(position, name)
+                .ok_or_else(|| Error::runtime(format!("missing argument `{name}`")))?;
         }
-        Ok((values, std::array::from_fn(|index| find(R + index, optional[index]))))
+        Ok((
+            values,
+            std::array::from_fn(|index| find(R + index, optional[index])),
+        ))
     }
 
     /// The argument of a builtin that takes exactly one.

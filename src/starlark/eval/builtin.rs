@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Args, Thread, UnknownCall, or_unknown};
-use crate::starlark::{Digest, Facts, Result, Unknown, Value, budget};
+use crate::starlark::{Digest, Provenance, Result, Unknown, Value, budget};
 
 /// Takes the receiver, which is `None` for a plain function, and the arguments.
 type Call = fn(&mut Thread, &Value, &Args) -> Result<Value>;
@@ -55,84 +55,121 @@ impl Thread<'_> {
         }
     }
 
-    pub(super) fn call_builtin(&mut self, builtin: &Builtin, receiver: &Value, args: &Args) -> Result<Value> {
+    pub(super) fn call_builtin(
+        &mut self,
+        builtin: &Builtin,
+        receiver: &Value,
+        args: &Args,
+    ) -> Result<Value> {
         let ready = match builtin.effect {
             Effect::Mutates => self.check_certain(receiver),
             _ => receiver.known().map(drop),
         };
-        or_unknown(ready.and_then(|()| (builtin.call)(self, receiver, args)), || {
-            let facts = call_facts(builtin.name, receiver, args)?;
-            let named = args.named.iter().map(|(_, value)| value);
-            match (builtin.effect, receiver) {
-                (Effect::Builds(type_name), _) => {
-                    facts.into_container(type_name, [receiver].into_iter().chain(&args.positional), named)
-                }
-                (Effect::Rewrites(type_name), _) => Ok(rewrite(facts, builtin.name, args)?.into_value(type_name)),
-                (Effect::Formats, Value::Str(template)) => {
-                    Ok(facts.after(template, template.find_byte(b'{').unwrap_or(0)).into_value("string"))
-                }
-                (Effect::Formats, _) => Ok(facts.rewritten().into_value("string")),
-                (Effect::Picks | Effect::Mutates, _) => {
-                    match (builtin.name, &args.positional[..]) {
-                        ("append", [item]) => self.absorb_items(receiver, vec![item.clone()])?,
-                        ("extend", [items]) if let Ok(items) = items.items() => self.absorb_items(receiver, items)?,
-                        _ if matches!(builtin.effect, Effect::Mutates) => {
-                            self.absorb(receiver, builtin.name, args.values())?;
-                            match builtin.name {
-                                "extend" | "update" => {
-                                    receiver.hold(args.positional.iter().chain(&args.unknown), named)?
-                                }
-                                "insert" | "setdefault" => receiver.hold([], args.values())?,
-                                _ => {}
-                            }
-                        }
-                        _ => {}
+        or_unknown(
+            ready.and_then(|()| (builtin.call)(self, receiver, args)),
+            || {
+                let facts = call_facts(builtin.name, receiver, args)?;
+                let named = args.named.iter().map(|(_, value)| value);
+                match (builtin.effect, receiver) {
+                    (Effect::Builds(type_name), _) => facts.into_container(
+                        type_name,
+                        [receiver].into_iter().chain(&args.positional),
+                        named,
+                    ),
+                    (Effect::Rewrites(type_name), _) => {
+                        Ok(rewrite(facts, builtin.name, args)?.into_value(type_name))
                     }
-                    let wholes: Vec<&Value> = [receiver].into_iter().chain(args.values().skip(1)).collect();
-                    Unknown::part(&facts.control(), &wholes)
+                    (Effect::Formats, Value::Str(template)) => Ok(facts
+                        .after(template, template.find_byte(b'{').unwrap_or(0))
+                        .into_value("string")),
+                    (Effect::Formats, _) => Ok(facts.rewritten().into_value("string")),
+                    (Effect::Picks | Effect::Mutates, _) => {
+                        match (builtin.name, &args.positional[..]) {
+                            ("append", [item]) => {
+                                self.absorb_items(receiver, vec![item.clone()])?
+                            }
+                            ("extend", [items]) if let Ok(items) = items.items() => {
+                                self.absorb_items(receiver, items)?
+                            }
+                            _ if matches!(builtin.effect, Effect::Mutates) => {
+                                self.absorb(receiver, builtin.name, args.values())?;
+                                match builtin.name {
+                                    "extend" | "update" => receiver
+                                        .hold(args.positional.iter().chain(&args.unknown), named)?,
+                                    "insert" | "setdefault" => receiver.hold([], args.values())?,
+                                    _ => {}
+                                }
+                            }
+                            _ => {}
+                        }
+                        let wholes: Vec<&Value> = [receiver]
+                            .into_iter()
+                            .chain(args.values().skip(1))
+                            .collect();
+                        Unknown::part(&facts.control(), &wholes)
+                    }
                 }
-            }
-        })
+            },
+        )
     }
 
     /// The result may be anything, and so may the effects, which the host learns of through `unknown_calls`.
     fn call_unknown(&mut self, callee: &Value, args: &Args) -> Result<Value> {
         let facts = call_facts("call", callee, args)?.with_open(true);
         let call = facts.clone().and(&self.condition().unwrap_or_default());
-        let callee = Facts::of("", [callee])?;
+        let callee = Provenance::of("", [callee])?;
         if !callee.is_predeclared() {
             // A helper may fill in a list or dict that it is handed. Macros take theirs by name, and leave them alone.
-            args.positional.iter().filter(|value| value.guard().is_some()).try_for_each(|value| value.absorb(&call))?;
-            let name = args.get("name").and_then(|name| Some(name.text().ok()?.into()));
-            self.unknown_calls.push(UnknownCall { callee, name, place: None, facts: call });
+            args.positional
+                .iter()
+                .filter(|value| value.guard().is_some())
+                .try_for_each(|value| value.absorb(&call))?;
+            let name = args
+                .get("name")
+                .and_then(|name| Some(name.text().ok()?.into()));
+            self.unknown_calls.push(UnknownCall {
+                callee,
+                name,
+                place: None,
+                facts: call,
+            });
         }
         Ok(facts.into_value(Unknown::ANY_TYPE))
     }
 }
 
 /// Any text is then only the start of one. Some operations also bring out text that is in the middle.
-fn rewrite(facts: Facts, operation: &str, args: &Args) -> Result<Facts> {
+fn rewrite(facts: Provenance, operation: &str, args: &Args) -> Result<Provenance> {
     let is_separator = |character: char| character.is_whitespace() || "\"',;=|".contains(character);
     let facts = match (operation, &args.positional[..]) {
         ("replace", [old, new, ..]) if let (Ok(old), Ok(new)) = (old.text(), new.text()) => {
             facts.with_derived(|text| {
-                budget::reserve(text.matches(&*old).count(), new.len()).map(|()| vec![text.replace(&*old, &new)])
+                budget::reserve(text.matches(&*old).count(), new.len())
+                    .map(|()| vec![text.replace(&*old, &new)])
             })?
         }
-        ("split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "decode" | "strip" | "lstrip", _) => facts
-            .with_derived(|text| {
-                budget::reserve(text.len(), size_of::<String>())?;
-                Ok(text.split(is_separator).map(String::from).collect())
-            })?,
+        (
+            "split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "decode" | "strip"
+            | "lstrip",
+            _,
+        ) => facts.with_derived(|text| {
+            budget::reserve(text.len(), size_of::<String>())?;
+            Ok(text.split(is_separator).map(String::from).collect())
+        })?,
         _ => facts,
     };
     Ok(facts.rewritten())
 }
 
-fn call_facts(operation: &str, receiver: &Value, args: &Args) -> Result<Facts> {
+fn call_facts(operation: &str, receiver: &Value, args: &Args) -> Result<Provenance> {
     let mut digest = Digest::noting_text();
     digest.add(operation);
-    digest.values([receiver].into_iter().chain(&args.positional).chain(&args.unknown))?;
+    digest.values(
+        [receiver]
+            .into_iter()
+            .chain(&args.positional)
+            .chain(&args.unknown),
+    )?;
     let mut named: Vec<_> = args.named.iter().collect();
     named.sort_by_key(|(name, _)| name);
     for (name, value) in named {

@@ -11,16 +11,16 @@ use super::frame::{Frame, Slot};
 use super::statements::Flow;
 use crate::starlark::syntax::ast::{Expr, Stmt};
 use crate::starlark::value::Epoch;
-use crate::starlark::{Digest, Error, ErrorKind, Facts, Result, Unknown, Value, bail, budget};
+use crate::starlark::{Digest, Error, ErrorKind, Provenance, Result, Unknown, Value, bail, budget};
 
 #[derive(Clone)]
 pub struct Doubt {
-    pub condition: Arc<Facts>,
+    pub condition: Arc<Provenance>,
     since: Epoch,
 }
 
 /// What one path through the code left, and under which condition.
-type Path<T> = (Arc<Facts>, T);
+type Path<T> = (Arc<Provenance>, T);
 
 /// Paths that left early while others went on. They join the rest where they were headed.
 #[derive(Default)]
@@ -49,11 +49,14 @@ pub struct OuterLoop {
 impl Thread<'_> {
     /// Enters one side of a choice, and returns the doubt to go back to.
     pub(super) fn enter_side(&mut self, side: &str, choice: &Value) -> Result<Option<Doubt>> {
-        let mut condition = Facts::of(side, [choice])?.control();
+        let mut condition = Provenance::of(side, [choice])?.control();
         if let Some(outer) = &self.doubt {
             condition = condition.and(&outer.condition);
         }
-        Ok(self.doubt.replace(Doubt { condition: Arc::new(condition), since: Epoch::advance() }))
+        Ok(self.doubt.replace(Doubt {
+            condition: Arc::new(condition),
+            since: Epoch::advance(),
+        }))
     }
 
     fn path<T>(&self, left: T) -> Path<T> {
@@ -62,9 +65,22 @@ impl Thread<'_> {
 
     /// Fails as unknown if a change to `container` made now may not happen, or is a change to an unknown too.
     pub(super) fn check_certain(&self, container: &Value) -> Result<()> {
-        let Some(guard) = container.known()?.guard().filter(|guard| !guard.born.is_frozen()) else { return Ok(()) };
-        let is_older = self.doubt.as_ref().is_some_and(|doubt| guard.born < doubt.since);
-        if is_older || guard.is_aliased() { Err(Error::unknown()) } else { Ok(()) }
+        let Some(guard) = container
+            .known()?
+            .guard()
+            .filter(|guard| !guard.born.is_frozen())
+        else {
+            return Ok(());
+        };
+        let is_older = self
+            .doubt
+            .as_ref()
+            .is_some_and(|doubt| guard.born < doubt.since);
+        if is_older || guard.is_aliased() {
+            Err(Error::unknown())
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn absorb<'v>(
@@ -73,11 +89,13 @@ impl Thread<'_> {
         operation: &str,
         operands: impl IntoIterator<Item = &'v Value>,
     ) -> Result<()> {
-        container.absorb(&Facts::of(operation, operands)?.and(&self.condition().unwrap_or_default()))
+        container.absorb(
+            &Provenance::of(operation, operands)?.and(&self.condition().unwrap_or_default()),
+        )
     }
 
     pub(super) fn absorb_items(&self, list: &Value, items: Vec<Value>) -> Result<()> {
-        let change = Facts::of("append", &items)?.and(&self.condition().unwrap_or_default());
+        let change = Provenance::of("append", &items)?.and(&self.condition().unwrap_or_default());
         list.absorb_items(&change, items, self.doubt.is_none())
     }
 
@@ -108,16 +126,23 @@ impl Thread<'_> {
 
     /// Notes a choice of which one side is dropped, so that a change to it still shows.
     fn assume(&mut self, choice: &Value) -> Result<()> {
-        self.assumptions = Digest::of((self.assumptions, Facts::of("", [choice])?.digest));
+        self.assumptions = Digest::of((self.assumptions, Provenance::of("", [choice])?.digest));
         Ok(())
     }
 
-    pub(super) fn both_blocks(&mut self, frame: &mut Frame, choice: &Value, sides: [&[Stmt]; 2]) -> Result<Flow> {
+    pub(super) fn both_blocks(
+        &mut self,
+        frame: &mut Frame,
+        choice: &Value,
+        sides: [&[Stmt]; 2],
+    ) -> Result<Flow> {
         let (exits, start, mut paths) = (frame.exits.count(), frame.slots.clone(), Vec::new());
         for (name, side) in ["then", "else"].into_iter().zip(sides) {
             frame.slots.clone_from(&start);
             let outer = self.enter_side(name, choice)?;
-            let going_on = self.block(frame, side).or_else(|error| drop_path(frame, error));
+            let going_on = self
+                .block(frame, side)
+                .or_else(|error| drop_path(frame, error));
             let going_on = going_on.map(|flow| self.set_aside(frame, flow));
             self.doubt = outer;
             paths.extend(going_on?);
@@ -166,8 +191,19 @@ impl Thread<'_> {
     }
 
     /// Joins the paths that `break` cut short.
-    pub(super) fn leave_loop(&mut self, frame: &mut Frame, outer: OuterLoop, flow: Result<Flow>) -> Result<Flow> {
-        let mut flow = flow.map(|flow| if matches!(flow, Flow::Break) { Flow::Next } else { flow });
+    pub(super) fn leave_loop(
+        &mut self,
+        frame: &mut Frame,
+        outer: OuterLoop,
+        flow: Result<Flow>,
+    ) -> Result<Flow> {
+        let mut flow = flow.map(|flow| {
+            if matches!(flow, Flow::Break) {
+                Flow::Next
+            } else {
+                flow
+            }
+        });
         if !frame.exits.broke.is_empty() {
             let last = flow.or_else(|error| drop_path(frame, error))?;
             let going_on = self.set_aside(frame, last);
@@ -188,8 +224,17 @@ impl Thread<'_> {
         sequence: &Value,
         body: &[Stmt],
     ) -> Result<Flow> {
-        let Some(items) = sequence.as_unknown().and_then(|unknown| unknown.possible_items()) else {
-            return self.repeat(frame, target, sequence, Unknown::part(&Facts::default(), &[sequence])?, body);
+        let Some(items) = sequence
+            .as_unknown()
+            .and_then(|unknown| unknown.possible_items())
+        else {
+            return self.repeat(
+                frame,
+                target,
+                sequence,
+                Unknown::part(&Provenance::default(), &[sequence])?,
+                body,
+            );
         };
         budget::step(items.len() / 4)?;
         for (item, is_sure) in items {
@@ -219,15 +264,30 @@ impl Thread<'_> {
         item: Value,
         body: &[Stmt],
     ) -> Result<Flow> {
-        const MOST_PASSES: usize = 12;
+        const MAX_PASSES: usize = 12;
         let (mut before, exits) = (None, frame.exits.count());
-        for _ in 0..MOST_PASSES {
-            self.enter_side(if frame.exits.count() > exits { "for, unless it was left" } else { "for" }, sequence)?;
+        for _ in 0..MAX_PASSES {
+            self.enter_side(
+                if frame.exits.count() > exits {
+                    "for, unless it was left"
+                } else {
+                    "for"
+                },
+                sequence,
+            )?;
             let skipped = self.path(frame.slots.clone());
             self.assign(frame, target, item.clone())?;
-            let flow = self.iteration(frame, body).or_else(|error| drop_path(frame, error))?;
+            let flow = self
+                .iteration(frame, body)
+                .or_else(|error| drop_path(frame, error))?;
             let going_on = self.set_aside(frame, flow);
-            let paths = frame.exits.continued.drain(..).chain(going_on).chain([skipped]).collect();
+            let paths = frame
+                .exits
+                .continued
+                .drain(..)
+                .chain(going_on)
+                .chain([skipped])
+                .collect();
             join_slots(frame, paths)?;
             let now = Some(knowledge(&frame.slots)?);
             if std::mem::replace(&mut before, now) == now {
@@ -247,7 +307,10 @@ impl Thread<'_> {
         match value {
             Some(value) if frame.exits.returned.is_empty() => Ok(value),
             _ => {
-                frame.exits.returned.extend(value.map(|value| self.path(value)));
+                frame
+                    .exits
+                    .returned
+                    .extend(value.map(|value| self.path(value)));
                 join_values(&frame.exits.returned, frame.exits.failure.take())
             }
         }
@@ -262,15 +325,22 @@ fn drop_path(frame: &mut Frame, error: Error) -> Result<Flow> {
     Ok(Flow::Gone)
 }
 
-fn conditions<T>(paths: &[Path<T>]) -> Facts {
-    paths.iter().fold(Facts::default(), |all, (condition, _)| all.and(condition))
+fn conditions<T>(paths: &[Path<T>]) -> Provenance {
+    paths
+        .iter()
+        .fold(Provenance::default(), |all, (condition, _)| {
+            all.and(condition)
+        })
 }
 
 fn join_values(paths: &[Path<Value>], failure: Option<Error>) -> Result<Value> {
     if paths.is_empty() {
         return Err(failure.unwrap_or_else(Error::unknown));
     }
-    Unknown::either(&conditions(paths), &paths.iter().map(|(_, value)| value).collect::<Vec<_>>())
+    Unknown::either(
+        &conditions(paths),
+        &paths.iter().map(|(_, value)| value).collect::<Vec<_>>(),
+    )
 }
 
 fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
@@ -285,8 +355,9 @@ fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
             continue;
         }
         let values: Vec<Value> = versions().filter_map(Slot::get).collect();
-        let joined =
-            (!values.is_empty()).then(|| Unknown::either(&choice, &values.iter().collect::<Vec<_>>())).transpose()?;
+        let joined = (!values.is_empty())
+            .then(|| Unknown::either(&choice, &values.iter().collect::<Vec<_>>()))
+            .transpose()?;
         *slot = match versions().find(|version| matches!(version, Slot::Shared(_))) {
             Some(Slot::Shared(shared)) => {
                 *shared.lock() = joined;
@@ -301,9 +372,18 @@ fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
 /// A hash of which variables are unknown, and of what all of them mention.
 fn knowledge(slots: &[Slot]) -> Result<u64> {
     let mut digest = Digest::default();
-    for value in slots.iter().filter_map(Slot::get).filter(|value| value.born().is_some_and(|born| !born.is_frozen())) {
-        let facts = Facts::of("", [&value])?;
-        digest.add((value.as_unknown().is_some(), value.type_name(), facts.open, facts.mention_count()));
+    for value in slots
+        .iter()
+        .filter_map(Slot::get)
+        .filter(|value| value.born().is_some_and(|born| !born.is_frozen()))
+    {
+        let facts = Provenance::of("", [&value])?;
+        digest.add((
+            value.as_unknown().is_some(),
+            value.type_name(),
+            facts.open,
+            facts.mention_count(),
+        ));
     }
     Ok(digest.take())
 }

@@ -5,7 +5,7 @@ use super::operators::{binary, index, member, slice, unary};
 use super::statements::{Flow, for_each};
 use super::{Function, Thread, or_unknown};
 use crate::starlark::syntax::ast::{Clause, Comprehension, Expr, ExprKind, Operator, Passing};
-use crate::starlark::{Args, Facts, Map, Result, Unknown, Value, bail, budget, library};
+use crate::starlark::{Args, Map, Provenance, Result, Unknown, Value, bail, budget, library};
 
 /// What a comprehension has made so far.
 #[derive(Default)]
@@ -22,7 +22,8 @@ impl Thread<'_> {
         if let Some(value) = frame.peek(expression) {
             return Ok(value.clone());
         }
-        self.compute(frame, expression).map_err(|error| error.at(&frame.module.source, expression.span))
+        self.compute(frame, expression)
+            .map_err(|error| error.at(&frame.module.source, expression.span))
     }
 
     fn eval_all(&mut self, frame: &mut Frame, expressions: &[Expr]) -> Result<Vec<Value>> {
@@ -44,13 +45,17 @@ impl Thread<'_> {
             ExprKind::Dict(entries) => self.dict(frame, entries),
             ExprKind::Comprehension(comprehension) => self.comprehension(frame, comprehension),
             ExprKind::Member(object, name) => member(&self.eval(frame, object)?, name),
-            ExprKind::Index(parts) => index(&self.eval(frame, &parts[0])?, &self.eval(frame, &parts[1])?),
+            ExprKind::Index(parts) => {
+                index(&self.eval(frame, &parts[0])?, &self.eval(frame, &parts[1])?)
+            }
             ExprKind::Slice(parts) => slice(&self.eval_all(frame, &parts[..])?),
             ExprKind::Call(callee, arguments) => {
                 let result = self.call_expression(frame, callee, arguments);
                 if let [first] = &mut self.unknown_calls[..] {
                     let source = &frame.module.source;
-                    first.place.get_or_insert_with(|| format!("{}:{}", source.path, source.line_at(expression.span).0));
+                    first.place.get_or_insert_with(|| {
+                        format!("{}:{}", source.path, source.line_at(expression.span).0)
+                    });
                 }
                 result
             }
@@ -60,14 +65,22 @@ impl Thread<'_> {
                 match (left.truth(), operator) {
                     (Ok(true), Operator::Or) | (Ok(false), Operator::And) => Ok(left),
                     (Ok(_), _) => self.eval(frame, &parts[1]),
-                    (Err(_), Operator::Or) => self.both_values(frame, &left, [None, Some(&parts[1])]),
+                    (Err(_), Operator::Or) => {
+                        self.both_values(frame, &left, [None, Some(&parts[1])])
+                    }
                     (Err(_), _) => self.both_values(frame, &left, [Some(&parts[1]), None]),
                 }
             }
-            ExprKind::Binary(operator, parts) => match (frame.peek(&parts[0]), frame.peek(&parts[1])) {
-                (Some(left), Some(right)) => binary(*operator, left, right),
-                _ => binary(*operator, &self.eval(frame, &parts[0])?, &self.eval(frame, &parts[1])?),
-            },
+            ExprKind::Binary(operator, parts) => {
+                match (frame.peek(&parts[0]), frame.peek(&parts[1])) {
+                    (Some(left), Some(right)) => binary(*operator, left, right),
+                    _ => binary(
+                        *operator,
+                        &self.eval(frame, &parts[0])?,
+                        &self.eval(frame, &parts[1])?,
+                    ),
+                }
+            }
             ExprKind::Conditional(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 let condition = self.eval(frame, condition)?;
@@ -77,8 +90,12 @@ impl Thread<'_> {
                 }
             }
             ExprKind::Function(definition, defaults) => {
-                let defaults =
-                    defaults.iter().map(|default| default.as_ref().map(|value| self.eval(frame, value)).transpose());
+                let defaults = defaults.iter().map(|default| {
+                    default
+                        .as_ref()
+                        .map(|value| self.eval(frame, value))
+                        .transpose()
+                });
                 let defaults = defaults.collect::<Result<_>>()?;
                 Ok(Function::close_over(frame, definition, defaults))
             }
@@ -107,12 +124,18 @@ impl Thread<'_> {
             Some(_) => unknown_dict(&made.items)?,
         };
         if !made.choices.is_empty() {
-            result.absorb(&Facts::of("comprehension", &made.choices)?.control())?;
+            result.absorb(&Provenance::of("comprehension", &made.choices)?.control())?;
         }
         Ok(result)
     }
 
-    fn clauses(&mut self, frame: &mut Frame, whole: &Comprehension, clauses: &[Clause], made: &mut Made) -> Result<()> {
+    fn clauses(
+        &mut self,
+        frame: &mut Frame,
+        whole: &Comprehension,
+        clauses: &[Clause],
+        made: &mut Made,
+    ) -> Result<()> {
         let Some((clause, rest)) = clauses.split_first() else {
             for part in whole.key.iter().chain([&whole.value]) {
                 made.items.push(self.eval(frame, part)?);
@@ -130,24 +153,37 @@ impl Thread<'_> {
         match clause {
             _ if subject.as_unknown().is_some() => {
                 let outer = self.enter_side("clause", &subject)?;
-                let result = Unknown::part(&Facts::default(), &[&subject]).and_then(|item| go_on(self, made, item));
+                let result = Unknown::part(&Provenance::default(), &[&subject])
+                    .and_then(|item| go_on(self, made, item));
                 self.doubt = outer;
                 made.choices.push(subject);
                 result
             }
-            Clause::For(..) => for_each(&subject, |item| go_on(self, made, item).map(|()| Flow::Next)).map(drop),
+            Clause::For(..) => for_each(&subject, |item| {
+                go_on(self, made, item).map(|()| Flow::Next)
+            })
+            .map(drop),
             Clause::If(_) if subject.truth()? => go_on(self, made, Value::None),
             Clause::If(_) => Ok(()),
         }
     }
 
-    fn call_expression(&mut self, frame: &mut Frame, callee: &Expr, arguments: &[(Passing, Expr)]) -> Result<Value> {
+    fn call_expression(
+        &mut self,
+        frame: &mut Frame,
+        callee: &Expr,
+        arguments: &[(Passing, Expr)],
+    ) -> Result<Value> {
         let ExprKind::Member(receiver, name) = &callee.kind else {
             let (callee, args) = (self.eval(frame, callee)?, self.arguments(frame, arguments)?);
             return self.call(&callee, args);
         };
         // No argument can assign to a variable that can be peeked at, so that one can wait and need not be copied.
-        let computed = frame.peek(receiver).is_none().then(|| self.eval(frame, receiver)).transpose()?;
+        let computed = frame
+            .peek(receiver)
+            .is_none()
+            .then(|| self.eval(frame, receiver))
+            .transpose()?;
         let mut args = self.arguments(frame, arguments)?;
         // A lambda among the arguments may have captured it, though.
         let computed = if computed.is_none() && frame.peek(receiver).is_none() {
@@ -155,11 +191,19 @@ impl Thread<'_> {
         } else {
             computed
         };
-        let receiver = computed.as_ref().or(frame.peek(receiver)).unwrap_or(&Value::None);
+        let receiver = computed
+            .as_ref()
+            .or(frame.peek(receiver))
+            .unwrap_or(&Value::None);
         // A macro in a struct can be named like a method, as `gazelle.update(name = ...)` is.
-        let may_be_macro =
-            || receiver.type_name() == Unknown::ANY_TYPE && args.get("name").is_some() && name != "format";
-        let Some(method) = library::method(receiver, name).filter(|_| args.named.is_empty() || !may_be_macro()) else {
+        let may_be_macro = || {
+            receiver.type_name() == Unknown::ANY_TYPE
+                && args.get("name").is_some()
+                && name != "format"
+        };
+        let Some(method) =
+            library::method(receiver, name).filter(|_| args.named.is_empty() || !may_be_macro())
+        else {
             return self.call(&member(receiver, name)?, args);
         };
         let result = self.call_builtin(method, receiver, &args);
@@ -190,10 +234,14 @@ impl Thread<'_> {
 
 /// A dict of keys and values that come by turns.
 fn dict_of(items: &[Value]) -> Result<Value> {
-    let entries = items.chunks(2).map(|pair| Ok((pair[0].hashable()?.clone(), pair[1].clone())));
-    or_unknown(entries.collect::<Result<Map>>().map(Value::dict), || unknown_dict(items))
+    let entries = items
+        .chunks(2)
+        .map(|pair| Ok((pair[0].hashable()?.clone(), pair[1].clone())));
+    or_unknown(entries.collect::<Result<Map>>().map(Value::dict), || {
+        unknown_dict(items)
+    })
 }
 
 fn unknown_dict(items: &[Value]) -> Result<Value> {
-    Facts::of("{}", items)?.into_container("dict", [], items)
+    Provenance::of("{}", items)?.into_container("dict", [], items)
 }

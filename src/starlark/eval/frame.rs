@@ -53,21 +53,33 @@ impl Slot {
 
 impl Frame {
     pub fn new(module: Arc<Module>, locals: usize) -> Self {
-        Self { module, slots: vec![Slot::Own(None); locals], exits: Exits::default() }
+        Self {
+            module,
+            slots: vec![Slot::Own(None); locals],
+            exits: Exits::default(),
+        }
     }
 
     /// The value of a constant or a plain variable, without a copy. Most expressions are one.
     #[inline]
     pub fn peek<'v>(&'v self, expression: &'v Expr) -> Option<&'v Value> {
         match &expression.kind {
-            ExprKind::Constant(value) | ExprKind::Variable(Variable { binding: Binding::Predeclared(value), .. }) => {
-                Some(value)
-            }
-            ExprKind::Variable(Variable { binding: Binding::Local(slot), .. }) => match &self.slots[*slot] {
+            ExprKind::Constant(value)
+            | ExprKind::Variable(Variable {
+                binding: Binding::Predeclared(value),
+                ..
+            }) => Some(value),
+            ExprKind::Variable(Variable {
+                binding: Binding::Local(slot),
+                ..
+            }) => match &self.slots[*slot] {
                 Slot::Own(value) => value.as_ref(),
                 Slot::Shared(_) => None,
             },
-            ExprKind::Variable(Variable { binding: Binding::Global(slot), .. }) => self.module.globals[*slot].get(),
+            ExprKind::Variable(Variable {
+                binding: Binding::Global(slot),
+                ..
+            }) => self.module.globals[*slot].get(),
             _ => None,
         }
     }
@@ -79,7 +91,9 @@ impl Frame {
             Binding::Predeclared(value) => Some(value.clone()),
             Binding::Unresolved => None,
         };
-        value.ok_or_else(|| Error::runtime(format!("`{}` is used before it is assigned", variable.name)))
+        value.ok_or_else(|| {
+            Error::runtime(format!("`{}` is used before it is assigned", variable.name))
+        })
     }
 }
 
@@ -93,7 +107,9 @@ impl Thread<'_> {
                     // The sides of a choice share this variable, so each keeps what the other may have left.
                     let old = shared.lock().clone();
                     let new = match (&self.doubt, old) {
-                        (Some(doubt), Some(old)) => Unknown::either(&doubt.condition, &[&old, &value])?,
+                        (Some(doubt), Some(old)) => {
+                            Unknown::either(&doubt.condition, &[&old, &value])?
+                        }
                         _ => value,
                     };
                     *shared.lock() = Some(new);

@@ -6,7 +6,9 @@ use super::frame::{Frame, Shared, Slot};
 use super::{Args, Module, Thread};
 use crate::starlark::syntax::ast::Definition;
 use crate::starlark::value::charge;
-use crate::starlark::{Digest, Error, Facts, Literal, Map, Name, Result, Unknown, Value, bail, budget};
+use crate::starlark::{
+    Digest, Error, Literal, Map, Name, Provenance, Result, Unknown, Value, bail, budget,
+};
 
 pub struct Function {
     definition: Arc<Definition>,
@@ -17,11 +19,25 @@ pub struct Function {
 }
 
 impl Function {
-    pub(super) fn close_over(frame: &mut Frame, definition: &Arc<Definition>, defaults: Vec<Option<Value>>) -> Value {
+    pub(super) fn close_over(
+        frame: &mut Frame,
+        definition: &Arc<Definition>,
+        defaults: Vec<Option<Value>>,
+    ) -> Value {
         charge(defaults.len() + definition.uses.captures.len());
-        let captured = definition.uses.captures.iter().map(|(outer, _)| frame.slots[*outer].share()).collect();
+        let captured = definition
+            .uses
+            .captures
+            .iter()
+            .map(|(outer, _)| frame.slots[*outer].share())
+            .collect();
         let module = Arc::downgrade(&frame.module);
-        Value::Function(Arc::new(Function { definition: definition.clone(), module, defaults, captured }))
+        Value::Function(Arc::new(Function {
+            definition: definition.clone(),
+            module,
+            defaults,
+            captured,
+        }))
     }
 
     pub fn name(&self) -> &str {
@@ -29,7 +45,11 @@ impl Function {
     }
 
     pub fn describe(&self) -> Result<String> {
-        Ok(format!("<function {} from {}>", self.name(), self.module()?.source.path))
+        Ok(format!(
+            "<function {} from {}>",
+            self.name(),
+            self.module()?.source.path
+        ))
     }
 
     pub fn parameters(&self) -> &[Name] {
@@ -49,57 +69,97 @@ impl Function {
         let (module, uses) = (self.module()?, &self.definition.uses);
         budget::step(uses.literals.len() + uses.members.len())?;
         digest.add(&self.definition);
-        let captured: Vec<Value> = self.captured.iter().filter_map(|shared| shared.lock().clone()).collect();
-        let globals = uses.globals.iter().filter_map(|slot| module.globals[*slot].get());
+        let captured: Vec<Value> = self
+            .captured
+            .iter()
+            .filter_map(|shared| shared.lock().clone())
+            .collect();
+        let globals = uses
+            .globals
+            .iter()
+            .filter_map(|slot| module.globals[*slot].get());
         digest.values(
-            self.defaults.iter().map(|value| value.as_ref().unwrap_or(&Value::None)).chain(&captured).chain(globals),
+            self.defaults
+                .iter()
+                .map(|value| value.as_ref().unwrap_or(&Value::None))
+                .chain(&captured)
+                .chain(globals),
         )
     }
 
     fn module(&self) -> Result<Arc<Module>> {
-        self.module.upgrade().ok_or_else(|| Error::runtime(format!("the file of `{}` failed to load", self.name())))
+        self.module
+            .upgrade()
+            .ok_or_else(|| Error::runtime(format!("the file of `{}` failed to load", self.name())))
     }
 
     fn bind(&self, slots: &mut [Slot], args: Args) -> Result<()> {
         let (definition, name) = (&self.definition, self.name());
         let count = definition.parameters.len();
         let mut positional = args.positional.into_iter();
-        for (slot, value) in slots[..definition.positional].iter_mut().zip(&mut positional) {
+        for (slot, value) in slots[..definition.positional]
+            .iter_mut()
+            .zip(&mut positional)
+        {
             *slot = Slot::Own(Some(value));
         }
         if definition.args.is_none() && positional.len() > 0 {
-            bail!("`{name}` takes at most {} positional arguments", definition.positional);
+            bail!(
+                "`{name}` takes at most {} positional arguments",
+                definition.positional
+            );
         }
         let mut others = Map::default();
         budget::step(args.named.len() * count / 16)?;
         for (key, value) in args.named {
-            match definition.parameters.iter().position(|parameter| *parameter == key).map(|index| &mut slots[index]) {
+            match definition
+                .parameters
+                .iter()
+                .position(|parameter| *parameter == key)
+                .map(|index| &mut slots[index])
+            {
                 Some(Slot::Own(empty @ None)) => *empty = Some(value),
                 Some(_) => bail!("argument `{key}` of `{name}` is given twice"),
-                None if definition.kwargs.is_some() => drop(others.insert(Value::string(key.as_bytes()), value)),
+                None if definition.kwargs.is_some() => {
+                    drop(others.insert(Value::string(key.as_bytes()), value))
+                }
                 None => bail!("`{name}` has no parameter `{key}`"),
             }
         }
         let is_open = !args.unknown.is_empty();
-        for ((slot, default), parameter) in slots.iter_mut().zip(&self.defaults).zip(&definition.parameters) {
-            let Slot::Own(empty @ None) = slot else { continue };
+        for ((slot, default), parameter) in slots
+            .iter_mut()
+            .zip(&self.defaults)
+            .zip(&definition.parameters)
+        {
+            let Slot::Own(empty @ None) = slot else {
+                continue;
+            };
             *empty = Some(match default {
-                _ if is_open => {
-                    Unknown::part(&Facts::of(parameter, [])?, &args.unknown.iter().chain(default).collect::<Vec<_>>())?
-                }
+                _ if is_open => Unknown::part(
+                    &Provenance::of(parameter, [])?,
+                    &args.unknown.iter().chain(default).collect::<Vec<_>>(),
+                )?,
                 Some(default) => default.clone(),
                 None => bail!("`{name}` needs argument `{parameter}`"),
             });
         }
         let gathered = [
-            definition.args.as_ref().map(|_| Value::tuple(positional.collect())),
+            definition
+                .args
+                .as_ref()
+                .map(|_| Value::tuple(positional.collect())),
             definition.kwargs.as_ref().map(|_| Value::dict(others)),
         ];
         for (slot, value) in slots[count..].iter_mut().zip(gathered) {
             *slot = Slot::Own(match value {
                 Some(value) if is_open => {
                     let sources = || args.unknown.iter().chain([&value]);
-                    Some(Facts::of("*", sources())?.into_container(value.type_name(), sources(), [])?)
+                    Some(Provenance::of("*", sources())?.into_container(
+                        value.type_name(),
+                        sources(),
+                        [],
+                    )?)
                 }
                 value => value,
             });
@@ -113,7 +173,10 @@ impl Thread<'_> {
         let definition = &function.definition;
         let address = Arc::as_ptr(definition).addr();
         if self.stack.iter().any(|(_, running)| *running == address) {
-            bail!("`{}` calls itself, which Starlark does not allow", function.name());
+            bail!(
+                "`{}` calls itself, which Starlark does not allow",
+                function.name()
+            );
         }
         budget::step(definition.uses.locals / 8 + self.stack.len() / 16)?;
         let mut frame = Frame::new(function.module()?, definition.uses.locals);

@@ -24,7 +24,7 @@ pub use operators::{binary, bounds, member, position};
 
 use super::syntax::ast::Stmt;
 use super::value::Epoch;
-use super::{Error, ErrorKind, Facts, Name, Program, Result, Source, Value};
+use super::{Error, ErrorKind, Name, Program, Provenance, Result, Source, Value};
 
 /// The globals of a file that has run. Its functions work only while it is alive.
 pub struct Module {
@@ -71,19 +71,26 @@ pub struct Thread<'h> {
 }
 
 pub struct UnknownCall {
-    pub callee: Facts,
+    pub callee: Provenance,
     /// Its argument `name`, if that is known text.
     pub name: Option<Name>,
     /// The file and line, for a file's first such call.
     pub place: Option<String>,
     /// Of the callee, the arguments and the conditions under which it is made.
-    pub facts: Facts,
+    pub facts: Provenance,
 }
 
 impl<'h> Thread<'h> {
     /// Builtins reach `host` through [`Thread::host`].
     pub fn new(host: &'h mut dyn Any) -> Self {
-        Self { host, stack: Vec::new(), doubt: None, spare: Vec::new(), unknown_calls: Vec::new(), assumptions: 0 }
+        Self {
+            host,
+            stack: Vec::new(),
+            doubt: None,
+            spare: Vec::new(),
+            unknown_calls: Vec::new(),
+            assumptions: 0,
+        }
     }
 
     /// `loaded` holds the value of each symbol of each `load` statement, in order. Builtins reach `context` through
@@ -108,7 +115,8 @@ impl<'h> Thread<'h> {
         let mut loaded = loaded.into_iter();
         for statement in &program.body {
             if let Stmt::Load(index) = statement {
-                for ((variable, _), value) in program.loads[*index].symbols.iter().zip(&mut loaded) {
+                for ((variable, _), value) in program.loads[*index].symbols.iter().zip(&mut loaded)
+                {
                     self.store(&mut frame, variable, value)?;
                 }
             }
@@ -135,12 +143,15 @@ impl<'h> Thread<'h> {
 
     /// The context of the file whose code is running.
     pub fn context<T: Any + Send + Sync>(&self) -> Result<Arc<T>> {
-        let context = self.stack.last().and_then(|(module, _)| module.context.clone().downcast().ok());
+        let context = self
+            .stack
+            .last()
+            .and_then(|(module, _)| module.context.clone().downcast().ok());
         context.ok_or_else(|| Error::runtime("this function is not available here"))
     }
 
     /// The unknown conditions under which the current code runs, if any.
-    pub fn condition(&self) -> Option<Arc<Facts>> {
+    pub fn condition(&self) -> Option<Arc<Provenance>> {
         self.doubt.as_ref().map(|doubt| doubt.condition.clone())
     }
 }

@@ -8,7 +8,7 @@ use super::or_unknown;
 use crate::starlark::library::{self, Select, Struct};
 use crate::starlark::syntax::ast::{Operator, Unary};
 use crate::starlark::value::{arithmetic, charge};
-use crate::starlark::{Error, Facts, Given, Result, Str, Unknown, Value, bail, budget};
+use crate::starlark::{Error, Given, Provenance, Result, Str, Unknown, Value, bail, budget};
 
 pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
     let result = match (operator, operand) {
@@ -19,8 +19,12 @@ pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
         (Unary::Invert, _) => known_binary(Operator::BitXor, &Value::Int(-1), operand),
     };
     or_unknown(result, || {
-        let type_name = if matches!(operator, Unary::Not) { "bool" } else { operand.type_name() };
-        Ok(Facts::of(&format!("{operator:?}"), [operand])?.into_value(type_name))
+        let type_name = if matches!(operator, Unary::Not) {
+            "bool"
+        } else {
+            operand.type_name()
+        };
+        Ok(Provenance::of(&format!("{operator:?}"), [operand])?.into_value(type_name))
     })
 }
 
@@ -33,15 +37,17 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
         return Ok(Value::Str(sum));
     }
     or_unknown(known_binary(operator, left, right), || {
-        let facts = Facts::of(operator.syntax().0, [left, right])?;
+        let facts = Provenance::of(operator.syntax().0, [left, right])?;
         let is = |type_name: &str| left.type_name() == type_name || right.type_name() == type_name;
         Ok(match (operator, left) {
             _ if operator.is_comparison() => facts.into_value("bool"),
             _ if is("select") => facts.into_value("select"),
-            (Operator::Add, Value::Str(start)) => facts.after(start, start.len()).into_value("string"),
-            (Operator::Remainder, Value::Str(template)) => {
-                facts.after(template, template.find_byte(b'%').unwrap_or(0)).into_value("string")
+            (Operator::Add, Value::Str(start)) => {
+                facts.after(start, start.len()).into_value("string")
             }
+            (Operator::Remainder, Value::Str(template)) => facts
+                .after(template, template.find_byte(b'%').unwrap_or(0))
+                .into_value("string"),
             _ if is("string") => facts.rewritten().into_value("string"),
             _ if left.type_name() == right.type_name() && !is(Unknown::ANY_TYPE) => {
                 facts.into_container(left.type_name(), [left, right], [])?
@@ -50,7 +56,11 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
             _ if is("list") || is("dict") || is("tuple") => {
                 facts.into_container(Unknown::ANY_TYPE, [left, right], [])?
             }
-            _ => facts.clone().rewritten().and(&facts).into_value(Unknown::ANY_TYPE),
+            _ => facts
+                .clone()
+                .rewritten()
+                .and(&facts)
+                .into_value(Unknown::ANY_TYPE),
         })
     })
 }
@@ -72,26 +82,49 @@ fn known_binary(operator: Operator, left: &Value, right: &Value) -> Result<Value
 
 fn combine(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     Ok(match (operator, left, right) {
-        (Operator::Add, Value::List(a), Value::List(b)) => Value::list(joined(&a.read(), &b.read())?),
+        (Operator::Add, Value::List(a), Value::List(b)) => {
+            Value::list(joined(&a.read(), &b.read())?)
+        }
         (Operator::Add, Value::Tuple(a), Value::Tuple(b)) => Value::tuple(joined(a, b)?),
         (Operator::Remainder, Value::Str(template), _) => library::percent(template, right)?,
-        (Operator::Multiply, Value::Int(times), other @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)))
-        | (Operator::Multiply, other @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)), Value::Int(times)) => {
-            repeat(other, usize::try_from(*times).unwrap_or(0))?
-        }
+        (
+            Operator::Multiply,
+            Value::Int(times),
+            other @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)),
+        )
+        | (
+            Operator::Multiply,
+            other @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)),
+            Value::Int(times),
+        ) => repeat(other, usize::try_from(*times).unwrap_or(0))?,
         (Operator::BitOr, Value::Dict(a), Value::Dict(_)) => {
             let mut union = a.read().clone();
             union.extend(right.entries()?);
             Value::dict(union)
         }
-        (_, Value::Set(a), Value::Set(b)) if let Some(set) = library::combine_sets(operator, &a.read(), &b.read()) => {
+        (_, Value::Set(a), Value::Set(b))
+            if let Some(set) = library::combine_sets(operator, &a.read(), &b.read()) =>
+        {
             Value::set(set)
         }
-        (Operator::Add | Operator::BitOr, ..) if let Some(select) = Select::concatenate(left, right) => select,
-        (Operator::Add, ..) if let (Some(a), Some(b)) = (left.downcast::<Struct>(), right.downcast()) => a.plus(b),
+        (Operator::Add | Operator::BitOr, ..)
+            if let Some(select) = Select::concatenate(left, right) =>
+        {
+            select
+        }
+        (Operator::Add, ..)
+            if let (Some(a), Some(b)) = (left.downcast::<Struct>(), right.downcast()) =>
+        {
+            a.plus(b)
+        }
         _ => match arithmetic(operator, left, right)? {
             Some(number) => number,
-            None => bail!("`{}` does not apply to {} and {}", operator.syntax().0, left.type_name(), right.type_name()),
+            None => bail!(
+                "`{}` does not apply to {} and {}",
+                operator.syntax().0,
+                left.type_name(),
+                right.type_name()
+            ),
         },
     })
 }
@@ -107,11 +140,18 @@ fn repeat(sequence: &Value, times: usize) -> Result<Value> {
         return Ok(Value::string(text.as_slice().repeat(times)));
     }
     budget::reserve(total, size_of::<Value>())?;
-    Ok(like(sequence, sequence.items()?.into_iter().cycle().take(total).collect()))
+    Ok(like(
+        sequence,
+        sequence.items()?.into_iter().cycle().take(total).collect(),
+    ))
 }
 
 fn like(sequence: &Value, items: Vec<Value>) -> Value {
-    if matches!(sequence, Value::Tuple(_)) { Value::tuple(items) } else { Value::list(items) }
+    if matches!(sequence, Value::Tuple(_)) {
+        Value::tuple(items)
+    } else {
+        Value::list(items)
+    }
 }
 
 fn contains(container: &Value, item: &Value) -> Result<bool> {
@@ -126,19 +166,44 @@ fn contains(container: &Value, item: &Value) -> Result<bool> {
 /// Resolves an index, which counts from the end if negative.
 pub fn position(index: &Value, length: usize) -> Result<usize> {
     let index = index.int()?;
-    let position = usize::try_from(if index < 0 { index + length as i64 } else { index }).ok();
+    let position = usize::try_from(if index < 0 {
+        index + length as i64
+    } else {
+        index
+    })
+    .ok();
     position
         .filter(|position| *position < length)
-        .ok_or_else(|| Error::runtime(format!("index {index} is out of range for a length of {length}")))
+        .ok_or_else(|| {
+            Error::runtime(format!(
+                "index {index} is out of range for a length of {length}"
+            ))
+        })
 }
 
-fn clamped(bound: Option<&Value>, length: usize, default: i64, [low, high]: [i64; 2]) -> Result<i64> {
-    let Some(index) = bound.given().map(Value::int).transpose()? else { return Ok(default) };
-    Ok((if index < 0 { index + length as i64 } else { index }).clamp(low, high))
+fn clamped(
+    bound: Option<&Value>,
+    length: usize,
+    default: i64,
+    [low, high]: [i64; 2],
+) -> Result<i64> {
+    let Some(index) = bound.given().map(Value::int).transpose()? else {
+        return Ok(default);
+    };
+    Ok((if index < 0 {
+        index + length as i64
+    } else {
+        index
+    })
+    .clamp(low, high))
 }
 
 /// Resolves optional start and end indexes as a slice does.
-pub fn bounds(start: Option<&Value>, end: Option<&Value>, length: usize) -> Result<std::ops::Range<usize>> {
+pub fn bounds(
+    start: Option<&Value>,
+    end: Option<&Value>,
+    length: usize,
+) -> Result<std::ops::Range<usize>> {
     let limits = [0, length as i64];
     let start = clamped(start, length, 0, limits)?;
     Ok(start as usize..clamped(end, length, limits[1], limits)?.max(start) as usize)
@@ -146,9 +211,11 @@ pub fn bounds(start: Option<&Value>, end: Option<&Value>, length: usize) -> Resu
 
 pub fn index(container: &Value, key: &Value) -> Result<Value> {
     let known = || match container.known()? {
-        Value::Dict(map) => {
-            map.read().get(key.hashable()?).cloned().ok_or_else(|| Error::runtime(format!("the dict has no key {key}")))
-        }
+        Value::Dict(map) => map
+            .read()
+            .get(key.hashable()?)
+            .cloned()
+            .ok_or_else(|| Error::runtime(format!("the dict has no key {key}"))),
         Value::Str(text) => Ok(Value::string([text[position(key, text.len())?]])),
         Value::List(list) => {
             let items = list.read();
@@ -158,7 +225,9 @@ pub fn index(container: &Value, key: &Value) -> Result<Value> {
         Value::Object(object) => Ok(object.element(position(key, container.length()?)?)),
         _ => Err(container.is_not("a sequence or a dict")),
     };
-    or_unknown(known(), || Unknown::part(&Facts::of("[]", [key])?.control(), &[container]))
+    or_unknown(known(), || {
+        Unknown::part(&Provenance::of("[]", [key])?.control(), &[container])
+    })
 }
 
 pub fn set_index(container: &Value, key: &Value, value: Value) -> Result<()> {
@@ -181,28 +250,48 @@ pub fn set_index(container: &Value, key: &Value, value: Value) -> Result<()> {
 pub fn slice(parts: &[Value]) -> Result<Value> {
     let sequence = &parts[0];
     let known = || {
-        let (length, step) = (sequence.length()?, parts.get(3).given().map_or(Ok(1), Value::int)?);
+        let (length, step) = (
+            sequence.length()?,
+            parts.get(3).given().map_or(Ok(1), Value::int)?,
+        );
         let stride = step.unsigned_abs() as usize;
         let positions: Box<dyn Iterator<Item = usize>> = match step {
             0 => bail!("the step of a slice cannot be zero"),
             1.. => Box::new(bounds(parts.get(1), parts.get(2), length)?.step_by(stride)),
             _ => {
                 let limits = [-1, length as i64 - 1];
-                let (start, stop) =
-                    (clamped(parts.get(1), length, limits[1], limits)?, clamped(parts.get(2), length, -1, limits)?);
-                Box::new(((stop + 1) as usize..(start + 1) as usize).rev().step_by(stride))
+                let (start, stop) = (
+                    clamped(parts.get(1), length, limits[1], limits)?,
+                    clamped(parts.get(2), length, -1, limits)?,
+                );
+                Box::new(
+                    ((stop + 1) as usize..(start + 1) as usize)
+                        .rev()
+                        .step_by(stride),
+                )
             }
         };
         if let Value::Str(text) = sequence {
-            return Ok(Value::string(positions.map(|position| text[position]).collect::<Vec<u8>>()));
+            return Ok(Value::string(
+                positions
+                    .map(|position| text[position])
+                    .collect::<Vec<u8>>(),
+            ));
         }
         let items = sequence.items()?;
-        Ok(like(sequence, positions.map(|position| items[position].clone()).collect()))
+        Ok(like(
+            sequence,
+            positions.map(|position| items[position].clone()).collect(),
+        ))
     };
     or_unknown(known(), || {
-        let facts = Facts::of("[:]", parts)?;
+        let facts = Provenance::of("[:]", parts)?;
         let may_be_text = matches!(sequence.type_name(), "string" | Unknown::ANY_TYPE);
-        let facts = if may_be_text { facts.clone().rewritten().and(&facts) } else { facts };
+        let facts = if may_be_text {
+            facts.clone().rewritten().and(&facts)
+        } else {
+            facts
+        };
         facts.into_container(sequence.type_name(), [sequence], [])
     })
 }
@@ -218,7 +307,7 @@ pub fn member(object: &Value, name: &str) -> Result<Value> {
             charge(0);
             Ok(Value::Method(method, Arc::new(object.clone())))
         }
-        _ if object.as_unknown().is_some() => Unknown::part(&Facts::of(name, [])?, &[object]),
+        _ if object.as_unknown().is_some() => Unknown::part(&Provenance::of(name, [])?, &[object]),
         _ => bail!("a {} has no field or method `{name}`", object.type_name()),
     }
 }

@@ -4,7 +4,7 @@ use super::frame::Frame;
 use super::operators::{binary, index, member, set_index};
 use super::{Thread, or_unknown};
 use crate::starlark::syntax::ast::{Expr, ExprKind, Operator, Stmt};
-use crate::starlark::{Args, Facts, Result, Unknown, Value, bail, budget, library};
+use crate::starlark::{Args, Provenance, Result, Unknown, Value, bail, budget, library};
 
 /// How a piece of code ended.
 pub enum Flow {
@@ -60,7 +60,13 @@ impl Thread<'_> {
         Ok(Flow::Next)
     }
 
-    fn run_loop(&mut self, frame: &mut Frame, target: &Expr, sequence: &Value, body: &[Stmt]) -> Result<Flow> {
+    fn run_loop(
+        &mut self,
+        frame: &mut Frame,
+        target: &Expr,
+        sequence: &Value,
+        body: &[Stmt],
+    ) -> Result<Flow> {
         let outer = self.enter_loop(frame);
         let flow = if sequence.as_unknown().is_some() {
             self.unknown_loop(frame, target, sequence, body)
@@ -87,7 +93,9 @@ impl Thread<'_> {
                 let (container, key) = (self.eval(frame, &parts[0])?, self.eval(frame, &parts[1])?);
                 self.assign_item(&container, &key, value)
             }
-            ExprKind::List(targets) | ExprKind::Tuple(targets) => self.unpack(frame, targets, &value),
+            ExprKind::List(targets) | ExprKind::Tuple(targets) => {
+                self.unpack(frame, targets, &value)
+            }
             _ => Err(crate::starlark::Error::runtime("fields cannot be assigned")),
         };
         result.map_err(|error| error.at(&frame.module.source, target.span))
@@ -95,20 +103,40 @@ impl Thread<'_> {
 
     fn unpack(&mut self, frame: &mut Frame, targets: &[Expr], value: &Value) -> Result<()> {
         let items = or_unknown(value.items(), || {
-            (0..targets.len()).map(|at| Unknown::part(&Facts::of("unpack", [&Value::count(at)])?, &[value])).collect()
+            (0..targets.len())
+                .map(|at| Unknown::part(&Provenance::of("unpack", [&Value::count(at)])?, &[value]))
+                .collect()
         })?;
         if items.len() != targets.len() {
-            bail!("cannot unpack {} values into {} names", items.len(), targets.len());
+            bail!(
+                "cannot unpack {} values into {} names",
+                items.len(),
+                targets.len()
+            );
         }
-        targets.iter().zip(items).try_for_each(|(target, item)| self.assign(frame, target, item))
+        targets
+            .iter()
+            .zip(items)
+            .try_for_each(|(target, item)| self.assign(frame, target, item))
     }
 
     fn assign_item(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
-        let result = self.check_certain(container).and_then(|()| set_index(container, key, value.clone()));
-        or_unknown(result, || self.absorb(container, "[]=", [key, &value]).and_then(|()| container.hold([], [&value])))
+        let result = self
+            .check_certain(container)
+            .and_then(|()| set_index(container, key, value.clone()));
+        or_unknown(result, || {
+            self.absorb(container, "[]=", [key, &value])
+                .and_then(|()| container.hold([], [&value]))
+        })
     }
 
-    fn update(&mut self, frame: &mut Frame, operator: Operator, target: &Expr, value: &Expr) -> Result<()> {
+    fn update(
+        &mut self,
+        frame: &mut Frame,
+        operator: Operator,
+        target: &Expr,
+        value: &Expr,
+    ) -> Result<()> {
         match &target.kind {
             ExprKind::Index(parts) => {
                 let (container, key) = (self.eval(frame, &parts[0])?, self.eval(frame, &parts[1])?);
@@ -133,7 +161,9 @@ impl Thread<'_> {
                 Ok(old)
             }
             _ => {
-                if old.type_name() == Unknown::ANY_TYPE && matches!(operand.type_name(), "list" | "dict" | "set") {
+                if old.type_name() == Unknown::ANY_TYPE
+                    && matches!(operand.type_name(), "list" | "dict" | "set")
+                {
                     self.absorb(&old, operator.syntax().0, [&operand])?;
                     old.hold([&operand], [])?;
                 }

@@ -6,13 +6,21 @@ use crate::starlark::value::Mutable;
 use crate::starlark::{Args, Builtin, Error, Map, Result, Value, bail, budget};
 
 pub static LIST_METHODS: &[Builtin] = &[
-    Builtin::with("append", Mutates, |_, this, args| extend(this, vec![args.only()?.clone()])),
-    Builtin::with("extend", Mutates, |_, this, args| extend(this, args.only()?.items()?)),
-    Builtin::with("clear", Mutates, |_, this, _| list(this)?.write().map(|mut items| items.clear()).map(none)),
+    Builtin::with("append", Mutates, |_, this, args| {
+        extend(this, vec![args.only()?.clone()])
+    }),
+    Builtin::with("extend", Mutates, |_, this, args| {
+        extend(this, args.only()?.items()?)
+    }),
+    Builtin::with("clear", Mutates, |_, this, _| {
+        list(this)?.write().map(|mut items| items.clear()).map(none)
+    }),
     Builtin::with("index", Builds("int"), |_, this, args| {
         let ([item], [start, end]) = args.bind(["x"], ["start", "end"])?;
         let range = bounds(start, end, this.length()?)?;
-        Ok(Value::count(range.start + find(item, &list(this)?.read()[range])?))
+        Ok(Value::count(
+            range.start + find(item, &list(this)?.read()[range])?,
+        ))
     }),
     Builtin::with("insert", Mutates, |_, this, args| {
         let ([index, item], []) = args.bind(["index", "item"], [])?;
@@ -22,7 +30,10 @@ pub static LIST_METHODS: &[Builtin] = &[
         Ok(Value::None)
     }),
     Builtin::with("pop", Mutates, |_, this, args| {
-        let index = position(args.bind([], ["i"])?.1[0].unwrap_or(&Value::Int(-1)), this.length()?)?;
+        let index = position(
+            args.bind([], ["i"])?.1[0].unwrap_or(&Value::Int(-1)),
+            this.length()?,
+        )?;
         budget::scan(this.length()? - index)?;
         Ok(list(this)?.write()?.remove(index))
     }),
@@ -36,7 +47,12 @@ pub static LIST_METHODS: &[Builtin] = &[
 pub static DICT_METHODS: &[Builtin] = &[
     Builtin::with("get", Picks, |_, this, args| {
         let ([key], [default]) = args.bind(["key"], ["default"])?;
-        Ok(map(this)?.read().get(key.hashable()?).or(default).cloned().unwrap_or_default())
+        Ok(map(this)?
+            .read()
+            .get(key.hashable()?)
+            .or(default)
+            .cloned()
+            .unwrap_or_default())
     }),
     Builtin::with("pop", Mutates, |_, this, args| {
         let ([key], [default]) = args.bind(["key"], ["default"])?;
@@ -45,17 +61,34 @@ pub static DICT_METHODS: &[Builtin] = &[
             .ok_or_else(|| Error::runtime(format!("the dict has no key {key}")))
     }),
     Builtin::with("items", Picks, |_, this, _| {
-        Value::rows(this.entries()?.into_iter().map(|(key, value)| vec![key, value]))
+        Value::rows(
+            this.entries()?
+                .into_iter()
+                .map(|(key, value)| vec![key, value]),
+        )
     }),
-    Builtin::with("keys", Builds("list"), |_, this, _| Ok(Value::list(this.items()?))),
-    Builtin::with("values", Picks, |_, this, _| Ok(Value::list(map(this)?.read().values().cloned().collect()))),
-    Builtin::with("update", Mutates, |_, this, args| insert_all(this, gather(args)?)),
+    Builtin::with("keys", Builds("list"), |_, this, _| {
+        Ok(Value::list(this.items()?))
+    }),
+    Builtin::with("values", Picks, |_, this, _| {
+        Ok(Value::list(map(this)?.read().values().cloned().collect()))
+    }),
+    Builtin::with("update", Mutates, |_, this, args| {
+        insert_all(this, gather(args)?)
+    }),
     Builtin::with("setdefault", Mutates, |_, this, args| {
         let ([key], [default]) = args.bind(["key"], ["default"])?;
         let key = key.hashable()?.clone();
-        map(this)?.change(|entries| entries.entry(key).or_insert_with(|| default.cloned().unwrap_or_default()).clone())
+        map(this)?.change(|entries| {
+            entries
+                .entry(key)
+                .or_insert_with(|| default.cloned().unwrap_or_default())
+                .clone()
+        })
     }),
-    Builtin::with("popitem", Mutates, |_, this, _| pop_first(this).map(|(key, value)| Value::tuple(vec![key, value]))),
+    Builtin::with("popitem", Mutates, |_, this, _| {
+        pop_first(this).map(|(key, value)| Value::tuple(vec![key, value]))
+    }),
     Builtin::with("clear", Mutates, |_, this, _| clear(this)),
 ];
 
@@ -64,11 +97,19 @@ fn none((): ()) -> Value {
 }
 
 fn list(value: &Value) -> Result<&Mutable<Vec<Value>>> {
-    if let Value::List(list) = value { Ok(list) } else { Err(value.is_not("a list")) }
+    if let Value::List(list) = value {
+        Ok(list)
+    } else {
+        Err(value.is_not("a list"))
+    }
 }
 
 pub fn map(value: &Value) -> Result<&Mutable<Map>> {
-    if let Value::Dict(map) | Value::Set(map) = value { Ok(map) } else { Err(value.is_not("a dict")) }
+    if let Value::Dict(map) | Value::Set(map) = value {
+        Ok(map)
+    } else {
+        Err(value.is_not("a dict"))
+    }
 }
 
 fn extend(this: &Value, items: Vec<Value>) -> Result<Value> {
@@ -78,7 +119,8 @@ fn extend(this: &Value, items: Vec<Value>) -> Result<Value> {
 }
 
 fn find(item: &Value, items: &[Value]) -> Result<usize> {
-    item.position_in(items)?.ok_or_else(|| Error::runtime(format!("the list has no item {item}")))
+    item.position_in(items)?
+        .ok_or_else(|| Error::runtime(format!("the list has no item {item}")))
 }
 
 pub fn insert_all(this: &Value, entries: Map) -> Result<Value> {
@@ -94,11 +136,17 @@ pub fn remove(this: &Value, key: &Value) -> Result<Option<Value>> {
 
 pub fn pop_first(this: &Value) -> Result<(Value, Value)> {
     budget::scan(this.length()?)?;
-    map(this)?.write()?.shift_remove_index(0).ok_or_else(|| Error::runtime("there is nothing to pop"))
+    map(this)?
+        .write()?
+        .shift_remove_index(0)
+        .ok_or_else(|| Error::runtime("there is nothing to pop"))
 }
 
 pub fn clear(this: &Value) -> Result<Value> {
-    map(this)?.write().map(|mut entries| entries.clear()).map(none)
+    map(this)?
+        .write()
+        .map(|mut entries| entries.clear())
+        .map(none)
 }
 
 /// The entries that `dict` and `update` are given.
@@ -110,7 +158,11 @@ pub fn gather(args: &Args) -> Result<Map> {
         _ => bail!("got several positional arguments, but want one"),
     };
     budget::step(entries.len() / 2)?;
-    entries.extend(args.named.iter().map(|(name, value)| (Value::string(name.as_bytes()), value.clone())));
+    entries.extend(
+        args.named
+            .iter()
+            .map(|(name, value)| (Value::string(name.as_bytes()), value.clone())),
+    );
     Ok(entries)
 }
 

@@ -7,11 +7,15 @@ use crate::starlark::{Args, Builtin, Digest, Given, Object, Result, Value};
 
 struct Depset(Vec<Value>);
 
-pub static METHODS: &[Builtin] =
-    &[Builtin::with("to_list", Builds("list"), |_, this, _| Ok(Value::list(elements(this)?.to_vec())))];
+pub static METHODS: &[Builtin] = &[Builtin::with("to_list", Builds("list"), |_, this, _| {
+    Ok(Value::list(elements(this)?.to_vec()))
+})];
 
 fn elements(value: &Value) -> Result<&[Value]> {
-    Ok(&value.downcast::<Depset>().ok_or_else(|| value.is_not("a depset"))?.0)
+    Ok(&value
+        .downcast::<Depset>()
+        .ok_or_else(|| value.is_not("a depset"))?
+        .0)
 }
 
 pub fn new(args: &Args) -> Result<Value> {
@@ -25,7 +29,10 @@ pub fn new(args: &Args) -> Result<Value> {
     let elements = match order.given().map(Value::bytes).transpose()? {
         Some(b"preorder") => sets::of(groups.concat())?.into_keys().collect(),
         // An element comes after all that lead to it, so its last place counts. Inner sets keep their own order.
-        Some(b"topological") => sets::of(groups.into_iter().flatten().rev().collect())?.into_keys().rev().collect(),
+        Some(b"topological") => sets::of(groups.into_iter().flatten().rev().collect())?
+            .into_keys()
+            .rev()
+            .collect(),
         _ => {
             groups.rotate_left(1);
             sets::of(groups.concat())?.into_keys().collect()
@@ -44,7 +51,9 @@ impl Object for Depset {
     }
 
     fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
-        Value::write_all(out, ["depset([", "])"], &self.0, |out, item| item.write(out, true))
+        Value::write_all(out, ["depset([", "])"], &self.0, |out, item| {
+            item.write(out, true)
+        })
     }
 
     fn methods(&self) -> &'static [Builtin] {

@@ -7,17 +7,26 @@ use crate::starlark::{Args, Error, Result, Value, bail, budget};
 
 pub fn percent(template: &[u8], operand: &Value) -> Result<Value> {
     budget::scan(template.len())?;
-    let mut values = (if let Value::Tuple(values) = operand { values } else { std::slice::from_ref(operand) }).iter();
+    let mut values = (if let Value::Tuple(values) = operand {
+        values
+    } else {
+        std::slice::from_ref(operand)
+    })
+    .iter();
     let (mut out, mut rest) = (Vec::with_capacity(2 * template.len()), template);
     while let Some((plain, after)) = rest.split_once_str("%") {
         out.push_str(plain);
-        let Some((&conversion, after)) = after.split_first() else { bail!("the format ends in `%`") };
+        let Some((&conversion, after)) = after.split_first() else {
+            bail!("the format ends in `%`")
+        };
         rest = after;
         if conversion == b'%' {
             out.push(b'%');
             continue;
         }
-        let Some(value) = values.next() else { bail!("too few values for the format") };
+        let Some(value) = values.next() else {
+            bail!("too few values for the format")
+        };
         match conversion {
             b's' | b'r' => value.write(&mut out, conversion == b'r')?,
             b'd' => Value::big(value.truncated()?).write(&mut out, false)?,
@@ -29,7 +38,11 @@ pub fn percent(template: &[u8], operand: &Value) -> Result<Value> {
                     value.to_float().ok_or_else(|| value.is_not("a number"))?,
                     conversion.to_ascii_lowercase(),
                 );
-                out.push_str(if conversion.is_ascii_uppercase() { text.to_uppercase() } else { text });
+                out.push_str(if conversion.is_ascii_uppercase() {
+                    text.to_uppercase()
+                } else {
+                    text
+                });
             }
             _ => bail!("unknown conversion `%{}`", conversion.escape_ascii()),
         }
@@ -55,12 +68,18 @@ pub fn braces(template: &[u8], args: &Args) -> Result<Value> {
             [b'{', after @ ..] if let Some((field, after)) = after.split_once_str("}") => {
                 let field = field.to_str_lossy();
                 let value = match field.parse::<usize>() {
-                    _ if field.contains(['.', '[', ']', ',', '{']) => bail!("invalid field `{field}` in the format"),
-                    _ if field.is_empty() => next.next().and_then(|position| args.positional.get(position)),
+                    _ if field.contains(['.', '[', ']', ',', '{']) => {
+                        bail!("invalid field `{field}` in the format")
+                    }
+                    _ if field.is_empty() => next
+                        .next()
+                        .and_then(|position| args.positional.get(position)),
                     Ok(position) => args.positional.get(position),
                     Err(_) => args.get(&field),
                 };
-                value.ok_or_else(|| Error::runtime(format!("no value for `{{{field}}}`")))?.write(&mut out, false)?;
+                value
+                    .ok_or_else(|| Error::runtime(format!("no value for `{{{field}}}`")))?
+                    .write(&mut out, false)?;
                 after
             }
             _ => bail!("a brace in the format has no match"),

@@ -9,38 +9,66 @@ use crate::starlark::eval::Effect::{Builds, Rewrites};
 use crate::starlark::eval::{binary, member};
 use crate::starlark::syntax::ast::Operator;
 use crate::starlark::value::parse_int;
-use crate::starlark::{Args, Builtin, Error, ErrorKind, Given, Result, Thread, Unknown, Value, bail, budget};
+use crate::starlark::{
+    Args, Builtin, Error, ErrorKind, Given, Result, Thread, Unknown, Value, bail, budget,
+};
 
 pub static FUNCTIONS: &[Builtin] = &[
-    Builtin::with("len", Builds("int"), |_, _, args| Ok(Value::count(args.only()?.length()?))),
+    Builtin::with("len", Builds("int"), |_, _, args| {
+        Ok(Value::count(args.only()?.length()?))
+    }),
     Builtin::with("select", Builds("select"), |_, _, args| select::new(args)),
-    Builtin::with("struct", Builds("struct"), |_, _, args| Struct::from_args(args)),
+    Builtin::with("struct", Builds("struct"), |_, _, args| {
+        Struct::from_args(args)
+    }),
     Builtin::with("depset", Builds("depset"), |_, _, args| depset::new(args)),
     Builtin::with("range", Builds("range"), |_, _, args| range::new(args)),
-    Builtin::with("dict", Builds("dict"), |_, _, args| Ok(Value::dict(collections::gather(args)?))),
-    Builtin::with("list", Builds("list"), |_, _, args| Ok(Value::list(optional_items(args)?))),
-    Builtin::with("tuple", Builds("tuple"), |_, _, args| Ok(Value::tuple(optional_items(args)?))),
-    Builtin::with("set", Builds("set"), |_, _, args| Ok(Value::set(sets::of(optional_items(args)?)?))),
+    Builtin::with("dict", Builds("dict"), |_, _, args| {
+        Ok(Value::dict(collections::gather(args)?))
+    }),
+    Builtin::with("list", Builds("list"), |_, _, args| {
+        Ok(Value::list(optional_items(args)?))
+    }),
+    Builtin::with("tuple", Builds("tuple"), |_, _, args| {
+        Ok(Value::tuple(optional_items(args)?))
+    }),
+    Builtin::with("set", Builds("set"), |_, _, args| {
+        Ok(Value::set(sets::of(optional_items(args)?)?))
+    }),
     Builtin::with("str", Builds("string"), |_, _, args| {
         let mut text = Vec::new();
         args.only()?.write(&mut text, false)?;
         Ok(Value::string(text))
     }),
-    Builtin::with("repr", Rewrites("string"), |_, _, args| Ok(Value::string(args.only()?.repr()?))),
-    Builtin::with("bool", Builds("bool"), |_, _, args| Ok(Value::Bool(args.bind([], ["x"])?.1[0].flag()?))),
+    Builtin::with("repr", Rewrites("string"), |_, _, args| {
+        Ok(Value::string(args.only()?.repr()?))
+    }),
+    Builtin::with("bool", Builds("bool"), |_, _, args| {
+        Ok(Value::Bool(args.bind([], ["x"])?.1[0].flag()?))
+    }),
     Builtin::with("int", Builds("int"), |_, _, args| int(args)),
     Builtin::with("float", Builds("float"), |_, _, args| float(args)),
-    Builtin::with("type", Builds("string"), |_, _, args| match args.only()?.type_name() {
-        Unknown::ANY_TYPE => Err(Error::unknown()),
-        name => Ok(Value::string(name)),
+    Builtin::with("type", Builds("string"), |_, _, args| {
+        match args.only()?.type_name() {
+            Unknown::ANY_TYPE => Err(Error::unknown()),
+            name => Ok(Value::string(name)),
+        }
     }),
     Builtin::new("abs", |_, _, args| {
         let number = args.only()?;
         let is_positive = number.compare(&Value::Int(0))?.is_gt();
-        if is_positive { Ok(number.clone()) } else { binary(Operator::Subtract, &Value::Int(0), number) }
+        if is_positive {
+            Ok(number.clone())
+        } else {
+            binary(Operator::Subtract, &Value::Int(0), number)
+        }
     }),
-    Builtin::with("all", Builds("bool"), |_, _, args| Ok(Value::Bool(!any_is(false, args)?))),
-    Builtin::with("any", Builds("bool"), |_, _, args| Ok(Value::Bool(any_is(true, args)?))),
+    Builtin::with("all", Builds("bool"), |_, _, args| {
+        Ok(Value::Bool(!any_is(false, args)?))
+    }),
+    Builtin::with("any", Builds("bool"), |_, _, args| {
+        Ok(Value::Bool(any_is(true, args)?))
+    }),
     Builtin::with("enumerate", Builds("list"), |_, _, args| {
         let ([list], [start]) = args.bind(["list"], ["start"])?;
         let start = start.map_or(Ok(0), Value::int)?;
@@ -53,24 +81,37 @@ pub static FUNCTIONS: &[Builtin] = &[
         Value::rows((0..columns.iter().map(Vec::len).min().unwrap_or(0)).map(row))
     }),
     Builtin::with("reversed", Builds("list"), |_, _, args| {
-        Ok(Value::list(args.only()?.items()?.into_iter().rev().collect()))
+        Ok(Value::list(
+            args.only()?.items()?.into_iter().rev().collect(),
+        ))
     }),
     Builtin::with("sorted", Builds("list"), |thread, _, args| {
         let ([items], [key, reverse]) = args.bind(["iterable"], ["key", "reverse"])?;
-        Ok(Value::list(sorted(thread, items.items()?, key.given(), reverse.flag()?)?))
+        Ok(Value::list(sorted(
+            thread,
+            items.items()?,
+            key.given(),
+            reverse.flag()?,
+        )?))
     }),
     Builtin::new("min", |thread, _, args| extreme(thread, args, false)),
     Builtin::new("max", |thread, _, args| extreme(thread, args, true)),
     Builtin::new("getattr", |_, _, args| {
         let ([object, name], [default]) = args.bind(["x", "name"], ["default"])?;
         let name = name.text()?;
-        let object = if default.is_some() { that_can_tell(object, Some(&name))? } else { object };
+        let object = if default.is_some() {
+            that_can_tell(object, Some(&name))?
+        } else {
+            object
+        };
         member(object, &name).or_else(|error| default.cloned().ok_or(error))
     }),
     Builtin::with("hasattr", Builds("bool"), |_, _, args| {
         let ([object, name], []) = args.bind(["x", "name"], [])?;
         let name = name.text()?;
-        Ok(Value::Bool(member(that_can_tell(object, Some(&name))?, &name).is_ok()))
+        Ok(Value::Bool(
+            member(that_can_tell(object, Some(&name))?, &name).is_ok(),
+        ))
     }),
     Builtin::with("dir", Builds("list"), |_, _, args| {
         let object = that_can_tell(args.only()?, None)?;
@@ -85,14 +126,23 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::with("hash", Builds("int"), |_, _, args| {
         let text = args.only()?.bytes()?;
         Ok(Value::Int(
-            text.iter().fold(0_i32, |hash, byte| hash.wrapping_mul(31).wrapping_add(i32::from(*byte))).into(),
+            text.iter()
+                .fold(0_i32, |hash, byte| {
+                    hash.wrapping_mul(31).wrapping_add(i32::from(*byte))
+                })
+                .into(),
         ))
     }),
     Builtin::new("print", |_, _, _| Ok(Value::None)),
     Builtin::new("fail", |_, _, args| {
-        let words: Vec<String> =
-            args.values().map(|value| value.text().map_or_else(|_| value.to_string(), Into::into)).collect();
-        Err(Error::new(ErrorKind::Fail, format!("fail: {:.500}", words.join(" "))))
+        let words: Vec<String> = args
+            .values()
+            .map(|value| value.text().map_or_else(|_| value.to_string(), Into::into))
+            .collect();
+        Err(Error::new(
+            ErrorKind::Fail,
+            format!("fail: {:.500}", words.join(" ")),
+        ))
     }),
 ];
 
@@ -109,10 +159,16 @@ fn optional_items(args: &Args) -> Result<Vec<Value>> {
 
 fn any_is(wanted: bool, args: &Args) -> Result<bool> {
     let items = args.only()?.items()?;
-    if items.iter().any(|item| item.truth().is_ok_and(|truth| truth == wanted)) {
+    if items
+        .iter()
+        .any(|item| item.truth().is_ok_and(|truth| truth == wanted))
+    {
         return Ok(true);
     }
-    items.iter().try_for_each(|item| item.known().map(drop)).map(|()| false)
+    items
+        .iter()
+        .try_for_each(|item| item.known().map(drop))
+        .map(|()| false)
 }
 
 fn int(args: &Args) -> Result<Value> {
@@ -122,7 +178,8 @@ fn int(args: &Args) -> Result<Value> {
         Value::Str(text) => {
             let base = u32::try_from(base.map_or(Ok(10), Value::int)?).unwrap_or(u32::MAX);
             budget::step(text.len() / 4)?;
-            parse_int(&text.to_str_lossy(), base)?.ok_or_else(|| Error::runtime(format!("{value} is not an integer")))
+            parse_int(&text.to_str_lossy(), base)?
+                .ok_or_else(|| Error::runtime(format!("{value} is not an integer")))
         }
         _ => Ok(Value::big(value.truncated()?)),
     }
@@ -135,20 +192,33 @@ fn float(args: &Args) -> Result<Value> {
         Value::Str(_) => value.text()?.parse().ok(),
         _ => value.to_float(),
     };
-    number.map(Value::Float).ok_or_else(|| value.is_not("a number"))
+    number
+        .map(Value::Float)
+        .ok_or_else(|| value.is_not("a number"))
 }
 
-fn sorted(thread: &mut Thread, items: Vec<Value>, key: Option<&Value>, reverse: bool) -> Result<Vec<Value>> {
+fn sorted(
+    thread: &mut Thread,
+    items: Vec<Value>,
+    key: Option<&Value>,
+    reverse: bool,
+) -> Result<Vec<Value>> {
     budget::step(items.len() * items.len().max(1).ilog2() as usize / 4)?;
     let mut keyed = Vec::with_capacity(items.len());
     for item in items {
         keyed.push((
-            key.map_or_else(|| Ok(item.clone()), |key| thread.call(key, Args::positional([item.clone()])))?,
+            key.map_or_else(
+                || Ok(item.clone()),
+                |key| thread.call(key, Args::positional([item.clone()])),
+            )?,
             item,
         ));
     }
     let order = |a: &Value, b: &Value| if reverse { b.compare(a) } else { a.compare(b) };
-    Ok(merge_sort(keyed, &order)?.into_iter().map(|(_, item)| item).collect())
+    Ok(merge_sort(keyed, &order)?
+        .into_iter()
+        .map(|(_, item)| item)
+        .collect())
 }
 
 /// The standard sort cannot stop at a comparison that fails.
@@ -160,9 +230,13 @@ fn merge_sort(
         return Ok(items);
     }
     let mut merged = Vec::with_capacity(items.len());
-    let mut late = merge_sort(items.split_off(items.len() / 2), order)?.into_iter().peekable();
+    let mut late = merge_sort(items.split_off(items.len() / 2), order)?
+        .into_iter()
+        .peekable();
     for early in merge_sort(items, order)? {
-        while late.peek().map_or(Ok(false), |next| order(&next.0, &early.0).map(Ordering::is_lt))? {
+        while late.peek().map_or(Ok(false), |next| {
+            order(&next.0, &early.0).map(Ordering::is_lt)
+        })? {
             merged.extend(late.next());
         }
         merged.push(early);
@@ -172,8 +246,15 @@ fn merge_sort(
 }
 
 fn extreme(thread: &mut Thread, args: &Args, largest: bool) -> Result<Value> {
-    let items = if let [only] = &args.known()?.positional[..] { only.items()? } else { args.positional.clone() };
-    match sorted(thread, items, args.get("key").given(), largest)?.into_iter().next() {
+    let items = if let [only] = &args.known()?.positional[..] {
+        only.items()?
+    } else {
+        args.positional.clone()
+    };
+    match sorted(thread, items, args.get("key").given(), largest)?
+        .into_iter()
+        .next()
+    {
         Some(first) => Ok(first),
         None => bail!("the sequence is empty"),
     }

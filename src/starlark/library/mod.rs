@@ -45,8 +45,15 @@ fn methods(value: &Value) -> &'static [Builtin] {
 /// A value of unknown type is taken to have the methods of strings, lists, dicts and depsets.
 pub fn method(value: &Value, name: &str) -> Option<&'static Builtin> {
     if matches!(value, Value::Unknown(unknown) if unknown.type_name == Unknown::ANY_TYPE) {
-        let tables = [strings::METHODS, collections::DICT_METHODS, collections::LIST_METHODS, depset::METHODS];
-        return tables.into_iter().find_map(|table| Builtin::find(table, name));
+        let tables = [
+            strings::METHODS,
+            collections::DICT_METHODS,
+            collections::LIST_METHODS,
+            depset::METHODS,
+        ];
+        return tables
+            .into_iter()
+            .find_map(|table| Builtin::find(table, name));
     }
     Builtin::find(methods(value), name)
 }

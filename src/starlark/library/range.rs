@@ -19,9 +19,15 @@ pub fn new(args: &Args) -> Result<Value> {
     };
     match step.map_or(Ok(1), Value::int)? {
         // Lengths and indexes are small ints.
-        _ if stop.abs_diff(start) > i64::MAX as u64 => bail!("the ends of a range are too far apart"),
+        _ if stop.abs_diff(start) > i64::MAX as u64 => {
+            bail!("the ends of a range are too far apart")
+        }
         0 => bail!("the step of a range cannot be zero"),
-        step => Ok(Value::object(Range { start: start.into(), stop: stop.into(), step: step.into() })),
+        step => Ok(Value::object(Range {
+            start: start.into(),
+            stop: stop.into(),
+            step: step.into(),
+        })),
     }
 }
 
@@ -36,13 +42,19 @@ impl Object for Range {
     }
 
     fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
-        let step = if self.step == 1 { String::new() } else { format!(", {}", self.step) };
+        let step = if self.step == 1 {
+            String::new()
+        } else {
+            format!(", {}", self.step)
+        };
         out.push_str(format!("range({}, {}{step})", self.start, self.stop));
         Ok(())
     }
 
     fn length(&self) -> Option<usize> {
-        Some(((self.stop - self.start + self.step - self.step.signum()) / self.step).max(0) as usize)
+        Some(
+            ((self.stop - self.start + self.step - self.step.signum()) / self.step).max(0) as usize,
+        )
     }
 
     fn element(&self, index: usize) -> Value {

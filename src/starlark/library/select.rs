@@ -30,7 +30,13 @@ impl Select {
         charge(
             parts
                 .iter()
-                .map(|part| if let SelectPart::Branches(branches) = part { 2 * branches.len() } else { 1 })
+                .map(|part| {
+                    if let SelectPart::Branches(branches) = part {
+                        2 * branches.len()
+                    } else {
+                        1
+                    }
+                })
                 .sum(),
         );
         Value::object(Select { parts })
@@ -40,10 +46,14 @@ impl Select {
     pub fn concatenate(left: &Value, right: &Value) -> Option<Value> {
         left.downcast::<Select>().or(right.downcast())?;
         let parts = |side: &Value| {
-            side.downcast::<Select>()
-                .map_or_else(|| vec![SelectPart::Plain(side.clone())], |select| select.parts.clone())
+            side.downcast::<Select>().map_or_else(
+                || vec![SelectPart::Plain(side.clone())],
+                |select| select.parts.clone(),
+            )
         };
-        Some(Select::of(parts(left).into_iter().chain(parts(right)).collect()))
+        Some(Select::of(
+            parts(left).into_iter().chain(parts(right)).collect(),
+        ))
     }
 }
 
@@ -55,7 +65,9 @@ impl Object for Select {
     fn digest(&self, digest: &mut Digest) -> Result<()> {
         self.parts.iter().try_for_each(|part| match part {
             SelectPart::Plain(value) => digest.values([value]),
-            SelectPart::Branches(branches) => digest.values(branches.iter().flat_map(|(key, value)| [key, value])),
+            SelectPart::Branches(branches) => {
+                digest.values(branches.iter().flat_map(|(key, value)| [key, value]))
+            }
         })
     }
 
@@ -64,7 +76,10 @@ impl Object for Select {
             out.push_str(if index > 0 { " + " } else { "" });
             let (brackets, value) = match part {
                 SelectPart::Plain(value) => (["", ""], value.clone()),
-                SelectPart::Branches(branches) => (["select(", ")"], Value::dict(Map::from_iter(branches.clone()))),
+                SelectPart::Branches(branches) => (
+                    ["select(", ")"],
+                    Value::dict(Map::from_iter(branches.clone())),
+                ),
             };
             Value::write_all(out, brackets, [value], |out, value| value.write(out, true))?;
         }

@@ -6,30 +6,59 @@ use crate::starlark::syntax::ast::Operator::{self, BitAnd, BitOr, BitXor, Subtra
 use crate::starlark::{Args, Builtin, Error, Map, Result, Value};
 
 pub static METHODS: &[Builtin] = &[
-    Builtin::with("add", Mutates, |_, this, args| insert_all(this, of(vec![args.only()?.clone()])?)),
+    Builtin::with("add", Mutates, |_, this, args| {
+        insert_all(this, of(vec![args.only()?.clone()])?)
+    }),
     Builtin::with("clear", Mutates, |_, this, _| clear(this)),
-    Builtin::with("discard", Mutates, |_, this, args| Ok(remove(this, args.only()?)?.unwrap_or_default())),
+    Builtin::with("discard", Mutates, |_, this, args| {
+        Ok(remove(this, args.only()?)?.unwrap_or_default())
+    }),
     Builtin::with("remove", Mutates, |_, this, args| {
         remove(this, args.only()?)?.ok_or_else(|| Error::runtime("the set has no such element"))
     }),
     Builtin::with("pop", Mutates, |_, this, _| Ok(pop_first(this)?.0)),
-    Builtin::with("union", Builds("set"), |_, this, args| fold(BitOr, this, args).map(Value::set)),
-    Builtin::with("intersection", Builds("set"), |_, this, args| fold(BitAnd, this, args).map(Value::set)),
-    Builtin::with("difference", Builds("set"), |_, this, args| fold(Subtract, this, args).map(Value::set)),
-    Builtin::with("symmetric_difference", Builds("set"), |_, this, args| fold(BitXor, this, args).map(Value::set)),
-    Builtin::with("update", Mutates, |_, this, args| insert_all(this, of(args.sequences()?.concat())?)),
-    Builtin::with("intersection_update", Mutates, |_, this, args| update(BitAnd, this, args)),
-    Builtin::with("difference_update", Mutates, |_, this, args| update(Subtract, this, args)),
-    Builtin::with("symmetric_difference_update", Mutates, |_, this, args| update(BitXor, this, args)),
-    Builtin::with("isdisjoint", Builds("bool"), |_, this, args| Ok(Value::Bool(fold(BitAnd, this, args)?.is_empty()))),
-    Builtin::with("issubset", Builds("bool"), |_, this, args| Ok(Value::Bool(fold(Subtract, this, args)?.is_empty()))),
+    Builtin::with("union", Builds("set"), |_, this, args| {
+        fold(BitOr, this, args).map(Value::set)
+    }),
+    Builtin::with("intersection", Builds("set"), |_, this, args| {
+        fold(BitAnd, this, args).map(Value::set)
+    }),
+    Builtin::with("difference", Builds("set"), |_, this, args| {
+        fold(Subtract, this, args).map(Value::set)
+    }),
+    Builtin::with("symmetric_difference", Builds("set"), |_, this, args| {
+        fold(BitXor, this, args).map(Value::set)
+    }),
+    Builtin::with("update", Mutates, |_, this, args| {
+        insert_all(this, of(args.sequences()?.concat())?)
+    }),
+    Builtin::with("intersection_update", Mutates, |_, this, args| {
+        update(BitAnd, this, args)
+    }),
+    Builtin::with("difference_update", Mutates, |_, this, args| {
+        update(Subtract, this, args)
+    }),
+    Builtin::with("symmetric_difference_update", Mutates, |_, this, args| {
+        update(BitXor, this, args)
+    }),
+    Builtin::with("isdisjoint", Builds("bool"), |_, this, args| {
+        Ok(Value::Bool(fold(BitAnd, this, args)?.is_empty()))
+    }),
+    Builtin::with("issubset", Builds("bool"), |_, this, args| {
+        Ok(Value::Bool(fold(Subtract, this, args)?.is_empty()))
+    }),
     Builtin::with("issuperset", Builds("bool"), |_, this, args| {
-        Ok(Value::Bool(fold(BitOr, this, args)?.len() == this.length()?))
+        Ok(Value::Bool(
+            fold(BitOr, this, args)?.len() == this.length()?,
+        ))
     }),
 ];
 
 pub fn of(items: Vec<Value>) -> Result<Map> {
-    items.iter().map(|item| Ok((item.hashable()?.clone(), Value::None))).collect()
+    items
+        .iter()
+        .map(|item| Ok((item.hashable()?.clone(), Value::None)))
+        .collect()
 }
 
 /// Returns nothing for an operator that sets do not have.
@@ -41,7 +70,10 @@ pub fn combine(operator: Operator, left: &Map, right: &Map) -> Option<Map> {
         Subtract => |_, right| !right,
         _ => return None,
     };
-    let kept = left.keys().chain(right.keys()).filter(|key| keep(left.contains_key(*key), right.contains_key(*key)));
+    let kept = left
+        .keys()
+        .chain(right.keys())
+        .filter(|key| keep(left.contains_key(*key), right.contains_key(*key)));
     Some(kept.map(|key| (key.clone(), Value::None)).collect())
 }
 
@@ -49,7 +81,9 @@ fn fold(operator: Operator, this: &Value, args: &Args) -> Result<Map> {
     args.known()?
         .positional
         .iter()
-        .try_fold(of(this.items()?)?, |set, other| Ok(combine(operator, &set, &of(other.items()?)?).unwrap_or(set)))
+        .try_fold(of(this.items()?)?, |set, other| {
+            Ok(combine(operator, &set, &of(other.items()?)?).unwrap_or(set))
+        })
 }
 
 fn update(operator: Operator, this: &Value, args: &Args) -> Result<Value> {

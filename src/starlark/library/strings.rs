@@ -14,9 +14,15 @@ const INT: Effect = Builds("int");
 const WHITE_SPACE: &[u8] = b" \t\n\x0b\x0c\r\x1c\x1d\x1e\x1f";
 
 pub static METHODS: &[Builtin] = &[
-    Builtin::with("format", Formats, |_, this, args| braces(this.bytes()?, args)),
-    Builtin::with("startswith", BOOL, |_, this, args| has_affix(this, args, <[u8]>::starts_with)),
-    Builtin::with("endswith", BOOL, |_, this, args| has_affix(this, args, <[u8]>::ends_with)),
+    Builtin::with("format", Formats, |_, this, args| {
+        braces(this.bytes()?, args)
+    }),
+    Builtin::with("startswith", BOOL, |_, this, args| {
+        has_affix(this, args, <[u8]>::starts_with)
+    }),
+    Builtin::with("endswith", BOOL, |_, this, args| {
+        has_affix(this, args, <[u8]>::ends_with)
+    }),
     Builtin::with("replace", STRING, |_, this, args| {
         let ([old, new], [count]) = args.bind(["old", "new"], ["count"])?;
         let (text, old, new, count) = (this.bytes()?, old.bytes()?, new.bytes()?, limit(count)?);
@@ -27,27 +33,54 @@ pub static METHODS: &[Builtin] = &[
         let items = args.only()?.items()?;
         let parts: Vec<&[u8]> = items.iter().map(Value::bytes).collect::<Result<_>>()?;
         let separator = this.bytes()?;
-        budget::reserve(parts.iter().map(|part| part.len() + separator.len()).sum(), 1)?;
+        budget::reserve(
+            parts.iter().map(|part| part.len() + separator.len()).sum(),
+            1,
+        )?;
         Ok(Value::string(parts.join(separator)))
     }),
     Builtin::with("split", LIST, |_, this, args| split(this, args, false)),
     Builtin::with("rsplit", LIST, |_, this, args| split(this, args, true)),
     Builtin::with("splitlines", LIST, |_, this, args| split_lines(this, args)),
-    Builtin::with("partition", Rewrites("tuple"), |_, this, args| partition(this, args, false)),
-    Builtin::with("rpartition", Rewrites("tuple"), |_, this, args| partition(this, args, true)),
-    Builtin::with("strip", STRING, |_, this, args| strip(this, args, true, true)),
-    Builtin::with("lstrip", STRING, |_, this, args| strip(this, args, true, false)),
-    Builtin::with("rstrip", STRING, |_, this, args| strip(this, args, false, true)),
+    Builtin::with("partition", Rewrites("tuple"), |_, this, args| {
+        partition(this, args, false)
+    }),
+    Builtin::with("rpartition", Rewrites("tuple"), |_, this, args| {
+        partition(this, args, true)
+    }),
+    Builtin::with("strip", STRING, |_, this, args| {
+        strip(this, args, true, true)
+    }),
+    Builtin::with("lstrip", STRING, |_, this, args| {
+        strip(this, args, true, false)
+    }),
+    Builtin::with("rstrip", STRING, |_, this, args| {
+        strip(this, args, false, true)
+    }),
     Builtin::with("removeprefix", STRING, |_, this, args| {
-        Ok(this.bytes()?.strip_prefix(args.only()?.bytes()?).map_or_else(|| this.clone(), Value::string))
+        Ok(this
+            .bytes()?
+            .strip_prefix(args.only()?.bytes()?)
+            .map_or_else(|| this.clone(), Value::string))
     }),
     Builtin::with("removesuffix", STRING, |_, this, args| {
-        Ok(this.bytes()?.strip_suffix(args.only()?.bytes()?).map_or_else(|| this.clone(), Value::string))
+        Ok(this
+            .bytes()?
+            .strip_suffix(args.only()?.bytes()?)
+            .map_or_else(|| this.clone(), Value::string))
     }),
-    Builtin::with("find", INT, |_, this, args| Ok(find(this, args, false)?.unwrap_or(Value::Int(-1)))),
-    Builtin::with("rfind", INT, |_, this, args| Ok(find(this, args, true)?.unwrap_or(Value::Int(-1)))),
-    Builtin::with("index", INT, |_, this, args| find(this, args, false)?.ok_or_else(not_found)),
-    Builtin::with("rindex", INT, |_, this, args| find(this, args, true)?.ok_or_else(not_found)),
+    Builtin::with("find", INT, |_, this, args| {
+        Ok(find(this, args, false)?.unwrap_or(Value::Int(-1)))
+    }),
+    Builtin::with("rfind", INT, |_, this, args| {
+        Ok(find(this, args, true)?.unwrap_or(Value::Int(-1)))
+    }),
+    Builtin::with("index", INT, |_, this, args| {
+        find(this, args, false)?.ok_or_else(not_found)
+    }),
+    Builtin::with("rindex", INT, |_, this, args| {
+        find(this, args, true)?.ok_or_else(not_found)
+    }),
     Builtin::with("count", INT, |_, this, args| {
         let (_, window, part) = window(this, args)?;
         Ok(Value::count(window.find_iter(part.bytes()?).count()))
@@ -56,20 +89,38 @@ pub static METHODS: &[Builtin] = &[
         budget::reserve(this.length()?, size_of::<Value>())?;
         Ok(Value::strings(this.bytes()?.chunks(1)))
     }),
-    Builtin::with("lower", STRING, |_, this, _| Ok(Value::string(this.bytes()?.to_ascii_lowercase()))),
-    Builtin::with("upper", STRING, |_, this, _| Ok(Value::string(this.bytes()?.to_ascii_uppercase()))),
-    Builtin::with("title", STRING, |_, this, _| Ok(Value::string(title(this.bytes()?)))),
+    Builtin::with("lower", STRING, |_, this, _| {
+        Ok(Value::string(this.bytes()?.to_ascii_lowercase()))
+    }),
+    Builtin::with("upper", STRING, |_, this, _| {
+        Ok(Value::string(this.bytes()?.to_ascii_uppercase()))
+    }),
+    Builtin::with("title", STRING, |_, this, _| {
+        Ok(Value::string(title(this.bytes()?)))
+    }),
     Builtin::with("capitalize", STRING, |_, this, _| {
         let mut lower = this.bytes()?.to_ascii_lowercase();
         lower.iter_mut().take(1).for_each(u8::make_ascii_uppercase);
         Ok(Value::string(lower))
     }),
-    Builtin::with("isalnum", BOOL, |_, this, _| consists_of(this, u8::is_ascii_alphanumeric)),
-    Builtin::with("isalpha", BOOL, |_, this, _| consists_of(this, u8::is_ascii_alphabetic)),
-    Builtin::with("isdigit", BOOL, |_, this, _| consists_of(this, u8::is_ascii_digit)),
-    Builtin::with("isspace", BOOL, |_, this, _| consists_of(this, |byte| WHITE_SPACE.contains(byte))),
-    Builtin::with("islower", BOOL, |_, this, _| has_case(this, <[u8]>::to_ascii_lowercase)),
-    Builtin::with("isupper", BOOL, |_, this, _| has_case(this, <[u8]>::to_ascii_uppercase)),
+    Builtin::with("isalnum", BOOL, |_, this, _| {
+        consists_of(this, u8::is_ascii_alphanumeric)
+    }),
+    Builtin::with("isalpha", BOOL, |_, this, _| {
+        consists_of(this, u8::is_ascii_alphabetic)
+    }),
+    Builtin::with("isdigit", BOOL, |_, this, _| {
+        consists_of(this, u8::is_ascii_digit)
+    }),
+    Builtin::with("isspace", BOOL, |_, this, _| {
+        consists_of(this, |byte| WHITE_SPACE.contains(byte))
+    }),
+    Builtin::with("islower", BOOL, |_, this, _| {
+        has_case(this, <[u8]>::to_ascii_lowercase)
+    }),
+    Builtin::with("isupper", BOOL, |_, this, _| {
+        has_case(this, <[u8]>::to_ascii_uppercase)
+    }),
     Builtin::with("istitle", BOOL, |_, this, _| has_case(this, title)),
 ];
 
@@ -91,20 +142,36 @@ fn window<'v>(this: &'v Value, args: &'v Args) -> Result<(usize, &'v [u8], &'v V
 
 fn has_affix(this: &Value, args: &Args, has: fn(&[u8], &[u8]) -> bool) -> Result<Value> {
     // Macros that sort files by suffix call this millions of times.
-    if let (Value::Str(text), [Value::Str(affix)], [], []) =
-        (this, &args.positional[..], &args.named[..], &args.unknown[..])
-    {
+    if let (Value::Str(text), [Value::Str(affix)], [], []) = (
+        this,
+        &args.positional[..],
+        &args.named[..],
+        &args.unknown[..],
+    ) {
         return budget::scan(affix.len()).map(|()| Value::Bool(has(text, affix)));
     }
     let (_, window, affix) = window(this, args)?;
-    let affixes = if let Value::Tuple(affixes) = affix { affixes } else { std::slice::from_ref(affix) };
+    let affixes = if let Value::Tuple(affixes) = affix {
+        affixes
+    } else {
+        std::slice::from_ref(affix)
+    };
     budget::step(affixes.len() / 4)?;
-    affixes.iter().try_fold(false, |found, affix| Ok(found || has(window, affix.bytes()?))).map(Value::Bool)
+    affixes
+        .iter()
+        .try_fold(false, |found, affix| {
+            Ok(found || has(window, affix.bytes()?))
+        })
+        .map(Value::Bool)
 }
 
 fn find(this: &Value, args: &Args, last: bool) -> Result<Option<Value>> {
     let (start, window, part) = window(this, args)?;
-    let found = if last { window.rfind(part.bytes()?) } else { window.find(part.bytes()?) };
+    let found = if last {
+        window.rfind(part.bytes()?)
+    } else {
+        window.find(part.bytes()?)
+    };
     Ok(found.map(|at| Value::count(start + at)))
 }
 
@@ -117,20 +184,38 @@ fn separator(value: &Value) -> Result<&[u8]> {
 
 fn split(this: &Value, args: &Args, from_end: bool) -> Result<Value> {
     let ([at], [most]) = args.bind(["sep"], ["maxsplit"])?;
-    let (text, at, parts) = (this.bytes()?, separator(at)?, limit(most)?.saturating_add(1));
-    budget::reserve(text.find_iter(at).take(parts).count(), 2 * size_of::<Value>())?;
+    let (text, at, parts) = (
+        this.bytes()?,
+        separator(at)?,
+        limit(most)?.saturating_add(1),
+    );
+    budget::reserve(
+        text.find_iter(at).take(parts).count(),
+        2 * size_of::<Value>(),
+    )?;
     if from_end {
-        return Ok(Value::strings(text.rsplitn_str(parts, at).collect::<Vec<_>>().into_iter().rev()));
+        return Ok(Value::strings(
+            text.rsplitn_str(parts, at)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev(),
+        ));
     }
     Ok(Value::strings(text.splitn_str(parts, at)))
 }
 
 fn split_lines(this: &Value, args: &Args) -> Result<Value> {
-    let (keep_ends, mut rest, mut lines) = (args.bind([], ["keepends"])?.1[0].flag()?, this.bytes()?, Vec::new());
+    let (keep_ends, mut rest, mut lines) = (
+        args.bind([], ["keepends"])?.1[0].flag()?,
+        this.bytes()?,
+        Vec::new(),
+    );
     while !rest.is_empty() {
         budget::step(1).and_then(|()| budget::reserve(lines.len(), 2 * size_of::<Value>()))?;
         let end = rest.find_byteset(b"\r\n").unwrap_or(rest.len());
-        let next = rest.len().min(end + 1 + usize::from(rest[end..].starts_with(b"\r\n")));
+        let next = rest
+            .len()
+            .min(end + 1 + usize::from(rest[end..].starts_with(b"\r\n")));
         lines.push(&rest[..if keep_ends { next } else { end }]);
         rest = &rest[next..];
     }
@@ -139,7 +224,11 @@ fn split_lines(this: &Value, args: &Args) -> Result<Value> {
 
 fn partition(this: &Value, args: &Args, last: bool) -> Result<Value> {
     let (text, at) = (this.bytes()?, separator(args.only()?)?);
-    let parts = match if last { text.rsplit_once_str(at) } else { text.split_once_str(at) } {
+    let parts = match if last {
+        text.rsplit_once_str(at)
+    } else {
+        text.split_once_str(at)
+    } {
         Some((before, after)) => [before, at, after],
         None if last => [b"", b"", text],
         None => [text, b"", b""],
@@ -148,7 +237,9 @@ fn partition(this: &Value, args: &Args, last: bool) -> Result<Value> {
 }
 
 fn strip(this: &Value, args: &Args, start: bool, end: bool) -> Result<Value> {
-    let unwanted = args.bind([], ["chars"])?.1[0].given().map_or(Ok(WHITE_SPACE), Value::bytes)?;
+    let unwanted = args.bind([], ["chars"])?.1[0]
+        .given()
+        .map_or(Ok(WHITE_SPACE), Value::bytes)?;
     let mut rest = this.bytes()?;
     if start {
         rest = &rest[rest.find_not_byteset(unwanted).unwrap_or(rest.len())..];
@@ -168,10 +259,14 @@ fn title(text: &[u8]) -> Vec<u8> {
 }
 
 fn consists_of(this: &Value, class: fn(&u8) -> bool) -> Result<Value> {
-    Ok(Value::Bool(this.truth()? && this.bytes()?.iter().all(class)))
+    Ok(Value::Bool(
+        this.truth()? && this.bytes()?.iter().all(class),
+    ))
 }
 
 fn has_case(this: &Value, convert: fn(&[u8]) -> Vec<u8>) -> Result<Value> {
     let text = this.bytes()?;
-    Ok(Value::Bool(text.iter().any(u8::is_ascii_alphabetic) && convert(text) == text))
+    Ok(Value::Bool(
+        text.iter().any(u8::is_ascii_alphabetic) && convert(text) == text,
+    ))
 }

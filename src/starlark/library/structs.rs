@@ -14,8 +14,11 @@ pub struct Struct {
 }
 
 /// Bazel 7 has this, and later releases only `json.encode`.
-static METHODS: &[Builtin] =
-    &[Builtin::with("to_json", Rewrites("string"), |_, this, _| Ok(Value::string(json::encode(this)?.to_string())))];
+static METHODS: &[Builtin] = &[Builtin::with(
+    "to_json",
+    Rewrites("string"),
+    |_, this, _| Ok(Value::string(json::encode(this)?.to_string())),
+)];
 
 impl Struct {
     pub fn of(mut fields: Vec<(Name, Value)>) -> Value {
@@ -30,7 +33,12 @@ impl Struct {
     }
 
     pub fn namespace(functions: &'static [Builtin]) -> Value {
-        Self::of(functions.iter().map(|function| (function.name.into(), Value::Builtin(function))).collect())
+        Self::of(
+            functions
+                .iter()
+                .map(|function| (function.name.into(), Value::Builtin(function)))
+                .collect(),
+        )
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&Name, &Value)> {
@@ -38,7 +46,12 @@ impl Struct {
     }
 
     pub fn plus(&self, other: &Struct) -> Value {
-        Self::of(self.fields().chain(other.fields()).map(|(name, value)| (name.clone(), value.clone())).collect())
+        Self::of(
+            self.fields()
+                .chain(other.fields())
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect(),
+        )
     }
 }
 
@@ -53,10 +66,15 @@ impl Object for Struct {
     }
 
     fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
-        Value::write_all(out, ["struct(", ")"], self.fields(), |out, (name, value)| {
-            out.push_str(format!("{name} = "));
-            value.write(out, true)
-        })
+        Value::write_all(
+            out,
+            ["struct(", ")"],
+            self.fields(),
+            |out, (name, value)| {
+                out.push_str(format!("{name} = "));
+                value.write(out, true)
+            },
+        )
     }
 
     fn methods(&self) -> &'static [Builtin] {
@@ -64,7 +82,13 @@ impl Object for Struct {
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        Some(self.values[self.names.binary_search_by(|other| other.as_str().cmp(name)).ok()?].clone())
+        Some(
+            self.values[self
+                .names
+                .binary_search_by(|other| other.as_str().cmp(name))
+                .ok()?]
+            .clone(),
+        )
     }
 }
 
@@ -85,7 +109,13 @@ impl Object for BySuffix {
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        Some(self.values[self.suffixes.iter().position(|suffix| name.ends_with(suffix.as_str()))?].clone())
+        Some(
+            self.values[self
+                .suffixes
+                .iter()
+                .position(|suffix| name.ends_with(suffix.as_str()))?]
+            .clone(),
+        )
     }
 
     fn can_tell_field(&self, _: Option<&str>) -> bool {

@@ -128,7 +128,14 @@ pub struct Definition {
 
 impl Hash for Definition {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.parameters, self.positional, &self.args, &self.kwargs, &self.body).hash(state);
+        (
+            &self.parameters,
+            self.positional,
+            &self.args,
+            &self.kwargs,
+            &self.body,
+        )
+            .hash(state);
     }
 }
 

@@ -11,7 +11,10 @@ use crate::starlark::{Result, Value, budget};
 
 impl Parser<'_> {
     fn node(&self, start: Span, kind: ExprKind) -> Expr {
-        Expr { kind, span: start.to(self.previous) }
+        Expr {
+            kind,
+            span: start.to(self.previous),
+        }
     }
 
     /// An expression, or a tuple without parentheses.
@@ -46,7 +49,10 @@ impl Parser<'_> {
             if self.eat(Token::Lambda)? {
                 let (mut definition, defaults) = self.parameters(Token::Colon)?;
                 self.advance()?;
-                (definition.name, definition.body) = ("lambda".into(), vec![Stmt::Return(Some(self.expression()?))]);
+                (definition.name, definition.body) = (
+                    "lambda".into(),
+                    vec![Stmt::Return(Some(self.expression()?))],
+                );
                 return Ok(self.node(start, ExprKind::Function(Arc::new(definition), defaults)));
             }
             let value = self.binary(0)?;
@@ -85,7 +91,9 @@ impl Parser<'_> {
             }
             let operands = Box::new([left, self.binary(precedence)?]);
             left = self.node(start, ExprKind::Binary(operator, operands));
-            if operator.is_comparison() && matches!(self.lexer.token, Token::Operator(next) if next.is_comparison()) {
+            if operator.is_comparison()
+                && matches!(self.lexer.token, Token::Operator(next) if next.is_comparison())
+            {
                 return Err(self.error("comparisons do not chain; add parentheses"));
             }
         }
@@ -130,7 +138,10 @@ impl Parser<'_> {
         mut item: impl FnMut(&mut Self, &[T]) -> Result<T>,
     ) -> Result<Vec<T>> {
         loop {
-            if !items.is_empty() && !self.eat(Token::Comma)? && self.lexer.token != Token::Close(bracket) {
+            if !items.is_empty()
+                && !self.eat(Token::Comma)?
+                && self.lexer.token != Token::Close(bracket)
+            {
                 return Err(self.unexpected(&format!("`,` or `{}`", char::from(bracket))));
             }
             if self.eat(Token::Close(bracket))? {
@@ -146,17 +157,23 @@ impl Parser<'_> {
             let start = parser.lexer.span;
             let (passing, value) = parser.argument()?;
             let in_order = match (earlier.last(), &passing) {
-                (None | Some((Passing::Positional, _)), _) | (Some((Passing::Star, _)), Passing::StarStar) => true,
+                (None | Some((Passing::Positional, _)), _)
+                | (Some((Passing::Star, _)), Passing::StarStar) => true,
                 (Some((Passing::Named(_), _)), later) => *later != Passing::Positional,
                 _ => false,
             };
             if !in_order {
-                return Err(parser.lexer.error(start, "arguments go in the order positional, named, *args, **kwargs"));
+                return Err(parser.lexer.error(
+                    start,
+                    "arguments go in the order positional, named, *args, **kwargs",
+                ));
             }
             if let Passing::Named(name) = &passing {
                 budget::step(earlier.len())?;
                 if earlier.iter().any(|(other, _)| *other == passing) {
-                    return Err(parser.lexer.error(start, format!("argument `{name}` is given twice")));
+                    return Err(parser
+                        .lexer
+                        .error(start, format!("argument `{name}` is given twice")));
                 }
             }
             Ok((passing, value))
@@ -164,13 +181,19 @@ impl Parser<'_> {
     }
 
     fn argument(&mut self) -> Result<(Passing, Expr)> {
-        for (token, passing) in [(Token::STAR, Passing::Star), (Token::StarStar, Passing::StarStar)] {
+        for (token, passing) in [
+            (Token::STAR, Passing::Star),
+            (Token::StarStar, Passing::StarStar),
+        ] {
             if self.eat(token)? {
                 return Ok((passing, self.expression()?));
             }
         }
         match self.expression()? {
-            Expr { kind: ExprKind::Variable(variable), .. } if self.eat(Token::Assign)? => {
+            Expr {
+                kind: ExprKind::Variable(variable),
+                ..
+            } if self.eat(Token::Assign)? => {
                 Ok((Passing::Named(variable.name), self.expression()?))
             }
             value => Ok((Passing::Positional, value)),
@@ -183,7 +206,11 @@ impl Parser<'_> {
             _ => parser.expressions(),
         };
         self.advance()?;
-        let start = if self.lexer.token == Token::Colon { bound(self)? } else { self.expressions()? };
+        let start = if self.lexer.token == Token::Colon {
+            bound(self)?
+        } else {
+            self.expressions()?
+        };
         let kind = if self.eat(Token::Colon)? {
             let stop = bound(self)?;
             self.eat(Token::Colon)?;
@@ -219,7 +246,11 @@ impl Parser<'_> {
     fn number(&self) -> Result<Value> {
         let word = self.lexer.word();
         let is_float = !word.contains(['x', 'X']) && word.contains(['.', 'e', 'E']);
-        let value = if is_float { word.parse().ok().map(Value::Float) } else { self.placed(parse_int(word, 0))? };
+        let value = if is_float {
+            word.parse().ok().map(Value::Float)
+        } else {
+            self.placed(parse_int(word, 0))?
+        };
         value.ok_or_else(|| self.error("invalid number"))
     }
 
@@ -232,7 +263,9 @@ impl Parser<'_> {
             }
             items.push(first);
         }
-        Ok(ExprKind::Tuple(self.items(items, b')', |parser, _| parser.expression())?))
+        Ok(ExprKind::Tuple(
+            self.items(items, b')', |parser, _| parser.expression())?,
+        ))
     }
 
     fn list(&mut self) -> Result<ExprKind> {
@@ -243,7 +276,11 @@ impl Parser<'_> {
         if self.lexer.token == Token::For {
             return self.comprehension(None, first, b']');
         }
-        Ok(ExprKind::List(self.items(vec![first], b']', |parser, _| parser.expression())?))
+        Ok(ExprKind::List(self.items(
+            vec![first],
+            b']',
+            |parser, _| parser.expression(),
+        )?))
     }
 
     fn dict(&mut self) -> Result<ExprKind> {
@@ -254,7 +291,11 @@ impl Parser<'_> {
         if self.lexer.token == Token::For {
             return self.comprehension(Some(first.0), first.1, b'}');
         }
-        Ok(ExprKind::Dict(self.items(vec![first], b'}', |parser, _| parser.entry())?))
+        Ok(ExprKind::Dict(self.items(
+            vec![first],
+            b'}',
+            |parser, _| parser.entry(),
+        )?))
     }
 
     fn entry(&mut self) -> Result<(Expr, Expr)> {
@@ -272,6 +313,10 @@ impl Parser<'_> {
                 _ => Err(self.unexpected(&format!("`for`, `if` or `{}`", char::from(bracket)))),
             })?);
         }
-        Ok(ExprKind::Comprehension(Box::new(Comprehension { key, value, clauses })))
+        Ok(ExprKind::Comprehension(Box::new(Comprehension {
+            key,
+            value,
+            clauses,
+        })))
     }
 }

@@ -42,7 +42,9 @@ impl<'s> Lexer<'s> {
 
     /// The text of the current token.
     pub fn word(&self) -> &'s str {
-        self.text[self.span.start as usize..self.span.end as usize].to_str().unwrap_or_default()
+        self.text[self.span.start as usize..self.span.end as usize]
+            .to_str()
+            .unwrap_or_default()
     }
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Error {
@@ -50,7 +52,13 @@ impl<'s> Lexer<'s> {
     }
 
     fn error_at(&self, at: usize, message: impl Into<String>) -> Error {
-        self.error(Span { start: at as u32, end: at as u32 + 1 }, message)
+        self.error(
+            Span {
+                start: at as u32,
+                end: at as u32 + 1,
+            },
+            message,
+        )
     }
 
     pub fn advance(&mut self) -> Result<()> {
@@ -58,13 +66,22 @@ impl<'s> Lexer<'s> {
             self.pending_indent = Some(self.skip_to_code()?);
         }
         if let Some(token) = self.block_boundary()? {
-            (self.token, self.span) = (token, Span { start: self.at as u32, end: self.at as u32 });
+            (self.token, self.span) = (
+                token,
+                Span {
+                    start: self.at as u32,
+                    end: self.at as u32,
+                },
+            );
             return Ok(());
         }
         self.skip_space();
         let start = self.at;
         self.token = self.scan()?;
-        self.span = Span { start: start as u32, end: self.at as u32 };
+        self.span = Span {
+            start: start as u32,
+            end: self.at as u32,
+        };
         Ok(())
     }
 
@@ -88,7 +105,11 @@ impl<'s> Lexer<'s> {
                 Some(b' ') => indent += 1,
                 Some(b'\r') => {}
                 Some(b'\n') => indent = 0,
-                Some(b'\t') => return Err(self.error_at(self.at, "tabs are not allowed in indentation; use spaces")),
+                Some(b'\t') => {
+                    return Err(
+                        self.error_at(self.at, "tabs are not allowed in indentation; use spaces")
+                    );
+                }
                 Some(b'#') => {
                     self.skip_comment();
                     continue;
@@ -101,7 +122,9 @@ impl<'s> Lexer<'s> {
     }
 
     fn block_boundary(&mut self) -> Result<Option<Token>> {
-        let Some(indent) = self.pending_indent.take() else { return Ok(None) };
+        let Some(indent) = self.pending_indent.take() else {
+            return Ok(None);
+        };
         let current = self.indents.last().copied().unwrap_or(0);
         if indent < current {
             self.indents.pop();
@@ -190,11 +213,16 @@ impl<'s> Lexer<'s> {
     fn scan_string(&mut self, raw: bool) -> Result<Token> {
         let (start, quote) = (self.at, self.text[self.at]);
         let triple = [quote; 3];
-        let closer = &triple[..if self.rest().starts_with(&triple) { 3 } else { 1 }];
+        let closer = &triple[..if self.rest().starts_with(&triple) {
+            3
+        } else {
+            1
+        }];
         self.at += closer.len();
         self.string = Str::new();
         loop {
-            let plain = memchr::memchr3(quote, b'\\', b'\n', self.rest()).unwrap_or(self.rest().len());
+            let plain =
+                memchr::memchr3(quote, b'\\', b'\n', self.rest()).unwrap_or(self.rest().len());
             self.string.extend_from_slice(&self.rest()[..plain]);
             self.at += plain;
             match self.rest() {
@@ -221,16 +249,24 @@ impl<'s> Lexer<'s> {
             b'\n' => self.emit(b"", 2),
             b'\\' | b'\'' | b'"' => self.emit(&[escaped], 2),
             b'0'..=b'7' => {
-                let digits = self.rest()[1..].iter().take(3).take_while(|byte| matches!(byte, b'0'..=b'7'));
-                let (value, count) =
-                    digits.fold((0_u32, 0), |(sum, n), digit| (sum * 8 + u32::from(digit - b'0'), n + 1));
-                let byte = u8::try_from(value).map_err(|_| self.error_at(self.at, "octal escapes end at \\377"))?;
+                let digits = self.rest()[1..]
+                    .iter()
+                    .take(3)
+                    .take_while(|byte| matches!(byte, b'0'..=b'7'));
+                let (value, count) = digits.fold((0_u32, 0), |(sum, n), digit| {
+                    (sum * 8 + u32::from(digit - b'0'), n + 1)
+                });
+                let byte = u8::try_from(value)
+                    .map_err(|_| self.error_at(self.at, "octal escapes end at \\377"))?;
                 self.emit(&[byte], 1 + count);
             }
             _ => match b"abtnvfr".find_byte(escaped) {
                 Some(index) => self.emit(&[7 + index as u8], 2),
                 None => {
-                    let message = format!("invalid escape \\{}; write \\\\ for a backslash", escaped.escape_ascii());
+                    let message = format!(
+                        "invalid escape \\{}; write \\\\ for a backslash",
+                        escaped.escape_ascii()
+                    );
                     return Err(self.error_at(self.at, message));
                 }
             },

@@ -37,21 +37,39 @@ pub struct Program {
 
 impl Program {
     /// `predeclared` gives the value of a name that the file does not define.
-    pub fn compile(source: Source, dialect: Dialect, predeclared: &dyn Fn(&str) -> Option<Value>) -> Result<Self> {
+    pub fn compile(
+        source: Source,
+        dialect: Dialect,
+        predeclared: &dyn Fn(&str) -> Option<Value>,
+    ) -> Result<Self> {
         let source = Arc::new(source);
         if source.text.len() > budget::MAX_FILE_BYTES {
-            let what = format!("{} is larger than {} MiB", source.path, budget::MAX_FILE_BYTES >> 20);
+            let what = format!(
+                "{} is larger than {} MiB",
+                source.path,
+                budget::MAX_FILE_BYTES >> 20
+            );
             return Err(budget::exceeded(what));
         }
         let (loads, body) = parser::parse(&source, dialect)?;
         let (literals, globals, digest) = Default::default();
-        let mut program = Self { source, loads, body, literals, globals, locals: 0, digest };
+        let mut program = Self {
+            source,
+            loads,
+            body,
+            literals,
+            globals,
+            locals: 0,
+            digest,
+        };
         resolve::resolve(&mut program, dialect, predeclared)?;
         Ok(program)
     }
 
     /// A hash of the code that comments, layout and docstrings do not change.
     pub fn digest(&self) -> u64 {
-        *self.digest.get_or_init(|| Digest::of((&self.loads, &self.body)))
+        *self
+            .digest
+            .get_or_init(|| Digest::of((&self.loads, &self.body)))
     }
 }

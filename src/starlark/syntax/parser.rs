@@ -22,9 +22,17 @@ pub struct Parser<'s> {
 
 pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<(Vec<Load>, Vec<Stmt>)> {
     let lexer = Lexer::new(source)?;
-    let mut parser =
-        Parser { lexer, previous: Span::default(), dialect, loads: Vec::new(), in_function: false, in_loop: false };
-    let body = parser.statements_until(Token::End).map_err(|error| error.at(source, parser.lexer.span))?;
+    let mut parser = Parser {
+        lexer,
+        previous: Span::default(),
+        dialect,
+        loads: Vec::new(),
+        in_function: false,
+        in_loop: false,
+    };
+    let body = parser
+        .statements_until(Token::End)
+        .map_err(|error| error.at(source, parser.lexer.span))?;
     Ok((parser.loads, body))
 }
 
@@ -43,7 +51,11 @@ impl Parser<'_> {
     }
 
     pub fn expect(&mut self, token: Token, wanted: &str) -> Result<()> {
-        if self.eat(token)? { Ok(()) } else { Err(self.unexpected(wanted)) }
+        if self.eat(token)? {
+            Ok(())
+        } else {
+            Err(self.unexpected(wanted))
+        }
     }
 
     pub fn unexpected(&self, wanted: &str) -> Error {
@@ -64,14 +76,19 @@ impl Parser<'_> {
     }
 
     pub fn name(&mut self) -> Result<Name> {
-        let name = if self.lexer.token == Token::Name { self.word()? } else { Name::new() };
+        let name = if self.lexer.token == Token::Name {
+            self.word()?
+        } else {
+            Name::new()
+        };
         self.expect(Token::Name, "a name")?;
         Ok(name)
     }
 
     /// The current token, which is a name.
     pub fn word(&self) -> Result<Name> {
-        self.placed(budget::check_name(self.lexer.word())).map(Name::from)
+        self.placed(budget::check_name(self.lexer.word()))
+            .map(Name::from)
     }
 
     /// Puts an error at the current token.
@@ -83,7 +100,9 @@ impl Parser<'_> {
         let mut body = Vec::new();
         while self.lexer.token != end {
             match self.lexer.token {
-                Token::Def | Token::If | Token::For => body.push(budget::nested(|| self.compound())?),
+                Token::Def | Token::If | Token::For => {
+                    body.push(budget::nested(|| self.compound())?)
+                }
                 _ => self.simple_statements(&mut body)?,
             }
         }
@@ -105,11 +124,14 @@ impl Parser<'_> {
 
     fn compound(&mut self) -> Result<Stmt> {
         match self.lexer.token {
-            Token::Def if self.dialect == Dialect::Build => Err(self.error("functions belong in a .bzl file")),
-            Token::Def => self.def(),
-            _ if !self.in_function => {
-                Err(self.error(format!("`{}` statements belong in a function", self.lexer.word())))
+            Token::Def if self.dialect == Dialect::Build => {
+                Err(self.error("functions belong in a .bzl file"))
             }
+            Token::Def => self.def(),
+            _ if !self.in_function => Err(self.error(format!(
+                "`{}` statements belong in a function",
+                self.lexer.word()
+            ))),
             Token::For => {
                 let (target, sequence) = (self.loop_target()?, self.expressions()?);
                 let outer = std::mem::replace(&mut self.in_loop, true);
@@ -141,20 +163,32 @@ impl Parser<'_> {
         (self.in_function, self.in_loop) = (true, false);
         (definition.name, definition.body) = (name.clone(), self.block()?);
         (self.in_function, self.in_loop) = outer;
-        let function = Expr { kind: ExprKind::Function(Arc::new(definition), defaults), span };
-        Ok(Stmt::Assign(Expr { kind: ExprKind::Variable(unresolved(name)), span }, function))
+        let function = Expr {
+            kind: ExprKind::Function(Arc::new(definition), defaults),
+            span,
+        };
+        Ok(Stmt::Assign(
+            Expr {
+                kind: ExprKind::Variable(unresolved(name)),
+                span,
+            },
+            function,
+        ))
     }
 
     /// Parses up to `end`, and returns a definition with no body yet, and the defaults.
     pub fn parameters(&mut self, end: Token) -> Result<(Definition, Vec<Option<Expr>>)> {
-        let (mut definition, mut defaults, mut after_star) = (Definition::default(), Vec::new(), false);
+        let (mut definition, mut defaults, mut after_star) =
+            (Definition::default(), Vec::new(), false);
         while self.lexer.token != end {
             let mut is_named = false;
             if self.eat(Token::StarStar)? {
                 definition.kwargs = Some(self.name()?);
             } else if self.eat(Token::STAR)? {
                 after_star = true;
-                definition.args = (self.lexer.token == Token::Name).then(|| self.name()).transpose()?;
+                definition.args = (self.lexer.token == Token::Name)
+                    .then(|| self.name())
+                    .transpose()?;
             } else {
                 is_named = true;
                 definition.parameters.push(self.name()?);
@@ -164,7 +198,11 @@ impl Parser<'_> {
                 self.skip_annotation(Token::Colon)?;
             }
             if is_named {
-                defaults.push(self.eat(Token::Assign)?.then(|| self.expression()).transpose()?);
+                defaults.push(
+                    self.eat(Token::Assign)?
+                        .then(|| self.expression())
+                        .transpose()?,
+                );
             }
             if self.lexer.token != end {
                 self.expect(Token::Comma, "`,`")?;
@@ -175,7 +213,11 @@ impl Parser<'_> {
 
     /// Bazel 9 parses type annotations, and they change no value.
     fn skip_annotation(&mut self, introducer: Token) -> Result<bool> {
-        Ok(self.eat(introducer)?.then(|| self.expression()).transpose()?.is_some())
+        Ok(self
+            .eat(introducer)?
+            .then(|| self.expression())
+            .transpose()?
+            .is_some())
     }
 
     fn simple_statements(&mut self, body: &mut Vec<Stmt>) -> Result<()> {
@@ -191,17 +233,22 @@ impl Parser<'_> {
     fn simple_statement(&mut self) -> Result<Option<Stmt>> {
         match self.lexer.token {
             Token::Pass => self.advance().map(|()| None),
-            Token::Load if !self.in_function => self.load().map(|()| Some(Stmt::Load(self.loads.len() - 1))),
+            Token::Load if !self.in_function => {
+                self.load().map(|()| Some(Stmt::Load(self.loads.len() - 1)))
+            }
             Token::Break if self.in_loop => self.advance().map(|()| Some(Stmt::Break)),
             Token::Continue if self.in_loop => self.advance().map(|()| Some(Stmt::Continue)),
             Token::Return if self.in_function => {
                 self.advance()?;
                 let has_value = !matches!(self.lexer.token, Token::Newline | Token::Semicolon);
-                Ok(Some(Stmt::Return(has_value.then(|| self.expressions()).transpose()?)))
+                Ok(Some(Stmt::Return(
+                    has_value.then(|| self.expressions()).transpose()?,
+                )))
             }
             _ => {
                 let left = self.expressions()?;
-                let annotated = self.dialect == Dialect::Bzl && self.skip_annotation(Token::Colon)?;
+                let annotated =
+                    self.dialect == Dialect::Bzl && self.skip_annotation(Token::Colon)?;
                 let token = self.lexer.token;
                 if !matches!(token, Token::Assign | Token::Update(_)) {
                     let has_effect = !annotated && !matches!(left.kind, ExprKind::Constant(_));
@@ -220,10 +267,12 @@ impl Parser<'_> {
     pub fn check_assignable(&self, target: &Expr) -> Result<()> {
         match &target.kind {
             ExprKind::Variable(_) | ExprKind::Index(_) | ExprKind::Member(..) => Ok(()),
-            ExprKind::List(items) | ExprKind::Tuple(items) => {
-                items.iter().try_for_each(|item| self.check_assignable(item))
-            }
-            _ => Err(self.lexer.error(target.span, "cannot assign to this expression")),
+            ExprKind::List(items) | ExprKind::Tuple(items) => items
+                .iter()
+                .try_for_each(|item| self.check_assignable(item)),
+            _ => Err(self
+                .lexer
+                .error(target.span, "cannot assign to this expression")),
         }
     }
 
@@ -233,15 +282,24 @@ impl Parser<'_> {
         self.expect(Token::Open(b'('), "`(`")?;
         let (module, mut symbols) = (self.quoted()?.to_string(), Vec::new());
         while self.eat(Token::Comma)? && self.lexer.token != Token::Close(b')') {
-            let alias = (self.lexer.token == Token::Name).then(|| self.name()).transpose()?;
+            let alias = (self.lexer.token == Token::Name)
+                .then(|| self.name())
+                .transpose()?;
             if alias.is_some() {
                 self.expect(Token::Assign, "`=`")?;
             }
             let exported = self.quoted()?;
-            symbols.push((unresolved(alias.unwrap_or_else(|| exported.clone())), exported));
+            symbols.push((
+                unresolved(alias.unwrap_or_else(|| exported.clone())),
+                exported,
+            ));
         }
         self.expect(Token::Close(b')'), "`,` or `)`")?;
-        self.loads.push(Load { module, symbols, span: start.to(self.previous) });
+        self.loads.push(Load {
+            module,
+            symbols,
+            span: start.to(self.previous),
+        });
         Ok(())
     }
 
@@ -252,10 +310,16 @@ impl Parser<'_> {
     }
 
     pub fn constant(&self, value: Value) -> Expr {
-        Expr { kind: ExprKind::Constant(value), span: self.lexer.span }
+        Expr {
+            kind: ExprKind::Constant(value),
+            span: self.lexer.span,
+        }
     }
 }
 
 pub fn unresolved(name: Name) -> Variable {
-    Variable { name, binding: Binding::Unresolved }
+    Variable {
+        name,
+        binding: Binding::Unresolved,
+    }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::ast::{Binding, Clause, Definition, Expr, ExprKind, Literal, Passing, Stmt, Uses, Variable};
+use super::ast::{
+    Binding, Clause, Definition, Expr, ExprKind, Literal, Passing, Stmt, Uses, Variable,
+};
 use super::{Dialect, Program, Source, Span};
 use crate::starlark::{Error, Name, Result, Value, budget};
 
@@ -38,26 +40,50 @@ impl Scope {
     }
 }
 
-pub fn resolve(program: &mut Program, dialect: Dialect, predeclared: &dyn Fn(&str) -> Option<Value>) -> Result<()> {
-    let mut top = Scope { blocks: vec![HashMap::default()], uses: Uses::default() };
+pub fn resolve(
+    program: &mut Program,
+    dialect: Dialect,
+    predeclared: &dyn Fn(&str) -> Option<Value>,
+) -> Result<()> {
+    let mut top = Scope {
+        blocks: vec![HashMap::default()],
+        uses: Uses::default(),
+    };
     let mut names = Vec::new();
     for load in &program.loads {
-        names.extend(load.symbols.iter().map(|(variable, _)| (variable.name.clone(), load.span)));
+        names.extend(
+            load.symbols
+                .iter()
+                .map(|(variable, _)| (variable.name.clone(), load.span)),
+        );
     }
     assigned_in(&program.body, &mut names);
     let mut globals = HashMap::default();
     for (name, span) in names {
         if dialect == Dialect::Build {
             top.declare(&name);
-        } else if globals.insert(name.clone(), program.globals.len()).is_some() {
-            return Err(Error::runtime(format!("global `{name}` cannot be reassigned")).at(&program.source, span));
+        } else if globals
+            .insert(name.clone(), program.globals.len())
+            .is_some()
+        {
+            return Err(
+                Error::runtime(format!("global `{name}` cannot be reassigned"))
+                    .at(&program.source, span),
+            );
         } else {
             program.globals.push(name);
         }
     }
-    let mut resolver = Resolver { source: &program.source, predeclared, globals, functions: vec![top] };
+    let mut resolver = Resolver {
+        source: &program.source,
+        predeclared,
+        globals,
+        functions: vec![top],
+    };
     for load in &mut program.loads {
-        load.symbols.iter_mut().try_for_each(|(variable, _)| resolver.variable(variable, load.span))?;
+        load.symbols
+            .iter_mut()
+            .try_for_each(|(variable, _)| resolver.variable(variable, load.span))?;
     }
     resolver.block(&mut program.body)?;
     let uses = resolver.functions.swap_remove(0).uses;
@@ -85,7 +111,9 @@ fn assigned_in(body: &[Stmt], names: &mut Vec<(Name, Span)>) {
 fn assigned_by(target: &Expr, names: &mut Vec<(Name, Span)>) {
     match &target.kind {
         ExprKind::Variable(variable) => names.push((variable.name.clone(), target.span)),
-        ExprKind::List(items) | ExprKind::Tuple(items) => items.iter().for_each(|item| assigned_by(item, names)),
+        ExprKind::List(items) | ExprKind::Tuple(items) => {
+            items.iter().for_each(|item| assigned_by(item, names))
+        }
         _ => {}
     }
 }
@@ -98,7 +126,9 @@ impl Resolver<'_> {
     fn block(&mut self, body: &mut [Stmt]) -> Result<()> {
         body.iter_mut().try_for_each(|statement| match statement {
             Stmt::Expr(value) | Stmt::Return(Some(value)) => self.expression(value),
-            Stmt::Assign(target, value) | Stmt::Update(_, target, value) => self.each([value, target]),
+            Stmt::Assign(target, value) | Stmt::Update(_, target, value) => {
+                self.each([value, target])
+            }
             Stmt::If(condition, then, otherwise) => {
                 self.expression(condition)?;
                 self.block(then)?;
@@ -113,26 +143,34 @@ impl Resolver<'_> {
     }
 
     fn each<'e>(&mut self, expressions: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
-        expressions.into_iter().try_for_each(|expression| self.expression(expression))
+        expressions
+            .into_iter()
+            .try_for_each(|expression| self.expression(expression))
     }
 
     /// Bounds the depth of the tree too, for the passes that follow.
     fn expression(&mut self, expression: &mut Expr) -> Result<()> {
         let span = expression.span;
-        let resolved = budget::step(0).and_then(|()| budget::nested(|| self.parts(&mut expression.kind, span)));
+        let resolved = budget::step(0)
+            .and_then(|()| budget::nested(|| self.parts(&mut expression.kind, span)));
         resolved.map_err(|error| error.at(self.source, span))
     }
 
     fn parts(&mut self, kind: &mut ExprKind, span: Span) -> Result<()> {
         match kind {
             ExprKind::Constant(Value::Str(text)) => {
-                self.scope().uses.literals.push(Literal { text: text.clone(), is_label: false });
+                self.scope().uses.literals.push(Literal {
+                    text: text.clone(),
+                    is_label: false,
+                });
                 Ok(())
             }
             ExprKind::Constant(_) => Ok(()),
             ExprKind::Variable(variable) => self.variable(variable, span),
             ExprKind::List(items) | ExprKind::Tuple(items) => self.each(items),
-            ExprKind::Dict(entries) => self.each(entries.iter_mut().flat_map(|(key, value)| [key, value])),
+            ExprKind::Dict(entries) => {
+                self.each(entries.iter_mut().flat_map(|(key, value)| [key, value]))
+            }
             ExprKind::Member(object, name) => {
                 self.scope().uses.members.push(name.clone());
                 self.expression(object)
@@ -143,7 +181,8 @@ impl Resolver<'_> {
             ExprKind::Conditional(parts) => self.each(parts.iter_mut()),
             ExprKind::Call(callee, arguments) => self.call(callee, arguments),
             ExprKind::Comprehension(comprehension) => {
-                let (mut names, mut clauses) = (Vec::new(), comprehension.clauses.iter_mut().peekable());
+                let (mut names, mut clauses) =
+                    (Vec::new(), comprehension.clauses.iter_mut().peekable());
                 // The first sequence cannot see the comprehension's own variables.
                 if let Some(Clause::For(_, sequence)) = clauses.peek_mut() {
                     self.expression(sequence)?;
@@ -154,40 +193,61 @@ impl Resolver<'_> {
                     }
                 }
                 self.scope().blocks.push(HashMap::default());
-                names.iter().for_each(|(name, _)| self.scope().declare(name));
+                names
+                    .iter()
+                    .for_each(|(name, _)| self.scope().declare(name));
                 for (index, clause) in comprehension.clauses.iter_mut().enumerate() {
                     match clause {
-                        Clause::For(target, sequence) if index > 0 => self.each([sequence, target])?,
+                        Clause::For(target, sequence) if index > 0 => {
+                            self.each([sequence, target])?
+                        }
                         Clause::For(only, _) | Clause::If(only) => self.expression(only)?,
                     }
                 }
-                self.each(comprehension.key.iter_mut().chain([&mut comprehension.value]))?;
+                self.each(
+                    comprehension
+                        .key
+                        .iter_mut()
+                        .chain([&mut comprehension.value]),
+                )?;
                 self.scope().blocks.pop();
                 Ok(())
             }
             ExprKind::Function(definition, defaults) => {
                 self.each(defaults.iter_mut().flatten())?;
-                self.function(Arc::get_mut(definition).expect("nothing shares a definition before it runs"))
+                self.function(
+                    Arc::get_mut(definition).expect("nothing shares a definition before it runs"),
+                )
             }
         }
     }
 
     fn call(&mut self, callee: &mut Expr, arguments: &mut [(Passing, Expr)]) -> Result<()> {
         self.expression(callee)?;
-        let makes_label = matches!(&callee.kind, ExprKind::Variable(variable) if variable.name == "Label");
+        let makes_label =
+            matches!(&callee.kind, ExprKind::Variable(variable) if variable.name == "Label");
         for (passing, value) in arguments {
             let first = self.scope().uses.literals.len();
             self.expression(value)?;
             if makes_label || matches!(passing, Passing::Named(name) if name == "default") {
-                self.scope().uses.literals[first..].iter_mut().for_each(|literal| literal.is_label = true);
+                self.scope().uses.literals[first..]
+                    .iter_mut()
+                    .for_each(|literal| literal.is_label = true);
             }
         }
         Ok(())
     }
 
     fn function(&mut self, definition: &mut Definition) -> Result<()> {
-        let mut scope = Scope { blocks: vec![HashMap::default()], uses: Uses::default() };
-        for name in definition.parameters.iter().map(Some).chain([definition.args.as_ref(), definition.kwargs.as_ref()])
+        let mut scope = Scope {
+            blocks: vec![HashMap::default()],
+            uses: Uses::default(),
+        };
+        for name in definition
+            .parameters
+            .iter()
+            .map(Some)
+            .chain([definition.args.as_ref(), definition.kwargs.as_ref()])
         {
             let slot = scope.new_slot();
             scope.blocks[0].extend(name.map(|name| (name.clone(), slot)));
@@ -198,8 +258,15 @@ impl Resolver<'_> {
         self.functions.push(scope);
         self.block(&mut definition.body)?;
         definition.uses = self.functions.pop().expect("it was just pushed").uses;
-        let Uses { globals, literals, members, .. } = &definition.uses;
-        budget::spend(size_of_val(&globals[..]) + size_of_val(&literals[..]) + size_of_val(&members[..]))?;
+        let Uses {
+            globals,
+            literals,
+            members,
+            ..
+        } = &definition.uses;
+        budget::spend(
+            size_of_val(&globals[..]) + size_of_val(&literals[..]) + size_of_val(&members[..]),
+        )?;
         let outer = &mut self.scope().uses;
         outer.globals.extend(globals);
         outer.literals.extend_from_slice(literals);
@@ -217,14 +284,21 @@ impl Resolver<'_> {
         } else if let Some(value) = (self.predeclared)(name) {
             Binding::Predeclared(value)
         } else {
-            return Err(Error::runtime(format!("name `{name}` is not defined")).at(self.source, span));
+            return Err(
+                Error::runtime(format!("name `{name}` is not defined")).at(self.source, span)
+            );
         };
         Ok(())
     }
 
     /// Finds a variable in a function, capturing it from the enclosing ones if need be.
     fn local(&mut self, depth: usize, name: &Name) -> Option<usize> {
-        if let Some(&slot) = self.functions[depth].blocks.iter().rev().find_map(|block| block.get(name)) {
+        if let Some(&slot) = self.functions[depth]
+            .blocks
+            .iter()
+            .rev()
+            .find_map(|block| block.get(name))
+        {
             return Some(slot);
         }
         let outer = self.local(depth.checked_sub(1)?, name)?;

@@ -25,7 +25,10 @@ impl Hash for Span {
 
 impl Span {
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
+        Span {
+            start: self.start,
+            end: last.end,
+        }
     }
 }
 
@@ -36,9 +39,17 @@ impl Source {
         let (before, after) = self.text.split_at(start);
         let rest = after.lines().next().unwrap_or_default();
         let (marked, unmarked) = rest.split_at(((span.end - span.start) as usize).min(rest.len()));
-        let lead = before.rsplit_str("\n").next().unwrap_or_default().to_str_lossy();
+        let lead = before
+            .rsplit_str("\n")
+            .next()
+            .unwrap_or_default()
+            .to_str_lossy();
         let (marked, unmarked) = (marked.to_str_lossy(), unmarked.to_str_lossy());
         let number = before.find_iter("\n").count() + 1;
-        (number, format!("{lead}{marked}{unmarked}"), lead.len()..lead.len() + marked.len())
+        (
+            number,
+            format!("{lead}{marked}{unmarked}"),
+            lead.len()..lead.len() + marked.len(),
+        )
     }
 }

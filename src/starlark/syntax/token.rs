@@ -61,8 +61,9 @@ impl Token {
             b"not" => Token::Not,
             b"pass" => Token::Pass,
             b"return" => Token::Return,
-            b"as" | b"assert" | b"class" | b"del" | b"except" | b"finally" | b"from" | b"global" | b"import"
-            | b"is" | b"nonlocal" | b"raise" | b"try" | b"while" | b"with" | b"yield" => Token::Reserved,
+            b"as" | b"assert" | b"class" | b"del" | b"except" | b"finally" | b"from"
+            | b"global" | b"import" | b"is" | b"nonlocal" | b"raise" | b"try" | b"while"
+            | b"with" | b"yield" => Token::Reserved,
             _ => Token::Name,
         }
     }

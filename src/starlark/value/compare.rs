@@ -11,8 +11,15 @@ impl Value {
     pub fn equals(&self, other: &Value) -> Result<bool> {
         if self.as_unknown().is_some() || other.as_unknown().is_some() {
             let types = [self.type_name(), other.type_name()];
-            let differ = types[0] != types[1] && !types.iter().any(|name| [Unknown::ANY_TYPE, "float"].contains(name));
-            return if differ { Ok(false) } else { Err(Error::unknown()) };
+            let differ = types[0] != types[1]
+                && !types
+                    .iter()
+                    .any(|name| [Unknown::ANY_TYPE, "float"].contains(name));
+            return if differ {
+                Ok(false)
+            } else {
+                Err(Error::unknown())
+            };
         }
         Ok(match (self, other) {
             (Value::Str(a), Value::Str(b)) => {
@@ -27,12 +34,14 @@ impl Value {
                 let (a, b) = (a.read(), b.read());
                 let matches: Option<Vec<Value>> = a.keys().map(|key| b.get(key).cloned()).collect();
                 let values: Vec<Value> = a.values().cloned().collect();
-                a.len() == b.len() && matches.map_or(Ok(false), |matches| all_equal(&values, &matches))?
+                a.len() == b.len()
+                    && matches.map_or(Ok(false), |matches| all_equal(&values, &matches))?
             }
             (Value::Function(a), Value::Function(b)) => Arc::ptr_eq(a, b),
             (Value::Builtin(a), Value::Builtin(b)) => std::ptr::eq(*a, *b),
             (Value::Object(a), Value::Object(b)) if a.type_name() == b.type_name() => {
-                if let (Some(a), Some(b)) = (self.downcast::<Struct>(), other.downcast::<Struct>()) {
+                if let (Some(a), Some(b)) = (self.downcast::<Struct>(), other.downcast::<Struct>())
+                {
                     a.names == b.names && all_equal(&a.values, &b.values)?
                 } else if a.length().is_some() {
                     all_equal(&self.items()?, &other.items()?)?
@@ -55,10 +64,16 @@ impl Value {
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
             (Value::List(a), Value::List(b)) => compare_all(&a.read(), &b.read())?,
             (Value::Tuple(a), Value::Tuple(b)) => compare_all(a, b)?,
-            (Value::Object(a), Value::Object(b)) if a.key().and(b.key()).is_some() => a.key().cmp(&b.key()),
+            (Value::Object(a), Value::Object(b)) if a.key().and(b.key()).is_some() => {
+                a.key().cmp(&b.key())
+            }
             _ => match self.compare_numbers(other) {
                 Some(order) => order,
-                None => bail!("cannot compare {} with {}", self.type_name(), other.type_name()),
+                None => bail!(
+                    "cannot compare {} with {}",
+                    self.type_name(),
+                    other.type_name()
+                ),
             },
         })
     }
@@ -67,7 +82,9 @@ impl Value {
     pub fn hashable(&self) -> Result<&Value> {
         match self.known()? {
             Value::Str(text) => budget::scan(text.len())?,
-            Value::List(_) | Value::Dict(_) | Value::Set(_) => bail!("a {} is not hashable", self.type_name()),
+            Value::List(_) | Value::Dict(_) | Value::Set(_) => {
+                bail!("a {} is not hashable", self.type_name())
+            }
             Value::Tuple(items) => {
                 budget::step(items.len())?;
                 budget::nested(|| items.iter().try_for_each(|item| item.hashable().map(drop)))?;
@@ -144,9 +161,11 @@ impl Hash for Value {
             }
             Value::Object(object) => match self.downcast::<Struct>() {
                 // A struct may hold lists, which are skipped.
-                Some(fields) => {
-                    fields.values.iter().filter_map(|value| value.bytes().ok()).for_each(|text| text.hash(state))
-                }
+                Some(fields) => fields
+                    .values
+                    .iter()
+                    .filter_map(|value| value.bytes().ok())
+                    .for_each(|text| text.hash(state)),
                 None => object.key().hash(state),
             },
             _ => {}

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::facts::{IN_CODE, MentionId, text_id};
-use super::{Facts, Name, Value};
+use super::{Name, Provenance, Value};
 use crate::starlark::{Literal, Result, budget};
 
 /// Walks values and the code behind them. It hashes what it meets, and notes what they mention.
@@ -17,7 +17,7 @@ pub struct Digest {
     /// Functions, which can lead back to themselves, in the order met.
     seen: HashMap<usize, usize>,
     /// What the unknowns that were met mention.
-    found: Facts,
+    found: Provenance,
     /// Whether known strings count as mentioned too.
     notes_text: bool,
     texts: Vec<MentionId>,
@@ -44,7 +44,11 @@ impl Hasher for Digest {
 
 impl Digest {
     pub fn noting_text() -> Self {
-        Self { notes_text: true, buffer: Vec::with_capacity(256), ..Self::default() }
+        Self {
+            notes_text: true,
+            buffer: Vec::with_capacity(256),
+            ..Self::default()
+        }
     }
 
     pub fn of(data: impl Hash) -> u64 {
@@ -65,7 +69,7 @@ impl Digest {
         hash
     }
 
-    pub fn into_facts(mut self) -> Facts {
+    pub fn into_facts(mut self) -> Provenance {
         self.found.digest = self.finish();
         self.texts.sort_unstable();
         self.texts.dedup();
@@ -76,12 +80,13 @@ impl Digest {
     pub fn text(&mut self, text: &[u8]) -> Result<()> {
         self.add(text);
         if self.notes_text {
-            self.texts.push(text_id(text) | if self.in_code { IN_CODE } else { 0 });
+            self.texts
+                .push(text_id(text) | if self.in_code { IN_CODE } else { 0 });
         }
         budget::scan(text.len())
     }
 
-    pub fn facts(&mut self, facts: &Facts) -> Result<()> {
+    pub fn facts(&mut self, facts: &Provenance) -> Result<()> {
         self.add(facts.digest);
         self.found.include(facts);
         budget::step(self.found.mention_count() / 128)
@@ -103,7 +108,9 @@ impl Digest {
             Value::Str(text) => return self.text(text),
             Value::List(list) => return self.values(list.read().iter()),
             Value::Tuple(items) => return self.values(items.iter()),
-            Value::Dict(map) | Value::Set(map) => return self.values(map.read().iter().flat_map(|(k, v)| [k, v])),
+            Value::Dict(map) | Value::Set(map) => {
+                return self.values(map.read().iter().flat_map(|(k, v)| [k, v]));
+            }
             Value::Object(object) => return object.digest(self),
             Value::Function(function) if self.is_new(Arc::as_ptr(function).addr()) => {
                 self.found.holds_code = true;

@@ -15,11 +15,11 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 pub use digest::Digest;
-pub use facts::{Facts, Mention};
+pub use facts::{Mention, Provenance};
 pub use mutable::{Epoch, Mutable};
 use num_bigint::BigInt;
 pub use number::{arithmetic, float_text, parse_int};
-pub use numbering::Numbering;
+pub use numbering::Interner;
 pub use unknown::Unknown;
 
 use super::{Args, Builtin, Error, Function, Result, Thread, bail, budget};
@@ -125,7 +125,9 @@ impl Value {
 
     /// A list of tuples.
     pub fn rows(rows: impl Iterator<Item = Vec<Value>>) -> Result<Value> {
-        rows.map(|row| budget::step(0).map(|()| Value::tuple(row))).collect::<Result<_>>().map(Value::list)
+        rows.map(|row| budget::step(0).map(|()| Value::tuple(row)))
+            .collect::<Result<_>>()
+            .map(Value::list)
     }
 
     pub fn dict(map: Map) -> Value {
@@ -172,7 +174,11 @@ impl Value {
     /// The unknown that this value is, or that this container has become.
     #[inline]
     pub fn as_unknown(&self) -> Option<&Arc<Unknown>> {
-        if let Value::Unknown(unknown) = self { Some(unknown) } else { self.guard()?.doubt.get() }
+        if let Value::Unknown(unknown) = self {
+            Some(unknown)
+        } else {
+            self.guard()?.doubt.get()
+        }
     }
 
     #[inline]
@@ -186,12 +192,18 @@ impl Value {
 
     #[inline]
     pub fn known(&self) -> Result<&Value> {
-        if self.as_unknown().is_some() { Err(Error::unknown()) } else { Ok(self) }
+        if self.as_unknown().is_some() {
+            Err(Error::unknown())
+        } else {
+            Ok(self)
+        }
     }
 
     /// The error for a value of the wrong type, or for an unknown one.
     pub fn is_not(&self, wanted: &str) -> Error {
-        self.known().err().unwrap_or_else(|| Error::runtime(format!("got {}, but want {wanted}", self.type_name())))
+        self.known().err().unwrap_or_else(|| {
+            Error::runtime(format!("got {}, but want {wanted}", self.type_name()))
+        })
     }
 
     #[inline]
@@ -203,7 +215,9 @@ impl Value {
             Value::None => false,
             Value::Int(value) => *value != 0,
             Value::Float(value) => *value != 0.0,
-            Value::Str(_) | Value::List(_) | Value::Tuple(_) | Value::Dict(_) | Value::Set(_) => self.length()? > 0,
+            Value::Str(_) | Value::List(_) | Value::Tuple(_) | Value::Dict(_) | Value::Set(_) => {
+                self.length()? > 0
+            }
             Value::Object(object) => object.is_true(),
             _ => true,
         })
@@ -221,7 +235,11 @@ impl Value {
     }
 
     pub fn int(&self) -> Result<i64> {
-        if let Value::Int(value) = self { Ok(*value) } else { Err(self.is_not("a small int")) }
+        if let Value::Int(value) = self {
+            Ok(*value)
+        } else {
+            Err(self.is_not("a small int"))
+        }
     }
 
     /// Charges for one pass over them.
@@ -239,7 +257,10 @@ impl Value {
 
     /// The strings of a sequence.
     pub fn texts(&self) -> Result<Vec<String>> {
-        self.items()?.iter().map(|item| Ok(item.text()?.into_owned())).collect()
+        self.items()?
+            .iter()
+            .map(|item| Ok(item.text()?.into_owned()))
+            .collect()
     }
 
     /// What a loop over this value sees.
@@ -249,7 +270,9 @@ impl Value {
             Value::List(list) => list.read().clone(),
             Value::Tuple(items) => items.to_vec(),
             Value::Dict(map) | Value::Set(map) => map.read().keys().cloned().collect(),
-            Value::Object(object) => (0..self.length()?).map(|index| object.element(index)).collect(),
+            Value::Object(object) => (0..self.length()?)
+                .map(|index| object.element(index))
+                .collect(),
             _ => return Err(self.is_not("a sequence")),
         };
         budget::step(items.len() / 4)?;
@@ -257,14 +280,24 @@ impl Value {
     }
 
     pub fn entries(&self) -> Result<Vec<(Value, Value)>> {
-        let Value::Dict(map) = self.known()? else { return Err(self.is_not("a dict")) };
-        let entries: Vec<_> = map.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+        let Value::Dict(map) = self.known()? else {
+            return Err(self.is_not("a dict"));
+        };
+        let entries: Vec<_> = map
+            .read()
+            .iter()
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
         budget::step(entries.len() / 2)?;
         Ok(entries)
     }
 
     pub fn downcast<T: Object>(&self) -> Option<&T> {
-        if let Value::Object(object) = self { (object.as_ref() as &dyn Any).downcast_ref() } else { None }
+        if let Value::Object(object) = self {
+            (object.as_ref() as &dyn Any).downcast_ref()
+        } else {
+            None
+        }
     }
 }
 

@@ -83,8 +83,16 @@ impl Guard {
 
 impl<T> Mutable<T> {
     pub fn new(contents: T) -> Arc<Self> {
-        let guard = Guard { born: Epoch::now(), doubt: OnceLock::new(), is_aliased: false.into(), loops: 0.into() };
-        Arc::new(Self { contents: RwLock::new(contents), guard })
+        let guard = Guard {
+            born: Epoch::now(),
+            doubt: OnceLock::new(),
+            is_aliased: false.into(),
+            loops: 0.into(),
+        };
+        Arc::new(Self {
+            contents: RwLock::new(contents),
+            guard,
+        })
     }
 
     pub fn read(&self) -> RwLockReadGuard<'_, T> {

@@ -16,7 +16,9 @@ const MAX_INT_BITS: u64 = 1 << 16;
 impl Value {
     pub fn big(value: BigInt) -> Value {
         budget::allocated(value.bits() as usize / 8);
-        value.to_i64().map_or_else(|| Value::BigInt(Arc::new(value)), Value::Int)
+        value
+            .to_i64()
+            .map_or_else(|| Value::BigInt(Arc::new(value)), Value::Int)
     }
 
     pub fn to_big(&self) -> Option<BigInt> {
@@ -29,7 +31,11 @@ impl Value {
 
     /// Any number, rounded towards zero.
     pub fn truncated(&self) -> Result<BigInt> {
-        let whole = if let Value::Float(value) = self { BigInt::from_f64(value.trunc()) } else { self.to_big() };
+        let whole = if let Value::Float(value) = self {
+            BigInt::from_f64(value.trunc())
+        } else {
+            self.to_big()
+        };
         whole.ok_or_else(|| self.is_not("a finite number"))
     }
 
@@ -77,14 +83,22 @@ pub fn parse_int(text: &str, base: u32) -> Result<Option<Value>> {
     // Each digit is at least a bit, and parsing takes quadratic time.
     check_bits(digits.len() as u64)?;
     budget::step(digits.len().pow(2) >> 14)?;
-    let Some(value) = BigInt::parse_bytes(digits.as_bytes(), base) else { return Ok(None) };
+    let Some(value) = BigInt::parse_bytes(digits.as_bytes(), base) else {
+        return Ok(None);
+    };
     check_bits(value.bits())?;
-    Ok(Some(Value::big(if text.starts_with('-') { -value } else { value })))
+    Ok(Some(Value::big(if text.starts_with('-') {
+        -value
+    } else {
+        value
+    })))
 }
 
 fn check_bits(bits: u64) -> Result<()> {
     if bits > MAX_INT_BITS {
-        return Err(budget::exceeded(format!("an integer has more than {MAX_INT_BITS} bits")));
+        return Err(budget::exceeded(format!(
+            "an integer has more than {MAX_INT_BITS} bits"
+        )));
     }
     Ok(())
 }
@@ -100,7 +114,9 @@ pub fn float_text(value: f64, style: u8) -> String {
         _ if value.is_infinite() => format!("{value:+}"),
         b'f' => format!("{value:.6}"),
         b'e' => scientific(format!("{value:.6e}")),
-        _ if value != 0.0 && !(1e-4..1e17).contains(&value.abs()) => scientific(format!("{value:e}")),
+        _ if value != 0.0 && !(1e-4..1e17).contains(&value.abs()) => {
+            scientific(format!("{value:e}"))
+        }
         _ if value.fract() == 0.0 => format!("{value:.1}"),
         _ => value.to_string(),
     }
@@ -112,7 +128,9 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Result<Opt
         (Operator::Add, Value::Int(a), Value::Int(b)) if let Some(sum) = a.checked_add(*b) => {
             return Ok(Some(Value::Int(sum)));
         }
-        (Operator::Divide | Operator::FloorDivide | Operator::Remainder, ..) if right.to_float() == Some(0.0) => {
+        (Operator::Divide | Operator::FloorDivide | Operator::Remainder, ..)
+            if right.to_float() == Some(0.0) =>
+        {
             bail!("division by zero")
         }
         _ => {}
@@ -122,7 +140,9 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Result<Opt
     {
         return integer(operator, a, b).map(Some);
     }
-    let (Some(a), Some(b)) = (left.to_float(), right.to_float()) else { return Ok(None) };
+    let (Some(a), Some(b)) = (left.to_float(), right.to_float()) else {
+        return Ok(None);
+    };
     Ok(Some(Value::Float(match operator {
         Operator::Add => a + b,
         Operator::Subtract => a - b,
@@ -135,7 +155,11 @@ pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Result<Opt
 }
 
 fn integer(operator: Operator, a: BigInt, b: BigInt) -> Result<Value> {
-    let shift = || b.to_usize().filter(|count| *count < 512).ok_or_else(|| Error::runtime("invalid shift count"));
+    let shift = || {
+        b.to_usize()
+            .filter(|count| *count < 512)
+            .ok_or_else(|| Error::runtime("invalid shift count"))
+    };
     budget::step((a.bits() / 64 * (1 + b.bits() / 4096)) as usize)?;
     let result = match operator {
         Operator::Add => a + b,

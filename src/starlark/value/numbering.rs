@@ -1,4 +1,4 @@
-//! The numbers by which [`super::Facts`] name strings. All threads share them, for as long as any evaluates.
+//! The numbers by which [`super::Provenance`] name strings. All threads share them, for as long as any evaluates.
 
 use std::sync::LazyLock;
 
@@ -20,16 +20,16 @@ static TABLE: LazyLock<RwLock<Table>> = LazyLock::new(RwLock::default);
 
 /// Must outlive every value that is made meanwhile. The strings go with the last one, so that a program which
 /// selects again and again does not grow.
-pub struct Numbering(());
+pub struct Interner(());
 
-impl Numbering {
+impl Interner {
     pub fn hold() -> Self {
         TABLE.write().holders += 1;
         Self(())
     }
 }
 
-impl Drop for Numbering {
+impl Drop for Interner {
     fn drop(&mut self) {
         let mut table = TABLE.write();
         table.holders -= 1;

@@ -28,17 +28,28 @@ impl Value {
             Value::Float(value) => out.push_str(float_text(*value, b'g')),
             Value::Str(_) if quoted => quote(self.bytes()?, out)?,
             Value::Str(_) => out.push_str(self.bytes()?),
-            Value::List(list) => Value::write_all(out, ["[", "]"], list.read().iter(), write_quoted)?,
+            Value::List(list) => {
+                Value::write_all(out, ["[", "]"], list.read().iter(), write_quoted)?
+            }
             Value::Tuple(items) => {
-                Value::write_all(out, ["(", if items.len() == 1 { ",)" } else { ")" }], items.iter(), write_quoted)?;
+                Value::write_all(
+                    out,
+                    ["(", if items.len() == 1 { ",)" } else { ")" }],
+                    items.iter(),
+                    write_quoted,
+                )?;
             }
             Value::Set(map) if map.read().is_empty() => out.push_str("set()"),
-            Value::Set(map) => Value::write_all(out, ["set([", "])"], map.read().keys(), write_quoted)?,
-            Value::Dict(map) => Value::write_all(out, ["{", "}"], map.read().iter(), |out, (key, value)| {
-                key.write(out, true)?;
-                out.push_str(": ");
-                value.write(out, true)
-            })?,
+            Value::Set(map) => {
+                Value::write_all(out, ["set([", "])"], map.read().keys(), write_quoted)?
+            }
+            Value::Dict(map) => {
+                Value::write_all(out, ["{", "}"], map.read().iter(), |out, (key, value)| {
+                    key.write(out, true)?;
+                    out.push_str(": ");
+                    value.write(out, true)
+                })?
+            }
             Value::Function(function) => out.push_str(function.describe()?),
             Value::Builtin(builtin) | Value::Method(builtin, _) => {
                 out.push_str(format!("<built-in function {}>", builtin.name));
@@ -86,6 +97,12 @@ fn quote(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
 /// For messages.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.200}", self.repr().unwrap_or_else(|_| b"<unknown>".into()).to_str_lossy())
+        write!(
+            f,
+            "{:.200}",
+            self.repr()
+                .unwrap_or_else(|_| b"<unknown>".into())
+                .to_str_lossy()
+        )
     }
 }

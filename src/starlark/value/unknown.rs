@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Digest, Epoch, Facts, Value, charge};
+use super::{Digest, Epoch, Provenance, Value, charge};
 use crate::starlark::{Result, Struct, budget};
 
 pub struct Unknown {
     pub type_name: &'static str,
     /// Grows when the program changes the value in place. The epoch says when it last did.
-    facts: Mutex<(Facts, Epoch)>,
+    facts: Mutex<(Provenance, Epoch)>,
     /// Values that can change and that this one may be or hold. A change to one is a change to this.
     aliases: Vec<Value>,
     /// How many of the first aliases it may be. A change to this is a change to those.
@@ -22,9 +22,13 @@ pub struct Unknown {
     born: Epoch,
 }
 
-impl Facts {
+impl Provenance {
     pub fn into_value(self, type_name: &'static str) -> Value {
-        let facts = if matches!(type_name, "bool" | "int") { self.control() } else { self };
+        let facts = if matches!(type_name, "bool" | "int") {
+            self.control()
+        } else {
+            self
+        };
         Value::Unknown(Unknown::new(facts, type_name, Vec::new(), 0))
     }
 
@@ -38,14 +42,24 @@ impl Facts {
         if matches!(type_name, "string" | "bool" | "int") {
             return Ok(self.into_value(type_name));
         }
-        Ok(Value::Unknown(Unknown::new(self, type_name, Aliases::of(sources, items)?.0, 0)))
+        Ok(Value::Unknown(Unknown::new(
+            self,
+            type_name,
+            Aliases::of(sources, items)?.0,
+            0,
+        )))
     }
 }
 
 impl Unknown {
     pub const ANY_TYPE: &'static str = "unknown";
 
-    fn new(facts: Facts, type_name: &'static str, aliases: Vec<Value>, may_be: usize) -> Arc<Unknown> {
+    fn new(
+        facts: Provenance,
+        type_name: &'static str,
+        aliases: Vec<Value>,
+        may_be: usize,
+    ) -> Arc<Unknown> {
         charge(facts.mention_count() / 16 + aliases.len());
         let born = Epoch::now();
         Arc::new(Unknown {
@@ -60,42 +74,60 @@ impl Unknown {
     }
 
     pub fn symbol(file: &str, symbol: &str) -> Value {
-        Facts::of_symbol(file, symbol).into_value(Self::ANY_TYPE)
+        Provenance::of_symbol(file, symbol).into_value(Self::ANY_TYPE)
     }
 
     /// One of `values`, as `choice` decides.
-    pub fn either(choice: &Facts, values: &[&Value]) -> Result<Value> {
+    pub fn either(choice: &Provenance, values: &[&Value]) -> Result<Value> {
         let first = values[0];
         if values.iter().all(|value| value.is_identical(first)) {
             return Ok(first.clone());
         }
-        let same_type = values.iter().all(|value| value.type_name() == first.type_name());
-        let type_name = if same_type { first.type_name() } else { Self::ANY_TYPE };
+        let same_type = values
+            .iter()
+            .all(|value| value.type_name() == first.type_name());
+        let type_name = if same_type {
+            first.type_name()
+        } else {
+            Self::ANY_TYPE
+        };
         let mut aliases = Aliases::default();
         for value in values {
-            value.identities().try_for_each(|value| aliases.add(value).map(drop))?;
+            value
+                .identities()
+                .try_for_each(|value| aliases.add(value).map(drop))?;
         }
         let may_be = aliases.0.len();
-        values.iter().try_for_each(|value| aliases.add_contents(value))?;
-        let facts = Facts::of("either", values.iter().copied())?.and(choice);
-        Ok(Value::Unknown(Unknown::new(facts, type_name, aliases.0, may_be)))
+        values
+            .iter()
+            .try_for_each(|value| aliases.add_contents(value))?;
+        let facts = Provenance::of("either", values.iter().copied())?.and(choice);
+        Ok(Value::Unknown(Unknown::new(
+            facts, type_name, aliases.0, may_be,
+        )))
     }
 
     /// Some part of `wholes`, as `choice` decides.
-    pub fn part(choice: &Facts, wholes: &[&Value]) -> Result<Value> {
-        let mut facts = Facts::of("part", wholes.iter().copied())?.and(choice);
+    pub fn part(choice: &Provenance, wholes: &[&Value]) -> Result<Value> {
+        let mut facts = Provenance::of("part", wholes.iter().copied())?.and(choice);
         if wholes[0].type_name() == "string" {
             facts = facts.rewritten();
         }
         let mut aliases = Aliases::default();
-        wholes.iter().try_for_each(|whole| aliases.add_deeply(whole))?;
+        wholes
+            .iter()
+            .try_for_each(|whole| aliases.add_deeply(whole))?;
         // Changing a part changes an unknown whole, but a known one only through its parts.
-        let (may_be, held): (Vec<Value>, Vec<Value>) = aliases
-            .0
-            .into_iter()
-            .partition(|alias| alias.as_unknown().is_some() || alias.address() != wholes[0].address());
+        let (may_be, held): (Vec<Value>, Vec<Value>) = aliases.0.into_iter().partition(|alias| {
+            alias.as_unknown().is_some() || alias.address() != wholes[0].address()
+        });
         let count = may_be.len();
-        Ok(Value::Unknown(Unknown::new(facts, Self::ANY_TYPE, [may_be, held].concat(), count)))
+        Ok(Value::Unknown(Unknown::new(
+            facts,
+            Self::ANY_TYPE,
+            [may_be, held].concat(),
+            count,
+        )))
     }
 
     pub fn possible_items(&self) -> Option<Vec<(Value, bool)>> {
@@ -105,8 +137,16 @@ impl Unknown {
     /// What it and its aliases have gained, and what those have in turn.
     fn gains(&self) -> Result<Vec<Value>> {
         let (mut found, mut next) = (self.gained.lock().clone(), 0);
-        while let Some(holder) = self.aliases.get(next).or_else(|| found.get(next - self.aliases.len())) {
-            for value in holder.as_unknown().map(|holder| holder.gained.lock().clone()).unwrap_or_default() {
+        while let Some(holder) = self
+            .aliases
+            .get(next)
+            .or_else(|| found.get(next - self.aliases.len()))
+        {
+            for value in holder
+                .as_unknown()
+                .map(|holder| holder.gained.lock().clone())
+                .unwrap_or_default()
+            {
                 budget::step(1 + found.len() / 32)?;
                 if found.iter().all(|other| other.address() != value.address()) {
                     found.push(value);
@@ -119,7 +159,12 @@ impl Unknown {
 
     pub(super) fn digest(&self, digest: &mut Digest) -> Result<()> {
         digest.facts(&self.facts.lock().0)?;
-        for alias in self.aliases.iter().chain(&self.gains()?).filter_map(Value::as_unknown) {
+        for alias in self
+            .aliases
+            .iter()
+            .chain(&self.gains()?)
+            .filter_map(Value::as_unknown)
+        {
             let (facts, changed) = &*alias.facts.lock();
             if *changed > self.born {
                 digest.facts(facts)?;
@@ -140,39 +185,62 @@ impl Aliases {
         items: impl IntoIterator<Item = &'v Value>,
     ) -> Result<Self> {
         let mut aliases = Self::default();
-        sources.into_iter().try_for_each(|source| aliases.add_contents(source))?;
-        items.into_iter().try_for_each(|item| aliases.add_deeply(item))?;
+        sources
+            .into_iter()
+            .try_for_each(|source| aliases.add_contents(source))?;
+        items
+            .into_iter()
+            .try_for_each(|item| aliases.add_deeply(item))?;
         Ok(aliases)
     }
 
     /// Says whether the value is a new one. Any later change to it must then go through [`Value::absorb`].
     fn add(&mut self, value: &Value) -> Result<bool> {
         budget::step(self.0.len() / 32)?;
-        let is_new = value.is_mutable() && self.0.iter().all(|other| other.address() != value.address());
+        let is_new = value.is_mutable()
+            && self
+                .0
+                .iter()
+                .all(|other| other.address() != value.address());
         if is_new {
-            value.guard().into_iter().for_each(super::mutable::Guard::mark_aliased);
+            value
+                .guard()
+                .into_iter()
+                .for_each(super::mutable::Guard::mark_aliased);
             self.0.push(value.clone());
         }
         Ok(is_new)
     }
 
     fn add_deeply(&mut self, value: &Value) -> Result<()> {
-        if value.born().is_none() || self.add(value)? { self.add_contents(value) } else { Ok(()) }
+        if value.born().is_none() || self.add(value)? {
+            self.add_contents(value)
+        } else {
+            Ok(())
+        }
     }
 
     fn add_contents(&mut self, value: &Value) -> Result<()> {
         if let Some(unknown) = value.as_unknown() {
-            return unknown.aliases.iter().chain(&unknown.gains()?).try_for_each(|alias| self.add(alias).map(drop));
+            return unknown
+                .aliases
+                .iter()
+                .chain(&unknown.gains()?)
+                .try_for_each(|alias| self.add(alias).map(drop));
         }
         let mut add_all = |items: &mut dyn Iterator<Item = &Value>| {
             let mut inner = items.filter(|item| !matches!(item, Value::Str(_)));
-            budget::nested(|| inner.try_for_each(|item| budget::step(1).and_then(|()| self.add_deeply(item))))
+            budget::nested(|| {
+                inner.try_for_each(|item| budget::step(1).and_then(|()| self.add_deeply(item)))
+            })
         };
         match value {
             Value::List(list) => add_all(&mut list.read().iter()),
             Value::Tuple(items) => add_all(&mut items.iter()),
             Value::Dict(map) => add_all(&mut map.read().values()),
-            _ => value.downcast::<Struct>().map_or(Ok(()), |fields| add_all(&mut fields.values.iter())),
+            _ => value
+                .downcast::<Struct>()
+                .map_or(Ok(()), |fields| add_all(&mut fields.values.iter())),
         }
     }
 }
@@ -180,7 +248,11 @@ impl Aliases {
 impl Value {
     /// When a value that can change in place was made.
     pub fn born(&self) -> Option<Epoch> {
-        if let Value::Unknown(unknown) = self { Some(unknown.born) } else { self.guard().map(|guard| guard.born) }
+        if let Value::Unknown(unknown) = self {
+            Some(unknown.born)
+        } else {
+            self.guard().map(|guard| guard.born)
+        }
     }
 
     fn is_mutable(&self) -> bool {
@@ -190,7 +262,10 @@ impl Value {
 
     /// The values that this one may be, itself last.
     fn identities(&self) -> impl Iterator<Item = &Value> {
-        self.as_unknown().into_iter().flat_map(|unknown| &unknown.aliases[..unknown.may_be]).chain([self])
+        self.as_unknown()
+            .into_iter()
+            .flat_map(|unknown| &unknown.aliases[..unknown.may_be])
+            .chain([self])
     }
 
     fn address(&self) -> Option<usize> {
@@ -211,12 +286,19 @@ impl Value {
     }
 
     /// As [`Value::absorb`], for a change that appends known items to a list. A loop can then still visit each.
-    pub fn absorb_items(&self, change: &Facts, new: Vec<Value>, are_sure: bool) -> Result<()> {
-        let sure = || self.items().ok().map(|items| items.into_iter().map(|item| (item, true)).collect());
-        let before = self.as_unknown().map_or_else(sure, |unknown| unknown.items.lock().take());
+    pub fn absorb_items(&self, change: &Provenance, new: Vec<Value>, are_sure: bool) -> Result<()> {
+        let sure = || {
+            self.items()
+                .ok()
+                .map(|items| items.into_iter().map(|item| (item, true)).collect())
+        };
+        let before = self
+            .as_unknown()
+            .map_or_else(sure, |unknown| unknown.items.lock().take());
         self.absorb(change)?;
         self.hold([], &new)?;
-        if let (Value::List(_), Some(unknown), Some(mut items)) = (self, self.as_unknown(), before) {
+        if let (Value::List(_), Some(unknown), Some(mut items)) = (self, self.as_unknown(), before)
+        {
             charge(new.len());
             items.extend(new.into_iter().map(|item| (item, are_sure)));
             *unknown.items.lock() = Some(items);
@@ -231,7 +313,11 @@ impl Value {
         items: impl IntoIterator<Item = &'v Value>,
     ) -> Result<()> {
         let Aliases(held) = Aliases::of(sources, items)?;
-        for unknown in self.identities().filter(|value| value.is_mutable()).filter_map(Value::as_unknown) {
+        for unknown in self
+            .identities()
+            .filter(|value| value.is_mutable())
+            .filter_map(Value::as_unknown)
+        {
             budget::spend(size_of_val(&held[..]))?;
             unknown.gained.lock().extend_from_slice(&held);
         }
@@ -239,12 +325,17 @@ impl Value {
     }
 
     /// Records a change in place that is unknown, or that may not happen. The value is unknown from here on.
-    pub fn absorb(&self, change: &Facts) -> Result<()> {
+    pub fn absorb(&self, change: &Provenance) -> Result<()> {
         for value in self.identities().filter(|value| value.is_mutable()) {
             budget::step(1 + change.mention_count() / 64)?;
             if let (None, Some(guard)) = (value.as_unknown(), value.guard()) {
                 let held = Aliases::of([value], [])?;
-                let unknown = Unknown::new(Facts::of("was", [value])?, value.type_name(), held.0, 0);
+                let unknown = Unknown::new(
+                    Provenance::of("was", [value])?,
+                    value.type_name(),
+                    held.0,
+                    0,
+                );
                 guard.doubt.get_or_init(|| unknown);
             }
             if let Some(unknown) = value.as_unknown() {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::Location;
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 /// A statement with more rows gains little, and SQLite allows only so many parameters.
 pub const ROWS_A_STATEMENT: usize = 256;
@@ -54,9 +54,10 @@ impl Database {
     pub fn exclusively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let begin = self.0.lock().begin();
         let done = self.run_script(begin).and_then(|()| work());
-        done.and_then(|value| self.run_script("COMMIT").map(|()| value)).inspect_err(|_| {
-            self.run_script("ROLLBACK").ok();
-        })
+        done.and_then(|value| self.run_script("COMMIT").map(|()| value))
+            .inspect_err(|_| {
+                self.run_script("ROLLBACK").ok();
+            })
     }
 
     pub fn has_table(&self, name: &str) -> Result<bool> {
@@ -97,22 +98,39 @@ impl Database {
     }
 
     /// `each` must not use the database.
-    pub fn each(&self, sql: &str, values: &[Value], mut each: impl FnMut(&dyn Row) -> Result<()>) -> Result<()> {
+    pub fn each(
+        &self,
+        sql: &str,
+        values: &[Value],
+        mut each: impl FnMut(&dyn Row) -> Result<()>,
+    ) -> Result<()> {
         self.0.lock().query(sql, values, &mut each)
     }
 
-    pub fn all<T>(&self, sql: &str, values: &[Value], read: impl Fn(&dyn Row) -> Result<T>) -> Result<Vec<T>> {
+    pub fn all<T>(
+        &self,
+        sql: &str,
+        values: &[Value],
+        read: impl Fn(&dyn Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut all = Vec::new();
-        self.each(sql, values, |row| read(row).map(|value| all.push(value))).map(|()| all)
+        self.each(sql, values, |row| read(row).map(|value| all.push(value)))
+            .map(|()| all)
     }
 
-    pub fn one<T>(&self, sql: &str, values: &[Value], read: impl Fn(&dyn Row) -> Result<T>) -> Result<T> {
+    pub fn one<T>(
+        &self,
+        sql: &str,
+        values: &[Value],
+        read: impl Fn(&dyn Row) -> Result<T>,
+    ) -> Result<T> {
         self.all(sql, values, read)?.pop().ok_or_else(damaged)
     }
 }
 
-pub fn damaged() -> Problem {
-    Problem::new("the store holds something that tapsel did not write").hint("restore it from a backup")
+pub fn damaged() -> Error {
+    Error::store("the store holds something that tapsel did not write")
+        .hint("restore it from a backup")
 }
 
 impl dyn Row + '_ {
@@ -141,11 +159,19 @@ impl dyn Row + '_ {
     }
 
     pub fn text(&self, column: usize) -> Result<&str> {
-        if let Value::Text(text) = self.value(column)? { Ok(text) } else { Err(damaged()) }
+        if let Value::Text(text) = self.value(column)? {
+            Ok(text)
+        } else {
+            Err(damaged())
+        }
     }
 
     pub fn bytes(&self, column: usize) -> Result<&[u8]> {
-        if let Value::Bytes(bytes) = self.value(column)? { Ok(bytes) } else { Err(damaged()) }
+        if let Value::Bytes(bytes) = self.value(column)? {
+            Ok(bytes)
+        } else {
+            Err(damaged())
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! A store on a PostgreSQL server.
 
 use std::cell::RefCell;
-use std::error::Error;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -13,7 +12,7 @@ use postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use postgres::{Client, Config, Statement};
 
 use super::{Connection, EachRow, Row, Value, damaged, tls};
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 use crate::store::Location;
 
 /// Unless the URL has a `connect_timeout`.
@@ -33,34 +32,60 @@ impl Postgres {
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }
-        config.application_name("tapsel").tcp_user_timeout(SILENCE).keepalives_idle(SILENCE);
+        config
+            .application_name("tapsel")
+            .tcp_user_timeout(SILENCE)
+            .keepalives_idle(SILENCE);
         // The library's own limit does not cover a server that accepts and then says nothing.
-        let limit = config.get_connect_timeout().copied().unwrap_or(CONNECTING_TIME);
+        let limit = config
+            .get_connect_timeout()
+            .copied()
+            .unwrap_or(CONNECTING_TIME);
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || sender.send(config.connect(connector)).ok());
         let silent = |_| failure(&format!("no answer in {} s", limit.as_secs()));
-        let client = receiver.recv_timeout(limit).map_err(silent)?.map_err(problem)?;
-        let postgres = Postgres { client: client.into(), statements: RefCell::default() };
-        postgres.run_script(&format!("SET lock_timeout = {}", patience.as_millis().max(1))).map(|()| postgres)
+        let client = receiver
+            .recv_timeout(limit)
+            .map_err(silent)?
+            .map_err(problem)?;
+        let postgres = Postgres {
+            client: client.into(),
+            statements: RefCell::default(),
+        };
+        postgres
+            .run_script(&format!(
+                "SET lock_timeout = {}",
+                patience.as_millis().max(1)
+            ))
+            .map(|()| postgres)
     }
 
     fn prepare(&self, sql: &str) -> Result<Statement> {
         let mut statements = self.statements.borrow_mut();
         if !statements.contains_key(sql) {
-            statements.insert(sql.into(), self.client.borrow_mut().prepare(sql).map_err(problem)?);
+            statements.insert(
+                sql.into(),
+                self.client.borrow_mut().prepare(sql).map_err(problem)?,
+            );
         }
         Ok(statements[sql].clone())
     }
 }
 
-fn failure(why: &str) -> Problem {
-    Problem::new(format!("cannot use the PostgreSQL store: {why}"))
+fn failure(why: &str) -> Error {
+    Error::store(format!("cannot use the PostgreSQL store: {why}"))
         .hint("check the server, and TAPSEL_STORE or --store")
 }
 
-fn problem(error: postgres::Error) -> Problem {
-    let mut causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    failure(&error.as_db_error().map_or_else(|| causes.join(": "), |error| error.message().into()))
+fn problem(error: postgres::Error) -> Error {
+    let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+        (*error).source()
+    });
+    failure(
+        &error
+            .as_db_error()
+            .map_or_else(|| causes.join(": "), |error| error.message().into()),
+    )
 }
 
 impl Connection for Postgres {
@@ -74,12 +99,21 @@ impl Connection for Postgres {
     }
 
     fn run_script(&self, sql: &str) -> Result<()> {
-        self.client.borrow_mut().batch_execute(&sql.replace(" WITHOUT ROWID", "")).map_err(problem)
+        self.client
+            .borrow_mut()
+            .batch_execute(&sql.replace(" WITHOUT ROWID", ""))
+            .map_err(problem)
     }
 
     fn execute(&self, sql: &str, values: &[Value]) -> Result<u64> {
-        let (statement, values) = (self.prepare(sql)?, values.iter().map(|value| value as _).collect_vec());
-        self.client.borrow_mut().execute(&statement, &values).map_err(problem)
+        let (statement, values) = (
+            self.prepare(sql)?,
+            values.iter().map(|value| value as _).collect_vec(),
+        );
+        self.client
+            .borrow_mut()
+            .execute(&statement, &values)
+            .map_err(problem)
     }
 
     fn query(&self, sql: &str, values: &[Value], each: &mut EachRow) -> Result<()> {
@@ -106,7 +140,11 @@ impl Row for postgres::Row {
 }
 
 impl ToSql for Value<'_> {
-    fn to_sql(&self, wanted: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+    fn to_sql(
+        &self,
+        wanted: &Type,
+        out: &mut BytesMut,
+    ) -> Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
         match self {
             Value::Null => Ok(IsNull::Yes),
             Value::Integer(number) => number.to_sql_checked(wanted, out),

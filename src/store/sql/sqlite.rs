@@ -7,10 +7,11 @@ use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
 use super::{Connection, EachRow, Row, Value, damaged};
-use crate::problem::{Context, Problem, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 
 /// Readers go on during a write, and a killed writer leaves nothing behind.
-const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16000000; PRAGMA cache_size = -32000";
+const SETTINGS: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16000000; PRAGMA cache_size = -32000";
 
 pub struct Sqlite {
     connection: rusqlite::Connection,
@@ -21,7 +22,7 @@ pub struct Sqlite {
 /// Even a reader makes files beside the store, for its locks. Where it cannot, it reads without them.
 struct Unlocked {
     /// What a write fails with.
-    cause: Problem,
+    cause: Error,
     /// A reading is good only if this still holds after it.
     modified: SystemTime,
 }
@@ -29,10 +30,19 @@ struct Unlocked {
 impl Sqlite {
     pub fn open(path: &Path, patience: Duration) -> Result<Sqlite> {
         let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder).context(format!("cannot make the store's folder {}", folder.display()))?;
-        let connection = rusqlite::Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI);
-        let sqlite =
-            Sqlite { connection: connection.map_err(|error| problem(path, error))?, path: path.into(), unlocked: None };
+        std::fs::create_dir_all(folder).context(
+            ErrorKind::Store,
+            format!("cannot make the store's folder {}", folder.display()),
+        )?;
+        let connection = rusqlite::Connection::open_with_flags(
+            path,
+            OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI,
+        );
+        let sqlite = Sqlite {
+            connection: connection.map_err(|error| problem(path, error))?,
+            path: path.into(),
+            unlocked: None,
+        };
         sqlite.checked(sqlite.connection.busy_timeout(patience))?;
         // SQLite does not wait when two programs change the journal mode at once.
         let start = Instant::now();
@@ -50,16 +60,32 @@ impl Sqlite {
         }
     }
 
-    fn open_unlocked(path: &Path, cause: Problem) -> Option<Sqlite> {
-        let (modified, name) = (modified(path)?, dunce::canonicalize(path).ok()?.into_os_string().into_string().ok()?);
+    fn open_unlocked(path: &Path, cause: Error) -> Option<Sqlite> {
+        let (modified, name) = (
+            modified(path)?,
+            dunce::canonicalize(path)
+                .ok()?
+                .into_os_string()
+                .into_string()
+                .ok()?,
+        );
         // This way of reading would not see the writes that are still in the log.
         if std::fs::metadata(format!("{name}-wal")).is_ok_and(|log| log.len() > 0) {
             return None;
         }
-        let uri = format!("file:{}?immutable=1", name.replace('%', "%25").replace('?', "%3f").replace('#', "%23"));
+        let uri = format!(
+            "file:{}?immutable=1",
+            name.replace('%', "%25")
+                .replace('?', "%3f")
+                .replace('#', "%23")
+        );
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         let connection = rusqlite::Connection::open_with_flags(uri, flags).ok()?;
-        Some(Sqlite { connection, path: path.into(), unlocked: Some(Unlocked { cause, modified }) })
+        Some(Sqlite {
+            connection,
+            path: path.into(),
+            unlocked: Some(Unlocked { cause, modified }),
+        })
     }
 
     fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
@@ -91,23 +117,28 @@ fn is_busy(error: &rusqlite::Error) -> bool {
 
 fn is_unwritable(error: &rusqlite::Error) -> bool {
     use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
-    matches!(error.sqlite_error_code(), Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure))
+    matches!(
+        error.sqlite_error_code(),
+        Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure)
+    )
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|file| file.modified()).ok()
 }
 
-fn problem(path: &Path, error: rusqlite::Error) -> Problem {
+fn problem(path: &Path, error: rusqlite::Error) -> Error {
     let hint = match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy) => "another program is writing to it, so try again when that is done",
+        Some(ErrorCode::DatabaseBusy) => {
+            "another program is writing to it, so try again when that is done"
+        }
         Some(ErrorCode::DiskFull) => "free some space on its disk",
         _ if is_unwritable(&error) => {
             "check that its folder can be written and its disk has space, or name another with --store or TAPSEL_STORE"
         }
         _ => "name another with --store or TAPSEL_STORE",
     };
-    Problem::new(format!("cannot use the store {}: {error}", path.display())).hint(hint)
+    Error::store(format!("cannot use the store {}: {error}", path.display())).hint(hint)
 }
 
 impl Connection for Sqlite {
@@ -124,7 +155,11 @@ impl Connection for Sqlite {
     }
 
     fn execute(&self, sql: &str, values: &[Value]) -> Result<u64> {
-        self.checked(self.bind(sql, values).and_then(|mut statement| statement.raw_execute())).map(|rows| rows as u64)
+        self.checked(
+            self.bind(sql, values)
+                .and_then(|mut statement| statement.raw_execute()),
+        )
+        .map(|rows| rows as u64)
     }
 
     fn query(&self, sql: &str, values: &[Value], each: &mut EachRow) -> Result<()> {
@@ -133,8 +168,15 @@ impl Connection for Sqlite {
         while let Some(row) = self.checked(rows.next())? {
             each(row)?;
         }
-        if self.unlocked.as_ref().is_some_and(|unlocked| modified(&self.path) != Some(unlocked.modified)) {
-            let problem = Problem::new(format!("the store {} changed while it was read", self.path.display()));
+        if self
+            .unlocked
+            .as_ref()
+            .is_some_and(|unlocked| modified(&self.path) != Some(unlocked.modified))
+        {
+            let problem = Error::store(format!(
+                "the store {} changed while it was read",
+                self.path.display()
+            ));
             return Err(problem.hint("try again"));
         }
         Ok(())

@@ -1,0 +1,44 @@
+//! The flags that mean the same in every command that selects tests.
+
+use crate::config::{self, Config};
+use crate::error::Result;
+use crate::plan::{Limits, Policy};
+
+#[derive(clap::Args)]
+pub struct LimitArgs {
+    /// Defer tests that are more than N edges from the change
+    #[arg(long, value_name = "N", env = "TAPSEL_MAX_DISTANCE", value_parser = clap::value_parser!(u32).range(1..))]
+    max_distance: Option<u32>,
+    /// Defer the least risky tests, so that the rest are expected to take this long in all, such as 20m
+    #[arg(long, value_name = "TIME", env = "TAPSEL_BUDGET", value_parser = config::parse_budget)]
+    budget: Option<f64>,
+    /// Defer as much as still catches this share of the failures, such as 0.95
+    #[arg(long, value_name = "SHARE", env = "TAPSEL_RECALL", value_parser = config::parse_recall)]
+    recall: Option<f64>,
+    /// How to order the tests [default: by chance of failure for each second]
+    #[arg(long, value_name = "NAME", env = "TAPSEL_POLICY", value_parser = str::parse::<Policy>)]
+    #[arg(long_help = policy_help())]
+    policy: Option<Policy>,
+}
+
+fn policy_help() -> String {
+    let names = Policy::ALL.map(|(name, _)| name).join(", ");
+    format!("How to order the tests: {names}. Some take settings, as in last-failure:window=10")
+}
+
+impl LimitArgs {
+    pub fn limits(&self, config: &Config) -> Result<Limits> {
+        let configured = Limits::configured(config)?;
+        Ok(Limits {
+            max_distance: self.max_distance.or(configured.max_distance),
+            budget: self.budget.or(configured.budget),
+            recall: self.recall.or(configured.recall),
+            policy: self.policy.unwrap_or(configured.policy),
+        })
+    }
+
+    /// The one that a flag or a variable names.
+    pub fn policy(&self) -> Option<Policy> {
+        self.policy
+    }
+}

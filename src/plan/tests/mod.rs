@@ -1,0 +1,37 @@
+//! What each policy and selection flag makes of small, made-up histories.
+
+mod fastlane;
+mod flags;
+mod policies;
+
+use super::{AffectedTarget, Limits, Note, Plan, Planner, Policy};
+use crate::affected::Reason;
+use crate::risk::tests::{build, learnt, made_up};
+use crate::risk::{Build, Learner};
+
+fn picks(build: &Build) -> Vec<AffectedTarget<'_>> {
+    build
+        .tests
+        .iter()
+        .map(|test| AffectedTarget::new(test.label.as_str(), 0, 1.0, Reason::Source, ""))
+        .collect()
+}
+
+fn plan<'b>(learner: &Learner, limits: Limits, build: &'b Build) -> Plan<'b> {
+    Planner::new(limits).plan(learner, &build.change, picks(build), Vec::new())
+}
+
+fn policy(name: &str) -> Limits {
+    Limits {
+        policy: name.parse().unwrap(),
+        ..Limits::default()
+    }
+}
+
+fn labels(picks: &[AffectedTarget]) -> String {
+    picks
+        .iter()
+        .map(|pick| &*pick.label)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
