@@ -352,6 +352,16 @@ impl Graph {
             .into_iter()
             .find(|id| self.kind(*id) == Kind::Wildcard)
     }
+
+    /// The pattern for all rules of a package, whether or not it is unsure. A target named `all` shadows `:all`.
+    pub fn wildcard_label(&self, package: &str) -> String {
+        if let Some(wildcard) = self.wildcard(package) {
+            return self.label(wildcard).to_owned();
+        }
+        let mut patterns = label::WILDCARDS.iter().map(|name| [package, name].concat());
+        let unshadowed = patterns.find(|pattern| self.find(pattern).is_none());
+        unshadowed.unwrap_or_else(|| format!("{package}*"))
+    }
 }
 
 fn input_paths(package: PackageRef<'_>) -> impl Iterator<Item = &str> {

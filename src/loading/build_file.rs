@@ -14,7 +14,7 @@ use super::files::Files;
 use super::layout::LabelContext;
 use super::loader::{TransitiveLoads, loaded_labels, reads_existing_rules};
 use super::refusals::{RULE_NOT_LOADED, has_left_bazel};
-use super::{Details, Input, Kind, Loader, Node, Note, Package, hubs};
+use super::{Details, Input, Kind, Loader, Node, Note, Package, helpers, hubs};
 use crate::git::Entry;
 use crate::label;
 use crate::starlark::{
@@ -48,6 +48,8 @@ pub struct Build {
     pub why_hidden: Option<String>,
     /// Whether a model's macro has run, which may leave out targets that `existing_rules` would show.
     pub omits_helpers: bool,
+    /// The targets of models' macros that Bazel is given by name, and that build the helpers which they depend on.
+    pub helper_owners: Vec<Slot>,
     /// Calls that may have declared anything, each with the reason.
     pub unsure_calls: Vec<(String, Provenance)>,
     /// The `name` that each of them was given.
@@ -100,6 +102,7 @@ pub fn evaluate(
         maybe_tests: Vec::new(),
         why_hidden: None,
         omits_helpers: false,
+        helper_owners: Vec::new(),
         unsure_calls: Vec::new(),
         unsure_names: Vec::new(),
         inputs: Vec::new(),
@@ -292,6 +295,7 @@ impl Build {
         let exists =
             |name: &str| self.files.is_file(name) || name != "." && self.files.is_folder(name);
         self.draft.settle_guesses(exists, may_be_declared);
+        helpers::attach_to_owners(&mut self.draft, &self.helper_owners);
         if self.crosses_boundary() {
             self.draft.refuse("a label crosses into a subpackage");
         }

@@ -53,6 +53,16 @@ impl PackageBuilder {
         *self.slots.get(name)?
     }
 
+    /// The node in a slot, if one is declared there.
+    pub fn node_mut(&mut self, slot: Slot) -> Option<&mut Node> {
+        self.slots[slot as usize].as_mut()
+    }
+
+    /// Each slot with one that it depends on.
+    pub fn edges(&self) -> &[(Slot, Slot)] {
+        &self.edges
+    }
+
     pub fn is_mentioned(&self, name: &str) -> bool {
         self.slots.contains_key(name)
     }

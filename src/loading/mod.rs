@@ -5,6 +5,7 @@ mod build_file;
 mod builtins;
 mod draft;
 mod files;
+mod helpers;
 pub mod hubs;
 mod layout;
 mod loader;

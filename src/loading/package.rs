@@ -52,6 +52,11 @@ pub enum Kind {
     ManualTest,
     ManualSuite,
     ToolchainType,
+    /// A rule that a model's macro declares under a name of its own making, which Bazel may not have. It needs no
+    /// build of its own: it is manual, or a target with a certain name depends on it.
+    Helper,
+    /// A rule like [`Kind::Helper`] that only its package's wildcard builds.
+    StandaloneHelper,
     /// A rule whose name or existence is unknown.
     Hidden,
     /// `//pkg:all`, which depends on the hidden rules that may be tests.
@@ -73,7 +78,13 @@ impl Kind {
     pub fn is_rule(self) -> bool {
         self.is_test()
             || self.is_suite()
+            || self.is_helper()
             || matches!(self, Kind::Rule | Kind::ManualRule | Kind::Hidden)
+    }
+
+    /// Whether it is a rule whose name comes from a model, and so must not be given to Bazel.
+    pub fn is_helper(self) -> bool {
+        matches!(self, Kind::Helper | Kind::StandaloneHelper)
     }
 
     pub fn is_suite(self) -> bool {
@@ -86,6 +97,7 @@ impl Kind {
             Kind::Rule => Kind::ManualRule,
             Kind::Test => Kind::ManualTest,
             Kind::Suite => Kind::ManualSuite,
+            Kind::StandaloneHelper => Kind::Helper,
             Kind::Wildcard => Kind::Unsure,
             other => other,
         }

@@ -5,12 +5,13 @@ use std::hash::Hasher;
 use super::attributes::Reader;
 use super::build_file::{Build, origin};
 use super::builtins::{AttrKind, Label, RuleClass, existing};
+use super::helpers::MacroCall;
 use super::layout::{LabelContext, target_name};
 use super::refusals::wrong_attributes;
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
 use crate::starlark::{
-    Args, Name, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
+    Args, Given, Name, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
 };
 
 /// What the tags say, as far as they are known.
@@ -24,6 +25,10 @@ struct Tags {
 pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result<()> {
     if !args.positional.is_empty() {
         bail!("a rule takes only named arguments");
+    }
+    let macro_call = MacroCall::current(thread);
+    if let Some(call) = &macro_call {
+        inherit_tags(class, call, &mut args);
     }
     class.complete(thread, &mut args)?;
     let outputs = class.outputs(thread, &args)?;
@@ -112,13 +117,23 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     let is_sure = class.is_test.is_some()
         && (tags.is_manual.is_some() || !may_run)
         && !(is_suite && unknown.is_some());
+    let is_helper = match (&macro_call, &name) {
+        (Some(call), Ok(name)) => !call.has_name(name),
+        _ => false,
+    };
     let kind = match class.name() {
         _ if doubt.is_some() || !is_sure || old.is_some() => Kind::Hidden,
         "toolchain_type" => Kind::ToolchainType,
         _ if is_suite => Kind::Suite,
         _ if may_run => Kind::Test,
+        _ if is_helper => Kind::StandaloneHelper,
         _ => Kind::Rule,
     };
+    // A rule that is no model's may be an analysis test, which builds nothing that it depends on.
+    let builds_dependencies = class.model.is_some() && matches!(kind, Kind::Rule | Kind::Test);
+    if macro_call.is_some() && builds_dependencies && tags.is_manual == Some(false) {
+        build.helper_owners.push(slot);
+    }
     let digest = build.digest.take();
     build.draft.declare(
         slot,
@@ -164,6 +179,19 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         rules.insert(name, existing::view(class, &args, &build.place)?);
     }
     Ok(())
+}
+
+/// Gives a rule the tags of the macro's caller, unless the model sets its own.
+///
+/// Nearly every real macro passes its tags on. Tests and suites are left alone, since a wrong `manual` would hide them.
+fn inherit_tags(class: &RuleClass, call: &MacroCall, args: &mut Args) {
+    let may_run = class.is_test != Some(false) || class.name() == "test_suite";
+    if may_run || args.get("tags").given().is_some() || !args.unknown.is_empty() {
+        return;
+    }
+    if let Some(tags) = &call.tags {
+        args.set("tags", tags.clone());
+    }
 }
 
 /// The hash does not depend on the order of the attributes, or on empty ones being spelled out.

@@ -164,6 +164,15 @@ fn role(graph: &Graph, filter: &Filter, node: NodeId) -> Option<bool> {
     .then_some(false))
 }
 
+/// The label under which a node is owed, and whether as a test. Nothing if it is neither run nor built.
+fn owed_as(graph: &Graph, filter: &Filter, node: NodeId) -> Option<(String, bool)> {
+    let label = graph.label(node);
+    if graph.kind(node) == Kind::StandaloneHelper {
+        return Some((graph.wildcard_label(label::package_of(label)), false));
+    }
+    Some((label.to_owned(), role(graph, filter, node)?))
+}
+
 /// What stands for a label in this graph, as [`Ledger::remap_labels`] wants it.
 pub fn heirs(
     graph: &Graph,
@@ -172,7 +181,8 @@ pub fn heirs(
     is_test: bool,
 ) -> Option<Vec<(String, bool)>> {
     let package = label::package_of(label);
-    let heir = |node: NodeId| Some((graph.label(node).to_owned(), role(graph, filter, node)?));
+    let heir = |node: NodeId| owed_as(graph, filter, node);
+    let is_standalone = |node: NodeId| graph.kind(node) == Kind::StandaloneHelper;
     let is_unlisted = |path: String| {
         graph
             .unlisted
@@ -184,6 +194,7 @@ pub fn heirs(
         .filter(|node| !matches!(graph.kind(*node), Kind::Missing | Kind::Hidden))
     {
         Some(node) if graph.kind(node) == Kind::Wildcard => None,
+        Some(node) if graph.kind(node).is_helper() => Some(heir(node).into_iter().collect()),
         Some(node) if !label::is_wildcard(label) => {
             (role(graph, filter, node) != Some(is_test)).then(|| heir(node).into_iter().collect())
         }
@@ -191,6 +202,13 @@ pub fn heirs(
         _ if graph.setup.layout.path_of(label).is_some_and(is_unlisted) => None,
         _ if let Some(wildcard) = graph.wildcard(package) => {
             Some(vec![(graph.label(wildcard).to_owned(), is_test)])
+        }
+        // The wildcard is still the only way to build the package's helpers.
+        None if label::is_wildcard(label)
+            && !is_test
+            && graph.nodes(package).any(is_standalone) =>
+        {
+            None
         }
         _ if label::is_wildcard(label) => Some(graph.nodes(package).filter_map(heir).collect()),
         _ => Some(Vec::new()),
@@ -200,11 +218,11 @@ pub fn heirs(
 /// For a commit about which nothing is known.
 pub fn owe_everything(ledger: &mut Ledger, graph: &Graph, position: Position, now: Timestamp) {
     for node in graph.nodes("//") {
-        if let Some(is_test) =
-            role(graph, &Filter::default(), node).filter(|_| graph.kind(node) != Kind::Suite)
+        if graph.kind(node) != Kind::Suite
+            && let Some((label, is_test)) = owed_as(graph, &Filter::default(), node)
         {
             ledger.owe(
-                &AffectedTarget::new(graph.label(node), 1, 0.0, Reason::Global, ""),
+                &AffectedTarget::new(&label, 1, 0.0, Reason::Global, ""),
                 is_test,
                 position,
                 now,

@@ -12,7 +12,7 @@ mod value;
 
 pub(crate) use error::bail;
 pub use error::{Error, ErrorKind, Result};
-pub use eval::{Args, Builtin, Effect, Function, Given, Module, Thread};
+pub use eval::{Args, Builtin, CrossFileCall, Effect, Function, Given, Module, Thread};
 pub use library::{BySuffix, Select, SelectPart, Struct, universe};
 pub use syntax::{Dialect, Literal, Load, Program, Source, Span};
 pub use value::{Digest, Interner, Map, Mention, Name, Object, Provenance, Str, Unknown, Value};

@@ -76,6 +76,8 @@ fn add_extra(judge: &Judge, runnable: &BTreeSet<&str>, outcome: &mut Outcome) {
         let (label, is_test) = (graph.label(node), is_runnable(graph, node));
         let cause = match bazel.get(label) {
             _ if !judge.is_checked(label) => continue,
+            // Bazel is never given a helper's name, so it need not have the helper.
+            None if graph.kind(node).is_helper() => continue,
             None => Cause::Absent,
             Some(target) if is_test && !runnable.contains(label) => {
                 judge.cause(label, &target.inputs)

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use super::frame::{Frame, Shared, Slot};
-use super::{Args, Module, Thread};
+use super::{Args, CrossFileCall, Module, Thread};
 use crate::starlark::syntax::ast::Definition;
 use crate::starlark::value::charge;
 use crate::starlark::{
@@ -93,6 +93,27 @@ impl Function {
             .ok_or_else(|| Error::runtime(format!("the file of `{}` failed to load", self.name())))
     }
 
+    /// The argument that a call gives for a parameter, by name or by position.
+    fn argument(&self, args: &Args, parameter: &str) -> Option<Value> {
+        let positional = &self.parameters()[..self.definition.positional];
+        let index = positional.iter().position(|name| name == parameter);
+        let by_position = index.and_then(|index| args.positional.get(index));
+        by_position.or(args.get(parameter)).cloned()
+    }
+
+    /// Describes a call of this function, unless the caller is in the same file.
+    fn cross_file_call(&self, thread: &Thread, args: &Args) -> Option<CrossFileCall> {
+        let (caller, _) = thread.stack.last()?;
+        if Arc::as_ptr(caller) == self.module.as_ptr() {
+            return None;
+        }
+        Some(CrossFileCall {
+            callee: self.module.upgrade()?,
+            name: self.argument(args, "name"),
+            tags: self.argument(args, "tags"),
+        })
+    }
+
     fn bind(&self, slots: &mut [Slot], args: Args) -> Result<()> {
         let (definition, name) = (&self.definition, self.name());
         let count = definition.parameters.len();
@@ -180,15 +201,19 @@ impl Thread<'_> {
         }
         budget::step(definition.uses.locals / 8 + self.stack.len() / 16)?;
         let mut frame = Frame::new(function.module()?, definition.uses.locals);
+        let cross_file_call = function.cross_file_call(self, &args);
         function.bind(&mut frame.slots, args)?;
         for ((_, slot), shared) in definition.uses.captures.iter().zip(&function.captured) {
             frame.slots[*slot] = Slot::Shared(shared.clone());
         }
         let doubt = self.doubt.clone();
+        let outer_calls = self.cross_file_calls.len();
+        self.cross_file_calls.extend(cross_file_call);
         self.stack.push((frame.module.clone(), address));
         let flow = budget::nested(|| self.block(&mut frame, &definition.body));
         let result = self.result(&mut frame, flow);
         self.stack.pop();
+        self.cross_file_calls.truncate(outer_calls);
         self.doubt = doubt;
         result.map_err(Error::unwind)
     }

@@ -49,6 +49,11 @@ impl Module {
         self.find(name, 0)
     }
 
+    /// The context that the host ran the file with, if it has this type.
+    pub fn context<T: Any>(&self) -> Option<&T> {
+        self.context.downcast_ref()
+    }
+
     fn find(&self, name: &str, first: usize) -> Option<Value> {
         let slot = first + self.names[first..].iter().position(|other| other == name)?;
         self.globals[slot].get().cloned()
@@ -60,6 +65,8 @@ pub struct Thread<'h> {
     host: &'h mut dyn Any,
     /// The file being run, then the file of each call that has not returned, with the address of the function's code.
     stack: Vec<(Arc<Module>, usize)>,
+    /// The calls that went into another file and have not returned, outermost first.
+    cross_file_calls: Vec<CrossFileCall>,
     /// Set while running code that may not run in Bazel.
     doubt: Option<Doubt>,
     /// An empty list whose memory the next call can use.
@@ -68,6 +75,14 @@ pub struct Thread<'h> {
     pub unknown_calls: Vec<UnknownCall>,
     /// A hash of the unknown conditions under which the program calls `fail`.
     pub assumptions: u64,
+}
+
+/// A call of a function from another file, with the arguments that Bazel's macros take by convention.
+pub struct CrossFileCall {
+    /// The file that defines the function.
+    pub callee: Arc<Module>,
+    pub name: Option<Value>,
+    pub tags: Option<Value>,
 }
 
 pub struct UnknownCall {
@@ -86,6 +101,7 @@ impl<'h> Thread<'h> {
         Self {
             host,
             stack: Vec::new(),
+            cross_file_calls: Vec::new(),
             doubt: None,
             spare: Vec::new(),
             unknown_calls: Vec::new(),
@@ -148,6 +164,11 @@ impl<'h> Thread<'h> {
             .last()
             .and_then(|(module, _)| module.context.clone().downcast().ok());
         context.ok_or_else(|| Error::runtime("this function is not available here"))
+    }
+
+    /// The calls that went into another file and have not returned, outermost first.
+    pub fn cross_file_calls(&self) -> &[CrossFileCall] {
+        &self.cross_file_calls
     }
 
     /// The unknown conditions under which the current code runs, if any.
