@@ -3,12 +3,14 @@
 use std::cell::LazyCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::bazel::LOCK_FILE;
 use crate::error::{Context, Error, ErrorKind, Result};
+use crate::events::Translator;
 use crate::git::Repository;
 use crate::graph::Graph;
 use crate::project::{Checkout, Project};
@@ -45,6 +47,8 @@ pub struct Importer<'i> {
     claims: &'i Claims,
     repository: Option<&'i Repository>,
     project: &'i Result<Project>,
+    /// Absent outside a workspace.
+    translator: Option<Rc<Translator<'i>>>,
     checkout: Lazy<'i, Result<Checkout>>,
     graph: Lazy<'i, Option<Graph>>,
     last_touched: Lazy<'i, i64>,
@@ -109,6 +113,7 @@ impl<'i> Importer<'i> {
             claims,
             repository,
             project,
+            translator: project.as_ref().ok().map(Translator::new).map(Rc::new),
             checkout,
             graph,
             last_touched,
@@ -123,9 +128,15 @@ impl<'i> Importer<'i> {
         recorder: &mut Recorder,
         on_result: &dyn Fn(),
     ) -> Result<()> {
+        let translator = self.translator.clone();
         let mut add = |source: Source, run: &Run, outcome: &Outcome| {
             on_result();
             csv::check_exportable(run, outcome)?;
+            if let Some(translator) = &translator
+                && let Some(target) = translator.local_label(&outcome.target)
+            {
+                return recorder.add(source, run, &Outcome { target, ..*outcome });
+            }
             recorder.add(source, run, outcome)
         };
         for path in paths {
@@ -208,6 +219,9 @@ impl<'i> Importer<'i> {
         );
         let mut invocation = Invocation::default();
         while reader.read(&mut invocation)? {
+            if let Some(translator) = &self.translator {
+                translator.translate(&mut invocation);
+            }
             let origin = self.origin(path, &invocation)?;
             let is_test = |label: &str| {
                 self.graph.as_ref().is_some_and(|graph| {
@@ -219,7 +233,7 @@ impl<'i> Importer<'i> {
             for (configuration, outcome) in invocation.outcomes(is_test) {
                 let run = Run {
                     invocation: invocation.id.clone(),
-                    configuration: configuration.into(),
+                    configuration,
                     ..origin.run.clone()
                 };
                 self.add(&origin, run, invocation.start, &outcome, add)?;

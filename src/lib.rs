@@ -46,6 +46,8 @@ mod store;
 
 mod project;
 
+mod events;
+
 mod import;
 
 mod run;

@@ -55,7 +55,7 @@ impl Project {
         let (mut failures, targets) = (Vec::new(), [label.to_owned()]);
         let note = |run: &Run, outcome: &Outcome| {
             failures.extend(
-                (outcome.status.is_failure() && !run.is_dirty())
+                (outcome.status.is_failure() && !run.is_dirty() && !run.is_partial())
                     .then(|| (run.commit.clone(), outcome.status)),
             );
         };

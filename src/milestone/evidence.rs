@@ -49,7 +49,7 @@ impl Line {
     }
 
     fn holds(&self, run: &Run) -> bool {
-        !run.is_dirty() && self.positions.contains_key(&run.commit)
+        !run.is_dirty() && !run.is_partial() && self.positions.contains_key(&run.commit)
     }
 
     pub fn position(&self, commit: &str) -> Option<Position> {
@@ -87,7 +87,7 @@ impl MilestoneStore<'_> {
             ..Query::default()
         };
         let visited = self.store.results(&query, &mut |run, outcome| {
-            let is_answer = !run.is_dirty() && outcome.status.is_answer();
+            let is_answer = line.holds(run) && outcome.status.is_answer();
             line.position(&run.commit)
                 .filter(|_| is_answer)
                 .into_iter()

@@ -15,7 +15,7 @@ pub struct Run {
     /// A git commit, or any other name of a build.
     pub commit: String,
     pub invocation: String,
-    /// Bazel's checksum of the build options.
+    /// Bazel's checksum of the build options, after [`Run::PARTIAL_PREFIX`] if the run is partial.
     pub configuration: String,
     /// Empty for a clean work tree. Otherwise a fingerprint of the changed files, or [`Run::UNKNOWN_EDITS`].
     pub edits: String,
@@ -65,6 +65,15 @@ pub fn is_commit_id(name: &str) -> bool {
 impl Run {
     /// The work tree differed from the commit, or may have, in a way that was not recorded.
     pub const UNKNOWN_EDITS: &str = "unknown";
+
+    /// Starts the configuration of a partial run. It is stored and exported, so it never changes.
+    pub const PARTIAL_PREFIX: &str = "partial:";
+
+    /// Whether the tests may have run only some of their cases, as with `--test_filter`. Such a result says nothing
+    /// about the whole test: it settles no debt, starts or ends no failure, is no flake, and teaches no model.
+    pub fn is_partial(&self) -> bool {
+        self.configuration.starts_with(Self::PARTIAL_PREFIX)
+    }
 
     pub fn is_dirty(&self) -> bool {
         !self.edits.is_empty()

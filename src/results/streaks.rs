@@ -119,7 +119,7 @@ impl<'f> Follower<'f> {
     fn open_streaks(&mut self, (commit, groups): &Build<'f>) -> RoaringBitmap {
         let mut all = RoaringBitmap::new();
         for (configuration, group) in groups {
-            // A failure to analyze has no configuration, so a retry that passes is in another group.
+            // A failure whose configuration is not known is in another group than a retry that passes.
             let retries = groups
                 .iter()
                 .filter(|(_, later)| configuration.is_empty() && later.time > group.time);
@@ -164,10 +164,11 @@ impl<'f> Follower<'f> {
             return true;
         };
         let new = self.lives[configuration];
-        // One build under other flags, as with a --test_filter, replaces nothing.
+        // One build under other flags replaces nothing. Nor does time alone, since a runner's clock may be wrong.
         let is_given_up = |old: Life| {
-            old.last < new.first && new.first < new.last
-                || time.duration_since(old.last_time) > DISUSE
+            let is_replaced = old.last < new.first && new.first < new.last;
+            let is_disused = old.last < new.last && time.duration_since(old.last_time) > DISUSE;
+            is_replaced || is_disused
         };
         streak.configurations.retain(|failed| {
             !failed.is_empty() && *failed != configuration && !is_given_up(self.lives[failed])

@@ -47,7 +47,7 @@ pub struct Flake<'f> {
 
 impl Verdicts {
     pub fn add(&mut self, run: &Run, outcome: &Outcome) {
-        if !outcome.status.is_answer() {
+        if !outcome.status.is_answer() || run.is_partial() {
             return;
         }
         let index = match &self.current {
@@ -73,7 +73,9 @@ impl Verdicts {
 
     /// For when only some tests' results are added. Which configurations are in use must still be judged by all runs.
     pub fn add_run(&mut self, run: &Run, time: Timestamp) {
-        self.open(run, time);
+        if !run.is_partial() {
+            self.open(run, time);
+        }
     }
 
     fn open(&mut self, run: &Run, time: Timestamp) -> usize {

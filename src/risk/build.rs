@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::results::{Outcome, Run, Status};
+use crate::results::{Outcome, Run, Status, is_commit_id};
 
 /// What is known of a change before any test has run.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,17 @@ pub struct Observation {
     pub reached_by: Option<u32>,
     /// A hash of Bazel's options, since a test may rightly pass under some and fail under others.
     pub configuration: u64,
+    pub recency: Recency,
+}
+
+/// How a result's commit stands to that of the result which so far says how its test is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Recency {
+    /// Neither is known to descend from the other, so their times decide.
+    #[default]
+    ByTime,
+    Newer,
+    Older,
 }
 
 /// Of a test's verdicts in one build, the last in this order stands.
@@ -62,13 +73,14 @@ pub struct Assembler {
 impl Observation {
     pub fn new(label: EcoString, run: &Run, outcome: &Outcome) -> Self {
         let verdict = match outcome.status {
+            _ if run.is_partial() => Verdict::Unknown,
             status if outcome.is_cached && status.is_pass() => Verdict::CachedPass,
             _ if !outcome.is_observation() => Verdict::Unknown,
             Status::Passed => Verdict::Passed,
             Status::Flaky => Verdict::Flaky,
             _ => Verdict::Failed,
         };
-        let has_run = outcome.is_observation() && outcome.status != Status::FailedToBuild;
+        let has_run = verdict >= Verdict::Passed && outcome.status != Status::FailedToBuild;
         let seconds = outcome
             .seconds
             .map(|seconds| seconds as f32)
@@ -81,6 +93,7 @@ impl Observation {
             distance: outcome.distance,
             reached_by: outcome.reached_by,
             configuration,
+            recency: Recency::ByTime,
         }
     }
 
@@ -110,6 +123,14 @@ impl Observation {
 }
 
 impl Build {
+    /// The first 16 hexadecimal digits of its commit's id. Zero if it is of no git commit.
+    pub(super) fn short_commit(&self) -> u64 {
+        if !is_commit_id(&self.run.commit) {
+            return 0;
+        }
+        u64::from_str_radix(&self.run.commit[..16], 16).unwrap_or(0)
+    }
+
     /// The same for builds of the same code. Absent when the code is not known.
     pub fn code(&self) -> Option<u64> {
         let is_known = self.run.edits != Run::UNKNOWN_EDITS && !self.run.commit.is_empty();

@@ -121,15 +121,15 @@ impl History {
 
     /// Returns whether the build broke a test: one failed that was neither failing before nor mostly flaky.
     pub(super) fn add(&mut self, build: &Build) -> bool {
+        let commit = build.short_commit();
         for test in build
             .tests
             .iter()
             .filter(|test| test.verdict == Verdict::CachedPass)
         {
-            self.tests
-                .get_mut(&test_key(&test.label))
-                .into_iter()
-                .for_each(|record| record.clear(build.change.time));
+            if let Some(record) = self.tests.get_mut(&test_key(&test.label)) {
+                record.clear(test, build.change.time, commit);
+            }
         }
         let tests = build
             .tests
@@ -159,6 +159,7 @@ impl History {
             number: self.builds,
             time: build.change.time,
             code: build.code(),
+            commit,
             tests: tests.len() as f32,
             failures: failed.len() as f32,
             breakages: broken.len() as f32,

@@ -36,7 +36,7 @@ pub struct Learner {
 
 impl Learner {
     /// Changes whenever a state of before would be read wrongly, or would hold other numbers than a new one.
-    pub const FORMAT: u32 = 2;
+    pub const FORMAT: u32 = 3;
 
     pub fn is_empty(&self) -> bool {
         self.history.builds == 0

@@ -15,6 +15,7 @@ mod lesson;
 mod model;
 mod newton;
 mod precedent;
+mod recency;
 mod record;
 mod scene;
 mod signal;

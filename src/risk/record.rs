@@ -1,5 +1,6 @@
 //! What is remembered of one test.
 
+use super::build::Recency;
 use super::{Observation, Verdict};
 
 /// In runs of the test, for each decayed failure rate.
@@ -20,6 +21,8 @@ const SURE_STREAK: u32 = 3;
 pub struct TestRecord {
     pub last_time: i64,
     pub last_build: u32,
+    /// The abbreviated commit of the result that says how it is now. Zero if that is not known.
+    pub newest_commit: u64,
     /// A hash of the code and the options of the last run. Zero if they are not known.
     last_inputs: u32,
     pub runs: u32,
@@ -56,6 +59,8 @@ pub struct Occasion {
     pub number: u32,
     pub time: i64,
     pub code: Option<u64>,
+    /// The abbreviated commit, or zero.
+    pub commit: u64,
     pub tests: f32,
     pub failures: f32,
     /// The failures of tests that were not failing before.
@@ -99,9 +104,22 @@ impl TestRecord {
     }
 
     /// A cached pass teaches nothing, but shows that the test is no longer failing.
-    pub fn clear(&mut self, time: i64) {
-        if let Some(trouble) = self.trouble.as_mut().filter(|_| time >= self.last_time) {
+    pub fn clear(&mut self, test: &Observation, time: i64, commit: u64) {
+        if !self.is_superseded_by(test, time) {
+            return;
+        }
+        self.newest_commit = commit;
+        if let Some(trouble) = &mut self.trouble {
             trouble.streak = 0;
+        }
+    }
+
+    /// Whether a result says how the test is now. One that comes late, or is of an older commit, does not.
+    fn is_superseded_by(&self, test: &Observation, time: i64) -> bool {
+        match test.recency {
+            Recency::Newer => true,
+            Recency::Older => false,
+            Recency::ByTime => time >= self.last_time,
         }
     }
 
@@ -112,10 +130,13 @@ impl TestRecord {
         if test.verdict != Verdict::Passed {
             self.trouble.get_or_insert_default();
         }
+        let is_newest = self.is_superseded_by(test, build.time);
+        if is_newest {
+            self.newest_commit = build.commit;
+        }
         if let Some(trouble) = &mut self.trouble {
             trouble.add(test, build, inputs != 0 && inputs == self.last_inputs);
-            // A result that comes late does not say how the test is now.
-            if build.time >= self.last_time {
+            if is_newest {
                 trouble.streak = if test.has_failed() {
                     trouble.streak.saturating_add(1)
                 } else {

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::recording::Recording;
 use crate::bazel::{self, Bazel, Console, Exit, Tested};
 use crate::error::{Error, Result};
+use crate::events::Translator;
 use crate::label;
 use crate::plan::job::{Job, Task};
 use crate::plan::waves::Wave;
@@ -50,13 +51,16 @@ impl Runner<'_> {
         };
         let (waves, mut tally, mut recording) =
             (self.waves(job), Tally::default(), Recording::new(project));
+        let translator = Translator::new(project);
         for (wave, number) in waves.iter().zip(1..) {
             if bazel::is_interrupted() {
                 tally.exit = Exit::INTERRUPTED;
                 break;
             }
             on_wave(wave, number, waves.len());
-            let tested = bazel.test(wave.labels(), self.flags, Console::Shared)?;
+            let mut tested = bazel.test(wave.labels(), self.flags, Console::Shared)?;
+            translator.translate(&mut tested.invocation);
+            tally.note_options(&tested.invocation);
             let has_ended =
                 [Exit::SUCCESS, Exit::TESTS_FAILED, Exit::BUILD_FAILED].contains(&tested.exit);
             if let Some(problem) = tested.reading.as_ref().err().filter(|_| has_ended) {
@@ -155,12 +159,12 @@ fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome
         .map(|task| (task.label.as_str(), task))
         .collect();
     let outcomes = invocation.outcomes(|label| tasks.contains_key(label));
-    let result = |(configuration, outcome): (&str, Outcome)| {
+    let result = |(configuration, outcome): (String, Outcome)| {
         let task =
             label::patterns_over(&outcome.target).find_map(|pattern| tasks.get(&*pattern).copied());
         let run = Run {
             invocation: invocation.id.clone(),
-            configuration: configuration.into(),
+            configuration,
             ..run.clone()
         };
         let (distance, reached_by) = (

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use crate::bazel::Exit;
 use crate::label;
 use crate::plan::job::Job;
+use crate::results::bep::{Invocation, RunFilters};
 use crate::results::{Outcome, Status};
 
 #[derive(Default)]
@@ -19,6 +20,10 @@ pub struct Tally {
     pub broken: BTreeSet<String>,
     /// The wildcards and other targets that were seen through on a clean work tree.
     pub completed: Vec<String>,
+    /// The configuration that Bazel ran under. Empty if not known.
+    pub configuration: String,
+    /// For each wave, the options by which Bazel left out tests or cases.
+    pub filters: Vec<RunFilters>,
     /// Whether Bazel ran, and the store took all that came of it.
     pub is_recorded: bool,
     pub warnings: Vec<String>,
@@ -59,6 +64,14 @@ impl Class {
 }
 
 impl Tally {
+    /// Notes the options that one wave ran under.
+    pub(crate) fn note_options(&mut self, invocation: &Invocation) {
+        if self.configuration.is_empty() {
+            self.configuration = invocation.configuration();
+        }
+        self.filters.push(invocation.filters.clone());
+    }
+
     pub(crate) fn add<'o>(
         &mut self,
         exit: Exit,

@@ -27,6 +27,7 @@ messages! {
         #[prost(message, tag = "8")] completed: Option<Completed>,
         #[prost(message, tag = "9")] test_summary: Option<Summary>,
         #[prost(message, tag = "10")] test_result: Option<Attempt>,
+        #[prost(message, tag = "13")] options_parsed: Option<Options>,
         #[prost(message, tag = "14")] finished: Option<Finished>,
         #[prost(message, tag = "16")] workspace_status: Option<WorkspaceStatus>,
         #[prost(message, tag = "18")] configured: Option<Configured>,
@@ -37,6 +38,7 @@ messages! {
         #[prost(message, tag = "5")] target_completed: Option<TargetId>,
         #[prost(message, tag = "7")] test_summary: Option<SummaryId>,
         #[prost(message, tag = "8")] test_result: Option<AttemptId>,
+        #[prost(message, tag = "15")] configuration: Option<Configuration>,
         #[prost(message, tag = "16")] target_configured: Option<TargetId>,
     }
     struct TargetId {
@@ -66,6 +68,9 @@ messages! {
         #[prost(int64, tag = "2")] #[serde(deserialize_with = "integer")] start_time_millis: i64,
         #[prost(string, tag = "7")] workspace_directory: String,
         #[prost(message, tag = "9")] start_time: Option<Time>,
+    }
+    struct Options {
+        #[prost(string, repeated, tag = "3")] cmd_line: Vec<String>,
     }
     struct Configured {
         #[prost(string, tag = "1")] target_kind: String,

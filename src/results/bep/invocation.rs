@@ -1,12 +1,14 @@
 //! From the events of one invocation to its outcomes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::events::{Aborted, Attempt, Configuration, Event, TargetId, Time};
-use crate::results::{Outcome, Status, canonical_target};
+use super::options::RunFilters;
+use crate::results::{Outcome, Run, Status, canonical_target};
 
 /// The keys of `--build_metadata` and of workspace status scripts that are in common use, without `STABLE_`.
 const COMMIT_KEYS: [&str; 5] = [
@@ -32,6 +34,9 @@ pub struct Invocation {
     pub workspace: String,
     /// Whether Bazel gave up on some target before it had an outcome.
     pub is_cut_short: bool,
+    pub filters: RunFilters,
+    /// The checksum of the top-level configuration, which Bazel reports before any other. Empty if not known.
+    configuration: String,
     is_finished: bool,
     /// The values of the keys above.
     facts: BTreeMap<&'static str, String>,
@@ -69,6 +74,13 @@ impl Invocation {
             let millis = Time::millis(started.start_time, started.start_time_millis);
             self.start = Timestamp::from_millisecond(millis).unwrap_or_default();
             (self.id, self.workspace) = (started.uuid, started.workspace_directory);
+        } else if let Some(options) = event.options_parsed {
+            self.filters = RunFilters::parse(&options.cmd_line);
+        } else if let Some(configuration) = id.configuration {
+            // Files and package groups have the configuration `none`.
+            if self.configuration.is_empty() && configuration.id != "none" {
+                self.configuration = configuration.id;
+            }
         } else if let Some(build) = event.build_metadata {
             build
                 .metadata
@@ -175,8 +187,43 @@ impl Invocation {
             .or(self.fact(&STATUS_KEYS).map(|status| !is_clean(status)))
     }
 
+    /// Gives each target for which `new_label` returns a label that label.
+    pub fn rename_targets(&mut self, new_label: impl Fn(&str) -> Option<String>) {
+        let rename = |label: String| new_label(&label).unwrap_or(label);
+        self.tests = take(&mut self.tests).into_iter().map(rename).collect();
+        self.built = take(&mut self.built).into_iter().map(rename).collect();
+        self.unconfigured = take(&mut self.unconfigured)
+            .into_iter()
+            .map(rename)
+            .collect();
+        for ((label, configuration), target) in take(&mut self.targets) {
+            self.targets.insert((rename(label), configuration), target);
+        }
+    }
+
+    /// The [`Run::configuration`] of the invocation's results.
+    pub fn configuration(&self) -> String {
+        self.configuration_or("")
+    }
+
+    /// As [`Invocation::configuration`], with the checksum to use if the stream reports no top-level one.
+    ///
+    /// A target's own checksum is only second best: one that fails analysis has none, and its failure must end under
+    /// the same flags and no others.
+    fn configuration_or(&self, fallback: &str) -> String {
+        let checksum = if self.configuration.is_empty() {
+            fallback
+        } else {
+            &self.configuration
+        };
+        match self.filters.case_filter() {
+            Some(_) => format!("{}{checksum}", Run::PARTIAL_PREFIX),
+            None => checksum.into(),
+        }
+    }
+
     /// Each outcome and its configuration, by time. `is_test` is asked only about what the stream leaves open.
-    pub fn outcomes(&self, mut is_test: impl FnMut(&str) -> bool) -> Vec<(&str, Outcome)> {
+    pub fn outcomes(&self, mut is_test: impl FnMut(&str) -> bool) -> Vec<(String, Outcome)> {
         let mut outcomes = Vec::new();
         for ((label, configuration), target) in self
             .targets
@@ -192,13 +239,13 @@ impl Invocation {
                 target
                     .outcomes(blank)
                     .into_iter()
-                    .map(|outcome| (configuration.as_str(), outcome)),
+                    .map(|outcome| (self.configuration_or(configuration), outcome)),
             );
         }
         for label in self.unconfigured.iter().filter(|label| is_test(label)) {
             let (target, status) = (label.clone(), Status::FailedToBuild);
             outcomes.push((
-                "",
+                self.configuration(),
                 Outcome {
                     target,
                     time: self.start,

@@ -2,11 +2,13 @@
 
 mod events;
 mod invocation;
+mod options;
 
 use std::io::{BufRead, Read};
 
 use events::Event;
 pub use invocation::Invocation;
+pub use options::RunFilters;
 use prost::Message;
 use serde_json::error::Category;
 

@@ -1,0 +1,54 @@
+//! Fits what Bazel reports to the project that it ran in.
+//!
+//! Bazel spells a label of another repository with that repository's canonical name, as in `@@mod+//:t`. The graph,
+//! the plans and the ledger use the name that the main repository gives it, as in `@mod//:t`. Results are respelt
+//! before they are recorded, so that they meet the tests that they are about.
+
+use std::cell::OnceCell;
+
+use crate::loading::RepoTable;
+use crate::project::Project;
+use crate::results::bep::Invocation;
+
+/// Translates the results of one project.
+pub struct Translator<'p> {
+    project: &'p Project,
+    /// Loaded when the first canonical label comes. Absent if the workspace cannot be loaded.
+    repos: OnceCell<Option<RepoTable>>,
+}
+
+impl<'p> Translator<'p> {
+    pub fn new(project: &'p Project) -> Self {
+        Self {
+            project,
+            repos: OnceCell::new(),
+        }
+    }
+
+    /// Respells the invocation's labels.
+    pub fn translate(&self, invocation: &mut Invocation) {
+        invocation.rename_targets(|label| self.local_label(label));
+    }
+
+    /// The graph's spelling of a canonical label in a repository whose files are in the tree. Returns nothing for any
+    /// other name.
+    pub fn local_label(&self, label: &str) -> Option<String> {
+        let (canonical, target) = label.strip_prefix("@@")?.split_once("//")?;
+        let repos = self.repos.get_or_init(|| {
+            let graph = self.project.graph(&|| {}).ok()?;
+            Some(RepoTable::clone(&graph.setup.layout))
+        });
+        let repos = repos.as_ref()?;
+        // A module is `module+`, and a repository of an extension is `module++extension+repository`. Bazel 7 has `~`
+        // for `+`. A repository of a WORKSPACE file has its plain name.
+        let repo = match canonical.rsplit_once(['+', '~']) {
+            Some((module, "")) => repos.repository_of(module),
+            Some((_, repo)) => repo,
+            None => canonical,
+        };
+        if repo.is_empty() || repos.site(repo).is_none() {
+            return None;
+        }
+        Some(format!("@{repo}//{target}"))
+    }
+}
