@@ -19,6 +19,7 @@ pub struct Selector {
     request: Request,
     store: Option<String>,
     flags: Limits,
+    allows_empty: bool,
 }
 
 /// The affected tests.
@@ -58,6 +59,7 @@ impl Selector {
             request,
             store: None,
             flags: Limits::default(),
+            allows_empty: false,
         }
     }
 
@@ -65,6 +67,14 @@ impl Selector {
     pub fn revisions(self, text: &str) -> Self {
         Self {
             request: Request::Revisions(Revisions::parse(Some(text))),
+            ..self
+        }
+    }
+
+    /// Accepts revisions that span no commit and no edit. Without this they are an error, except for a plain `HEAD`.
+    pub fn allow_empty(self) -> Self {
+        Self {
+            allows_empty: true,
             ..self
         }
     }
@@ -115,6 +125,7 @@ impl Selector {
         )?;
         let options = Options {
             store: self.store.as_ref().map(|it| Location::parse(it, &folder)),
+            allow_empty: self.allows_empty,
             ..Options::default()
         };
         let project = Project::open(
@@ -123,7 +134,7 @@ impl Selector {
             self.request()?,
             &options,
         )?;
-        let configured = Limits::configured(&project.config)?;
+        let configured = Limits::configured(&project.change_settings.config)?;
         let (max_distance, budget) = (
             self.flags.max_distance.or(configured.max_distance),
             self.flags.budget.or(configured.budget),

@@ -10,6 +10,10 @@ use crate::pattern::{Glob, TargetPattern};
 
 pub const FILE_NAME: &str = "tapsel.toml";
 
+/// Stands for the text of a model that the change under test edits. Every symbol of its repository is then unknown, even
+/// one that an embedded model describes.
+pub const UNTRUSTED_MODEL: &[u8] = b"# This model is not trusted.";
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -44,7 +48,7 @@ pub struct Milestones {
 }
 
 /// A dependency that Bazel is not told of.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Trigger {
     pub paths: Vec<String>,
@@ -70,6 +74,20 @@ fn some_duration<'d, D: Deserializer<'d>>(text: D) -> Result<Option<SignedDurati
 }
 
 impl Config {
+    /// Adds the triggers and the tags that always run of `other`, unless they are there already.
+    pub fn add_triggers_and_tags(&mut self, other: &Config) {
+        for trigger in &other.triggers {
+            if !self.triggers.contains(trigger) {
+                self.triggers.push(trigger.clone());
+            }
+        }
+        for tag in &other.always_run_tags {
+            if !self.always_run_tags.contains(tag) {
+                self.always_run_tags.push(tag.clone());
+            }
+        }
+    }
+
     pub fn invalid(why: String) -> Error {
         Error::config(format!("{FILE_NAME} is invalid")).detail(why)
     }
@@ -182,6 +200,12 @@ impl Trigger {
         self.paths
             .iter()
             .map(|path| path.trim().trim_start_matches("./").trim_matches('/'))
+    }
+
+    /// Whether one of its targets is this very label.
+    pub fn names(&self, label: &str) -> bool {
+        let scope = crate::pattern::Scope::parse(&self.targets, "");
+        scope.is_ok_and(|scope| scope.named_labels().any(|named| named == label))
     }
 
     /// For a folder that stands for all that is in it.

@@ -124,6 +124,19 @@ impl Scope {
             .map(|(_, pattern)| pattern)
     }
 
+    /// The labels that a pattern names one by one, and that no later pattern takes away.
+    pub fn named_labels(&self) -> impl Iterator<Item = &str> {
+        self.included().filter_map(|pattern| match pattern {
+            TargetPattern::Target(label) if self.contains(label) => Some(label.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Whether a wildcard pattern covers the package, and not only single labels in it.
+    pub fn covers(&self, package: &str) -> bool {
+        self.decide(|_, pattern| pattern.matches(package))
+    }
+
     pub fn contains(&self, label: &str) -> bool {
         self.decide(|_, pattern| pattern.matches(label))
     }
@@ -185,6 +198,14 @@ impl TagFilter {
             }
         }
         filter
+    }
+
+    pub fn wanted(&self) -> &[String] {
+        &self.wanted
+    }
+
+    pub fn avoided(&self) -> &[String] {
+        &self.avoided
     }
 
     pub fn is_empty(&self) -> bool {

@@ -13,7 +13,7 @@ pub use counts::FileCounts;
 pub use crossings::crossings;
 pub use search::{Costs, Reach};
 pub use seeds::Seeds;
-pub use suites::{is_in_named_suite, is_in_scope, is_runnable};
+pub use suites::{always_run, is_in_named_suite, is_in_scope, is_runnable};
 
 /// Why a target is affected. A path that has several reasons takes the last of them in this order.
 #[derive(

@@ -25,6 +25,10 @@ pub struct Seeds<'s> {
     pub(super) change: &'s Change,
     pub(super) list: Vec<Seed>,
     pub warnings: Vec<String>,
+    /// The targets that the triggers which fired name by label, and the tests of such suites. They count even if manual.
+    pub named: RoaringBitmap,
+    /// The labels that those triggers name in unsure packages, and that no node declares.
+    pub named_unknown: Vec<String>,
 }
 
 impl<'s> Seeds<'s> {
@@ -35,6 +39,8 @@ impl<'s> Seeds<'s> {
             change,
             list: Vec::new(),
             warnings: Vec::new(),
+            named: RoaringBitmap::new(),
+            named_unknown: Vec::new(),
         };
         let sightings = change.sightings(base, head);
         for (path, cause, is_folder) in &sightings {
@@ -91,7 +97,7 @@ impl<'s> Seeds<'s> {
             .map(|(path, _)| path.as_str())
     }
 
-    pub(super) fn add(&mut self, node: NodeId, distance: u32, reason: Reason, cause: Cause) {
+    pub fn add(&mut self, node: NodeId, distance: u32, reason: Reason, cause: Cause) {
         self.list.push(Seed {
             node,
             distance,
@@ -199,16 +205,21 @@ impl<'s> Seeds<'s> {
                     head.find(label)
                         .filter(|node| head.kind(*node) != Kind::Missing),
                 );
-                nodes.extend(
-                    head.wildcard(label::package_of(label))
-                        .filter(|_| nodes.is_empty()),
-                );
+                if nodes.is_empty()
+                    && let Some(wildcard) = head.wildcard(label::package_of(label))
+                {
+                    nodes.push(wildcard);
+                    self.named_unknown.push(label.clone());
+                }
                 let suites = nodes
                     .iter()
                     .filter(|node| head.kind(**node).is_suite())
                     .map(|suite| suite.0)
                     .collect();
                 nodes.extend(members(head, &suites).into_iter().map(|(test, _)| test));
+                if scope.contains(label) {
+                    self.named.extend(nodes.iter().map(|node| node.0));
+                }
             }
             if nodes.is_empty() {
                 self.warnings.push(format!(

@@ -16,6 +16,35 @@ pub fn is_runnable(graph: &Graph, node: NodeId) -> bool {
     }
 }
 
+/// The targets that are selected for every change, because they have one of the `tags` or are tests of a suite that has.
+///
+/// A target that surely has such a tag counts even if it is manual. One whose tags are unknown counts only if
+/// `bazel test //...` would run it.
+pub fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
+    let mut selected = RoaringBitmap::new();
+    if tags.is_empty() {
+        return selected;
+    }
+    let mut suites = RoaringBitmap::new();
+    for node in graph.nodes("//") {
+        let details = graph.details(node);
+        let has_tag = tags.iter().any(|tag| details.has_tag(tag));
+        if !has_tag && !details.has_tag(Details::UNKNOWN_TAG) {
+            continue;
+        }
+        let kind = graph.kind(node);
+        if let Some(wildcard) = graph.wildcard_over(node) {
+            selected.insert(wildcard.0);
+        } else if has_tag && kind.is_suite() {
+            suites.insert(node.0);
+        } else if is_runnable(graph, node) || has_tag && kind.is_rule() && kind != Kind::Hidden {
+            selected.insert(node.0);
+        }
+    }
+    selected.extend(members(graph, &suites).into_iter().map(|(test, _)| test.0));
+    selected
+}
+
 /// Whether the patterns cover a test, itself or through a suite.
 pub fn is_in_scope(graph: &Graph, test: NodeId, scope: &Scope) -> bool {
     let suites = suites_of(graph, test);

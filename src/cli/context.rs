@@ -51,6 +51,9 @@ pub struct Files {
     /// Act as if these files had changed, in place of REVS. `-` reads paths from standard input
     #[arg(long, num_args = 1.., value_name = "PATH")]
     files: Vec<PathBuf>,
+    /// Accept revisions that span no commit and no edit. Without it they are an error, except for a plain HEAD
+    #[arg(long)]
+    allow_empty: bool,
 }
 
 impl Context {
@@ -124,6 +127,7 @@ impl Context {
                 .map(|path| folder.join(path)),
             cache_megabytes: self.cache_megabytes,
             no_cache: self.no_cache,
+            allow_empty: false,
             store: self.named_store(),
         };
         Ok((Repository::discover(&folder)?, folder, options))
@@ -136,7 +140,8 @@ impl Context {
                     .hint("give only one"),
             ));
         }
-        let (repository, folder, options) = self.locate()?;
+        let (repository, folder, mut options) = self.locate()?;
+        options.allow_empty = files.allow_empty;
         let request = match files.files.is_empty() {
             true => Request::Revisions(Revisions::parse(revisions)),
             false => Request::Files(files.paths(&repository, &folder)?),

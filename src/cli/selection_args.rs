@@ -4,13 +4,13 @@ use std::mem::ManuallyDrop;
 
 use super::context::{Context, Files};
 use super::limit_args::LimitArgs;
-use super::terminal::Failure;
+use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::graph::Graph;
 use crate::loading::Kind;
 use crate::pattern::{Scope, TagFilter, TargetPattern};
 use crate::plan::Plan;
-use crate::project::{Analysis, Filter, PlanInputs, Project};
+use crate::project::{Analysis, Filter, PlanInputs, Project, check_tags};
 
 #[derive(clap::Args)]
 pub struct SelectionArgs {
@@ -60,11 +60,17 @@ impl SelectionArgs {
             self.revs.as_deref(),
             &[&self.patterns[..], more_patterns].concat(),
         );
-        let project = context.project(revisions, &self.files)?;
+        let (patterns, flags) = split_bazel_flags(patterns)?;
+        let unused =
+            |flag| format!("`{flag}` is a flag for Bazel, and plays no part in the selection");
+        terminal::warn(&flags.iter().map(unused).collect::<Vec<_>>());
+        let mut project = context.project(revisions, &self.files)?;
         let filter = self.tags.filter(&patterns, &project, builds)?;
-        let limits = self.selection.limits(&project.config)?;
+        project.scope = filter.scope.clone();
+        let limits = self.selection.limits(&project.change_settings.config)?;
         let (analysis, outlook) = context.look_ahead(&project, limits)?;
         check_scope(&analysis.graph, &filter.scope)?;
+        terminal::warn(&check_tags(&analysis.graph, &filter.tags)?);
         Ok(Answer {
             project,
             analysis,
@@ -113,6 +119,44 @@ pub fn split_patterns<'a>(
         .into_iter()
         .chain(rest.iter().cloned());
     (first.filter(|word| !is_pattern(word)), patterns.collect())
+}
+
+/// Separates the words after `--` into target patterns and flags for Bazel. A flag comes with its value.
+fn split_bazel_flags(words: Vec<String>) -> Result<(Vec<String>, Vec<String>), Failure> {
+    let mut patterns = Vec::new();
+    let mut flags = Vec::new();
+    let mut words = words.into_iter().peekable();
+    while let Some(mut word) = words.next() {
+        if word == "--" {
+            continue;
+        }
+        // Bazel's short flags, such as `-c`, have one letter. Any other word with one `-` takes targets away.
+        let is_short_flag =
+            matches!(word.as_bytes(), [b'-', letter] if letter.is_ascii_alphabetic());
+        if !word.starts_with("--") && !is_short_flag {
+            patterns.push(word);
+            continue;
+        }
+        let may_take_value = !word.contains('=') && !word.starts_with("--no");
+        let is_value = |next: &String| {
+            let is_wildcard =
+                next.contains("...") || next.ends_with(":all") || next.ends_with(":*");
+            may_take_value && !next.starts_with('-') && !is_wildcard
+        };
+        if let Some(value) = words.next_if(is_value) {
+            // Guessing either way could narrow the selection.
+            if crate::label::looks_like_label(&value) {
+                let error = Error::usage(format!(
+                    "`{value}` may be a pattern, or the value of `{word}`"
+                ))
+                .hint("put patterns before the flags, and write a flag's value after `=`");
+                return Err(Failure::Usage(error));
+            }
+            word = format!("{word} {value}");
+        }
+        flags.push(word);
+    }
+    Ok((patterns, flags))
 }
 
 /// A mistyped pattern must not pass for an empty selection.

@@ -36,8 +36,10 @@ enum Format {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
     let label = one_label(&args.label, &project.folder)?;
-    let (analysis, outlook) =
-        context.look_ahead(&project, args.selection.limits(&project.config)?)?;
+    let (analysis, outlook) = context.look_ahead(
+        &project,
+        args.selection.limits(&project.change_settings.config)?,
+    )?;
     let target = find(&analysis.graph, &label)?;
     match args.format {
         Format::Text => {

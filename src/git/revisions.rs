@@ -4,6 +4,15 @@ use super::objects::missing;
 use super::{Commit, Id, Repository, Tree};
 use crate::error::{Error, Result};
 
+/// The ids of git's empty tree, under SHA-1 and SHA-256.
+const EMPTY_TREES: [&str; 2] = [
+    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+];
+/// The fewest digits to which git shortens an id by default.
+const MIN_ID_DIGITS: usize = 7;
+
+/// What the user asked to compare. An empty side of a range means HEAD, as in git.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Revisions {
     /// Since the remote's default branch.
@@ -28,10 +37,9 @@ impl Revisions {
         let Some(text) = text else {
             return Self::Default;
         };
-        let side = |text: &str| if text.is_empty() { "HEAD" } else { text }.to_owned();
         match (text.split_once("..."), text.split_once("..")) {
-            (Some((a, b)), _) => Self::Branch(side(a), side(b)),
-            (_, Some((a, b))) => Self::Between(side(a), side(b)),
+            (Some((a, b)), _) => Self::Branch(a.into(), b.into()),
+            (_, Some((a, b))) => Self::Between(a.into(), b.into()),
             _ if let Some(commit) = text.strip_suffix("^!") => {
                 Self::Between(format!("{commit}^"), commit.into())
             }
@@ -40,18 +48,46 @@ impl Revisions {
     }
 }
 
+impl std::fmt::Display for Revisions {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Default => f.write_str("the default branch"),
+            Self::Since(revision) => f.write_str(revision),
+            Self::Between(base, head) => write!(f, "{base}..{head}"),
+            Self::Branch(base, head) => write!(f, "{base}...{head}"),
+        }
+    }
+}
+
+/// Whether a base stands for no commit at all: zeros, which CI systems give for a branch's first push, or the empty tree.
+fn names_nothing(revision: &str) -> bool {
+    let is_zeros = revision.bytes().all(|digit| digit == b'0');
+    let is_empty_tree = EMPTY_TREES.iter().any(|id| id.starts_with(revision));
+    revision.len() >= MIN_ID_DIGITS && (is_zeros || is_empty_tree)
+}
+
+/// One side of a range, as git reads it.
+fn or_head(side: &str) -> &str {
+    if side.is_empty() { "HEAD" } else { side }
+}
+
 impl Repository {
+    /// Finds the two commits that the revisions compare.
     pub fn compare(&self, revisions: &Revisions) -> Result<Comparison> {
-        let (base, head, with_work_tree) = match revisions {
+        let (base_name, head_name) = match revisions {
             Revisions::Default => return self.compare(&Revisions::Since(self.default_branch())),
-            Revisions::Since(revision) => (
-                self.merge_base(revision, "HEAD")?,
-                self.commit("HEAD")?,
-                true,
-            ),
-            Revisions::Between(a, b) => (self.commit(a)?, self.commit(b)?, false),
-            Revisions::Branch(a, b) => (self.merge_base(a, b)?, self.commit(b)?, false),
+            Revisions::Since(revision) => (revision.as_str(), "HEAD"),
+            Revisions::Between(a, b) | Revisions::Branch(a, b) => (or_head(a), or_head(b)),
         };
+        let base = if names_nothing(base_name) {
+            self.empty_commit()
+        } else if matches!(revisions, Revisions::Between(..)) {
+            self.commit(base_name)?
+        } else {
+            self.merge_base(base_name, head_name)?
+        };
+        let head = self.commit(head_name)?;
+        let with_work_tree = matches!(revisions, Revisions::Since(_));
         Ok(Comparison {
             base,
             head,
@@ -86,16 +122,32 @@ impl Repository {
             .lock()
             .head()
             .is_err_and(|error| error.code() == git2::ErrorCode::UnbornBranch);
-        let empty = Tree::empty(self.objects.clone());
         if is_unborn {
-            Ok(Commit {
-                id: empty.root,
-                time: 0,
-                tree: empty,
-            })
+            Ok(self.empty_commit())
         } else {
             self.commit("HEAD")
         }
+    }
+
+    /// A stand-in for the state before the first commit. It has no files, and git does not know its id.
+    fn empty_commit(&self) -> Commit {
+        let tree = Tree::empty(self.objects.clone());
+        Commit {
+            id: tree.root,
+            time: 0,
+            tree,
+        }
+    }
+
+    /// Whether `descendant` comes after `ancestor` in the history that this clone has.
+    pub fn is_ancestor(&self, ancestor: Id, descendant: Id) -> bool {
+        let answer = self.handle.lock().graph_descendant_of(descendant, ancestor);
+        answer.unwrap_or(false)
+    }
+
+    /// Whether git's ignore rules cover a path, which is from the repository's root.
+    pub fn is_ignored(&self, path: &str) -> bool {
+        self.handle.lock().is_path_ignored(path).unwrap_or(false)
     }
 
     fn merge_base(&self, a: &str, b: &str) -> Result<Commit> {

@@ -83,6 +83,9 @@ impl Loader {
         let own = [repository, module]
             .into_iter()
             .find_map(|name| self.models.own.get_key_value(name));
+        if own.is_some_and(|(_, text)| text == crate::config::UNTRUSTED_MODEL) {
+            return Ok(None);
+        }
         let own = own.map(|(name, text)| (format!("the model of {name}"), text.as_slice()));
         let embedded = ruleset(module).map_or("generated.bzl".into(), |module| {
             format!("rulesets/{module}.bzl")

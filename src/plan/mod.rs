@@ -61,7 +61,7 @@ pub struct AffectedTarget<'p> {
 }
 
 /// The selection flags. With none, nothing affected is left out.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Limits {
     pub max_distance: Option<u32>,
     /// In seconds of expected test time, summed over the tests.
@@ -125,6 +125,41 @@ impl Limits {
             recall: config.recall,
             policy,
         })
+    }
+
+    /// Sets the limits of `config` to these.
+    pub fn write_to(&self, config: &mut Config) {
+        config.max_distance = self.max_distance;
+        config.budget = self.budget;
+        config.recall = self.recall;
+        config.policy = Some(self.policy.to_string());
+    }
+
+    /// Limits that are at least as loose as both these and `other`. The order stays this one's, where that is safe.
+    pub fn safer(&self, other: &Limits) -> Limits {
+        /// A limit that is not set is the loosest of all.
+        fn looser<T: PartialOrd>(a: Option<T>, b: Option<T>) -> Option<T> {
+            let (a, b) = a.zip(b)?;
+            Some(if a < b { b } else { a })
+        }
+        let mut safer = Limits {
+            max_distance: looser(self.max_distance, other.max_distance),
+            budget: looser(self.budget, other.budget),
+            recall: looser(self.recall, other.recall),
+            policy: self.policy,
+        };
+        // Under another order, the same budget or recall defers other tests.
+        let is_same_policy = self.policy == other.policy;
+        if !is_same_policy {
+            safer.budget = None;
+            safer.recall = None;
+        }
+        // A recall replaces a policy's own rule, so that rule is common to both only if neither has a recall.
+        let is_same_rule = is_same_policy && self.recall.is_some() == other.recall.is_some();
+        if self.policy.leaves_out() && !is_same_rule {
+            safer.policy = Policy::Default;
+        }
+        safer
     }
 
     pub fn is_too_far(&self, pick: &AffectedTarget) -> bool {

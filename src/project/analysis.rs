@@ -4,13 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use roaring::RoaringBitmap;
 
-use super::{Project, Request, faults};
+use super::faults::Faults;
+use super::{ModelledTarget, Project};
 use crate::affected::{
-    Cause, Change, FileCounts, Reach, Reason, Seeds, is_in_named_suite, is_in_scope, is_runnable,
+    Cause, Change, FileCounts, Reach, Reason, Seeds, always_run, is_in_named_suite, is_in_scope,
+    is_runnable,
 };
-use crate::config;
+use crate::config::{self, Config};
 use crate::error::Result;
-use crate::git::{Id, Revisions};
+use crate::git::Id;
 use crate::graph::{Graph, NodeId};
 use crate::label;
 use crate::loading::{Details, Kind};
@@ -32,6 +34,10 @@ pub struct Analysis {
     pub warnings: Vec<String>,
     /// The tests with a tag that always runs.
     pub(crate) always: RoaringBitmap,
+    /// The targets that a trigger which fired names by label.
+    named: RoaringBitmap,
+    /// The labels that such a trigger names in unsure packages, and that tapsel does not know.
+    named_unknown: Vec<String>,
     edited: RoaringBitmap,
     starts: Vec<(NodeId, Cause)>,
     /// Once they are asked for.
@@ -47,6 +53,14 @@ pub struct Filter {
     pub builds: bool,
 }
 
+/// What selects targets besides the graph's own edges.
+pub(crate) struct Extras<'e> {
+    pub config: &'e Config,
+    /// The targets with a tag that always runs.
+    pub always: RoaringBitmap,
+    pub modelled: &'e [ModelledTarget],
+}
+
 impl Analysis {
     pub(crate) fn new(
         project: &Project,
@@ -54,26 +68,35 @@ impl Analysis {
         head: Graph,
         change: Change,
         risks: Vec<FileRisk>,
+        modelled: &[ModelledTarget],
     ) -> Result<Self> {
-        let mut warnings = faults::check(base.unwrap_or(&head), &head, &change)?;
-        let always = always_run(&head, &project.config.always_run_tags);
+        let settings = &project.change_settings;
+        let faults = Faults::find(base.unwrap_or(&head), &head, &change, &project.scope);
+        if let Some(error) = faults.error {
+            return Err(error);
+        }
+        let mut warnings = settings.warnings.clone();
+        warnings.extend(faults.warnings);
+        let extras = Extras {
+            config: &settings.config,
+            always: always_run(&head, &settings.config.always_run_tags),
+            modelled,
+        };
         Self::of(
             project,
             base,
             Arc::new(head),
             change,
             risks,
-            always,
+            extras,
             |seeds, change| {
                 warnings.extend_from_slice(&seeds.warnings);
-                if matches!(project.request, Request::Revisions(Revisions::Default)) {
-                    project
-                        .check_something_changed(change, &seeds.idle_paths().collect::<Vec<_>>())?;
-                }
+                let idle_paths: Vec<&str> = seeds.idle_paths().collect();
+                warnings.extend(project.check_span(change, &idle_paths)?);
                 if change.is_named {
                     warnings.extend(
-                        seeds
-                            .idle_paths()
+                        idle_paths
+                            .iter()
                             .map(|path| format!("{path} reaches no target")),
                     );
                 }
@@ -89,16 +112,23 @@ impl Analysis {
         graph: Arc<Graph>,
         change: Change,
         risks: Vec<FileRisk>,
-        always: RoaringBitmap,
+        extras: Extras,
         judge: impl FnOnce(&Seeds, &Change) -> Result<Vec<String>>,
     ) -> Result<Self> {
-        let seeds = Seeds::new(
+        let mut seeds = Seeds::new(
             base.unwrap_or(&graph),
             &graph,
             &change,
-            &project.config.triggers,
+            &extras.config.triggers,
         );
+        for target in extras.modelled {
+            target.add_to(&mut seeds, &graph);
+        }
         let warnings = judge(&seeds, &change)?;
+        let named = std::mem::take(&mut seeds.named);
+        // A label that only an older trigger names may be gone, and Bazel would then refuse to run at all.
+        let mut named_unknown = std::mem::take(&mut seeds.named_unknown);
+        named_unknown.retain(|label| project.config.triggers.iter().any(|it| it.names(label)));
         let (reach, scored) = Reach::search(&seeds, &risk::costs(&risks));
         let base = project.base.as_ref().map(|base| base.id);
         let head = (!project.with_work_tree).then_some(project.head.id);
@@ -112,7 +142,9 @@ impl Analysis {
             reach,
             scored,
             warnings,
-            always,
+            always: extras.always,
+            named,
+            named_unknown,
             edited,
             starts,
             counts,
@@ -169,6 +201,17 @@ impl Analysis {
         self.reach.nodes().map(|(node, _)| node).chain(unreached)
     }
 
+    /// Whether a trigger or a tag in `tapsel.toml` names a target, which is then selected even if it is manual.
+    pub fn is_named_in_settings(&self, node: NodeId) -> bool {
+        self.named.contains(node.0) || self.always.contains(node.0)
+    }
+
+    /// Whether a node is a test or a wildcard that runs when it is affected and no pattern is given.
+    pub fn runs_by_default(&self, node: NodeId) -> bool {
+        is_runnable(&self.graph, node)
+            || self.graph.kind(node).is_test() && self.is_named_in_settings(node)
+    }
+
     /// Visits the affected targets in no order, each with whether it is a test. Any other may come twice.
     pub fn for_each_pick<'a>(
         &'a self,
@@ -181,15 +224,21 @@ impl Analysis {
                 .into_iter()
                 .for_each(|pick| visit(target, pick, is_test))
         };
+        let is_named = |node: NodeId| self.is_named_in_settings(node) || filter.names(graph, node);
         self.affected().for_each(|node| match graph.kind(node) {
             _ if filter.runs(graph, node) => offer(node, self.pick(node), true),
+            Kind::ManualTest if self.is_named_in_settings(node) => {
+                offer(node, self.pick(node), true)
+            }
             _ if !filter.builds => {}
             Kind::Rule => offer(node, self.pick(node), false),
+            Kind::ManualRule if is_named(node) => offer(node, self.pick(node), false),
             // A suite that lists what is gone fails, and has no test to show for it.
             Kind::Missing if !graph.is_approximate(label::package_of(graph.label(node))) => {
-                let suites = graph
-                    .dependents(node)
-                    .filter(|user| graph.kind(*user) == Kind::Suite);
+                let suites = graph.dependents(node).filter(|user| {
+                    graph.kind(*user) == Kind::Suite
+                        || graph.kind(*user) == Kind::ManualSuite && is_named(*user)
+                });
                 suites.for_each(|suite| offer(suite, self.pick(suite), false));
             }
             // Only a wildcard can build a rule that has no known name.
@@ -213,11 +262,72 @@ impl Analysis {
         &self,
         filter: &Filter,
     ) -> (Vec<AffectedTarget<'_>>, Vec<AffectedTarget<'_>>) {
-        let (mut tests, mut builds) = (Vec::new(), Vec::new());
+        let (mut tests, mut builds) = self.picks_with_wildcards(filter);
+        // Where patterns name only single targets of an unsure package, those labels are all that Bazel needs.
+        let is_needed = |target: &AffectedTarget| {
+            let package = label::package_of(&target.label);
+            self.why_unsure(&target.label).is_none()
+                || filter.scope.covers(package)
+                || filter.lists_unknown_tests(&self.graph, package)
+                || filter.scope.named_labels().any(|named| {
+                    label::package_of(named) == package
+                        && self
+                            .graph
+                            .find(named)
+                            .is_some_and(|node| self.graph.kind(node).is_suite())
+                })
+        };
+        if !filter.scope.is_everything() {
+            tests.retain(is_needed);
+            builds.retain(is_needed);
+        }
+        (tests, builds)
+    }
+
+    /// The affected targets that a pattern or a trigger names in an unsure package, and that tapsel does not know.
+    ///
+    /// The package's wildcard cannot stand for them, since they may be manual.
+    fn named_unknown_targets(&self, filter: &Filter) -> Vec<AffectedTarget<'_>> {
+        let graph = &self.graph;
+        let triggered = self.named_unknown.iter().map(String::as_str);
+        let mut targets = Vec::new();
+        for label in filter.scope.named_labels().chain(triggered) {
+            let package = label::package_of(label);
+            let is_declared = graph
+                .find(label)
+                .is_some_and(|node| graph.kind(node).is_rule() && graph.kind(node) != Kind::Hidden);
+            if is_declared || graph.wildcard(package).is_none() || !filter.scope.contains(label) {
+                continue;
+            }
+            let nearest = graph
+                .nodes(package)
+                .filter(|node| matches!(graph.kind(*node), Kind::Hidden | Kind::Wildcard))
+                .filter_map(|node| self.pick(node))
+                .min_by(|a, b| {
+                    (a.distance, a.cause, &a.label).cmp(&(b.distance, b.cause, &b.label))
+                });
+            if let Some(nearest) = nearest {
+                targets.push(AffectedTarget {
+                    label: label.to_owned().into(),
+                    ..nearest
+                });
+            }
+        }
+        targets
+    }
+
+    /// As [`Analysis::sorted_picks`], with the wildcard of every unsure package that the patterns touch.
+    fn picks_with_wildcards(
+        &self,
+        filter: &Filter,
+    ) -> (Vec<AffectedTarget<'_>>, Vec<AffectedTarget<'_>>) {
+        let mut tests = self.named_unknown_targets(filter);
+        let mut builds = Vec::new();
         self.for_each_pick(filter, |_, pick, is_test| {
             if is_test { &mut tests } else { &mut builds }.push(pick)
         });
         tests.sort_by(|a, b| a.label.cmp(&b.label));
+        tests.dedup_by(|a, b| a.label == b.label);
         builds.sort_by(|a, b| {
             (&a.label, a.distance, a.cause, a.reason)
                 .cmp(&(&b.label, b.distance, b.cause, b.reason))
@@ -229,7 +339,7 @@ impl Analysis {
 
     /// With no recorded results. An [`super::PlanInputs`] uses them.
     pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
-        let (tests, builds) = self.sorted_picks(filter);
+        let (tests, builds) = self.picks_with_wildcards(filter);
         Plan::new(tests, builds, limits)
     }
 
@@ -252,7 +362,15 @@ impl Analysis {
 impl Filter {
     pub(crate) fn runs(&self, graph: &Graph, node: NodeId) -> bool {
         is_runnable(graph, node)
-            || graph.kind(node) == Kind::ManualTest && is_in_named_suite(graph, node, &self.scope)
+            || graph.kind(node) == Kind::ManualTest
+                && (self.names(graph, node) || is_in_named_suite(graph, node, &self.scope))
+    }
+
+    /// Whether a pattern names a target by its label, which then counts even if it is manual.
+    pub(crate) fn names(&self, graph: &Graph, node: NodeId) -> bool {
+        self.scope
+            .named_labels()
+            .any(|label| label == graph.label(node))
     }
 
     pub fn admits_all(&self) -> bool {
@@ -287,22 +405,11 @@ impl Filter {
     }
 
     pub fn admits_tags(&self, details: Details) -> bool {
-        details.has_tag(Details::UNKNOWN_TAG) || self.tags.passes_any(|tag| details.has_tag(tag))
+        let size = details.size();
+        let is_unknown = details.has_tag(Details::UNKNOWN_TAG) || size == Details::UNKNOWN_TAG;
+        is_unknown
+            || self
+                .tags
+                .passes_any(|tag| details.has_tag(tag) || size == tag)
     }
-}
-
-pub(crate) fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
-    let candidates = graph.nodes("//").take_while(|_| !tags.is_empty());
-    let tagged = candidates.filter(|node| {
-        graph
-            .details(*node)
-            .tags()
-            .any(|tag| tag == Details::UNKNOWN_TAG || tags.iter().any(|wanted| wanted == tag))
-    });
-    let runnable = |node: NodeId| {
-        graph
-            .wildcard_over(node)
-            .or(is_runnable(graph, node).then_some(node))
-    };
-    tagged.filter_map(runnable).map(|node| node.0).collect()
 }

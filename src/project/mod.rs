@@ -4,11 +4,15 @@ pub mod advice;
 mod analysis;
 mod checkout;
 mod faults;
+mod filter_checks;
 mod lessons;
 mod main_line;
 mod memory;
+mod model_versions;
 mod open;
 mod outlook;
+mod settings;
+mod span;
 pub mod walk;
 mod watch;
 
@@ -16,15 +20,18 @@ use std::sync::LazyLock;
 
 pub use analysis::{Analysis, Filter};
 pub use checkout::Checkout;
+pub use filter_checks::check_tags;
 pub use main_line::main_line;
 pub use memory::ModelStore;
+use model_versions::ModelledTarget;
 use open::is_workspace;
 pub use open::{Options, Project};
 pub use outlook::{Parts, PlanInputs, Standing};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use settings::ChangeSettings;
 
 use crate::affected::Change;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Changelist, Commit, Revisions, Tree};
 use crate::graph::{Cache, Graph, Graphs, Stored};
 use crate::risk;
@@ -62,7 +69,8 @@ fn window_start(commit: &Commit) -> i64 {
 impl Project {
     /// `on_package` is called for each package that is evaluated.
     pub fn analyze(&self, on_package: &(dyn Fn() + Sync)) -> Result<Analysis> {
-        let mut graphs = Graphs::new(&self.cache, &self.root, &self.models, on_package);
+        let settings = &self.change_settings;
+        let mut graphs = Graphs::new(&self.cache, &self.root, &settings.models, on_package);
         let (loaded, log) =
             in_pool(|| Ok(rayon::join(|| self.load_both(&mut graphs), || self.log())))?;
         let (base, head, change) = loaded?;
@@ -71,36 +79,37 @@ impl Project {
             &log,
             self.repository.identities(&self.head.tree),
         );
-        in_pool(|| Analysis::new(self, base.as_ref(), head, change, risks))
+        in_pool(|| {
+            let modelled = self.search_model_versions(settings, |graphs| self.load_both(graphs))?;
+            Analysis::new(self, base.as_ref(), head, change, risks, &modelled)
+        })
     }
 
-    /// With no revision given, an empty answer would pass for success in CI. A stray file, such as the one that the
-    /// shell has just made for the output, must not hide that. `idle` holds the paths that reach no target, sorted.
-    fn check_something_changed(&self, change: &Change, idle: &[&str]) -> Result<()> {
-        let disk = self.repository.work_dir.as_ref();
-        let is_empty = |path: &str| {
-            disk.is_some_and(|disk| disk.join(path).metadata().is_ok_and(|file| file.len() == 0))
-        };
-        let is_stray = |path: &String| {
-            let is_untracked = self
-                .head
-                .tree
-                .resolve(path)
-                .is_ok_and(|found| found.is_none());
-            is_untracked && (idle.binary_search(&path.as_str()).is_ok() || is_empty(path))
-        };
-        let is_at_base = self
-            .base
-            .as_ref()
-            .is_some_and(|base| base.tree.root == self.head.tree.root);
-        if change.paths.is_empty() || is_at_base && change.paths.iter().all(is_stray) {
-            return Err(Error::request(format!(
-                "nothing has changed since {}",
-                self.repository.default_branch()
-            ))
-            .hint("name what to compare with: `tapsel affected HEAD~1` covers the last commit"));
+    /// Lists what a change affects under each version of the models that it edits. `load` gives the base's graph unless
+    /// it is the head's, the head's graph and the change.
+    fn search_model_versions(
+        &self,
+        settings: &ChangeSettings,
+        load: impl Fn(&mut Graphs) -> Result<(Option<Graph>, Graph, Change)>,
+    ) -> Result<Vec<ModelledTarget>> {
+        let mut targets = Vec::new();
+        for models in &settings.model_versions {
+            match load(&mut Graphs::new(&self.cache, &self.root, models, &|| ())) {
+                Ok((base, head, change)) => {
+                    let base = base.as_ref().unwrap_or(&head);
+                    targets.extend(ModelledTarget::find_all(
+                        base,
+                        &head,
+                        &change,
+                        &settings.config,
+                    ));
+                }
+                // An old model that does not evaluate knew no dependencies, and this change may be its mend.
+                Err(error) if error.kind == ErrorKind::Workspace && *models != self.models => {}
+                Err(error) => return Err(error),
+            }
         }
-        Ok(())
+        Ok(targets)
     }
 
     /// The graph of the head revision alone.

@@ -1,17 +1,18 @@
 //! Finds the repository, the revisions, the workspace and the settings.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::Request;
+use super::settings::{ChangeSettings, FileSource, Models, Settings};
+use super::span::check_base_is_named;
 use crate::config::{self, Config};
-use crate::error::{Context, Error, ErrorKind, Result};
-use crate::git::{Commit, Comparison, Extent, Kind, Repository, Revisions, Tree, name_of};
+use crate::error::{Error, Result};
+use crate::git::{Commit, Comparison, Kind, Repository, Revisions, Tree, name_of};
 use crate::graph::Cache;
-use crate::label;
+use crate::label::{self, RepoPath, RepoPathBuf};
 use crate::loading::MARKERS;
-use crate::starlark::budget::MAX_FILE_BYTES;
+use crate::pattern::Scope;
 use crate::store::Location;
 
 /// Settings that come from flags or the environment, and so win over `tapsel.toml`.
@@ -22,6 +23,8 @@ pub struct Options {
     pub cache_dir: Option<PathBuf>,
     pub cache_megabytes: Option<u64>,
     pub no_cache: bool,
+    /// Whether revisions that span no commit and no edit are accepted.
+    pub allow_empty: bool,
     /// An error here stops only the work that needs a store.
     pub store: Option<Result<Location>>,
 }
@@ -38,9 +41,14 @@ pub struct Project {
     pub root: String,
     /// The folder that relative patterns start at, from the workspace's.
     pub folder: String,
+    /// The current `tapsel.toml`. The request is analysed under `change_settings`.
     pub config: Config,
+    pub change_settings: ChangeSettings,
+    /// The patterns that the user is asking about. A broken package that they do not need is no error.
+    pub scope: Scope,
+    pub(super) allows_empty: bool,
     pub store: Result<Location>,
-    pub(crate) models: BTreeMap<String, Vec<u8>>,
+    pub(crate) models: Models,
     pub(crate) cache: Cache,
     /// As the first analysis found it.
     pub(crate) work_tree: OnceLock<Tree>,
@@ -56,6 +64,7 @@ impl Project {
     ) -> Result<Project> {
         let (base, head, with_work_tree) = match &request {
             Request::Revisions(revisions) => {
+                check_base_is_named(revisions, options.allow_empty)?;
                 let Comparison {
                     base,
                     head,
@@ -87,26 +96,34 @@ impl Project {
             })
         });
         let root = files.workspace(chosen.transpose()?.as_deref(), &folder, with_work_tree)?;
-        let config = files
-            .read(&label::join(&root, config::FILE_NAME))?
-            .map_or(Ok(Config::default()), |text| Config::parse(&text))?;
-        let models = config.models.iter().map(|(name, path)| {
-            let text = label::normalize(&root, path)
-                .map(|path| files.read(&path))
-                .transpose()?
-                .flatten();
-            let missing = || {
-                Error::request(format!(
-                    "{} names the model {path}, which is not in the repository",
-                    config::FILE_NAME
-                ))
-            };
-            Ok((
-                name.trim_start_matches('@').to_owned(),
-                text.ok_or_else(|| missing().hint("write its path from the workspace's root"))?,
-            ))
-        });
-        let models = models.collect::<Result<_>>()?;
+        let workspace = RepoPath::new(&root);
+        let source = FileSource {
+            work_dir: repository.work_dir.as_deref(),
+            tree: &head.tree,
+        };
+        let current = Settings::read(source, workspace)?;
+        // A file that git ignores is the user's own, and no part of any change.
+        let config_path = workspace.join(config::FILE_NAME);
+        let is_private =
+            head.tree.resolve(&config_path)?.is_none() && repository.is_ignored(&config_path);
+        let change_settings = match (&request, &base) {
+            (Request::Files(paths), _) => {
+                let paths: Vec<_> = paths
+                    .iter()
+                    .cloned()
+                    .map(RepoPathBuf::from_string)
+                    .collect();
+                ChangeSettings::of_named_files(&current, &paths, workspace)
+            }
+            (_, Some(base)) if with_work_tree && !is_private => {
+                ChangeSettings::since(&current, &base.tree, workspace)?
+            }
+            (_, Some(base)) => {
+                ChangeSettings::between(&current, &base.tree, &head.tree, workspace)?
+            }
+            (_, None) => ChangeSettings::unchanged(&current),
+        };
+        let Settings { config, models } = current;
         let cache_dir = options
             .cache_dir
             .clone()
@@ -131,6 +148,9 @@ impl Project {
             root,
             folder,
             config,
+            change_settings,
+            scope: Scope::default(),
+            allows_empty: options.allow_empty,
             store,
             models,
             cache,
@@ -176,33 +196,6 @@ struct Files<'f> {
 }
 
 impl Files<'_> {
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        // A link must not lead out of the repository.
-        let on_disk = self.disk.and_then(|disk| {
-            dunce::canonicalize(disk.join(path))
-                .ok()
-                .filter(|real| real.starts_with(disk) && real.is_file())
-        });
-        match on_disk {
-            Some(file) => {
-                Extent::check_size(
-                    path,
-                    file.metadata().map_or(0, |file| file.len() as usize),
-                    MAX_FILE_BYTES,
-                )?;
-                std::fs::read(file)
-                    .context(ErrorKind::Io, format!("cannot read {path}"))
-                    .map(Some)
-            }
-            None => self
-                .tree
-                .resolve(path)?
-                .filter(|(_, entry)| entry.kind.is_file())
-                .map(|(_, file)| self.tree.read(&file, MAX_FILE_BYTES))
-                .transpose(),
-        }
-    }
-
     fn is_workspace(&self, folder: &str, with_work_tree: bool) -> bool {
         let is_on_disk = |disk: &Path| {
             MARKERS

@@ -6,13 +6,17 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::analysis::always_run;
+use super::analysis::Extras;
+use super::faults::Faults;
 use super::open::is_workspace;
-use super::{Analysis, Project, faults, in_pool, window_start};
-use crate::affected::{Change, Seeds, is_runnable};
+use super::settings::{ChangeSettings, Settings};
+use super::{Analysis, Project, in_pool, window_start};
+use crate::affected::{Change, Seeds, always_run};
 use crate::error::{Error, Result};
 use crate::git::{Changelist, Commit, Tree};
 use crate::graph::{Graph, Graphs, IncrementalGraph, NodeId};
+use crate::label::RepoPath;
+use crate::pattern::Scope;
 use crate::plan::AffectedTarget;
 use crate::risk;
 
@@ -50,7 +54,7 @@ impl Step {
     pub fn tests(&self) -> impl Iterator<Item = NodeId> {
         self.analysis
             .affected()
-            .filter(|node| is_runnable(&self.analysis.graph, *node))
+            .filter(|node| self.analysis.runs_by_default(*node))
     }
 
     /// One for each of them.
@@ -123,6 +127,30 @@ impl Project {
         stage: &Stage,
         log: &Log,
     ) -> Result<Step> {
+        let current = Settings {
+            config: self.config.clone(),
+            models: self.models.clone(),
+        };
+        let root = RepoPath::new(&self.root);
+        let settings = ChangeSettings::between(&current, &parent.tree, &commit.tree, root)?;
+        let load = |graphs: &mut Graphs| {
+            let before = graphs.of_commit(parent)?;
+            let after = graphs.near(&before, &commit.tree)?;
+            let change = Change::between(&parent.tree, &commit.tree, &self.root)?;
+            Ok((Some(before), after, change))
+        };
+        let modelled = self.search_model_versions(&settings, load)?;
+        // A commit that edits a model needs graphs of its own, in which that model is not trusted.
+        let mut own_graphs = None;
+        if !settings.model_versions.is_empty() {
+            let mut graphs = Graphs::new(&self.cache, &self.root, &settings.models, &|| ());
+            let (before, after, _) = load(&mut graphs)?;
+            own_graphs = before.map(|before| (before, Stage::of(Arc::new(after))));
+        }
+        let (before, stage) = match &own_graphs {
+            Some((before, stage)) => (before, &**stage),
+            None => (before, stage),
+        };
         let graph = &stage.graph;
         let change = Change::between(&parent.tree, &commit.tree, &self.root)?;
         let (author, identities) = (
@@ -130,11 +158,20 @@ impl Project {
             self.repository.identities(&commit.tree),
         );
         let risks = risk::assess(&change.paths, log.as_of(commit), &identities);
-        let always = stage
-            .always
-            .get_or_init(|| always_run(graph, &self.config.always_run_tags));
+        let tags = &settings.config.always_run_tags;
+        let always = if *tags == self.config.always_run_tags {
+            stage.always.get_or_init(|| always_run(graph, tags)).clone()
+        } else {
+            always_run(graph, tags)
+        };
+        let extras = Extras {
+            config: &settings.config,
+            always,
+            modelled: &modelled,
+        };
         let judge = |seeds: &Seeds, change: &Change| {
-            let mut warnings = faults::tolerate(before, graph, change);
+            let mut warnings = settings.warnings.clone();
+            warnings.extend(Faults::find(before, graph, change, &Scope::default()).warnings);
             warnings.extend_from_slice(&seeds.warnings);
             if !is_workspace(&commit.tree, &self.root) {
                 warnings.push(
@@ -150,7 +187,7 @@ impl Project {
             graph.clone(),
             change,
             risks,
-            always.clone(),
+            extras,
             judge,
         )?;
         (analysis.base, analysis.head) = (Some(parent.id), Some(commit.id));

@@ -6,7 +6,7 @@ use petgraph::graph::DiGraph;
 
 use super::graph::write_dot;
 use super::{BOLD, DIM, count, is_notable, number, printable, span};
-use crate::affected::{Reason, is_runnable};
+use crate::affected::Reason;
 use crate::graph::NodeId;
 use crate::loading::{Kind, hubs};
 use crate::project::advice::RECENT_RUNS;
@@ -174,10 +174,10 @@ pub fn text(
         }
     }
     standing.map_or(Ok(()), |standing| learnt(out, standing))?;
-    if analysis.graph.kind(target) == Kind::ManualTest && !is_runnable(&analysis.graph, target) {
+    if analysis.graph.kind(target) == Kind::ManualTest && !analysis.runs_by_default(target) {
         writeln!(
             out,
-            "\n`affected` does not list it, since `bazel test //...` would not run it."
+            "\n`affected` does not list it unless a pattern names it, since `bazel test //...` would not run it."
         )?;
     }
     Ok(())

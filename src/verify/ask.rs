@@ -135,9 +135,11 @@ impl Analysis {
 }
 
 fn has_tags(filter: &Filter, targets: &Targets, label: &str) -> bool {
-    targets
-        .get(label)
-        .is_some_and(|it| filter.tags.passes_any(|tag| it.has_tag(tag)))
+    targets.get(label).is_some_and(|it| {
+        filter
+            .tags
+            .passes_any(|tag| it.has_tag(tag) || it.size == tag)
+    })
 }
 
 /// A target that is picked twice keeps the nearer cause and the higher score.

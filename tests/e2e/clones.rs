@@ -122,7 +122,7 @@ fn the_cache_sees_a_file_that_a_repository_reads_take_a_folders_place() {
         r#"files conf/v.txt/old; http_uses @zlib; add MODULE.bazel 'archive_override(module_name = "zlib", conf = "conf/v.txt")'
         commit"#,
     );
-    repo.labels("HEAD..HEAD");
+    repo.labels("HEAD..HEAD --allow-empty");
     repo.sh("rm -r conf; files conf/v.txt; commit; edit conf/v.txt; commit");
     assert!(
         repo.labels("HEAD~1..HEAD")

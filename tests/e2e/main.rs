@@ -21,6 +21,7 @@ mod models;
 mod recipes;
 mod replay;
 mod repo;
+mod requests;
 mod risk;
 mod risk_reports;
 mod scenarios;
