@@ -241,6 +241,21 @@ impl Analysis {
                 });
                 suites.for_each(|suite| offer(suite, self.pick(suite), false));
             }
+            // A helper's name is certain only if the user wrote it. Otherwise its package's wildcard builds it.
+            kind if kind.is_helper()
+                && (self.named.contains(node.0) || filter.names(graph, node)) =>
+            {
+                offer(node, self.pick(node), false)
+            }
+            Kind::StandaloneHelper => {
+                let package = label::package_of(graph.label(node));
+                let wildcard = graph.wildcard(package);
+                if wildcard.is_none_or(|wildcard| self.pick(wildcard).is_none()) {
+                    let label = graph.wildcard_label(package).into();
+                    let pick = self.pick(node).map(|pick| AffectedTarget { label, ..pick });
+                    offer(node, pick, false);
+                }
+            }
             // Only a wildcard can build a rule that has no known name.
             Kind::Hidden if !graph.details(node).has_tag("manual") => {
                 let wildcard = graph.wildcard(label::package_of(graph.label(node)));
