@@ -38,13 +38,18 @@ npm_package = target(
 _link = target("npm_link_package_store", toolchains = [])
 _store = target("npm_package_store", text = ["aliases", "package", "root_package", "version"], toolchains = [])
 
-def npm_link_package(name, src = None, deps = {}, root_package = "", **kwargs):
+def npm_link_package(name, src = None, deps = {}, root_package = "", auto_manual = True, tags = [], **kwargs):
+    if auto_manual:
+        tags = tags + ["manual"]
+
     # Before release 3 only the root package has a store, and other packages link to it.
     store = ".aspect_rules_js/" + name
     if src:
-        _store(name = store, src = src, deps = list(deps), aliases = list(deps.values()), **kwargs)
-    _link(name = name, src = store if src else "//%s:%s" % (root_package, store))
-    native.filegroup(name = name + "/dir", srcs = [name])
+        _store(name = store, src = src, deps = list(deps), aliases = list(deps.values()), tags = tags, **kwargs)
+    _link(name = name, src = store if src else "//%s:%s" % (root_package, store), tags = tags)
+
+    # This only selects an output of the link, so it needs no build of its own.
+    native.filegroup(name = name + "/dir", srcs = [name], tags = ["manual"])
     return ":" + name
 
 _jq = target("jq_rule", text = ["stamp_var"], toolchains = [])

@@ -76,13 +76,19 @@ def ts_project(name, tsconfig = None, srcs = None, transpiler = None, declaratio
         kwargs["typings_outs"] = compiled_names(srcs, ".d.ts", options.get("declaration_dir") or out_dir, root_dir)
 
     ts_project_rule(name = name, srcs = srcs, **kwargs)
-    native.filegroup(name = name + "_types", srcs = [kwargs.get("pretranspiled_dts", name)], **common)
+    manual = common | {"tags": common["tags"] + ["manual"]}
+    if "pretranspiled_dts" in kwargs:
+        # Building NAME does not run the declaration transpiler.
+        native.filegroup(name = name + "_types", srcs = [kwargs["pretranspiled_dts"]], **common)
+    else:
+        # This only selects outputs of tsc, which NAME or its type check test runs.
+        native.filegroup(name = name + "_types", srcs = [name], **manual)
 
     # Every release that accepts these arguments declares the test.
     if custom or kwargs.get("no_emit") or (emits_dts and declaration_transpiler):
-        for suffix, tags in [("_typecheck", []), ("_transitive_typecheck", ["manual"])]:
-            native.filegroup(name = name + suffix, srcs = [name], **common)
-            _build_test(name = name + suffix + "_test", size = "small", targets = [name + suffix], tags = common["tags"] + tags)
+        for suffix, attributes in [("_typecheck", common), ("_transitive_typecheck", manual)]:
+            native.filegroup(name = name + suffix, srcs = [name], **attributes)
+            _build_test(name = name + suffix + "_test", size = "small", targets = [name + suffix], tags = attributes["tags"])
     elif not (emits_js and emits_dts) or options.get("isolated_typecheck"):
         if "manual" not in common["tags"]:
             unsure("only newer releases of ts_project declare NAME_typecheck_test for these options")

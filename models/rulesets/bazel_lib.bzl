@@ -40,8 +40,12 @@ def make_directory_path(name, directory, path, **kwargs):
     return to_label(name)
 
 def make_directory_paths(name, dict, **kwargs):
-    pairs = [(folder, path) for folder, paths in dict.items() for path in (paths if type(paths) == "list" else [paths])]
-    return [make_directory_path("%s_%d" % (name, i), folder, path, **kwargs) for i, (folder, path) in enumerate(pairs)]
+    # The real macro passes no other argument on, not even the tags.
+    labels = []
+    for directory, paths in dict.items():
+        for path in paths if type(paths) == "list" else [paths]:
+            labels.append(make_directory_path("%s_%d" % (name, len(labels)), directory, path, tags = []))
+    return labels
 
 def _transition(kind, **kwargs):
     return target(kind, labels = ["binary", "target_platform"], text = ["basename"], toolchains = [], **kwargs)
@@ -111,8 +115,9 @@ def assert_outputs(name, actual, expected, **kwargs):
     diff_test(name = name, file1 = name + "_actual", file2 = expected, **kwargs)
 
 def assert_json_matches(name, file1, file2, filter1 = ".", filter2 = ".", **kwargs):
-    jq(name = name + "_jq1", srcs = [file1], filter = filter1)
-    jq(name = name + "_jq2", srcs = [file2], filter = filter2)
+    # Only the test gets the caller's tags.
+    jq(name = name + "_jq1", srcs = [file1], filter = filter1, tags = [])
+    jq(name = name + "_jq2", srcs = [file2], filter = filter2, tags = [])
     diff_test(name = name, file1 = name + "_jq1", file2 = name + "_jq2", **kwargs)
 
 _update = target("_write_source_file", labels = ["additional_update_targets", "in_file"], toolchains = [])

@@ -33,8 +33,8 @@ def _basename(p):
     return p.split("/")[-1]
 
 def _dirname(p):
-    folder = p[:p.rfind("/") + 1]
-    return "/" if folder == "/" else folder.rstrip("/")
+    directory = p[:p.rfind("/") + 1]
+    return "/" if directory == "/" else directory.rstrip("/")
 
 def _is_absolute(path):
     return path[:1] == "/" or (len(path) > 2 and path[1] == ":")

@@ -16,5 +16,7 @@ xattrs = _dnf("_xattrs", outputs = ["%{name}.tar"])
 _tar2files = _dnf("_tar2files", outs = ["out"])
 
 def tar2files(name, files, **kwargs):
-    for folder, members in files.items():
-        _tar2files(name = name + folder, prefix = folder, out = [name + folder + "/" + m for m in members], **kwargs)
+    # There is a target for each directory, and none with the name itself.
+    for directory, members in files.items():
+        outs = [name + directory + "/" + member for member in members]
+        _tar2files(name = name + directory, prefix = directory, out = outs, **kwargs)

@@ -18,6 +18,7 @@ py_proto_library = _generator("py_proto_library", ["python"])
 def cc_grpc_library(name, srcs, deps, proto_only = False, grpc_only = False, **kwargs):
     if not grpc_only:
         # In this older form `srcs` is a .proto file, and each of `deps` is another such library.
+        # Older releases start the names of these two helpers with an underscore.
         messages = name if proto_only else name + "_cc_proto"
         native.proto_library(name = name + "_only", srcs = srcs, deps = ["%s_only" % dep for dep in deps])
         native.cc_proto_library(name = messages, deps = [name + "_only"])

@@ -7,23 +7,25 @@ _jazzer = target("jazzer_fuzz_binary", labels = ["target"], text = ["target_clas
 _test = target("fuzzing_regression_test", test = True, labels = ["binary"], toolchains = [])
 
 def _decorate(name, engine, corpus, dicts, tags, **kwargs):
-    _corpus(name = name + "_corpus", srcs = corpus)
+    """Declares the test and its inputs. Only the test gets the caller's tags, and the binaries are manual."""
+    _corpus(name = name + "_corpus", srcs = corpus, tags = [])
     if dicts:
-        _dictionary(name = name + "_dict", dicts = dicts)
+        _dictionary(name = name + "_dict", dicts = dicts, tags = [])
     _binary(
         name = name + "_bin",
         binary = name + "_raw_",
         corpus = name + "_corpus",
         dictionary = name + "_dict" if dicts else None,
         engine = engine or Label("//fuzzing:engine"),
+        tags = ["manual"],
     )
     _test(name = name, binary = name + "_bin", tags = (tags or []) + ["fuzz-test"], **kwargs)
 
 def cc_fuzz_test(name, corpus = None, dicts = None, engine = None, size = None, tags = None, timeout = None, **kwargs):
-    native.cc_binary(name = name + "_raw_", **kwargs)
+    native.cc_binary(name = name + "_raw_", tags = ["manual"], **kwargs)
     _decorate(name, engine, corpus, dicts, tags, size = size, timeout = timeout)
 
 def java_fuzz_test(name, target_class = None, corpus = None, dicts = None, engine = None, size = None, tags = None, timeout = None, **kwargs):
-    native.java_binary(name = name + "_target_", **kwargs)
-    _jazzer(name = name + "_raw_", target = name + "_target_", target_class = target_class)
+    native.java_binary(name = name + "_target_", tags = ["manual"], **kwargs)
+    _jazzer(name = name + "_raw_", target = name + "_target_", target_class = target_class, tags = ["manual"])
     _decorate(name, engine, corpus, dicts, tags, size = size, timeout = timeout)

@@ -56,9 +56,10 @@ TOOLS_NOGO = [str(Label("//go/tools:analyzers"))]
 
 _nogo = _go("_nogo", labels = ["config"])
 
-def nogo(name, visibility = None, **kwargs):
-    native.alias(name = name, actual = name + "_actual", visibility = visibility)
-    _nogo(name = name + "_actual", **kwargs)
+def nogo(name, visibility = None, tags = [], **kwargs):
+    # The alias does not get the caller's tags.
+    native.alias(name = name, actual = name + "_actual", tags = [], visibility = visibility)
+    _nogo(name = name + "_actual", tags = tags + ["manual"], **kwargs)
 
 gomock = target(
     "_gomock_source",

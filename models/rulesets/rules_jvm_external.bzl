@@ -22,6 +22,7 @@ pom_file = target("pom_file", labels = ["pom_template", "target"], toolchains = 
 _project = target("maven_project_jar", labels = ["deploy_env", "target"], text = ["maven_coordinates"], toolchains = ["java"])
 
 def _export(library, name, pom_template = None, **kwargs):
+    """Declares a library with the jars, documentation and POM file that publishing it needs."""
     project = {k: kwargs.pop(k) for k in ["deploy_env", "excluded_workspaces", "manifest_entries", "maven_coordinates"] if k in kwargs}
     docs = {k: kwargs.pop(k) for k in ["doc_deps", "doc_resources", "doc_url", "javadocopts"] if k in kwargs}
     library(name = name + "-lib", **kwargs)

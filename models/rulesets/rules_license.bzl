@@ -12,5 +12,6 @@ license_kind = target("_license_kind", labels = ["canonical_text"], text = _TEXT
 def license(name, license_text = "LICENSE", **kwargs):
     _license(name = name, license_text = license_text, applicable_licenses = [], **kwargs)
 
-def package_info(name, **kwargs):
-    _package_info(name = name, applicable_licenses = [], **kwargs)
+def package_info(name, tags = None, **kwargs):
+    # The real macro drops the caller's tags.
+    _package_info(name = name, applicable_licenses = [], tags = [], **kwargs)

@@ -22,9 +22,10 @@ def _oci(kind, digest = False):
     return macro
 
 def _digest(name):
-    native.filegroup(name = name + "_index_json", srcs = [name])
-    native.genrule(name = name + "_index_json_cp", srcs = [name + "_index_json"], outs = [name + "_index.json"], cmd = "")
-    native.genrule(name = name + ".digest", srcs = [name + "_index.json"], outs = [name + ".json.sha256"], cmd = "")
+    """Declares the targets that read the digest from an image. They cannot fail if it builds, so all are manual here."""
+    native.filegroup(name = name + "_index_json", srcs = [name], tags = ["manual"])
+    native.genrule(name = name + "_index_json_cp", srcs = [name + "_index_json"], outs = [name + "_index.json"], cmd = "", tags = ["manual"])
+    native.genrule(name = name + ".digest", srcs = [name + "_index.json"], outs = [name + ".json.sha256"], cmd = "", tags = ["manual"])
 
 oci_image = _oci("oci_image", digest = True)
 oci_image_index = _oci("oci_image_index", digest = True)

@@ -43,11 +43,13 @@ def py_console_script_binary(name, pkg, entry_points_txt = None, script = None, 
 
 def compile_pip_requirements(name, requirements_txt = None, data = [], **kwargs):
     locked = requirements_txt or name + ".txt"
-    native.filegroup(name = name, srcs = data + [locked])
+
+    # The caller's tags go to the test and the updater, and not to this target.
+    native.filegroup(name = name, srcs = data + [locked], tags = [])
     if "manual" not in (kwargs.get("tags") or []):
         unsure("the test of compile_pip_requirements is NAME_test or NAME.test, by release", locked, data, kwargs)
 
 _lock = target("_lock", labels = ["build_constraints", "constraints", "existing_output"], toolchains = _PYTHON)
 
-def lock(name, out, **kwargs):
-    _lock(name = name, existing_output = native.glob([out], allow_empty = True), **kwargs)
+def lock(name, out, tags = [], **kwargs):
+    _lock(name = name, existing_output = native.glob([out], allow_empty = True), tags = tags + ["manual"], **kwargs)

@@ -13,6 +13,8 @@ sync_venv = _uv
 
 def pip_compile(name, requirements_in = None, tags = None, **kwargs):
     key = "inline" if type(requirements_in) == "list" else "requirements_in"
-    _uv(name = name, **(kwargs | {key: requirements_in or "//:requirements.in"}))
+
+    # The caller's tags go only to the test.
+    _uv(name = name, tags = [], **(kwargs | {key: requirements_in or "//:requirements.in"}))
     if "manual" not in (tags or []):
         unsure("the test of pip_compile is NAME_test or NAME_diff_test, by release", name, tags, "requires-network")
