@@ -7,6 +7,7 @@ pub use crate::error::Result;
 pub use crate::git::{Changelist, Commit, Kind, Repository, Revisions, listed_paths};
 pub use crate::graph::{Cache, Graph, Graphs, Snapshot};
 pub use crate::label::normalize;
+pub use crate::loading::BazelConventions;
 pub use crate::pattern::Scope;
 pub use crate::plan::{AffectedTarget, Limits, Planner};
 pub use crate::project::{Filter, Options, Project, Request};
@@ -15,7 +16,7 @@ pub use crate::risk::{Build, Changeset, Learner, Observation, Verdict};
 
 pub mod starlark {
     pub use crate::starlark::{
-        Dialect, Error, ErrorKind, Interner, Mention, Program, Provenance, Result, Source, Thread,
-        Unknown, Value, budget, universe,
+        Dialect, Error, ErrorKind, Fragment, Program, Provenance, Result, Source, Thread, Unknown,
+        Value, budget, universe,
     };
 }

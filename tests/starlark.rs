@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use insta::assert_snapshot;
 use serde::Deserialize;
+use tapsel::internals::BazelConventions;
 use tapsel::internals::starlark::{
-    Dialect, Error, ErrorKind, Interner, Mention, Program, Provenance, Source, Thread, Unknown,
-    Value, budget, universe,
+    Dialect, Error, ErrorKind, Fragment, Program, Provenance, Source, Thread, Unknown, Value,
+    budget, universe,
 };
 
 /// Runs a file in which `X` and `Y` are unknown, and describes the global `R`.
@@ -22,7 +23,6 @@ fn evaluate_after(
     describe: fn(&Value) -> String,
 ) -> Result<String, Error> {
     let run = || {
-        let _numbering = Interner::hold();
         prepare()?;
         let predeclared = |name: &str| match name {
             "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),
@@ -34,9 +34,11 @@ fn evaluate_after(
                 text: text.into(),
             },
             dialect,
+            &BazelConventions,
             &predeclared,
         )?;
-        let module = Thread::new(&mut ()).run(&program, Vec::new(), Arc::new(()))?;
+        let module =
+            Thread::new(&mut (), &BazelConventions).run(&program, Vec::new(), Arc::new(()))?;
         Ok(module
             .global("R")
             .map(|value| describe(&value))
@@ -51,19 +53,19 @@ fn knowledge(value: &Value) -> String {
     if let Ok(text) = value.repr() {
         return String::from_utf8_lossy(&text).into_owned();
     }
-    let facts = Provenance::of("", [value]).unwrap();
+    let facts = Provenance::of_value(value).unwrap();
     let texts = facts
-        .mentions()
+        .fragments()
         .into_iter()
         .filter_map(|mention| match mention {
-            Mention::Text(text) => Some(format!(" {text}")),
-            Mention::Prefix(text) => Some(format!(" {text}*")),
-            Mention::Origin { .. } => None,
+            Fragment::Text(text) => Some(format!(" {text}")),
+            Fragment::Prefix(text) => Some(format!(" {text}*")),
+            Fragment::Symbol { .. } => None,
         });
     format!(
         "?{}{}",
         texts.collect::<String>(),
-        if facts.open { " ..." } else { "" }
+        if facts.has_unknown_text { " ..." } else { "" }
     )
 }
 
@@ -454,7 +456,7 @@ mod unknowns {
     fn the_hash_follows_the_computation() {
         let hash = |body: &str| {
             evaluate(&function(body), Dialect::Bzl, |value| {
-                Provenance::of("", [value]).unwrap().digest.to_string()
+                Provenance::of_value(value).unwrap().digest.to_string()
             })
             .unwrap()
         };
@@ -510,8 +512,8 @@ mod costs {
     /// Whether a function with this body fits in 200,000 steps and 8 MiB.
     fn is_affordable(body: &str) -> bool {
         let leave_little = || {
-            budget::step(budget::MAX_STEPS - 200_000)?;
-            budget::spend(budget::MAX_BYTES - (8 << 20))
+            budget::charge_steps(budget::MAX_STEPS - 200_000)?;
+            budget::charge_bytes(budget::MAX_BYTES - (8 << 20))
         };
         let outcome = evaluate_after(leave_little, &function(body), Dialect::Bzl, knowledge);
         outcome

@@ -12,7 +12,6 @@ use super::{Cache, Graph, Stored};
 use crate::error::{Error, Result};
 use crate::git::{Commit, Tree};
 use crate::loading::{Earlier, Loader, PackageScan, Setup, Workspace, hubs};
-use crate::starlark::Interner;
 
 /// How many snapshots are opened in search of one with few stale packages.
 const MAX_TRIED: usize = 3;
@@ -31,8 +30,6 @@ pub struct Graphs<'g> {
     prefix: String,
     /// By name. A name holds the commit's time and its tree.
     snapshots: BTreeMap<String, Option<Arc<Stored<Snapshot>>>>,
-    /// For all that is evaluated here. A graph holds no value.
-    _numbering: Interner,
 }
 
 impl<'g> Graphs<'g> {
@@ -56,7 +53,6 @@ impl<'g> Graphs<'g> {
             on_package,
             prefix,
             snapshots,
-            _numbering: Interner::hold(),
         }
     }
 

@@ -150,7 +150,7 @@ impl Segment {
             segment.packages.push(Summary {
                 nodes_end,
                 input_set,
-                digest: digest.take(),
+                digest: digest.finish_and_reset(),
                 is_approximate: package.is_approximate,
             });
         }

@@ -14,7 +14,6 @@ use super::{Graph, Graphs, Stored};
 use crate::error::Result;
 use crate::git::{Commit, Tree};
 use crate::loading::{Earlier, Folder, Loader, Package, PackageScan, Setup, Workspace, hubs};
-use crate::starlark::Interner;
 
 pub struct IncrementalGraph<'g> {
     root: &'g str,
@@ -28,7 +27,6 @@ pub struct IncrementalGraph<'g> {
     loader: Option<Arc<Loader>>,
     /// How many nodes have gone into patches since the snapshot was made.
     patched: usize,
-    _numbering: Interner,
 }
 
 /// The last tree, as seen from the next.
@@ -64,7 +62,6 @@ impl<'g> Graphs<'g> {
             patch: BTreeMap::new(),
             loader: None,
             patched: 0,
-            _numbering: Interner::hold(),
         };
         succession.advance(&base.tree)?;
         Ok(succession)

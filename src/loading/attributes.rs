@@ -52,12 +52,12 @@ impl<'r> Reader<'r> {
 
     /// Labels are hashed in their canonical form, and `True` as 1, since Bazel cannot tell the spellings apart.
     pub fn read(&mut self, kind: AttrKind, value: &Value) -> Result<()> {
-        budget::step(1)?;
+        budget::charge_steps(1)?;
         match value {
             _ if value.as_unknown().is_some() => self.read_unknown(kind, value),
-            Value::Str(text) if kind == AttrKind::Text => self.digest.text(text),
+            Value::Str(text) if kind == AttrKind::Text => self.digest.add_text(text),
             Value::Str(_) => self.read_text(kind, &value.text()?),
-            Value::Bool(flag) => self.digest.value(&Value::Int(i64::from(*flag))),
+            Value::Bool(flag) => self.digest.add_value(&Value::Int(i64::from(*flag))),
             Value::List(list) => self.read_all(kind, &list.read()),
             Value::Tuple(items) => self.read_all(kind, items),
             Value::Set(_) => self.read_all(kind, &value.items()?),
@@ -85,13 +85,13 @@ impl<'r> Reader<'r> {
             }
             // Such as a depset, or a range.
             Value::Object(_) if kind != AttrKind::Text => self.read_unknown(kind, value),
-            _ => self.digest.value(value),
+            _ => self.digest.add_value(value),
         }
     }
 
     /// For an attribute that is text to Bazel, and that code may turn into labels.
     pub fn read_labels_in_text(&mut self, value: &Value) -> Result<()> {
-        Provenance::of("", [value]).map(|facts| self.elsewhere.include(&facts))
+        Provenance::of_value(value).map(|facts| self.elsewhere.add_contents_of(&facts))
     }
 
     fn read_all(&mut self, kind: AttrKind, items: &[Value]) -> Result<()> {
@@ -125,7 +125,7 @@ impl<'r> Reader<'r> {
     }
 
     fn read_text(&mut self, kind: AttrKind, text: &str) -> Result<()> {
-        budget::scan(text.len())?;
+        budget::charge_scan(text.len())?;
         let written = match (kind, Written::parse(text)) {
             (AttrKind::Guess, written) if written.is_none() || !label::looks_like_label(text) => {
                 self.digest.add(text);
@@ -177,20 +177,20 @@ impl<'r> Reader<'r> {
     }
 
     fn read_unknown(&mut self, kind: AttrKind, value: &Value) -> Result<()> {
-        let facts = Provenance::of("", [value])?;
+        let facts = Provenance::of_value(value)?;
         self.digest.add(facts.digest);
         let may_select = !matches!(
             value.type_name(),
             "string" | "list" | "dict" | "bool" | "int"
         );
         match kind {
-            AttrKind::Text if !may_select => self.elsewhere.include(&facts.control()),
-            AttrKind::Text | AttrKind::Condition => self.elsewhere.include(&facts),
+            AttrKind::Text if !may_select => self.elsewhere.add_contents_of(&facts.without_text()),
+            AttrKind::Text | AttrKind::Condition => self.elsewhere.add_contents_of(&facts),
             AttrKind::Output => self
                 .unknown
                 .get_or_insert_default()
-                .include(&facts.control()),
-            _ => self.unknown.get_or_insert_default().include(&facts),
+                .add_contents_of(&facts.without_text()),
+            _ => self.unknown.get_or_insert_default().add_contents_of(&facts),
         }
         Ok(())
     }
@@ -199,12 +199,12 @@ impl<'r> Reader<'r> {
     pub fn finish(&mut self) {
         if let Some(facts) = &self.unknown {
             self.draft.depend_on_mentions(self.slot, facts, self.place);
-            if facts.open {
+            if facts.has_unknown_text {
                 self.draft.depend(self.slot, &hubs::area(&self.draft.name));
             }
             self.builds_externals |= self.place.may_build_externals(facts);
         }
-        if self.elsewhere.mention_count() > 0 {
+        if self.elsewhere.fragment_count() > 0 {
             self.draft
                 .depend_on_labels(self.slot, &self.elsewhere, self.place);
         }

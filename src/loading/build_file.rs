@@ -17,6 +17,7 @@ use super::refusals::{RULE_NOT_LOADED, has_left_bazel};
 use super::{Details, Input, Kind, Loader, Node, Note, Package, helpers, hubs};
 use crate::git::Entry;
 use crate::label;
+use crate::loading::conventions::BazelConventions;
 use crate::starlark::{
     Args, Dialect, Digest, Error, Name, Program, Provenance, Result, Source, Span, Thread, Value,
     budget,
@@ -124,7 +125,9 @@ pub fn evaluate(
         path: loader.layout.path_of(&label).unwrap_or_default(),
         text: loader.source(file),
     };
-    let (program, _) = budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
+    let program = budget::with_new_budget(|| {
+        Program::compile(source, Dialect::Build, &BazelConventions, &predeclared)
+    });
     if lacks_load.get() {
         build.draft.refuse(RULE_NOT_LOADED);
     }
@@ -135,7 +138,7 @@ pub fn evaluate(
         .unwrap_or_default();
     loads.push(PRELUDE.into());
     let behind = loader.behind(loads);
-    let (outcome, _) = budget::metered(|| {
+    let outcome = budget::with_new_budget(|| {
         prelude.transpose()?;
         build.run(program.as_ref().map_err(Error::clone)?, &behind)
     });
@@ -160,7 +163,7 @@ impl Build {
             self.loader.symbols(program, &self.place, &mut Vec::new())?,
             self.place.clone(),
         );
-        let mut thread = Thread::new(self);
+        let mut thread = Thread::new(self, &BazelConventions);
         let outcome = thread.run(program, loaded, place).and_then(|_module| {
             Build::of(&mut thread)?.is_finalizing = true;
             while let finalizers @ [_, ..] =
@@ -174,7 +177,7 @@ impl Build {
         });
         let Thread {
             unknown_calls,
-            assumptions,
+            failure_conditions: assumptions,
             ..
         } = thread;
         self.draft
@@ -184,10 +187,10 @@ impl Build {
             self.unsure_calls.push((
                 format!(
                     "{} calls {}, which has no model",
-                    call.place.as_deref().unwrap_or("it"),
+                    call.location.as_deref().unwrap_or("it"),
                     origin(&call.callee)
                 ),
-                call.facts,
+                call.provenance,
             ));
         }
         // Each such suite gets an edge to every test. A package that is past a limit is selected whole without them.
@@ -197,7 +200,7 @@ impl Build {
                 .nodes()
                 .take_while(|_| !self.open_suites.is_empty())
                 .count();
-        let affordable = budget::step(edges).inspect_err(|_| self.open_suites.clear());
+        let affordable = budget::charge_steps(edges).inspect_err(|_| self.open_suites.clear());
         outcome.and(affordable.map_err(|error| error.at(&program.source, Span::default())))
     }
 
@@ -206,7 +209,7 @@ impl Build {
         let mut all = <[Provenance; 2]>::default();
         self.unsure_calls
             .iter()
-            .for_each(|(_, call)| all[usize::from(call.open)].include(call));
+            .for_each(|(_, call)| all[usize::from(call.has_unknown_text)].add_contents_of(call));
         all
     }
 
@@ -232,7 +235,7 @@ impl Build {
             .iter()
             .for_each(|facts| self.draft.depend_on_mentions(inputs, facts, &self.place));
         // Code that ran gave its labels to the calls. Code that did not, or that a call may run, can hold any.
-        let may_run_more = has_failed || given.iter().any(|facts| facts.holds_code);
+        let may_run_more = has_failed || given.iter().any(|facts| facts.has_function);
         for (program, place) in behind
             .programs()
             .filter(|_| may_run_more)
@@ -463,7 +466,7 @@ impl Build {
 /// Names the symbol that an unknown comes from.
 pub fn origin(facts: &Provenance) -> String {
     let names: Vec<String> = facts
-        .origins()
+        .unknown_symbols()
         .map(|(file, symbol)| {
             if file.is_empty() {
                 symbol.to_string()

@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::layout::{LabelContext, is_pseudo};
 use super::{Kind, Node, Package, StringTable};
 use crate::label::{self, Written};
-use crate::starlark::{Digest, Literal, Mention, Name, Provenance};
+use crate::starlark::{Digest, Fragment, Literal, Name, Provenance};
 
 pub type Slot = u32;
 
@@ -169,7 +169,7 @@ impl PackageBuilder {
 
     /// Depends on the repositories that an unknown comes from.
     pub fn depend_on_origins(&mut self, slot: Slot, facts: &Provenance, place: &LabelContext) {
-        for file in facts.origin_files() {
+        for file in facts.unknown_symbol_files() {
             self.depend(slot, &place.layout.symbols(&file));
         }
     }
@@ -177,31 +177,31 @@ impl PackageBuilder {
     /// Depends on all that an unknown may name.
     pub fn depend_on_mentions(&mut self, slot: Slot, facts: &Provenance, place: &LabelContext) {
         facts
-            .mentions()
+            .fragments()
             .iter()
             .for_each(|mention| self.depend_on_mention(slot, mention, place));
         facts
-            .origin_files()
-            .filter(|_| facts.open)
+            .unknown_symbol_files()
+            .filter(|_| facts.has_unknown_text)
             .for_each(|file| self.depend(slot, &place.layout.node(&file)));
     }
 
     /// Depends on what an unknown plainly spells as a label.
     pub fn depend_on_labels(&mut self, slot: Slot, facts: &Provenance, place: &LabelContext) {
-        for mention in facts.mentions() {
-            if !matches!(&mention, Mention::Text(text) | Mention::Prefix(text) if !label::looks_like_label(text))
+        for mention in facts.fragments() {
+            if !matches!(&mention, Fragment::Text(text) | Fragment::Prefix(text) if !label::looks_like_label(text))
             {
                 self.depend_on_mention(slot, &mention, place);
             }
         }
     }
 
-    fn depend_on_mention(&mut self, slot: Slot, mention: &Mention, place: &LabelContext) {
+    fn depend_on_mention(&mut self, slot: Slot, mention: &Fragment, place: &LabelContext) {
         match mention {
-            Mention::Text(text) => self.depend_on_text(slot, text, place),
-            Mention::Prefix(text) => self.depend(slot, &place.area(text)),
-            Mention::Origin { file, .. } if file.is_empty() => {}
-            Mention::Origin { file, .. } => self.depend(slot, &place.layout.symbols(file)),
+            Fragment::Text(text) => self.depend_on_text(slot, text, place),
+            Fragment::Prefix(text) => self.depend(slot, &place.area(text)),
+            Fragment::Symbol { file, .. } if file.is_empty() => {}
+            Fragment::Symbol { file, .. } => self.depend(slot, &place.layout.symbols(file)),
         }
     }
 
@@ -213,7 +213,7 @@ impl PackageBuilder {
             // A written pattern is for visibility. One that is passed to an unknown call counts as a mention.
             if text.contains(char::is_whitespace)
                 || text.ends_with("/...")
-                || !is_absolute && !literal.is_label
+                || !is_absolute && !literal.is_reference
             {
                 continue;
             }

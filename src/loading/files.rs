@@ -80,7 +80,7 @@ pub fn glob<'f>(
         let candidates = &list[list.partition_point(|path| path.as_str() < literal)..];
         let candidates =
             &candidates[..candidates.partition_point(|path| path.starts_with(literal))];
-        budget::step(candidates.len() * (1 + pattern.len() / 64) / 4)?;
+        budget::charge_steps(candidates.len() * (1 + pattern.len() / 64) / 4)?;
         found.extend(
             candidates
                 .iter()
@@ -99,7 +99,7 @@ pub fn glob<'f>(
         } else {
             Glob::new(pattern)
         };
-        budget::step(found.len() * (1 + pattern.len() / 64) / 16)?;
+        budget::charge_steps(found.len() * (1 + pattern.len() / 64) / 16)?;
         found.retain(|path| !glob.matches(path));
     }
     Ok(found)

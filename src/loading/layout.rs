@@ -210,7 +210,7 @@ impl LabelContext {
             .texts()
             .filter(|text| text.starts_with('@'))
             .filter_map(|text| self.resolve(&text).ok());
-        facts.open
+        facts.has_unknown_text
             || labels.any(|label| {
                 self.layout
                     .external(&label)

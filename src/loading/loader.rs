@@ -17,6 +17,7 @@ use super::{Input, RepoTable};
 use crate::error;
 use crate::git::{Entry, Kind, Tree};
 use crate::label::{self, Written};
+use crate::loading::conventions::BazelConventions;
 use crate::starlark::{
     Dialect, Digest, Error, ErrorKind, Load, Module, Program, Result, Source, Thread, Unknown,
     Value, budget,
@@ -168,12 +169,11 @@ impl Loader {
     }
 
     fn compile(&self, source: Source) -> Result<Program> {
-        budget::metered(|| {
-            Program::compile(source, Dialect::Bzl, &|name| {
+        budget::with_new_budget(|| {
+            Program::compile(source, Dialect::Bzl, &BazelConventions, &|name| {
                 builtins::in_bzl(self, false, name)
             })
         })
-        .0
     }
 
     fn read_bzl(&self, label: &str, path: String) -> Bzl {
@@ -296,10 +296,11 @@ impl Loader {
         } else {
             self.module(&label, Some(place), chain)?
         };
-        for (_, name) in &load.symbols {
+        for symbol in &load.symbols {
+            let name = &symbol.exported;
             values.push(match &module {
                 Some(module) => module
-                    .export(name)
+                    .exported(name)
                     .filter(|_| !name.starts_with('_'))
                     .ok_or_else(|| {
                         Error::new(
@@ -369,8 +370,13 @@ impl Loader {
         let loaded = loaded?;
         let run = || {
             let mut visibility = LoadVisibility::default();
-            let (module, bytes) = budget::metered(|| {
-                Thread::new(&mut visibility).run(program, loaded, place.clone())
+            let (module, bytes) = budget::with_new_budget(|| {
+                let module = Thread::new(&mut visibility, &BazelConventions).run(
+                    program,
+                    loaded,
+                    place.clone(),
+                );
+                (module, budget::bytes_used())
             });
             if self.bytes.fetch_add(bytes, Relaxed) + bytes > MAX_BZL_BYTES {
                 let what = format!(
@@ -426,7 +432,7 @@ impl TransitiveLoads {
             .iter()
             .filter_map(|bzl| bzl.module.get()?.as_ref().ok());
         modules
-            .filter_map(|(module, _)| module.assumptions.get())
+            .filter_map(|(module, _)| module.failure_conditions.get())
             .fold(0, |sum, one| sum.wrapping_add(*one))
     }
 

@@ -3,6 +3,7 @@
 mod attributes;
 mod build_file;
 mod builtins;
+mod conventions;
 mod draft;
 mod files;
 mod helpers;
@@ -17,6 +18,7 @@ mod targets;
 mod texts;
 mod workspace;
 
+pub use conventions::BazelConventions;
 pub use layout::{LocalRepo, RepoTable};
 pub use loader::{Loader, MAX_LOCK_BYTES};
 pub use package::{Details, Failure, Input, Kind, Node, Note, Package};

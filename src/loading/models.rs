@@ -12,6 +12,7 @@ use super::Loader;
 use super::builtins::{self, LoadVisibility};
 use super::layout::LabelContext;
 use crate::label;
+use crate::loading::conventions::BazelConventions;
 use crate::starlark::{Dialect, Module, Program, Result, Source, Value, budget};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
@@ -101,7 +102,7 @@ impl Loader {
             .chain(embedded)
             .filter(|(_, text)| text.contains_str(symbol))
         {
-            if let Some(value) = self.model(repository, path, text, chain)?.export(symbol) {
+            if let Some(value) = self.model(repository, path, text, chain)?.exported(symbol) {
                 return Ok(Some(value));
             }
         }
@@ -126,8 +127,9 @@ impl Loader {
                 path,
                 text: text.to_vec(),
             };
-            let program =
-                budget::metered(|| Program::compile(source, Dialect::Bzl, &predeclared)).0;
+            let program = budget::with_new_budget(|| {
+                Program::compile(source, Dialect::Bzl, &BazelConventions, &predeclared)
+            });
             let model = Arc::new(Model {
                 place,
                 program,
@@ -167,11 +169,15 @@ impl Loader {
                 text: text_of("native.bzl").to_vec(),
             };
             let run = || {
-                let program = Program::compile(source, Dialect::Bzl, &predeclared)?;
-                crate::starlark::Thread::new(&mut ()).run(&program, Vec::new(), place.clone())
+                let program =
+                    Program::compile(source, Dialect::Bzl, &BazelConventions, &predeclared)?;
+                crate::starlark::Thread::new(&mut (), &BazelConventions).run(
+                    &program,
+                    Vec::new(),
+                    place.clone(),
+                )
             };
-            budget::metered(run)
-                .0
+            budget::with_new_budget(run)
                 .unwrap_or_else(|error| panic!("the native rules' model is embedded: {error}"))
         })
     }

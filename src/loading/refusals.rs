@@ -1,7 +1,7 @@
 //! Mistakes in one target for which Bazel refuses its whole package.
 
 use super::builtins::{AttrKind, RuleClass};
-use crate::starlark::{Args, Given, Name, Value};
+use crate::starlark::{Args, Name, OptionalArg, Value};
 
 pub const RULE_NOT_LOADED: &str = "a rule is not loaded";
 
@@ -43,7 +43,7 @@ pub fn wrong_attributes<'a>(
 ) -> impl Iterator<Item = &'a Name> {
     let missing = class
         .mandatory()
-        .filter(|name| args.unknown.is_empty() && args.get(name).given().is_none());
+        .filter(|name| args.unknown_unpacked.is_empty() && args.get(name).unless_none().is_none());
     args.named
         .iter()
         .filter(|(name, value)| is_wrong(class, name, value))

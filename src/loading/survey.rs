@@ -299,7 +299,7 @@ impl Walk<'_> {
         Ok(Contents {
             files: is_whole.then_some(files),
             build_file,
-            shape: shape.take(),
+            shape: shape.finish_and_reset(),
             is_volatile,
         })
     }

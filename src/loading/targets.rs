@@ -11,7 +11,7 @@ use super::refusals::wrong_attributes;
 use super::workspace::toolchain_hub;
 use super::{Details, Kind, hubs};
 use crate::starlark::{
-    Args, Given, Name, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
+    Args, Name, OptionalArg, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
 };
 
 /// What the tags say, as far as they are known.
@@ -37,10 +37,11 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
             .context::<LabelContext>()
             .is_ok_and(|place| place.is_model())
     });
-    let (condition, build) = (thread.condition(), Build::of(thread)?);
-    build.omits_helpers |= caller.is_some_and(|model| model.export("SHOWS_EVERY_SOURCE").is_none());
-    let name = match args.get("name").or(args.unknown.first()) {
-        Some(name) if name.as_unknown().is_some() => Err(Provenance::of("", [name])?),
+    let (condition, build) = (thread.path_condition(), Build::of(thread)?);
+    build.omits_helpers |=
+        caller.is_some_and(|model| model.exported("SHOWS_EVERY_SOURCE").is_none());
+    let name = match args.get("name").or(args.unknown_unpacked.first()) {
+        Some(name) if name.as_unknown().is_some() => Err(Provenance::of_value(name)?),
         Some(name) => Ok(Name::from(target_name(&name.text()?)?)),
         None => bail!("a rule needs a name"),
     };
@@ -134,7 +135,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
     if macro_call.is_some() && builds_dependencies && tags.is_manual == Some(false) {
         build.helper_owners.push(slot);
     }
-    let digest = build.digest.take();
+    let digest = build.digest.finish_and_reset();
     build.draft.declare(
         slot,
         if tags.is_manual == Some(true) {
@@ -186,7 +187,7 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
 /// Nearly every real macro passes its tags on. Tests and suites are left alone, since a wrong `manual` would hide them.
 fn inherit_tags(class: &RuleClass, call: &MacroCall, args: &mut Args) {
     let may_run = class.is_test != Some(false) || class.name() == "test_suite";
-    if may_run || args.get("tags").given().is_some() || !args.unknown.is_empty() {
+    if may_run || args.get("tags").unless_none().is_some() || !args.unknown_unpacked.is_empty() {
         return;
     }
     if let Some(tags) = &call.tags {
@@ -204,7 +205,7 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
         .map(|(name, value)| (name, class.kind_of(name), value));
     let defaults = class.label_defaults().filter(|(name, ..)| is_unset(name));
     let unknown = args
-        .unknown
+        .unknown_unpacked
         .iter()
         .map(|value| (&rest, AttrKind::Guess, value));
     let (read_by_transitions, mut sum) = (&class.definition()?.read_by_transitions, 0_u64);
@@ -218,7 +219,7 @@ fn read_attributes(reader: &mut Reader, class: &RuleClass, args: &Args) -> Resul
             if read_by_transitions.contains(name) {
                 reader.read_labels_in_text(value)?;
             }
-            sum = sum.wrapping_add(reader.digest.take());
+            sum = sum.wrapping_add(reader.digest.finish_and_reset());
         }
     }
     Ok(sum)
@@ -246,7 +247,7 @@ fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
     };
     let given = args.get("tags").filter(|tags| !tags.is_none());
     let items = given.map_or_else(
-        || args.unknown.clone(),
+        || args.unknown_unpacked.clone(),
         |tags| tags.items().unwrap_or_else(|_| vec![tags.clone()]),
     );
     for item in &items {
@@ -256,7 +257,7 @@ fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
             tags.is_manual = Some(true);
         } else if tag == Details::UNKNOWN_TAG
             && tags.is_manual == Some(false)
-            && Provenance::of("", [item])?.may_say("manual")
+            && Provenance::of_value(item)?.may_contain("manual")
         {
             tags.is_manual = None;
         }

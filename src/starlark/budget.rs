@@ -25,27 +25,33 @@ thread_local! {
     static NESTING: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Runs `work` on a budget of its own, and returns the bytes that it allocated too.
-pub fn metered<T>(work: impl FnOnce() -> T) -> (T, usize) {
+/// Returns the bytes that the current budget has been charged.
+pub fn bytes_used() -> usize {
+    BYTES.get()
+}
+
+/// Runs `work` on a budget of its own.
+pub fn with_new_budget<T>(work: impl FnOnce() -> T) -> T {
     let (steps, bytes) = (STEPS.replace(0), BYTES.replace(0));
     let result = work();
     STEPS.set(steps);
-    (result, BYTES.replace(bytes))
+    BYTES.set(bytes);
+    result
 }
 
 /// Charges `count` steps, and checks what was allocated since the last step.
 #[inline]
-pub fn step(count: usize) -> Result<()> {
+pub fn charge_steps(count: usize) -> Result<()> {
     let steps = STEPS.get().saturating_add(count);
     STEPS.set(steps);
     if steps > MAX_STEPS {
-        return Err(exceeded(format!(
+        return Err(limit_error(format!(
             "evaluation takes more than {} million steps",
             MAX_STEPS / 1_000_000
         )));
     }
     if BYTES.get() > MAX_BYTES {
-        return Err(exceeded(format!(
+        return Err(limit_error(format!(
             "evaluation allocates more than {} MiB",
             MAX_BYTES >> 20
         )));
@@ -55,27 +61,27 @@ pub fn step(count: usize) -> Result<()> {
 
 /// Charges for a pass over `bytes` of text.
 #[inline]
-pub fn scan(bytes: usize) -> Result<()> {
-    step(bytes / 32)
+pub fn charge_scan(bytes: usize) -> Result<()> {
+    charge_steps(bytes / 32)
 }
 
 /// Charges for memory that is no larger than what the program already holds. The next step checks it.
 #[inline]
-pub fn allocated(bytes: usize) {
+pub fn record_bytes(bytes: usize) {
     BYTES.set(BYTES.get().saturating_add(bytes));
 }
 
 /// Charges for memory that is about to be allocated, if it fits.
 #[inline]
-pub fn spend(bytes: usize) -> Result<()> {
-    allocated(bytes);
-    step(0)
+pub fn charge_bytes(bytes: usize) -> Result<()> {
+    record_bytes(bytes);
+    charge_steps(0)
 }
 
 /// Checks that `count` items of `size` bytes would fit, ahead of an allocation that the program can make large.
-pub fn reserve(count: usize, size: usize) -> Result<()> {
+pub fn check_fits(count: usize, size: usize) -> Result<()> {
     let before = BYTES.get();
-    spend(count.saturating_mul(size))?;
+    charge_bytes(count.saturating_mul(size))?;
     BYTES.set(before);
     Ok(())
 }
@@ -95,7 +101,7 @@ pub fn nested<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 pub fn check_name(name: &str) -> Result<&str> {
     if name.len() > MAX_NAME_BYTES {
-        return Err(exceeded(format!(
+        return Err(limit_error(format!(
             "a name is longer than {MAX_NAME_BYTES} bytes"
         )));
     }
@@ -103,11 +109,11 @@ pub fn check_name(name: &str) -> Result<&str> {
 }
 
 pub fn too_deep() -> Error {
-    exceeded(format!("nesting is deeper than {MAX_NESTING} levels"))
+    limit_error(format!("nesting is deeper than {MAX_NESTING} levels"))
 }
 
 #[cold]
-pub fn exceeded(what: String) -> Error {
+pub fn limit_error(what: String) -> Error {
     Error::new(
         ErrorKind::Limit,
         crate::error::Error::past_limit(what).message,

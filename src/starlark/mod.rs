@@ -4,15 +4,17 @@
 //! and resolves `load` statements before it runs a [`Program`].
 
 pub mod budget;
+mod conventions;
 mod error;
 mod eval;
 mod library;
 mod syntax;
 mod value;
 
+pub use conventions::{Conventions, TemplatePart};
 pub(crate) use error::bail;
 pub use error::{Error, ErrorKind, Result};
-pub use eval::{Args, Builtin, CrossFileCall, Effect, Function, Given, Module, Thread};
-pub use library::{BySuffix, Select, SelectPart, Struct, universe};
+pub use eval::{Args, Builtin, CrossFileCall, Effect, Function, Module, OptionalArg, Thread};
+pub use library::{Select, SelectPart, Struct, SuffixStruct, universe};
 pub use syntax::{Dialect, Literal, Load, Program, Source, Span};
-pub use value::{Digest, Interner, Map, Mention, Name, Object, Provenance, Str, Unknown, Value};
+pub use value::{Digest, Fragment, Map, Name, Object, Provenance, Str, Style, Unknown, Value};

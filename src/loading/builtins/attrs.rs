@@ -3,8 +3,8 @@
 use super::{Definition, Label};
 use crate::loading::layout::LabelContext;
 use crate::starlark::{
-    Args, Builtin, Digest, Given, Map, Object, Provenance, Result, Select, SelectPart, Thread,
-    Value, budget,
+    Args, Builtin, Digest, Map, Object, OptionalArg, Provenance, Result, Select, SelectPart,
+    Thread, Value, budget,
 };
 
 /// What the strings in an attribute are.
@@ -153,7 +153,7 @@ impl AttrKind {
             };
             pairs.iter().map(pair).collect::<Result<Vec<_>>>()
         };
-        budget::step(1)?;
+        budget::charge_steps(1)?;
         budget::nested(|| match value {
             _ if value.as_unknown().is_some() => Ok(value.clone()),
             Value::List(_) | Value::Tuple(_) => value
@@ -207,15 +207,19 @@ impl Attr {
         empty: fn() -> Value,
     ) -> Result<Value> {
         let place = thread.context::<LabelContext>()?;
-        let default = args.known()?.get("default").given().unwrap_or(&Value::None);
+        let default = args
+            .require_known()?
+            .get("default")
+            .unless_none()
+            .unwrap_or(&Value::None);
         let mut default =
             kind.map_labels(default, &|label| Label::convert(label, &place), Value::list)?;
         if kind != AttrKind::Text
             && matches!(default, Value::Unknown(_) | Value::List(_) | Value::Dict(_))
         {
             let facts = Provenance::of("default", [&default])?;
-            if facts.origins().next().is_some() {
-                default = Label::anchored(facts, &place)?.into_value(default.type_name());
+            if facts.unknown_symbols().next().is_some() {
+                default = Label::anchored(facts, &place)?.into_unknown(default.type_name());
             }
         }
         let is_container = matches!(empty(), Value::List(_) | Value::Dict(_));
@@ -245,7 +249,7 @@ impl Object for Attr {
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
         digest.add((self.kind, (self.empty)().type_name()));
-        digest.values([&self.default])?;
+        digest.add_values([&self.default])?;
         Definition::digest_args(&self.args, digest, &["doc", "default"])
     }
 }

@@ -10,7 +10,7 @@ use crate::loading::hubs;
 use crate::loading::layout::{LabelContext, is_pseudo};
 use crate::loading::workspace::{Calls, toolchain_hub};
 use crate::starlark::{
-    Args, Builtin, Digest, Given, Mention, Name, Object, Provenance, Result, Struct, Thread,
+    Args, Builtin, Digest, Fragment, Name, Object, OptionalArg, Provenance, Result, Struct, Thread,
     Unknown, Value, budget,
 };
 
@@ -59,7 +59,7 @@ pub static FUNCTIONS: &[Builtin] = &[
             named.set("fields", Value::list(names));
         }
         let provider = Definition::value(thread, "Provider", &named)?;
-        Ok(match args.get("init").given() {
+        Ok(match args.get("init").unless_none() {
             Some(_) => Value::tuple(vec![
                 provider,
                 Definition::value(thread, "Provider", &Args::default())?,
@@ -68,7 +68,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         })
     }),
     Builtin::new("visibility", |thread, _, args| {
-        let packages = args.only()?;
+        let packages = args.single()?;
         let packages = packages
             .texts()
             .or_else(|_| packages.text().map(|only| vec![only.into()]))?;
@@ -128,7 +128,7 @@ impl Object for Namespace {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.text(self.0.as_bytes())
+        digest.add_text(self.0.as_bytes())
     }
 
     fn field(&self, name: &str) -> Option<Value> {
@@ -144,7 +144,7 @@ impl Definition {
     pub fn new(thread: &Thread, kind: &'static str, args: &Args) -> Result<Definition> {
         Ok(Definition {
             kind,
-            args: args.known()?.clone(),
+            args: args.require_known()?.clone(),
             place: thread.context()?,
             name: OnceLock::new(),
         })
@@ -159,7 +159,7 @@ impl Definition {
     }
 
     pub fn digest_args(args: &Args, digest: &mut Digest, skipped: &[&str]) -> Result<()> {
-        digest.values(&args.positional)?;
+        digest.add_values(&args.positional)?;
         let mut named: Vec<_> = args
             .named
             .iter()
@@ -168,7 +168,7 @@ impl Definition {
         named.sort_by_key(|(name, _)| name);
         named.into_iter().try_for_each(|(name, value)| {
             digest.add(name);
-            digest.values([value])
+            digest.add_values([value])
         })
     }
 
@@ -183,7 +183,7 @@ impl Definition {
             match name.as_str() {
                 "toolchains" => self.needs_toolchains(value, needs)?,
                 "exec_compatible_with" => {
-                    self.needs_mentioned(&Provenance::of("", [value])?, needs)
+                    self.needs_mentioned(&Provenance::of_value(value)?, needs)
                 }
                 "attrs" | "cfg" | "requires" | "subrules" | "exec_groups" => {
                     self.needs_within(value, needs)?
@@ -195,10 +195,10 @@ impl Definition {
     }
 
     fn needs_within(&self, value: &Value, needs: &mut Vec<String>) -> Result<()> {
-        budget::step(1)?;
+        budget::charge_steps(1)?;
         let inner = match value {
             _ if value.as_unknown().is_some() => {
-                return Provenance::of("", [value]).map(|facts| self.needs_tools(&facts, needs));
+                return Provenance::of_value(value).map(|facts| self.needs_tools(&facts, needs));
             }
             _ if let Some(definition) = value.downcast::<Definition>() => {
                 return budget::nested(|| definition.needs(needs));
@@ -206,7 +206,7 @@ impl Definition {
             _ if let Some(attr) = value.downcast::<Attr>() => {
                 // A rule's own defaults count only where they are not overridden.
                 if self.kind != "rule" && attr.kind != AttrKind::Text {
-                    self.needs_tools(&Provenance::of("", [&attr.default])?, needs);
+                    self.needs_tools(&Provenance::of_value(&attr.default)?, needs);
                 }
                 ["aspects", "cfg"]
                     .into_iter()
@@ -237,8 +237,8 @@ impl Definition {
     }
 
     fn needs_toolchains(&self, types: &Value, needs: &mut Vec<String>) -> Result<()> {
-        let facts = Provenance::of("", [types])?;
-        if facts.open {
+        let facts = Provenance::of_value(types)?;
+        if facts.has_unknown_text {
             needs.push(hubs::ANY_TOOLCHAIN.into());
         }
         let layout = &self.place.layout;
@@ -263,16 +263,17 @@ impl Definition {
         } else {
             self.place.clone()
         };
-        for mention in facts.mentions() {
-            let (Mention::Text(text) | Mention::Prefix(text)) = &mention else {
+        for mention in facts.fragments() {
+            let (Fragment::Text(text) | Fragment::Prefix(text)) = &mention else {
                 continue;
             };
             if !label::looks_like_label(text) || is_pseudo(text) {
                 continue;
             }
             let start = label::fixed_start(text);
-            let is_whole =
-                matches!(mention, Mention::Text(_)) && start == text && !text.ends_with(['_', '-']);
+            let is_whole = matches!(mention, Fragment::Text(_))
+                && start == text
+                && !text.ends_with(['_', '-']);
             match place.resolve(text) {
                 Ok(label) if is_whole => {
                     needs.extend((!is_pseudo(&label)).then(|| place.layout.node(&label)))
@@ -292,13 +293,13 @@ impl Definition {
 pub(super) fn words_in<'v>(
     values: impl IntoIterator<Item = &'v Value>,
 ) -> Result<(Provenance, Vec<Name>)> {
-    let mut digest = Digest::noting_text();
-    digest.values(values)?;
+    let mut digest = Digest::collecting_text();
+    digest.add_values(values)?;
     std::mem::take(&mut digest.literals)
         .iter()
-        .try_for_each(|literal| digest.text(&literal.text))?;
+        .try_for_each(|literal| digest.add_text(&literal.text))?;
     let members = std::mem::take(&mut digest.members);
-    Ok((digest.into_facts(), members))
+    Ok((digest.into_provenance(), members))
 }
 
 impl Object for Definition {
@@ -311,12 +312,12 @@ impl Object for Definition {
         Self::digest_args(&self.args, digest, &["doc"])
     }
 
-    fn export(&self, name: &Name) {
+    fn assigned_to_global(&self, name: &Name) {
         self.name.get_or_init(|| name.clone());
     }
 
     fn call(self: Arc<Self>, thread: &mut Thread, args: Args) -> Result<Value> {
-        match (self.kind, self.args.get("init").given()) {
+        match (self.kind, self.args.get("init").unless_none()) {
             ("Provider", Some(init)) => {
                 let (fields, mut named) = (thread.call(init, args)?, Args::default());
                 named
@@ -325,11 +326,11 @@ impl Object for Definition {
                     .or(Ok(fields))
             }
             ("Provider", None) => Struct::from_args(&args)
-                .or_else(|_| Ok(Provenance::of("", args.values())?.into_value("struct"))),
+                .or_else(|_| Ok(Provenance::of("", args.values())?.into_unknown("struct"))),
             ("repository_rule", _) => {
                 Calls::record(thread, "repository", Value::Object(self), &args)
             }
-            _ => Err(Value::Object(self).is_not("a function")),
+            _ => Err(Value::Object(self).type_error("a function")),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Label, RuleClass};
 use crate::label;
 use crate::loading::build_file::Build;
+use crate::loading::conventions::EXISTING_RULES_SYMBOL;
 use crate::loading::layout::LabelContext;
 use crate::loading::workspace::Calls;
 use crate::starlark::{Args, Error, Map, Provenance, Result, Thread, Unknown, Value};
@@ -52,8 +53,8 @@ fn built_in_attributes(class: &str) -> &'static [(&'static str, bool)] {
 
 /// A rule as Bazel shows it: lists as tuples, labels as strings, and defaults filled in.
 pub fn view(class: &RuleClass, args: &Args, place: &LabelContext) -> Result<Value> {
-    if !args.unknown.is_empty() {
-        return Ok(Provenance::of("existing_rule", args.values())?.into_value("dict"));
+    if !args.unknown_unpacked.is_empty() {
+        return Ok(Provenance::of("existing_rule", args.values())?.into_unknown("dict"));
     }
     let package = label::canonical(&place.repository, &place.package, "");
     let shorten = |label: &Value| {
@@ -127,7 +128,10 @@ pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
         .unknown_calls
         .iter()
         .fold(None, |all: Option<Provenance>, call| {
-            Some(all.unwrap_or_default().and(&call.facts.clone().control()))
+            Some(
+                all.unwrap_or_default()
+                    .combine(&call.provenance.clone().without_text()),
+            )
         });
     let build = Build::of(thread)?;
     let rules = build
@@ -153,17 +157,19 @@ pub fn rules(thread: &mut Thread, name: Option<&Value>) -> Result<Value> {
             .node(&name.text().unwrap_or_default())
             .is_some_and(|node| node.kind != crate::loading::Kind::Hidden)
     };
-    let origin = Provenance::of_symbol("", "existing_rules()");
+    let origin = Provenance::of_symbol("", EXISTING_RULES_SYMBOL);
     if is_complete || name.is_some_and(is_certain) {
         return Ok(known);
     }
     // It is open, and so stands for anything in the package. What the rules name is reached through them.
     let facts = Provenance::of("existing_rules", [&known])?
-        .control()
-        .and(&unknown_calls.unwrap_or(origin));
-    Ok(facts.with_open(true).into_value(if name.is_some() {
-        Unknown::ANY_TYPE
-    } else {
-        "dict"
-    }))
+        .without_text()
+        .combine(&unknown_calls.unwrap_or(origin));
+    Ok(facts
+        .with_unknown_text(true)
+        .into_unknown(if name.is_some() {
+            Unknown::ANY_TYPE
+        } else {
+            "dict"
+        }))
 }

@@ -5,7 +5,7 @@ use bstr::ByteVec;
 use crate::label;
 use crate::loading::layout::{LabelContext, parse};
 use crate::starlark::{
-    Builtin, Digest, Effect, Mention, Object, Provenance, Result, Thread, Value, budget,
+    Builtin, Digest, Effect, Fragment, Object, Provenance, Result, Style, Thread, Value, budget,
 };
 
 /// Holds the canonical text.
@@ -16,9 +16,9 @@ pub static CONSTRUCTOR: Builtin =
         let text = args.bind(["input"], [])?.0[0];
         let place = thread.context::<LabelContext>()?;
         match text.as_unknown() {
-            Some(_) => {
-                Ok(Label::anchored(Provenance::of("Label", [text])?, &place)?.into_value("Label"))
-            }
+            Some(_) => Ok(
+                Label::anchored(Provenance::of("Label", [text])?, &place)?.into_unknown("Label")
+            ),
             None => Label::convert(text, &place),
         }
     });
@@ -27,12 +27,12 @@ static METHODS: &[Builtin] = &[
     Builtin::with(
         "relative",
         Effect::Rewrites("Label"),
-        |thread, this, args| beside(thread, this, args.only()?),
+        |thread, this, args| beside(thread, this, args.single()?),
     ),
     Builtin::with(
         "same_package_label",
         Effect::Rewrites("Label"),
-        |thread, this, args| beside(thread, this, args.only()?),
+        |thread, this, args| beside(thread, this, args.single()?),
     ),
 ];
 
@@ -51,7 +51,7 @@ impl Label {
             || Ok(place.canonical(parse(&value.text()?)?)),
             |label| Ok(label.0.clone()),
         )?;
-        budget::allocated(text.len());
+        budget::record_bytes(text.len());
         Ok(text)
     }
 
@@ -64,23 +64,25 @@ impl Label {
     /// Adds what an unknown's texts mean as labels at `place`, since it may be used where they mean something else.
     pub fn anchored(facts: Provenance, place: &LabelContext) -> Result<Provenance> {
         let (mut labels, mut starts) = (Vec::new(), Vec::new());
-        for mention in facts.mentions() {
+        for mention in facts.fragments() {
             match mention {
-                Mention::Text(text) => {
+                Fragment::Text(text) => {
                     labels.extend(place.resolve(&text).map(|label| Self::unambiguous(&label)))
                 }
-                Mention::Prefix(text) if text.starts_with("//") => {
+                Fragment::Prefix(text) if text.starts_with("//") => {
                     starts.push(format!("@@{}{text}", place.repository))
                 }
-                Mention::Prefix(text) if !text.starts_with('@') => {
+                Fragment::Prefix(text) if !text.starts_with('@') => {
                     starts.push(format!("@@{}//{}:", place.repository, place.package));
                 }
                 _ => {}
             }
         }
         let [labels, starts] =
-            [labels, starts].map(|texts| Provenance::of("", [&Value::strings(texts)]));
-        Ok(facts.and(&labels?).and(&starts?.rewritten()))
+            [labels, starts].map(|texts| Provenance::of_value(&Value::strings(texts)));
+        Ok(facts
+            .combine(&labels?)
+            .combine(&starts?.texts_as_prefixes()))
     }
 
     /// A spelling of a canonical label that means the same in every file.
@@ -95,15 +97,15 @@ impl Object for Label {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.text(Self::unambiguous(&self.0).as_bytes())
+        digest.add_text(Self::unambiguous(&self.0).as_bytes())
     }
 
-    fn key(&self) -> Option<&str> {
+    fn comparison_key(&self) -> Option<&str> {
         Some(&self.0)
     }
 
-    fn write(&self, out: &mut Vec<u8>, quoted: bool) -> Result<()> {
-        out.push_str(if quoted {
+    fn write(&self, out: &mut Vec<u8>, style: Style) -> Result<()> {
+        out.push_str(if style == Style::Repr {
             format!("Label(\"{}\")", self.0)
         } else {
             Self::unambiguous(&self.0)

@@ -6,8 +6,8 @@ use super::attrs::Attr;
 use super::{AttrKind, Definition, Label, RuleClass};
 use crate::loading::build_file::Build;
 use crate::starlark::{
-    Args, Builtin, Digest, Given, Name, Object, Result, Select, SelectPart, Thread, Unknown, Value,
-    bail,
+    Args, Builtin, Digest, Name, Object, OptionalArg, Result, Select, SelectPart, Thread, Unknown,
+    Value, bail,
 };
 
 const NOT_CONFIGURABLE: [&str; 14] = [
@@ -39,9 +39,9 @@ pub static FUNCTIONS: &[Builtin] = &[Builtin::new("macro", |thread, _, args| {
         ["attrs", "inherit_attrs", "finalizer", "doc"],
     )?;
     let mut attrs = Vec::new();
-    for (name, attr) in own.given().map_or(Ok(Vec::new()), Value::entries)? {
+    for (name, attr) in own.unless_none().map_or(Ok(Vec::new()), Value::entries)? {
         attrs.extend(
-            attr.known()?
+            attr.require_known()?
                 .downcast::<Attr>()
                 .map(|attr| Ok((name.text()?.into(), attr.clone())))
                 .transpose()?,
@@ -70,13 +70,13 @@ impl Object for Macro {
         let build = Build::of(thread)?;
         let (place, visibility) = (
             build.place.clone(),
-            build.visibility_of_macro(args.get("visibility").given())?,
+            build.visibility_of_macro(args.get("visibility").unless_none())?,
         );
         let convert = |kind: AttrKind, value: &Value| {
             kind.map_labels(value, &|label| Label::convert(label, &place), Value::list)
         };
         for (name, attr) in &self.attrs {
-            if args.get(name).given().is_none() && args.unknown.is_empty() {
+            if args.get(name).unless_none().is_none() && args.unknown_unpacked.is_empty() {
                 args.set(name, attr.unset());
             }
         }
@@ -100,12 +100,12 @@ impl Object for Macro {
             &[]
         };
         for name in inherited {
-            if args.get(name).is_none() && args.unknown.is_empty() {
+            if args.get(name).is_none() && args.unknown_unpacked.is_empty() {
                 args.set(name, Value::None);
             }
         }
-        let is_finalizer = self.source.args.get("finalizer").flag()?;
-        if is_finalizer && thread.condition().is_none() {
+        let is_finalizer = self.source.args.get("finalizer").truth_or_false()?;
+        if is_finalizer && thread.path_condition().is_none() {
             Build::of(thread)?.finalizers.push((self, args));
         } else {
             // One that runs early misses the rules that follow.

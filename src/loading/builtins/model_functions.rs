@@ -8,7 +8,8 @@ use crate::loading::hubs;
 use crate::loading::layout::LabelContext;
 use crate::loading::workspace::{FAMILIES, pnpm, shared_packages};
 use crate::starlark::{
-    Args, Builtin, BySuffix, Given, Name, Object, Provenance, Result, Thread, Unknown, Value, bail,
+    Args, Builtin, Name, Object, OptionalArg, Provenance, Result, SuffixStruct, Thread, Unknown,
+    Value, bail,
 };
 
 pub static FUNCTIONS: &[Builtin] = &[
@@ -20,8 +21,8 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("unknown", |thread, _, args| {
         let facts = Provenance::of("unknown", args.values().chain([&origin(thread)?]))?;
         Ok(facts
-            .with_open(args.positional.is_empty())
-            .into_value(Unknown::ANY_TYPE))
+            .with_unknown_text(args.positional.is_empty())
+            .into_unknown(Unknown::ANY_TYPE))
     }),
     Builtin::new("unsure", |thread, _, args| {
         let ([why, values @ ..], origin) = (&args.positional[..], origin(thread)?) else {
@@ -34,16 +35,16 @@ pub static FUNCTIONS: &[Builtin] = &[
         Ok(Value::None)
     }),
     Builtin::new("by_suffix", |_, _, args| {
-        let (suffixes, values): (Vec<_>, _) = args.only()?.entries()?.into_iter().unzip();
+        let (suffixes, values): (Vec<_>, _) = args.single()?.entries()?.into_iter().unzip();
         let suffixes = suffixes
             .iter()
             .map(|suffix| Ok(suffix.text()?.into()))
             .collect::<Result<_>>()?;
-        Ok(Value::object(BySuffix { suffixes, values }))
+        Ok(Value::object(SuffixStruct { suffixes, values }))
     }),
     Builtin::new("npm_packages", |thread, _, args| {
         let repository = thread.context::<LabelContext>()?.repository.clone();
-        pnpm::packages(Build::of(thread)?, &repository, &args.only()?.text()?)
+        pnpm::packages(Build::of(thread)?, &repository, &args.single()?.text()?)
     }),
     Builtin::new("npm_peers", |thread, _, args| {
         args.bind([], [])?;
@@ -79,14 +80,17 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
         (AttrKind::Label, labels),
         (AttrKind::Output, outs),
     ] {
-        for name in names.given().map_or(Ok(Vec::new()), Value::items)? {
+        for name in names.unless_none().map_or(Ok(Vec::new()), Value::items)? {
             attrs.insert(Name::from(name.text()?), Attr::plain(kind, Value::None));
         }
     }
-    for (name, default) in defaults.given().map_or(Ok(Vec::new()), Value::entries)? {
+    for (name, default) in defaults
+        .unless_none()
+        .map_or(Ok(Vec::new()), Value::entries)?
+    {
         attrs.insert(name.text()?.into(), Attr::plain(AttrKind::Label, default));
     }
-    let families = toolchains.given().map(Value::texts).transpose()?;
+    let families = toolchains.unless_none().map(Value::texts).transpose()?;
     if let Some(family) = families
         .iter()
         .flatten()
@@ -114,9 +118,9 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
     let class = RuleClass::new(
         Definition::new(thread, "rule", args)?,
         attrs,
-        Some(test.flag()?),
+        Some(test.truth_or_false()?),
         Some(needs),
     );
-    class.export(&kind.text()?.into());
+    class.assigned_to_global(&kind.text()?.into());
     Ok(Value::object(class))
 }

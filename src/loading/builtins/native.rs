@@ -13,7 +13,8 @@ use crate::loading::{Kind, hubs};
 use crate::pattern::Glob;
 use crate::starlark::Effect::Builds;
 use crate::starlark::{
-    Args, Builtin, Digest, Given, Module, Object, Provenance, Result, Thread, Unknown, Value, bail,
+    Args, Builtin, Digest, Module, Object, OptionalArg, Provenance, Result, Thread, Unknown, Value,
+    bail,
 };
 
 pub struct Native {
@@ -46,7 +47,7 @@ static FUNCTIONS: &[Builtin] = &[
     Builtin::new("licenses", |thread, _, args| {
         package(
             Build::of(thread)?,
-            &Args::named(vec![("licenses".into(), args.only()?.clone())]),
+            &Args::named(vec![("licenses".into(), args.single()?.clone())]),
         )
     }),
     Builtin::new("exports_files", |thread, _, args| {
@@ -98,7 +99,7 @@ static FUNCTIONS: &[Builtin] = &[
 pub fn member(rules: &Module, name: &str) -> Option<Value> {
     Builtin::find(FUNCTIONS, name)
         .map(Value::Builtin)
-        .or_else(|| rules.export(name).filter(|_| !name.starts_with('_')))
+        .or_else(|| rules.exported(name).filter(|_| !name.starts_with('_')))
 }
 
 impl Object for Native {
@@ -114,14 +115,14 @@ impl Object for Native {
         match name {
             "bazel_version" => Some(Unknown::symbol("", name)),
             _ if self.lacks_languages && has_left_bazel(name) => {
-                self.rules.export(name).map(Unloaded).map(Value::object)
+                self.rules.exported(name).map(Unloaded).map(Value::object)
             }
             _ => member(&self.rules, name).or_else(|| Calls::in_workspace_macros(name)),
         }
     }
 
     /// Only what every release has is sure.
-    fn can_tell_field(&self, name: Option<&str>) -> bool {
+    fn knows_field(&self, name: Option<&str>) -> bool {
         let is_lasting =
             |name: &&str| !has_left_bazel(name) && *name != "package_default_visibility";
         name.filter(is_lasting)
@@ -135,7 +136,7 @@ impl Object for Unloaded {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.value(&self.0)
+        digest.add_value(&self.0)
     }
 
     fn call(self: Arc<Self>, thread: &mut Thread, args: Args) -> Result<Value> {
@@ -149,16 +150,16 @@ fn place(thread: &mut Thread) -> Result<Arc<LabelContext>> {
 }
 
 fn patterns(list: Option<&Value>) -> Result<Vec<String>> {
-    list.given().map_or(Ok(Vec::new()), Value::texts)
+    list.unless_none().map_or(Ok(Vec::new()), Value::texts)
 }
 
 /// A glob with unknown patterns may find any file of the package.
 fn or_any_file(found: Result<Value>, args: &Args) -> Result<Value> {
     found.or_else(|error| match error.kind() {
         crate::starlark::ErrorKind::Unknown => Ok(Provenance::of("glob", args.values())?
-            .control()
-            .with_open(true)
-            .into_value("list")),
+            .without_text()
+            .with_unknown_text(true)
+            .into_unknown("list")),
         _ => Err(error),
     })
 }
@@ -197,11 +198,11 @@ fn glob_files(build: &Build, args: &Args) -> Result<Value> {
             .map(|folder| format!(":{folder}")),
     );
     if unlisted.truth()? {
-        return Ok(Provenance::of("glob", [&found, &unlisted])?.into_value("list"));
+        return Ok(Provenance::of("glob", [&found, &unlisted])?.into_unknown("list"));
     }
     if !found.truth()?
         && allow_empty
-            .given()
+            .unless_none()
             .map_or(build.place.layout.globs_must_match, |allow| {
                 allow.truth().is_ok_and(|allow| !allow)
             })
@@ -212,7 +213,7 @@ fn glob_files(build: &Build, args: &Args) -> Result<Value> {
 }
 
 fn package(build: &mut Build, args: &Args) -> Result<Value> {
-    let rest = args.unknown.iter().map(|value| ("**", value));
+    let rest = args.unknown_unpacked.iter().map(|value| ("**", value));
     for (name, value) in args
         .named
         .iter()
@@ -237,7 +238,7 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
         }
         defaults.licenses.extend(
             facts
-                .origin_files()
+                .unknown_symbol_files()
                 .map(|file| build.place.layout.node(&file)),
         );
     }
@@ -246,7 +247,7 @@ fn package(build: &mut Build, args: &Args) -> Result<Value> {
 
 fn exports_files(build: &mut Build, args: &Args) -> Result<Value> {
     let ([names], [visibility, _]) = args.bind(["srcs"], ["visibility", "licenses"])?;
-    let facts = Provenance::of("", [names])?;
+    let facts = Provenance::of_value(names)?;
     for name in facts.texts() {
         let Ok(name) = parse(&name).map(|written| written.name) else {
             continue;
@@ -265,7 +266,7 @@ fn exports_files(build: &mut Build, args: &Args) -> Result<Value> {
             reader.finish();
             build
                 .draft
-                .declare(slot, Kind::Source, "", build.digest.take());
+                .declare(slot, Kind::Source, "", build.digest.finish_and_reset());
         }
     }
     Ok(Value::None)
@@ -280,6 +281,6 @@ fn package_group(build: &mut Build, args: &Args) -> Result<Value> {
     reader.finish();
     build
         .draft
-        .declare(slot, Kind::Group, "", build.digest.take());
+        .declare(slot, Kind::Group, "", build.digest.finish_and_reset());
     Ok(Value::None)
 }

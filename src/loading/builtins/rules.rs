@@ -13,7 +13,8 @@ use crate::loading::build_file::Build;
 use crate::loading::layout::LabelContext;
 use crate::loading::{hubs, targets};
 use crate::starlark::{
-    Args, Builtin, Digest, Given, Name, Object, Provenance, Result, Thread, Value, bail,
+    Args, Builtin, Digest, Name, Object, OptionalArg, Provenance, Result, Style, Thread, Value,
+    bail,
 };
 
 pub struct RuleClass {
@@ -59,9 +60,9 @@ pub static ANALYSIS_TEST: Builtin = Builtin::new("analysis_test", |thread, _, ar
     definition.set("attr_values", Value::None);
     definition.set("test", Value::Bool(true));
     let class = define(thread, &definition)?;
-    class.export(&name.text().unwrap_or("analysis_test".into()).into());
-    match values.given() {
-        Some(values) if values.as_unknown().is_some() => call.unknown.push(values.clone()),
+    class.assigned_to_global(&name.text().unwrap_or("analysis_test".into()).into());
+    match values.unless_none() {
+        Some(values) if values.as_unknown().is_some() => call.unknown_unpacked.push(values.clone()),
         Some(values) => call.add_named(values)?,
         None => {}
     }
@@ -70,14 +71,18 @@ pub static ANALYSIS_TEST: Builtin = Builtin::new("analysis_test", |thread, _, ar
 
 fn define(thread: &Thread, args: &Args) -> Result<RuleClass> {
     let source = Definition::new(thread, "rule", args)?;
-    let parent = args.get("parent").given().map(Value::known).transpose()?;
+    let parent = args
+        .get("parent")
+        .unless_none()
+        .map(Value::require_known)
+        .transpose()?;
     let inherited = parent.and_then(Value::downcast::<RuleClass>);
     let mut attrs = inherited
         .map(|parent| parent.attrs.clone())
         .unwrap_or_default();
     let own = args
         .get("attrs")
-        .given()
+        .unless_none()
         .map_or(Ok(Vec::new()), Value::entries)
         .ok();
     let lists_all_attrs = inherited.is_none_or(|parent| parent.lists_all_attrs)
@@ -93,7 +98,7 @@ fn define(thread: &Thread, args: &Args) -> Result<RuleClass> {
                 .transpose()?,
         );
     }
-    let flags = ["test", "analysis_test"].map(|name| args.get(name).flag().ok());
+    let flags = ["test", "analysis_test"].map(|name| args.get(name).truth_or_false().ok());
     let is_test = inherited.map_or(
         flags[0]
             .zip(flags[1])
@@ -118,7 +123,8 @@ impl RuleClass {
         let label_defaults = (0..attrs.len())
             .filter(|index| is_dependency(&attrs[*index]))
             .collect();
-        let is_mandatory = |attr: &Attr| attr.args.get("mandatory").flag().unwrap_or(false);
+        let is_mandatory =
+            |attr: &Attr| attr.args.get("mandatory").truth_or_false().unwrap_or(false);
         let mandatory = attrs
             .iter()
             .filter(|(_, attr)| is_mandatory(attr))
@@ -199,7 +205,7 @@ impl RuleClass {
         let work_out = || {
             let mut digest = Digest::default();
             self.source.digest(&mut digest)?;
-            let (facts, layout) = (digest.into_facts(), &self.source.place.layout);
+            let (facts, layout) = (digest.into_provenance(), &self.source.place.layout);
             let mut all = self
                 .model
                 .clone()
@@ -214,11 +220,14 @@ impl RuleClass {
                 for (name, attr) in self.read_by_transitions()? {
                     all.read_by_transitions.push(name.clone());
                     self.source
-                        .needs_mentioned(&Provenance::of("", [&attr.default])?, &mut all.needs);
+                        .needs_mentioned(&Provenance::of_value(&attr.default)?, &mut all.needs);
                 }
             }
-            all.needs
-                .extend(facts.origin_files().map(|file| layout.symbols(&file)));
+            all.needs.extend(
+                facts
+                    .unknown_symbol_files()
+                    .map(|file| layout.symbols(&file)),
+            );
             all.needs.extend(
                 self.source
                     .place
@@ -246,7 +255,7 @@ impl RuleClass {
             .filter_map(|attr| attr.args.get("cfg"))
             .chain(self.source.args.get("cfg"));
         let (strings, members) = words_in(cfgs)?;
-        let is_read = move |name: &Name| members.contains(name) || strings.may_say(name);
+        let is_read = move |name: &Name| members.contains(name) || strings.may_contain(name);
         Ok(self
             .attrs
             .iter()
@@ -256,7 +265,7 @@ impl RuleClass {
     /// Runs the initializers and the computed defaults.
     pub fn complete(&self, thread: &mut Thread, args: &mut Args) -> Result<()> {
         for class in std::iter::successors(Some(self), |class| class.parent()) {
-            let Some(initializer) = class.source.args.get("initializer").given() else {
+            let Some(initializer) = class.source.args.get("initializer").unless_none() else {
                 continue;
             };
             let own = args.named.iter().filter(|(name, value)| {
@@ -266,12 +275,12 @@ impl RuleClass {
             let own = own
                 .map(|(name, value)| Ok((name.clone(), class.with_labels(name, value, &place)?)));
             let own = Args {
-                unknown: args.unknown.clone(),
+                unknown_unpacked: args.unknown_unpacked.clone(),
                 ..Args::named(own.collect::<Result<_>>()?)
             };
             match thread.call(initializer, own)? {
                 Value::None => {}
-                changes if changes.as_unknown().is_some() => args.unknown.push(changes),
+                changes if changes.as_unknown().is_some() => args.unknown_unpacked.push(changes),
                 changes => changes
                     .entries()?
                     .into_iter()
@@ -283,7 +292,8 @@ impl RuleClass {
             .iter()
             .filter_map(|index| self.attrs.get_index(*index))
         {
-            if matches!(attr.default, Value::Function(_)) && args.get(name).given().is_none() {
+            if matches!(attr.default, Value::Function(_)) && args.get(name).unless_none().is_none()
+            {
                 let computed = self.call_with_attributes(thread, &attr.default, args)?;
                 args.set(name, computed);
             }
@@ -322,7 +332,11 @@ impl RuleClass {
     }
 
     fn value(&self, args: &Args, name: &str) -> Value {
-        let given = args.get(name).given().or(args.unknown.first()).cloned();
+        let given = args
+            .get(name)
+            .unless_none()
+            .or(args.unknown_unpacked.first())
+            .cloned();
         given
             .or_else(|| self.attrs.get(name).map(Attr::unset))
             .unwrap_or_else(|| match name {
@@ -333,7 +347,7 @@ impl RuleClass {
 
     /// The names of the implicit outputs.
     pub fn outputs(&self, thread: &mut Thread, args: &Args) -> Result<Vec<Value>> {
-        let Some(outputs) = self.source.args.get("outputs").given() else {
+        let Some(outputs) = self.source.args.get("outputs").unless_none() else {
             return Ok(Vec::new());
         };
         let outputs = if let Value::Function(_) = outputs {
@@ -354,7 +368,7 @@ impl RuleClass {
                 .and_then(|template| self.expand(&template, args))
             {
                 Ok(expanded) => names.extend(expanded.into_iter().map(Value::string)),
-                Err(_) => names.push(Provenance::of("output", [&template])?.into_value("string")),
+                Err(_) => names.push(Provenance::of("output", [&template])?.into_unknown("string")),
             }
         }
         Ok(names)
@@ -381,7 +395,7 @@ impl RuleClass {
                     .to_owned()
             };
             let rests = crate::starlark::budget::nested(|| self.expand(after, args))?;
-            crate::starlark::budget::step(rests.len())?;
+            crate::starlark::budget::charge_steps(rests.len())?;
             names.extend(rests.iter().map(|rest| [before, &text, rest].concat()));
         }
         Ok(names)
@@ -397,7 +411,7 @@ impl Object for RuleClass {
         self.source.digest(digest)
     }
 
-    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         let is_native = self.model.is_some() && !self.source.place.is_model();
         out.push_str(format!(
             "<{}rule {}>",
@@ -407,8 +421,8 @@ impl Object for RuleClass {
         Ok(())
     }
 
-    fn export(&self, name: &Name) {
-        self.source.export(name);
+    fn assigned_to_global(&self, name: &Name) {
+        self.source.assigned_to_global(name);
     }
 
     fn call(self: Arc<Self>, thread: &mut Thread, args: Args) -> Result<Value> {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use crate::loading::Loader;
 use crate::loading::builtins::{self, AttrKind};
+use crate::loading::conventions::BazelConventions;
 use crate::loading::layout::LabelContext;
 use crate::loading::loader::{TransitiveLoads, loaded_labels};
 use crate::starlark::{
-    Args, Dialect, Digest, Error, Given, Map, Name, Object, Program, Provenance, Result, Source,
-    Thread, Value, budget,
+    Args, Dialect, Digest, Error, Map, Name, Object, OptionalArg, Program, Provenance, Result,
+    Source, Thread, Value, budget,
 };
 
 #[derive(Default)]
@@ -63,16 +64,17 @@ impl Recording {
             "__workspace_dir__" => Some(Value::string(".")),
             _ => builtins::shared(name).or_else(|| Some(Value::object(Recorder(name.into())))),
         };
-        let (program, _) =
-            budget::metered(|| Program::compile(source, Dialect::Build, &predeclared));
+        let program = budget::with_new_budget(|| {
+            Program::compile(source, Dialect::Build, &BazelConventions, &predeclared)
+        });
         let behind = loader.behind(
             program
                 .as_ref()
                 .map(|program| loaded_labels(program, &place))
                 .unwrap_or_default(),
         );
-        let mut thread = Thread::new(&mut calls);
-        let (outcome, _) = budget::metered(|| {
+        let mut thread = Thread::new(&mut calls, &BazelConventions);
+        let outcome = budget::with_new_budget(|| {
             let program = program.as_ref().map_err(Error::clone)?;
             thread.run(
                 program,
@@ -83,7 +85,7 @@ impl Recording {
         let unknown_calls = thread
             .unknown_calls
             .into_iter()
-            .map(|call| call.facts)
+            .map(|call| call.provenance)
             .collect();
         Recording {
             path,
@@ -106,18 +108,18 @@ impl Recording {
 impl Call {
     /// An argument that is a known string.
     pub fn text(&self, name: &str) -> Option<String> {
-        Some(self.args.get(name).given()?.text().ok()?.into())
+        Some(self.args.get(name).unless_none()?.text().ok()?.into())
     }
 
     pub fn facts(&self) -> Result<Provenance> {
-        let mut digest = Digest::noting_text();
+        let mut digest = Digest::collecting_text();
         digest.add(&self.function);
         builtins::Definition::digest_args(&self.args, &mut digest, &[])?;
-        digest.values(&self.args.unknown)?;
+        digest.add_values(&self.args.unknown_unpacked)?;
         self.condition
             .iter()
-            .try_for_each(|condition| digest.facts(condition))?;
-        Ok(digest.into_facts())
+            .try_for_each(|condition| digest.add_provenance(condition))?;
+        Ok(digest.into_provenance())
     }
 }
 
@@ -137,11 +139,11 @@ impl Calls {
             .iter()
             .map(|(name, value)| Ok((name.clone(), copy(value)?)))
             .collect::<Result<_>>()?;
-        let (unknown_before, condition) = (thread.unknown_calls.len(), thread.condition());
+        let (unknown_before, condition) = (thread.unknown_calls.len(), thread.path_condition());
         let calls = thread
             .host::<Calls>()
             .ok_or_else(|| Error::runtime("this can only be called from a WORKSPACE file"))?;
-        budget::allocated(budget::CONTAINER_BYTES);
+        budget::record_bytes(budget::CONTAINER_BYTES);
         let args = Args {
             named,
             ..args.clone()
@@ -166,7 +168,7 @@ impl Calls {
     /// `existing_rules`, or `existing_rule` with a name. What may not exist is left out, so that the code goes on to
     /// declare what it would in its place.
     pub fn existing(&self, name: Option<&Value>) -> Result<Value> {
-        budget::step(self.0.len() / 8)?;
+        budget::charge_steps(self.0.len() / 8)?;
         let rule =
             |name: &Value| Value::dict(Map::from_iter([(Value::string("name"), name.clone())]));
         let certain = self.0.iter().filter(|call| call.condition.is_none());
@@ -205,8 +207,8 @@ impl Object for Recorder {
                 .text()
         });
         let switches = [
-            args.get("dev_dependency").flag()?,
-            args.get("isolate").flag()?,
+            args.get("dev_dependency").truth_or_false()?,
+            args.get("isolate").truth_or_false()?,
         ];
         Ok(Value::object(Proxy {
             file: file?.into(),

@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::git::{self, Entry, Extent};
 use crate::label;
 use crate::loading::Input;
+use crate::loading::conventions::BazelConventions;
 use crate::starlark::{Dialect, Digest, Program, Source, Value, budget};
 
 /// What a file is read as.
@@ -133,11 +134,11 @@ impl Hubs {
                     text,
                 },
                 Dialect::Build,
+                &BazelConventions,
                 &|_| Some(Value::None),
             )
         };
-        budget::metered(compile)
-            .0
+        budget::with_new_budget(compile)
             .ok()
             .map(|program| program.digest())
     }

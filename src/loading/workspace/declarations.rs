@@ -135,7 +135,7 @@ impl Declarations {
         };
         let file = place.resolve(&proxy.file).ok()?;
         match self.loader.module(&file, None, &mut Vec::new()).ok()? {
-            Some(module) => module.export(&proxy.name),
+            Some(module) => module.exported(&proxy.name),
             None => self
                 .loader
                 .modelled(&file, &proxy.name, &mut Vec::new())
@@ -178,8 +178,8 @@ impl Declarations {
             code.downcast::<Definition>()
                 .is_some_and(|code| !code.place.is_model())
         })?;
-        let mut digest = Digest::noting_text();
-        budget::metered(|| digest.value(&code)).0.ok()?;
+        let mut digest = Digest::collecting_text();
+        budget::with_new_budget(|| digest.add_value(&code)).ok()?;
         let uses = |name: &str| digest.members.iter().any(|member| member == name);
         if !uses("symlink") || !uses("readdir") || WRITES.into_iter().any(uses) {
             return None;

@@ -12,6 +12,7 @@ use super::calls::{Call, Calls, Proxy};
 use super::declarations::Declarations;
 use crate::label;
 use crate::loading::builtins::{Attr, Definition, Label};
+use crate::loading::conventions::BazelConventions;
 use crate::loading::layout::LabelContext;
 use crate::starlark::{Builtin, Name, Provenance, Struct, Thread, Value, budget};
 
@@ -200,14 +201,13 @@ fn attributes(class: &Definition, call: &Call, place: &LabelContext) -> Option<V
 /// Succeeds only if the implementation ran to its end, and nothing unknown had a say in it.
 fn run(definition: &Definition, context: Value, host: &mut dyn std::any::Any) -> Option<()> {
     let implementation = definition.args.argument(0, "implementation")?;
-    let facts = budget::metered(|| Provenance::of("", [implementation]))
-        .0
-        .ok()?;
+    let facts = budget::with_new_budget(|| Provenance::of_value(implementation)).ok()?;
     let apply = || {
-        budget::metered(|| Thread::new(host).apply(implementation, context))
-            .0
-            .ok()
-            .map(drop)
+        budget::with_new_budget(|| {
+            Thread::new(host, &BazelConventions).apply(implementation, context)
+        })
+        .ok()
+        .map(drop)
     };
-    facts.origins().next().is_none().then(apply)?
+    facts.unknown_symbols().next().is_none().then(apply)?
 }

@@ -56,8 +56,8 @@ impl Workspace {
     /// `root` is the workspace's folder in the tree, and `models` holds the text of the user's models.
     pub fn load(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
         // Each file has a budget of its own. This one is for looking at what they declared.
-        let ((workspace, within_budget), _) =
-            budget::metered(|| (Self::read(tree, root, models), budget::step(0)));
+        let (workspace, within_budget) =
+            budget::with_new_budget(|| (Self::read(tree, root, models), budget::charge_steps(0)));
         within_budget
             .map_err(|error| Error::workspace(format!("the workspace's repositories: {error}")))
             .and(workspace)

@@ -11,7 +11,7 @@ use crate::loading::hubs;
 use crate::loading::layout::{LabelContext, is_pseudo};
 use crate::loading::loader::TransitiveLoads;
 use crate::pattern::Glob;
-use crate::starlark::{Mention, Provenance, budget};
+use crate::starlark::{Fragment, Provenance, budget};
 
 /// Repositories are fetched before anything is built, so such a label that names no file is a mistake and no target.
 const ONLY_FILES: [&str; 3] = [".patch", ".diff", ".lock"];
@@ -30,10 +30,10 @@ impl Hubs {
     /// The hub gets an unknown, or a known value as if it were one.
     pub fn take_in(&mut self, hub: &str, facts: &Provenance, place: &LabelContext) {
         self.mix(hub, facts.digest);
-        for mention in facts.mentions() {
+        for mention in facts.fragments() {
             match mention {
-                Mention::Text(text) => self.name(hub, &text, place),
-                Mention::Prefix(text) if label::points_somewhere(&text) => {
+                Fragment::Text(text) => self.name(hub, &text, place),
+                Fragment::Prefix(text) if label::points_somewhere(&text) => {
                     self.uses(hub, &hubs::without_tests(&place.area(&text)))
                 }
                 _ => {}
@@ -185,12 +185,12 @@ impl Hubs {
             };
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
-                let is_whole_label = literal.is_label
+                let is_whole_label = literal.is_reference
                     && !text.contains(['{', '%'])
                     && label::looks_like_label(&text);
                 match is_whole_label.then(|| place.resolve(&text)) {
                     Some(Ok(label)) => self.label(hub, &label, plain),
-                    _ if literal.is_label || plain == Plain::Main && !is_word(&text) => {
+                    _ if literal.is_reference || plain == Plain::Main && !is_word(&text) => {
                         self.name(hub, &text, place)
                     }
                     _ if label::looks_like_label(&text) && is_made_label(&text) => {

@@ -37,8 +37,8 @@ impl Hubs {
         definition: Option<Value>,
     ) -> Result<FileAccess> {
         let behind = self.loader.behind(vec![file.to_owned()]);
-        let mut digest = Digest::noting_text();
-        digest.values(&definition)?;
+        let mut digest = Digest::collecting_text();
+        digest.add_values(&definition)?;
         let uses = |names: &[&str]| {
             definition.is_none()
                 || digest
@@ -60,11 +60,11 @@ impl Hubs {
         for (program, place) in behind.programs() {
             for literal in &program.literals {
                 let text = literal.text.to_str_lossy();
-                self.roam(hub, roaming, &text, literal.is_label, place);
+                self.roam(hub, roaming, &text, literal.is_reference, place);
                 self.end_of_label(hub, &text);
             }
         }
-        let facts = digest.into_facts();
+        let facts = digest.into_provenance();
         self.mix(
             hub,
             if definition.is_some() {

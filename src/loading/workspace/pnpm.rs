@@ -37,7 +37,7 @@ pub fn packages(build: &mut Build, repository: &str, package: &str) -> Result<Va
         .iter()
         .map(|dependency| {
             let folders = importers.closure(dependency.folder.as_deref());
-            budget::step(folders.len())?;
+            budget::charge_steps(folders.len())?;
             Ok((
                 Value::string(&dependency.name),
                 Value::strings(
@@ -56,7 +56,7 @@ pub fn peers(build: &mut Build, repository: &str) -> Result<Value> {
         return Ok(Value::None);
     };
     let folders = importers.closure(importers.peers.iter().map(String::as_str));
-    budget::step(folders.len())?;
+    budget::charge_steps(folders.len())?;
     Ok(Value::strings(folders.iter().filter_map(|folder| {
         label::below(&build.loader.layout.sites[0].folder, folder)
     })))

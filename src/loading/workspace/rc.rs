@@ -386,7 +386,7 @@ fn add_aspect(hubs: &mut Hubs, file: &str, name: &str, place: &LabelContext) {
         .module(&label, None, &mut Vec::new())
         .ok()
         .flatten()
-        .and_then(|module| module.export(name));
+        .and_then(|module| module.exported(name));
     let mut needs = Vec::new();
     let read = || {
         let aspect = aspect.as_ref().and_then(Value::downcast::<Definition>)?;
@@ -395,9 +395,9 @@ fn add_aspect(hubs: &mut Hubs, file: &str, name: &str, place: &LabelContext) {
             .digest(&mut digest)
             .and_then(|()| aspect.needs(&mut needs))
             .ok()
-            .map(|()| digest.into_facts())
+            .map(|()| digest.into_provenance())
     };
-    let Some(facts) = budget::metered(read).0 else {
+    let Some(facts) = budget::with_new_budget(read) else {
         return hubs.name(hubs::SETTINGS, &Label::unambiguous(&label), place);
     };
     hubs.runs(hubs::SETTINGS, &behind);

@@ -15,7 +15,7 @@ use crate::loading::builtins::Definition;
 use crate::loading::layout::LabelContext;
 use crate::loading::{LocalRepo, Note, hubs, models};
 use crate::pattern::TargetPattern;
-use crate::starlark::{Digest, Error, ErrorKind, Given, Provenance, Result, Value, budget};
+use crate::starlark::{Digest, Error, ErrorKind, OptionalArg, Provenance, Result, Value, budget};
 
 struct Reader<'r> {
     hubs: &'r mut Hubs,
@@ -61,7 +61,7 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
             .calls
             .iter()
             .filter_map(|call| reader.call(call, file, &place, is_workspace_file).err());
-        let (error, _) = budget::metered(|| errors.reduce(|first, _| first));
+        let error = budget::with_new_budget(|| errors.reduce(|first, _| first));
         reader.rest(
             file,
             &place,
@@ -128,7 +128,7 @@ impl Reader<'_> {
                 let definition = self.declarations.definition(&call.subject, place);
                 self.hubs.mix(
                     hubs::MODULES,
-                    Provenance::of("", &definition)?.and(&facts).digest,
+                    Provenance::of("", &definition)?.combine(&facts).digest,
                 );
                 let code = definition
                     .as_ref()
@@ -153,7 +153,7 @@ impl Reader<'_> {
             "module" => {
                 let mut digest = Digest::default();
                 Definition::digest_args(&call.args, &mut digest, &["version"])?;
-                self.hubs.mix(hubs::MODULES, digest.take());
+                self.hubs.mix(hubs::MODULES, digest.finish_and_reset());
                 self.hubs
                     .mix(&hubs::repository(hubs::MODULE_VERSION), facts.digest);
             }
@@ -255,7 +255,7 @@ impl Reader<'_> {
     ) -> Result<(String, FileAccess)> {
         let proxy = subject
             .downcast::<Proxy>()
-            .ok_or_else(|| subject.is_not("an extension"))?;
+            .ok_or_else(|| subject.type_error("an extension"))?;
         let (hub, file) = (hubs::extension(&proxy.name), place.resolve(&proxy.file)?);
         let (key, mut roaming) = (
             (file.clone(), proxy.name.to_string()),
@@ -303,11 +303,11 @@ impl Reader<'_> {
     fn tag(&mut self, call: &Call, file: &Recording, place: &Arc<LabelContext>) -> Result<()> {
         let (hub, roaming) = self.extension(&call.subject, place)?;
         self.hubs
-            .mix(&hub, Provenance::of("", [&call.subject])?.digest);
+            .mix(&hub, Provenance::of_value(&call.subject)?.digest);
         let proxy = call
             .subject
             .downcast::<Proxy>()
-            .ok_or_else(|| call.subject.is_not("an extension"))?;
+            .ok_or_else(|| call.subject.type_error("an extension"))?;
         let is_own = place
             .layout
             .external(&place.resolve(&proxy.file)?)
@@ -402,13 +402,13 @@ impl Reader<'_> {
             }
             rule_file => {
                 self.hubs
-                    .mix(&hub, Provenance::of("", [&call.subject])?.digest);
+                    .mix(&hub, Provenance::of_value(&call.subject)?.digest);
                 rule_file
                     .into_iter()
                     .for_each(|rule_file| self.hubs.link(&hub, &place.layout.node(&rule_file)));
                 let has_build_file = ["build_file", "build_file_content"]
                     .iter()
-                    .any(|name| call.args.get(name).given().is_some());
+                    .any(|name| call.args.get(name).unless_none().is_some());
                 if ecosystem.is_none()
                     && !has_build_file
                     && model.is_none_or(|model| model.args.get("plain").is_none())
@@ -437,7 +437,7 @@ impl Reader<'_> {
 
 fn patterns(call: &Call) -> Result<Vec<String>> {
     call.args
-        .known()?
+        .require_known()?
         .positional
         .iter()
         .map(|pattern| Ok(pattern.text()?.into()))

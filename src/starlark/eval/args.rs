@@ -7,21 +7,21 @@ pub struct Args {
     pub positional: Vec<Value>,
     pub named: Vec<(Name, Value)>,
     /// What was passed with `*` or `**` and is unknown. It may supply any further argument.
-    pub unknown: Vec<Value>,
+    pub unknown_unpacked: Vec<Value>,
 }
 
 /// For an optional argument where `None` means the same as leaving it out.
-pub trait Given<'v> {
-    fn given(self) -> Option<&'v Value>;
-    fn flag(self) -> Result<bool>;
+pub trait OptionalArg<'v> {
+    fn unless_none(self) -> Option<&'v Value>;
+    fn truth_or_false(self) -> Result<bool>;
 }
 
-impl<'v> Given<'v> for Option<&'v Value> {
-    fn given(self) -> Option<&'v Value> {
+impl<'v> OptionalArg<'v> for Option<&'v Value> {
+    fn unless_none(self) -> Option<&'v Value> {
         self.filter(|value| !value.is_none())
     }
 
-    fn flag(self) -> Result<bool> {
+    fn truth_or_false(self) -> Result<bool> {
         self.map_or(Ok(false), Value::truth)
     }
 }
@@ -56,11 +56,11 @@ impl Args {
 
     /// Adds a dict, as `**` does.
     pub fn add_named(&mut self, dict: &Value) -> Result<()> {
-        let Value::Dict(map) = dict.known()? else {
-            return Err(dict.is_not("a dict"));
+        let Value::Dict(map) = dict.require_known()? else {
+            return Err(dict.type_error("a dict"));
         };
         let (map, written) = (map.read(), self.named.len());
-        budget::step(map.len() * (1 + written / 16))?;
+        budget::charge_steps(map.len() * (1 + written / 16))?;
         self.named.reserve(map.len());
         for (key, value) in map.iter() {
             let name = Name::from(budget::check_name(&key.text()?)?);
@@ -79,12 +79,12 @@ impl Args {
         self.positional
             .iter()
             .chain(self.named.iter().map(|(_, value)| value))
-            .chain(&self.unknown)
+            .chain(&self.unknown_unpacked)
     }
 
     /// These arguments, if it is known which there are.
-    pub fn known(&self) -> Result<&Self> {
-        if self.unknown.is_empty() {
+    pub fn require_known(&self) -> Result<&Self> {
+        if self.unknown_unpacked.is_empty() {
             Ok(self)
         } else {
             Err(Error::unknown())
@@ -96,9 +96,13 @@ impl Args {
         let charged = |sequence: &Value| {
             sequence
                 .items()
-                .inspect(|items| budget::allocated(size_of_val(&items[..])))
+                .inspect(|items| budget::record_bytes(size_of_val(&items[..])))
         };
-        self.known()?.positional.iter().map(charged).collect()
+        self.require_known()?
+            .positional
+            .iter()
+            .map(charged)
+            .collect()
     }
 
     /// The argument at `position` or of that name, for a builtin that takes others too.
@@ -106,7 +110,7 @@ impl Args {
         self.positional
             .get(position)
             .or_else(|| self.get(name))
-            .given()
+            .unless_none()
     }
 
     /// Matches the arguments to a builtin's parameters, by position or name.
@@ -115,7 +119,7 @@ impl Args {
         required: [&str; R],
         optional: [&str; O],
     ) -> Result<([&Value; R], [Option<&Value>; O])> {
-        if self.known()?.positional.len() > R + O {
+        if self.require_known()?.positional.len() > R + O {
             bail!(
                 "got {} positional arguments, but want at most {}",
                 self.positional.len(),
@@ -146,7 +150,7 @@ impl Args {
     }
 
     /// The argument of a builtin that takes exactly one.
-    pub fn only(&self) -> Result<&Value> {
+    pub fn single(&self) -> Result<&Value> {
         Ok(self.bind(["x"], [])?.0[0])
     }
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Args, Thread, UnknownCall, or_unknown};
-use crate::starlark::{Digest, Provenance, Result, Unknown, Value, budget};
+use crate::starlark::{Conventions, Digest, Provenance, Result, Unknown, Value, budget};
 
 /// Takes the receiver, which is `None` for a plain function, and the arguments.
 type Call = fn(&mut Thread, &Value, &Args) -> Result<Value>;
@@ -51,7 +51,7 @@ impl Thread<'_> {
             Value::Method(builtin, receiver) => self.call_builtin(builtin, receiver, &args),
             Value::Object(object) => object.clone().call(self, args),
             Value::Unknown(_) => self.call_unknown(callee, &args),
-            _ => Err(callee.is_not("a function")),
+            _ => Err(callee.type_error("a function")),
         }
     }
 
@@ -63,7 +63,7 @@ impl Thread<'_> {
     ) -> Result<Value> {
         let ready = match builtin.effect {
             Effect::Mutates => self.check_certain(receiver),
-            _ => receiver.known().map(drop),
+            _ => receiver.require_known().map(drop),
         };
         or_unknown(
             ready.and_then(|()| (builtin.call)(self, receiver, args)),
@@ -71,18 +71,23 @@ impl Thread<'_> {
                 let facts = call_facts(builtin.name, receiver, args)?;
                 let named = args.named.iter().map(|(_, value)| value);
                 match (builtin.effect, receiver) {
-                    (Effect::Builds(type_name), _) => facts.into_container(
+                    (Effect::Builds(type_name), _) => facts.into_unknown_container(
                         type_name,
                         [receiver].into_iter().chain(&args.positional),
                         named,
                     ),
                     (Effect::Rewrites(type_name), _) => {
-                        Ok(rewrite(facts, builtin.name, args)?.into_value(type_name))
+                        Ok(rewrite(self.conventions, facts, builtin.name, args)?
+                            .into_unknown(type_name))
                     }
                     (Effect::Formats, Value::Str(template)) => Ok(facts
-                        .after(template, template.find_byte(b'{').unwrap_or(0))
-                        .into_value("string")),
-                    (Effect::Formats, _) => Ok(facts.rewritten().into_value("string")),
+                        .filled_into(
+                            template,
+                            template.find_byte(b'{').unwrap_or(0),
+                            self.conventions,
+                        )
+                        .into_unknown("string")),
+                    (Effect::Formats, _) => Ok(facts.texts_as_prefixes().into_unknown("string")),
                     (Effect::Picks | Effect::Mutates, _) => {
                         match (builtin.name, &args.positional[..]) {
                             ("append", [item]) => {
@@ -94,8 +99,10 @@ impl Thread<'_> {
                             _ if matches!(builtin.effect, Effect::Mutates) => {
                                 self.absorb(receiver, builtin.name, args.values())?;
                                 match builtin.name {
-                                    "extend" | "update" => receiver
-                                        .hold(args.positional.iter().chain(&args.unknown), named)?,
+                                    "extend" | "update" => receiver.hold(
+                                        args.positional.iter().chain(&args.unknown_unpacked),
+                                        named,
+                                    )?,
                                     "insert" | "setdefault" => receiver.hold([], args.values())?,
                                     _ => {}
                                 }
@@ -106,7 +113,7 @@ impl Thread<'_> {
                             .into_iter()
                             .chain(args.values().skip(1))
                             .collect();
-                        Unknown::part(&facts.control(), &wholes)
+                        Unknown::part(&facts.without_text(), &wholes)
                     }
                 }
             },
@@ -115,10 +122,12 @@ impl Thread<'_> {
 
     /// The result may be anything, and so may the effects, which the host learns of through `unknown_calls`.
     fn call_unknown(&mut self, callee: &Value, args: &Args) -> Result<Value> {
-        let facts = call_facts("call", callee, args)?.with_open(true);
-        let call = facts.clone().and(&self.condition().unwrap_or_default());
-        let callee = Provenance::of("", [callee])?;
-        if !callee.is_predeclared() {
+        let facts = call_facts("call", callee, args)?.with_unknown_text(true);
+        let call = facts
+            .clone()
+            .combine(&self.path_condition().unwrap_or_default());
+        let callee = Provenance::of_value(callee)?;
+        if !callee.is_pure(self.conventions) {
             // A helper may fill in a list or dict that it is handed. Macros take theirs by name, and leave them alone.
             args.positional
                 .iter()
@@ -130,21 +139,26 @@ impl Thread<'_> {
             self.unknown_calls.push(UnknownCall {
                 callee,
                 name,
-                place: None,
-                facts: call,
+                location: None,
+                provenance: call,
             });
         }
-        Ok(facts.into_value(Unknown::ANY_TYPE))
+        Ok(facts.into_unknown(Unknown::ANY_TYPE))
     }
 }
 
 /// Any text is then only the start of one. Some operations also bring out text that is in the middle.
-fn rewrite(facts: Provenance, operation: &str, args: &Args) -> Result<Provenance> {
+fn rewrite(
+    conventions: &dyn Conventions,
+    facts: Provenance,
+    operation: &str,
+    args: &Args,
+) -> Result<Provenance> {
     let is_separator = |character: char| character.is_whitespace() || "\"',;=|".contains(character);
     let facts = match (operation, &args.positional[..]) {
         ("replace", [old, new, ..]) if let (Ok(old), Ok(new)) = (old.text(), new.text()) => {
-            facts.with_derived(|text| {
-                budget::reserve(text.matches(&*old).count(), new.len())
+            facts.with_derived_references(conventions, |text| {
+                budget::check_fits(text.matches(&*old).count(), new.len())
                     .map(|()| vec![text.replace(&*old, &new)])
             })?
         }
@@ -152,29 +166,29 @@ fn rewrite(facts: Provenance, operation: &str, args: &Args) -> Result<Provenance
             "split" | "rsplit" | "splitlines" | "partition" | "rpartition" | "decode" | "strip"
             | "lstrip",
             _,
-        ) => facts.with_derived(|text| {
-            budget::reserve(text.len(), size_of::<String>())?;
+        ) => facts.with_derived_references(conventions, |text| {
+            budget::check_fits(text.len(), size_of::<String>())?;
             Ok(text.split(is_separator).map(String::from).collect())
         })?,
         _ => facts,
     };
-    Ok(facts.rewritten())
+    Ok(facts.texts_as_prefixes())
 }
 
 fn call_facts(operation: &str, receiver: &Value, args: &Args) -> Result<Provenance> {
-    let mut digest = Digest::noting_text();
+    let mut digest = Digest::collecting_text();
     digest.add(operation);
-    digest.values(
+    digest.add_values(
         [receiver]
             .into_iter()
             .chain(&args.positional)
-            .chain(&args.unknown),
+            .chain(&args.unknown_unpacked),
     )?;
     let mut named: Vec<_> = args.named.iter().collect();
     named.sort_by_key(|(name, _)| name);
     for (name, value) in named {
         digest.add(name);
-        digest.value(value)?;
+        digest.add_value(value)?;
     }
-    Ok(digest.into_facts())
+    Ok(digest.into_provenance())
 }

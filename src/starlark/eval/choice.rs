@@ -14,7 +14,7 @@ use crate::starlark::value::Epoch;
 use crate::starlark::{Digest, Error, ErrorKind, Provenance, Result, Unknown, Value, bail, budget};
 
 #[derive(Clone)]
-pub struct Doubt {
+pub struct PathCondition {
     pub condition: Arc<Provenance>,
     since: Epoch,
 }
@@ -40,7 +40,7 @@ impl Exits {
 
 /// What a loop puts aside while it runs.
 pub struct OuterLoop {
-    doubt: Option<Doubt>,
+    doubt: Option<PathCondition>,
     returned: usize,
     broke: Vec<Path<Vec<Slot>>>,
     continued: Vec<Path<Vec<Slot>>>,
@@ -48,25 +48,29 @@ pub struct OuterLoop {
 
 impl Thread<'_> {
     /// Enters one side of a choice, and returns the doubt to go back to.
-    pub(super) fn enter_side(&mut self, side: &str, choice: &Value) -> Result<Option<Doubt>> {
-        let mut condition = Provenance::of(side, [choice])?.control();
+    pub(super) fn enter_side(
+        &mut self,
+        side: &str,
+        choice: &Value,
+    ) -> Result<Option<PathCondition>> {
+        let mut condition = Provenance::of(side, [choice])?.without_text();
         if let Some(outer) = &self.doubt {
-            condition = condition.and(&outer.condition);
+            condition = condition.combine(&outer.condition);
         }
-        Ok(self.doubt.replace(Doubt {
+        Ok(self.doubt.replace(PathCondition {
             condition: Arc::new(condition),
             since: Epoch::advance(),
         }))
     }
 
     fn path<T>(&self, left: T) -> Path<T> {
-        (self.condition().unwrap_or_default(), left)
+        (self.path_condition().unwrap_or_default(), left)
     }
 
     /// Fails as unknown if a change to `container` made now may not happen, or is a change to an unknown too.
     pub(super) fn check_certain(&self, container: &Value) -> Result<()> {
         let Some(guard) = container
-            .known()?
+            .require_known()?
             .guard()
             .filter(|guard| !guard.born.is_frozen())
         else {
@@ -90,12 +94,14 @@ impl Thread<'_> {
         operands: impl IntoIterator<Item = &'v Value>,
     ) -> Result<()> {
         container.absorb(
-            &Provenance::of(operation, operands)?.and(&self.condition().unwrap_or_default()),
+            &Provenance::of(operation, operands)?
+                .combine(&self.path_condition().unwrap_or_default()),
         )
     }
 
     pub(super) fn absorb_items(&self, list: &Value, items: Vec<Value>) -> Result<()> {
-        let change = Provenance::of("append", &items)?.and(&self.condition().unwrap_or_default());
+        let change =
+            Provenance::of("append", &items)?.combine(&self.path_condition().unwrap_or_default());
         list.absorb_items(&change, items, self.doubt.is_none())
     }
 
@@ -126,7 +132,10 @@ impl Thread<'_> {
 
     /// Notes a choice of which one side is dropped, so that a change to it still shows.
     fn assume(&mut self, choice: &Value) -> Result<()> {
-        self.assumptions = Digest::of((self.assumptions, Provenance::of("", [choice])?.digest));
+        self.failure_conditions = Digest::of((
+            self.failure_conditions,
+            Provenance::of_value(choice)?.digest,
+        ));
         Ok(())
     }
 
@@ -236,7 +245,7 @@ impl Thread<'_> {
                 body,
             );
         };
-        budget::step(items.len() / 4)?;
+        budget::charge_steps(items.len() / 4)?;
         for (item, is_sure) in items {
             let (doubt, exits) = (self.doubt.clone(), frame.exits.count());
             let flow = if is_sure {
@@ -329,7 +338,7 @@ fn conditions<T>(paths: &[Path<T>]) -> Provenance {
     paths
         .iter()
         .fold(Provenance::default(), |all, (condition, _)| {
-            all.and(condition)
+            all.combine(condition)
         })
 }
 
@@ -347,7 +356,7 @@ fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
     if paths.is_empty() {
         return Ok(Flow::Gone);
     }
-    budget::step(paths.len() * frame.slots.len())?;
+    budget::charge_steps(paths.len() * frame.slots.len())?;
     let choice = conditions(&paths);
     for (index, slot) in frame.slots.iter_mut().enumerate() {
         let versions = || paths.iter().map(|(_, slots)| &slots[index]);
@@ -377,13 +386,13 @@ fn knowledge(slots: &[Slot]) -> Result<u64> {
         .filter_map(Slot::get)
         .filter(|value| value.born().is_some_and(|born| !born.is_frozen()))
     {
-        let facts = Provenance::of("", [&value])?;
+        let facts = Provenance::of_value(&value)?;
         digest.add((
             value.as_unknown().is_some(),
             value.type_name(),
-            facts.open,
-            facts.mention_count(),
+            facts.has_unknown_text,
+            facts.fragment_count(),
         ));
     }
-    Ok(digest.take())
+    Ok(digest.finish_and_reset())
 }

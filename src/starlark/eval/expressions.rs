@@ -27,7 +27,7 @@ impl Thread<'_> {
     }
 
     fn eval_all(&mut self, frame: &mut Frame, expressions: &[Expr]) -> Result<Vec<Value>> {
-        budget::step(expressions.len() / 4)?;
+        budget::charge_steps(expressions.len() / 4)?;
         let mut values = Vec::with_capacity(expressions.len());
         for expression in expressions {
             values.push(self.eval(frame, expression)?);
@@ -36,7 +36,7 @@ impl Thread<'_> {
     }
 
     fn compute(&mut self, frame: &mut Frame, expression: &Expr) -> Result<Value> {
-        budget::step(1)?;
+        budget::charge_steps(1)?;
         match &expression.kind {
             ExprKind::Constant(value) => Ok(value.clone()),
             ExprKind::Variable(variable) => frame.load(variable),
@@ -53,7 +53,7 @@ impl Thread<'_> {
                 let result = self.call_expression(frame, callee, arguments);
                 if let [first] = &mut self.unknown_calls[..] {
                     let source = &frame.module.source;
-                    first.place.get_or_insert_with(|| {
+                    first.location.get_or_insert_with(|| {
                         format!("{}:{}", source.path, source.line_at(expression.span).0)
                     });
                 }
@@ -73,8 +73,9 @@ impl Thread<'_> {
             }
             ExprKind::Binary(operator, parts) => {
                 match (frame.peek(&parts[0]), frame.peek(&parts[1])) {
-                    (Some(left), Some(right)) => binary(*operator, left, right),
+                    (Some(left), Some(right)) => binary(self.conventions, *operator, left, right),
                     _ => binary(
+                        self.conventions,
                         *operator,
                         &self.eval(frame, &parts[0])?,
                         &self.eval(frame, &parts[1])?,
@@ -124,7 +125,7 @@ impl Thread<'_> {
             Some(_) => unknown_dict(&made.items)?,
         };
         if !made.choices.is_empty() {
-            result.absorb(&Provenance::of("comprehension", &made.choices)?.control())?;
+            result.absorb(&Provenance::of("comprehension", &made.choices)?.without_text())?;
         }
         Ok(result)
     }
@@ -213,7 +214,7 @@ impl Thread<'_> {
     }
 
     fn arguments(&mut self, frame: &mut Frame, arguments: &[(Passing, Expr)]) -> Result<Args> {
-        budget::step(arguments.len() / 4)?;
+        budget::charge_steps(arguments.len() / 4)?;
         let mut args = Args::positional(std::mem::take(&mut self.spare));
         for (index, (passing, expression)) in arguments.iter().enumerate() {
             let value = self.eval(frame, expression)?;
@@ -223,7 +224,7 @@ impl Thread<'_> {
                     args.named.reserve(arguments.len() - index);
                     args.named.push((name.clone(), value));
                 }
-                _ if value.as_unknown().is_some() => args.unknown.push(value),
+                _ if value.as_unknown().is_some() => args.unknown_unpacked.push(value),
                 Passing::Star => args.positional.extend(value.items()?),
                 Passing::StarStar => args.add_named(&value)?,
             }
@@ -243,5 +244,5 @@ fn dict_of(items: &[Value]) -> Result<Value> {
 }
 
 fn unknown_dict(items: &[Value]) -> Result<Value> {
-    Provenance::of("{}", items)?.into_container("dict", [], items)
+    Provenance::of("{}", items)?.into_unknown_container("dict", [], items)
 }

@@ -117,7 +117,7 @@ impl Thread<'_> {
             },
             Binding::Global(slot) => {
                 if let Value::Object(object) = &value {
-                    object.export(&variable.name);
+                    object.assigned_to_global(&variable.name);
                 }
                 frame.module.globals[slot].get_or_init(|| value);
             }

@@ -67,7 +67,7 @@ impl Function {
     /// The code, and every value that it can reach.
     pub fn digest(&self, digest: &mut Digest) -> Result<()> {
         let (module, uses) = (self.module()?, &self.definition.uses);
-        budget::step(uses.literals.len() + uses.members.len())?;
+        budget::charge_steps(uses.literals.len() + uses.members.len())?;
         digest.add(&self.definition);
         let captured: Vec<Value> = self
             .captured
@@ -78,7 +78,7 @@ impl Function {
             .globals
             .iter()
             .filter_map(|slot| module.globals[*slot].get());
-        digest.values(
+        digest.add_values(
             self.defaults
                 .iter()
                 .map(|value| value.as_ref().unwrap_or(&Value::None))
@@ -131,7 +131,7 @@ impl Function {
             );
         }
         let mut others = Map::default();
-        budget::step(args.named.len() * count / 16)?;
+        budget::charge_steps(args.named.len() * count / 16)?;
         for (key, value) in args.named {
             match definition
                 .parameters
@@ -147,7 +147,7 @@ impl Function {
                 None => bail!("`{name}` has no parameter `{key}`"),
             }
         }
-        let is_open = !args.unknown.is_empty();
+        let is_open = !args.unknown_unpacked.is_empty();
         for ((slot, default), parameter) in slots
             .iter_mut()
             .zip(&self.defaults)
@@ -159,7 +159,11 @@ impl Function {
             *empty = Some(match default {
                 _ if is_open => Unknown::part(
                     &Provenance::of(parameter, [])?,
-                    &args.unknown.iter().chain(default).collect::<Vec<_>>(),
+                    &args
+                        .unknown_unpacked
+                        .iter()
+                        .chain(default)
+                        .collect::<Vec<_>>(),
                 )?,
                 Some(default) => default.clone(),
                 None => bail!("`{name}` needs argument `{parameter}`"),
@@ -175,8 +179,8 @@ impl Function {
         for (slot, value) in slots[count..].iter_mut().zip(gathered) {
             *slot = Slot::Own(match value {
                 Some(value) if is_open => {
-                    let sources = || args.unknown.iter().chain([&value]);
-                    Some(Provenance::of("*", sources())?.into_container(
+                    let sources = || args.unknown_unpacked.iter().chain([&value]);
+                    Some(Provenance::of("*", sources())?.into_unknown_container(
                         value.type_name(),
                         sources(),
                         [],
@@ -199,7 +203,7 @@ impl Thread<'_> {
                 function.name()
             );
         }
-        budget::step(definition.uses.locals / 8 + self.stack.len() / 16)?;
+        budget::charge_steps(definition.uses.locals / 8 + self.stack.len() / 16)?;
         let mut frame = Frame::new(function.module()?, definition.uses.locals);
         let cross_file_call = function.cross_file_call(self, &args);
         function.bind(&mut frame.slots, args)?;

@@ -15,16 +15,16 @@ mod statements;
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-pub use args::{Args, Given};
+pub use args::{Args, OptionalArg};
 pub use builtin::{Builtin, Effect};
-use choice::Doubt;
+use choice::PathCondition;
 use frame::Frame;
 pub use function::Function;
 pub use operators::{binary, bounds, member, position};
 
 use super::syntax::ast::Stmt;
-use super::value::Epoch;
-use super::{Error, ErrorKind, Name, Program, Provenance, Result, Source, Value};
+use super::value::{Epoch, Interner};
+use super::{Conventions, Error, ErrorKind, Name, Program, Provenance, Result, Source, Value};
 
 /// The globals of a file that has run. Its functions work only while it is alive.
 pub struct Module {
@@ -35,12 +35,13 @@ pub struct Module {
     globals: Box<[OnceLock<Value>]>,
     context: Arc<dyn Any + Send + Sync>,
     /// [`Thread::assumptions`], once the file has run.
-    pub assumptions: OnceLock<u64>,
+    pub failure_conditions: OnceLock<u64>,
+    _interner: Interner,
 }
 
 impl Module {
     /// A global that the file itself defines.
-    pub fn export(&self, name: &str) -> Option<Value> {
+    pub fn exported(&self, name: &str) -> Option<Value> {
         self.find(name, self.loaded)
     }
 
@@ -63,18 +64,19 @@ impl Module {
 /// The evaluation of one file.
 pub struct Thread<'h> {
     host: &'h mut dyn Any,
+    pub(super) conventions: &'static dyn Conventions,
     /// The file being run, then the file of each call that has not returned, with the address of the function's code.
     stack: Vec<(Arc<Module>, usize)>,
     /// The calls that went into another file and have not returned, outermost first.
     cross_file_calls: Vec<CrossFileCall>,
     /// Set while running code that may not run in Bazel.
-    doubt: Option<Doubt>,
+    doubt: Option<PathCondition>,
     /// An empty list whose memory the next call can use.
     spare: Vec<Value>,
     /// Calls to unknown functions, which may have done anything.
     pub unknown_calls: Vec<UnknownCall>,
     /// A hash of the unknown conditions under which the program calls `fail`.
-    pub assumptions: u64,
+    pub failure_conditions: u64,
 }
 
 /// A call of a function from another file, with the arguments that Bazel's macros take by convention.
@@ -90,22 +92,23 @@ pub struct UnknownCall {
     /// Its argument `name`, if that is known text.
     pub name: Option<Name>,
     /// The file and line, for a file's first such call.
-    pub place: Option<String>,
+    pub location: Option<String>,
     /// Of the callee, the arguments and the conditions under which it is made.
-    pub facts: Provenance,
+    pub provenance: Provenance,
 }
 
 impl<'h> Thread<'h> {
     /// Builtins reach `host` through [`Thread::host`].
-    pub fn new(host: &'h mut dyn Any) -> Self {
+    pub fn new(host: &'h mut dyn Any, conventions: &'static dyn Conventions) -> Self {
         Self {
             host,
+            conventions,
             stack: Vec::new(),
             cross_file_calls: Vec::new(),
             doubt: None,
             spare: Vec::new(),
             unknown_calls: Vec::new(),
-            assumptions: 0,
+            failure_conditions: 0,
         }
     }
 
@@ -124,21 +127,24 @@ impl<'h> Thread<'h> {
             loaded: loaded.len().min(program.globals.len()),
             globals: program.globals.iter().map(|_| OnceLock::new()).collect(),
             context,
-            assumptions: OnceLock::new(),
+            failure_conditions: OnceLock::new(),
+            _interner: program.interner.clone(),
         });
         self.stack = vec![(module.clone(), 0)];
         let mut frame = Frame::new(module, program.locals);
         let mut loaded = loaded.into_iter();
         for statement in &program.body {
             if let Stmt::Load(index) = statement {
-                for ((variable, _), value) in program.loads[*index].symbols.iter().zip(&mut loaded)
-                {
-                    self.store(&mut frame, variable, value)?;
+                for (symbol, value) in program.loads[*index].symbols.iter().zip(&mut loaded) {
+                    self.store(&mut frame, &symbol.local, value)?;
                 }
             }
             self.statement(&mut frame, statement)?;
         }
-        frame.module.assumptions.get_or_init(|| self.assumptions);
+        frame
+            .module
+            .failure_conditions
+            .get_or_init(|| self.failure_conditions);
         Ok(frame.module)
     }
 
@@ -172,7 +178,7 @@ impl<'h> Thread<'h> {
     }
 
     /// The unknown conditions under which the current code runs, if any.
-    pub fn condition(&self) -> Option<Arc<Provenance>> {
+    pub fn path_condition(&self) -> Option<Arc<Provenance>> {
         self.doubt.as_ref().map(|doubt| doubt.condition.clone())
     }
 }

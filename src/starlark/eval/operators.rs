@@ -8,7 +8,9 @@ use super::or_unknown;
 use crate::starlark::library::{self, Select, Struct};
 use crate::starlark::syntax::ast::{Operator, Unary};
 use crate::starlark::value::{arithmetic, charge};
-use crate::starlark::{Error, Given, Provenance, Result, Str, Unknown, Value, bail, budget};
+use crate::starlark::{
+    Conventions, Error, OptionalArg, Provenance, Result, Str, Unknown, Value, bail, budget,
+};
 
 pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
     let result = match (operator, operand) {
@@ -24,13 +26,18 @@ pub fn unary(operator: Unary, operand: &Value) -> Result<Value> {
         } else {
             operand.type_name()
         };
-        Ok(Provenance::of(&format!("{operator:?}"), [operand])?.into_value(type_name))
+        Ok(Provenance::of(&format!("{operator:?}"), [operand])?.into_unknown(type_name))
     })
 }
 
-pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
+pub fn binary(
+    conventions: &dyn Conventions,
+    operator: Operator,
+    left: &Value,
+    right: &Value,
+) -> Result<Value> {
     if let (Operator::Add, Value::Str(a), Value::Str(b)) = (operator, left, right) {
-        budget::spend(a.len() + b.len())?;
+        budget::charge_bytes(a.len() + b.len())?;
         let mut sum = Str::with_capacity(a.len() + b.len());
         sum.extend_from_slice(a);
         sum.extend_from_slice(b);
@@ -40,27 +47,27 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
         let facts = Provenance::of(operator.syntax().0, [left, right])?;
         let is = |type_name: &str| left.type_name() == type_name || right.type_name() == type_name;
         Ok(match (operator, left) {
-            _ if operator.is_comparison() => facts.into_value("bool"),
-            _ if is("select") => facts.into_value("select"),
-            (Operator::Add, Value::Str(start)) => {
-                facts.after(start, start.len()).into_value("string")
-            }
+            _ if operator.is_comparison() => facts.into_unknown("bool"),
+            _ if is("select") => facts.into_unknown("select"),
+            (Operator::Add, Value::Str(start)) => facts
+                .filled_into(start, start.len(), conventions)
+                .into_unknown("string"),
             (Operator::Remainder, Value::Str(template)) => facts
-                .after(template, template.find_byte(b'%').unwrap_or(0))
-                .into_value("string"),
-            _ if is("string") => facts.rewritten().into_value("string"),
+                .filled_into(template, template.find_byte(b'%').unwrap_or(0), conventions)
+                .into_unknown("string"),
+            _ if is("string") => facts.texts_as_prefixes().into_unknown("string"),
             _ if left.type_name() == right.type_name() && !is(Unknown::ANY_TYPE) => {
-                facts.into_container(left.type_name(), [left, right], [])?
+                facts.into_unknown_container(left.type_name(), [left, right], [])?
             }
             // The other side may be a select.
             _ if is("list") || is("dict") || is("tuple") => {
-                facts.into_container(Unknown::ANY_TYPE, [left, right], [])?
+                facts.into_unknown_container(Unknown::ANY_TYPE, [left, right], [])?
             }
             _ => facts
                 .clone()
-                .rewritten()
-                .and(&facts)
-                .into_value(Unknown::ANY_TYPE),
+                .texts_as_prefixes()
+                .combine(&facts)
+                .into_unknown(Unknown::ANY_TYPE),
         })
     })
 }
@@ -75,7 +82,7 @@ fn known_binary(operator: Operator, left: &Value, right: &Value) -> Result<Value
         Operator::GreaterOrEqual => left.compare(right)?.is_ge(),
         Operator::In => contains(right, left)?,
         Operator::NotIn => !contains(right, left)?,
-        _ => return combine(operator, left.known()?, right.known()?),
+        _ => return combine(operator, left.require_known()?, right.require_known()?),
     };
     Ok(Value::Bool(holds))
 }
@@ -130,16 +137,17 @@ fn combine(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
 }
 
 fn joined(left: &[Value], right: &[Value]) -> Result<Vec<Value>> {
-    budget::reserve(left.len() + right.len(), size_of::<Value>()).map(|()| [left, right].concat())
+    budget::check_fits(left.len() + right.len(), size_of::<Value>())
+        .map(|()| [left, right].concat())
 }
 
 fn repeat(sequence: &Value, times: usize) -> Result<Value> {
     let total = sequence.length()?.saturating_mul(times);
     if let Value::Str(text) = sequence {
-        budget::reserve(total, 1)?;
+        budget::check_fits(total, 1)?;
         return Ok(Value::string(text.as_slice().repeat(times)));
     }
-    budget::reserve(total, size_of::<Value>())?;
+    budget::check_fits(total, size_of::<Value>())?;
     Ok(like(
         sequence,
         sequence.items()?.into_iter().cycle().take(total).collect(),
@@ -155,7 +163,7 @@ fn like(sequence: &Value, items: Vec<Value>) -> Value {
 }
 
 fn contains(container: &Value, item: &Value) -> Result<bool> {
-    Ok(match container.known()? {
+    Ok(match container.require_known()? {
         Value::Str(_) => container.bytes()?.contains_str(item.bytes()?),
         Value::Dict(map) | Value::Set(map) => map.read().contains_key(item.hashable()?),
         Value::List(list) => item.position_in(&list.read())?.is_some(),
@@ -187,7 +195,7 @@ fn clamped(
     default: i64,
     [low, high]: [i64; 2],
 ) -> Result<i64> {
-    let Some(index) = bound.given().map(Value::int).transpose()? else {
+    let Some(index) = bound.unless_none().map(Value::int).transpose()? else {
         return Ok(default);
     };
     Ok((if index < 0 {
@@ -210,7 +218,7 @@ pub fn bounds(
 }
 
 pub fn index(container: &Value, key: &Value) -> Result<Value> {
-    let known = || match container.known()? {
+    let known = || match container.require_known()? {
         Value::Dict(map) => map
             .read()
             .get(key.hashable()?)
@@ -223,10 +231,10 @@ pub fn index(container: &Value, key: &Value) -> Result<Value> {
         }
         Value::Tuple(items) => Ok(items[position(key, items.len())?].clone()),
         Value::Object(object) => Ok(object.element(position(key, container.length()?)?)),
-        _ => Err(container.is_not("a sequence or a dict")),
+        _ => Err(container.type_error("a sequence or a dict")),
     };
     or_unknown(known(), || {
-        Unknown::part(&Provenance::of("[]", [key])?.control(), &[container])
+        Unknown::part(&Provenance::of("[]", [key])?.without_text(), &[container])
     })
 }
 
@@ -234,14 +242,14 @@ pub fn set_index(container: &Value, key: &Value, value: Value) -> Result<()> {
     match container {
         Value::Dict(map) => {
             let key = key.hashable()?.clone();
-            budget::allocated(3 * size_of::<Value>());
+            budget::record_bytes(3 * size_of::<Value>());
             map.change(|entries| entries.insert(key, value))?;
         }
         Value::List(list) => {
             let position = position(key, container.length()?)?;
             list.write()?[position] = value;
         }
-        _ => return Err(container.is_not("a list or a dict")),
+        _ => return Err(container.type_error("a list or a dict")),
     }
     Ok(())
 }
@@ -252,7 +260,7 @@ pub fn slice(parts: &[Value]) -> Result<Value> {
     let known = || {
         let (length, step) = (
             sequence.length()?,
-            parts.get(3).given().map_or(Ok(1), Value::int)?,
+            parts.get(3).unless_none().map_or(Ok(1), Value::int)?,
         );
         let stride = step.unsigned_abs() as usize;
         let positions: Box<dyn Iterator<Item = usize>> = match step {
@@ -288,11 +296,11 @@ pub fn slice(parts: &[Value]) -> Result<Value> {
         let facts = Provenance::of("[:]", parts)?;
         let may_be_text = matches!(sequence.type_name(), "string" | Unknown::ANY_TYPE);
         let facts = if may_be_text {
-            facts.clone().rewritten().and(&facts)
+            facts.clone().texts_as_prefixes().combine(&facts)
         } else {
             facts
         };
-        facts.into_container(sequence.type_name(), [sequence], [])
+        facts.into_unknown_container(sequence.type_name(), [sequence], [])
     })
 }
 

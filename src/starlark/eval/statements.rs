@@ -18,7 +18,7 @@ pub enum Flow {
 
 impl Thread<'_> {
     pub(super) fn block(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow> {
-        budget::step(body.len() / 4)?;
+        budget::charge_steps(body.len() / 4)?;
         for statement in body {
             match self.statement(frame, statement)? {
                 Flow::Next => {}
@@ -104,7 +104,12 @@ impl Thread<'_> {
     fn unpack(&mut self, frame: &mut Frame, targets: &[Expr], value: &Value) -> Result<()> {
         let items = or_unknown(value.items(), || {
             (0..targets.len())
-                .map(|at| Unknown::part(&Provenance::of("unpack", [&Value::count(at)])?, &[value]))
+                .map(|at| {
+                    Unknown::part(
+                        &Provenance::of("unpack", [&Value::from_usize(at)])?,
+                        &[value],
+                    )
+                })
                 .collect()
         })?;
         if items.len() != targets.len() {
@@ -167,7 +172,7 @@ impl Thread<'_> {
                     self.absorb(&old, operator.syntax().0, [&operand])?;
                     old.hold([&operand], [])?;
                 }
-                binary(operator, &old, &operand)
+                binary(self.conventions, operator, &old, &operand)
             }
         }
     }
@@ -177,7 +182,7 @@ impl Thread<'_> {
 pub fn for_each(sequence: &Value, mut visit: impl FnMut(Value) -> Result<Flow>) -> Result<Flow> {
     let _iterating = sequence.guard().map(|guard| guard.iterating());
     let (list, copied);
-    let items: &[Value] = match sequence.known()? {
+    let items: &[Value] = match sequence.require_known()? {
         Value::List(items) => {
             list = items.read();
             &list
@@ -189,7 +194,7 @@ pub fn for_each(sequence: &Value, mut visit: impl FnMut(Value) -> Result<Flow>) 
         }
     };
     for item in items {
-        budget::step(1)?;
+        budget::charge_steps(1)?;
         match visit(item.clone())? {
             Flow::Next | Flow::Continue => {}
             flow => return Ok(flow),

@@ -7,10 +7,10 @@ use crate::starlark::{Args, Builtin, Error, Map, Result, Value, bail, budget};
 
 pub static LIST_METHODS: &[Builtin] = &[
     Builtin::with("append", Mutates, |_, this, args| {
-        extend(this, vec![args.only()?.clone()])
+        extend(this, vec![args.single()?.clone()])
     }),
     Builtin::with("extend", Mutates, |_, this, args| {
-        extend(this, args.only()?.items()?)
+        extend(this, args.single()?.items()?)
     }),
     Builtin::with("clear", Mutates, |_, this, _| {
         list(this)?.write().map(|mut items| items.clear()).map(none)
@@ -18,14 +18,14 @@ pub static LIST_METHODS: &[Builtin] = &[
     Builtin::with("index", Builds("int"), |_, this, args| {
         let ([item], [start, end]) = args.bind(["x"], ["start", "end"])?;
         let range = bounds(start, end, this.length()?)?;
-        Ok(Value::count(
+        Ok(Value::from_usize(
             range.start + find(item, &list(this)?.read()[range])?,
         ))
     }),
     Builtin::with("insert", Mutates, |_, this, args| {
         let ([index, item], []) = args.bind(["index", "item"], [])?;
         let tail = bounds(Some(index), None, this.length()?)?;
-        budget::scan(tail.len())?;
+        budget::charge_scan(tail.len())?;
         list(this)?.write()?.insert(tail.start, item.clone());
         Ok(Value::None)
     }),
@@ -34,11 +34,11 @@ pub static LIST_METHODS: &[Builtin] = &[
             args.bind([], ["i"])?.1[0].unwrap_or(&Value::Int(-1)),
             this.length()?,
         )?;
-        budget::scan(this.length()? - index)?;
+        budget::charge_scan(this.length()? - index)?;
         Ok(list(this)?.write()?.remove(index))
     }),
     Builtin::with("remove", Mutates, |_, this, args| {
-        let index = find(args.only()?, &list(this)?.read())?;
+        let index = find(args.single()?, &list(this)?.read())?;
         list(this)?.write()?.remove(index);
         Ok(Value::None)
     }),
@@ -61,7 +61,7 @@ pub static DICT_METHODS: &[Builtin] = &[
             .ok_or_else(|| Error::runtime(format!("the dict has no key {key}")))
     }),
     Builtin::with("items", Picks, |_, this, _| {
-        Value::rows(
+        Value::list_of_tuples(
             this.entries()?
                 .into_iter()
                 .map(|(key, value)| vec![key, value]),
@@ -100,7 +100,7 @@ fn list(value: &Value) -> Result<&Mutable<Vec<Value>>> {
     if let Value::List(list) = value {
         Ok(list)
     } else {
-        Err(value.is_not("a list"))
+        Err(value.type_error("a list"))
     }
 }
 
@@ -108,12 +108,12 @@ pub fn map(value: &Value) -> Result<&Mutable<Map>> {
     if let Value::Dict(map) | Value::Set(map) = value {
         Ok(map)
     } else {
-        Err(value.is_not("a dict"))
+        Err(value.type_error("a dict"))
     }
 }
 
 fn extend(this: &Value, items: Vec<Value>) -> Result<Value> {
-    budget::spend(size_of_val(&items[..]))?;
+    budget::charge_bytes(size_of_val(&items[..]))?;
     list(this)?.write()?.extend(items);
     Ok(Value::None)
 }
@@ -124,18 +124,18 @@ fn find(item: &Value, items: &[Value]) -> Result<usize> {
 }
 
 pub fn insert_all(this: &Value, entries: Map) -> Result<Value> {
-    budget::allocated(entries.len() * 3 * size_of::<Value>());
+    budget::record_bytes(entries.len() * 3 * size_of::<Value>());
     map(this)?.change(|own| own.extend(entries)).map(none)
 }
 
 pub fn remove(this: &Value, key: &Value) -> Result<Option<Value>> {
     let key = key.hashable()?;
-    budget::scan(this.length()?)?;
+    budget::charge_scan(this.length()?)?;
     map(this)?.change(|entries| entries.shift_remove(key))
 }
 
 pub fn pop_first(this: &Value) -> Result<(Value, Value)> {
-    budget::scan(this.length()?)?;
+    budget::charge_scan(this.length()?)?;
     map(this)?
         .write()?
         .shift_remove_index(0)
@@ -151,13 +151,13 @@ pub fn clear(this: &Value) -> Result<Value> {
 
 /// The entries that `dict` and `update` are given.
 pub fn gather(args: &Args) -> Result<Map> {
-    let mut entries = match &args.known()?.positional[..] {
+    let mut entries = match &args.require_known()?.positional[..] {
         [] => Map::default(),
-        [dict @ Value::Dict(_)] => map(dict.known()?)?.read().clone(),
+        [dict @ Value::Dict(_)] => map(dict.require_known()?)?.read().clone(),
         [pairs] => pairs.items()?.iter().map(pair).collect::<Result<_>>()?,
         _ => bail!("got several positional arguments, but want one"),
     };
-    budget::step(entries.len() / 2)?;
+    budget::charge_steps(entries.len() / 2)?;
     entries.extend(
         args.named
             .iter()

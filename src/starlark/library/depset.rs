@@ -3,7 +3,7 @@
 use super::sets;
 use crate::starlark::eval::Effect::Builds;
 use crate::starlark::value::charge;
-use crate::starlark::{Args, Builtin, Digest, Given, Object, Result, Value};
+use crate::starlark::{Args, Builtin, Digest, Object, OptionalArg, Result, Style, Value};
 
 struct Depset(Vec<Value>);
 
@@ -14,19 +14,22 @@ pub static METHODS: &[Builtin] = &[Builtin::with("to_list", Builds("list"), |_, 
 fn elements(value: &Value) -> Result<&[Value]> {
     Ok(&value
         .downcast::<Depset>()
-        .ok_or_else(|| value.is_not("a depset"))?
+        .ok_or_else(|| value.type_error("a depset"))?
         .0)
 }
 
 pub fn new(args: &Args) -> Result<Value> {
     let ([], [direct, order, transitive]) = args.bind([], ["direct", "order", "transitive"])?;
-    let mut groups = vec![direct.given().map_or(Ok(Vec::new()), Value::items)?];
-    for inner in transitive.given().map_or(Ok(Vec::new()), Value::items)? {
+    let mut groups = vec![direct.unless_none().map_or(Ok(Vec::new()), Value::items)?];
+    for inner in transitive
+        .unless_none()
+        .map_or(Ok(Vec::new()), Value::items)?
+    {
         charge(elements(&inner)?.len());
         groups.push(elements(&inner)?.to_vec());
     }
     charge(groups.iter().map(Vec::len).sum());
-    let elements = match order.given().map(Value::bytes).transpose()? {
+    let elements = match order.unless_none().map(Value::bytes).transpose()? {
         Some(b"preorder") => sets::of(groups.concat())?.into_keys().collect(),
         // An element comes after all that lead to it, so its last place counts. Inner sets keep their own order.
         Some(b"topological") => sets::of(groups.into_iter().flatten().rev().collect())?
@@ -47,12 +50,12 @@ impl Object for Depset {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.values(&self.0)
+        digest.add_values(&self.0)
     }
 
-    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         Value::write_all(out, ["depset([", "])"], &self.0, |out, item| {
-            item.write(out, true)
+            item.write(out, Style::Repr)
         })
     }
 

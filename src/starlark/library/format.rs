@@ -3,10 +3,10 @@
 use bstr::{ByteSlice, ByteVec};
 
 use crate::starlark::value::float_text;
-use crate::starlark::{Args, Error, Result, Value, bail, budget};
+use crate::starlark::{Args, Error, Result, Style, Value, bail, budget};
 
 pub fn percent(template: &[u8], operand: &Value) -> Result<Value> {
-    budget::scan(template.len())?;
+    budget::charge_scan(template.len())?;
     let mut values = (if let Value::Tuple(values) = operand {
         values
     } else {
@@ -28,14 +28,23 @@ pub fn percent(template: &[u8], operand: &Value) -> Result<Value> {
             bail!("too few values for the format")
         };
         match conversion {
-            b's' | b'r' => value.write(&mut out, conversion == b'r')?,
-            b'd' => Value::big(value.truncated()?).write(&mut out, false)?,
+            b's' | b'r' => value.write(
+                &mut out,
+                if conversion == b'r' {
+                    Style::Repr
+                } else {
+                    Style::Str
+                },
+            )?,
+            b'd' => Value::big_int(value.truncated()?).write(&mut out, Style::Str)?,
             b'o' => out.push_str(format!("{:o}", value.truncated()?)),
             b'x' => out.push_str(format!("{:x}", value.truncated()?)),
             b'X' => out.push_str(format!("{:X}", value.truncated()?)),
             b'e' | b'f' | b'g' | b'E' | b'F' | b'G' => {
                 let text = float_text(
-                    value.to_float().ok_or_else(|| value.is_not("a number"))?,
+                    value
+                        .to_float()
+                        .ok_or_else(|| value.type_error("a number"))?,
                     conversion.to_ascii_lowercase(),
                 );
                 out.push_str(if conversion.is_ascii_uppercase() {
@@ -46,7 +55,7 @@ pub fn percent(template: &[u8], operand: &Value) -> Result<Value> {
             }
             _ => bail!("unknown conversion `%{}`", conversion.escape_ascii()),
         }
-        budget::reserve(out.len(), 1)?;
+        budget::check_fits(out.len(), 1)?;
     }
     if values.next().is_some() {
         bail!("too many values for the format");
@@ -57,7 +66,7 @@ pub fn percent(template: &[u8], operand: &Value) -> Result<Value> {
 
 pub fn braces(template: &[u8], args: &Args) -> Result<Value> {
     let (mut out, mut rest, mut next) = (Vec::with_capacity(2 * template.len()), template, 0..);
-    let args = args.known()?;
+    let args = args.require_known()?;
     while let Some(at) = rest.find_byteset(b"{}") {
         out.push_str(&rest[..at]);
         rest = match &rest[at..] {
@@ -79,7 +88,7 @@ pub fn braces(template: &[u8], args: &Args) -> Result<Value> {
                 };
                 value
                     .ok_or_else(|| Error::runtime(format!("no value for `{{{field}}}`")))?
-                    .write(&mut out, false)?;
+                    .write(&mut out, Style::Str)?;
                 after
             }
             _ => bail!("a brace in the format has no match"),

@@ -10,12 +10,13 @@ use crate::starlark::eval::{binary, member};
 use crate::starlark::syntax::ast::Operator;
 use crate::starlark::value::parse_int;
 use crate::starlark::{
-    Args, Builtin, Error, ErrorKind, Given, Result, Thread, Unknown, Value, bail, budget,
+    Args, Builtin, Error, ErrorKind, OptionalArg, Result, Style, Thread, Unknown, Value, bail,
+    budget,
 };
 
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::with("len", Builds("int"), |_, _, args| {
-        Ok(Value::count(args.only()?.length()?))
+        Ok(Value::from_usize(args.single()?.length()?))
     }),
     Builtin::with("select", Builds("select"), |_, _, args| select::new(args)),
     Builtin::with("struct", Builds("struct"), |_, _, args| {
@@ -37,30 +38,35 @@ pub static FUNCTIONS: &[Builtin] = &[
     }),
     Builtin::with("str", Builds("string"), |_, _, args| {
         let mut text = Vec::new();
-        args.only()?.write(&mut text, false)?;
+        args.single()?.write(&mut text, Style::Str)?;
         Ok(Value::string(text))
     }),
     Builtin::with("repr", Rewrites("string"), |_, _, args| {
-        Ok(Value::string(args.only()?.repr()?))
+        Ok(Value::string(args.single()?.repr()?))
     }),
     Builtin::with("bool", Builds("bool"), |_, _, args| {
-        Ok(Value::Bool(args.bind([], ["x"])?.1[0].flag()?))
+        Ok(Value::Bool(args.bind([], ["x"])?.1[0].truth_or_false()?))
     }),
     Builtin::with("int", Builds("int"), |_, _, args| int(args)),
     Builtin::with("float", Builds("float"), |_, _, args| float(args)),
     Builtin::with("type", Builds("string"), |_, _, args| {
-        match args.only()?.type_name() {
+        match args.single()?.type_name() {
             Unknown::ANY_TYPE => Err(Error::unknown()),
             name => Ok(Value::string(name)),
         }
     }),
-    Builtin::new("abs", |_, _, args| {
-        let number = args.only()?;
+    Builtin::new("abs", |thread, _, args| {
+        let number = args.single()?;
         let is_positive = number.compare(&Value::Int(0))?.is_gt();
         if is_positive {
             Ok(number.clone())
         } else {
-            binary(Operator::Subtract, &Value::Int(0), number)
+            binary(
+                thread.conventions,
+                Operator::Subtract,
+                &Value::Int(0),
+                number,
+            )
         }
     }),
     Builtin::with("all", Builds("bool"), |_, _, args| {
@@ -73,16 +79,16 @@ pub static FUNCTIONS: &[Builtin] = &[
         let ([list], [start]) = args.bind(["list"], ["start"])?;
         let start = start.map_or(Ok(0), Value::int)?;
         let numbered = |(item, at): (Value, i64)| vec![Value::Int(start.saturating_add(at)), item];
-        Value::rows(list.items()?.into_iter().zip(0..).map(numbered))
+        Value::list_of_tuples(list.items()?.into_iter().zip(0..).map(numbered))
     }),
     Builtin::with("zip", Builds("list"), |_, _, args| {
         let columns = args.sequences()?;
         let row = |at: usize| columns.iter().map(|column| column[at].clone()).collect();
-        Value::rows((0..columns.iter().map(Vec::len).min().unwrap_or(0)).map(row))
+        Value::list_of_tuples((0..columns.iter().map(Vec::len).min().unwrap_or(0)).map(row))
     }),
     Builtin::with("reversed", Builds("list"), |_, _, args| {
         Ok(Value::list(
-            args.only()?.items()?.into_iter().rev().collect(),
+            args.single()?.items()?.into_iter().rev().collect(),
         ))
     }),
     Builtin::with("sorted", Builds("list"), |thread, _, args| {
@@ -90,8 +96,8 @@ pub static FUNCTIONS: &[Builtin] = &[
         Ok(Value::list(sorted(
             thread,
             items.items()?,
-            key.given(),
-            reverse.flag()?,
+            key.unless_none(),
+            reverse.truth_or_false()?,
         )?))
     }),
     Builtin::new("min", |thread, _, args| extreme(thread, args, false)),
@@ -114,7 +120,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         ))
     }),
     Builtin::with("dir", Builds("list"), |_, _, args| {
-        let object = that_can_tell(args.only()?, None)?;
+        let object = that_can_tell(args.single()?, None)?;
         let mut names: Vec<&str> = match object.downcast::<Struct>() {
             Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
             None => methods(object).iter().map(|method| method.name).collect(),
@@ -124,7 +130,7 @@ pub static FUNCTIONS: &[Builtin] = &[
     }),
     // Java's `String.hashCode`.
     Builtin::with("hash", Builds("int"), |_, _, args| {
-        let text = args.only()?.bytes()?;
+        let text = args.single()?.bytes()?;
         Ok(Value::Int(
             text.iter()
                 .fold(0_i32, |hash, byte| {
@@ -148,8 +154,8 @@ pub static FUNCTIONS: &[Builtin] = &[
 
 fn that_can_tell<'v>(value: &'v Value, field: Option<&str>) -> Result<&'v Value> {
     match value {
-        Value::Object(object) if !object.can_tell_field(field) => Err(Error::unknown()),
-        _ => value.known(),
+        Value::Object(object) if !object.knows_field(field) => Err(Error::unknown()),
+        _ => value.require_known(),
     }
 }
 
@@ -158,7 +164,7 @@ fn optional_items(args: &Args) -> Result<Vec<Value>> {
 }
 
 fn any_is(wanted: bool, args: &Args) -> Result<bool> {
-    let items = args.only()?.items()?;
+    let items = args.single()?.items()?;
     if items
         .iter()
         .any(|item| item.truth().is_ok_and(|truth| truth == wanted))
@@ -167,7 +173,7 @@ fn any_is(wanted: bool, args: &Args) -> Result<bool> {
     }
     items
         .iter()
-        .try_for_each(|item| item.known().map(drop))
+        .try_for_each(|item| item.require_known().map(drop))
         .map(|()| false)
 }
 
@@ -177,11 +183,11 @@ fn int(args: &Args) -> Result<Value> {
         Value::Bool(value) => Ok(Value::Int(i64::from(*value))),
         Value::Str(text) => {
             let base = u32::try_from(base.map_or(Ok(10), Value::int)?).unwrap_or(u32::MAX);
-            budget::step(text.len() / 4)?;
+            budget::charge_steps(text.len() / 4)?;
             parse_int(&text.to_str_lossy(), base)?
                 .ok_or_else(|| Error::runtime(format!("{value} is not an integer")))
         }
-        _ => Ok(Value::big(value.truncated()?)),
+        _ => Ok(Value::big_int(value.truncated()?)),
     }
 }
 
@@ -194,7 +200,7 @@ fn float(args: &Args) -> Result<Value> {
     };
     number
         .map(Value::Float)
-        .ok_or_else(|| value.is_not("a number"))
+        .ok_or_else(|| value.type_error("a number"))
 }
 
 fn sorted(
@@ -203,7 +209,7 @@ fn sorted(
     key: Option<&Value>,
     reverse: bool,
 ) -> Result<Vec<Value>> {
-    budget::step(items.len() * items.len().max(1).ilog2() as usize / 4)?;
+    budget::charge_steps(items.len() * items.len().max(1).ilog2() as usize / 4)?;
     let mut keyed = Vec::with_capacity(items.len());
     for item in items {
         keyed.push((
@@ -246,12 +252,12 @@ fn merge_sort(
 }
 
 fn extreme(thread: &mut Thread, args: &Args, largest: bool) -> Result<Value> {
-    let items = if let [only] = &args.known()?.positional[..] {
+    let items = if let [only] = &args.require_known()?.positional[..] {
         only.items()?
     } else {
         args.positional.clone()
     };
-    match sorted(thread, items, args.get("key").given(), largest)?
+    match sorted(thread, items, args.get("key").unless_none(), largest)?
         .into_iter()
         .next()
     {

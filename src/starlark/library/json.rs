@@ -10,12 +10,12 @@ use crate::starlark::{Args, Builtin, Error, Result, Unknown, Value, budget};
 
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::with("encode", Rewrites("string"), |_, _, args| {
-        Ok(Value::string(encode(args.only()?)?.to_string()))
+        Ok(Value::string(encode(args.single()?)?.to_string()))
     }),
     Builtin::with("decode", Rewrites(Unknown::ANY_TYPE), |_, _, args| {
         let ([text], [default]) = args.bind(["x"], ["default"])?;
         let text = text.bytes()?;
-        budget::step(text.len() / 4)?;
+        budget::charge_steps(text.len() / 4)?;
         parse(text)
             .map(decode)
             .or_else(|error| default.cloned().ok_or(error))
@@ -33,7 +33,7 @@ fn invalid(error: serde_json::Error) -> Error {
 }
 
 fn parse(text: &[u8]) -> Result<Json> {
-    budget::reserve(text.len(), size_of::<Json>())?;
+    budget::check_fits(text.len(), size_of::<Json>())?;
     serde_json::from_slice(text).map_err(invalid)
 }
 
@@ -41,7 +41,7 @@ fn indent(args: &Args, read: fn(&Value) -> Result<Json>) -> Result<Value> {
     let ([value], [prefix, indent]) = args.bind(["x"], ["prefix", "indent"])?;
     let (json, prefix) = (read(value)?, prefix.map_or(Ok("".into()), Value::text)?);
     let indent = indent.map_or(Ok(&b"\t"[..]), Value::bytes)?;
-    budget::reserve(weight(&json, 1), indent.len() + prefix.len())?;
+    budget::check_fits(weight(&json, 1), indent.len() + prefix.len())?;
     let mut out = Vec::new();
     json.serialize(&mut Serializer::with_formatter(
         &mut out,
@@ -74,7 +74,7 @@ pub fn encode(value: &Value) -> Result<Json> {
             .collect::<Result<_>>()
             .map(Json::Object)
     };
-    budget::allocated(
+    budget::record_bytes(
         size_of::<Json>()
             + if let Value::Str(text) = value {
                 text.len()
@@ -82,8 +82,8 @@ pub fn encode(value: &Value) -> Result<Json> {
                 0
             },
     );
-    budget::step(1)?;
-    budget::nested(|| match value.known()? {
+    budget::charge_steps(1)?;
+    budget::nested(|| match value.require_known()? {
         Value::None => Ok(Json::Null),
         Value::Bool(value) => Ok((*value).into()),
         Value::Int(_) | Value::BigInt(_) | Value::Float(_) => parse(&value.repr()?),
@@ -111,7 +111,7 @@ fn decode(json: Json) -> Value {
         Json::Null => Value::None,
         Json::Bool(value) => Value::Bool(value),
         Json::Number(number) => match number.as_i128() {
-            Some(whole) => Value::big(whole.into()),
+            Some(whole) => Value::big_int(whole.into()),
             None => Value::Float(number.as_f64().unwrap_or(f64::NAN)),
         },
         Json::String(text) => Value::string(text),

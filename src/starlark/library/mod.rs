@@ -14,7 +14,7 @@ mod structs;
 pub use format::percent;
 pub use select::{Select, SelectPart};
 pub use sets::combine as combine_sets;
-pub use structs::{BySuffix, Struct};
+pub use structs::{Struct, SuffixStruct};
 
 use super::syntax::ast::Operator;
 use super::{Builtin, Unknown, Value};

@@ -2,7 +2,7 @@
 
 use bstr::ByteVec;
 
-use crate::starlark::{Args, Digest, Object, Result, Value, bail};
+use crate::starlark::{Args, Digest, Object, Result, Style, Value, bail};
 
 #[derive(Hash)]
 struct Range {
@@ -41,7 +41,7 @@ impl Object for Range {
         Ok(())
     }
 
-    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         let step = if self.step == 1 {
             String::new()
         } else {

@@ -3,7 +3,7 @@
 use bstr::ByteVec;
 
 use crate::starlark::value::charge;
-use crate::starlark::{Args, Digest, Map, Object, Result, Value, bail};
+use crate::starlark::{Args, Digest, Map, Object, Result, Style, Value, bail};
 
 pub struct Select {
     pub parts: Vec<SelectPart>,
@@ -64,14 +64,14 @@ impl Object for Select {
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
         self.parts.iter().try_for_each(|part| match part {
-            SelectPart::Plain(value) => digest.values([value]),
+            SelectPart::Plain(value) => digest.add_values([value]),
             SelectPart::Branches(branches) => {
-                digest.values(branches.iter().flat_map(|(key, value)| [key, value]))
+                digest.add_values(branches.iter().flat_map(|(key, value)| [key, value]))
             }
         })
     }
 
-    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         for (index, part) in self.parts.iter().enumerate() {
             out.push_str(if index > 0 { " + " } else { "" });
             let (brackets, value) = match part {
@@ -81,7 +81,9 @@ impl Object for Select {
                     Value::dict(Map::from_iter(branches.clone())),
                 ),
             };
-            Value::write_all(out, brackets, [value], |out, value| value.write(out, true))?;
+            Value::write_all(out, brackets, [value], |out, value| {
+                value.write(out, Style::Repr)
+            })?;
         }
         Ok(())
     }

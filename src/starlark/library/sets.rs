@@ -7,14 +7,14 @@ use crate::starlark::{Args, Builtin, Error, Map, Result, Value};
 
 pub static METHODS: &[Builtin] = &[
     Builtin::with("add", Mutates, |_, this, args| {
-        insert_all(this, of(vec![args.only()?.clone()])?)
+        insert_all(this, of(vec![args.single()?.clone()])?)
     }),
     Builtin::with("clear", Mutates, |_, this, _| clear(this)),
     Builtin::with("discard", Mutates, |_, this, args| {
-        Ok(remove(this, args.only()?)?.unwrap_or_default())
+        Ok(remove(this, args.single()?)?.unwrap_or_default())
     }),
     Builtin::with("remove", Mutates, |_, this, args| {
-        remove(this, args.only()?)?.ok_or_else(|| Error::runtime("the set has no such element"))
+        remove(this, args.single()?)?.ok_or_else(|| Error::runtime("the set has no such element"))
     }),
     Builtin::with("pop", Mutates, |_, this, _| Ok(pop_first(this)?.0)),
     Builtin::with("union", Builds("set"), |_, this, args| {
@@ -78,7 +78,7 @@ pub fn combine(operator: Operator, left: &Map, right: &Map) -> Option<Map> {
 }
 
 fn fold(operator: Operator, this: &Value, args: &Args) -> Result<Map> {
-    args.known()?
+    args.require_known()?
         .positional
         .iter()
         .try_fold(of(this.items()?)?, |set, other| {

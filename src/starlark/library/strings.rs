@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::format::braces;
 use crate::starlark::eval::Effect::{Builds, Formats, Rewrites};
 use crate::starlark::eval::{Effect, bounds};
-use crate::starlark::{Args, Builtin, Error, Given, Result, Value, bail, budget};
+use crate::starlark::{Args, Builtin, Error, OptionalArg, Result, Value, bail, budget};
 
 const STRING: Effect = Rewrites("string");
 const LIST: Effect = Rewrites("list");
@@ -26,14 +26,14 @@ pub static METHODS: &[Builtin] = &[
     Builtin::with("replace", STRING, |_, this, args| {
         let ([old, new], [count]) = args.bind(["old", "new"], ["count"])?;
         let (text, old, new, count) = (this.bytes()?, old.bytes()?, new.bytes()?, limit(count)?);
-        budget::reserve(text.find_iter(old).take(count).count(), new.len())?;
+        budget::check_fits(text.find_iter(old).take(count).count(), new.len())?;
         Ok(Value::string(text.replacen(old, new, count)))
     }),
     Builtin::with("join", STRING, |_, this, args| {
-        let items = args.only()?.items()?;
+        let items = args.single()?.items()?;
         let parts: Vec<&[u8]> = items.iter().map(Value::bytes).collect::<Result<_>>()?;
         let separator = this.bytes()?;
-        budget::reserve(
+        budget::check_fits(
             parts.iter().map(|part| part.len() + separator.len()).sum(),
             1,
         )?;
@@ -60,13 +60,13 @@ pub static METHODS: &[Builtin] = &[
     Builtin::with("removeprefix", STRING, |_, this, args| {
         Ok(this
             .bytes()?
-            .strip_prefix(args.only()?.bytes()?)
+            .strip_prefix(args.single()?.bytes()?)
             .map_or_else(|| this.clone(), Value::string))
     }),
     Builtin::with("removesuffix", STRING, |_, this, args| {
         Ok(this
             .bytes()?
-            .strip_suffix(args.only()?.bytes()?)
+            .strip_suffix(args.single()?.bytes()?)
             .map_or_else(|| this.clone(), Value::string))
     }),
     Builtin::with("find", INT, |_, this, args| {
@@ -83,10 +83,10 @@ pub static METHODS: &[Builtin] = &[
     }),
     Builtin::with("count", INT, |_, this, args| {
         let (_, window, part) = window(this, args)?;
-        Ok(Value::count(window.find_iter(part.bytes()?).count()))
+        Ok(Value::from_usize(window.find_iter(part.bytes()?).count()))
     }),
     Builtin::with("elems", LIST, |_, this, _| {
-        budget::reserve(this.length()?, size_of::<Value>())?;
+        budget::check_fits(this.length()?, size_of::<Value>())?;
         Ok(Value::strings(this.bytes()?.chunks(1)))
     }),
     Builtin::with("lower", STRING, |_, this, _| {
@@ -130,7 +130,7 @@ fn not_found() -> Error {
 
 /// A count that is unlimited if negative or left out.
 fn limit(count: Option<&Value>) -> Result<usize> {
-    Ok(usize::try_from(count.given().map_or(Ok(-1), Value::int)?).unwrap_or(usize::MAX))
+    Ok(usize::try_from(count.unless_none().map_or(Ok(-1), Value::int)?).unwrap_or(usize::MAX))
 }
 
 /// For methods of the form `(sub, start, end)`: where the part to look at starts, that part, and `sub`.
@@ -146,9 +146,9 @@ fn has_affix(this: &Value, args: &Args, has: fn(&[u8], &[u8]) -> bool) -> Result
         this,
         &args.positional[..],
         &args.named[..],
-        &args.unknown[..],
+        &args.unknown_unpacked[..],
     ) {
-        return budget::scan(affix.len()).map(|()| Value::Bool(has(text, affix)));
+        return budget::charge_scan(affix.len()).map(|()| Value::Bool(has(text, affix)));
     }
     let (_, window, affix) = window(this, args)?;
     let affixes = if let Value::Tuple(affixes) = affix {
@@ -156,7 +156,7 @@ fn has_affix(this: &Value, args: &Args, has: fn(&[u8], &[u8]) -> bool) -> Result
     } else {
         std::slice::from_ref(affix)
     };
-    budget::step(affixes.len() / 4)?;
+    budget::charge_steps(affixes.len() / 4)?;
     affixes
         .iter()
         .try_fold(false, |found, affix| {
@@ -172,7 +172,7 @@ fn find(this: &Value, args: &Args, last: bool) -> Result<Option<Value>> {
     } else {
         window.find(part.bytes()?)
     };
-    Ok(found.map(|at| Value::count(start + at)))
+    Ok(found.map(|at| Value::from_usize(start + at)))
 }
 
 fn separator(value: &Value) -> Result<&[u8]> {
@@ -189,7 +189,7 @@ fn split(this: &Value, args: &Args, from_end: bool) -> Result<Value> {
         separator(at)?,
         limit(most)?.saturating_add(1),
     );
-    budget::reserve(
+    budget::check_fits(
         text.find_iter(at).take(parts).count(),
         2 * size_of::<Value>(),
     )?;
@@ -206,12 +206,13 @@ fn split(this: &Value, args: &Args, from_end: bool) -> Result<Value> {
 
 fn split_lines(this: &Value, args: &Args) -> Result<Value> {
     let (keep_ends, mut rest, mut lines) = (
-        args.bind([], ["keepends"])?.1[0].flag()?,
+        args.bind([], ["keepends"])?.1[0].truth_or_false()?,
         this.bytes()?,
         Vec::new(),
     );
     while !rest.is_empty() {
-        budget::step(1).and_then(|()| budget::reserve(lines.len(), 2 * size_of::<Value>()))?;
+        budget::charge_steps(1)
+            .and_then(|()| budget::check_fits(lines.len(), 2 * size_of::<Value>()))?;
         let end = rest.find_byteset(b"\r\n").unwrap_or(rest.len());
         let next = rest
             .len()
@@ -223,7 +224,7 @@ fn split_lines(this: &Value, args: &Args) -> Result<Value> {
 }
 
 fn partition(this: &Value, args: &Args, last: bool) -> Result<Value> {
-    let (text, at) = (this.bytes()?, separator(args.only()?)?);
+    let (text, at) = (this.bytes()?, separator(args.single()?)?);
     let parts = match if last {
         text.rsplit_once_str(at)
     } else {
@@ -238,7 +239,7 @@ fn partition(this: &Value, args: &Args, last: bool) -> Result<Value> {
 
 fn strip(this: &Value, args: &Args, start: bool, end: bool) -> Result<Value> {
     let unwanted = args.bind([], ["chars"])?.1[0]
-        .given()
+        .unless_none()
         .map_or(Ok(WHITE_SPACE), Value::bytes)?;
     let mut rest = this.bytes()?;
     if start {

@@ -5,7 +5,7 @@ use bstr::ByteVec;
 use super::json;
 use crate::starlark::eval::Effect::Rewrites;
 use crate::starlark::value::charge;
-use crate::starlark::{Args, Builtin, Digest, Name, Object, Result, Value};
+use crate::starlark::{Args, Builtin, Digest, Name, Object, Result, Style, Value};
 
 pub struct Struct {
     /// Sorted.
@@ -29,7 +29,7 @@ impl Struct {
     }
 
     pub fn from_args(args: &Args) -> Result<Value> {
-        Ok(Self::of(args.known()?.named.clone()))
+        Ok(Self::of(args.require_known()?.named.clone()))
     }
 
     pub fn namespace(functions: &'static [Builtin]) -> Value {
@@ -62,17 +62,17 @@ impl Object for Struct {
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
         digest.add(&self.names);
-        digest.values(&self.values)
+        digest.add_values(&self.values)
     }
 
-    fn write(&self, out: &mut Vec<u8>, _: bool) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         Value::write_all(
             out,
             ["struct(", ")"],
             self.fields(),
             |out, (name, value)| {
                 out.push_str(format!("{name} = "));
-                value.write(out, true)
+                value.write(out, Style::Repr)
             },
         )
     }
@@ -93,19 +93,19 @@ impl Object for Struct {
 }
 
 /// A struct whose fields are not known, where the end of a field's name says what it holds. The first match counts.
-pub struct BySuffix {
+pub struct SuffixStruct {
     pub suffixes: Vec<Name>,
     pub values: Vec<Value>,
 }
 
-impl Object for BySuffix {
+impl Object for SuffixStruct {
     fn type_name(&self) -> &'static str {
         "struct"
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
         digest.add(&self.suffixes);
-        digest.values(&self.values)
+        digest.add_values(&self.values)
     }
 
     fn field(&self, name: &str) -> Option<Value> {
@@ -118,7 +118,7 @@ impl Object for BySuffix {
         )
     }
 
-    fn can_tell_field(&self, _: Option<&str>) -> bool {
+    fn knows_field(&self, _: Option<&str>) -> bool {
         false
     }
 }

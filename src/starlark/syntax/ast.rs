@@ -9,16 +9,21 @@ use crate::starlark::{Name, Str, Value};
 #[derive(Hash)]
 pub struct Load {
     pub module: String,
-    /// The local name and the exported one.
-    pub symbols: Vec<(Variable, Name)>,
+    pub symbols: Vec<LoadedSymbol>,
     pub span: Span,
+}
+
+#[derive(Hash)]
+pub struct LoadedSymbol {
+    pub local: Variable,
+    pub exported: Name,
 }
 
 #[derive(Clone, Debug)]
 pub struct Literal {
     pub text: Str,
-    /// Whether it is the argument of `Label` or an attribute's `default`, and so relative to its own file.
-    pub is_label: bool,
+    /// Whether it stands in an argument that holds references, by the host's conventions.
+    pub is_reference: bool,
 }
 
 #[derive(Hash)]

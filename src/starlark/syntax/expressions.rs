@@ -169,7 +169,7 @@ impl Parser<'_> {
                 ));
             }
             if let Passing::Named(name) = &passing {
-                budget::step(earlier.len())?;
+                budget::charge_steps(earlier.len())?;
                 if earlier.iter().any(|(other, _)| *other == passing) {
                     return Err(parser
                         .lexer

@@ -13,7 +13,8 @@ use std::sync::{Arc, OnceLock};
 pub use ast::{Literal, Load};
 pub use source::{Source, Span};
 
-use super::{Digest, Name, Result, Value, budget};
+use super::value::Interner;
+use super::{Conventions, Digest, Name, Result, Value, budget};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -32,6 +33,7 @@ pub struct Program {
     pub(super) body: Vec<ast::Stmt>,
     pub(super) globals: Vec<Name>,
     pub(super) locals: usize,
+    pub(super) interner: Interner,
     digest: OnceLock<u64>,
 }
 
@@ -40,6 +42,7 @@ impl Program {
     pub fn compile(
         source: Source,
         dialect: Dialect,
+        conventions: &dyn Conventions,
         predeclared: &dyn Fn(&str) -> Option<Value>,
     ) -> Result<Self> {
         let source = Arc::new(source);
@@ -49,7 +52,7 @@ impl Program {
                 source.path,
                 budget::MAX_FILE_BYTES >> 20
             );
-            return Err(budget::exceeded(what));
+            return Err(budget::limit_error(what));
         }
         let (loads, body) = parser::parse(&source, dialect)?;
         let (literals, globals, digest) = Default::default();
@@ -60,9 +63,10 @@ impl Program {
             literals,
             globals,
             locals: 0,
+            interner: Interner::acquire(),
             digest,
         };
-        resolve::resolve(&mut program, dialect, predeclared)?;
+        resolve::resolve(&mut program, dialect, conventions, predeclared)?;
         Ok(program)
     }
 

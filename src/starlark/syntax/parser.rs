@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::ast::{Binding, Definition, Expr, ExprKind, Load, Stmt, Variable};
+use super::ast::{Binding, Definition, Expr, ExprKind, Load, LoadedSymbol, Stmt, Variable};
 use super::lexer::Lexer;
 use super::token::Token;
 use super::{Dialect, Source, Span};
@@ -289,10 +289,10 @@ impl Parser<'_> {
                 self.expect(Token::Assign, "`=`")?;
             }
             let exported = self.quoted()?;
-            symbols.push((
-                unresolved(alias.unwrap_or_else(|| exported.clone())),
+            symbols.push(LoadedSymbol {
+                local: unresolved(alias.unwrap_or_else(|| exported.clone())),
                 exported,
-            ));
+            });
         }
         self.expect(Token::Close(b')'), "`,` or `)`")?;
         self.loads.push(Load {

@@ -8,11 +8,12 @@ use super::ast::{
     Binding, Clause, Definition, Expr, ExprKind, Literal, Passing, Stmt, Uses, Variable,
 };
 use super::{Dialect, Program, Source, Span};
-use crate::starlark::{Error, Name, Result, Value, budget};
+use crate::starlark::{Conventions, Error, Name, Result, Value, budget};
 
 struct Resolver<'a> {
     source: &'a Arc<Source>,
     predeclared: &'a dyn Fn(&str) -> Option<Value>,
+    conventions: &'a dyn Conventions,
     globals: HashMap<Name, usize>,
     /// The top level first, the innermost function last.
     functions: Vec<Scope>,
@@ -43,6 +44,7 @@ impl Scope {
 pub fn resolve(
     program: &mut Program,
     dialect: Dialect,
+    conventions: &dyn Conventions,
     predeclared: &dyn Fn(&str) -> Option<Value>,
 ) -> Result<()> {
     let mut top = Scope {
@@ -54,7 +56,7 @@ pub fn resolve(
         names.extend(
             load.symbols
                 .iter()
-                .map(|(variable, _)| (variable.name.clone(), load.span)),
+                .map(|symbol| (symbol.local.name.clone(), load.span)),
         );
     }
     assigned_in(&program.body, &mut names);
@@ -77,13 +79,14 @@ pub fn resolve(
     let mut resolver = Resolver {
         source: &program.source,
         predeclared,
+        conventions,
         globals,
         functions: vec![top],
     };
     for load in &mut program.loads {
         load.symbols
             .iter_mut()
-            .try_for_each(|(variable, _)| resolver.variable(variable, load.span))?;
+            .try_for_each(|symbol| resolver.variable(&mut symbol.local, load.span))?;
     }
     resolver.block(&mut program.body)?;
     let uses = resolver.functions.swap_remove(0).uses;
@@ -151,7 +154,7 @@ impl Resolver<'_> {
     /// Bounds the depth of the tree too, for the passes that follow.
     fn expression(&mut self, expression: &mut Expr) -> Result<()> {
         let span = expression.span;
-        let resolved = budget::step(0)
+        let resolved = budget::charge_steps(0)
             .and_then(|()| budget::nested(|| self.parts(&mut expression.kind, span)));
         resolved.map_err(|error| error.at(self.source, span))
     }
@@ -161,7 +164,7 @@ impl Resolver<'_> {
             ExprKind::Constant(Value::Str(text)) => {
                 self.scope().uses.literals.push(Literal {
                     text: text.clone(),
-                    is_label: false,
+                    is_reference: false,
                 });
                 Ok(())
             }
@@ -224,15 +227,24 @@ impl Resolver<'_> {
 
     fn call(&mut self, callee: &mut Expr, arguments: &mut [(Passing, Expr)]) -> Result<()> {
         self.expression(callee)?;
-        let makes_label =
-            matches!(&callee.kind, ExprKind::Variable(variable) if variable.name == "Label");
+        let function = match &callee.kind {
+            ExprKind::Variable(variable) => Some(variable.name.as_str()),
+            _ => None,
+        };
         for (passing, value) in arguments {
             let first = self.scope().uses.literals.len();
             self.expression(value)?;
-            if makes_label || matches!(passing, Passing::Named(name) if name == "default") {
+            let keyword = match passing {
+                Passing::Named(name) => Some(name.as_str()),
+                _ => None,
+            };
+            if self
+                .conventions
+                .argument_holds_references(function, keyword)
+            {
                 self.scope().uses.literals[first..]
                     .iter_mut()
-                    .for_each(|literal| literal.is_label = true);
+                    .for_each(|literal| literal.is_reference = true);
             }
         }
         Ok(())
@@ -264,7 +276,7 @@ impl Resolver<'_> {
             members,
             ..
         } = &definition.uses;
-        budget::spend(
+        budget::charge_bytes(
             size_of_val(&globals[..]) + size_of_val(&literals[..]) + size_of_val(&members[..]),
         )?;
         let outer = &mut self.scope().uses;
@@ -302,7 +314,7 @@ impl Resolver<'_> {
             return Some(slot);
         }
         let outer = self.local(depth.checked_sub(1)?, name)?;
-        budget::allocated(size_of::<(Name, [usize; 3])>());
+        budget::record_bytes(size_of::<(Name, [usize; 3])>());
         let scope = &mut self.functions[depth];
         let slot = scope.new_slot();
         scope.blocks[0].insert(name.clone(), slot);

@@ -23,7 +23,7 @@ impl Value {
         }
         Ok(match (self, other) {
             (Value::Str(a), Value::Str(b)) => {
-                budget::scan(a.len().min(b.len()))?;
+                budget::charge_scan(a.len().min(b.len()))?;
                 a == b
             }
             (Value::None, Value::None) => true,
@@ -48,7 +48,8 @@ impl Value {
                 } else if self.downcast::<Select>().is_some() {
                     self.repr()? == other.repr()?
                 } else {
-                    Arc::ptr_eq(a, b) || a.key().is_some() && a.key() == b.key()
+                    Arc::ptr_eq(a, b)
+                        || a.comparison_key().is_some() && a.comparison_key() == b.comparison_key()
                 }
             }
             _ => self.compare_numbers(other) == Some(Ordering::Equal),
@@ -56,16 +57,18 @@ impl Value {
     }
 
     pub fn compare(&self, other: &Value) -> Result<Ordering> {
-        Ok(match (self.known()?, other.known()?) {
+        Ok(match (self.require_known()?, other.require_known()?) {
             (Value::Str(a), Value::Str(b)) => {
-                budget::scan(a.len().min(b.len()))?;
+                budget::charge_scan(a.len().min(b.len()))?;
                 a.cmp(b)
             }
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
             (Value::List(a), Value::List(b)) => compare_all(&a.read(), &b.read())?,
             (Value::Tuple(a), Value::Tuple(b)) => compare_all(a, b)?,
-            (Value::Object(a), Value::Object(b)) if a.key().and(b.key()).is_some() => {
-                a.key().cmp(&b.key())
+            (Value::Object(a), Value::Object(b))
+                if a.comparison_key().and(b.comparison_key()).is_some() =>
+            {
+                a.comparison_key().cmp(&b.comparison_key())
             }
             _ => match self.compare_numbers(other) {
                 Some(order) => order,
@@ -80,25 +83,25 @@ impl Value {
 
     /// This value, if it can be a key.
     pub fn hashable(&self) -> Result<&Value> {
-        match self.known()? {
-            Value::Str(text) => budget::scan(text.len())?,
+        match self.require_known()? {
+            Value::Str(text) => budget::charge_scan(text.len())?,
             Value::List(_) | Value::Dict(_) | Value::Set(_) => {
                 bail!("a {} is not hashable", self.type_name())
             }
             Value::Tuple(items) => {
-                budget::step(items.len())?;
+                budget::charge_steps(items.len())?;
                 budget::nested(|| items.iter().try_for_each(|item| item.hashable().map(drop)))?;
             }
             // Comparing a struct with itself finds any unknown in it.
             Value::Object(_) if self.downcast::<Struct>().is_some() => drop(self.equals(self)?),
-            _ => budget::step(0)?,
+            _ => budget::charge_steps(0)?,
         }
         Ok(self)
     }
 
     /// Where `self` first stands in `items`.
     pub fn position_in(&self, items: &[Value]) -> Result<Option<usize>> {
-        budget::step(items.len() / 4)?;
+        budget::charge_steps(items.len() / 4)?;
         for (index, item) in items.iter().enumerate() {
             if item.equals(self)? {
                 return Ok(Some(index));
@@ -122,7 +125,7 @@ fn compare_all(a: &[Value], b: &[Value]) -> Result<Ordering> {
 fn first_difference(a: &[Value], b: &[Value]) -> Result<Option<usize>> {
     budget::nested(|| {
         for (index, (a, b)) in a.iter().zip(b).enumerate() {
-            budget::step(1)?;
+            budget::charge_steps(1)?;
             if !a.equals(b)? {
                 return Ok(Some(index));
             }
@@ -136,7 +139,7 @@ impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         let is_equal = self.equals(other).unwrap_or(false);
         // Some kinds of key all have one hash.
-        budget::step(usize::from(!is_equal)).ok();
+        budget::charge_steps(usize::from(!is_equal)).ok();
         is_equal
     }
 }
@@ -147,7 +150,7 @@ impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Value::Str(text) => {
-                budget::scan(text.len()).ok();
+                budget::charge_scan(text.len()).ok();
                 text.hash(state)
             }
             Value::Bool(value) => value.hash(state),
@@ -156,7 +159,7 @@ impl Hash for Value {
             Value::Float(value) if value.fract() == 0.0 => (*value as i64).hash(state),
             Value::Float(value) => value.to_bits().hash(state),
             Value::Tuple(items) => {
-                budget::step(items.len() / 4).ok();
+                budget::charge_steps(items.len() / 4).ok();
                 items.hash(state)
             }
             Value::Object(object) => match self.downcast::<Struct>() {
@@ -166,7 +169,7 @@ impl Hash for Value {
                     .iter()
                     .filter_map(|value| value.bytes().ok())
                     .for_each(|text| text.hash(state)),
-                None => object.key().hash(state),
+                None => object.comparison_key().hash(state),
             },
             _ => {}
         }

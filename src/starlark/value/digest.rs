@@ -6,7 +6,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::facts::{IN_CODE, MentionId, text_id};
+use super::fragments::{FragmentId, FragmentKind};
+use super::provenance::StoredProvenance;
 use super::{Name, Provenance, Value};
 use crate::starlark::{Literal, Result, budget};
 
@@ -20,7 +21,7 @@ pub struct Digest {
     found: Provenance,
     /// Whether known strings count as mentioned too.
     notes_text: bool,
-    texts: Vec<MentionId>,
+    texts: Vec<FragmentId>,
     in_code: bool,
     /// Strings written in the functions that were met, if text is noted.
     pub literals: Vec<Literal>,
@@ -43,7 +44,7 @@ impl Hasher for Digest {
 }
 
 impl Digest {
-    pub fn noting_text() -> Self {
+    pub fn collecting_text() -> Self {
         Self {
             notes_text: true,
             buffer: Vec::with_capacity(256),
@@ -62,58 +63,70 @@ impl Digest {
     }
 
     /// The hash so far. The next one starts afresh.
-    pub fn take(&mut self) -> u64 {
+    pub fn finish_and_reset(&mut self) -> u64 {
         let hash = self.finish();
         self.buffer.clear();
         self.seen.clear();
         hash
     }
 
-    pub fn into_facts(mut self) -> Provenance {
+    pub fn into_provenance(mut self) -> Provenance {
         self.found.digest = self.finish();
-        self.texts.sort_unstable();
-        self.texts.dedup();
-        self.found.add(&self.texts[..].into());
+        self.found.fragments.insert_all(self.texts);
         self.found
     }
 
-    pub fn text(&mut self, text: &[u8]) -> Result<()> {
+    pub fn add_text(&mut self, text: &[u8]) -> Result<()> {
         self.add(text);
         if self.notes_text {
-            self.texts
-                .push(text_id(text) | if self.in_code { IN_CODE } else { 0 });
+            let kind = if self.in_code {
+                FragmentKind::TextInFunction
+            } else {
+                FragmentKind::Text
+            };
+            self.texts.push(self.found.fragments.intern(text, kind));
         }
-        budget::scan(text.len())
+        budget::charge_scan(text.len())
     }
 
-    pub fn facts(&mut self, facts: &Provenance) -> Result<()> {
+    pub fn add_provenance(&mut self, facts: &Provenance) -> Result<()> {
         self.add(facts.digest);
-        self.found.include(facts);
-        budget::step(self.found.mention_count() / 128)
+        self.found.add_contents_of(facts);
+        budget::charge_steps(self.found.fragment_count() / 128)
     }
 
-    pub fn values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<()> {
-        budget::nested(|| values.into_iter().try_for_each(|value| self.value(value)))?;
+    pub(super) fn add_stored_provenance(&mut self, stored: &StoredProvenance) -> Result<()> {
+        self.add(stored.digest);
+        stored.add_contents_to(&mut self.found)?;
+        budget::charge_steps(self.found.fragment_count() / 128)
+    }
+
+    pub fn add_values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<()> {
+        budget::nested(|| {
+            values
+                .into_iter()
+                .try_for_each(|value| self.add_value(value))
+        })?;
         self.add(u8::MAX);
         Ok(())
     }
 
-    pub fn value(&mut self, value: &Value) -> Result<()> {
-        budget::step(1)?;
+    pub fn add_value(&mut self, value: &Value) -> Result<()> {
+        budget::charge_steps(1)?;
         self.write(value.type_name().as_bytes());
         if let Some(unknown) = value.as_unknown() {
             return unknown.digest(self);
         }
         match value {
-            Value::Str(text) => return self.text(text),
-            Value::List(list) => return self.values(list.read().iter()),
-            Value::Tuple(items) => return self.values(items.iter()),
+            Value::Str(text) => return self.add_text(text),
+            Value::List(list) => return self.add_values(list.read().iter()),
+            Value::Tuple(items) => return self.add_values(items.iter()),
             Value::Dict(map) | Value::Set(map) => {
-                return self.values(map.read().iter().flat_map(|(k, v)| [k, v]));
+                return self.add_values(map.read().iter().flat_map(|(k, v)| [k, v]));
             }
             Value::Object(object) => return object.digest(self),
             Value::Function(function) if self.is_new(Arc::as_ptr(function).addr()) => {
-                self.found.holds_code = true;
+                self.found.has_function = true;
                 if self.notes_text {
                     self.literals.extend_from_slice(function.literals());
                     self.members.extend_from_slice(function.members());
@@ -124,7 +137,7 @@ impl Digest {
             }
             Value::Method(builtin, receiver) => {
                 self.add(builtin.name);
-                return self.values([receiver.as_ref()]);
+                return self.add_values([receiver.as_ref()]);
             }
             Value::Builtin(builtin) => self.add(builtin.name),
             Value::Float(number) => self.add(number.to_bits()),

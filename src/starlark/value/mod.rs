@@ -2,10 +2,11 @@
 
 mod compare;
 mod digest;
-mod facts;
+mod fragments;
+mod interner;
 pub(super) mod mutable;
 mod number;
-mod numbering;
+mod provenance;
 mod text;
 mod unknown;
 
@@ -15,11 +16,13 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 pub use digest::Digest;
-pub use facts::{Mention, Provenance};
+pub use fragments::Fragment;
+pub use interner::Interner;
 pub use mutable::{Epoch, Mutable};
 use num_bigint::BigInt;
 pub use number::{arithmetic, float_text, parse_int};
-pub use numbering::Interner;
+pub use provenance::Provenance;
+pub use text::Style;
 pub use unknown::Unknown;
 
 use super::{Args, Builtin, Error, Function, Result, Thread, bail, budget};
@@ -60,11 +63,11 @@ pub trait Object: Any + Send + Sync {
     fn digest(&self, digest: &mut Digest) -> Result<()>;
 
     /// Text that decides equality and order. Without it, a value equals only itself.
-    fn key(&self) -> Option<&str> {
+    fn comparison_key(&self) -> Option<&str> {
         None
     }
 
-    fn write(&self, out: &mut Vec<u8>, _quoted: bool) -> Result<()> {
+    fn write(&self, out: &mut Vec<u8>, _style: Style) -> Result<()> {
         out.extend(format!("<{}>", self.type_name()).bytes());
         Ok(())
     }
@@ -74,7 +77,7 @@ pub trait Object: Any + Send + Sync {
     }
 
     /// Whether it is sure if the real value has this field or, with no name, which fields it has.
-    fn can_tell_field(&self, _name: Option<&str>) -> bool {
+    fn knows_field(&self, _name: Option<&str>) -> bool {
         true
     }
 
@@ -100,12 +103,12 @@ pub trait Object: Any + Send + Sync {
     }
 
     /// Tells the value of each global that it is assigned to.
-    fn export(&self, _name: &Name) {}
+    fn assigned_to_global(&self, _name: &Name) {}
 }
 
 impl Value {
     pub fn string(bytes: impl AsRef<[u8]>) -> Value {
-        budget::allocated(bytes.as_ref().len());
+        budget::record_bytes(bytes.as_ref().len());
         Value::Str(bytes.as_ref().into())
     }
 
@@ -124,8 +127,8 @@ impl Value {
     }
 
     /// A list of tuples.
-    pub fn rows(rows: impl Iterator<Item = Vec<Value>>) -> Result<Value> {
-        rows.map(|row| budget::step(0).map(|()| Value::tuple(row)))
+    pub fn list_of_tuples(rows: impl Iterator<Item = Vec<Value>>) -> Result<Value> {
+        rows.map(|row| budget::charge_steps(0).map(|()| Value::tuple(row)))
             .collect::<Result<_>>()
             .map(Value::list)
     }
@@ -145,7 +148,7 @@ impl Value {
         Value::Object(Arc::new(object))
     }
 
-    pub fn count(count: usize) -> Value {
+    pub fn from_usize(count: usize) -> Value {
         Value::Int(count as i64)
     }
 
@@ -191,7 +194,7 @@ impl Value {
     }
 
     #[inline]
-    pub fn known(&self) -> Result<&Value> {
+    pub fn require_known(&self) -> Result<&Value> {
         if self.as_unknown().is_some() {
             Err(Error::unknown())
         } else {
@@ -200,8 +203,8 @@ impl Value {
     }
 
     /// The error for a value of the wrong type, or for an unknown one.
-    pub fn is_not(&self, wanted: &str) -> Error {
-        self.known().err().unwrap_or_else(|| {
+    pub fn type_error(&self, wanted: &str) -> Error {
+        self.require_known().err().unwrap_or_else(|| {
             Error::runtime(format!("got {}, but want {wanted}", self.type_name()))
         })
     }
@@ -211,7 +214,7 @@ impl Value {
         if let Value::Bool(value) = self {
             return Ok(*value);
         }
-        Ok(match self.known()? {
+        Ok(match self.require_known()? {
             Value::None => false,
             Value::Int(value) => *value != 0,
             Value::Float(value) => *value != 0.0,
@@ -224,13 +227,13 @@ impl Value {
     }
 
     pub fn length(&self) -> Result<usize> {
-        Ok(match self.known()? {
+        Ok(match self.require_known()? {
             Value::Str(text) => text.len(),
             Value::List(list) => list.read().len(),
             Value::Tuple(items) => items.len(),
             Value::Dict(map) | Value::Set(map) => map.read().len(),
             Value::Object(object) if let Some(length) = object.length() => length,
-            _ => return Err(self.is_not("a sequence")),
+            _ => return Err(self.type_error("a sequence")),
         })
     }
 
@@ -238,16 +241,16 @@ impl Value {
         if let Value::Int(value) = self {
             Ok(*value)
         } else {
-            Err(self.is_not("a small int"))
+            Err(self.type_error("a small int"))
         }
     }
 
     /// Charges for one pass over them.
     pub fn bytes(&self) -> Result<&[u8]> {
         if let Value::Str(text) = self {
-            budget::scan(text.len()).map(|()| &text[..])
+            budget::charge_scan(text.len()).map(|()| &text[..])
         } else {
-            Err(self.is_not("a string"))
+            Err(self.type_error("a string"))
         }
     }
 
@@ -265,7 +268,7 @@ impl Value {
 
     /// What a loop over this value sees.
     pub fn items(&self) -> Result<Vec<Value>> {
-        budget::reserve(self.length()?, size_of::<Value>())?;
+        budget::check_fits(self.length()?, size_of::<Value>())?;
         let items = match self {
             Value::List(list) => list.read().clone(),
             Value::Tuple(items) => items.to_vec(),
@@ -273,22 +276,22 @@ impl Value {
             Value::Object(object) => (0..self.length()?)
                 .map(|index| object.element(index))
                 .collect(),
-            _ => return Err(self.is_not("a sequence")),
+            _ => return Err(self.type_error("a sequence")),
         };
-        budget::step(items.len() / 4)?;
+        budget::charge_steps(items.len() / 4)?;
         Ok(items)
     }
 
     pub fn entries(&self) -> Result<Vec<(Value, Value)>> {
-        let Value::Dict(map) = self.known()? else {
-            return Err(self.is_not("a dict"));
+        let Value::Dict(map) = self.require_known()? else {
+            return Err(self.type_error("a dict"));
         };
         let entries: Vec<_> = map
             .read()
             .iter()
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect();
-        budget::step(entries.len() / 2)?;
+        budget::charge_steps(entries.len() / 2)?;
         Ok(entries)
     }
 
@@ -303,5 +306,5 @@ impl Value {
 
 /// Charges for a new container.
 pub fn charge(items: usize) {
-    budget::allocated(budget::CONTAINER_BYTES + items * size_of::<Value>());
+    budget::record_bytes(budget::CONTAINER_BYTES + items * size_of::<Value>());
 }

@@ -14,8 +14,8 @@ use crate::starlark::{Error, Result, bail, budget};
 const MAX_INT_BITS: u64 = 1 << 16;
 
 impl Value {
-    pub fn big(value: BigInt) -> Value {
-        budget::allocated(value.bits() as usize / 8);
+    pub fn big_int(value: BigInt) -> Value {
+        budget::record_bytes(value.bits() as usize / 8);
         value
             .to_i64()
             .map_or_else(|| Value::BigInt(Arc::new(value)), Value::Int)
@@ -36,7 +36,7 @@ impl Value {
         } else {
             self.to_big()
         };
-        whole.ok_or_else(|| self.is_not("a finite number"))
+        whole.ok_or_else(|| self.type_error("a finite number"))
     }
 
     pub fn to_float(&self) -> Option<f64> {
@@ -82,12 +82,12 @@ pub fn parse_int(text: &str, base: u32) -> Result<Option<Value>> {
     }
     // Each digit is at least a bit, and parsing takes quadratic time.
     check_bits(digits.len() as u64)?;
-    budget::step(digits.len().pow(2) >> 14)?;
+    budget::charge_steps(digits.len().pow(2) >> 14)?;
     let Some(value) = BigInt::parse_bytes(digits.as_bytes(), base) else {
         return Ok(None);
     };
     check_bits(value.bits())?;
-    Ok(Some(Value::big(if text.starts_with('-') {
+    Ok(Some(Value::big_int(if text.starts_with('-') {
         -value
     } else {
         value
@@ -96,7 +96,7 @@ pub fn parse_int(text: &str, base: u32) -> Result<Option<Value>> {
 
 fn check_bits(bits: u64) -> Result<()> {
     if bits > MAX_INT_BITS {
-        return Err(budget::exceeded(format!(
+        return Err(budget::limit_error(format!(
             "an integer has more than {MAX_INT_BITS} bits"
         )));
     }
@@ -160,7 +160,7 @@ fn integer(operator: Operator, a: BigInt, b: BigInt) -> Result<Value> {
             .filter(|count| *count < 512)
             .ok_or_else(|| Error::runtime("invalid shift count"))
     };
-    budget::step((a.bits() / 64 * (1 + b.bits() / 4096)) as usize)?;
+    budget::charge_steps((a.bits() / 64 * (1 + b.bits() / 4096)) as usize)?;
     let result = match operator {
         Operator::Add => a + b,
         Operator::Subtract => a - b,
@@ -175,5 +175,5 @@ fn integer(operator: Operator, a: BigInt, b: BigInt) -> Result<Value> {
         _ => bail!("`{}` does not apply to integers", operator.syntax().0),
     };
     check_bits(result.bits())?;
-    Ok(Value::big(result))
+    Ok(Value::big_int(result))
 }

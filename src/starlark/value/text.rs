@@ -7,26 +7,32 @@ use bstr::{ByteSlice, ByteVec};
 use super::{Value, float_text};
 use crate::starlark::{Result, budget};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Str,
+    Repr,
+}
+
 impl Value {
     pub fn repr(&self) -> Result<Vec<u8>> {
         let mut out = Vec::new();
-        self.write(&mut out, true).map(|()| out)
+        self.write(&mut out, Style::Repr).map(|()| out)
     }
 
     /// Appends `repr(self)` if `quoted`, else `str(self)`.
-    pub fn write(&self, out: &mut Vec<u8>, quoted: bool) -> Result<()> {
-        budget::step(1)?;
-        budget::reserve(out.len(), 1)?;
-        match self.known()? {
+    pub fn write(&self, out: &mut Vec<u8>, style: Style) -> Result<()> {
+        budget::charge_steps(1)?;
+        budget::check_fits(out.len(), 1)?;
+        match self.require_known()? {
             Value::None => out.push_str("None"),
             Value::Bool(value) => out.push_str(if *value { "True" } else { "False" }),
             Value::Int(value) => out.push_str(value.to_string()),
             Value::BigInt(value) => {
-                budget::step(value.bits() as usize / 16)?;
+                budget::charge_steps(value.bits() as usize / 16)?;
                 out.push_str(value.to_string());
             }
             Value::Float(value) => out.push_str(float_text(*value, b'g')),
-            Value::Str(_) if quoted => quote(self.bytes()?, out)?,
+            Value::Str(_) if style == Style::Repr => quote(self.bytes()?, out)?,
             Value::Str(_) => out.push_str(self.bytes()?),
             Value::List(list) => {
                 Value::write_all(out, ["[", "]"], list.read().iter(), write_quoted)?
@@ -45,16 +51,16 @@ impl Value {
             }
             Value::Dict(map) => {
                 Value::write_all(out, ["{", "}"], map.read().iter(), |out, (key, value)| {
-                    key.write(out, true)?;
+                    key.write(out, Style::Repr)?;
                     out.push_str(": ");
-                    value.write(out, true)
+                    value.write(out, Style::Repr)
                 })?
             }
             Value::Function(function) => out.push_str(function.describe()?),
             Value::Builtin(builtin) | Value::Method(builtin, _) => {
                 out.push_str(format!("<built-in function {}>", builtin.name));
             }
-            Value::Object(object) => object.write(out, quoted)?,
+            Value::Object(object) => object.write(out, style)?,
             Value::Unknown(_) => {}
         }
         Ok(())
@@ -78,11 +84,11 @@ impl Value {
 }
 
 fn write_quoted(out: &mut Vec<u8>, value: &Value) -> Result<()> {
-    value.write(out, true)
+    value.write(out, Style::Repr)
 }
 
 fn quote(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    budget::reserve(text.len(), r"\x00".len())?;
+    budget::check_fits(text.len(), r"\x00".len())?;
     out.push(b'"');
     for &byte in text {
         match byte {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::provenance::StoredProvenance;
 use super::{Digest, Epoch, Provenance, Value, charge};
 use crate::starlark::{Result, Struct, budget};
 
 pub struct Unknown {
     pub type_name: &'static str,
     /// Grows when the program changes the value in place. The epoch says when it last did.
-    facts: Mutex<(Provenance, Epoch)>,
+    facts: Mutex<(StoredProvenance, Epoch)>,
     /// Values that can change and that this one may be or hold. A change to one is a change to this.
     aliases: Vec<Value>,
     /// How many of the first aliases it may be. A change to this is a change to those.
@@ -23,9 +24,9 @@ pub struct Unknown {
 }
 
 impl Provenance {
-    pub fn into_value(self, type_name: &'static str) -> Value {
+    pub fn into_unknown(self, type_name: &'static str) -> Value {
         let facts = if matches!(type_name, "bool" | "int") {
-            self.control()
+            self.without_text()
         } else {
             self
         };
@@ -33,14 +34,14 @@ impl Provenance {
     }
 
     /// A new container, which may share the items of `sources` and hold `items` themselves.
-    pub fn into_container<'v>(
+    pub fn into_unknown_container<'v>(
         self,
         type_name: &'static str,
         sources: impl IntoIterator<Item = &'v Value>,
         items: impl IntoIterator<Item = &'v Value>,
     ) -> Result<Value> {
         if matches!(type_name, "string" | "bool" | "int") {
-            return Ok(self.into_value(type_name));
+            return Ok(self.into_unknown(type_name));
         }
         Ok(Value::Unknown(Unknown::new(
             self,
@@ -60,11 +61,11 @@ impl Unknown {
         aliases: Vec<Value>,
         may_be: usize,
     ) -> Arc<Unknown> {
-        charge(facts.mention_count() / 16 + aliases.len());
+        charge(facts.fragment_count() / 16 + aliases.len());
         let born = Epoch::now();
         Arc::new(Unknown {
             type_name,
-            facts: Mutex::new((facts, Epoch::NEVER)),
+            facts: Mutex::new((StoredProvenance::new(facts), Epoch::NEVER)),
             aliases,
             may_be,
             gained: Mutex::default(),
@@ -74,7 +75,7 @@ impl Unknown {
     }
 
     pub fn symbol(file: &str, symbol: &str) -> Value {
-        Provenance::of_symbol(file, symbol).into_value(Self::ANY_TYPE)
+        Provenance::of_symbol(file, symbol).into_unknown(Self::ANY_TYPE)
     }
 
     /// One of `values`, as `choice` decides.
@@ -101,7 +102,7 @@ impl Unknown {
         values
             .iter()
             .try_for_each(|value| aliases.add_contents(value))?;
-        let facts = Provenance::of("either", values.iter().copied())?.and(choice);
+        let facts = Provenance::of("either", values.iter().copied())?.combine(choice);
         Ok(Value::Unknown(Unknown::new(
             facts, type_name, aliases.0, may_be,
         )))
@@ -109,9 +110,9 @@ impl Unknown {
 
     /// Some part of `wholes`, as `choice` decides.
     pub fn part(choice: &Provenance, wholes: &[&Value]) -> Result<Value> {
-        let mut facts = Provenance::of("part", wholes.iter().copied())?.and(choice);
+        let mut facts = Provenance::of("part", wholes.iter().copied())?.combine(choice);
         if wholes[0].type_name() == "string" {
-            facts = facts.rewritten();
+            facts = facts.texts_as_prefixes();
         }
         let mut aliases = Aliases::default();
         wholes
@@ -147,18 +148,18 @@ impl Unknown {
                 .map(|holder| holder.gained.lock().clone())
                 .unwrap_or_default()
             {
-                budget::step(1 + found.len() / 32)?;
+                budget::charge_steps(1 + found.len() / 32)?;
                 if found.iter().all(|other| other.address() != value.address()) {
                     found.push(value);
                 }
             }
             next += 1;
         }
-        budget::step(next / 8).map(|()| found)
+        budget::charge_steps(next / 8).map(|()| found)
     }
 
     pub(super) fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.facts(&self.facts.lock().0)?;
+        digest.add_stored_provenance(&self.facts.lock().0)?;
         for alias in self
             .aliases
             .iter()
@@ -167,7 +168,7 @@ impl Unknown {
         {
             let (facts, changed) = &*alias.facts.lock();
             if *changed > self.born {
-                digest.facts(facts)?;
+                digest.add_stored_provenance(facts)?;
             }
         }
         Ok(())
@@ -196,7 +197,7 @@ impl Aliases {
 
     /// Says whether the value is a new one. Any later change to it must then go through [`Value::absorb`].
     fn add(&mut self, value: &Value) -> Result<bool> {
-        budget::step(self.0.len() / 32)?;
+        budget::charge_steps(self.0.len() / 32)?;
         let is_new = value.is_mutable()
             && self
                 .0
@@ -231,7 +232,9 @@ impl Aliases {
         let mut add_all = |items: &mut dyn Iterator<Item = &Value>| {
             let mut inner = items.filter(|item| !matches!(item, Value::Str(_)));
             budget::nested(|| {
-                inner.try_for_each(|item| budget::step(1).and_then(|()| self.add_deeply(item)))
+                inner.try_for_each(|item| {
+                    budget::charge_steps(1).and_then(|()| self.add_deeply(item))
+                })
             })
         };
         match value {
@@ -318,7 +321,7 @@ impl Value {
             .filter(|value| value.is_mutable())
             .filter_map(Value::as_unknown)
         {
-            budget::spend(size_of_val(&held[..]))?;
+            budget::charge_bytes(size_of_val(&held[..]))?;
             unknown.gained.lock().extend_from_slice(&held);
         }
         Ok(())
@@ -327,7 +330,7 @@ impl Value {
     /// Records a change in place that is unknown, or that may not happen. The value is unknown from here on.
     pub fn absorb(&self, change: &Provenance) -> Result<()> {
         for value in self.identities().filter(|value| value.is_mutable()) {
-            budget::step(1 + change.mention_count() / 64)?;
+            budget::charge_steps(1 + change.fragment_count() / 64)?;
             if let (None, Some(guard)) = (value.as_unknown(), value.guard()) {
                 let held = Aliases::of([value], [])?;
                 let unknown = Unknown::new(
@@ -341,7 +344,8 @@ impl Value {
             if let Some(unknown) = value.as_unknown() {
                 *unknown.items.lock() = None;
                 let mut state = unknown.facts.lock();
-                *state = (std::mem::take(&mut state.0).and(change), Epoch::advance());
+                state.0.record_change(change)?;
+                state.1 = Epoch::advance();
             }
         }
         Ok(())
