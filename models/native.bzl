@@ -11,16 +11,19 @@ genrule = target("genrule", outs = ["outs"], text = ["cmd_bash", "cmd_bat", "cmd
 starlark_doc_extract = target("starlark_doc_extract", outputs = ["%{name}.binaryproto", "%{name}.textproto"], toolchains = [])
 test_suite = target("test_suite", labels = ["tests"], toolchains = [])
 
-config_feature_flag = target("config_feature_flag", text = ["allowed_values", "default_value"], toolchains = [])
-config_setting = target("config_setting", text = ["define_values"], toolchains = [])
-constraint_setting = target("constraint_setting", toolchains = [])
-constraint_value = target("constraint_value", labels = ["constraint_setting"], toolchains = [])
-environment = target("environment", labels = ["fulfills"], toolchains = [])
+# Bazel leaves these rules out of wildcards, unless a target sets tags of its own.
+_MANUAL = ["manual"]
+
+config_feature_flag = target("config_feature_flag", text = ["allowed_values", "default_value"], tags = _MANUAL, toolchains = [])
+config_setting = target("config_setting", text = ["define_values"], tags = _MANUAL, toolchains = [])
+constraint_setting = target("constraint_setting", tags = _MANUAL, toolchains = [])
+constraint_value = target("constraint_value", labels = ["constraint_setting"], tags = _MANUAL, toolchains = [])
+environment = target("environment", labels = ["fulfills"], tags = _MANUAL, toolchains = [])
 environment_group = target("environment_group", labels = ["defaults", "environments"], toolchains = [])
 label_flag = target("label_flag", labels = ["build_setting_default"], toolchains = [])
 label_setting = target("label_setting", labels = ["build_setting_default"], toolchains = [])
-platform = target("platform", labels = ["parents", "required_settings"], toolchains = [])
-toolchain = target("toolchain", labels = ["target_settings", "toolchain", "toolchain_type"], toolchains = [])
+platform = target("platform", labels = ["parents", "required_settings"], tags = _MANUAL, toolchains = [])
+toolchain = target("toolchain", labels = ["target_settings", "toolchain", "toolchain_type"], tags = _MANUAL, toolchains = [])
 toolchain_type = target("toolchain_type", toolchains = [])
 
 action_listener = target("action_listener", labels = ["extra_actions"], toolchains = [])

@@ -187,7 +187,12 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
 /// Nearly every real macro passes its tags on. Tests and suites are left alone, since a wrong `manual` would hide them.
 fn inherit_tags(class: &RuleClass, call: &MacroCall, args: &mut Args) {
     let may_run = class.is_test != Some(false) || class.name() == "test_suite";
-    if may_run || args.get("tags").unless_none().is_some() || !args.unknown_unpacked.is_empty() {
+    let has_own_tags = args
+        .get("tags")
+        .unless_none()
+        .or(class.default_tags())
+        .is_some();
+    if may_run || has_own_tags || !args.unknown_unpacked.is_empty() {
         return;
     }
     if let Some(tags) = &call.tags {
@@ -245,7 +250,12 @@ fn tags(class: &RuleClass, args: &Args) -> Result<Tags> {
         is_manual: Some(false),
         details: [class.name(), "\n", size].concat(),
     };
-    let given = args.get("tags").filter(|tags| !tags.is_none());
+    let given = args.get("tags").unless_none();
+    // Unknown arguments may hold tags, which would replace the default.
+    let given = match given {
+        None if args.unknown_unpacked.is_empty() => class.default_tags(),
+        _ => given,
+    };
     let items = given.map_or_else(
         || args.unknown_unpacked.clone(),
         |tags| tags.items().unwrap_or_else(|_| vec![tags.clone()]),

@@ -62,7 +62,7 @@ fn origin(thread: &Thread) -> Result<Value> {
 }
 
 fn target(thread: &Thread, args: &Args) -> Result<Value> {
-    let ([kind], [test, labels, text, outs, _, defaults, toolchains]) = args.bind(
+    let ([kind], [test, labels, text, outs, _, defaults, toolchains, tags]) = args.bind(
         ["kind"],
         [
             "test",
@@ -72,6 +72,7 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
             "outputs",
             "defaults",
             "toolchains",
+            "tags",
         ],
     )?;
     let mut attrs = indexmap::IndexMap::default();
@@ -89,6 +90,9 @@ fn target(thread: &Thread, args: &Args) -> Result<Value> {
         .map_or(Ok(Vec::new()), Value::entries)?
     {
         attrs.insert(name.text()?.into(), Attr::plain(AttrKind::Label, default));
+    }
+    if let Some(tags) = tags.unless_none() {
+        attrs.insert("tags".into(), Attr::plain(AttrKind::Text, tags.clone()));
     }
     let families = toolchains.unless_none().map(Value::texts).transpose()?;
     if let Some(family) = families

@@ -191,6 +191,14 @@ impl RuleClass {
             .filter(|(.., default)| !matches!(default, Value::Function(_)))
     }
 
+    /// The tags of a target that sets none. Bazel makes some of its own rules manual in this way.
+    pub fn default_tags(&self) -> Option<&Value> {
+        self.attrs
+            .get("tags")
+            .map(|attr| &attr.default)
+            .unless_none()
+    }
+
     pub fn may_have_outputs(&self) -> bool {
         self.attrs
             .values()
