@@ -1,4 +1,6 @@
 //! The flags that settle what a CSV file leaves open.
+//!
+//! Each command that reads CSV flattens them into its own arguments.
 
 use jiff::tz::TimeZone;
 
@@ -18,18 +20,30 @@ pub struct CsvOptions {
     /// Read 1.234 in a CSV file as a little over one, and 1,234 as over a thousand
     #[arg(long)]
     decimal_point: bool,
-    /// The zone of CSV times that name none, such as Europe/Paris [default: UTC]
+    /// The zone of a file's times that name none, such as Europe/Paris [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
     time_zone: Option<TimeZone>,
 }
 
 impl CsvOptions {
     pub fn options(&self) -> Options {
+        let date_order = if self.day_first {
+            Some(DateOrder::DayFirst)
+        } else if self.month_first {
+            Some(DateOrder::MonthFirst)
+        } else {
+            None
+        };
+        let decimal_mark = if self.decimal_comma {
+            Some(DecimalMark::Comma)
+        } else if self.decimal_point {
+            Some(DecimalMark::Point)
+        } else {
+            None
+        };
         Options {
-            date_order: (self.day_first.then_some(DateOrder::DayFirst))
-                .or(self.month_first.then_some(DateOrder::MonthFirst)),
-            decimal_mark: (self.decimal_comma.then_some(DecimalMark::Comma))
-                .or(self.decimal_point.then_some(DecimalMark::Point)),
+            date_order,
+            decimal_mark,
             time_zone: self.time_zone.clone(),
         }
     }

@@ -1,4 +1,6 @@
-//! The output of `tapsel results`.
+//! Words the output of `tapsel results`.
+//!
+//! Flakes and transitions each come as a table for people, and as versioned JSON for programs.
 
 use std::io::{Result, Write};
 
@@ -8,46 +10,37 @@ use super::{count, minute, number, short, table, write_json};
 use crate::results::{Flake, Transition, Turn};
 use crate::store::Counts;
 
+/// Says what an import did to the store.
 pub fn imported(counts: Counts) -> String {
     let mut text = format!("added {}", count(counts.added as usize, "result"));
     if counts.read > counts.added {
-        text += &format!(
-            ", and left out {} that the store had",
-            number((counts.read - counts.added) as usize)
-        );
+        let repeats = number((counts.read - counts.added) as usize);
+        text += &format!(", and left out {repeats} that the store had");
     }
     if counts.moved > 0 {
-        text += &format!(
-            "\nmoved {} to the commit that was named",
-            count(counts.moved as usize, "run")
-        );
+        let runs = count(counts.moved as usize, "run");
+        text += &format!("\nmoved {runs} to the commit that was named");
+    }
+    if counts.mended > 0 {
+        let results = count(counts.mended as usize, "result");
+        text += &format!("\nreplaced {results} from a file that was cut short");
     }
     text
 }
 
 pub fn flakes_table(out: &mut impl Write, flakes: &[Flake]) -> Result<()> {
-    let row = |Flake {
-                   target,
-                   flaked,
-                   ran,
-                   rate,
-                   commit,
-                   time,
-               }: &Flake| {
-        let last = format!("{} at {}", minute(*time), short(commit));
-        [
-            target.to_string(),
-            format!("{:.1}%", rate * 100.0),
-            flaked.to_string(),
-            ran.to_string(),
-            last,
-        ]
-    };
-    table::write(
-        out,
-        ["TEST", ">RATE", ">FLAKED", ">RAN", "LAST FLAKED"],
-        flakes.iter().map(row),
-    )
+    let header = ["TEST", ">RATE", ">FLAKED", ">RAN", "LAST FLAKED"];
+    table::write(out, header, flakes.iter().map(flake_row))
+}
+
+fn flake_row(flake: &Flake) -> [String; 5] {
+    [
+        flake.target.to_string(),
+        format!("{:.1}%", flake.rate * 100.0),
+        flake.flaked.to_string(),
+        flake.ran.to_string(),
+        format!("{} at {}", minute(flake.time), short(flake.commit)),
+    ]
 }
 
 pub fn flakes_json(out: &mut impl Write, flakes: &[Flake]) -> Result<()> {
@@ -55,30 +48,21 @@ pub fn flakes_json(out: &mut impl Write, flakes: &[Flake]) -> Result<()> {
 }
 
 pub fn transitions_table(out: &mut impl Write, transitions: &[Transition]) -> Result<()> {
-    let row = |Transition {
-                   target,
-                   kind,
-                   after,
-                   commit,
-                   time,
-               }: &Transition| {
-        let kind = if *kind == Turn::Breakage {
-            "broke"
-        } else {
-            "fixed"
-        };
-        [
-            minute(*time),
-            kind.into(),
-            target.to_string(),
-            format!("{}..{}", short(after), short(commit)),
-        ]
+    let header = ["SEEN", "WHAT", "TEST", "WITHIN"];
+    table::write(out, header, transitions.iter().map(transition_row))
+}
+
+fn transition_row(transition: &Transition) -> [String; 4] {
+    let what = match transition.kind {
+        Turn::Breakage => "broke",
+        Turn::Fix => "fixed",
     };
-    table::write(
-        out,
-        ["SEEN", "WHAT", "TEST", "WITHIN"],
-        transitions.iter().map(row),
-    )
+    [
+        minute(transition.time),
+        what.into(),
+        transition.target.to_string(),
+        format!("{}..{}", short(transition.after), short(transition.commit)),
+    ]
 }
 
 pub fn transitions_json(out: &mut impl Write, transitions: &[Transition]) -> Result<()> {

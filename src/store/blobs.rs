@@ -23,7 +23,7 @@ impl Store {
         self.write(|| self.set_blob(name, 0, &edit(self.blob(name)?.unwrap_or_default())))
     }
 
-    fn set_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
+    pub(super) fn set_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
         let sql = "INSERT INTO tapsel_blobs VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE
             SET revision = excluded.revision, bytes = excluded.bytes WHERE tapsel_blobs.revision <= excluded.revision";
         self.database

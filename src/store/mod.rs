@@ -2,6 +2,7 @@
 
 mod batches;
 mod blobs;
+mod cut_rows;
 mod location;
 mod milestones;
 mod record;

@@ -91,6 +91,44 @@ fn attempts_shards_and_runs_are_taken_together() {
 }
 
 #[test]
+fn a_summary_with_no_verdict_keeps_a_failure_and_a_flaky_one_forgives_it() {
+    let result = |label: &str, place: [u32; 3], status: &str| {
+        attempt(label, place, json!({"status": status}))
+    };
+    let no_status =
+        |label: &str| json!({"id": {"testSummary": {"label": label}}, "testSummary": {}});
+    let events = [
+        // As with --notest_keep_going.
+        result("//a:failed_shard", [1, 2, 1], "FAILED"),
+        no_status("//a:failed_shard"),
+        result("//a:failed_run", [1, 1, 1], "PASSED"),
+        result("//a:failed_run", [2, 1, 1], "TIMEOUT"),
+        no_status("//a:failed_run"),
+        result("//a:cancelled_shard", [1, 1, 1], "FAILED"),
+        result("//a:cancelled_shard", [1, 2, 1], "INCOMPLETE"),
+        summary("//a:cancelled_shard", "INCOMPLETE"),
+        result("//a:passed_shard", [1, 1, 1], "PASSED"),
+        no_status("//a:passed_shard"),
+        // As with --runs_per_test_detects_flakes.
+        result("//a:flaky", [1, 1, 1], "FAILED"),
+        result("//a:flaky", [2, 1, 1], "PASSED"),
+        summary("//a:flaky", "FLAKY"),
+    ];
+    let repo = Repo::with("");
+    repo.write("events", stream(&events));
+    repo.run("results import events").success();
+    assert_snapshot!(repo.stored(&["target", "status"]).join("\n"), @"
+    //a:cancelled_shard FAILED
+    //a:failed_run NO_STATUS
+    //a:failed_run TIMEOUT
+    //a:failed_shard FAILED
+    //a:flaky FLAKY
+    //a:flaky PASSED
+    //a:passed_shard NO_STATUS
+    ");
+}
+
+#[test]
 fn a_bad_stream_is_placed_and_changes_nothing() {
     let (repo, whole) = (Repo::with(""), one_pass(&[]));
     repo.write("good.json", whole.replace("u1", "u2"));

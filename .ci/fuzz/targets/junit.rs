@@ -16,8 +16,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).ok();
     }
     let (path, mut results) = (if logs.exists() { logs } else { saved("report.xml", input) }, Vec::new());
-    let target = input.len().is_multiple_of(4).then_some("//a:t");
-    junit::read(&path, &Run::default(), target, &mut |run, outcome| Ok(results.push((run.clone(), outcome.clone()))))
+    let mut options = junit::Options::default();
+    if input.len().is_multiple_of(4) {
+        options.target = Some("//a:t".into());
+    }
+    junit::read(&path, &Run::default(), &options, &mut |run, outcome| Ok(results.push((run.clone(), outcome.clone()))))
         .ok();
     assert_export_keeps(&results);
 });

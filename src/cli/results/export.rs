@@ -1,6 +1,8 @@
-//! `tapsel results export`
+//! `tapsel results export`: writes the stored results as CSV.
+//!
+//! Rows stream from the store to standard output, so a store of any size fits in memory.
 
-use super::Which;
+use super::filter::ResultFilter;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure};
 use crate::error::Error;
@@ -11,27 +13,31 @@ use crate::results::{Outcome, Run, csv};
 #[command(after_help = "Example:\n  tapsel results export | gzip >results.csv.gz")]
 pub struct Args {
     #[command(flatten)]
-    which: Which,
+    filter: ResultFilter,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let mut read = Ok(());
-    let write = |out: &mut terminal::Output| {
-        let (mut writer, mut written) = (csv::Writer::new(out)?, Ok(()));
+    // The two kinds of error are kept apart, because `print` must see its own to tell a closed pipe.
+    let mut store_result = Ok(0);
+    let write_rows = |out: &mut terminal::Output| {
+        let mut writer = csv::Writer::new(out)?;
+        let mut write_result = Ok(());
         let mut sink = |run: &Run, outcome: &Outcome| {
-            written = writer.write(run, outcome);
-            written
-                .as_ref()
-                .map_err(|_| Error::request("the output has failed"))
-                .copied()
+            write_result = writer.write(run, outcome);
+            if write_result.is_err() {
+                // This only stops the query. The user sees the error of the write.
+                return Err(Error::io("the output has failed"));
+            }
+            Ok(())
         };
-        let stopped = args.which.ask(context, |store, query| {
-            store.results(query, &mut sink).map(drop)
-        });
-        written?;
-        read = stopped;
+        let queried = args
+            .filter
+            .query(context, |store, query| store.results(query, &mut sink));
+        write_result?;
+        store_result = queried;
         writer.finish()
     };
-    terminal::print(write, false)?;
-    Ok(read?)
+    terminal::print(write_rows, false)?;
+    store_result?;
+    Ok(())
 }

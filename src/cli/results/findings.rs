@@ -1,6 +1,8 @@
-//! `tapsel results flakes` and `tapsel results transitions`
+//! `tapsel results flakes` and `tapsel results transitions`.
+//!
+//! Both add the stored results up by their inputs, and print what follows from that as a table or as JSON.
 
-use super::Which;
+use super::filter::ResultFilter;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
 use crate::error::Result;
@@ -11,7 +13,7 @@ use crate::results::Verdicts;
 #[derive(clap::Args)]
 pub struct Flakes {
     #[command(flatten)]
-    which: Which,
+    filter: ResultFilter,
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
 }
@@ -21,22 +23,22 @@ pub struct Transitions {
     /// The main line's tip [default: the remote's default branch, else main or master]
     branch: Option<String>,
     #[command(flatten)]
-    which: Which,
+    filter: ResultFilter,
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
 }
 
-/// Also returns how many results there were.
-fn verdicts(context: &Context, which: &Which) -> Result<(Verdicts, usize)> {
-    let mut read = 0;
-    let verdicts = which.ask(context, |store, query| {
-        store.verdicts(query, |_| true, |_, _| read += 1)
+/// Adds up the results that `filter` picks, and also returns how many there were.
+fn read_verdicts(context: &Context, filter: &ResultFilter) -> Result<(Verdicts, usize)> {
+    let mut result_count = 0;
+    let verdicts = filter.query(context, |store, query| {
+        store.verdicts(query, |_| true, |_, _| result_count += 1)
     })?;
-    Ok((verdicts, read))
+    Ok((verdicts, result_count))
 }
 
 pub fn flakes(context: &Context, args: &Flakes) -> Result<(), Failure> {
-    let (verdicts, read) = verdicts(context, &args.which)?;
+    let (verdicts, result_count) = read_verdicts(context, &args.filter)?;
     let flakes = verdicts.flakes();
     match args.format {
         Format::Table => terminal::print(|out| report::flakes_table(out, &flakes), true),
@@ -45,14 +47,14 @@ pub fn flakes(context: &Context, args: &Flakes) -> Result<(), Failure> {
     context.say(&format!(
         "{} in {}",
         count(flakes.len(), "flaky test"),
-        count(read, "result")
+        count(result_count, "result")
     ));
     Ok(())
 }
 
 pub fn transitions(context: &Context, args: &Transitions) -> Result<(), Failure> {
     let line = main_line(context.repository().ok().as_ref(), args.branch.as_deref())?;
-    let (verdicts, read) = verdicts(context, &args.which)?;
+    let (verdicts, result_count) = read_verdicts(context, &args.filter)?;
     let transitions = verdicts.transitions(&line).all;
     match args.format {
         Format::Table => terminal::print(|out| report::transitions_table(out, &transitions), true),
@@ -61,7 +63,7 @@ pub fn transitions(context: &Context, args: &Transitions) -> Result<(), Failure>
     context.say(&format!(
         "{} in {}",
         count(transitions.len(), "transition"),
-        count(read, "result")
+        count(result_count, "result")
     ));
     Ok(())
 }

@@ -1,16 +1,19 @@
-//! `tapsel results import`
+//! `tapsel results import`: adds results that were not run through tapsel.
+//!
+//! All files go into the store in one transaction. The models then learn from what was added.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::context::Context;
 use crate::cli::csv_options::CsvOptions;
 use crate::cli::terminal::{self, Failure};
-use crate::import::{self, Claims, Importer};
+use crate::error::Result;
+use crate::import::{self, ImportNotes, ImportOptions, Importer};
 use crate::report::{count, results as report};
 use crate::results::bep::Encoding;
 use crate::store::Store;
 
-/// Add results from build events, JUnit XML, bazel-testlogs folders or CSV. If one file is bad, none is added
+/// Add results from build events, JUnit XML, bazel-testlogs directories or CSV. If one file is bad, none is added
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -49,77 +52,93 @@ enum Format {
     BepBinary,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let format = args.format.map(|format| match format {
-        Format::Csv => import::Format::Csv,
-        Format::Junit => import::Format::Junit,
-        Format::BepJson => import::Format::Events(Encoding::Json),
-        Format::BepBinary => import::Format::Events(Encoding::Binary),
-    });
-    let Args {
-        commit,
-        branch,
-        target,
-        ..
-    } = args;
-    let (commit, branch, target) = (commit.clone(), branch.clone(), target.clone());
-    let claims = Claims {
-        format,
-        commit,
-        branch,
-        is_dirty: args.dirty,
-        target,
-        csv: args.csv.options(),
-    };
-    let is_input = |path: &PathBuf| path.as_os_str() == "-";
-    let input = args
-        .paths
-        .iter()
-        .any(is_input)
-        .then(standard_input)
-        .transpose()?;
-    let path = |path: &PathBuf| match &input {
-        Some(input) if is_input(path) => input.to_path_buf(),
-        _ => context.path(path),
-    };
-    let paths: Vec<PathBuf> = args.paths.iter().map(path).collect();
+impl Args {
+    fn import_options(&self) -> ImportOptions {
+        let format = self.format.map(|format| match format {
+            Format::Csv => import::Format::Csv,
+            Format::Junit => import::Format::Junit,
+            Format::BepJson => import::Format::Events(Encoding::Json),
+            Format::BepBinary => import::Format::Events(Encoding::Binary),
+        });
+        ImportOptions {
+            format,
+            commit: self.commit.clone(),
+            branch: self.branch.clone(),
+            is_dirty: self.dirty,
+            target: self.target.clone(),
+            csv: self.csv.options(),
+        }
+    }
+}
 
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    // On Windows this is a temporary file, which must outlive the import.
+    let mut stdin = None;
+    if args.paths.iter().any(|path| is_stdin(path)) {
+        stdin = Some(stdin_path()?);
+    }
+    let mut paths = Vec::new();
+    for path in &args.paths {
+        match &stdin {
+            Some(stdin) if is_stdin(path) => paths.push(stdin.to_path_buf()),
+            _ => paths.push(context.path(path)),
+        }
+    }
+
+    let options = args.import_options();
     let store = Store::open(&context.store()?, Store::LONG_WAIT)?;
-    let (repository, project) = (context.repository().ok(), context.project_at(None));
-    let mut importer = Importer::new(&claims, repository.as_ref(), &project);
+    let repository = context.repository().ok();
+    let project = context.project_at(None);
+    let mut notes = ImportNotes::default();
     let counts =
         terminal::with_progress(context.quiet, "importing: {human_pos} results", |tick| {
-            store.record(|recorder| importer.read(&paths, recorder, tick))
+            let mut importer =
+                Importer::new(&options, repository.as_ref(), project.as_ref().ok(), tick);
+            let counts = store.record(|recorder| importer.read(&paths, recorder));
+            notes = importer.notes;
+            counts
         })?;
+
+    terminal::warn(&notes.warnings);
     context.say(&report::imported(counts));
-    if counts.added > 0 && importer.assumed > 0 {
-        context.say("no commit was named, so they count for what is checked out");
-    }
-    if counts.added > 0 && importer.too_old > 0 {
-        terminal::warn(&[format!(
-            "the checkout has changed since {}, which will not count for the main line; import again with --commit to place them",
-            count(importer.too_old as usize, "result")
-        )]);
-    }
     if counts.added > 0 {
+        explain_assumed_commit(context, &notes);
         context.learn(&context.memory(&project));
     }
     Ok(())
 }
 
-#[cfg(unix)]
-fn standard_input() -> Result<&'static std::path::Path, Failure> {
-    Ok("/dev/stdin".as_ref())
+/// Says what became of the results for which nothing named a commit.
+fn explain_assumed_commit(context: &Context, notes: &ImportNotes) {
+    if notes.assumed > 0 {
+        context.say("no commit was named, so they count for what is checked out");
+    }
+    if notes.too_old > 0 {
+        let results = count(notes.too_old as usize, "result");
+        terminal::warn(&[format!(
+            "the checkout has changed since {results}, which will not count for the main line; \
+             import again with --commit to place them"
+        )]);
+    }
 }
 
-/// Windows has no path for it, so this is a copy.
+fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Returns a path from which standard input can be read.
+#[cfg(unix)]
+fn stdin_path() -> Result<&'static Path> {
+    Ok(Path::new("/dev/stdin"))
+}
+
+/// Returns the path of a copy of standard input, since Windows has no path for it.
 #[cfg(windows)]
-fn standard_input() -> Result<tempfile::TempPath, Failure> {
-    let copy = tempfile::NamedTempFile::with_prefix("stdin-").and_then(|mut file| {
-        std::io::copy(&mut std::io::stdin(), &mut file).map(|_| file.into_temp_path())
-    });
-    Ok(crate::error::Context::context(
-        copy,
-        "cannot copy standard input to a temporary file",
-    )?)
+fn stdin_path() -> Result<tempfile::TempPath> {
+    use crate::error::{Context as _, ErrorKind};
+
+    let doing = "cannot copy standard input to a temporary file";
+    let mut file = tempfile::NamedTempFile::with_prefix("stdin-").context(ErrorKind::Io, doing)?;
+    std::io::copy(&mut std::io::stdin(), &mut file).context(ErrorKind::Io, doing)?;
+    Ok(file.into_temp_path())
 }

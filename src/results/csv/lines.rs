@@ -1,8 +1,11 @@
-//! Feeds the CSV parser a line at a time, to know where each row starts, how long it is and how it ended.
+//! Feeds the CSV parser one line at a time.
+//!
+//! The parser does not say on which line a row starts, bound a row's length, or tell a row that ends from one that the
+//! end of the file cut off. Never letting it read ahead makes all three known.
 
 use std::io::{self, BufRead, Read};
 
-pub const LONGEST_ROW: usize = 1 << 20;
+pub const MAX_ROW_BYTES: usize = 1 << 20;
 
 /// How far the parser had to read to finish its row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,30 +17,53 @@ pub enum Progress {
     PastEnd,
 }
 
+/// A reader that gives no more than a line at once, and one more line break after the end.
 pub struct Lines<R> {
     text: R,
+    /// The number of the line that will be read next.
     line: u64,
     last_byte: u8,
+    /// How much of the current row has been read. The blank lines before a row are no part of it.
     row_bytes: usize,
-    /// Where the current row starts, from 1.
+    /// The number of the line on which the current row starts.
     pub row_line: u64,
     pub progress: Progress,
 }
 
 impl<R: BufRead> Lines<R> {
-    pub fn new(text: R, line: u64) -> Self {
+    /// `first_line` is the number that the first line of `text` has in its file, from 1.
+    pub fn new(text: R, first_line: u64) -> Self {
         Self {
             text,
-            line,
+            line: first_line,
             last_byte: 0,
             row_bytes: 0,
-            row_line: line,
+            row_line: first_line,
             progress: Progress::InFile,
         }
     }
 
+    /// Notes that the parser starts on a new row.
     pub fn start_row(&mut self) {
         self.row_bytes = 0;
+    }
+
+    /// Counts a piece that was handed to the parser. Only its last byte can be a line break.
+    fn count(&mut self, piece: &[u8]) {
+        let Some(&last) = piece.last() else {
+            return;
+        };
+        let ends_line = matches!(last, b'\n' | b'\r');
+        let is_only_a_break = ends_line && piece.len() == 1;
+        // The two bytes of CRLF come as two pieces, but are one break.
+        let completes_crlf = piece == b"\n" && self.last_byte == b'\r';
+        if ends_line && !completes_crlf {
+            self.line += 1;
+        }
+        self.last_byte = last;
+        if self.row_bytes > 0 || !is_only_a_break {
+            self.row_bytes += piece.len();
+        }
     }
 }
 
@@ -55,25 +81,16 @@ impl<R: BufRead> Read for Lines<R> {
             self.progress = Progress::AddedBreak;
             return b"\n".as_slice().read(out);
         }
-        let end = memchr::memchr2(b'\n', b'\r', available).map_or(available.len(), |at| at + 1);
-        let length = (&available[..end]).read(out)?;
-        let Some(&last) = out[..length].last() else {
-            return Ok(0);
+        let mut line = match memchr::memchr2(b'\n', b'\r', available) {
+            Some(line_break) => &available[..=line_break],
+            None => available,
         };
+        let length = line.read(out)?;
         self.text.consume(length);
-
-        let ends_line = matches!(last, b'\n' | b'\r');
-        let is_blank = ends_line && length == 1;
-        self.line += u64::from(ends_line && !(is_blank && [self.last_byte, last] == *b"\r\n"));
-        self.last_byte = last;
-        if self.row_bytes > 0 || !is_blank {
-            self.row_bytes += length;
-        }
-        if self.row_bytes > LONGEST_ROW {
-            return Err(io::Error::new(
-                io::ErrorKind::FileTooLarge,
-                "the row is longer than 1 MiB",
-            ));
+        self.count(&out[..length]);
+        if self.row_bytes > MAX_ROW_BYTES {
+            let kind = io::ErrorKind::FileTooLarge;
+            return Err(io::Error::new(kind, "the row is longer than 1 MiB"));
         }
         Ok(length)
     }

@@ -1,10 +1,16 @@
+//! Tests of reading files as people save them, and of exports that read back the same.
+
 use std::io::Write;
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use jiff::Timestamp;
 
 use super::*;
-use crate::results::Status;
+use crate::error::Result;
+use crate::results::outcome::{Outcome, Run, Status};
+use crate::results::target::canonical_target;
 
 const HEADER: &str = "commit,time,target,status,duration\n";
 const CLEAN: &str = "commit,time,target,status,duration
@@ -15,11 +21,9 @@ a1,2024-01-31T14:05:00Z,org.x.CaféSuite,FAILED_TO_BUILD,
 fn with_file<T>(bytes: &[u8], read: impl FnOnce(&Path) -> Result<T>) -> Result<T, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    read(file.path()).map_err(|problem| {
-        assert!(!problem.hint.is_empty(), "{problem}");
-        problem
-            .message
-            .replace(file.path().to_str().unwrap(), "FILE")
+    read(file.path()).map_err(|error| {
+        assert!(!error.hint.is_empty(), "{error}");
+        error.message.replace(file.path().to_str().unwrap(), "FILE")
     })
 }
 

@@ -1,4 +1,7 @@
-//! Points in time, in the spellings of spreadsheets, databases and git.
+//! Parses points in time, in the spellings of spreadsheets, databases and git.
+//!
+//! `01/02/2024` may start with the day or with the month. The user's word settles that, or else the other dates in the
+//! file. If neither does, the cell is refused.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
@@ -6,16 +9,17 @@ use jiff::fmt::rfc2822;
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::TimeZone;
 
-use super::Options;
 use crate::error::{Error, Result};
 
+/// How a date such as `01/02/2024` is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
 }
 
-const CLEAR_DATES: [&str; 13] = [
+/// Formats in which the day cannot be taken for the month.
+const UNAMBIGUOUS_DATES: [&str; 13] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -32,158 +36,206 @@ const CLEAR_DATES: [&str; 13] = [
 ];
 const DAY_FIRST_DATES: [&str; 5] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"];
 const MONTH_FIRST_DATES: [&str; 3] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y"];
-const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const TIMES_OF_DAY: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 /// The default of `git log`.
 const GIT_TIME: &str = "%a %b %d %H:%M:%S %Y %z";
 
-pub struct Times {
+/// Parses the times of one column, and learns from them how the file orders day and month.
+pub struct TimeParser {
+    /// The order that the user named.
     chosen: Option<DateOrder>,
-    /// By order, whether some cell could only be read in it.
-    seen: [bool; 2],
+    /// Whether some cell could be read only with the day first.
+    saw_day_first: bool,
+    /// Whether some cell could be read only with the month first.
+    saw_month_first: bool,
+    /// The zone of times that name none.
     zone: TimeZone,
-    /// The rows of one build often share their time.
+    /// The last cell and its time. The rows of one build often share their time.
     last: Option<(String, Timestamp)>,
 }
 
-impl Times {
-    /// `preview` holds cells from further on, which may settle the first ones.
-    pub fn new(options: &Options, preview: impl Iterator<Item = String>) -> Self {
-        let zone = options.time_zone.clone().unwrap_or(TimeZone::UTC);
-        let mut times = Self {
-            chosen: options.date_order,
-            seen: [false; 2],
-            zone,
-            last: None,
-        };
-        preview.for_each(|cell| drop(times.read(&cell)));
+impl TimeParser {
+    pub fn new(chosen: Option<DateOrder>, zone: Option<TimeZone>) -> Self {
         Self {
+            chosen,
+            saw_day_first: false,
+            saw_month_first: false,
+            zone: zone.unwrap_or(TimeZone::UTC),
             last: None,
-            ..times
         }
     }
 
-    pub fn read(&mut self, cell: &str) -> Result<Timestamp> {
-        if let Some((text, time)) = &self.last
-            && text == cell
-        {
-            return Ok(*time);
+    /// Learns from cells further on, which may settle the first ones.
+    pub fn preview(&mut self, cells: &[impl AsRef<str>]) {
+        for cell in cells {
+            // A bad cell is reported when its row is read.
+            self.parse(cell.as_ref()).ok();
         }
-        let exact = cell.parse().or_else(|_| self.read_loosely(cell))?;
+        self.last = None;
+    }
+
+    /// Parses a cell, to the microsecond as the store keeps times.
+    pub fn parse(&mut self, cell: &str) -> Result<Timestamp> {
+        if let Some((last_cell, last_time)) = &self.last
+            && last_cell == cell
+        {
+            return Ok(*last_time);
+        }
+        let exact = match cell.parse() {
+            Ok(time) => time,
+            Err(_) => self.parse_loosely(cell)?,
+        };
         let time = Timestamp::from_microsecond(exact.as_microsecond()).unwrap_or(exact);
-        let (text, last) = self.last.get_or_insert_default();
-        cell.clone_into(text);
-        *last = time;
+        let (last_cell, last_time) = self.last.get_or_insert_default();
+        cell.clone_into(last_cell);
+        *last_time = time;
         Ok(time)
     }
 
-    fn read_loosely(&mut self, cell: &str) -> Result<Timestamp> {
+    /// Parses a cell that is not in RFC 3339.
+    fn parse_loosely(&mut self, cell: &str) -> Result<Timestamp> {
+        // Some locales put a no-break space before AM and PM.
         let cell = &cell.replace(['\u{a0}', '\u{202f}'], " ");
         if cell.replace(',', ".").parse::<f64>().is_ok() {
-            return since_1970(cell).ok_or_else(|| {
-                Error::input("is a number, but no Unix time")
-                    .hint("if a spreadsheet wrote it, format the column as yyyy-mm-dd hh:mm:ss and save again")
+            return parse_unix_time(cell).ok_or_else(|| {
+                let hint = "if a spreadsheet wrote it, format the column as yyyy-mm-dd hh:mm:ss and save again";
+                Error::input("is a number, but no Unix time").hint(hint)
             });
         }
-        let clear = (self.in_formats(cell, &CLEAR_DATES))
-            .or_else(|| rfc2822::DateTimeParser::new().parse_timestamp(cell).ok())
-            .or_else(|| strtime::parse(GIT_TIME, cell).ok()?.to_timestamp().ok());
-        clear.map_or_else(|| self.in_either_order(cell), Ok)
+        if let Some(time) = self.parse_with(cell, &UNAMBIGUOUS_DATES) {
+            return Ok(time);
+        }
+        if let Ok(time) = rfc2822::DateTimeParser::new().parse_timestamp(cell) {
+            return Ok(time);
+        }
+        if let Ok(parsed) = strtime::parse(GIT_TIME, cell)
+            && let Ok(time) = parsed.to_timestamp()
+        {
+            return Ok(time);
+        }
+        self.parse_in_either_order(cell)
     }
 
-    fn in_either_order(&mut self, cell: &str) -> Result<Timestamp> {
-        let readings = [
-            self.in_formats(cell, &DAY_FIRST_DATES),
-            self.in_formats(cell, &MONTH_FIRST_DATES),
-        ];
-        let time = match (self.chosen, readings) {
-            (Some(order), _) => readings[order as usize],
-            (None, [Some(day_first), Some(month_first)]) if day_first != month_first => {
-                match self.seen {
-                    [true, false] => Some(day_first),
-                    [false, true] => Some(month_first),
-                    _ => {
-                        return Err(Error::input("could start with the day or with the month")
-                            .hint("say which with --day-first or --month-first"));
-                    }
-                }
+    /// Parses a cell whose date starts with two numbers.
+    fn parse_in_either_order(&mut self, cell: &str) -> Result<Timestamp> {
+        let day_first = self.parse_with(cell, &DAY_FIRST_DATES);
+        let month_first = self.parse_with(cell, &MONTH_FIRST_DATES);
+        let order = match (self.chosen, day_first, month_first) {
+            (_, None, None) => {
+                let error = Error::input("is not a date and time");
+                return Err(error.hint("write it like 2024-01-31T14:05:00Z"));
             }
-            (None, [day_first, month_first]) => {
-                self.seen[0] |= day_first.is_some() && month_first.is_none();
-                self.seen[1] |= month_first.is_some() && day_first.is_none();
-                day_first.or(month_first)
+            (Some(order), _, _) => order,
+            (None, Some(_), None) => {
+                self.saw_day_first = true;
+                DateOrder::DayFirst
             }
+            (None, None, Some(_)) => {
+                self.saw_month_first = true;
+                DateOrder::MonthFirst
+            }
+            (None, Some(one), Some(other)) if one == other => return Ok(one),
+            (None, Some(_), Some(_)) => self.learned_order()?,
         };
-        time.ok_or_else(|| match readings {
-            [None, None] => {
-                Error::input("is not a date and time").hint("write it like 2024-01-31T14:05:00Z")
-            }
-            _ => Error::input("has its day and month the other way round")
-                .hint("check --day-first or --month-first against the file"),
+        let time = match order {
+            DateOrder::DayFirst => day_first,
+            DateOrder::MonthFirst => month_first,
+        };
+        time.ok_or_else(|| {
+            Error::input("has its day and month the other way round")
+                .hint("check --day-first or --month-first against the file")
         })
     }
 
-    fn in_formats(&self, cell: &str, dates: &[&str]) -> Option<Timestamp> {
-        dates.iter().find_map(|format| {
-            let (parsed, length) = BrokenDownTime::parse_prefix(format, cell).ok()?;
+    /// Returns the order that the other cells have shown, unless they show none or both.
+    fn learned_order(&self) -> Result<DateOrder> {
+        match (self.saw_day_first, self.saw_month_first) {
+            (true, false) => Ok(DateOrder::DayFirst),
+            (false, true) => Ok(DateOrder::MonthFirst),
+            _ => Err(Error::input("could start with the day or with the month")
+                .hint("say which with --day-first or --month-first")),
+        }
+    }
+
+    /// Parses a cell that starts with a date in one of `date_formats`.
+    fn parse_with(&self, cell: &str, date_formats: &[&str]) -> Option<Timestamp> {
+        for format in date_formats {
             // `%Y` would take a year of two digits, or a day, as it stands.
-            let date: Date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
-            self.on_date(date, &cell[length..])
-        })
+            if let Ok((parsed, length)) = BrokenDownTime::parse_prefix(format, cell)
+                && let Ok(date) = parsed.to_date()
+                && date.year() >= 1000
+                && let Some(time) = self.parse_after_date(date, &cell[length..])
+            {
+                return Some(time);
+            }
+        }
+        None
     }
 
-    fn on_date(&self, date: Date, rest: &str) -> Option<Timestamp> {
+    /// Parses what follows a date: nothing, or a time of day and perhaps a zone.
+    fn parse_after_date(&self, date: Date, rest: &str) -> Option<Timestamp> {
         let (time, zone) = if rest.is_empty() {
             (Time::midnight(), "")
         } else {
-            let rest = rest
-                .strip_prefix([' ', ',', 'T', 't'])?
-                .trim_start()
-                .trim_start_matches("at ");
-            let (parsed, length) = CLOCKS
-                .iter()
-                .find_map(|format| BrokenDownTime::parse_prefix(format, rest).ok())?;
-            (parsed.to_time().ok()?, rest[length..].trim())
+            split_time_of_day(rest)?
         };
         let local = date.to_datetime(time);
         if zone.is_empty() {
             return self.zone.to_timestamp(local).ok();
         }
-        let offset = ["UTC", "GMT"]
-            .iter()
-            .find_map(|name| zone.strip_prefix(name))
-            .unwrap_or(zone);
-        let offset = offset.strip_suffix(" UTC").unwrap_or(offset);
-        format!("{local}{}", if offset.is_empty() { "Z" } else { offset })
-            .parse()
-            .ok()
+        format!("{local}{}", utc_offset(zone)).parse().ok()
     }
 }
 
-/// Seconds, milliseconds, microseconds or nanoseconds, which the number of digits tells apart from 2001 to 2286.
-fn since_1970(number: &str) -> Option<Timestamp> {
+/// Parses the separator and the time of day that follow a date, and also returns the text after them.
+fn split_time_of_day(text: &str) -> Option<(Time, &str)> {
+    let text = text.strip_prefix([' ', ',', 'T', 't'])?;
+    let text = text.trim_start().trim_start_matches("at ");
+    for format in TIMES_OF_DAY {
+        if let Ok((parsed, length)) = BrokenDownTime::parse_prefix(format, text) {
+            return Some((parsed.to_time().ok()?, text[length..].trim()));
+        }
+    }
+    None
+}
+
+/// Reduces a zone such as `UTC`, `GMT+01:00` or `+0000 UTC` to an offset as RFC 3339 writes it.
+fn utc_offset(zone: &str) -> &str {
+    let without_name = zone.strip_prefix("UTC").or(zone.strip_prefix("GMT"));
+    let offset = without_name.unwrap_or(zone);
+    let offset = offset.strip_suffix(" UTC").unwrap_or(offset);
+    if offset.is_empty() { "Z" } else { offset }
+}
+
+/// Parses seconds, milliseconds, microseconds or nanoseconds since 1970.
+///
+/// From 2001 to 2286 these have 10, 13, 16 and 19 digits, so the first 16 digits are always the microseconds.
+fn parse_unix_time(number: &str) -> Option<Timestamp> {
     let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, ""));
-    let is_plain = matches!(whole.len(), 10 | 13 | 16 | 19) && !whole.starts_with(['-', '+', '0']);
+    if !matches!(whole.len(), 10 | 13 | 16 | 19) || whole.starts_with('0') {
+        return None;
+    }
     let digits = format!("{whole}{fraction:0<9}");
-    let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
-    Timestamp::from_microsecond(
-        digits
-            .get(..16)?
-            .parse()
-            .ok()
-            .filter(|_| is_plain && is_whole)?,
-    )
-    .ok()
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    Timestamp::from_microsecond(digits[..16].parse().ok()?).ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    use crate::results::csv::Options;
+
+    /// Parses the first of a column's cells, and returns the time or the error's message.
     fn first(cells: &[&str], options: &Options) -> String {
-        let mut times = Times::new(options, cells.iter().map(|cell| cell.to_string()));
-        times
-            .read(cells[0])
-            .map_or_else(|problem| problem.message, |time| time.to_string())
+        let mut parser = TimeParser::new(options.date_order, options.time_zone.clone());
+        parser.preview(cells);
+        match parser.parse(cells[0]) {
+            Ok(time) => time.to_string(),
+            Err(error) => error.message,
+        }
     }
 
     #[test]
@@ -203,10 +255,8 @@ mod tests {
 
     #[test]
     fn the_order_of_day_and_month_is_settled_or_refused() {
-        let (plain, unsettled) = (
-            &Options::default(),
-            "could start with the day or with the month",
-        );
+        let plain = &Options::default();
+        let unsettled = "could start with the day or with the month";
         assert_eq!(first(&["01/02/2024"], plain), unsettled);
         assert_eq!(
             first(&["01/02/2024", "13/02/2024", "02/13/2024"], plain),

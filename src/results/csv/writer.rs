@@ -1,39 +1,29 @@
 //! Writes results so that they read back the same, and open safely in a spreadsheet.
+//!
+//! Every column is written, in the order of `RESULT_COLUMNS`. A value that is not known is an empty cell.
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 
-use super::lines::LONGEST_ROW;
-use super::{RESULT_COLUMNS, spreadsheet_safe};
+use super::cells::spreadsheet_safe;
+use super::columns::RESULT_COLUMNS;
+use super::lines::MAX_ROW_BYTES;
 use crate::error::{Error, Result};
-use crate::results::{Outcome, Run};
+use crate::results::outcome::{Outcome, Run};
 
+/// Writes a file of results, one row at a time.
 pub struct Writer<W: Write> {
     rows: csv::Writer<W>,
+    /// A buffer in which values are formatted.
     cell: String,
 }
 
 /// Refuses a result whose row might be too long to read back, once its quotes are doubled.
 pub fn check_exportable(run: &Run, outcome: &Outcome) -> Result<()> {
-    const MAX_BYTES: usize = LONGEST_ROW / 4;
-    let Run {
-        commit,
-        invocation,
-        configuration,
-        edits,
-        branch,
-        base,
-    } = run;
-    let texts = [
-        &outcome.target,
-        commit,
-        invocation,
-        configuration,
-        edits,
-        branch,
-        base,
-    ];
-    if texts.iter().map(|text| text.len()).sum::<usize>() > MAX_BYTES {
+    const MAX_BYTES: usize = MAX_ROW_BYTES / 4;
+    let run_bytes: usize = run.fields().iter().map(|text| text.len()).sum();
+    if run_bytes + outcome.target.len() > MAX_BYTES {
         let what = format!(
             "the names in a result of {:.80} are longer than {} KiB",
             outcome.target,
@@ -45,7 +35,7 @@ pub fn check_exportable(run: &Run, outcome: &Outcome) -> Result<()> {
 }
 
 impl<W: Write> Writer<W> {
-    /// Writes the header.
+    /// Starts a file by writing its header.
     pub fn new(out: W) -> io::Result<Self> {
         let mut rows = csv::Writer::from_writer(out);
         rows.write_record(RESULT_COLUMNS.map(|column| column.name))
@@ -63,7 +53,7 @@ impl<W: Write> Writer<W> {
         self.text(outcome.status.name())?;
         self.value(outcome.seconds)?;
         self.text(&run.invocation)?;
-        self.value(Some(outcome.attempt).filter(|attempt| *attempt > 0))?;
+        self.value(NonZeroU32::new(outcome.attempt))?;
         self.value(Some(outcome.is_cached))?;
         self.value(Some(run.is_dirty()))?;
         for text in [&run.edits, &run.branch, &run.base, &run.configuration] {
@@ -71,6 +61,7 @@ impl<W: Write> Writer<W> {
         }
         self.value(outcome.distance)?;
         self.value(outcome.reached_by)?;
+        // A record with no more fields ends the row.
         self.rows.write_record(None::<&[u8]>).map_err(into_io)
     }
 
@@ -84,7 +75,7 @@ impl<W: Write> Writer<W> {
             .map_err(into_io)
     }
 
-    /// An empty cell would be refused as an oversight.
+    /// Writes text that must not be an empty cell, which reading would refuse as an oversight.
     fn required_text(&mut self, text: &str) -> io::Result<()> {
         if text.is_empty() {
             self.value(Some("''"))
@@ -93,6 +84,7 @@ impl<W: Write> Writer<W> {
         }
     }
 
+    /// Writes a number, a time or a flag, none of which a spreadsheet takes for a formula.
     fn value(&mut self, value: Option<impl Display>) -> io::Result<()> {
         self.cell.clear();
         if let Some(value) = value {
@@ -102,7 +94,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Keeps the kind of error, so that a caller can tell a closed pipe.
+/// Converts the CSV library's error and keeps its kind, so that a caller can tell a closed pipe.
 pub fn into_io(error: csv::Error) -> io::Error {
     match error.kind() {
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),

@@ -1,4 +1,6 @@
-//! Feeds the XML parser a line at a time, to count the lines and hash them.
+//! Feeds the XML parser one line at a time.
+//!
+//! That lets an error name its line, bounds what the parser holds in memory, and hashes the file on the way.
 
 use std::io::{self, BufRead, Read};
 
@@ -6,16 +8,18 @@ use bstr::ByteVec;
 use xxhash_rust::xxh3::Xxh3;
 
 /// The parser holds a tag or a piece of text whole, and the text may be a test's log.
-const LONGEST_PIECE: u64 = 256 << 20;
+const MAX_EVENT_BYTES: u64 = 256 << 20;
 
+/// A reader that gives valid UTF-8, and never more than a line at once.
 pub struct Lines<R> {
     text: R,
     line: Vec<u8>,
-    used: usize,
-    piece_bytes: u64,
-    /// Of the line that is being parsed, from 1.
-    pub number: u64,
-    pub hasher: Xxh3,
+    /// How many bytes of `line` the parser has taken.
+    consumed: usize,
+    /// How many bytes have been read for the tag or text that the parser is at.
+    event_bytes: u64,
+    lines_read: u64,
+    hasher: Xxh3,
 }
 
 impl<R: BufRead> Lines<R> {
@@ -23,33 +27,48 @@ impl<R: BufRead> Lines<R> {
         Self {
             text,
             line: Vec::new(),
-            used: 0,
-            piece_bytes: 0,
-            number: 0,
+            consumed: 0,
+            event_bytes: 0,
+            lines_read: 0,
             hasher: Xxh3::new(),
         }
     }
 
-    pub fn start_piece(&mut self) {
-        self.piece_bytes = 0;
+    /// Notes that the parser starts on a new tag or text, to which the limit applies afresh.
+    pub fn start_event(&mut self) {
+        self.event_bytes = 0;
     }
 
-    fn next_line(&mut self) -> io::Result<()> {
+    /// The number of the line that is being parsed, from 1.
+    pub fn line_number(&self) -> u64 {
+        self.lines_read.max(1)
+    }
+
+    /// The hash of all that has been read.
+    pub fn digest(&self) -> u64 {
+        self.hasher.digest()
+    }
+
+    fn read_next_line(&mut self) -> io::Result<()> {
         let mut line = std::mem::take(&mut self.line);
         line.clear();
-        self.used = 0;
-        let length = self
+        self.consumed = 0;
+        // One byte more than the limit shows that it was passed.
+        let mut allowed = self
             .text
             .by_ref()
-            .take(LONGEST_PIECE + 1 - self.piece_bytes)
-            .read_until(b'\n', &mut line)?;
-        self.number += u64::from(length > 0);
-        self.piece_bytes += length as u64;
-        if self.piece_bytes > LONGEST_PIECE {
-            return Err(io::Error::other(format!(
+            .take(MAX_EVENT_BYTES + 1 - self.event_bytes);
+        let length = allowed.read_until(b'\n', &mut line)?;
+        if length > 0 {
+            self.lines_read += 1;
+        }
+        self.event_bytes += length as u64;
+        if self.event_bytes > MAX_EVENT_BYTES {
+            let message = format!(
                 "a line or a text is longer than {} MiB",
-                LONGEST_PIECE >> 20
-            )));
+                MAX_EVENT_BYTES >> 20
+            );
+            return Err(io::Error::other(message));
         }
         self.hasher.update(&line);
         // Logs hold any bytes, and are not kept.
@@ -60,14 +79,14 @@ impl<R: BufRead> Lines<R> {
 
 impl<R: BufRead> BufRead for Lines<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.used == self.line.len() {
-            self.next_line()?;
+        if self.consumed == self.line.len() {
+            self.read_next_line()?;
         }
-        Ok(&self.line[self.used..])
+        Ok(&self.line[self.consumed..])
     }
 
     fn consume(&mut self, length: usize) {
-        self.used += length;
+        self.consumed += length;
     }
 }
 

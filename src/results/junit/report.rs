@@ -1,125 +1,122 @@
-//! One XML file, as a verdict for each suite.
+//! Parses one XML file into its suites.
+//!
+//! The file is streamed, and no log text is kept. An error names the file and the line.
 
-use std::fs;
 use std::io::BufRead;
 use std::path::Path;
 
-use itertools::Itertools;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use super::attributes::Parsed;
+use super::case::Case;
+use super::files::modification_time;
 use super::lines::Lines;
-use super::records::Log;
-use super::suite::{Parsed, Suite, mark_case};
-use super::verdict::Verdict;
-use crate::error::{Context, Error, ErrorKind, Result};
-use crate::results::{Status, input};
+use super::sidecars::LogFacts;
+use super::suite::{OpenSuite, Suite};
+use super::summary::Summary;
+use crate::error::{Error, Result};
+use crate::results::input::{self, cannot_read};
 
-const DEEPEST: usize = 1000;
+const MAX_DEPTH: usize = 1000;
+/// The parser's messages may quote the file at any length.
+const MAX_CAUSE_CHARS: usize = 200;
 
+/// The content of one JUnit file.
 #[derive(Default)]
 pub struct Report {
-    pub suites: Vec<(String, Verdict)>,
-    /// The file's hash and time, with no status.
-    pub file: Verdict,
-    /// What Bazel said in the log that it copies into a report of its own making.
-    pub log: Log,
+    /// The suites that have something to say, each with a name and a time.
+    pub suites: Vec<Suite>,
+    /// The hash of the file's text.
+    pub digest: u64,
+    pub modified: Option<Timestamp>,
+    /// What the test's log says. Bazel copies the log into a report that it generates itself.
+    pub log: LogFacts,
 }
 
 /// An element that has not been closed yet.
-enum Open {
-    Suite(Suite),
-    Case(Verdict),
+enum OpenElement {
+    Suite(OpenSuite),
+    Case(Case),
     Other,
 }
 
 impl Report {
-    /// Returns nothing for XML of another kind.
-    pub fn read(path: &Path) -> Result<Option<Report>> {
-        let text = input::open_text(path).context(
-            ErrorKind::Input,
-            format_args!("cannot read {}", path.display()),
-        )?;
+    /// Reads a file, and returns nothing if it is XML of another kind. `zone` is for timestamps that name none.
+    pub fn read(path: &Path, zone: &TimeZone) -> Result<Option<Report>> {
+        let text = input::open_text(path).map_err(|error| cannot_read(path, &error))?;
         let mut reader = Reader::from_reader(Lines::new(text));
         reader.config_mut().expand_empty_elements = true;
-        let parsed = Self::parse(&mut reader).map_err(|error| {
-            let causes = std::iter::successors(Some(&*error), |error| error.source())
-                .map(ToString::to_string)
-                .dedup()
-                .join(": ");
-            let cause: String = causes
-                .chars()
-                .filter(|it| !it.is_control())
-                .take(200)
-                .collect();
-            Error::input(format!(
-                "{}:{}: {cause}",
-                path.display(),
-                reader.get_ref().number.max(1)
-            ))
-            .hint("a report must be complete XML in UTF-8: write or fetch it again, or remove it")
-        })?;
-        let Some(mut report) = parsed else {
-            return Ok(None);
+        let mut report = match parse(&mut reader, zone) {
+            Ok(Some(report)) => report,
+            Ok(None) => return Ok(None),
+            Err(error) => return Err(malformed(path, reader.get_ref().line_number(), &*error)),
         };
-        let digest = reader.get_ref().hasher.digest();
-        report.file = Verdict {
-            digest,
-            time: modified(path),
-            ..Verdict::default()
-        };
-        for (name, verdict) in &mut report.suites {
-            *verdict = Verdict {
-                digest,
-                time: verdict.time.or(report.file.time),
-                ..*verdict
-            };
-            if name.is_empty() {
-                *name = path
-                    .file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into();
-            }
-        }
+        report.digest = reader.get_ref().digest();
+        report.modified = modification_time(path);
+        report.fill_in_suites(path);
         Ok(Some(report))
     }
 
-    fn parse(reader: &mut Reader<Lines<impl BufRead>>) -> Parsed<Option<Report>> {
-        let (mut report, mut open, mut has_root) = (Report::default(), Vec::new(), false);
-        let mut buffer = Vec::new();
-        loop {
-            buffer.clear();
-            reader.get_mut().start_piece();
-            match reader.read_event_into(&mut buffer)? {
-                Event::Start(tag) if !has_root && !is_suite(&tag) => return Ok(None),
-                Event::Start(_) if open.len() == DEEPEST => {
+    /// Gives each suite the file's hash, and the file's name and time where it has none of its own.
+    fn fill_in_suites(&mut self, path: &Path) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let fill_in = |name: &mut String, summary: &mut Summary| {
+            if name.is_empty() {
+                name.push_str(&stem);
+            }
+            summary.digest = self.digest;
+            summary.time = summary.time.or(self.modified);
+        };
+        for suite in &mut self.suites {
+            fill_in(&mut suite.name, &mut suite.summary);
+            for (class, summary) in &mut suite.classes {
+                fill_in(class, summary);
+            }
+        }
+    }
+}
+
+/// Reads the suites and the log. Returns nothing if the root element is no suite.
+fn parse(reader: &mut Reader<Lines<impl BufRead>>, zone: &TimeZone) -> Parsed<Option<Report>> {
+    let mut report = Report::default();
+    let mut open = Vec::new();
+    let mut has_root = false;
+    let mut buffer = Vec::new();
+    loop {
+        buffer.clear();
+        reader.get_mut().start_event();
+        match reader.read_event_into(&mut buffer)? {
+            Event::Start(tag) => {
+                if !has_root && !is_suite(&tag) {
+                    return Ok(None);
+                }
+                if open.len() == MAX_DEPTH {
                     return Err("the elements nest too deeply".into());
                 }
-                Event::Start(tag) => {
-                    has_root = true;
-                    let element = enter(&tag, open.last_mut())?;
-                    open.push(element);
-                }
-                Event::End(_) => match (open.pop(), open.last_mut()) {
-                    (Some(Open::Case(case)), Some(Open::Suite(suite))) => suite.cases.add(&case),
-                    (Some(Open::Suite(suite)), _) => report
-                        .suites
-                        .extend(suite.close().map(|it| (suite.name, it))),
-                    _ => {}
-                },
-                Event::CData(text) => report.log.scan(text.as_bytes()),
-                Event::Text(text) if !has_root && !text.trim().is_empty() => {
-                    return Err("this is not XML".into());
-                }
-                Event::Eof if !has_root => return Err("the file is empty".into()),
-                Event::Eof if !open.is_empty() => {
-                    return Err("the file ends in the middle of the report".into());
-                }
-                Event::Eof => return Ok(Some(report)),
-                _ => {}
+                has_root = true;
+                let element = open_element(&tag, open.last_mut(), zone)?;
+                open.push(element);
             }
+            Event::End(_) => match (open.pop(), open.last_mut()) {
+                (Some(OpenElement::Case(case)), Some(OpenElement::Suite(suite))) => {
+                    suite.cases.push(case);
+                }
+                (Some(OpenElement::Suite(suite)), _) => report.suites.extend(suite.close()?),
+                _ => {}
+            },
+            Event::CData(text) => report.log.scan(text.as_bytes()),
+            Event::Text(text) if !has_root && !text.trim().is_empty() => {
+                return Err("this is not XML".into());
+            }
+            Event::Eof if !has_root => return Err("the file is empty".into()),
+            Event::Eof if !open.is_empty() => {
+                return Err("the file ends in the middle of the report".into());
+            }
+            Event::Eof => return Ok(Some(report)),
+            _ => {}
         }
     }
 }
@@ -128,25 +125,49 @@ fn is_suite(tag: &BytesStart) -> bool {
     matches!(tag.local_name().into_inner(), "testsuite" | "testsuites")
 }
 
-fn enter(tag: &BytesStart, around: Option<&mut Open>) -> Parsed<Open> {
-    tag.attributes()
-        .try_for_each(|attribute| attribute.map(drop))?;
-    match (tag.local_name().into_inner(), around) {
-        (_, None) => return Ok(Open::Suite(Suite::open(tag, None)?)),
-        (_, Some(Open::Suite(around))) if is_suite(tag) => {
-            around.has_suites = true;
-            return Ok(Open::Suite(Suite::open(tag, Some(around))?));
-        }
-        ("testcase", Some(Open::Suite(suite))) => return Ok(Open::Case(suite.open_case(tag)?)),
-        ("failure" | "error", Some(Open::Suite(suite))) => suite.cases.raise(Status::Failed),
-        (_, Some(Open::Case(case))) => mark_case(case, tag),
-        _ => {}
+/// Starts the element of an opening tag, and tells `parent` what the tag means for it.
+fn open_element(
+    tag: &BytesStart,
+    parent: Option<&mut OpenElement>,
+    zone: &TimeZone,
+) -> Parsed<OpenElement> {
+    // The parser finds a malformed attribute only when it is asked for it.
+    for attribute in tag.attributes() {
+        attribute?;
     }
-    Ok(Open::Other)
+    match parent {
+        None => return Ok(OpenElement::Suite(OpenSuite::open(tag, None, zone)?)),
+        Some(OpenElement::Suite(suite)) if is_suite(tag) => {
+            suite.has_suites = true;
+            return Ok(OpenElement::Suite(OpenSuite::open(tag, Some(suite), zone)?));
+        }
+        Some(OpenElement::Suite(suite)) => match tag.local_name().into_inner() {
+            "testcase" => return Ok(OpenElement::Case(Case::open(tag)?)),
+            "failure" | "error" => suite.has_own_failure = true,
+            _ => {}
+        },
+        Some(OpenElement::Case(case)) => case.add_child(tag),
+        Some(OpenElement::Other) => {}
+    }
+    Ok(OpenElement::Other)
 }
 
-pub fn modified(path: &Path) -> Option<Timestamp> {
-    fs::metadata(path).ok()?.modified().ok()?.try_into().ok()
+/// Words a parser's error with its causes, short and harmless to a terminal.
+fn malformed(path: &Path, line: u64, error: &dyn std::error::Error) -> Error {
+    let mut causes = vec![error.to_string()];
+    let mut source = error.source();
+    while let Some(cause) = source {
+        causes.push(cause.to_string());
+        source = cause.source();
+    }
+    causes.dedup();
+    let mut text = causes.join(": ");
+    text.retain(|character| !character.is_control());
+    Error::input(format!(
+        "{}:{line}: {text:.MAX_CAUSE_CHARS$}",
+        path.display()
+    ))
+    .hint("a report must be complete XML in UTF-8: write or fetch it again, or remove it")
 }
 
 pub fn not_junit(path: &Path) -> Error {

@@ -1,152 +1,257 @@
-//! What the tags of suites and cases say, in the dialects of the common test frameworks.
+//! Reads one `<testsuite>`, and works out what its cases come to.
+//!
+//! Two things depend on the framework. A case that stands twice is a retry in some, and two tests with one title in
+//! others. And some give every suite the same name, so that only the cases' classes tell their reports apart.
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
-use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use quick_xml::XmlVersion;
 use quick_xml::events::BytesStart;
 
-use super::verdict::Verdict;
-use crate::results::Status;
+use super::attributes::{self, Parsed};
+use super::case::Case;
+use super::summary::Summary;
+use crate::results::outcome::Status;
 
-/// 1971. Frameworks write the start of the calendar, or of 1970, for a test that never started.
-const EARLIEST_SECOND: i64 = 365 * 24 * 60 * 60;
+/// Names of suites that say nothing about the tests in them: the defaults of frameworks, in lower case.
+const GENERIC_NAMES: [&str; 22] = [
+    "(empty)",
+    "command line suite",
+    "command line test",
+    "default suite",
+    "default test",
+    "jest tests",
+    "junit jupiter",
+    "junit platform suite",
+    "junit vintage",
+    "minitest",
+    "mocha tests",
+    "nose2-junit",
+    "nosetests",
+    "pytest",
+    "root suite",
+    "rspec",
+    "surefire suite",
+    "test",
+    "tests",
+    "testsuite",
+    "unittest",
+    "vitest tests",
+];
 
-pub type Parsed<T> = Result<T, Box<dyn std::error::Error>>;
-
-pub struct Suite {
-    pub name: String,
-    pub time: Option<Timestamp>,
+/// A `<testsuite>` or `<testsuites>` whose closing tag has not been read yet.
+pub struct OpenSuite {
+    name: String,
+    time: Option<Timestamp>,
+    is_from_pytest: bool,
+    totals: StatedTotals,
     pub has_suites: bool,
-    /// What its attributes sum up, which covers the suites inside it too.
-    stated: Verdict,
-    /// Its own cases.
-    pub cases: Verdict,
+    /// Whether a `<failure>` or an `<error>` stands in the suite itself, outside any case.
+    pub has_own_failure: bool,
+    /// Its own cases, without those of the suites inside it.
+    pub cases: Vec<Case>,
 }
 
-impl Suite {
-    pub fn open(tag: &BytesStart, around: Option<&Suite>) -> Parsed<Suite> {
-        let count = |name: &str| Parsed::Ok(attribute(tag, name)?.parse::<u64>().unwrap_or(0));
-        let status = match count("tests")? {
-            _ if count("failures")? > 0 || count("errors")? > 0 => Status::Failed,
-            0 => Status::Unknown,
-            tests if count("skipped")?.saturating_add(count("disabled")?) >= tests => {
-                Status::Skipped
-            }
-            _ => Status::Passed,
+/// What a suite's attributes state. They cover the suites inside it too.
+struct StatedTotals {
+    tests: Option<usize>,
+    /// Failures and errors.
+    failed: usize,
+    /// Skipped and disabled tests.
+    skipped: usize,
+    seconds: Option<f64>,
+}
+
+/// A suite that has been read whole.
+pub struct Suite {
+    /// Empty if the suite has none.
+    pub name: String,
+    pub summary: Summary,
+    /// The summary of each class of cases, if the suite's name is generic. Otherwise empty.
+    pub classes: Vec<(String, Summary)>,
+}
+
+impl StatedTotals {
+    fn read(tag: &BytesStart) -> Parsed<StatedTotals> {
+        let sum = |one: &str, other: &str| -> Parsed<usize> {
+            let one = attributes::count(tag, one)?.unwrap_or(0);
+            let other = attributes::count(tag, other)?.unwrap_or(0);
+            Ok(one.saturating_add(other))
         };
-        Ok(Suite {
-            name: name(tag, "name")?,
-            time: timestamp(&attribute(tag, "timestamp")?)
-                .or(around.and_then(|around| around.time)),
-            has_suites: false,
-            stated: Verdict {
-                status,
-                seconds: seconds(tag)?,
-                ..Verdict::default()
-            },
-            cases: Verdict::default(),
+        Ok(StatedTotals {
+            tests: attributes::count(tag, "tests")?,
+            failed: sum("failures", "errors")?,
+            skipped: sum("skipped", "disabled")?,
+            seconds: attributes::seconds(tag)?,
         })
     }
 
-    pub fn open_case(&mut self, tag: &BytesStart) -> Parsed<Verdict> {
-        if self.name.is_empty() {
-            self.name = name(tag, "classname")?;
+    /// The status of a suite that lists no case and counts no failure. Nothing shows that a test passed in it.
+    fn status_without_cases(&self) -> Status {
+        match self.tests {
+            None | Some(0) => Status::Unknown,
+            Some(tests) if self.skipped >= tests => Status::Skipped,
+            Some(_) => Status::Incomplete,
         }
-        let mut case = Verdict {
-            status: Status::Passed,
-            seconds: seconds(tag)?,
-            ..Verdict::default()
-        };
-        for word in [attribute(tag, "result")?, attribute(tag, "status")?] {
-            match word.to_ascii_lowercase().as_str() {
-                "notrun" | "disabled" | "skipped" | "suppressed" | "filtered" => {
-                    case.status = Status::Skipped
-                }
-                "fail" | "failed" | "failure" | "error" => case.status = Status::Failed,
-                _ => {}
-            }
+    }
+}
+
+impl OpenSuite {
+    /// Starts a suite from its opening tag. `parent` is the suite around it.
+    pub fn open(
+        tag: &BytesStart,
+        parent: Option<&OpenSuite>,
+        zone: &TimeZone,
+    ) -> Parsed<OpenSuite> {
+        let name = attributes::text(tag, "name")?;
+        attributes::check_name(&name)?;
+        // A project may rename pytest's suite, but not the `<testsuites>` around it.
+        let mut is_from_pytest = name == "pytest" || name == "pytest tests";
+        let mut time = attributes::timestamp(tag, zone)?;
+        if let Some(parent) = parent {
+            is_from_pytest |= parent.is_from_pytest;
+            time = time.or(parent.time);
         }
-        Ok(case)
+        Ok(OpenSuite {
+            name,
+            time,
+            is_from_pytest,
+            totals: StatedTotals::read(tag)?,
+            has_suites: false,
+            has_own_failure: false,
+            cases: Vec::new(),
+        })
     }
 
-    /// Nothing for a suite that is empty, or only holds others.
-    pub fn close(&self) -> Option<Verdict> {
-        let mut verdict = Verdict {
+    /// Sums the suite up. Returns nothing for one that is empty, or only holds other suites.
+    pub fn close(self) -> Parsed<Option<Suite>> {
+        let tests = self.merge_repeats();
+        let mut summary = Summary {
             time: self.time,
-            ..self.cases
+            ..Summary::default()
         };
+        for (_, test) in &tests {
+            summary.add(test);
+        }
+        let failed_outside_cases = self.failed_outside_cases();
+        if failed_outside_cases {
+            summary.raise(Status::Failed);
+        }
         if !self.has_suites {
-            verdict.seconds = self.stated.seconds.or(verdict.seconds);
-            // A failure in set-up may be counted without a case. So may an attempt that was retried.
-            if verdict.status == Status::Unknown
-                || self.stated.status.is_failure() && verdict.status != Status::Flaky
-            {
-                verdict.raise(self.stated.status);
+            summary.seconds = self.totals.seconds.or(summary.seconds);
+            if tests.is_empty() {
+                summary.raise(self.totals.status_without_cases());
             }
         }
-        (verdict.status != Status::Unknown).then_some(verdict)
-    }
-}
-
-/// Applies an element inside a case.
-pub fn mark_case(case: &mut Verdict, tag: &BytesStart) {
-    let name = tag.local_name().into_inner();
-    match name {
-        "failure" | "error" | "rerunFailure" | "rerunError" => case.raise(Status::Failed),
-        "flakyFailure" | "flakyError" => case.raise(Status::Flaky),
-        "skipped" if case.status == Status::Passed => case.status = Status::Skipped,
-        _ => {}
-    }
-    if name.starts_with("rerun") || name.starts_with("flaky") {
-        case.attempt = case.attempt.max(1) + 1;
-    }
-}
-
-/// Empty if absent. An entity of the file's own is an error, and is never expanded.
-fn attribute(tag: &BytesStart, name: &str) -> Parsed<String> {
-    let Some(attribute) = tag.try_get_attribute(name)? else {
-        return Ok(String::new());
-    };
-    // Bazel writes a test's name as it is, so an ampersand there starts no entity.
-    if !attribute.value.contains(';') {
-        return Ok(attribute.value.trim().to_owned());
-    }
-    Ok(attribute
-        .normalized_value(XmlVersion::Implicit1_0)?
-        .trim()
-        .to_owned())
-}
-
-fn name(tag: &BytesStart, key: &str) -> Parsed<String> {
-    match attribute(tag, key)? {
-        name if name.contains(char::REPLACEMENT_CHARACTER) => {
-            Err(format!("the name `{name}` is not UTF-8").into())
+        if summary.status == Status::Unknown {
+            return Ok(None);
         }
-        name => Ok(name),
+
+        let mut classes = Vec::new();
+        if self.has_generic_name() {
+            classes = self.by_class(&tests)?;
+        }
+        if let [(_, only)] = classes.as_mut_slice() {
+            *only = summary;
+        } else if failed_outside_cases && !classes.is_empty() {
+            // The failure is no one class's, and must not be lost.
+            classes.push((self.name.clone(), summary));
+        }
+        Ok(Some(Suite {
+            name: self.name,
+            summary,
+            classes,
+        }))
     }
-}
 
-/// Java tools group thousands, or write their locale's decimal comma.
-fn seconds(tag: &BytesStart) -> Parsed<Option<f64>> {
-    let text = attribute(tag, "time")?;
-    let (whole, fraction) = text.rsplit_once(['.', ',']).unwrap_or((&text, ""));
-    let number = text
-        .parse()
-        .or_else(|_| format!("{}.{fraction}", whole.replace(['.', ','], "")).parse());
-    Ok(number
-        .ok()
-        .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0))
-}
+    /// Returns each distinct case, with the summary of all the elements that have its class and name.
+    fn merge_repeats(&self) -> Vec<(&Case, Summary)> {
+        let mut by_name: IndexMap<(&str, &str), Vec<&Case>> = IndexMap::new();
+        for case in &self.cases {
+            by_name
+                .entry((&case.class, &case.name))
+                .or_default()
+                .push(case);
+        }
+        let mut tests = Vec::new();
+        for repeats in by_name.into_values() {
+            let mut summary = Summary::default();
+            for case in &repeats {
+                summary.add(&case.summary);
+            }
+            if self.passed_on_retry(&repeats) {
+                summary.status = Status::Flaky;
+                summary.attempt = repeats.len() as u32;
+            }
+            tests.push((repeats[0], summary));
+        }
+        tests
+    }
 
-fn timestamp(text: &str) -> Option<Timestamp> {
-    let without_zone = || {
-        TimeZone::UTC
-            .to_timestamp(text.parse::<DateTime>().ok()?)
-            .ok()
-    };
-    text.parse()
-        .ok()
-        .or_else(without_zone)
-        .filter(|time| time.as_second() >= EARLIEST_SECOND)
+    /// Whether elements with one class and name are attempts of one test, of which the last passed.
+    fn passed_on_retry(&self, repeats: &[&Case]) -> bool {
+        let [earlier @ .., last] = repeats else {
+            return false;
+        };
+        if earlier.is_empty() || last.name.is_empty() || last.summary.status != Status::Passed {
+            return false;
+        }
+        if earlier
+            .iter()
+            .any(|case| case.summary.status == Status::Failed)
+        {
+            // Only where names are unique. In Jest, Mocha or JUnit 5 two tests may share a title.
+            return self.is_from_pytest || last.has_go_name();
+        }
+        // pytest-rerunfailures writes a failed attempt as if it had passed, but leaves it out of the count of tests.
+        // Subtests raise that count, so for pytest any difference is a sign.
+        let all_passed = earlier
+            .iter()
+            .all(|case| case.summary.status == Status::Passed);
+        let listed = self.cases.len();
+        match self.totals.tests {
+            Some(counted) if counted < listed => all_passed,
+            counted => all_passed && self.is_from_pytest && counted != Some(listed),
+        }
+    }
+
+    /// Whether the suite failed in a way that no case shows, as in its set-up.
+    fn failed_outside_cases(&self) -> bool {
+        if self.has_own_failure {
+            return true;
+        }
+        let shown: usize = self.cases.iter().map(Case::failed_attempts).sum();
+        // pytest counts each failed subtest, but writes them all into one case.
+        if self.is_from_pytest && shown > 0 {
+            return false;
+        }
+        !self.has_suites && self.totals.failed > shown
+    }
+
+    fn has_generic_name(&self) -> bool {
+        // Parallel runners number their suites: rspec2.
+        let name = self.name.to_lowercase();
+        let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+        self.is_from_pytest || name.is_empty() || GENERIC_NAMES.contains(&&*name) || stem == "rspec"
+    }
+
+    /// Adds up `tests` by their classes. Those that have none stay under the suite's name.
+    fn by_class(&self, tests: &[(&Case, Summary)]) -> Parsed<Vec<(String, Summary)>> {
+        let mut classes: IndexMap<String, Summary> = IndexMap::new();
+        for (case, summary) in tests {
+            let class = if !case.class.is_empty() {
+                &case.class
+            } else if self.is_from_pytest && !case.name.is_empty() {
+                // pytest reports a module that it cannot import as a case of that name, with no class.
+                &case.name
+            } else {
+                &self.name
+            };
+            attributes::check_name(class)?;
+            let sum = classes.entry(class.clone()).or_default();
+            sum.add(summary);
+            sum.time = self.time;
+        }
+        Ok(classes.into_iter().collect())
+    }
 }

@@ -1,229 +1,230 @@
-//! One test's folder in `bazel-testlogs`, with its shards, runs and attempts.
+//! Reads one test's directory in `bazel-testlogs`, with its shards, runs and attempts.
+//!
+//! A "part" is one shard of one run, and has a report of its own. A test that is killed can leave an empty or cut
+//! report, so a damaged file does not stop the import. But a part counts as passed only if something shows that it did.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-use super::entries;
-use super::records::{Log, Record};
-use super::report::{Report, modified, not_junit};
-use super::verdict::Verdict;
+use super::files::{entries, modification_time};
+use super::log_paths::{REPORT_FILE, Split, is_directory_of, label_of_directory};
+use super::report::{Report, not_junit};
+use super::sidecars::{LOG_FILE, LogFacts, STATUS_FILE, StatusFile, TestResultData};
+use super::summary::Summary;
 use crate::error::{Error, Result};
-use crate::label;
-use crate::results::Status;
+use crate::results::outcome::Status;
 
-const REPORT: &str = "test.xml";
+/// Reads the tests below one path that the user named.
+pub struct TestLogs<'t> {
+    /// The path, unless it is a file.
+    pub named_directory: Option<&'t Path>,
+    /// The label that the user gave, for a test whose own cannot be told.
+    pub target: Option<&'t str>,
+    pub zone: &'t TimeZone,
+    /// One for each damaged file that was met.
+    pub warnings: Vec<String>,
+}
 
+/// A test that Bazel ran.
 pub struct Test {
     pub label: String,
-    pub verdict: Verdict,
-}
-
-/// How an invocation split a test.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Split {
-    shards: usize,
-    runs: usize,
-}
-
-impl Split {
-    const NONE: Split = Split { shards: 1, runs: 1 };
-
-    /// From a name such as `shard_1_of_3`, `run_2_of_5` or `shard_1_of_3_run_2_of_5`.
-    fn of(folder: &Path) -> Option<Split> {
-        let total =
-            |index: &str, total: &str| index.parse::<usize>().and(total.parse::<usize>()).ok();
-        let (shards, runs) = match folder.file_name()?.to_str()?.split('_').collect_vec()[..] {
-            ["shard", shard, "of", shards] => (total(shard, shards)?, 1),
-            ["run", run, "of", runs] => (1, total(run, runs)?),
-            ["shard", shard, "of", shards, "run", run, "of", runs] => {
-                (total(shard, shards)?, total(run, runs)?)
-            }
-            _ => return None,
-        };
-        (shards > 0 && runs > 0).then_some(Split { shards, runs })
-    }
-}
-
-impl Test {
-    /// The folder of the test that a file belongs to, if it is named as Bazel names reports.
-    pub fn folder_of(file: &Path) -> Option<PathBuf> {
-        let file = std::path::absolute(file)
-            .ok()
-            .filter(|file| file.ends_with(REPORT))?;
-        let folder = file.parent()?;
-        Some(
-            if Split::of(folder).is_some() {
-                folder.parent()?
-            } else {
-                folder
-            }
-            .to_owned(),
-        )
-    }
-
-    /// Returns nothing if Bazel did not write the folder. `given` and `target` are what the user named.
-    pub fn read(folder: &Path, given: Option<&Path>, target: Option<&str>) -> Result<Option<Test>> {
-        let Some((split, parts)) = latest_parts(folder)? else {
-            return Ok(None);
-        };
-        let (mut verdict, mut logged) = (Verdict::default(), None);
-        for part in &parts {
-            let (own, log) = read_part(part)?;
-            verdict.add(&own);
-            logged = logged.or(log.label);
-        }
-        if parts.len() < split.shards.saturating_mul(split.runs) {
-            verdict.raise(Status::Incomplete);
-        }
-        verdict.seconds = verdict.seconds.map(|seconds| seconds / split.runs as f64);
-        // A path does not say where the package ends and a name with slashes starts. The log does.
-        let logged = logged.filter(|label| folder.ends_with(path_of(label)));
-        let is_bazels =
-            split != Split::NONE || verdict.attempt > 1 || Record::read(folder)?.is_some();
-        match logged
-            .or_else(|| label_of(&below_root(folder, given)?))
-            .or(target.filter(|_| is_bazels).map(Into::into))
-        {
-            None if is_bazels => Err(Error::input(format!(
-                "cannot tell which test {} is for",
-                folder.display()
-            ))
-            .hint("name the top folder of the logs, or give the test's label as the target")),
-            label => Ok(label.map(|label| Test { label, verdict })),
-        }
-    }
-}
-
-/// The folders with a report of the last invocation. Bazel leaves those of one that split the test another way.
-fn latest_parts(folder: &Path) -> Result<Option<(Split, Vec<PathBuf>)>> {
-    let inner = entries(folder)?
-        .into_iter()
-        .filter_map(|part| Some((Split::of(&part)?, part)));
-    let mut by_split = BTreeMap::<Split, (Option<Timestamp>, Vec<PathBuf>)>::new();
-    for (split, part) in inner
-        .chain([(Split::NONE, folder.to_owned())])
-        .filter(|(_, it)| it.join(REPORT).is_file())
-    {
-        // A copy keeps Bazel's record of the time, but may not keep the files' own.
-        let recorded = Record::read(&part)?
-            .and_then(|it| Timestamp::from_millisecond(it.start_millisecond?).ok());
-        let (latest, parts) = by_split.entry(split).or_default();
-        *latest = recorded
-            .or_else(|| modified(&part.join(REPORT)))
-            .max(*latest);
-        parts.push(part);
-    }
-    Ok(by_split
-        .into_iter()
-        .max_by_key(|(_, (latest, _))| *latest)
-        .map(|(split, (_, parts))| (split, parts)))
+    pub summary: Summary,
 }
 
 /// One shard of one run.
-fn read_part(folder: &Path) -> Result<(Verdict, Log)> {
-    let path = folder.join(REPORT);
-    let Report {
-        suites,
-        file,
-        mut log,
-    } = Report::read(&path)?.ok_or_else(|| not_junit(&path))?;
-    log.scan_file(folder);
-    let mut verdict = Verdict {
-        status: Status::Passed,
-        ..Verdict::default()
-    };
-    suites.iter().for_each(|(_, suite)| verdict.add(suite));
-    verdict = Verdict {
-        digest: file.digest,
-        time: verdict.time.or(file.time),
-        ..verdict
-    };
+struct Part {
+    summary: Summary,
+    /// The label that the part's log names.
+    logged_label: Option<String>,
+}
 
-    if let Some(record) = Record::read(folder)? {
-        let was_retried_inside =
-            verdict.status == Status::Flaky && record.verdict() == Status::Passed;
-        verdict.status = if was_retried_inside {
-            Status::Flaky
-        } else {
-            record.verdict()
+/// The directories of the parts that one invocation left.
+struct PartDirectories {
+    split: Split,
+    directories: Vec<PathBuf>,
+    /// When the last of them ran.
+    time: Option<Timestamp>,
+}
+
+impl TestLogs<'_> {
+    /// Reads the test in `directory`. Returns nothing if Bazel did not write the directory.
+    pub fn read_test(&mut self, directory: &Path) -> Result<Option<Test>> {
+        let Some(PartDirectories {
+            split, directories, ..
+        }) = latest_parts(directory)?
+        else {
+            return Ok(None);
         };
-        verdict.attempt = record.milliseconds.len() as u32;
-        verdict.seconds = record
-            .milliseconds
-            .last()
-            .map(|last| *last.max(&0) as f64 / 1e3)
-            .or(verdict.seconds);
-        return Ok((verdict, log));
-    }
-    let was_kept = |attempt: &u32| {
-        ["xml", "log"].iter().any(|kind| {
-            folder
-                .join(format!("test_attempts/attempt_{attempt}.{kind}"))
-                .is_file()
-        })
-    };
-    verdict.attempt = (1..).take_while(was_kept).last().unwrap_or(0) + 1;
-    if log.timed_out {
-        verdict.status = Status::Timeout;
-    } else if verdict.attempt > 1 {
-        verdict.raise(Status::Flaky);
-    }
-    Ok((verdict, log))
-}
-
-/// The path from the top of the logs: a folder that is named so, else the one that the user gave.
-fn below_root(folder: &Path, given: Option<&Path>) -> Option<PathBuf> {
-    let below_named = |folder: &Path| {
-        let is_root = |root: &&Path| {
-            let is_output = root
-                .ancestors()
-                .nth(2)
-                .is_some_and(|above| above.ends_with("bazel-out"));
-            root.ends_with("bazel-testlogs") || root.ends_with("testlogs") && is_output
-        };
-        Some(
-            folder
-                .strip_prefix(folder.ancestors().find(is_root)?)
-                .ok()?
-                .to_owned(),
-        )
-    };
-    let below_given = || {
-        Some(
-            folder
-                .strip_prefix(std::path::absolute(given?).ok()?)
-                .ok()?
-                .to_owned(),
-        )
-    };
-    below_named(folder)
-        .or_else(|| below_named(&dunce::canonicalize(folder).ok()?))
-        .or_else(below_given)
-}
-
-fn path_of(label: &str) -> String {
-    let (repository, package, name) = label::split(label);
-    let top = if repository.is_empty() {
-        String::new()
-    } else {
-        label::join("external", repository)
-    };
-    label::join(&label::join(&top, package), name)
-}
-
-fn label_of(path: &Path) -> Option<String> {
-    let parts: Vec<&str> = path
-        .iter()
-        .map(|part| part.to_str())
-        .collect::<Option<_>>()?;
-    match &parts[..] {
-        ["external", repository, package @ .., name] => {
-            Some(format!("@@{repository}//{}:{name}", package.join("/")))
+        let mut summary = Summary::default();
+        let mut logged_label = None;
+        for directory in &directories {
+            let Some(part) = self.read_part(directory)? else {
+                return Ok(None);
+            };
+            summary.add(&part.summary);
+            logged_label = logged_label.or(part.logged_label);
         }
-        [package @ .., name] => Some(label::canonical("", &package.join("/"), name)),
-        [] => None,
+        if directories.len() < split.shards.saturating_mul(split.runs) {
+            summary.raise(Status::Incomplete);
+        }
+        summary.seconds = summary.seconds.map(|seconds| seconds / split.runs as f64);
+
+        // A path does not say where the package ends and a name with slashes starts. The log does.
+        let label = match logged_label {
+            Some(label) if is_directory_of(directory, &label) => Some(label),
+            _ => label_of_directory(directory, self.named_directory),
+        };
+        if let Some(label) = label {
+            return Ok(Some(Test { label, summary }));
+        }
+        let is_from_bazel =
+            split != Split::NONE || summary.attempt > 1 || StatusFile::read(directory)?.exists();
+        if !is_from_bazel {
+            return Ok(None);
+        }
+        let Some(target) = self.target else {
+            let message = format!("cannot tell which test {} is for", directory.display());
+            return Err(Error::input(message).hint(
+                "name the top directory of the logs, or give the test's label as the target",
+            ));
+        };
+        let label = target.to_owned();
+        Ok(Some(Test { label, summary }))
     }
+
+    /// Reads one part. Returns nothing if its `test.xml` is XML of another kind, with no sign of Bazel beside it.
+    fn read_part(&mut self, directory: &Path) -> Result<Option<Part>> {
+        let status_file = StatusFile::read(directory)?;
+        let path = directory.join(REPORT_FILE);
+        let has_sidecars = status_file.exists() || directory.join(LOG_FILE).is_file();
+        let report = match Report::read(&path, self.zone) {
+            Ok(Some(report)) => report,
+            Ok(None) if !has_sidecars => return Ok(None),
+            Ok(None) => self.stand_in_for(&path, &not_junit(&path)),
+            Err(error) if !has_sidecars && self.named_directory.is_none() => return Err(error),
+            Err(error) => self.stand_in_for(&path, &error),
+        };
+        let mut summary = summarize(&report);
+        let mut log = report.log;
+        log.scan_file(directory);
+
+        if let StatusFile::Valid(data) = &status_file {
+            apply_bazels_status(&mut summary, data);
+        } else {
+            infer_status(&mut summary, directory, &log);
+            if status_file.exists() {
+                self.warnings.push(format!(
+                    "{} is damaged, so the test does not count as passed",
+                    directory.join(STATUS_FILE).display()
+                ));
+                summary.raise(Status::Incomplete);
+            }
+            if summary.status == Status::Incomplete {
+                // A later import of the same XML with an intact status file must not pass for a repeat.
+                summary.digest = !summary.digest;
+            }
+        }
+        Ok(Some(Part {
+            summary,
+            logged_label: log.label,
+        }))
+    }
+
+    /// Warns of a report that cannot be read, and returns an empty one in its place.
+    fn stand_in_for(&mut self, path: &Path, error: &Error) -> Report {
+        self.warnings.push(format!(
+            "{error}; the test was imported without this report"
+        ));
+        // Two runs may leave the same damaged file, such as an empty one, so its time must tell them apart.
+        let modified = modification_time(path);
+        let directory = path.parent().unwrap_or(path);
+        let start = StatusFile::read(directory)
+            .ok()
+            .and_then(|file| file.start());
+        Report {
+            digest: start.or(modified).unwrap_or_default().as_microsecond() as u64,
+            modified: start.or(modified),
+            ..Report::default()
+        }
+    }
+}
+
+/// Finds the parts of the last invocation. Bazel leaves behind those of one that split the test another way.
+fn latest_parts(directory: &Path) -> Result<Option<PartDirectories>> {
+    let mut candidates = Vec::new();
+    for inner in entries(directory)? {
+        if let Some(split) = Split::of_directory(&inner) {
+            candidates.push((split, inner));
+        }
+    }
+    candidates.push((Split::NONE, directory.to_owned()));
+
+    let mut by_split = BTreeMap::new();
+    for (split, candidate) in candidates {
+        let report = candidate.join(REPORT_FILE);
+        if !report.is_file() {
+            continue;
+        }
+        // A copy keeps Bazel's record of the time, but may not keep the files' own.
+        let recorded = StatusFile::read(&candidate)?.start();
+        let time = recorded.or_else(|| modification_time(&report));
+        let parts = by_split.entry(split).or_insert(PartDirectories {
+            split,
+            directories: Vec::new(),
+            time,
+        });
+        parts.time = parts.time.max(time);
+        parts.directories.push(candidate);
+    }
+    Ok(by_split.into_values().max_by_key(|parts| parts.time))
+}
+
+/// Adds up a part's suites.
+fn summarize(report: &Report) -> Summary {
+    let mut summary = Summary::default();
+    for suite in &report.suites {
+        summary.add(&suite.summary);
+    }
+    summary.status = match summary.status {
+        // rules_go writes a report with no case when a test panics or times out, and also when it passes.
+        Status::Unknown => Status::Incomplete,
+        // To Bazel, a test that skipped all its cases has passed.
+        Status::Skipped => Status::Passed,
+        status => status,
+    };
+    summary.digest = report.digest;
+    summary.time = summary.time.or(report.modified);
+    summary
+}
+
+/// Overrides what the report says with what Bazel recorded.
+fn apply_bazels_status(summary: &mut Summary, data: &TestResultData) {
+    // Bazel does not see the retries that a framework makes by itself.
+    let was_retried_inside = summary.status == Status::Flaky && data.status() == Status::Passed;
+    if !was_retried_inside {
+        summary.status = data.status();
+    }
+    summary.attempt = data.attempts();
+    summary.seconds = data.seconds().or(summary.seconds);
+}
+
+/// Corrects what the report says by the log and by the failed attempts that Bazel kept.
+fn infer_status(summary: &mut Summary, directory: &Path, log: &LogFacts) {
+    summary.attempt = 1;
+    while has_failed_attempt(directory, summary.attempt) {
+        summary.attempt += 1;
+    }
+    if log.timed_out {
+        summary.status = Status::Timeout;
+    } else if summary.attempt > 1 {
+        summary.raise(Status::Flaky);
+    }
+}
+
+fn has_failed_attempt(directory: &Path, attempt: u32) -> bool {
+    let stem = directory.join(format!("test_attempts/attempt_{attempt}"));
+    stem.with_extension("xml").is_file() || stem.with_extension("log").is_file()
 }

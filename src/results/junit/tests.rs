@@ -1,9 +1,12 @@
+//! Tests of reading reports and directories of test logs.
+
+use std::fs;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
 use super::*;
-use crate::results::Outcome;
+use crate::results::outcome::{Outcome, Run};
 
 const PASS: &str =
     r#"<testsuites><testsuite name="s"><testcase name="c" time="2"/></testsuite></testsuites>"#;
@@ -11,10 +14,10 @@ const FAIL: &str =
     r#"<testsuite name="s"><testcase name="c" time="3"><error/></testcase></testsuite>"#;
 
 /// Each file is a minute newer than the one before.
-fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
+fn directory(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
+    let directory = TempDir::new().unwrap();
     for ((path, text), minute) in files.iter().zip(1..) {
-        let path = folder.path().join(path);
+        let path = directory.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
         fs::File::open(path)
@@ -22,11 +25,11 @@ fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
             .set_modified(SystemTime::UNIX_EPOCH + Duration::from_mins(minute))
             .unwrap();
     }
-    folder
+    directory
 }
 
 fn results(
-    folder: &TempDir,
+    directory: &TempDir,
     path: &str,
     target: Option<&str>,
 ) -> Result<Vec<(Run, Outcome)>, String> {
@@ -39,14 +42,18 @@ fn results(
         commit: "c1".into(),
         ..Run::default()
     };
-    let top = format!("{}/", folder.path().display());
-    read(&folder.path().join(path), &template, target, &mut keep)
+    let top = format!("{}/", directory.path().display());
+    let options = Options {
+        target: target.map(String::from),
+        time_zone: None,
+    };
+    read(&directory.path().join(path), &template, &options, &mut keep)
         .map_err(|it| it.message.replace(&top, ""))?;
     Ok(found)
 }
 
 /// Target, status, seconds and attempt.
-fn rows(folder: &TempDir, path: &str, target: Option<&str>) -> Vec<String> {
+fn rows(directory: &TempDir, path: &str, target: Option<&str>) -> Vec<String> {
     let row = |(_, it): (Run, Outcome)| {
         format!(
             "{} {} {} {}",
@@ -56,7 +63,7 @@ fn rows(folder: &TempDir, path: &str, target: Option<&str>) -> Vec<String> {
             it.attempt
         )
     };
-    results(folder, path, target)
+    results(directory, path, target)
         .unwrap()
         .into_iter()
         .map(row)
@@ -65,7 +72,7 @@ fn rows(folder: &TempDir, path: &str, target: Option<&str>) -> Vec<String> {
 
 #[test]
 fn shards_runs_and_attempts_make_one_outcome() {
-    let logs = folder(&[
+    let logs = directory(&[
         ("external/ext+/s/e/test.xml", PASS),
         ("p/cut/shard_1_of_2/test.xml", PASS),
         ("p/failed/test.xml", FAIL),
@@ -93,7 +100,7 @@ fn shards_runs_and_attempts_make_one_outcome() {
         "//p:flaky FLAKY 4 2",
         "//p:runs FAILED 2.5 1",
         "//p:slow TIMEOUT 3 1",
-        "//:top PASSED -1 1",
+        "//:top INCOMPLETE -1 1",
     ];
     assert_eq!(rows(&logs, "", None), expected);
     assert_eq!(rows(&logs, "p/flaky", Some("@//x")), ["//x:x FLAKY 4 2"]);
@@ -108,8 +115,8 @@ fn shards_runs_and_attempts_make_one_outcome() {
 }
 
 #[test]
-fn folders_of_an_earlier_invocation_are_left_out() {
-    let logs = folder(&[
+fn directories_of_an_earlier_invocation_are_left_out() {
+    let logs = directory(&[
         ("p/a/shard_1_of_1_run_1_of_2/test.xml", FAIL),
         ("p/a/test.xml", PASS),
         ("p/b/test.xml", FAIL),
@@ -126,7 +133,7 @@ fn folders_of_an_earlier_invocation_are_left_out() {
 #[test]
 fn bazels_own_record_outranks_the_report() {
     // As Bazel writes it: the status in field 3, and each attempt's milliseconds in field 9.
-    let logs = folder(&[
+    let logs = directory(&[
         ("p/crashed/test.xml", PASS.as_bytes()),
         (
             "p/crashed/test.cache_status",
@@ -147,7 +154,7 @@ fn bazels_own_record_outranks_the_report() {
 
 #[test]
 fn a_record_past_the_limit_does_not_let_a_crash_pass() {
-    let logs = folder(&[
+    let logs = directory(&[
         ("p/crashed/test.xml", PASS),
         ("p/crashed/test.cache_status", ""),
     ]);
@@ -162,8 +169,8 @@ fn a_record_past_the_limit_does_not_let_a_crash_pass() {
 
 #[test]
 fn a_label_is_the_same_from_any_starting_point() {
-    let logged = "<testsuite name='a&b'><system-out><![CDATA[exec less\nExecuting tests from //p:a/b\n]]></system-out></testsuite>";
-    let logs = folder(&[
+    let logged = "<testsuite name='a&b'><testcase name='a&b;'/><system-out><![CDATA[exec less\nExecuting tests from //p:a/b\n]]></system-out></testsuite>";
+    let logs = directory(&[
         ("bazel-out/k8/testlogs/p/q/t/shard_1_of_2/test.xml", PASS),
         ("bazel-out/k8/testlogs/p/q/t/shard_2_of_2/test.xml", PASS),
         ("copy/p/a/b/test.xml", logged),
@@ -211,7 +218,7 @@ fn other_reports_give_an_outcome_for_each_suite() {
           <testsuite name="empty" tests="0"/>
           <testsuite><testcase classname="off" time="1"/></testsuite>
         </testsuites>"#;
-    let reports = folder(&[("report.xml", report), ("pom.xml", "<project/>")]);
+    let reports = directory(&[("report.xml", report), ("pom.xml", "<project/>")]);
     let expected = [
         "retried FLAKY 1234.5 3",
         "hopeless FAILED 0.5 2",
@@ -225,7 +232,7 @@ fn other_reports_give_an_outcome_for_each_suite() {
         rows(&reports, "report.xml", Some("//a")),
         ["//a:a FAILED 1236.3 3"]
     );
-    let skipped = folder(&[(
+    let skipped = directory(&[(
         "a.xml",
         b"<testsuite><testcase><skipped>caf\xe9</skipped></testcase></testsuite>",
     )]);
@@ -234,7 +241,7 @@ fn other_reports_give_an_outcome_for_each_suite() {
 
 #[test]
 fn a_duration_that_overflows_is_not_known() {
-    let report = folder(&[(
+    let report = directory(&[(
         "a.xml",
         "<testsuite><testcase time='1e308'/><testcase time='1e308'/></testsuite>",
     )]);
@@ -254,7 +261,7 @@ fn time_and_invocation_come_from_the_report() {
     ];
     let names = ["a.xml", "b.xml", "c.xml", "d.xml", "e.xml"];
     let found = results(
-        &folder(&Vec::from_iter(names.into_iter().zip(times.map(stamped)))),
+        &directory(&Vec::from_iter(names.into_iter().zip(times.map(stamped)))),
         "",
         None,
     )
@@ -275,7 +282,7 @@ fn time_and_invocation_come_from_the_report() {
 
 #[test]
 fn a_bad_report_is_named_with_its_line() {
-    let error = |text: &str| results(&folder(&[("a.xml", text)]), "a.xml", None).unwrap_err();
+    let error = |text: &str| results(&directory(&[("a.xml", text)]), "a.xml", None).unwrap_err();
     assert_eq!(error(""), "a.xml:1: the file is empty");
     assert_eq!(error("PASSED"), "a.xml:1: this is not XML");
     assert_eq!(error("<html/>"), "a.xml:1: this is not a JUnit report");
@@ -295,11 +302,190 @@ fn a_bad_report_is_named_with_its_line() {
     ] {
         assert!(error(text).starts_with("a.xml:2: "), "{}", error(text));
     }
-    (0..PASS.len())
-        .for_each(|length| assert!(error(&PASS[..length]).starts_with("a.xml:1: "), "{length}"));
-    let none = folder(&[("logs/a.txt", "")]);
+    for length in 0..PASS.len() {
+        assert!(error(&PASS[..length]).starts_with("a.xml:1: "), "{length}");
+    }
+    let none = directory(&[("logs/a.txt", "")]);
     assert_eq!(
         results(&none, "logs", None).unwrap_err(),
         "logs holds no JUnit report with a test in it"
+    );
+}
+
+/// What `test.cache_status` holds, at the least, for a pass and for a failure.
+const BAZEL_PASSED: &str = "\x08\x01\x10\x01\x18\x01";
+const BAZEL_FAILED: &str = "\x08\x01\x10\x00\x18\x04";
+
+#[test]
+fn a_report_with_no_case_is_no_pass() {
+    let empty = "<testsuites><testsuite name='a' tests='0' failures='0' time=''/></testsuites>";
+    let logs = directory(&[
+        ("p/counted/test.xml", "<testsuite name='s' tests='3'/>"),
+        ("p/one_shard/shard_1_of_2/test.xml", PASS),
+        ("p/one_shard/shard_2_of_2/test.xml", empty),
+        ("p/panicked/test.xml", empty),
+        (
+            "p/stopped/test.xml",
+            "<testsuite><testcase status='run' result='interrupted'/></testsuite>",
+        ),
+        ("p/vouched_for/test.xml", empty),
+        ("p/vouched_for/test.cache_status", BAZEL_PASSED),
+    ]);
+    let expected = [
+        "//p:counted INCOMPLETE -1 1",
+        "//p:one_shard INCOMPLETE 2 1",
+        "//p:panicked INCOMPLETE -1 1",
+        "//p:stopped INCOMPLETE -1 1",
+        "//p:vouched_for PASSED -1 0",
+    ];
+    assert_eq!(rows(&logs, "", None), expected);
+}
+
+#[test]
+fn a_damaged_file_among_the_logs_spoils_only_its_own_test() {
+    let logs = directory(&[
+        ("p/bad_status/test.xml", PASS),
+        ("p/bad_status/test.cache_status", "\x08\x01\x10\x00\x18"),
+        ("p/bad_status_failed/test.xml", FAIL),
+        ("p/bad_status_failed/test.cache_status", "\x08"),
+        ("p/cut/test.xml", &PASS[..60]),
+        ("p/cut_failed/test.xml", &PASS[..60]),
+        ("p/cut_failed/test.cache_status", BAZEL_FAILED),
+        ("p/empty_status/test.xml", PASS),
+        ("p/empty_status/test.cache_status", ""),
+        ("p/foreign/test.xml", "<beans/>"),
+        ("p/killed/test.xml", ""),
+        (
+            "p/killed/test.log",
+            "-- Test timed out at 2024-01-31 14:05:00 UTC --\n",
+        ),
+        ("p/whole/test.xml", PASS),
+    ]);
+    let expected = [
+        "//p:bad_status INCOMPLETE 2 1",
+        "//p:bad_status_failed FAILED 3 1",
+        "//p:cut INCOMPLETE -1 1",
+        "//p:cut_failed FAILED -1 0",
+        "//p:empty_status INCOMPLETE 2 1",
+        "//p:killed TIMEOUT -1 1",
+        "//p:whole PASSED 2 1",
+    ];
+    assert_eq!(rows(&logs, "", None), expected);
+    let warnings = read(
+        logs.path(),
+        &Run::default(),
+        &Options::default(),
+        &mut |_, _| Ok(()),
+    );
+    assert_eq!(warnings.unwrap().len(), 6);
+}
+
+/// The rows of a report with one suite. A case is `class name`, then `failure`, `error` or `skipped` unless it passed.
+fn rows_of_suite(attributes: &str, cases: &[&str]) -> Vec<String> {
+    let mut text = format!("<testsuite {attributes}>");
+    for case in cases {
+        let words: Vec<&str> = case.split(' ').collect();
+        text += &format!("<testcase classname='{}' name='{}'>", words[0], words[1]);
+        if let Some(element) = words.get(2) {
+            text += &format!("<{element}/>");
+        }
+        text += "</testcase>";
+    }
+    text += "</testsuite>";
+    rows(&directory(&[("a.xml", text)]), "a.xml", None)
+}
+
+#[test]
+fn retries_by_gotestsum_are_flakes() {
+    let go = |failures: u32, cases: &[&str]| {
+        rows_of_suite(&format!("name='p' failures='{failures}'"), cases)
+    };
+    let retried = [
+        "p TestA/x failure",
+        "p TestA failure",
+        "p TestB",
+        "p TestA/x",
+        "p TestA",
+    ];
+    assert_eq!(go(2, &retried), ["p FLAKY -1 2"]);
+    // A failure that is counted, but in no case.
+    assert_eq!(go(3, &retried), ["p FAILED -1 2"]);
+    assert_eq!(
+        go(2, &["p TestA failure", "p TestB failure", "p TestA"]),
+        ["p FAILED -1 2"]
+    );
+    assert_eq!(
+        go(2, &["p TestA failure", "p TestA failure"]),
+        ["p FAILED -1 0"]
+    );
+    assert_eq!(
+        go(1, &["p TestA failure", "p TestA skipped"]),
+        ["p FAILED -1 0"]
+    );
+    assert_eq!(go(1, &["p TestA", "p TestA failure"]), ["p FAILED -1 0"]);
+    assert_eq!(go(1, &["p TestA failure", "q TestA"]), ["p FAILED -1 0"]);
+    // go test -count=2
+    assert_eq!(go(0, &["p TestA", "p TestA"]), ["p PASSED -1 0"]);
+}
+
+#[test]
+fn retries_by_pytest_are_flakes() {
+    let pytest =
+        |counts: &str, cases: &[&str]| rows_of_suite(&format!("name='pytest' {counts}"), cases);
+    assert_eq!(
+        pytest("tests='2'", &["m a", "m a", "m a", "n b"]),
+        ["m FLAKY -1 3", "n PASSED -1 0"]
+    );
+    assert_eq!(
+        pytest("tests='1' failures='1'", &["m a", "m a failure"]),
+        ["m FAILED -1 0"]
+    );
+    // A failure, and then an error in the teardown.
+    assert_eq!(
+        pytest(
+            "tests='1' failures='1' errors='1'",
+            &["m a failure", "m a error"]
+        ),
+        ["m FAILED -1 0"]
+    );
+    // --keep-duplicates
+    assert_eq!(pytest("tests='2'", &["m a", "m a"]), ["m PASSED -1 0"]);
+}
+
+#[test]
+fn two_tests_with_one_title_are_no_retry() {
+    let suite = "name='Cart' tests='2'";
+    assert_eq!(
+        rows_of_suite(suite, &["Cart adds failure", "Cart adds"]),
+        ["Cart FAILED -1 0"]
+    );
+    assert_eq!(
+        rows_of_suite(suite, &["Cart Test(1) failure", "Cart Test(1)"]),
+        ["Cart FAILED -1 0"]
+    );
+    assert_eq!(
+        rows_of_suite(suite, &["Cart adds", "Cart adds"]),
+        ["Cart PASSED -1 0"]
+    );
+}
+
+#[test]
+fn a_suite_with_a_generic_name_is_split_by_class() {
+    for name in ["pytest", "Mocha Tests", "rspec2", "JUnit Jupiter", ""] {
+        assert_eq!(
+            rows_of_suite(
+                &format!("name='{name}' failures='1'"),
+                &["m a", "n a failure", "m b"]
+            ),
+            ["m PASSED -1 0", "n FAILED -1 0"]
+        );
+    }
+    assert_eq!(
+        rows_of_suite("name='pytest' errors='1'", &[" unimportable error", "m a"]),
+        ["unimportable FAILED -1 0", "m PASSED -1 0"]
+    );
+    assert_eq!(
+        rows_of_suite("name='rspec' errors='1'", &["m a", "n a"]),
+        ["m PASSED -1 0", "n PASSED -1 0", "rspec FAILED -1 0"]
     );
 }

@@ -1,0 +1,35 @@
+//! The subcommands of `tapsel results`.
+//!
+//! The doc comments here are the help that the user sees.
+
+use super::{export, findings, import};
+use crate::cli::context::Context;
+use crate::cli::terminal::Failure;
+
+/// Keep and read the history of test results
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Import(import::Args),
+    Export(export::Args),
+    /// Rank the tests that both passed and failed on the same inputs
+    #[command(after_help = "Example:\n  tapsel results flakes --since 30d")]
+    Flakes(findings::Flakes),
+    /// List the breakages and fixes on the main line, flakes aside
+    #[command(after_help = "Example:\n  tapsel results transitions --target //net:http_test")]
+    Transitions(findings::Transitions),
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    match &args.command {
+        Command::Import(args) => import::run(context, args),
+        Command::Export(args) => export::run(context, args),
+        Command::Flakes(args) => findings::flakes(context, args),
+        Command::Transitions(args) => findings::transitions(context, args),
+    }
+}
