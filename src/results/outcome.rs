@@ -1,4 +1,7 @@
-//! What happened to a test, and under which circumstances.
+//! Defines a result: what happened to a test, and under which circumstances.
+//!
+//! The circumstances are a [`Run`], which many results share. What happened is an [`Outcome`]. Every reader produces
+//! these two, and the store keeps them.
 
 use std::hash::{Hash, Hasher};
 
@@ -14,6 +17,7 @@ pub type Sink<'s> = dyn FnMut(&Run, &Outcome) -> Result<()> + 's;
 pub struct Run {
     /// A git commit, or any other name of a build.
     pub commit: String,
+    /// The id of the Bazel command, or one that is made up for a JUnit report.
     pub invocation: String,
     /// Bazel's checksum of the build options, after [`Run::PARTIAL_PREFIX`] if the run is partial.
     pub configuration: String,
@@ -27,14 +31,17 @@ pub struct Run {
 /// One test in one run, with its shards and retries taken together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
+    /// The test's label, or any other name of a test, such as that of a JUnit suite.
     pub target: String,
+    /// When the test started.
     pub time: Timestamp,
     pub status: Status,
+    /// How long the test took, if that is known.
     pub seconds: Option<f64>,
     /// The number of its last attempt, from 1. Zero if that is not known.
     pub attempt: u32,
     pub is_cached: bool,
-    /// From the change, if tapsel ran the test.
+    /// The test's distance from the change in the graph, if tapsel ran it.
     pub distance: Option<u32>,
     /// How many changed files reached the test, if tapsel ran it.
     pub reached_by: Option<u32>,
@@ -63,7 +70,7 @@ pub fn is_commit_id(name: &str) -> bool {
 }
 
 impl Run {
-    /// The work tree differed from the commit, or may have, in a way that was not recorded.
+    /// The value of `edits` for a work tree that differed from the commit, or may have, in a way that was not recorded.
     pub const UNKNOWN_EDITS: &str = "unknown";
 
     /// Starts the configuration of a partial run. It is stored and exported, so it never changes.
@@ -79,6 +86,7 @@ impl Run {
         !self.edits.is_empty()
     }
 
+    /// All fields, in the order of the store's columns.
     pub fn fields(&self) -> [&str; 6] {
         [
             &self.commit,
@@ -91,14 +99,18 @@ impl Run {
     }
 }
 
+/// Compares all fields, as a derived implementation would, but never hands an empty one to `memcmp`.
+///
 /// Runs are compared for each result, and most fields are empty. On processors with AVX-512, `memcmp` of an empty
 /// `String` takes a hundred times as long as that of a short one.
 impl PartialEq for Run {
     fn eq(&self, other: &Run) -> bool {
-        self.fields()
-            .iter()
-            .zip(other.fields())
-            .all(|(a, b)| if b.is_empty() { a.is_empty() } else { *a == b })
+        for (own, theirs) in self.fields().into_iter().zip(other.fields()) {
+            if own.len() != theirs.len() || (!own.is_empty() && own != theirs) {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -116,7 +128,7 @@ impl Outcome {
 }
 
 impl Status {
-    /// By number.
+    /// Each status with its name, at the index of its number.
     pub const ALL: [(Status, &str); 10] = [
         (Self::Unknown, "NO_STATUS"),
         (Self::Passed, "PASSED"),
@@ -130,28 +142,28 @@ impl Status {
         (Self::Skipped, "SKIPPED"),
     ];
 
+    /// The name that Bazel prints, such as `FAILED_TO_BUILD`.
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
     }
 
     pub fn from_name(name: &str) -> Option<Status> {
-        Self::ALL
-            .iter()
-            .find(|(_, other)| *other == name)
-            .map(|(status, _)| *status)
+        let (status, _) = Self::ALL.iter().find(|(_, known)| *known == name)?;
+        Some(*status)
     }
 
     pub fn from_number(number: i64) -> Option<Status> {
-        Self::ALL
-            .get(usize::try_from(number).ok()?)
-            .map(|(status, _)| *status)
+        let index = usize::try_from(number).ok()?;
+        let (status, _) = Self::ALL.get(index)?;
+        Some(*status)
     }
 
+    /// Whether the test failed, timed out or did not build.
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Timeout | Self::Failed | Self::FailedToBuild)
     }
 
-    /// A flaky test passed in the end.
+    /// Whether the test passed in the end, as a flaky one did.
     pub fn is_pass(self) -> bool {
         matches!(self, Self::Passed | Self::Flaky)
     }
@@ -161,7 +173,7 @@ impl Status {
         self.is_verdict() || self == Self::Skipped
     }
 
-    /// Whether it says anything about the code. An interrupted run or a lost worker does not.
+    /// Whether the status says anything about the code. An interrupted run or a lost worker does not.
     pub fn is_verdict(self) -> bool {
         self.is_failure() || self.is_pass()
     }

@@ -1,203 +1,244 @@
-//! Follows each test from build to build, through its streaks of failures.
+//! Follows each test along the main line, to find where it broke and where it was fixed.
+//!
+//! A streak is a stretch of commits over which a test fails. It starts with a failure under any configuration, and ends
+//! when no configuration that is still in use fails. Its start is a breakage, and its end a fix.
 
 use foldhash::HashMap;
-use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use roaring::RoaringBitmap;
 
-use super::transitions::{Red, Transitions};
-use super::verdicts::Group;
-use super::{Transition, Turn, Verdicts};
+use super::main_line::{MainLine, TestedCommit};
+use super::transitions::{RedTest, Transition, Transitions, Turn};
+use super::verdicts::{Group, TestId, Verdicts};
 
-/// A configuration that has not run for this long was a one-off, or has been given up. Weekly jobs stay within it.
-const DISUSE: SignedDuration = SignedDuration::from_hours(8 * 24);
+/// A configuration that has not run for longer was a one-off, or has been given up. Weekly jobs stay within this.
+const MAX_IDLE: SignedDuration = SignedDuration::from_hours(8 * 24);
 
-/// A commit, and its results under each configuration.
-pub type Build<'b> = (&'b str, Vec<(&'b str, &'b Group)>);
+impl Verdicts {
+    /// Returns the breakages and fixes along `line`, and the tests that are still failing.
+    ///
+    /// A flake is no failure, and neither is a lone failure of a test that has ever flaked.
+    pub fn transitions(&self, line: &MainLine) -> Transitions<'_> {
+        let commits = line.tested_commits(self);
+        let mut tracker = StreakTracker::new(self, &commits);
+        for commit in &commits {
+            let failing = tracker.add_failures(commit);
+            tracker.add_passes(commit, &failing);
+        }
+        tracker.finish(&commits)
+    }
+}
 
-/// The first and the last build under a configuration.
+/// The stretch of the main line over which a configuration was used.
 #[derive(Clone, Copy)]
-struct Life {
+struct Lifetime {
+    /// The index of the first tested commit that has the configuration.
     first: usize,
+    /// The index of the last one.
     last: usize,
+    /// When that last commit was tested under it.
     last_time: Timestamp,
 }
 
-fn lives<'b>(builds: &[Build<'b>]) -> HashMap<&'b str, Life> {
-    let mut lives: HashMap<&str, Life> = HashMap::default();
-    for (index, (_, groups)) in builds.iter().enumerate() {
-        for (configuration, group) in groups {
-            let first = lives.get(configuration).map_or(index, |life| life.first);
-            lives.insert(
-                configuration,
-                Life {
-                    first,
-                    last: index,
-                    last_time: group.time,
-                },
-            );
-        }
+impl Lifetime {
+    /// Whether this configuration has been given up, as seen from a result at `time` under the configuration `current`.
+    fn is_given_up(self, current: Lifetime, time: Timestamp) -> bool {
+        // One commit under other flags replaces nothing. Nor does time alone, since a runner's clock may be wrong.
+        let is_replaced = self.last < current.first && current.first < current.last;
+        let is_idle = self.last < current.last && time.duration_since(self.last_time) > MAX_IDLE;
+        is_replaced || is_idle
     }
-    lives
 }
 
-/// What is known of a failing test on the way along the line.
+/// A streak that has not ended yet.
 struct Streak<'s> {
-    red: Red<'s>,
+    start: RedTest<'s>,
+    /// The latest commit at which the test failed.
     last_failure: &'s str,
-    /// Those under which it fails.
+    /// The configurations under which the test fails. The empty name stands for one that is not known.
     configurations: Vec<&'s str>,
 }
 
-struct Follower<'f> {
-    verdicts: &'f Verdicts,
-    flaky: RoaringBitmap,
-    lives: HashMap<&'f str, Life>,
-    /// By test and configuration, and by test alone under none.
-    last_passes: HashMap<(u32, Option<&'f str>), &'f str>,
-    streaks: HashMap<u32, Streak<'f>>,
-    all: Vec<Transition<'f>>,
+/// Walks the tested commits in order, and keeps the state of every test that ever fails.
+struct StreakTracker<'t> {
+    verdicts: &'t Verdicts,
+    ever_flaked: RoaringBitmap,
+    /// The tests that fail somewhere on the line. No other can have a transition.
+    ever_failing: RoaringBitmap,
+    /// By configuration.
+    lifetimes: HashMap<&'t str, Lifetime>,
+    /// The last commit at which each test passed, under any configuration.
+    last_pass: HashMap<TestId, &'t str>,
+    /// The same for each test and configuration.
+    last_pass_under: HashMap<(TestId, &'t str), &'t str>,
+    streaks: HashMap<TestId, Streak<'t>>,
+    /// The transitions of the streaks that have ended.
+    transitions: Vec<Transition<'t>>,
 }
 
-pub fn follow<'f>(verdicts: &'f Verdicts, builds: &[Build<'f>]) -> Transitions<'f> {
-    let (flaky, lives, (last_passes, streaks, all)) =
-        (verdicts.ever_flaked(), lives(builds), Default::default());
-    let mut follower = Follower {
-        verdicts,
-        flaky,
-        lives,
-        last_passes,
-        streaks,
-        all,
-    };
-    let groups = builds.iter().flat_map(|(_, groups)| groups);
-    let ever_failing = groups.fold(RoaringBitmap::new(), |all, (_, group)| {
-        all | group.failing()
-    });
-    for build in builds {
-        let (failing, (commit, groups)) = (follower.open_streaks(build), build);
-        for (configuration, group) in groups {
-            let (passing, flaked) = (group.passing(), group.flaked());
-            for test in ((&passing | &group.skipped) & &ever_failing) - &failing {
-                let fix = passing.contains(test).then_some(*commit);
-                if follower.mend(test, configuration, group.time, fix)
-                    && fix.is_some()
-                    && !flaked.contains(test)
-                {
-                    follower
-                        .last_passes
-                        .extend([None, Some(*configuration)].map(|under| ((test, under), *commit)));
-                }
-            }
-        }
-    }
-    let open = follower
-        .streaks
-        .iter()
-        .filter(|(test, streak)| follower.is_real(**test, streak));
-    let open = open
-        .filter_map(|(_, streak)| streak.red.breakage())
-        .collect_vec();
-    let order: HashMap<&str, usize> = builds.iter().map(|(commit, _)| *commit).zip(0..).collect();
-    let all = follower
-        .all
-        .into_iter()
-        .chain(open)
-        .sorted_by_key(|it| (order[it.commit], it.target))
-        .collect();
-    let red = follower
-        .streaks
-        .into_values()
-        .map(|streak| streak.red)
-        .sorted_by_key(|red| red.target)
-        .collect();
-    Transitions { all, red }
-}
-
-impl<'f> Follower<'f> {
-    /// Returns the tests that fail in the build.
-    fn open_streaks(&mut self, (commit, groups): &Build<'f>) -> RoaringBitmap {
-        let mut all = RoaringBitmap::new();
-        for (configuration, group) in groups {
-            // A failure whose configuration is not known is in another group than a retry that passes.
-            let retries = groups
-                .iter()
-                .filter(|(_, later)| configuration.is_empty() && later.time > group.time);
-            let failing = retries.fold(group.failing(), |failing, (_, later)| {
-                failing - later.passing()
-            });
-            for test in &failing {
-                let last_pass = [Some(*configuration), None]
-                    .into_iter()
-                    .find_map(|it| self.last_passes.get(&(test, it)));
-                let target = &self.verdicts.tests[test as usize];
-                let red = Red {
-                    target,
-                    last_pass: last_pass.copied(),
-                    first_failure: commit,
-                    since: group.time,
-                };
-                let streak = self.streaks.entry(test).or_insert(Streak {
-                    red,
-                    last_failure: "",
-                    configurations: vec![],
+impl<'t> StreakTracker<'t> {
+    fn new(verdicts: &'t Verdicts, commits: &[TestedCommit<'t>]) -> Self {
+        let mut ever_failing = RoaringBitmap::new();
+        let mut lifetimes = HashMap::default();
+        for (index, commit) in commits.iter().enumerate() {
+            for &(configuration, group) in &commit.groups {
+                ever_failing |= group.failing();
+                let lifetime = lifetimes.entry(configuration).or_insert(Lifetime {
+                    first: index,
+                    last: index,
+                    last_time: group.time,
                 });
-                streak.last_failure = commit;
-                if !streak.configurations.contains(configuration) {
-                    streak.configurations.push(configuration);
-                }
+                lifetime.last = index;
+                lifetime.last_time = group.time;
             }
-            all |= failing;
         }
-        all
+        Self {
+            verdicts,
+            ever_flaked: verdicts.ever_flaked(),
+            ever_failing,
+            lifetimes,
+            last_pass: HashMap::default(),
+            last_pass_under: HashMap::default(),
+            streaks: HashMap::default(),
+            transitions: Vec::new(),
+        }
     }
 
-    /// For a test that passed at the commit `fix`, or else was skipped. Returns whether it is no longer failing.
-    fn mend(
+    /// Starts or extends the streak of each test that fails at `commit`, and returns those tests.
+    fn add_failures(&mut self, commit: &TestedCommit<'t>) -> RoaringBitmap {
+        let mut all_failing = RoaringBitmap::new();
+        for &(configuration, group) in &commit.groups {
+            let mut failing = group.failing();
+            if configuration.is_empty() {
+                // A failure whose configuration is not known is in another group than a retry that passes.
+                failing -= passing_later(commit, group);
+            }
+            for test in &failing {
+                self.add_failure(test, commit.name, configuration, group.time);
+            }
+            all_failing |= failing;
+        }
+        all_failing
+    }
+
+    fn add_failure(
         &mut self,
-        test: u32,
+        test: TestId,
+        commit: &'t str,
+        configuration: &'t str,
+        time: Timestamp,
+    ) {
+        // A pass under another configuration says less about where this one broke, so it is second best.
+        let own_pass = self.last_pass_under.get(&(test, configuration));
+        let start = RedTest {
+            target: self.verdicts.test_name(test),
+            last_pass: own_pass.or(self.last_pass.get(&test)).copied(),
+            first_failure: commit,
+            since: time,
+        };
+        let streak = self.streaks.entry(test).or_insert(Streak {
+            start,
+            last_failure: commit,
+            configurations: Vec::new(),
+        });
+        streak.last_failure = commit;
+        if !streak.configurations.contains(&configuration) {
+            streak.configurations.push(configuration);
+        }
+    }
+
+    /// Applies the passes and skips at `commit`, except those of the tests that are also `failing` there.
+    fn add_passes(&mut self, commit: &TestedCommit<'t>, failing: &RoaringBitmap) {
+        for &(configuration, group) in &commit.groups {
+            let passing = group.passing();
+            let flaked = group.flaked();
+            let passed_or_skipped = &passing | &group.skipped;
+            for test in (passed_or_skipped & &self.ever_failing) - failing {
+                if self.still_fails_elsewhere(test, configuration, group.time) {
+                    continue;
+                }
+                let has_passed = passing.contains(test);
+                if let Some(streak) = self.streaks.remove(&test)
+                    && !self.is_likely_flake(test, &streak)
+                {
+                    self.transitions.extend(streak.start.breakage());
+                    // A skip ends a streak, but fixes nothing.
+                    if has_passed {
+                        self.transitions.push(streak.fix(commit.name, group.time));
+                    }
+                }
+                // The commit at which a test flaked may be the one that broke it, so it is no known good one.
+                if has_passed && !flaked.contains(test) {
+                    self.last_pass.insert(test, commit.name);
+                    self.last_pass_under
+                        .insert((test, configuration), commit.name);
+                }
+            }
+        }
+    }
+
+    /// Clears a test's failure under `configuration`, and returns whether it still fails under another that is in use.
+    fn still_fails_elsewhere(
+        &mut self,
+        test: TestId,
         configuration: &str,
         time: Timestamp,
-        fix: Option<&'f str>,
     ) -> bool {
         let Some(streak) = self.streaks.get_mut(&test) else {
-            return true;
-        };
-        let new = self.lives[configuration];
-        // One build under other flags replaces nothing. Nor does time alone, since a runner's clock may be wrong.
-        let is_given_up = |old: Life| {
-            let is_replaced = old.last < new.first && new.first < new.last;
-            let is_disused = old.last < new.last && time.duration_since(old.last_time) > DISUSE;
-            is_replaced || is_disused
-        };
-        streak.configurations.retain(|failed| {
-            !failed.is_empty() && *failed != configuration && !is_given_up(self.lives[failed])
-        });
-        if !streak.configurations.is_empty() {
             return false;
-        }
-        if let Some(Streak {
-            red,
-            last_failure: after,
-            ..
-        }) = self
-            .streaks
-            .remove(&test)
-            .filter(|it| self.is_real(test, it))
-        {
-            let fix = fix.map(|commit| Transition {
-                target: red.target,
-                kind: Turn::Fix,
-                after,
-                commit,
-                time,
-            });
-            self.all.extend(red.breakage().into_iter().chain(fix));
-        }
-        true
+        };
+        let current = self.lifetimes[configuration];
+        streak.configurations.retain(|failed| {
+            let may_be_this_one = failed.is_empty() || *failed == configuration;
+            !may_be_this_one && !self.lifetimes[failed].is_given_up(current, time)
+        });
+        !streak.configurations.is_empty()
     }
 
-    fn is_real(&self, test: u32, streak: &Streak) -> bool {
-        !self.flaky.contains(test) || streak.red.first_failure != streak.last_failure
+    /// Whether a streak is a lone failure of a test that is known to flake.
+    fn is_likely_flake(&self, test: TestId, streak: &Streak) -> bool {
+        self.ever_flaked.contains(test) && streak.start.first_failure == streak.last_failure
     }
+
+    /// Adds the streaks that have not ended, and sorts the answer.
+    fn finish(mut self, commits: &[TestedCommit]) -> Transitions<'t> {
+        let mut red = Vec::new();
+        for (test, streak) in std::mem::take(&mut self.streaks) {
+            if !self.is_likely_flake(test, &streak) {
+                self.transitions.extend(streak.start.breakage());
+            }
+            red.push(streak.start);
+        }
+        red.sort_by_key(|test| test.target);
+
+        let indexes: HashMap<&str, usize> =
+            commits.iter().map(|commit| commit.name).zip(0..).collect();
+        let mut all = self.transitions;
+        all.sort_by_key(|transition| (indexes[transition.commit], transition.target));
+        Transitions { all, red }
+    }
+}
+
+impl<'s> Streak<'s> {
+    /// The transition with which a pass at `commit` ends the streak.
+    fn fix(&self, commit: &'s str, time: Timestamp) -> Transition<'s> {
+        Transition {
+            target: self.start.target,
+            kind: Turn::Fix,
+            after: self.last_failure,
+            commit,
+            time,
+        }
+    }
+}
+
+/// The tests that pass in those groups of `commit` that ran after `group`.
+fn passing_later(commit: &TestedCommit, group: &Group) -> RoaringBitmap {
+    let mut tests = RoaringBitmap::new();
+    for (_, other) in &commit.groups {
+        if other.time > group.time {
+            tests |= other.passing();
+        }
+    }
+    tests
 }

@@ -1,4 +1,6 @@
-//! One spelling for each test's name, whichever tool reported it.
+//! Gives each test's name one spelling, whichever tool reported it.
+//!
+//! A recorded name is any text. Only one that reads as a label is changed.
 
 use std::borrow::Cow;
 
@@ -6,25 +8,20 @@ use crate::label::Written;
 
 /// Spells a label out and drops the main repository's `@`. A name that is no label stays as it is.
 pub fn canonical_target(name: &str) -> Cow<'_, str> {
-    if !name.starts_with(['/', '@'])
-        || !name.contains("//")
-        || name.starts_with("//") && name.contains(':')
+    let may_be_label = name.starts_with(['/', '@']) && name.contains("//");
+    // The common case, which needs no parsing.
+    let is_canonical = name.starts_with("//") && name.contains(':');
+    if may_be_label
+        && !is_canonical
+        && let Some(label) = Written::parse(name)
+        && let Some(package) = label.package
     {
-        return Cow::Borrowed(name);
+        return Cow::Owned(match label.repository {
+            None | Some("" | "@") => format!("//{package}:{}", label.name),
+            Some(repository) => format!("@{repository}//{package}:{}", label.name),
+        });
     }
-    match Written::parse(name) {
-        Some(Written {
-            repository: None | Some("" | "@"),
-            package: Some(package),
-            name,
-        }) => format!("//{package}:{name}").into(),
-        Some(Written {
-            repository: Some(repository),
-            package: Some(package),
-            name,
-        }) => format!("@{repository}//{package}:{name}").into(),
-        _ => Cow::Borrowed(name),
-    }
+    Cow::Borrowed(name)
 }
 
 #[cfg(test)]

@@ -1,163 +1,150 @@
-//! Which tests passed and which failed on each set of inputs, and so which are flaky.
+//! Adds results up into which tests passed and which failed on each set of inputs.
+//!
+//! Two results have the same inputs if they share the commit, the uncommitted edits and the configuration. Tests are
+//! numbered and kept in bitmaps, so a result takes a few bits and millions fit in memory.
 
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 use roaring::RoaringBitmap;
 
-use super::{Outcome, Run, Status};
+use super::outcome::{Outcome, Run, Status};
 
-type Hasher = foldhash::fast::RandomState;
+/// A test's number among those of one [`Verdicts`].
+pub(super) type TestId = u32;
 
-/// A few bits for each result, so that millions fit in memory.
+/// The sum of many results, from which flakes and transitions are derived.
 #[derive(Default)]
 pub struct Verdicts {
-    pub(super) tests: IndexSet<String, Hasher>,
-    /// By a run that has only the fields which tell inputs apart.
-    pub(super) groups: IndexMap<Run, Group, Hasher>,
-    /// The last run that was added, and its group.
+    /// The tests' names, at the indexes of their ids.
+    tests: IndexSet<String, RandomState>,
+    /// The results on each set of inputs. A key has only those fields of a run that tell inputs apart.
+    pub(super) groups: IndexMap<Run, Group, RandomState>,
+    /// The run of the last result, and the index of its group. The next result most often has the same.
     current: Option<(Run, usize)>,
 }
 
-/// Sets of tests, among the results on one set of inputs.
+/// The results on one set of inputs, as sets of tests. A test that flaked is in both `passed` and `failed`.
 #[derive(Default)]
 pub(super) struct Group {
-    /// Of the first result.
+    /// The time of the first result.
     pub time: Timestamp,
-    /// Those that its runs name.
-    pub branches: IndexSet<String, Hasher>,
+    /// The branches that the group's runs name. A run that names none adds the empty name.
+    pub branches: IndexSet<String, RandomState>,
     pub passed: RoaringBitmap,
     pub failed: RoaringBitmap,
-    /// These say how a test stands, but count for no rate.
-    pub passed_in_cache: RoaringBitmap,
-    pub failed_in_cache: RoaringBitmap,
+    // Cached results say how a test stands, but count for no rate.
+    passed_in_cache: RoaringBitmap,
+    failed_in_cache: RoaringBitmap,
     pub skipped: RoaringBitmap,
 }
 
-#[derive(Debug, PartialEq, serde::Serialize)]
-pub struct Flake<'f> {
-    pub target: &'f str,
-    /// The sets of inputs on which it both passed and failed, of those that it ran on, and their ratio.
-    pub flaked: u32,
-    pub ran: u32,
-    pub rate: f64,
-    /// Where it last flaked.
-    pub commit: &'f str,
-    pub time: Timestamp,
-}
-
 impl Verdicts {
+    /// Adds a result, unless it says nothing about the whole test.
     pub fn add(&mut self, run: &Run, outcome: &Outcome) {
         if !outcome.status.is_answer() || run.is_partial() {
             return;
         }
         let index = match &self.current {
             Some((current, index)) if current == run => *index,
-            _ => self.open(run, outcome.time),
+            _ => self.open_group(run, outcome.time),
         };
-        let known = self.tests.get_index_of(&outcome.target);
-        let test = known.unwrap_or_else(|| self.tests.insert_full(outcome.target.clone()).0) as u32;
-        let group = &mut self.groups[index];
-        group.time = group.time.min(outcome.time);
-        let set = match (outcome.status, outcome.is_cached) {
-            (Status::Skipped, _) => &mut group.skipped,
-            (status, true) if status.is_pass() => &mut group.passed_in_cache,
-            (_, true) => &mut group.failed_in_cache,
-            (status, false) if status.is_pass() => &mut group.passed,
-            (_, false) => &mut group.failed,
-        };
-        set.insert(test);
-        group
-            .failed
-            .extend((outcome.status == Status::Flaky && !outcome.is_cached).then_some(test));
+        let test = self.test_id(&outcome.target);
+        self.groups[index].add(test, outcome);
     }
 
-    /// For when only some tests' results are added. Which configurations are in use must still be judged by all runs.
+    /// Adds a run without its results.
+    ///
+    /// This is for when only some tests' results are added. Which configurations are in use must still be judged by all
+    /// runs.
     pub fn add_run(&mut self, run: &Run, time: Timestamp) {
         if !run.is_partial() {
-            self.open(run, time);
+            self.open_group(run, time);
         }
     }
 
-    fn open(&mut self, run: &Run, time: Timestamp) -> usize {
-        // Edits that were not recorded may differ from one invocation to the next.
-        let invocation = match (run.edits == Run::UNKNOWN_EDITS, run.invocation.is_empty()) {
-            (false, _) => String::new(),
-            (true, true) => self.groups.len().to_string(),
-            (true, false) => run.invocation.clone(),
+    /// Returns the index of the group for a run's inputs, and creates the group if it is new.
+    fn open_group(&mut self, run: &Run, time: Timestamp) -> usize {
+        let mut inputs = Run {
+            commit: run.commit.clone(),
+            configuration: run.configuration.clone(),
+            edits: run.edits.clone(),
+            ..Run::default()
         };
-        let entry = self.groups.entry(Run {
-            invocation,
-            branch: String::new(),
-            base: String::new(),
-            ..run.clone()
-        });
+        // Edits that were not recorded may differ from one invocation to the next. If the invocation is not known
+        // either, no two results can be taken to share their inputs, so each gets a group of its own.
+        let has_unknown_edits = run.edits == Run::UNKNOWN_EDITS;
+        let stands_alone = has_unknown_edits && run.invocation.is_empty();
+        if stands_alone {
+            inputs.invocation = self.groups.len().to_string();
+        } else if has_unknown_edits {
+            inputs.invocation = run.invocation.clone();
+        }
+
+        let entry = self.groups.entry(inputs);
         let index = entry.index();
-        entry
-            .or_insert_with(|| Group {
-                time,
-                ..Group::default()
-            })
-            .branches
-            .insert(run.branch.clone());
-        let is_lone = run.edits == Run::UNKNOWN_EDITS && run.invocation.is_empty();
-        self.current = (!is_lone).then(|| (run.clone(), index));
+        let group = entry.or_insert_with(|| Group {
+            time,
+            ..Group::default()
+        });
+        group.branches.insert(run.branch.clone());
+        self.current = if stands_alone {
+            None
+        } else {
+            Some((run.clone(), index))
+        };
         index
     }
 
-    /// The tests that both passed and failed on the same inputs, by falling rate.
-    pub fn flakes(&self) -> Vec<Flake<'_>> {
-        let (suspects, mut flakes) = (
-            self.ever_flaked(),
-            IndexMap::<u32, Flake, Hasher>::default(),
-        );
-        for (run, group) in &self.groups {
-            for test in (&group.passed | &group.failed) & &suspects {
-                let target = &self.tests[test as usize];
-                let blank = Flake {
-                    target,
-                    flaked: 0,
-                    ran: 0,
-                    rate: 0.0,
-                    commit: "",
-                    time: Timestamp::MIN,
-                };
-                let flake = flakes.entry(test).or_insert(blank);
-                flake.ran += 1;
-                if group.passed.contains(test) && group.failed.contains(test) {
-                    flake.flaked += 1;
-                    (flake.time, flake.commit) =
-                        (flake.time, flake.commit).max((group.time, &run.commit));
-                }
-                flake.rate = f64::from(flake.flaked) / f64::from(flake.ran);
-            }
+    fn test_id(&mut self, name: &str) -> TestId {
+        if let Some(index) = self.tests.get_index_of(name) {
+            return index as TestId;
         }
-        let mut flakes: Vec<Flake> = flakes.into_values().collect();
-        flakes.sort_by(|a, b| {
-            b.rate
-                .total_cmp(&a.rate)
-                .then(b.flaked.cmp(&a.flaked))
-                .then(a.target.cmp(b.target))
-        });
-        flakes
+        let (index, _) = self.tests.insert_full(name.to_owned());
+        index as TestId
     }
 
+    pub(super) fn test_name(&self, test: TestId) -> &str {
+        &self.tests[test as usize]
+    }
+
+    /// The tests that both passed and failed on some set of inputs.
     pub(super) fn ever_flaked(&self) -> RoaringBitmap {
-        self.groups
-            .values()
-            .fold(RoaringBitmap::new(), |all, group| all | group.flaked())
+        let mut tests = RoaringBitmap::new();
+        for group in self.groups.values() {
+            tests |= group.flaked();
+        }
+        tests
     }
 }
 
 impl Group {
+    fn add(&mut self, test: TestId, outcome: &Outcome) {
+        self.time = self.time.min(outcome.time);
+        let set = match outcome.status {
+            Status::Skipped => &mut self.skipped,
+            status if status.is_pass() && outcome.is_cached => &mut self.passed_in_cache,
+            status if status.is_pass() => &mut self.passed,
+            _ if outcome.is_cached => &mut self.failed_in_cache,
+            _ => &mut self.failed,
+        };
+        set.insert(test);
+        if outcome.status == Status::Flaky && !outcome.is_cached {
+            self.failed.insert(test);
+        }
+    }
+
+    /// The tests that failed, and never passed when they really ran.
     pub fn failing(&self) -> RoaringBitmap {
         (&self.failed | &self.failed_in_cache) - &self.passed
     }
 
-    /// With those that flaked.
+    /// The tests that passed and are not failing. Those that flaked are among them.
     pub fn passing(&self) -> RoaringBitmap {
         (&self.passed | &self.passed_in_cache) - self.failing()
     }
 
+    /// The tests that both passed and failed when they really ran.
     pub fn flaked(&self) -> RoaringBitmap {
         &self.passed & &self.failed
     }

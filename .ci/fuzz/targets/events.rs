@@ -13,10 +13,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let mut invocation = Invocation::default();
         has_more = reader.read(&mut invocation).unwrap_or(false);
         let run = Run {
-            commit: invocation.commit().unwrap_or_default().into(),
-            branch: invocation.branch().unwrap_or_default().into(),
+            commit: invocation.metadata.commit().unwrap_or_default().into(),
+            branch: invocation.metadata.branch().unwrap_or_default().into(),
             invocation: invocation.id.clone(),
-            edits: if invocation.is_dirty() == Some(true) { Run::UNKNOWN_EDITS.into() } else { String::new() },
+            edits: if invocation.metadata.is_dirty() == Some(true) { Run::UNKNOWN_EDITS.into() } else { String::new() },
             ..Run::default()
         };
         for (configuration, outcome) in invocation.outcomes(|_| true) {

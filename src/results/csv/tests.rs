@@ -239,6 +239,16 @@ fn changes_are_read_the_same_way() {
     );
 }
 
+/// Returns a count up to `max`, or none in half of the calls.
+fn random_count(random: &mut fastrand::Rng, max: u32) -> Option<u32> {
+    if random.bool() {
+        Some(random.u32(..=max))
+    } else {
+        None
+    }
+}
+
+/// Returns a result whose texts are made of the pieces that CSV and spreadsheets treat specially.
 fn random_result(random: &mut fastrand::Rng) -> (Run, Outcome) {
     let pieces: Vec<&str> = "=|+|-|@|'|\"|,|;| |\t|\n|\r|\u{feff}|\u{a0}|\0|é|a|1|1E+5|NA|@r//a:b"
         .split('|')
@@ -267,8 +277,8 @@ fn random_result(random: &mut fastrand::Rng) -> (Run, Outcome) {
         ][random.usize(..3)],
         attempt: random.u32(..3),
         is_cached: random.bool(),
-        distance: random.bool().then(|| random.u32(..)),
-        reached_by: random.bool().then(|| random.u32(..3)),
+        distance: random_count(random, u32::MAX),
+        reached_by: random_count(random, 2),
     };
     (run, outcome)
 }
@@ -279,9 +289,9 @@ fn any_result_reads_back_the_same_and_holds_no_formula() {
     let results: Vec<(Run, Outcome)> = (0..5000).map(|_| random_result(&mut random)).collect();
     let mut bytes = Vec::new();
     let mut writer = Writer::new(&mut bytes).unwrap();
-    results
-        .iter()
-        .for_each(|(run, outcome)| writer.write(run, outcome).unwrap());
+    for (run, outcome) in &results {
+        writer.write(run, outcome).unwrap();
+    }
     writer.finish().unwrap();
 
     itertools::assert_equal(&read(&bytes).unwrap(), &results);
