@@ -59,6 +59,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     variables::drop_empty();
+    // SAFETY: no other thread has started yet.
+    unsafe { crate::git::configure_process() };
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         if error.use_stderr() {
             poison::after_bad_usage();

@@ -1,80 +1,66 @@
-//! Branches, and small questions about HEAD and other commits.
+//! Names the branch that is checked out, and guesses the main one.
+//!
+//! Clones differ in which branches they have, above all those that CI systems make. So each answer
+//! falls back from the best source to the next.
 
-use bstr::ByteSlice;
+use super::repository::Repository;
 
-use super::{Id, Repository};
+const USUAL_MAIN_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 
 impl Repository {
-    /// The name of the branch that is checked out, or nothing.
+    /// The name of the branch that is checked out. It is empty if HEAD is detached.
     pub fn branch(&self) -> String {
+        match self.handle.lock().head() {
+            Ok(head) if head.is_branch() => short_name(&head),
+            _ => String::new(),
+        }
+    }
+
+    /// The remote's default branch, else `HEAD`. Clones made by CI systems often lack `origin/HEAD`.
+    pub fn default_branch(&self) -> String {
         let handle = self.handle.lock();
-        let head = handle.head().ok().filter(git2::Reference::is_branch);
-        head.map(|head| String::from_utf8_lossy(head.shorthand_bytes()).into())
-            .unwrap_or_default()
+        let mut remotes = vec!["origin".to_owned()];
+        if let Ok(names) = handle.remotes() {
+            remotes.extend(names.iter().flatten().map(String::from));
+        }
+        for remote in remotes {
+            for name in ["HEAD", "main", "master"] {
+                let branch = format!("{remote}/{name}");
+                if handle
+                    .refname_to_id(&format!("refs/remotes/{branch}"))
+                    .is_ok()
+                {
+                    return branch;
+                }
+            }
+        }
+        "HEAD".to_owned()
     }
 
     /// The remote's default branch, else a local one with a usual name, else what is checked out.
     pub fn main_branch(&self) -> String {
-        let (remote, own) = (self.default_branch(), self.branch());
+        let default = self.default_branch();
+        if let Some(branch) = self.resolved_name(&format!("refs/remotes/{default}")) {
+            return branch;
+        }
+        for name in USUAL_MAIN_BRANCHES {
+            if let Some(branch) = self.resolved_name(&format!("refs/heads/{name}")) {
+                return branch;
+            }
+        }
+        let current = self.branch();
+        if current.is_empty() { default } else { current }
+    }
+
+    /// The short name of the branch that a reference is or points to, if it exists.
+    fn resolved_name(&self, reference: &str) -> Option<String> {
         let handle = self.handle.lock();
-        let resolved = |name: &str| {
-            let reference = handle
-                .find_reference(name)
-                .and_then(|reference| reference.resolve())
-                .ok()?;
-            Some(String::from_utf8_lossy(reference.shorthand_bytes()).into_owned())
-        };
-        let local = || {
-            ["main", "master", "trunk"]
-                .into_iter()
-                .find_map(|name| resolved(&format!("refs/heads/{name}")))
-        };
-        resolved(&format!("refs/remotes/{remote}"))
-            .or_else(local)
-            .unwrap_or(if own.is_empty() { remote } else { own })
+        let branch = handle.find_reference(reference).ok()?.resolve().ok()?;
+        Some(short_name(&branch))
     }
+}
 
-    /// When HEAD last moved, or a tracked file other than those named `except` was last written, in seconds since 1970.
-    pub fn last_touched(&self, except: &str) -> Option<i64> {
-        let (handle, folder) = (self.handle.lock(), self.work_dir.as_ref()?);
-        let moved = handle
-            .reflog("HEAD")
-            .ok()
-            .and_then(|log| Some(log.get(0)?.committer().when().seconds()));
-        let index = handle.index().ok();
-        let paths = index
-            .iter()
-            .flat_map(git2::Index::iter)
-            .map(|entry| folder.join(entry.path.to_path_lossy()));
-        let written = paths
-            .filter(|path| !path.ends_with(except))
-            .filter_map(|path| path.symlink_metadata().ok()?.modified().ok());
-        written
-            .filter_map(|time| Some(jiff::Timestamp::try_from(time).ok()?.as_second()))
-            .chain(moved)
-            .max()
-    }
-
-    /// Whether `commit` is `ancestor` or comes after it.
-    pub fn descends(&self, commit: Id, ancestor: Id) -> bool {
-        commit == ancestor
-            || self
-                .handle
-                .lock()
-                .graph_descendant_of(commit, ancestor)
-                .unwrap_or(false)
-    }
-
-    /// The first line of its message.
-    pub fn subject(&self, commit: Id) -> String {
-        let handle = self.handle.lock();
-        let commit = handle.find_commit(commit).ok();
-        String::from_utf8_lossy(
-            commit
-                .as_ref()
-                .and_then(|commit| commit.summary_bytes())
-                .unwrap_or_default(),
-        )
-        .into()
-    }
+/// A reference's name as people write it, such as `origin/main`.
+pub fn short_name(reference: &git2::Reference) -> String {
+    String::from_utf8_lossy(reference.shorthand_bytes()).into_owned()
 }

@@ -1,21 +1,27 @@
-//! Files that are checked out with other bytes after a change to `.gitattributes`, though their blobs stay.
+//! Finds the files that a change to `.gitattributes` makes git check out differently.
+//!
+//! An attribute such as `eol` changes a file's bytes on disk, which is what Bazel sees, though its
+//! blob stays the same. So the files that a changed line covers count as changed too. Lines that set
+//! only other attributes, such as `linguist-generated`, change nothing.
 
 use foldhash::HashSet;
 use gix_attributes::glob::pattern::Case;
 use gix_attributes::glob::wildmatch::Mode;
-use gix_attributes::parse::Kind as Subject;
+use gix_attributes::parse::Kind as Selector;
 use gix_attributes::{Assignment, Name};
-use itertools::Itertools;
 
-use super::{Change, Entry, Tree};
+use super::diff::Change;
+use super::entry::Entry;
+use super::tree::Tree;
 use crate::error::Result;
-use crate::label;
+use crate::label::RepoPath;
 
-pub(super) const FILE_NAME: &str = ".gitattributes";
+const FILE_NAME: &str = ".gitattributes";
 const MAX_BYTES: usize = 32 << 20;
-/// More changed lines than this count for every file.
+/// If more lines of a file changed than this, they are taken to cover every file below it.
 const MAX_PATTERNS: usize = 1000;
-const CONVERTING: [&str; 7] = [
+/// The attributes that affect a file's bytes on checkout.
+const CONVERTING_ATTRIBUTES: [&str; 7] = [
     "binary",
     "crlf",
     "eol",
@@ -25,126 +31,146 @@ const CONVERTING: [&str; 7] = [
     "working-tree-encoding",
 ];
 
-type Line = (Subject, Vec<Assignment>);
+/// A line of an attributes file, with only those of its attributes that may convert a file.
+#[derive(PartialEq)]
+struct Line {
+    /// The pattern that the line applies to, or the macro that it defines.
+    selector: Selector,
+    assignments: Vec<Assignment>,
+}
+
+/// The lines of one attributes file that changed.
+struct ChangedLines<'c> {
+    /// Where the file is. Its patterns start there.
+    directory: &'c RepoPath,
+    selectors: Vec<Selector>,
+}
 
 impl Tree {
     /// The files of this tree whose conversion the attributes files among these changes may alter.
+    ///
+    /// Each is given as a change that has the same entry on both sides.
     pub fn converted_by(&self, changes: &[Change]) -> Result<Vec<Change>> {
-        let mut folders = Vec::new();
-        for change in changes
-            .iter()
-            .filter(|change| label::file_name(&change.path) == FILE_NAME)
-        {
-            let subjects = self.changed_subjects(change)?;
-            folders
-                .extend((!subjects.is_empty()).then_some((label::parent(&change.path), subjects)));
+        let mut changed_lines = Vec::new();
+        for change in changes {
+            let path = RepoPath::new(&change.path);
+            if path.file_name() != FILE_NAME {
+                continue;
+            }
+            let selectors = self.changed_selectors(change)?;
+            if !selectors.is_empty() {
+                changed_lines.push(ChangedLines {
+                    directory: path.parent(),
+                    selectors,
+                });
+            }
         }
-        if folders.is_empty() {
+        if changed_lines.is_empty() {
             return Ok(Vec::new());
         }
-        let is_covered = |file: &Change| {
+        // Comparing with an empty tree lists every file.
+        let mut converted = Vec::new();
+        for mut file in Tree::empty(self.objects.clone()).unsorted_changes_to(self)? {
             let is_file = file.new.as_ref().is_some_and(|entry| entry.kind.is_file());
-            is_file
-                && folders.iter().any(|(folder, subjects)| {
-                    label::below(folder, &file.path).is_some_and(|path| covers(subjects, path))
-                })
-        };
-        let files = Tree::empty(self.objects.clone())
-            .differences(self)?
-            .into_iter()
-            .filter(is_covered);
-        Ok(files
-            .map(|file| Change {
-                old: file.new.clone(),
-                ..file
-            })
-            .collect())
+            let path = RepoPath::new(&file.path);
+            if is_file && changed_lines.iter().any(|lines| lines.cover(path)) {
+                file.old = file.new.clone();
+                converted.push(file);
+            }
+        }
+        Ok(converted)
     }
 
     /// The patterns and macros whose conversion differs between the two sides of an attributes file.
-    fn changed_subjects(&self, change: &Change) -> Result<Vec<Subject>> {
-        let text = |entry: Option<&Entry>| {
-            entry
-                .filter(|entry| entry.kind.is_file())
-                .map_or(Ok(Vec::new()), |file| self.read(file, MAX_BYTES))
-        };
-        let (old, new) = (text(change.old.as_ref())?, text(change.new.as_ref())?);
-        let top = text(self.listing(self.root)?.find(FILE_NAME))?;
-        let macros = [&old, &new, &top]
-            .into_iter()
-            .flat_map(|text| macros_in(text))
-            .collect();
-        Ok(differing(
+    fn changed_selectors(&self, change: &Change) -> Result<Vec<Selector>> {
+        let old = self.attributes_text(change.old.as_ref())?;
+        let new = self.attributes_text(change.new.as_ref())?;
+        // A macro that the root's file defines can be used in every other file.
+        let at_root = self.attributes_text(self.listing(self.root)?.find(FILE_NAME))?;
+        let mut macros = HashSet::default();
+        for text in [&old, &new, &at_root] {
+            for (selector, ..) in gix_attributes::parse(text).flatten() {
+                if let Selector::Macro(name) = selector {
+                    macros.insert(name);
+                }
+            }
+        }
+        Ok(differing_selectors(
             &converting_lines(&old, &macros),
             &converting_lines(&new, &macros),
         ))
     }
-}
 
-fn macros_in(text: &[u8]) -> impl Iterator<Item = Name> {
-    let subjects = gix_attributes::parse(text)
-        .flatten()
-        .map(|(subject, ..)| subject);
-    subjects.filter_map(|subject| {
-        if let Subject::Macro(name) = subject {
-            Some(name)
-        } else {
-            None
+    /// Reads an attributes file. One that is missing, or is a link, has no text to git.
+    fn attributes_text(&self, entry: Option<&Entry>) -> Result<Vec<u8>> {
+        match entry {
+            Some(file) if file.kind.is_file() => self.read(file, MAX_BYTES),
+            _ => Ok(Vec::new()),
         }
-    })
+    }
 }
 
+/// The lines that set a converting attribute or use a macro, which may stand for one.
 fn converting_lines(text: &[u8], macros: &HashSet<Name>) -> Vec<Line> {
-    let converts =
-        |it: &Assignment| CONVERTING.contains(&it.name.as_str()) || macros.contains(&it.name);
-    let lines = gix_attributes::parse(text).flatten();
-    let lines = lines.map(|(subject, all, _)| {
-        (
-            subject,
-            all.flatten()
-                .map(|it| it.to_owned())
-                .filter(converts)
-                .collect_vec(),
-        )
-    });
+    let mut lines = Vec::new();
+    for (selector, attributes, _line_number) in gix_attributes::parse(text).flatten() {
+        let mut assignments = Vec::new();
+        for attribute in attributes.flatten() {
+            let assignment = attribute.to_owned();
+            let name = &assignment.name;
+            if CONVERTING_ATTRIBUTES.contains(&name.as_str()) || macros.contains(name) {
+                assignments.push(assignment);
+            }
+        }
+        if !assignments.is_empty() {
+            lines.push(Line {
+                selector,
+                assignments,
+            });
+        }
+    }
     lines
-        .filter(|(_, assignments)| !assignments.is_empty())
+}
+
+/// The selectors of the lines from the first difference to the last, on both sides.
+///
+/// The lines in between count too, since a later line overrides an earlier one and so order matters.
+fn differing_selectors(mut old: &[Line], mut new: &[Line]) -> Vec<Selector> {
+    while !old.is_empty() && old.first() == new.first() {
+        old = &old[1..];
+        new = &new[1..];
+    }
+    while !old.is_empty() && old.last() == new.last() {
+        old = &old[..old.len() - 1];
+        new = &new[..new.len() - 1];
+    }
+    old.iter()
+        .chain(new)
+        .map(|line| line.selector.clone())
         .collect()
 }
 
-/// A later line overrides an earlier one, so all between the first and the last difference counts.
-fn differing(old: &[Line], new: &[Line]) -> Vec<Subject> {
-    let start = old
-        .iter()
-        .zip(new)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let (old, new) = (&old[start..], &new[start..]);
-    let end = old
-        .iter()
-        .rev()
-        .zip(new.iter().rev())
-        .take_while(|(old, new)| old == new)
-        .count();
-    [old, new]
-        .into_iter()
-        .flat_map(|lines| &lines[..lines.len() - end])
-        .map(|(subject, _)| subject.clone())
-        .collect()
-}
-
-fn covers(subjects: &[Subject], path: &str) -> bool {
-    let name = path.rfind('/').map(|at| at + 1);
-    subjects.len() > MAX_PATTERNS
-        || subjects.iter().any(|subject| match subject {
-            // Some checkouts ignore case.
-            Subject::Pattern(it) => it.matches_repo_relative_path(
-                path.into(),
-                name,
+impl ChangedLines<'_> {
+    /// Whether any of the lines may apply to a file.
+    fn cover(&self, file: &RepoPath) -> bool {
+        let Some(path) = file.relative_to(self.directory) else {
+            return false;
+        };
+        if self.selectors.len() > MAX_PATTERNS {
+            return true;
+        }
+        let name_start = path.rfind('/').map(|slash| slash + 1);
+        self.selectors.iter().any(|selector| match selector {
+            // Case is folded, since some checkouts ignore it.
+            Selector::Pattern(pattern) => pattern.matches_repo_relative_path(
+                path.as_str().into(),
+                name_start,
                 None,
                 Case::Fold,
                 Mode::NO_MATCH_SLASH_LITERAL,
             ),
-            Subject::Macro(_) => true,
+            // Any line of any file may use the macro.
+            Selector::Macro(_) => true,
         })
+    }
 }

@@ -1,260 +1,244 @@
-//! Recent first-parent history: who changed which files, and when.
+//! Reads recent first-parent history: who changed which files, and when.
+//!
+//! The history only helps to order tests, so it is never worth a fetch or an error. It simply ends
+//! where a shallow or treeless clone does.
 
-use bstr::ByteSlice;
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::diff::{differing, folder};
+use super::entry::{Entry, Id, Listing, differences};
+use super::extent::Extent;
+use super::header::Header;
 use super::objects::Objects;
-use super::{Commit, Extent, Id, Kind, Repository, Tree};
-use crate::label;
+use super::repository::{Commit, Repository};
+use crate::label::{RepoPath, RepoPathBuf};
 
 /// A commit that touches more files is a sweep, which says nothing about any one of them.
-const MAX_FILES: usize = 500;
+const MAX_FILES_IN_CHANGELIST: usize = 500;
+/// [`Repository::local_change`] stops listing paths after about this many.
+const MAX_FILES_IN_CHANGE: usize = 20_000;
+/// Fewer digits than this are more likely a name than a shortened id.
+const MIN_ID_DIGITS: usize = 7;
+/// Comparing a commit with its parent is quick, so a thread takes at least this many at a time.
+const MIN_COMMITS_A_THREAD: usize = 64;
 
+/// One commit of the first-parent line, in the form that the cache keeps.
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Changelist {
+    /// The bytes of the commit's id.
     pub id: Vec<u8>,
+    /// The bytes of its first parent's id.
     parent: Vec<u8>,
+    /// When it was committed, in seconds since 1970.
     pub time: i64,
     /// `Name <address>`. For a merge, the author of the merged branch's tip.
     pub author: String,
-    /// Each changed file's [`path_hash`].
+    /// The [`path_hash`] of each changed file. It is empty for a sweep.
     pub paths: Vec<u64>,
 }
 
+/// The number that stands for a path in a [`Changelist`].
 pub fn path_hash(path: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(path.as_bytes())
 }
 
-#[derive(Clone)]
-pub(super) struct Header {
-    pub tree: Id,
-    pub parents: Vec<Id>,
-    author: String,
-    pub time: i64,
-}
-
-/// A commit on the way back.
+/// A commit that the walk back through history has met.
 enum Step<'k> {
+    /// Its changelist was already known.
     Known(&'k Changelist),
-    /// Its id and header, and its parent's tree.
-    New(Id, Header, Id),
+    /// Its changed files are still to be listed.
+    New {
+        id: Id,
+        header: Header,
+        parent_tree: Id,
+    },
 }
 
 impl Repository {
-    /// At most `most` changelists from `head` back to the time `since`, newest first, and how many of them were not
-    /// in `known`. It ends early where a shallow or treeless clone does, and never fetches.
+    /// Lists at most `max_count` changelists from `head` back to the time `since`, newest first.
+    ///
+    /// Those in `known` are not read again. Also returns how many of the listed ones were new.
     pub fn log(
         &self,
         head: &Commit,
         since: i64,
-        most: usize,
+        max_count: usize,
         known: &[Changelist],
     ) -> (Vec<Changelist>, usize) {
+        let _span = tracing::info_span!("read the git log").entered();
         let objects = self.objects.as_ref();
-        let known: HashMap<&[u8], &Changelist> = known
-            .iter()
-            .map(|changelist| (&changelist.id[..], changelist))
+        let steps = walk_back(objects, head.id, since, max_count, known);
+        let completed: Vec<Option<Changelist>> = steps
+            .par_iter()
+            .with_min_len(MIN_COMMITS_A_THREAD)
+            .map(|step| step.changelist(objects))
             .collect();
-        let (mut steps, mut next, mut ahead) = (Vec::new(), Some(head.id), None);
-        while let Some(id) = next.take().filter(|_| steps.len() < most) {
-            let own = ahead.take();
-            if let Some(&changelist) = known
-                .get(id.as_bytes())
-                .filter(|changelist| changelist.time >= since)
-            {
-                next = Id::from_bytes(&changelist.parent).ok();
-                steps.push(Step::Known(changelist));
-            } else if let Some(own) = own
-                .or_else(|| header(objects, id))
-                .filter(|own: &Header| own.time >= since)
-                && let Some(parent) = own
-                    .parents
-                    .first()
-                    .and_then(|parent| header(objects, *parent))
-            {
-                next = Some(own.parents[0]);
-                steps.push(Step::New(id, own, parent.tree));
-                ahead = Some(parent);
+        let mut changelists = Vec::with_capacity(steps.len());
+        let mut new_count = 0;
+        for (step, changelist) in steps.iter().zip(completed) {
+            // The history ends at the first commit whose trees the clone lacks.
+            let Some(changelist) = changelist else {
+                break;
+            };
+            changelists.push(changelist);
+            if matches!(step, Step::New { .. }) {
+                new_count += 1;
             }
         }
-        let complete = |step: &Step| match step {
-            Step::Known(changelist) => Some(Changelist::clone(changelist)),
-            Step::New(id, own, before) => changelist(objects, *id, own, *before),
-        };
-        let found: Vec<Option<Changelist>> =
-            steps.par_iter().with_min_len(64).map(complete).collect();
-        let changelists: Vec<Changelist> = found.into_iter().map_while(|found| found).collect();
-        let new = steps[..changelists.len()]
-            .iter()
-            .filter(|step| matches!(step, Step::New(..)))
-            .count();
-        (changelists, new)
+        (changelists, new_count)
     }
 
-    /// As in a [`Changelist`].
-    pub fn author(&self, commit: Id) -> String {
-        header(&self.objects, commit)
-            .map(|own| author(&self.objects, &own))
-            .unwrap_or_default()
-    }
-
-    /// The author of a commit, and the sorted paths that differ from `base`, or from its first parent if that is empty.
-    /// Both are ids, whole or shortened. Returns nothing if the clone lacks a part, and never fetches.
+    /// Returns the author of a commit, and the sorted paths in which it differs from `base`.
+    ///
+    /// Both are ids, whole or shortened, and an empty `base` means the first parent. Returns `None`
+    /// if the clone lacks a part.
     pub fn local_change(&self, base: &str, commit: &str) -> Option<(String, Vec<String>)> {
-        const SHORTEST_ID: usize = 7;
-        const MAX_PATHS: usize = 20_000;
-        let find = |id: &str| {
-            let is_id = id.len() >= SHORTEST_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-            is_id.then(|| {
-                self.handle
-                    .lock()
-                    .find_commit_by_prefix(id)
-                    .ok()
-                    .map(|commit| commit.id())
-            })?
-        };
-        let (objects, mut paths) = (self.objects.as_ref(), Vec::new());
-        let own = header(objects, find(commit)?)?;
-        let before = header(
-            objects,
-            if base.is_empty() {
-                *own.parents.first()?
-            } else {
-                find(base)?
-            },
-        )?;
-        changed_paths(
-            objects,
-            "",
-            [Some(before.tree), Some(own.tree)],
-            &Extent::default(),
-            MAX_PATHS,
-            &mut paths,
-        )?;
-        paths.sort();
-        Some((author(objects, &own), paths))
-    }
-
-    /// Tells people apart by their address in `.mailmap`.
-    pub fn identities(&self, head: &Tree) -> impl Fn(&str) -> String + use<> {
-        let file = head
-            .resolve(".mailmap")
-            .ok()
-            .flatten()
-            .and_then(|(_, entry)| self.objects.local_file(entry.id, 1 << 24));
-        let mailmap = file.and_then(|text| git2::Mailmap::from_buffer(&text.to_str_lossy()).ok());
-        move |author| {
-            let (name, address) = author
-                .trim_end_matches('>')
-                .rsplit_once('<')
-                .unwrap_or(("", author));
-            let mapped = mailmap.as_ref().and_then(|mailmap| {
-                mailmap
-                    .resolve_signature(
-                        &git2::Signature::new(name, address, &git2::Time::new(0, 0)).ok()?,
-                    )
-                    .ok()
-            });
-            mapped
-                .as_ref()
-                .map_or(address.as_bytes(), git2::Signature::email_bytes)
-                .to_str_lossy()
-                .to_lowercase()
-        }
-    }
-}
-
-pub(super) fn header(objects: &Objects, id: Id) -> Option<Header> {
-    objects.local(id, |data| {
-        let lines = || data.lines().take_while(|line| !line.is_empty());
-        let values =
-            |key: &'static str| lines().filter_map(move |line| line.strip_prefix(key.as_bytes()));
-        let time = values("committer ")
-            .next()?
-            .rsplit_str(" ")
-            .nth(1)?
-            .to_str()
-            .ok()?
-            .parse()
-            .ok()?;
-        Some(Header {
-            tree: objects.parse_id(values("tree ").next()?)?,
-            parents: values("parent ")
-                .filter_map(|hex| objects.parse_id(hex))
-                .collect(),
-            author: values("author ")
-                .next()?
-                .rsplitn_str(3, " ")
-                .last()?
-                .to_str_lossy()
-                .into_owned(),
-            time,
-        })
-    })?
-}
-
-fn author(objects: &Objects, own: &Header) -> String {
-    let merged = own.parents.get(1).and_then(|tip| header(objects, *tip));
-    merged.map_or_else(|| own.author.clone(), |tip| tip.author)
-}
-
-fn changelist(objects: &Objects, id: Id, own: &Header, before: Id) -> Option<Changelist> {
-    let mut paths = Vec::new();
-    changed_paths(
-        objects,
-        "",
-        [Some(before), Some(own.tree)],
-        &Extent::default(),
-        MAX_FILES,
-        &mut paths,
-    )?;
-    if paths.len() > MAX_FILES {
-        paths.clear();
-    }
-    let paths = paths.iter().map(|path| path_hash(path)).collect();
-    Some(Changelist {
-        id: id.as_bytes().into(),
-        parent: own.parents[0].as_bytes().into(),
-        time: own.time,
-        author: author(objects, own),
-        paths,
-    })
-}
-
-/// Stops when it has more than `most`.
-fn changed_paths(
-    objects: &Objects,
-    path: &str,
-    folders: [Option<Id>; 2],
-    extent: &Extent,
-    most: usize,
-    paths: &mut Vec<String>,
-) -> Option<()> {
-    extent.enter(path, 0).ok()?;
-    let [old, new] =
-        folders.map(|id| id.map_or(Some(None), |id| objects.local_listing(id).map(Some)));
-    for (name, old, new) in differing(&old?, &new?) {
-        let path = label::join(path, name);
-        if paths.len() > most {
-            break;
-        } else if old
-            .into_iter()
-            .chain(new)
-            .any(|entry| entry.kind == Kind::Folder)
-        {
-            changed_paths(
-                objects,
-                &path,
-                [folder(old), folder(new)],
-                extent,
-                most,
-                paths,
-            )?;
+        let objects = self.objects.as_ref();
+        let header = Header::read(objects, self.commit_with_id(commit)?)?;
+        let base = if base.is_empty() {
+            *header.parents.first()?
         } else {
-            paths.push(path);
+            self.commit_with_id(base)?
+        };
+        let base_tree = Header::read(objects, base)?.tree;
+        let mut paths = changed_paths(objects, base_tree, header.tree, MAX_FILES_IN_CHANGE)?;
+        paths.sort();
+        let paths = paths.into_iter().map(String::from).collect();
+        Some((header.change_author(objects), paths))
+    }
+
+    /// Finds a commit by its id, whole or shortened. No other kind of revision is accepted.
+    fn commit_with_id(&self, hex: &str) -> Option<Id> {
+        if hex.len() < MIN_ID_DIGITS || !hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
+        let handle = self.handle.lock();
+        let commit = handle.find_commit_by_prefix(hex).ok()?;
+        Some(commit.id())
+    }
+}
+
+/// Follows first parents from `head`, and reads only the headers of the commits that are not known.
+fn walk_back<'k>(
+    objects: &Objects,
+    head: Id,
+    since: i64,
+    max_count: usize,
+    known: &'k [Changelist],
+) -> Vec<Step<'k>> {
+    let known: HashMap<&[u8], &Changelist> = known
+        .iter()
+        .map(|changelist| (&changelist.id[..], changelist))
+        .collect();
+    let mut steps = Vec::new();
+    let mut id = head;
+    // The header of `id`, if the last step read it as its parent's.
+    let mut read_ahead = None;
+    while steps.len() < max_count {
+        let header = read_ahead.take();
+        if let Some(&changelist) = known.get(id.as_bytes())
+            && changelist.time >= since
+        {
+            steps.push(Step::Known(changelist));
+            let Ok(parent) = Id::from_bytes(&changelist.parent) else {
+                break;
+            };
+            id = parent;
+        } else if let Some(header) = header.or_else(|| Header::read(objects, id))
+            && header.time >= since
+            && let Some(&parent) = header.parents.first()
+            && let Some(parent_header) = Header::read(objects, parent)
+        {
+            steps.push(Step::New {
+                id,
+                header,
+                parent_tree: parent_header.tree,
+            });
+            id = parent;
+            read_ahead = Some(parent_header);
+        } else {
+            break;
         }
     }
-    Some(())
+    steps
+}
+
+impl Step<'_> {
+    /// The commit's changelist, or `None` if the clone lacks one of its trees.
+    fn changelist(&self, objects: &Objects) -> Option<Changelist> {
+        let (id, header, parent_tree) = match self {
+            Step::Known(changelist) => return Some(Changelist::clone(changelist)),
+            Step::New {
+                id,
+                header,
+                parent_tree,
+            } => (id, header, *parent_tree),
+        };
+        let mut paths = changed_paths(objects, parent_tree, header.tree, MAX_FILES_IN_CHANGELIST)?;
+        if paths.len() > MAX_FILES_IN_CHANGELIST {
+            paths.clear();
+        }
+        Some(Changelist {
+            id: id.as_bytes().into(),
+            parent: header.parents[0].as_bytes().into(),
+            time: header.time,
+            author: header.change_author(objects),
+            paths: paths.iter().map(|path| path_hash(path)).collect(),
+        })
+    }
+}
+
+/// Lists the paths that differ between two root directories, and stops once it has more than `limit`.
+///
+/// Unlike `Tree::changes_to`, it enters no submodule, and gives `None` where it would have to fetch.
+fn changed_paths(objects: &Objects, old: Id, new: Id, limit: usize) -> Option<Vec<RepoPathBuf>> {
+    let mut diff = LocalDiff {
+        objects,
+        extent: Extent::default(),
+        limit,
+        paths: Vec::new(),
+    };
+    diff.compare(RepoPath::ROOT, Some(old), Some(new))?;
+    Some(diff.paths)
+}
+
+/// The state of [`changed_paths`].
+struct LocalDiff<'o> {
+    objects: &'o Objects,
+    extent: Extent,
+    limit: usize,
+    paths: Vec<RepoPathBuf>,
+}
+
+impl LocalDiff<'_> {
+    /// Adds the paths that differ below a directory, which one side may lack.
+    fn compare(&mut self, directory: &RepoPath, old: Option<Id>, new: Option<Id>) -> Option<()> {
+        self.extent.enter(directory, 0).ok()?;
+        let old = self.listing(old)?;
+        let new = self.listing(new)?;
+        for difference in differences(Some(&old), Some(&new)) {
+            if self.paths.len() > self.limit {
+                break;
+            }
+            let path = directory.join(difference.name);
+            let old_directory = difference.old.and_then(Entry::directory_id);
+            let new_directory = difference.new.and_then(Entry::directory_id);
+            if old_directory.is_some() || new_directory.is_some() {
+                self.compare(&path, old_directory, new_directory)?;
+            } else {
+                self.paths.push(path);
+            }
+        }
+        Some(())
+    }
+
+    /// Reads a directory. One that does not exist is empty, and one that the clone lacks is `None`.
+    fn listing(&self, directory: Option<Id>) -> Option<Arc<Listing>> {
+        match directory {
+            Some(id) => self.objects.local_listing(id),
+            None => Some(Arc::default()),
+        }
+    }
 }

@@ -1,6 +1,10 @@
-//! Reads objects: from the repository, its submodules, the work tree and, in a partial clone, the remote.
+//! Reads the content behind an id, wherever it is.
+//!
+//! Most objects are in the repository. Others are in a submodule, or only in the work tree, or still
+//! at the remote of a partial clone. [`Objects`] hides the difference, so a tree can mix them all.
 
 use std::env;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,66 +14,71 @@ use git2::{ObjectFormat, ObjectType, Odb, OdbLookupFlags};
 use parking_lot::{Mutex, RwLock};
 use thread_local::ThreadLocal;
 
-use super::{Id, Listing, program};
+use super::entry::{Id, Listing};
+use super::{open, program};
 use crate::error::{Context, Error, ErrorKind, Result};
+use crate::label::RepoPath;
 
+/// The cache of listings is emptied at this many entries, since each commit of a long run adds more.
+const MAX_CACHED_ENTRIES: usize = 2_000_000;
+
+/// All objects that a repository's trees can refer to.
 pub struct Objects {
+    /// Whether ids are SHA-1 or SHA-256.
     format: ObjectFormat,
     git_dir: PathBuf,
     work_dir: Option<PathBuf>,
-    folder: PathBuf,
-    /// A handle is locked while it reads, so each thread has its own.
-    handles: ThreadLocal<Option<Odb<'static>>>,
-    /// Submodules and other repositories in the work tree, by their objects' folder.
-    nested: RwLock<HashMap<PathBuf, Odb<'static>>>,
+    objects_dir: PathBuf,
+    /// The repository's own objects. A database is locked while it reads, so each thread has its own.
+    databases: ThreadLocal<Option<Odb<'static>>>,
+    /// The objects of submodules and other repositories in the work tree, by their directory.
+    nested_databases: RwLock<HashMap<PathBuf, Odb<'static>>>,
     listings: RwLock<Listings>,
-    unsaved: RwLock<HashMap<Id, Unsaved>>,
+    /// Files whose content is in no commit.
+    unsaved_files: RwLock<HashMap<Id, Unsaved>>,
     /// The remote that has what a partial clone lacks.
     promisor: Option<String>,
-    /// The trees whose build files have been fetched. It is held while fetching.
-    pub fetched: Mutex<HashSet<Id>>,
+    /// The root trees whose build files have been fetched.
+    ///
+    /// Its lock is also held during a fetch, so that threads do not ask for the same object at once.
+    pub prefetched_roots: Mutex<HashSet<Id>>,
 }
 
-/// Each commit of a long run brings new folders, so those that can be read again are dropped at this many entries.
-const MAX_KEPT_ENTRIES: usize = 2_000_000;
-
+/// The directories that are held in memory.
 #[derive(Default)]
 struct Listings {
-    /// Folders that are looked up by path.
-    kept: HashMap<Id, Arc<Listing>>,
-    kept_entries: usize,
-    /// Folders that exist only in the work tree.
+    /// Directories that can be read again, but are often looked up by path.
+    cached: HashMap<Id, Arc<Listing>>,
+    /// How many entries the directories in `cached` have in all.
+    cached_entries: usize,
+    /// Directories that are in no commit, and so must never be dropped.
     unsaved: HashMap<Id, Arc<Listing>>,
 }
 
 impl Listings {
-    fn get(&self, id: &Id) -> Option<&Arc<Listing>> {
-        self.kept.get(id).or_else(|| self.unsaved.get(id))
+    fn get(&self, id: Id) -> Option<Arc<Listing>> {
+        self.cached
+            .get(&id)
+            .or_else(|| self.unsaved.get(&id))
+            .cloned()
     }
 
-    fn keep(&mut self, id: Id, listing: Arc<Listing>) {
-        if self.kept_entries > MAX_KEPT_ENTRIES {
-            (self.kept, self.kept_entries) = Default::default();
+    fn cache(&mut self, id: Id, listing: Arc<Listing>) {
+        if self.cached_entries > MAX_CACHED_ENTRIES {
+            self.cached = HashMap::default();
+            self.cached_entries = 0;
         }
-        self.kept_entries += listing.len();
-        self.kept.insert(id, listing);
+        self.cached_entries += listing.len();
+        self.cached.insert(id, listing);
     }
 }
 
-/// Content that is in no commit.
+/// The content of a file that is in no commit.
 #[derive(Clone)]
 pub enum Unsaved {
+    /// It is read from this path when it is needed.
     File(PathBuf),
     Bytes(Vec<u8>),
-}
-
-pub fn configure() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: this runs once, before any other use of libgit2. Like git, it then trusts the ids in the repository.
-    ONCE.call_once(|| unsafe {
-        git2::opts::strict_hash_verification(false);
-        git2::opts::enable_caching(false);
-    });
 }
 
 impl Objects {
@@ -78,97 +87,104 @@ impl Objects {
             format: repository.object_format(),
             git_dir: repository.path().to_owned(),
             work_dir,
-            folder: repository.commondir().join("objects"),
-            handles: ThreadLocal::new(),
-            nested: RwLock::default(),
+            objects_dir: repository.commondir().join("objects"),
+            databases: ThreadLocal::new(),
+            nested_databases: RwLock::default(),
             listings: RwLock::default(),
-            unsaved: RwLock::default(),
-            promisor: promisor(repository),
-            fetched: Mutex::default(),
+            unsaved_files: RwLock::default(),
+            promisor: find_promisor(repository),
+            prefetched_roots: Mutex::default(),
         }
     }
 
-    fn open(&self, folder: &Path) -> Option<Odb<'static>> {
-        let handle = Odb::new_ext(self.format).ok()?;
-        handle
-            .add_disk_alternate(folder.to_str()?)
-            .ok()
-            .map(|()| handle)
+    fn open_database(&self, objects_dir: &Path) -> Option<Odb<'static>> {
+        let database = Odb::new_ext(self.format).ok()?;
+        database.add_disk_alternate(objects_dir.to_str()?).ok()?;
+        Some(database)
     }
 
-    fn handle(&self) -> Option<&Odb<'static>> {
-        let open = || {
-            let handle = self.open(&self.folder)?;
-            // In a pre-receive hook, the objects being pushed are in a folder apart.
-            let apart = ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"]
-                .into_iter()
-                .filter_map(env::var_os);
-            for folder in apart.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()) {
-                handle.add_disk_alternate(&folder.to_string_lossy()).ok();
+    fn open_own_database(&self) -> Option<Odb<'static>> {
+        let database = self.open_database(&self.objects_dir)?;
+        // In a pre-receive hook, the objects being pushed are in a directory apart.
+        for variable in ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"] {
+            let Some(directories) = env::var_os(variable) else {
+                continue;
+            };
+            for directory in env::split_paths(&directories) {
+                database
+                    .add_disk_alternate(&directory.to_string_lossy())
+                    .ok();
             }
-            Some(handle)
-        };
-        self.handles.get_or(open).as_ref()
-    }
-
-    /// Looks at an object that is on this machine.
-    pub fn local<T>(&self, id: Id, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        if let Some(object) = self.handle().and_then(|handle| handle.read(id).ok()) {
-            return Some(look(object.data()));
         }
-        let nested = self.nested.read();
-        nested
-            .values()
-            .find_map(|handle| handle.read(id).ok())
-            .map(|object| look(object.data()))
+        Some(database)
     }
 
-    /// At most `limit` bytes of a file that is on this machine.
+    /// This thread's database of the repository's own objects.
+    fn database(&self) -> Option<&Odb<'static>> {
+        self.databases.get_or(|| self.open_own_database()).as_ref()
+    }
+
+    /// Calls `read` on the bytes of an object, or returns `None` if it is not on this machine.
+    pub fn read_local<T>(&self, id: Id, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        if let Some(database) = self.database()
+            && let Ok(object) = database.read(id)
+        {
+            return Some(read(object.data()));
+        }
+        for database in self.nested_databases.read().values() {
+            if let Ok(object) = database.read(id) {
+                return Some(read(object.data()));
+            }
+        }
+        None
+    }
+
+    /// Reads at most `limit` bytes of a file, or returns `None` if it is not on this machine.
     pub fn local_file(&self, id: Id, limit: usize) -> Option<Vec<u8>> {
-        let unsaved = self.unsaved.read().get(&id).cloned();
+        let unsaved = self.unsaved_files.read().get(&id).cloned();
         match unsaved {
             Some(Unsaved::Bytes(bytes)) => Some(bytes),
             Some(Unsaved::File(path)) => {
                 let mut bytes = Vec::new();
-                std::fs::File::open(path)
-                    .ok()?
-                    .take(limit as u64)
-                    .read_to_end(&mut bytes)
-                    .ok()
-                    .map(|_| bytes)
+                let file = File::open(path).ok()?;
+                file.take(limit as u64).read_to_end(&mut bytes).ok()?;
+                Some(bytes)
             }
-            None => self.local(id, |data| data[..data.len().min(limit)].to_vec()),
+            None => self.read_local(id, |data| data[..data.len().min(limit)].to_vec()),
         }
     }
 
+    /// Reads a directory, or returns `None` if it is not on this machine.
     pub fn local_listing(&self, id: Id) -> Option<Arc<Listing>> {
-        let kept = self.listings.read().get(&id).cloned();
-        kept.or_else(|| {
-            self.local(id, |data| Listing::parse(data, id.as_bytes().len()))?
-                .map(Arc::new)
-        })
+        if let Some(listing) = self.listings.read().get(id) {
+            return Some(listing);
+        }
+        let parsed = self.read_local(id, |data| Listing::parse(data, id.as_bytes().len()))?;
+        parsed.map(Arc::new)
     }
 
+    /// Reads a directory, and fetches it first if a partial clone lacks it.
     pub fn listing(&self, id: Id) -> Result<Arc<Listing>> {
         if let Some(listing) = self.local_listing(id) {
             return Ok(listing);
         }
-        let _fetching = self.fetched.lock();
+        let _fetching = self.prefetched_roots.lock();
         self.fetch(&[id])?;
         self.local_listing(id)
             .ok_or_else(|| missing("a folder", id))
     }
 
-    /// For a folder that is likely to be read again.
-    pub fn kept_listing(&self, id: Id) -> Result<Arc<Listing>> {
-        if let Some(listing) = self.listings.read().get(&id) {
-            return Ok(listing.clone());
+    /// Reads a directory that is likely to be read again, and keeps it in memory.
+    pub fn cached_listing(&self, id: Id) -> Result<Arc<Listing>> {
+        if let Some(listing) = self.listings.read().get(id) {
+            return Ok(listing);
         }
         let listing = self.listing(id)?;
-        self.listings.write().keep(id, listing.clone());
+        self.listings.write().cache(id, listing.clone());
         Ok(listing)
     }
 
+    /// Adds a directory that is in no commit, and returns an id that depends only on its entries.
     pub fn keep_folder(&self, listing: Listing) -> Id {
         let entries: Vec<_> = listing
             .iter()
@@ -179,15 +195,17 @@ impl Objects {
         id
     }
 
-    pub fn keep_file(&self, id: Id, content: Unsaved) -> Id {
-        self.unsaved.write().insert(id, content);
-        id
+    /// Adds a file that is in no commit.
+    pub fn add_unsaved_file(&self, id: Id, content: Unsaved) {
+        self.unsaved_files.write().insert(id, content);
     }
 
+    /// The id that git would give a file with these bytes.
     pub fn hash(&self, bytes: &[u8]) -> Id {
         Id::hash_object_ext(ObjectType::Blob, bytes, self.format).expect("any bytes can be hashed")
     }
 
+    /// The id of a file's bytes on disk, or `None` if it cannot be read.
     pub fn hash_file(&self, path: &Path) -> Option<Id> {
         Id::hash_file_ext(ObjectType::Blob, path, self.format).ok()
     }
@@ -196,90 +214,95 @@ impl Objects {
         Id::from_str_ext(std::str::from_utf8(hex).ok()?, self.format).ok()
     }
 
-    /// Makes the objects of a repository inside the work tree readable.
-    pub fn adopt(&self, folder: &Path) -> Option<git2::Repository> {
-        let repository = git2::Repository::open(folder).ok()?;
-        let objects = repository.commondir().join("objects");
-        if !self.nested.read().contains_key(&objects) {
-            let handle = self.open(&objects)?;
-            self.nested.write().insert(objects, handle);
+    /// Makes the objects of a repository inside the work tree readable. Returns whether it could.
+    pub fn add_nested(&self, repository: &git2::Repository) -> bool {
+        let objects_dir = repository.commondir().join("objects");
+        if self.nested_databases.read().contains_key(&objects_dir) {
+            return true;
         }
-        Some(repository)
+        let Some(database) = self.open_database(&objects_dir) else {
+            return false;
+        };
+        self.nested_databases.write().insert(objects_dir, database);
+        true
     }
 
-    /// The root folder of a submodule, if it is checked out and has that commit.
-    pub fn submodule_root(&self, path: &str, commit: Id) -> Option<Id> {
-        let repository = self.adopt(
-            &self
-                .work_dir
-                .as_ref()?
-                .join(crate::label::normalize("", path)?),
-        )?;
+    /// The root directory of a submodule's commit, if the submodule is checked out and has it.
+    pub fn submodule_root(&self, path: &RepoPath, commit: Id) -> Option<Id> {
+        // A tree may have an entry named `..`, which must not lead out of the work tree.
+        let path = RepoPath::ROOT.resolve(path)?;
+        let repository = open::open_nested(&self.work_dir.as_ref()?.join(&path)).ok()?;
+        if !self.add_nested(&repository) {
+            return None;
+        }
         let root = repository.find_commit(commit).ok()?.tree_id();
-        self.local(root, |_| root)
+        self.read_local(root, |_| root)
     }
 
+    /// Whether this is a partial clone, which may lack objects that a remote has.
     pub fn is_partial(&self) -> bool {
         self.promisor.is_some()
     }
 
     /// Fetches those of the objects that a partial clone lacks, in one request.
     pub fn fetch(&self, ids: &[Id]) -> Result<()> {
-        let (Some(remote), Some(handle)) = (&self.promisor, self.handle()) else {
+        let (Some(remote), Some(database)) = (&self.promisor, self.database()) else {
             return Ok(());
         };
-        handle
+        // Another thread may have fetched some of them since this one last looked.
+        database
             .refresh()
             .context(ErrorKind::Git, "cannot read the repository's objects")?;
-        let lacking = ids
-            .iter()
-            .filter(|id| !handle.exists_ext(**id, OdbLookupFlags::NO_REFRESH));
-        let wanted: String = lacking
-            .filter(|id| !self.unsaved.read().contains_key(id))
-            .map(|id| format!("{id}\n"))
-            .collect();
+        let mut wanted = String::new();
+        for id in ids {
+            let is_present = database.exists_ext(*id, OdbLookupFlags::NO_REFRESH)
+                || self.unsaved_files.read().contains_key(id);
+            if !is_present {
+                wanted += &format!("{id}\n");
+            }
+        }
         if wanted.is_empty() {
             return Ok(());
         }
-        let mut command = program::git(
-            &self.git_dir,
-            &[
-                "-c",
-                "fetch.negotiationAlgorithm=noop",
-                "--git-dir=.",
-                "fetch",
-            ],
-        );
-        command.args([
+        let _span = tracing::info_span!("fetch missing objects").entered();
+        // These are the options with which git itself fetches a missing object.
+        let arguments = [
+            "-c",
+            "fetch.negotiationAlgorithm=noop",
+            "--git-dir=.",
+            "fetch",
             "--no-tags",
             "--no-write-fetch-head",
             "--recurse-submodules=no",
             "--no-auto-gc",
-        ]);
-        command.args(["--filter=blob:none", "--stdin", "--", remote]);
-        program::output(
-            program::with_input(command, &wanted)?,
-            "fetch the objects that this partial clone lacks",
-        )
-        .map(drop)
-        .map_err(|problem| problem.hint(format!("check that `git fetch {remote}` works")))
+            "--filter=blob:none",
+            "--stdin",
+            "--",
+            remote,
+        ];
+        let command = program::with_input(program::git(&self.git_dir, &arguments), &wanted)?;
+        program::output(command, "fetch the objects that this partial clone lacks")
+            .map_err(|error| error.hint(format!("check that `git fetch {remote}` works")))?;
+        Ok(())
     }
 }
 
-fn promisor(repository: &git2::Repository) -> Option<String> {
+/// The remote that promises to supply a partial clone's missing objects.
+fn find_promisor(repository: &git2::Repository) -> Option<String> {
     let config = repository.config().ok()?;
-    let remotes = repository.remotes().ok()?;
-    let mut names = remotes.iter().flatten();
-    let marked = names.find(|name| {
-        config
+    for name in repository.remotes().ok()?.iter().flatten() {
+        if config
             .get_bool(&format!("remote.{name}.promisor"))
             .unwrap_or(false)
-    });
-    marked
-        .map(str::to_owned)
-        .or_else(|| config.get_string("extensions.partialclone").ok())
+        {
+            return Some(name.to_owned());
+        }
+    }
+    // Older versions of git record it here.
+    config.get_string("extensions.partialclone").ok()
 }
 
+/// The error for an object that cannot be read. `what` is a file's name, or like "a commit".
 pub fn missing(what: &str, id: Id) -> Error {
     Error::git(format!(
         "cannot read {what}: git object {id} is missing or damaged"

@@ -1,12 +1,16 @@
 //! Runs the git program, for the jobs that git2 gets wrong or cannot do.
+//!
+//! The program inherits tapsel's environment, so it sees the user's settings however they were given.
+//! It takes no optional locks, and so never disturbs a git command of the user's own.
 
-use std::io::{Seek, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
 use crate::error::{Context, Error, ErrorKind, Result};
 
-/// Variables that would point git at another repository than the folder's, as they do inside a hook.
+/// Variables that point git at one repository wherever it runs. git sets them inside a hook.
 const LOCAL_VARIABLES: [&str; 4] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -14,16 +18,17 @@ const LOCAL_VARIABLES: [&str; 4] = [
     "GIT_COMMON_DIR",
 ];
 
-pub fn git(folder: &Path, arguments: &[&str]) -> Command {
+/// Makes a git command that runs in `directory`.
+pub fn git(directory: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command
-        .current_dir(folder)
+        .current_dir(directory)
         .arg("--no-optional-locks")
         .args(arguments);
     command
 }
 
-/// For a repository other than the one that tapsel was started in.
+/// Frees a command from the repository that tapsel was started in, so that it can work on another.
 pub fn elsewhere(mut command: Command) -> Command {
     for name in LOCAL_VARIABLES {
         command.env_remove(name);
@@ -31,24 +36,29 @@ pub fn elsewhere(mut command: Command) -> Command {
     command
 }
 
+/// Gives a command its standard input. A file is used, since a pipe could fill up.
 pub fn with_input(mut command: Command, input: &str) -> Result<Command> {
-    let file = tempfile::tempfile().and_then(|mut file| {
-        file.write_all(input.as_bytes())
-            .and(file.rewind())
-            .map(|()| file)
-    });
-    command.stdin(file.context(ErrorKind::Git, "cannot write a temporary file")?);
+    let file = temporary_file(input).context(ErrorKind::Io, "cannot write a temporary file")?;
+    command.stdin(file);
     Ok(command)
 }
 
+fn temporary_file(content: &str) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(content.as_bytes())?;
+    file.rewind()?;
+    Ok(file)
+}
+
+/// Runs a command and returns what it prints. `job` completes the error "git could not ...".
 pub fn output(mut command: Command, job: &str) -> Result<Vec<u8>> {
-    let done = command
+    let finished = command
         .output()
         .context(ErrorKind::Git, "cannot run git")
-        .map_err(|problem| problem.hint("install git and put it on the PATH"))?;
-    if !done.status.success() {
-        return Err(Error::git(format!("git could not {job}"))
-            .detail(String::from_utf8_lossy(&done.stderr)));
+        .map_err(|error| error.hint("install git and put it on the PATH"))?;
+    if !finished.status.success() {
+        let complaint = String::from_utf8_lossy(&finished.stderr);
+        return Err(Error::git(format!("git could not {job}")).detail(complaint));
     }
-    Ok(done.stdout)
+    Ok(finished.stdout)
 }

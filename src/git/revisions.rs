@@ -1,7 +1,12 @@
-//! From what the user typed to the commits to compare.
+//! Turns what the user typed into the commits to compare.
+//!
+//! Revisions and ranges mean what they mean to `git diff`, except that a single revision stands for
+//! its merge base with HEAD. That is the change which a pull request would bring.
 
 use super::objects::missing;
-use super::{Commit, Id, Repository, Tree};
+use super::repository::{Commit, Repository};
+use super::tree::Tree;
+use super::unknown_revision::unknown_revision;
 use crate::error::{Error, Result};
 
 /// The ids of git's empty tree, under SHA-1 and SHA-256.
@@ -19,12 +24,13 @@ pub enum Revisions {
     Default,
     /// `REV`: from its merge base with HEAD, to the work tree.
     Since(String),
-    /// `A..B`, or `B^!` for one commit
+    /// `A..B`, or `B^!` for one commit: from `A` to `B`.
     Between(String, String),
-    /// `A...B`
+    /// `A...B`: from the merge base of the two, to `B`.
     Branch(String, String),
 }
 
+/// The two sides of a change.
 pub struct Comparison {
     pub base: Commit,
     pub head: Commit,
@@ -33,17 +39,19 @@ pub struct Comparison {
 }
 
 impl Revisions {
+    /// Reads the REVS argument. Whether its revisions exist is found out later.
     pub fn parse(text: Option<&str>) -> Self {
         let Some(text) = text else {
             return Self::Default;
         };
-        match (text.split_once("..."), text.split_once("..")) {
-            (Some((a, b)), _) => Self::Branch(a.into(), b.into()),
-            (_, Some((a, b))) => Self::Between(a.into(), b.into()),
-            _ if let Some(commit) = text.strip_suffix("^!") => {
-                Self::Between(format!("{commit}^"), commit.into())
-            }
-            _ => Self::Since(text.to_owned()),
+        if let Some((base, head)) = text.split_once("...") {
+            Self::Branch(base.into(), head.into())
+        } else if let Some((base, head)) = text.split_once("..") {
+            Self::Between(base.into(), head.into())
+        } else if let Some(commit) = text.strip_suffix("^!") {
+            Self::Between(format!("{commit}^"), commit.into())
+        } else {
+            Self::Since(text.to_owned())
         }
     }
 }
@@ -95,24 +103,26 @@ impl Repository {
         })
     }
 
+    /// Finds the commit that a revision names.
     pub fn commit(&self, revision: &str) -> Result<Commit> {
         let replacements = self.replacements();
-        let replaced = self.ask_git(
-            &["rev-parse", "--verify", "--end-of-options", revision],
-            &replacements,
-        );
+        let question = ["rev-parse", "--verify", "--end-of-options", revision];
+        let resolved = match self.ask_git(&question, &replacements) {
+            Some(id) => id.to_string(),
+            None => revision.to_owned(),
+        };
         let id = {
             let handle = self.handle.lock();
-            let object =
-                handle.revparse_single(&replaced.map_or(revision.into(), |id| id.to_string()));
-            let commit = object.and_then(|object| object.peel_to_commit());
-            commit
-                .map_err(|error| unknown_revision(&handle, revision, &error))?
-                .id()
+            let object = handle.revparse_single(&resolved);
+            match object.and_then(|object| object.peel_to_commit()) {
+                Ok(commit) => commit.id(),
+                Err(error) => return Err(unknown_revision(&handle, revision, &error)),
+            }
         };
-        self.read_commit(id, &replacements)
-            .map(|(commit, _)| commit)
-            .ok_or_else(|| missing("a commit", id))
+        match self.read_commit(id, &replacements) {
+            Some((commit, _parent)) => Ok(commit),
+            None => Err(missing("a commit", id)),
+        }
     }
 
     /// HEAD, or an empty stand-in before the first commit.
@@ -139,104 +149,23 @@ impl Repository {
         }
     }
 
-    /// Whether `descendant` comes after `ancestor` in the history that this clone has.
-    pub fn is_ancestor(&self, ancestor: Id, descendant: Id) -> bool {
-        let answer = self.handle.lock().graph_descendant_of(descendant, ancestor);
-        answer.unwrap_or(false)
-    }
-
-    /// Whether git's ignore rules cover a path, which is from the repository's root.
-    pub fn is_ignored(&self, path: &str) -> bool {
-        self.handle.lock().is_path_ignored(path).unwrap_or(false)
-    }
-
+    /// Finds the merge base of two revisions.
     fn merge_base(&self, a: &str, b: &str) -> Result<Commit> {
-        let ids: [Id; 2] = [self.commit(a)?.id, self.commit(b)?.id];
-        let replaced = self.ask_git(
-            &["merge-base", &ids[0].to_string(), &ids[1].to_string()],
-            &self.replacements(),
-        );
-        let found = replaced.map_or_else(|| self.handle.lock().merge_base(ids[0], ids[1]), Ok);
-        match found {
-            Ok(id) => self.commit(&id.to_string()),
-            Err(_) if self.handle.lock().is_shallow() => {
-                Err(Error::git(format!("this shallow clone does not hold the merge base of {a} and {b}"))
-                    .hint("run `git fetch --unshallow --filter=tree:0`, which fetches the commits without their files"))
-            }
-            Err(_) => Err(Error::git(format!("{a} and {b} have no commit in common"))
-                .hint(format!("compare their files directly with {a}..{b}"))),
+        let a_id = self.commit(a)?.id;
+        let b_id = self.commit(b)?.id;
+        let question = ["merge-base", &a_id.to_string(), &b_id.to_string()];
+        let from_git = self.ask_git(&question, &self.replacements());
+        if let Some(id) = from_git.or_else(|| self.common_ancestor(a_id, b_id)) {
+            return self.commit(&id.to_string());
         }
-    }
-
-    /// The remote's default branch, else HEAD. Clones made by CI systems often lack `origin/HEAD`.
-    pub fn default_branch(&self) -> String {
-        let handle = self.handle.lock();
-        let remotes = handle.remotes().ok();
-        let names = ["origin"]
-            .into_iter()
-            .chain(remotes.iter().flat_map(|remotes| remotes.iter().flatten()));
-        let mut branches = names.flat_map(|remote| {
-            ["HEAD", "main", "master"].map(|branch| format!("{remote}/{branch}"))
-        });
-        branches
-            .find(|branch| {
-                handle
-                    .refname_to_id(&format!("refs/remotes/{branch}"))
-                    .is_ok()
-            })
-            .unwrap_or("HEAD".into())
-    }
-}
-
-fn unknown_revision(repository: &git2::Repository, revision: &str, error: &git2::Error) -> Error {
-    let name = revision.split(['~', '^']).next().unwrap_or_default();
-    let exists = |name: &str| repository.revparse_single(name).is_ok();
-    let steps = revision[name.len()..]
-        .split(['~', '^'])
-        .skip(1)
-        .map(|count| count.parse().unwrap_or(u64::from(count.is_empty())));
-    let steps = steps.fold(0, u64::saturating_add);
-    let branch = name.strip_prefix("origin/").unwrap_or(name);
-    let unknown = Error::git(format!("unknown revision `{revision}`"));
-    match (exists(name), repository.is_shallow()) {
-        (false, _) if name == "HEAD" => Error::git("this repository has no commits yet")
-            .hint("commit once, or name the changed files with --files"),
-        _ if revision.contains("..") => unknown.hint("name one commit here, not a range"),
-        (true, true) if steps > 0 => Error::git(format!("this shallow clone does not reach back to {revision}"))
-            .hint(format!("run `git fetch --deepen={steps}`")),
-        (true, false) if steps > 0 => unknown.hint(format!("the history of {name} does not reach back that far")),
-        (true, _) => unknown.detail(error.message()).hint("name a commit, a branch or a tag"),
-        (false, _) if exists(&format!("origin/{name}")) => unknown.hint(format!("did you mean origin/{revision}?")),
-        (false, true) => Error::git(format!("this shallow clone does not hold `{revision}`")).hint(format!(
-            "run `git fetch --unshallow --filter=tree:0 origin {branch}:refs/remotes/origin/{branch}`, and use origin/{branch}"
-        )),
-        (false, false) if std::path::Path::new(revision).is_file() => unknown.hint("put --files before a file's path"),
-        (false, false) if let Some(meant) = similar_reference(repository, name) => {
-            unknown.hint(format!("did you mean {meant}{}?", &revision[name.len()..]))
+        if self.is_shallow() {
+            let message = format!("this shallow clone does not hold the merge base of {a} and {b}");
+            return Err(Error::git(message).hint(
+                "run `git fetch --unshallow --filter=tree:0`, which fetches the commits without \
+                 their files",
+            ));
         }
-        (false, false) => unknown.hint("check the spelling with `git branch --all`, or run `git fetch`"),
+        Err(Error::git(format!("{a} and {b} have no commit in common"))
+            .hint(format!("compare their files directly with {a}..{b}")))
     }
-}
-
-/// A branch or tag that is a typing error away, or the main branch under its other name.
-fn similar_reference(repository: &git2::Repository, name: &str) -> Option<String> {
-    const MAX_TYPOS: usize = 2;
-    let references = repository.references().ok()?.flatten();
-    let names = references
-        .map(|reference| String::from_utf8_lossy(reference.shorthand_bytes()).into_owned());
-    let typos = |other: &str| {
-        strsim::damerau_levenshtein(
-            &name.replace("master", "main"),
-            &other.replace("master", "main"),
-        )
-    };
-    let nearest = names
-        .map(|other| {
-            (
-                typos(&other).min(strsim::damerau_levenshtein(name, &other)),
-                other,
-            )
-        })
-        .min()?;
-    (nearest.0 <= MAX_TYPOS.min(name.len() / 3)).then_some(nearest.1)
 }

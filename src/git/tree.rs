@@ -1,116 +1,45 @@
-//! The files of one revision.
+//! The files of one revision, and how a path finds its way to one.
+//!
+//! A [`Tree`] is only the id of a root directory and a way to read objects, so it is cheap to clone.
+//! Paths follow symbolic links and enter submodules, as they do for Bazel on disk, but never leave
+//! the tree.
 
-use std::collections::BTreeMap;
-use std::ops::Deref;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 use ecow::EcoString;
 
+use super::entry::{Entry, Id, Kind, Listing};
+use super::extent::Extent;
 use super::objects::{Objects, Unsaved, missing};
-use super::{Extent, Id};
 use crate::error::Result;
-use crate::label;
+use crate::label::{RepoPath, RepoPathBuf};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    File,
-    Executable,
-    Link,
-    Folder,
-    /// After [`Tree::follow`], one whose content is not on this machine.
-    Submodule,
-}
+/// How many symbolic links one path may pass through, as on Linux.
+const MAX_LINKS: usize = 40;
+/// The longest target that a symbolic link may have, as on Linux.
+const MAX_LINK_BYTES: usize = 4096;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub name: EcoString,
-    pub kind: Kind,
-    pub id: Id,
-}
-
-/// A folder's entries, sorted by name.
-#[derive(Clone, Debug, Default)]
-pub struct Listing(Vec<Entry>);
-
+/// The files of a commit or of the work tree.
 #[derive(Clone)]
 pub struct Tree {
     pub(super) objects: Arc<Objects>,
+    /// The id of the root directory. Trees with the same root have the same files.
     pub root: Id,
 }
 
-impl Kind {
-    pub(super) fn from_mode(mode: &[u8]) -> Option<Kind> {
-        match mode {
-            b"40000" | b"040000" => Some(Kind::Folder),
-            b"100755" => Some(Kind::Executable),
-            b"120000" => Some(Kind::Link),
-            b"160000" => Some(Kind::Submodule),
-            _ => mode.starts_with(b"100").then_some(Kind::File),
-        }
-    }
-
-    pub fn is_file(self) -> bool {
-        matches!(self, Kind::File | Kind::Executable)
-    }
-}
-
-impl Entry {
-    /// A short stand-in for the id.
-    pub fn fingerprint(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(self.id.as_bytes())
-    }
-}
-
-impl Listing {
-    pub(super) fn parse(mut data: &[u8], id_length: usize) -> Option<Listing> {
-        let mut entries = Vec::with_capacity(data.len() / (id_length + 12));
-        while !data.is_empty() {
-            let end = memchr::memchr(0, data)?;
-            let (mode, name) =
-                data[..end].split_at(data[..end].iter().position(|byte| *byte == b' ')?);
-            let (id, rest) = data[end + 1..].split_at_checked(id_length)?;
-            entries.push(Entry {
-                name: name[1..].to_str_lossy().into(),
-                kind: Kind::from_mode(mode)?,
-                id: Id::from_bytes(id).ok()?,
-            });
-            data = rest;
-        }
-        // git sorts a folder as if its name ended in a slash.
-        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        Some(Listing(entries))
-    }
-
-    pub fn find(&self, name: &str) -> Option<&Entry> {
-        self.0
-            .binary_search_by(|entry| entry.name.as_str().cmp(name))
-            .ok()
-            .map(|index| &self.0[index])
-    }
-}
-
-impl Deref for Listing {
-    type Target = [Entry];
-
-    fn deref(&self) -> &[Entry] {
-        &self.0
-    }
-}
-
 impl Tree {
-    /// As on Linux.
-    const MAX_LINKS: usize = 40;
-
     pub(super) fn new(objects: Arc<Objects>, root: Id) -> Self {
         Self { objects, root }
     }
 
+    /// A tree with no files.
     pub(super) fn empty(objects: Arc<Objects>) -> Self {
-        let root = objects.keep_folder(Default::default());
+        let root = objects.keep_folder(Listing::default());
         Self::new(objects, root)
     }
 
+    /// The root directory, as an entry with an empty name.
     pub fn root_entry(&self) -> Entry {
         Entry {
             name: EcoString::new(),
@@ -119,239 +48,171 @@ impl Tree {
         }
     }
 
-    pub fn listing(&self, folder: Id) -> Result<Arc<Listing>> {
-        self.objects.listing(folder)
+    /// Reads the entries of a directory.
+    pub fn listing(&self, directory: Id) -> Result<Arc<Listing>> {
+        self.objects.listing(directory)
     }
 
-    /// The path that is in the tree and differs from this one at most in letter case, as macOS and Windows find it.
+    /// Finds the path that differs from this one at most in letter case, as macOS and Windows do.
     pub fn respelt(&self, path: &str) -> Result<Option<String>> {
-        let mut found = String::new();
+        let mut found = RepoPathBuf::default();
         for name in path.split('/') {
-            let folder = self
-                .resolve(&found)?
-                .filter(|(_, entry)| entry.kind == Kind::Folder);
-            let listing = folder
-                .map(|(_, entry)| self.objects.kept_listing(entry.id))
-                .transpose()?
-                .unwrap_or_default();
-            let alike = || {
+            let parent = self.resolve(&found)?;
+            let Some(directory) = parent.and_then(|(_, entry)| entry.directory_id()) else {
+                return Ok(None);
+            };
+            let listing = self.objects.cached_listing(directory)?;
+            let ignoring_case = || {
                 listing
                     .iter()
                     .find(|entry| entry.name.eq_ignore_ascii_case(name))
             };
-            let Some(entry) = listing.find(name).or_else(alike) else {
+            let Some(entry) = listing.find(name).or_else(ignoring_case) else {
                 return Ok(None);
             };
-            found = label::join(&found, &entry.name);
+            found = found.join(&entry.name);
         }
-        Ok(Some(found))
+        Ok(Some(found.into()))
     }
 
-    /// What `path` leads to through links and submodules, and its real path. Nothing outside the tree is reached.
+    /// Follows a path through links and submodules, and returns its real path and its entry.
+    ///
+    /// Returns `None` if it leads nowhere or out of the tree. A path into a submodule whose content
+    /// is not on this machine ends at the submodule.
     pub fn resolve(&self, path: &str) -> Result<Option<(String, Entry)>> {
+        // The names still to follow, with the next one last.
         let mut pending: Vec<EcoString> = path.rsplit('/').map(EcoString::from).collect();
-        let (mut walked, mut links) = (vec![self.root_entry()], 0);
-        let path_of = |walked: &[Entry]| {
-            walked
-                .iter()
-                .skip(1)
-                .map(|entry| entry.name.as_str())
-                .collect::<Vec<_>>()
-                .join("/")
-        };
-        while let (Some(name), Some(current)) = (pending.pop(), walked.last()) {
-            match name.as_str() {
-                "" | "." => continue,
-                _ if current.kind == Kind::Submodule => break,
-                _ if current.kind != Kind::Folder => return Ok(None),
-                ".." => drop(walked.pop()),
-                _ => match self.objects.kept_listing(current.id)?.find(&name) {
-                    None => return Ok(None),
-                    Some(
-                        link @ Entry {
-                            kind: Kind::Link, ..
-                        },
-                    ) => {
-                        let target = self.read_start(link, 4096)?;
-                        links += 1;
-                        if links > Self::MAX_LINKS || target.starts_with(b"/") {
-                            return Ok(None);
-                        }
-                        pending.extend(target.to_str_lossy().rsplit('/').map(EcoString::from));
+        // The entries from the root to where the walk stands. A `..` at the root empties it.
+        let mut walked = vec![self.root_entry()];
+        let mut links = 0;
+        while let Some(name) = pending.pop()
+            && let Some(current) = walked.last()
+        {
+            if name.is_empty() || name == "." {
+                continue;
+            }
+            match current.kind {
+                Kind::Folder => {}
+                Kind::Submodule => break,
+                Kind::File | Kind::Executable | Kind::Link => return Ok(None),
+            }
+            if name == ".." {
+                walked.pop();
+                continue;
+            }
+            let listing = self.objects.cached_listing(current.id)?;
+            let Some(entry) = listing.find(&name) else {
+                return Ok(None);
+            };
+            match entry.kind {
+                Kind::Link => {
+                    let target = self.read_start(entry, MAX_LINK_BYTES)?;
+                    links += 1;
+                    if links > MAX_LINKS || target.starts_with(b"/") {
+                        return Ok(None);
                     }
-                    Some(entry) if entry.kind == Kind::Submodule => {
-                        walked.push(self.enter(&label::join(&path_of(&walked), &name), entry));
-                    }
-                    Some(entry) => walked.push(entry.clone()),
-                },
+                    pending.extend(target.to_str_lossy().rsplit('/').map(EcoString::from));
+                }
+                Kind::Submodule => {
+                    let path = path_of(&walked).join(&name);
+                    walked.push(self.enter_submodule(&path, entry));
+                }
+                Kind::File | Kind::Executable | Kind::Folder => walked.push(entry.clone()),
             }
         }
-        Ok(walked.last().map(|entry| (path_of(&walked), entry.clone())))
+        let real_path = path_of(&walked);
+        Ok(walked.pop().map(|entry| (real_path.into(), entry)))
     }
 
-    /// As [`Tree::resolve`], for an entry that is at hand.
+    /// Does what [`Tree::resolve`] does, but faster, for a real path whose entry is at hand.
     pub fn follow(&self, path: &str, entry: &Entry) -> Result<Option<(String, Entry)>> {
         if entry.kind == Kind::Link {
-            self.resolve(path)
-        } else {
-            Ok(Some((path.to_owned(), self.enter(path, entry))))
+            return self.resolve(path);
         }
+        let entry = self.enter_submodule(RepoPath::new(path), entry);
+        Ok(Some((path.to_owned(), entry)))
     }
 
-    /// A submodule as a folder, if its content is there.
-    pub(super) fn enter(&self, path: &str, entry: &Entry) -> Entry {
-        let root = (entry.kind == Kind::Submodule)
-            .then(|| self.objects.submodule_root(path, entry.id))
-            .flatten();
-        root.map_or_else(
-            || entry.clone(),
-            |id| Entry {
+    /// Turns a submodule into a directory, if its content is there. Any other entry stays as it is.
+    pub(super) fn enter_submodule(&self, path: &RepoPath, entry: &Entry) -> Entry {
+        if entry.kind == Kind::Submodule
+            && let Some(root) = self.objects.submodule_root(path, entry.id)
+        {
+            return Entry {
                 name: entry.name.clone(),
                 kind: Kind::Folder,
-                id,
-            },
-        )
+                id: root,
+            };
+        }
+        entry.clone()
     }
 
-    /// All of a file, which is refused if it has more than `limit` bytes.
+    /// Reads all of a file. It is an error if the file has more than `limit` bytes.
     pub fn read(&self, file: &Entry, limit: usize) -> Result<Vec<u8>> {
         let bytes = self.read_start(file, limit + 1)?;
-        Extent::check_size(&file.name, bytes.len(), limit).map(|()| bytes)
+        Extent::check_size(&file.name, bytes.len(), limit)?;
+        Ok(bytes)
     }
 
-    /// At most `limit` bytes of a file.
+    /// Reads at most `limit` bytes of a file.
     pub fn read_start(&self, file: &Entry, limit: usize) -> Result<Vec<u8>> {
         if let Some(bytes) = self.objects.local_file(file.id, limit) {
             return Ok(bytes);
         }
         if self.objects.is_partial() {
-            let mut wanted = vec![file.id];
-            let is_first = self.objects.fetched.lock().insert(self.root);
-            if is_first {
-                self.build_files("", self.root, &Extent::default(), &mut wanted)?;
-            }
-            let _fetching = self.objects.fetched.lock();
-            self.objects.fetch(&wanted)?;
+            self.fetch_file(file.id)?;
         }
-        self.objects
-            .local_file(file.id, limit)
-            .ok_or_else(|| missing(&file.name, file.id))
+        let bytes = self.objects.local_file(file.id, limit);
+        bytes.ok_or_else(|| missing(&file.name, file.id))
     }
 
-    fn build_files(
+    /// Fetches a file that a partial clone lacks.
+    ///
+    /// A request takes long, so a tree's first one also asks for all that loading is likely to read.
+    fn fetch_file(&self, file: Id) -> Result<()> {
+        let mut wanted = vec![file];
+        let is_first = self.objects.prefetched_roots.lock().insert(self.root);
+        if is_first {
+            self.collect_likely_read(RepoPath::ROOT, self.root, &Extent::default(), &mut wanted)?;
+        }
+        let _fetching = self.objects.prefetched_roots.lock();
+        self.objects.fetch(&wanted)
+    }
+
+    /// Adds the ids of the files below a directory that loading is likely to read.
+    fn collect_likely_read(
         &self,
-        path: &str,
-        folder: Id,
+        path: &RepoPath,
+        directory: Id,
         extent: &Extent,
         found: &mut Vec<Id>,
     ) -> Result<()> {
-        let listing = self.listing(folder)?;
+        let listing = self.listing(directory)?;
         extent.enter(path, listing.len())?;
         for entry in listing.iter() {
             if entry.kind == Kind::Folder {
-                self.build_files(&label::join(path, &entry.name), entry.id, extent, found)?;
-            } else if is_likely_read(entry) {
+                self.collect_likely_read(&path.join(&entry.name), entry.id, extent, found)?;
+            } else if entry.is_likely_read() {
                 found.push(entry.id);
             }
         }
         Ok(())
     }
 
-    /// An entry for content that is in no commit.
+    /// Makes a file that is in no commit, for [`Tree::edited`].
     pub fn unsaved_file(&self, bytes: Vec<u8>) -> (Kind, Id) {
-        (
-            Kind::File,
-            self.objects
-                .keep_file(self.objects.hash(&bytes), Unsaved::Bytes(bytes)),
-        )
-    }
-
-    /// This tree with entries set or removed. The new folders exist only in memory.
-    pub fn edited(&self, edits: &BTreeMap<String, Option<(Kind, Id)>>) -> Result<Tree> {
-        let edits: Vec<_> = edits
-            .iter()
-            .map(|(path, edit)| (path.as_str(), *edit))
-            .collect();
-        edits
-            .iter()
-            .try_for_each(|(path, _)| Extent::check_depth(label::parent(path)))?;
-        let root = if edits.is_empty() {
-            Some(self.root)
-        } else {
-            self.edit_folder(Some(self.root), &edits)?
-        };
-        Ok(Tree::new(
-            self.objects.clone(),
-            root.unwrap_or_else(|| self.objects.keep_folder(Listing::default())),
-        ))
-    }
-
-    fn edit_folder(
-        &self,
-        folder: Option<Id>,
-        edits: &[(&str, Option<(Kind, Id)>)],
-    ) -> Result<Option<Id>> {
-        let old = folder
-            .map(|id| self.objects.kept_listing(id))
-            .transpose()?
-            .unwrap_or_default();
-        let mut entries: BTreeMap<&str, (Kind, Id)> = old
-            .iter()
-            .map(|entry| (entry.name.as_str(), (entry.kind, entry.id)))
-            .collect();
-        let mut deeper: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-        for &(path, edit) in edits {
-            match (path.split_once('/'), edit) {
-                (Some((name, rest)), _) => deeper.entry(name).or_default().push((rest, edit)),
-                (None, Some(entry)) => drop(entries.insert(path, entry)),
-                (None, None) => drop(entries.remove(path)),
-            }
-        }
-        for (name, edits) in deeper {
-            let inner = entries
-                .get(name)
-                .filter(|(kind, _)| *kind == Kind::Folder)
-                .map(|(_, id)| *id);
-            match self.edit_folder(inner, &edits)? {
-                Some(id) => drop(entries.insert(name, (Kind::Folder, id))),
-                None if inner.is_some() => drop(entries.remove(name)),
-                None => {}
-            }
-        }
-        let entries: Vec<Entry> = entries
-            .into_iter()
-            .map(|(name, (kind, id))| Entry {
-                name: name.into(),
-                kind,
-                id,
-            })
-            .collect();
-        Ok((!entries.is_empty()).then(|| self.objects.keep_folder(Listing(entries))))
+        let id = self.objects.hash(&bytes);
+        self.objects.add_unsaved_file(id, Unsaved::Bytes(bytes));
+        (Kind::File, id)
     }
 }
 
-/// A guess at what loading will read, so that a partial clone fetches it in one request.
-pub(super) fn is_likely_read(entry: &Entry) -> bool {
-    let name = entry.name.as_str();
-    let starts = [
-        "BUILD",
-        "WORKSPACE",
-        "MODULE.bazel",
-        ".bazel",
-        "requirements",
-        "go.mod",
-        "pnpm-lock",
-    ];
-    let ends = [
-        super::conversions::FILE_NAME,
-        ".bzl",
-        ".bazel",
-        ".BUILD",
-        ".scl",
-        "bazelrc",
-        ".rc",
-    ];
-    let is_named = starts.iter().any(|start| name.starts_with(start))
-        || ends.iter().any(|end| name.ends_with(end));
-    entry.kind == Kind::Link || entry.kind.is_file() && is_named
+/// The path that a walk from the root has taken. Its first entry is the root.
+fn path_of(walked: &[Entry]) -> RepoPathBuf {
+    let names: Vec<&str> = walked
+        .iter()
+        .skip(1)
+        .map(|entry| entry.name.as_str())
+        .collect();
+    RepoPathBuf::from_string(names.join("/"))
 }
