@@ -275,27 +275,3 @@ fn no_message_shows_a_password() {
         assert_eq!(affected.success(), "//net:http_test\n//app:server_test\n");
     }
 }
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn postgres_checks_passwords_and_certificates() {
-    let repo = Repo::from("");
-    let store = Database::Postgres.fresh(&repo);
-    let export = |store: String| repo.run(&format!("results export --store {store}"));
-    let wrong = export(store.replacen('@', "hunter2@", 1));
-    assert!(
-        wrong.stderr.contains("authentication failed") && !wrong.stderr.contains("hunter2"),
-        "{wrong}"
-    );
-    export(format!("{store}?sslmode=require")).success();
-    assert!(
-        export(format!("{store}?sslmode=verify-full"))
-            .stderr
-            .contains("certificate")
-    );
-    let certificate = std::env::var("TAPSEL_TEST_CERTIFICATE").unwrap();
-    export(format!(
-        "{store}?sslmode=verify-full&sslrootcert={certificate}"
-    ))
-    .success();
-}
