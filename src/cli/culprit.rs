@@ -1,11 +1,16 @@
-//! `tapsel culprit`
+//! `tapsel culprit`: finds the changelist that broke a test.
+//!
+//! It ranks the suspects from the graph and the store, and with `--run` bisects them with Bazel.
 
 use super::bazel::Program;
 use super::context::Context;
 use super::selection_args::one_label;
 use super::terminal::{self, Failure, Format};
 use crate::bazel::Console;
-use crate::culprit::{Ends, Prober};
+use crate::culprit::{Bisector, Ends, Investigation};
+use crate::error::Error;
+use crate::label::Label;
+use crate::project::Project;
 use crate::report::{BOLD, count, culprit as report, short};
 
 /// Find the changelist that broke a test
@@ -38,36 +43,46 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some("HEAD"))?;
     let label = one_label(&args.label, &project.folder)?;
-    let mut inquiry = project.inquire(
-        &label,
-        &Ends {
-            good: args.good.as_deref(),
-            bad: args.bad.as_deref(),
-        },
-    )?;
-    if let Some(inquiry) = inquiry.as_mut().filter(|_| args.run) {
-        let on_step = |commit: &str, runs: u32| {
-            context.say(&format!(
-                "{BOLD}trying {}, {}{BOLD:#}",
-                short(commit),
-                count(runs as usize, "run")
-            ))
-        };
-        let console = if context.quiet {
-            Console::Hidden
-        } else {
-            Console::Stderr
-        };
-        Prober {
-            program: &args.bazel.prepare(),
-            flags: &args.flags,
-            console,
-            on_step: &on_step,
-        }
-        .bisect(&project, inquiry)?;
+    let label = Label::new(&label);
+    let ends = Ends {
+        good: args.good.as_deref(),
+        bad: args.bad.as_deref(),
+    };
+    let mut investigation = Investigation::start(&project, label, &ends)?;
+    if args.run
+        && let Some(investigation) = &mut investigation
+    {
+        bisect(context, args, &project, investigation)?;
     }
+    let investigation = investigation.as_ref();
     match args.format {
-        Format::Table => terminal::print(|out| report::text(out, inquiry.as_ref()), true),
-        Format::Json => terminal::print(|out| report::json(out, &label, inquiry.as_ref()), false),
+        Format::Table => terminal::print(|out| report::text(out, investigation), true),
+        Format::Json => terminal::print(|out| report::json(out, label, investigation), false),
     }
+}
+
+/// Bisects the suspects with Bazel, and announces each step.
+fn bisect(
+    context: &Context,
+    args: &Args,
+    project: &Project,
+    investigation: &mut Investigation,
+) -> Result<(), Error> {
+    let on_step = |commit: &str, runs: u32| {
+        let runs = count(runs as usize, "run");
+        context.say(&format!("{BOLD}trying {}, {runs}{BOLD:#}", short(commit)));
+    };
+    // Standard output is kept for the answer.
+    let console = if context.quiet {
+        Console::Hidden
+    } else {
+        Console::Stderr
+    };
+    let bisector = Bisector {
+        program: &args.bazel.prepare(),
+        flags: &args.flags,
+        console,
+        on_step: &on_step,
+    };
+    bisector.run(project, investigation)
 }

@@ -1,141 +1,168 @@
 //! Bisects the suspects with Bazel, in a temporary copy of the repository.
+//!
+//! The copy has its own output base, and none of the files that git ignores. The user's work tree is not touched, and the
+//! runs are not recorded.
 
 use std::path::Path;
 
-use super::Inquiry;
+use super::investigation::Investigation;
 use crate::bazel::{self, Console, Exit, Scratch};
 use crate::error::{Error, Result};
-use crate::plan::bisect::{Bisection, Finding, Trials};
+use crate::events::Translator;
+use crate::plan::bisect::{Bisection, Finding, NextStep, Trials};
 use crate::project::Project;
 use crate::results::Status;
 
 /// How many steps a commit gets to show a pass that the finding relies on.
 const MAX_CHECKS: usize = 3;
 
-pub struct Prober<'p> {
-    pub program: &'p Path,
-    /// For `bazel test`.
-    pub flags: &'p [String],
+/// How to run Bazel for a bisection.
+pub struct Bisector<'b> {
+    pub program: &'b Path,
+    /// Flags for `bazel test`.
+    pub flags: &'b [String],
     pub console: Console,
-    /// Is told each commit, and how often the test runs there.
-    pub on_step: &'p dyn Fn(&str, u32),
+    /// Is told each commit before it is tried, and how many times the test runs there.
+    pub on_step: &'b dyn Fn(&str, u32),
 }
 
-impl Prober<'_> {
-    pub fn bisect(&self, project: &Project, inquiry: &mut Inquiry) -> Result<()> {
+/// Runs the test this many times at a commit.
+type TryCommit<'t> = dyn FnMut(&str, u32) -> Result<Trials> + 't;
+
+impl Bisector<'_> {
+    /// Runs the test until a finding stands, and puts that and each suspect's runs into the investigation.
+    pub fn run(&self, project: &Project, investigation: &mut Investigation) -> Result<()> {
         let scratch = Scratch::new()?;
-        let (folder, state) = (scratch.folder()?, scratch.folder()?);
-        let (bazel, mut steps) = (
-            project.shield(scratch.bazel(self.program, &folder.join(&project.root))),
-            0,
-        );
-        let mut probe = |commit: &str, runs: u32| {
+        let copy = scratch.folder()?;
+        let git_state = scratch.folder()?;
+        let bazel = project.shield(scratch.bazel(self.program, &copy.join(&project.root)));
+        let translator = Translator::new(project);
+        let label = investigation.label.as_str();
+        let mut bazel_runs = 0;
+        let mut try_commit = |commit: &str, runs: u32| {
+            let _span = tracing::info_span!("try commit", commit).entered();
             (self.on_step)(commit, runs);
-            steps += 1;
-            project.repository.move_copy(commit, &folder, &state)?;
-            let own = [
-                "--cache_test_results=no".into(),
-                format!("--runs_per_test={runs}"),
-            ];
-            let tested = bazel.test(
-                [&*inquiry.label].into_iter(),
-                &[self.flags, &own].concat(),
-                self.console,
-            )?;
+            bazel_runs += 1;
+            project.repository.move_copy(commit, &copy, &git_state)?;
+            let mut flags = self.flags.to_vec();
+            flags.push("--cache_test_results=no".into());
+            flags.push(format!("--runs_per_test={runs}"));
+            let mut tested = bazel.test([label].into_iter(), &flags, self.console)?;
             bazel::check_interrupt()?;
             if ![Exit::SUCCESS, Exit::BUILD_FAILED, Exit::TESTS_FAILED].contains(&tested.exit) {
-                return Err(Error::request(format!(
-                    "Bazel exited with {} at {commit:.10}",
-                    tested.exit.0
-                )));
+                let message = format!("Bazel exited with {} at {commit:.10}", tested.exit.0);
+                return Err(Error::bazel(message));
             }
-            let outcomes = tested.invocation.outcomes(|label| label == inquiry.label);
-            Ok(inquiry.trials(outcomes.iter().map(|(_, outcome)| outcome.status)))
-        };
-        let suspects = inquiry
-            .suspects
-            .iter()
-            .map(|suspect| suspect.commit.clone());
-        let places: Vec<String> = [inquiry.good.id.to_string()]
-            .into_iter()
-            .chain(suspects)
-            .collect();
-        let weights: Vec<f64> = inquiry
-            .suspects
-            .iter()
-            .map(|suspect| suspect.score)
-            .collect();
-        let mut bisection = Bisection::new(&weights, inquiry.flake_rate);
-        let finding = loop {
-            match bisection.next() {
-                Ok((place, runs)) => bisection.record(place, probe(&places[place], runs)?),
-                Err(finding) => break finding,
-            }
+            translator.translate(&mut tested.invocation);
+            let outcomes = tested.invocation.outcomes(|other| other == label);
+            let statuses = outcomes.iter().map(|(_, outcome)| outcome.status);
+            Ok(count_trials(statuses, investigation.recorded_failure))
         };
 
-        // The search took each commit to behave as the suspect before it. The finding rests on that for one of them.
-        let twins = match finding {
-            Finding::Culprit(index) => Some((
-                index,
-                project
-                    .repository
-                    .commit(&format!("{}^", places[index + 1]))?
-                    .id,
-            )),
-            Finding::Flaky => Some((places.len() - 1, inquiry.bad.id)),
-            _ => None,
-        };
-        let unchecked = twins
-            .map(|(place, twin)| (place, twin.to_string()))
-            .filter(|(place, twin)| places[*place] != *twin);
-        let mut always_fails = unchecked.is_some();
-        for (_, twin) in std::iter::repeat_n(unchecked, MAX_CHECKS).flatten() {
-            always_fails = always_fails
-                && probe(&twin, bisection.runs()).map(|it| it.passes == 0 && !it.is_untestable)?;
-        }
-        (inquiry.finding, inquiry.steps) = (
-            if always_fails {
-                Finding::Undeclared
-            } else {
-                finding
-            },
-            steps,
-        );
-        for ((suspect, place), chance) in inquiry
-            .suspects
-            .iter_mut()
-            .zip(1..)
-            .zip(&bisection.beliefs()[1..])
+        let (bisection, mut finding) = search(investigation, &mut try_commit)?;
+        if let Some(commit) = assumed_to_pass(project, investigation, finding)?
+            && always_fails(&commit, bisection.runs_per_step(), &mut try_commit)?
         {
-            let Trials {
-                passes, failures, ..
-            } = bisection.trials(place);
-            (suspect.chance, suspect.passes, suspect.failures) =
-                (if always_fails { 0.0 } else { *chance }, passes, failures);
+            finding = Finding::Undeclared;
+        }
+
+        investigation.finding = finding;
+        investigation.bazel_runs = bazel_runs;
+        let posteriors = bisection.posteriors();
+        for (place, suspect) in (1..).zip(&mut investigation.suspects) {
+            let trials = bisection.trials(place);
+            suspect.passes = trials.passes;
+            suspect.failures = trials.failures;
+            suspect.chance = match finding {
+                Finding::Undeclared => 0.0,
+                _ => posteriors[place],
+            };
         }
         Ok(())
     }
 }
 
-impl Inquiry {
-    /// A commit that does not build says nothing about a test that builds and then fails. One that builds is not the
-    /// cause of a failure to build, however its test goes.
-    fn trials(&self, statuses: impl Iterator<Item = Status>) -> Trials {
-        let mut trials = Trials::default();
-        for status in statuses.filter(|status| status.is_verdict()) {
-            match (status, self.fails_to_build) {
-                (Status::FailedToBuild, Some(false)) => {}
-                (Status::FailedToBuild, _) => trials.failures += 1,
-                (Status::Passed, _) | (_, Some(true)) => trials.passes += 1,
-                (Status::Flaky, _) => {
-                    (trials.passes, trials.failures) = (trials.passes + 1, trials.failures + 1)
-                }
-                _ => trials.failures += 1,
+/// The commit of one of a [`Bisection`]'s places.
+fn commit_at(investigation: &Investigation, place: usize) -> String {
+    match place {
+        0 => investigation.good.id.to_string(),
+        _ => investigation.suspects[place - 1].commit.clone(),
+    }
+}
+
+/// Tries the commits that the bisection asks for, until it has a finding.
+fn search(
+    investigation: &Investigation,
+    try_commit: &mut TryCommit,
+) -> Result<(Bisection, Finding)> {
+    let weights: Vec<f64> = investigation.suspects.iter().map(|it| it.score).collect();
+    let mut bisection = Bisection::new(&weights, investigation.flake_rate);
+    loop {
+        match bisection.next_step() {
+            NextStep::Run { place, runs } => {
+                let trials = try_commit(&commit_at(investigation, place), runs)?;
+                bisection.record(place, trials);
             }
-        }
-        Trials {
-            is_untestable: trials.passes + trials.failures == 0,
-            ..trials
+            NextStep::Done(finding) => return Ok((bisection, finding)),
         }
     }
+}
+
+/// The commit that a finding needs to pass, if the test has not been run there.
+///
+/// The search takes every commit to behave as the last suspect before it. That is false if the test reads something that
+/// it does not declare. A culprit rests on it for the culprit's parent, and a flake for the end of the range.
+fn assumed_to_pass(
+    project: &Project,
+    investigation: &Investigation,
+    finding: Finding,
+) -> Result<Option<String>> {
+    let (assumed, place_that_passed) = match finding {
+        Finding::Culprit(index) => {
+            let parent = format!("{}^", investigation.suspects[index].commit);
+            (project.repository.commit(&parent)?.id, index)
+        }
+        Finding::Flaky => (investigation.bad.id, investigation.suspects.len()),
+        _ => return Ok(None),
+    };
+    let assumed = assumed.to_string();
+    if assumed == commit_at(investigation, place_that_passed) {
+        return Ok(None);
+    }
+    Ok(Some(assumed))
+}
+
+/// Whether the test fails in every run of [`MAX_CHECKS`] steps at a commit.
+fn always_fails(commit: &str, runs: u32, try_commit: &mut TryCommit) -> Result<bool> {
+    for _ in 0..MAX_CHECKS {
+        let trials = try_commit(commit, runs)?;
+        if trials.passes > 0 || trials.is_untestable {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Counts the runs at one commit that show the recorded kind of failure, and those that do not.
+fn count_trials(statuses: impl Iterator<Item = Status>, recorded: Option<Status>) -> Trials {
+    let seeks_build_failure = recorded == Some(Status::FailedToBuild);
+    let seeks_test_failure = recorded.is_some() && !seeks_build_failure;
+    let mut trials = Trials::default();
+    for status in statuses.filter(|status| status.is_verdict()) {
+        match status {
+            // A commit that does not build says nothing about a test that builds and then fails.
+            Status::FailedToBuild if seeks_test_failure => {}
+            Status::FailedToBuild => trials.failures += 1,
+            // A commit that builds is not the cause of a failure to build, however its test goes.
+            _ if seeks_build_failure => trials.passes += 1,
+            Status::Passed => trials.passes += 1,
+            Status::Flaky => {
+                trials.passes += 1;
+                trials.failures += 1;
+            }
+            _ => trials.failures += 1,
+        }
+    }
+    trials.is_untestable = trials.passes + trials.failures == 0;
+    trials
 }

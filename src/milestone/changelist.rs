@@ -1,190 +1,226 @@
-//! What became of the tests that one changelist affects.
+//! Finds what became of the tests that one changelist affects.
+//!
+//! A result speaks for the changelist only if no later changelist had affected the test by then. The ledgers of the
+//! following milestones tell how long that was so: they hold the latest changelist that affects each target.
 
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use serde::Serialize;
 
-use super::MilestoneStore;
+use super::line::Line;
+use super::store::MilestoneStore;
 use crate::error::{Error, Result};
-use crate::label;
-use crate::plan::ledger::Position;
-use crate::results::{Outcome, Status};
+use crate::label::{Label, LabelBuf};
+use crate::plan::milestone::{Milestone, Position};
+use crate::results::Status;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+/// How a test stands on the inputs that a changelist left. The order is that of the listing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Failed,
-    /// A selection flag deferred it, or it is incompatible.
+    /// It was deferred, is outside the scope, or is incompatible.
     Skipped,
-    /// It has not run on the inputs that this changelist left.
+    /// It has not run on those inputs.
     Affected,
     Passed,
 }
 
-#[derive(Serialize)]
-pub struct Fate {
-    pub label: String,
+/// One test that the changelist affects.
+pub struct TestState {
+    pub label: LabelBuf,
     pub state: State,
     pub distance: u32,
-    /// Its first result at or after the changelist, and where that was. It may cover later changes too.
-    pub result: Option<&'static str>,
-    pub result_commit: Option<String>,
+    /// Its first result at or after the changelist. That may cover later changelists too.
+    pub first_result: Option<FirstResult>,
 }
 
-pub struct Fates {
-    /// Absent if none has been cut that holds the changelist.
+#[derive(Clone)]
+pub struct FirstResult {
+    pub status: Status,
+    pub commit: String,
+    position: Position,
+}
+
+/// What became of one changelist.
+pub struct ChangelistStatus {
+    /// The milestone that holds it. Absent if none has been cut yet.
     pub milestone: Option<u32>,
-    /// The failed ones first.
-    pub tests: Vec<Fate>,
+    /// By state, and then by label.
+    pub tests: Vec<TestState>,
 }
 
-/// What the milestones from a changelist's own onward say of the targets that it was the last to affect.
+/// What the milestones from a changelist's own onward say about the targets that it was the last to affect.
 #[derive(Default)]
-struct Spans {
-    /// The last position known to have the same inputs.
-    ends: HashMap<String, Position>,
-    deferred: HashSet<String>,
-    completed: HashSet<String>,
+struct LaterMilestones {
+    /// For each target, the last position known to have the same inputs as the changelist.
+    same_inputs_until: HashMap<LabelBuf, Position>,
+    /// The targets that have been deferred and not planned since, or are outside the scope.
+    skipped: HashSet<LabelBuf>,
+    /// The wildcards that a run saw through on those inputs.
+    completed: HashSet<LabelBuf>,
 }
 
 impl MilestoneStore<'_> {
-    /// For the project's head.
-    pub fn fates(&self) -> Result<Fates> {
-        let (project, mut line) = (self.project, self.line()?);
-        let (head, mut picks) = (project.head.id.to_string(), BTreeMap::new());
-        let parent = project.repository.commit(&format!("{head}^"))?;
-        project.walk(&parent, std::slice::from_ref(&project.head), &mut |step| {
-            picks.extend(
-                step.picks()
-                    .map(|pick| (pick.label.into_owned(), pick.distance)),
-            );
-            Ok(())
-        })?;
-        if line.position(&head).is_none() {
-            let (_, news) = self.news(&line).map_err(|_| {
-                Error::request(format!(
-                    "{head:.10} is no changelist of the main line since the baseline"
-                ))
-                .hint("name a first-parent commit, such as the merge that brought it in")
-            })?;
-            line = super::evidence::Line::new(
-                line.commits
-                    .into_iter()
-                    .chain(news.iter().map(|it| it.id.to_string()))
-                    .collect(),
-            );
-        }
-        let position = line.position(&head).expect("it is on the line now");
-        let spans = self.spans(position)?;
+    /// Finds what became of the tests that the project's head affects.
+    pub fn changelist_status(&self) -> Result<ChangelistStatus> {
+        let distances = self.affected_by_head()?;
+        let (line, position) = self.line_through_head()?;
+        let later = self.later_milestones(position)?;
+        let first_results = self.first_results(&line, position, &distances)?;
 
-        // Of two results at one commit, a pass says that the failure was a flake.
-        let mut first: BTreeMap<String, (Position, bool, Status)> = BTreeMap::new();
-        self.visit(&line, position, |at, Outcome { target, status, .. }| {
-            if label::patterns_over(target).any(|label| picks.contains_key(&*label)) {
-                let result = (at, !status.is_pass(), *status);
-                first
-                    .entry(target.clone())
-                    .and_modify(|first| *first = result.min(*first))
-                    .or_insert(result);
-            }
-        })?;
-        let fate = |label: &String| {
-            let (pattern, distance) =
-                label::patterns_over(label).find_map(|it| picks.get_key_value(&*it))?;
-            let (end, result) = (
-                spans.ends.get(pattern).copied().unwrap_or(position),
-                first.get(label),
-            );
-            let state = match result.filter(|(at, ..)| *at <= end) {
-                Some((.., status)) if status.is_pass() => State::Passed,
-                Some((.., status)) if status.is_failure() => State::Failed,
+        // A wildcard brings in tests that only their results name.
+        let inside_wildcards = first_results
+            .keys()
+            .filter(|it| !distances.contains_key(*it));
+        let mut tests = Vec::new();
+        for label in distances.keys().chain(inside_wildcards) {
+            let mut covering = label.with_wildcards();
+            let Some((owed_as, distance)) = covering.find_map(|it| distances.get_key_value(&*it))
+            else {
+                continue;
+            };
+            let first_result = first_results.get(label);
+            let end = later.same_inputs_until.get(owed_as).unwrap_or(&position);
+            let state = match first_result.filter(|result| result.position <= *end) {
+                Some(result) if result.status.is_pass() => State::Passed,
+                Some(result) if result.status.is_failure() => State::Failed,
                 Some(_) => State::Skipped,
-                // The tests that it ran stand for it.
-                None if spans.completed.contains(label) => return None,
-                None if spans.deferred.contains(pattern) => State::Skipped,
+                // The tests that the wildcard ran stand for it.
+                None if later.completed.contains(label) => continue,
+                None if later.skipped.contains(owed_as) => State::Skipped,
                 None => State::Affected,
             };
-            let result_commit = result.map(|(at, ..)| line.commits[*at as usize].clone());
-            Some(Fate {
+            tests.push(TestState {
                 label: label.clone(),
                 state,
                 distance: *distance,
-                result: result.map(|it| it.2.name()),
-                result_commit,
-            })
-        };
-        let mut tests: Vec<Fate> = picks
-            .keys()
-            .chain(first.keys().filter(|it| !picks.contains_key(*it)))
-            .filter_map(fate)
-            .collect();
+                first_result: first_result.cloned(),
+            });
+        }
         tests.sort_by(|a, b| (a.state, &a.label).cmp(&(b.state, &b.label)));
-        let milestone = self
-            .markers
-            .iter()
-            .find(|marker| marker.position >= position)
-            .filter(|it| !it.is_baseline);
-        Ok(Fates {
-            milestone: milestone.map(|marker| marker.id),
-            tests,
-        })
+
+        let milestone = match self.headers.iter().find(|it| it.position >= position) {
+            Some(header) if !header.is_baseline => Some(header.id),
+            _ => None,
+        };
+        Ok(ChangelistStatus { milestone, tests })
     }
 
-    fn spans(&self, position: Position) -> Result<Spans> {
-        let (mut spans, mut ids) = (Spans::default(), Vec::new());
-        for marker in self
-            .markers
-            .iter()
-            .filter(|marker| marker.position >= position)
-        {
-            let milestone = self.store.milestone(marker)?;
-            let is_own = |label: &&str| {
-                milestone
-                    .ledger
-                    .get(label)
-                    .is_some_and(|debt| debt.position == position)
+    /// The distance of each test and wildcard that the head affects, against its first parent.
+    fn affected_by_head(&self) -> Result<BTreeMap<LabelBuf, u32>> {
+        let head = &self.project.head;
+        let parent = self.project.repository.commit(&format!("{}^", head.id))?;
+        let mut distances = BTreeMap::new();
+        self.project
+            .walk(&parent, std::slice::from_ref(head), &mut |step| {
+                for test in step.picks() {
+                    distances.insert(Label::new(&test.label).to_owned(), test.distance);
+                }
+                Ok(())
+            })?;
+        Ok(distances)
+    }
+
+    /// The line, lengthened to the head if no cut has reached that yet, and the head's position on it.
+    fn line_through_head(&self) -> Result<(Line, Position)> {
+        let head = self.project.head.id.to_string();
+        let line = self.line()?;
+        if let Some(position) = line.position(&head) {
+            return Ok((line, position));
+        }
+        let last = self.store.milestone(self.last())?;
+        let Ok(changelists) = self.new_changelists(&last, &line) else {
+            let message =
+                format!("{head:.10} is no changelist of the main line since the baseline");
+            let hint = "name a first-parent commit, such as the merge that brought it in";
+            return Err(Error::request(message).hint(hint));
+        };
+        let line = line.followed_by(&changelists.ids());
+        let position = line.end() - 1;
+        Ok((line, position))
+    }
+
+    /// The first result at or after `first` of each test that is affected, or lies inside an affected wildcard.
+    fn first_results(
+        &self,
+        line: &Line,
+        first: Position,
+        affected: &BTreeMap<LabelBuf, u32>,
+    ) -> Result<BTreeMap<LabelBuf, FirstResult>> {
+        // Of two results at one commit, a pass comes first, since it says that the failure was a flake.
+        let rank = |position: Position, status: Status| (position, !status.is_pass(), status);
+        let mut results: BTreeMap<LabelBuf, FirstResult> = BTreeMap::new();
+        self.visit_results(line, first, |position, outcome| {
+            let label = Label::new(&outcome.target);
+            if !label.with_wildcards().any(|it| affected.contains_key(&*it)) {
+                return;
+            }
+            if let Some(known) = results.get(label)
+                && rank(known.position, known.status) <= rank(position, outcome.status)
+            {
+                return;
+            }
+            let result = FirstResult {
+                status: outcome.status,
+                commit: line.commit(position).into(),
+                position,
             };
-            let own: Vec<&str> = milestone
-                .ledger
-                .iter()
-                .map(|(label, _)| label)
-                .filter(is_own)
-                .collect();
-            if own.is_empty() {
+            results.insert(label.into(), result);
+        })?;
+        Ok(results)
+    }
+
+    /// Reads the milestones from that of the changelist at `position` on, for as long as they owe a target for it.
+    fn later_milestones(&self, position: Position) -> Result<LaterMilestones> {
+        let mut later = LaterMilestones::default();
+        let mut position_by_id: BTreeMap<u32, Position> = BTreeMap::new();
+        for header in self.headers.iter().filter(|it| it.position >= position) {
+            if !later.add(&self.store.milestone(header)?, position) {
                 break;
             }
-            ids.push((marker.id, marker.position));
-            spans
-                .ends
-                .extend(own.iter().map(|label| (label.to_string(), marker.position)));
-            milestone
-                .planned()
-                .filter(is_own)
-                .for_each(|label| drop(spans.deferred.take(label)));
-            spans.deferred.extend(
-                milestone
-                    .job
-                    .deferred
-                    .iter()
-                    .map(|task| &*task.label)
-                    .filter(is_own)
-                    .map(String::from),
-            );
+            position_by_id.insert(header.id, header.position);
         }
-        for shift in ids
-            .first()
-            .map_or(Ok(Vec::new()), |(first, _)| self.store.shifts(*first))?
-        {
-            let Some((_, at)) = ids.iter().find(|(id, _)| *id == shift.milestone) else {
+        let Some(first_id) = position_by_id.keys().next() else {
+            return Ok(later);
+        };
+        for run in self.store.shard_runs(*first_id)? {
+            let Some(run_position) = position_by_id.get(&run.milestone) else {
                 continue;
             };
-            let own = shift
-                .completed
-                .into_iter()
-                .filter(|label| spans.ends.get(label).is_some_and(|end| at <= end));
-            spans.completed.extend(own);
+            for label in run.completed {
+                let end = later.same_inputs_until.get(&label);
+                if end.is_some_and(|end| run_position <= end) {
+                    later.completed.insert(label);
+                }
+            }
         }
-        Ok(spans)
+        Ok(later)
+    }
+}
+
+impl LaterMilestones {
+    /// Adds the next milestone. Returns whether it owes any target for the changelist at `position`.
+    fn add(&mut self, milestone: &Milestone, position: Position) -> bool {
+        let left_out = milestone.left_out.iter().map(|(label, _)| label.clone());
+        self.skipped.extend(left_out);
+
+        let mut owed: HashSet<&Label> = HashSet::default();
+        for (label, pending) in milestone.ledger.iter() {
+            if pending.position == position {
+                owed.insert(label);
+                self.same_inputs_until
+                    .insert(label.into(), milestone.position);
+            }
+        }
+        for label in milestone.planned().filter(|label| owed.contains(label)) {
+            self.skipped.remove(label);
+        }
+        let filtered = milestone.filtered.iter().map(|label| &**label);
+        for label in milestone.deferred().chain(filtered) {
+            if owed.contains(label) {
+                self.skipped.insert(label.into());
+            }
+        }
+        !owed.is_empty()
     }
 }

@@ -1,321 +1,294 @@
-//! Sets baselines and cuts milestones.
+//! Cuts a milestone at the project's head, or finds that one has been cut there.
+//!
+//! CI jobs race and are retried. Two cutters that race make one milestone, and a retry gets the plan that it had the
+//! first time. So a job that was red cannot go green by having nothing to run.
 
 use foldhash::HashSet;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use super::MilestoneStore;
-use super::evidence::Line;
-use super::reckoning::{Reckoning, owe_everything};
+use super::advance::{Advanced, Terms};
+use super::branch::Branch;
+use super::evidence::Evidence;
+use super::flags::CutFlags;
+use super::line::Line;
+use super::store::MilestoneStore;
 use crate::error::Result;
-use crate::label;
-use crate::plan::Limits;
-use crate::plan::due::Backlog;
+use crate::graph::Graph;
+use crate::label::{Label, LabelBuf};
+use crate::plan::AffectedTarget;
 use crate::plan::job::Job;
-use crate::plan::ledger::{Ledger, Patience};
-use crate::plan::milestone::Milestone;
-use crate::project::{Filter, PlanInputs, Project};
-use crate::store::Store;
+use crate::plan::milestone::{Ledger, Milestone, PendingTarget, Role, UnsurePackage};
+use crate::project::{Filter, PlanInputs};
 
-/// How a milestone is to be cut.
-#[derive(Debug)]
-pub struct Order {
-    pub filter: Filter,
-    pub limits: Limits,
-    pub patience: Patience,
+/// What `milestone cut` is asked for.
+pub struct CutRequest<'r> {
+    /// The project's head as the user wrote it, which may name a branch.
+    pub revision: &'r str,
+    pub flags: CutFlags,
+    /// A name that the job keeps when it is retried. Empty if it has none.
+    pub key: &'r str,
+    /// Whether the store is left as it is.
+    pub is_dry_run: bool,
+    pub now: Timestamp,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Baseline {
-    /// Whether every test is owed from the start.
-    pub owes_everything: bool,
-    /// Whether what the ledger holds is dropped.
-    pub forgets: bool,
-}
-
+/// The answer to a request for a cut.
 pub struct Cut {
     pub milestone: Milestone,
     /// False if an earlier job, or a faster one, cut it.
     pub is_new: bool,
-    /// The commit of each position up to the milestone's.
-    pub line: Vec<String>,
+    /// It reaches at least to the milestone.
+    pub line: Line,
     pub warnings: Vec<String>,
 }
 
 /// A milestone that is not in the store yet.
-struct Draft {
-    milestone: Milestone,
-    warnings: Vec<String>,
+struct PlannedCut {
+    cut: Cut,
+    /// Whether a budget, a recall or the policy deferred a test.
     is_cut_short: bool,
 }
 
 impl MilestoneStore<'_> {
-    /// Makes the project's head the baseline. What is owed stays so, with all that differs from where the ledger ended.
-    pub fn start(project: &Project, baseline: Baseline, now: Timestamp) -> Result<Cut> {
+    /// Cuts at the project's head, unless an earlier cut answers the request.
+    pub fn cut(&mut self, request: &CutRequest) -> Result<Cut> {
+        let mut has_lost_race = false;
         loop {
-            let store = Store::open(&project.store.clone()?, Store::LONG_WAIT)?;
-            let book = MilestoneStore {
-                project,
-                markers: store.markers()?,
-                store,
-            };
-            let (commit, last) = (project.head.id.to_string(), book.markers.last());
-            let (id, position) = last.map_or((0, 0), |last| (last.id + 1, last.position + 1));
-            let mut milestone = Milestone {
-                id,
-                commit: commit.clone(),
-                position,
-                time: now,
-                ..Milestone::default()
-            };
-            milestone.revision = book.store.state()?.1;
-            let mut owes_everything = baseline.owes_everything;
-            if let Some(last) = last.filter(|_| !baseline.forgets) {
-                let last = book.store.milestone(last)?;
-                if last.commit == commit && !owes_everything {
-                    return Ok(Cut {
-                        milestone: last,
-                        is_new: false,
-                        line: Vec::new(),
-                        warnings: Vec::new(),
-                    });
-                }
-                let base = project.repository.commit(&last.commit);
-                owes_everything |= base.is_err();
-                let news = (
-                    base.unwrap_or(project.head.clone()),
-                    vec![project.head.clone()],
-                );
-                let everything = Filter {
-                    builds: true,
-                    ..Filter::default()
-                };
-                let reckoning = book.reckon(&last, &book.line()?, news, &everything, now)?;
-                (milestone.ledger, milestone.red) = (reckoning.ledger, reckoning.red);
-                milestone.ledger.move_to(position);
-            }
-            if owes_everything {
-                owe_everything(
-                    &mut milestone.ledger,
-                    &project.graph(&|| {})?,
-                    position,
-                    now,
-                );
-            }
-            if book.store.add_milestone(&milestone, "", &[commit])? {
+            let line = self.line()?;
+            if let Some(milestone) = self.earlier_cut(request, &line, has_lost_race)? {
                 return Ok(Cut {
                     milestone,
-                    is_new: true,
-                    line: Vec::new(),
+                    is_new: false,
+                    line,
                     warnings: Vec::new(),
                 });
             }
+            let PlannedCut {
+                mut cut,
+                is_cut_short,
+            } = self.plan_cut(request, &line)?;
+            if request.is_dry_run {
+                return Ok(cut);
+            }
+            let commits = cut.line.commits_from(line.end());
+            if self
+                .store
+                .add_milestone(&cut.milestone, request.key, commits)?
+            {
+                if is_cut_short {
+                    let warning = self.project.memory().note_cut_short(&cut.milestone.commit);
+                    cut.warnings.extend(warning);
+                }
+                return Ok(cut);
+            }
+            self.headers = self.store.milestone_headers()?;
+            has_lost_race = true;
         }
     }
 
-    /// Cuts at the project's head. A job that gives the `key` of an earlier one gets that one's milestone.
-    pub fn cut(&mut self, order: &Order, key: &str, is_dry: bool, now: Timestamp) -> Result<Cut> {
-        let (commit, mut has_lost_race) = (self.project.head.id.to_string(), false);
-        loop {
-            let line = self.line()?;
-            let known = self.store.milestone_of(key)?;
-            let by_key = self.cuts().find(|marker| Some(marker.id) == known);
-            if let Some(marker) =
-                by_key.or_else(|| self.cuts().find(|marker| marker.commit == commit))
-            {
-                let milestone = self.store.milestone(marker)?;
-                let is_past = by_key.is_some() || has_lost_race || marker.id != self.last().id;
-                if is_past || self.still_stands(&milestone, &line, order, key, now)? {
-                    if !is_dry && by_key.is_none() && !key.is_empty() {
-                        self.store.put_key(key, marker.id)?;
-                    }
-                    return Ok(Cut {
-                        milestone,
-                        is_new: false,
-                        line: line.commits,
-                        warnings: Vec::new(),
-                    });
-                }
-            }
-            let last = self.store.milestone(self.last())?;
-            let reckoning = self.reckon(&last, &line, self.news(&line)?, &order.filter, now)?;
-            let (commits, mut warnings) = (reckoning.commits.clone(), reckoning.warnings.clone());
-            let Draft {
-                milestone,
-                warnings: notes,
-                is_cut_short,
-            } = self.plan(&last, reckoning, order, now)?;
-            if is_dry || self.store.add_milestone(&milestone, key, &commits)? {
-                warnings.extend(notes);
-                warnings.extend(
-                    (is_cut_short && !is_dry)
-                        .then(|| self.project.memory().note_cut_short(&commit))
-                        .flatten(),
-                );
-                return Ok(Cut {
-                    milestone,
-                    is_new: true,
-                    line: [line.commits, commits].concat(),
-                    warnings,
-                });
-            }
-            (self.markers, has_lost_race) = (self.store.markers()?, true);
+    /// The stored milestone that answers the request, if one does.
+    fn earlier_cut(
+        &self,
+        request: &CutRequest,
+        line: &Line,
+        has_lost_race: bool,
+    ) -> Result<Option<Milestone>> {
+        if let Some(id) = self.store.milestone_of_job(request.key)?
+            && let Some(header) = self.cuts().find(|header| header.id == id)
+        {
+            return self.store.milestone(header).map(Some);
         }
+        let head = self.project.head.id.to_string();
+        let Some(header) = self.cuts().find(|header| header.commit == head) else {
+            return Ok(None);
+        };
+        let milestone = self.store.milestone(header)?;
+        // Only the last milestone can be followed by another at the same commit.
+        let could_cut_again = header.id == self.last().id && !has_lost_race;
+        if could_cut_again && !self.is_retry_of(&milestone, request, line)? {
+            return Ok(None);
+        }
+        if !request.is_dry_run && !request.key.is_empty() {
+            self.store.put_job_key(request.key, header.id)?;
+        }
+        Ok(Some(milestone))
     }
 
     /// Whether a second cut at the last milestone's commit is a retry, and not a wish to catch up on what was deferred.
-    fn still_stands(
-        &self,
-        last: &Milestone,
-        line: &Line,
-        order: &Order,
-        key: &str,
-        now: Timestamp,
-    ) -> Result<bool> {
-        let (evidence, mut owed) = (self.evidence(last, line)?, last.ledger.clone());
-        owed.settle(|label| evidence.proof(label));
-        let is_done = match &last.job.tests[..] {
-            [] => {
-                !last.job.builds.is_empty()
-                    && last
-                        .job
-                        .builds
-                        .iter()
-                        .all(|label| owed.get(label).is_none())
-            }
-            tests => tests.iter().all(|task| owed.get(&task.label).is_none()),
-        };
-        // Nothing tells a retry of a red job from a new job, and a retry must not go green by having nothing to run.
-        let planned: HashSet<&str> = last.planned().collect();
-        let is_planned =
-            |test: &str| label::patterns_over(test).any(|label| planned.contains(&*label));
-        let has_failed = !evidence.broken.is_empty()
-            || self
-                .failing(&evidence, line)?
-                .iter()
-                .any(|it| is_planned(&it.label));
-        let is_red = key.is_empty() && has_failed;
-        Ok(last.rules == rules(order)
-            && (!is_done || is_red)
-            && overdue(last, &owed, order.patience, now) == 0)
+    fn is_retry_of(&self, last: &Milestone, request: &CutRequest, line: &Line) -> Result<bool> {
+        if last.flags_hash != request.flags.hash() {
+            return Ok(false);
+        }
+        let evidence = self.evidence(last, line)?;
+        let scheduler = self.resume(last, &evidence, request.flags.max_wait, request.now);
+        if scheduler.overdue(request.now) > 0 {
+            return Ok(false);
+        }
+        if !has_run(&last.job, &scheduler.ledger) {
+            return Ok(true);
+        }
+        // With no key, nothing tells the retry of a red job from a new job.
+        Ok(request.key.is_empty() && self.has_failed(last, &evidence, line)?)
     }
 
-    fn plan(
-        &self,
-        last: &Milestone,
-        reckoning: Reckoning,
-        order: &Order,
-        now: Timestamp,
-    ) -> Result<Draft> {
-        let Reckoning {
-            ledger,
-            commits,
-            position,
-            graph,
-            red,
-            paths,
-            revision,
-            ..
-        } = reckoning;
-        let recalled = self.project.memory().recall().wait();
-        let outlook = PlanInputs::new(
-            self.project,
-            recalled,
-            paths.into_iter().collect(),
-            order.limits,
-        );
-        let plan = outlook.plan(ledger.picks(order.patience, now))?;
-        let warnings = outlook
-            .warning
-            .iter()
-            .cloned()
-            .chain(plan.notes.iter().map(ToString::to_string))
-            .collect();
-        let is_cut_short = plan.is_cut_short;
-        let is_test = |label: &str| ledger.get(label).is_some_and(|debt| debt.is_test);
-        let deferred = plan.deferred.iter().filter(|pick| is_test(&pick.label));
-        let wildcards = ledger
-            .iter()
-            .filter(|(label, _)| label::is_wildcard(label))
-            .map(|(it, _)| label::package_of(it));
+    /// Whether a target that the milestone planned is red or fails to build.
+    fn has_failed(&self, milestone: &Milestone, evidence: &Evidence, line: &Line) -> Result<bool> {
+        if !evidence.broken.is_empty() {
+            return Ok(true);
+        }
+        let planned: HashSet<&Label> = milestone.planned().collect();
+        let is_planned = |test: &Label| test.with_wildcards().any(|it| planned.contains(&*it));
+        let red_tests = self.red_tests(evidence, line)?;
+        Ok(red_tests.iter().any(|test| is_planned(&test.label)))
+    }
+
+    /// Makes the milestone that would follow the last one. `line` ends at the last one.
+    fn plan_cut(&self, request: &CutRequest, line: &Line) -> Result<PlannedCut> {
+        let CutRequest { flags, now, .. } = request;
+        let head = self.project.head.id;
+        let last = self.store.milestone(self.last())?;
+        let branch = Branch::new(&self.project.repository, last.branch.as_deref());
+        if !request.is_dry_run {
+            branch.check_cut(request.revision, head, &last.commit)?;
+        }
+        let changelists = self.new_changelists(&last, line)?;
+        let terms = Terms {
+            scope: &last.scope,
+            filter: &flags.filter,
+            max_wait: flags.max_wait,
+            owes_everything: false,
+            now: *now,
+        };
+        let mut advanced = self.advance(&last, line, &changelists, &terms)?;
+        let planned = self.plan_job(&advanced, flags, *now)?;
+        advanced.warnings.extend(planned.warnings);
+
         let milestone = Milestone {
             id: last.id + 1,
-            commit: self.project.head.id.to_string(),
-            position,
-            base: Some(last.commit.clone()),
-            changelists: commits.len() as u32,
-            time: now,
-            revision,
-            rules: rules(order),
-            job: Job::new(&plan, is_test),
-            scores: plan
-                .tests
-                .iter()
-                .chain(deferred)
-                .map(|pick| pick.score)
-                .collect(),
-            red,
-            unsure: wildcards
-                .filter_map(|package| Some((package.into(), graph.note(package)?.why)))
-                .collect(),
-            ledger,
+            commit: head.to_string(),
+            position: advanced.scheduler.head(),
+            base: Some(last.commit),
+            changelists: changelists.commits.len() as u32,
+            time: *now,
+            revision: advanced.revision,
+            branch: last.branch,
+            is_provisional: !branch.holds(head),
+            scope: last.scope,
+            left_out: advanced.left_out,
+            flags_hash: flags.hash(),
+            narrows_wildcards: false,
+            filtered: planned.filtered,
+            unsure: unsure_packages(&advanced.scheduler.ledger, &advanced.graph),
+            ledger: advanced.scheduler.ledger,
+            job: planned.job,
+            scores: planned.scores,
+            red: advanced.red,
         };
-        Ok(Draft {
+        let cut = Cut {
             milestone,
-            warnings,
-            is_cut_short,
-        })
-    }
-
-    /// What a cut at the project's head would find.
-    pub fn backlog(&self, order: &Order, now: Timestamp) -> Result<Backlog> {
-        let (line, last) = (self.line()?, self.store.milestone(self.last())?);
-        let reckoning = self.reckon(&last, &line, self.news(&line)?, &order.filter, now)?;
-        let riskiest = reckoning.riskiest.clone();
-        let Milestone {
-            ledger,
-            job,
-            changelists,
-            ..
-        } = self.plan(&last, reckoning, order, now)?.milestone;
-        let is_new = |label: &str| {
-            ledger
-                .get(label)
-                .is_some_and(|debt| debt.position > last.position)
+            is_new: true,
+            line: advanced.line,
+            warnings: advanced.warnings,
         };
-        let new = job.tests.iter().filter(|task| is_new(&task.label));
-        // Where only imported results settle debts, nothing ever reports on a build.
-        let has_runners = self.store.has_shifts()?;
-        Ok(Backlog {
-            elapsed: now.duration_since(last.time),
-            changelists: changelists as usize,
-            owed: ledger
-                .iter()
-                .filter(|(label, debt)| debt.is_test || has_runners || is_new(label))
-                .count(),
-            overdue: overdue(&last, &ledger, order.patience, now),
-            work: SignedDuration::from_millis(new.map(|task| i64::from(task.millis)).sum()),
-            riskiest,
+        Ok(PlannedCut {
+            cut,
+            is_cut_short: planned.is_cut_short,
+        })
+    }
+
+    /// Orders the owed targets, and defers those that the flags leave for later.
+    fn plan_job(
+        &self,
+        advanced: &Advanced,
+        flags: &CutFlags,
+        now: Timestamp,
+    ) -> Result<PlannedJob> {
+        let _span = tracing::info_span!("plan milestone").entered();
+        let scheduler = &advanced.scheduler;
+        let filter = Filter::of_milestone(&flags.filter)?;
+        let mut filtered = Vec::new();
+        let mut admitted = |role: Role| {
+            let mut targets = scheduler.targets(role, now);
+            // The filter holds even for an overdue test, since the user may have good reason never to run it here.
+            targets.retain(|target| {
+                let label = Label::new(&target.label);
+                let is_left_out = filter.leaves_out(&advanced.graph, label);
+                if is_left_out {
+                    filtered.push(label.to_owned());
+                }
+                !is_left_out
+            });
+            targets
+        };
+        let tests = admitted(Role::Test);
+        let builds = admitted(Role::Build);
+
+        let learner = self.project.memory().recall().wait();
+        let inputs = PlanInputs::new(
+            self.project,
+            learner,
+            scheduler.changed_paths(),
+            flags.limits,
+        );
+        let plan = inputs.plan((tests, builds))?;
+
+        let mut warnings = Vec::from_iter(inputs.warning);
+        warnings.extend(plan.notes.iter().map(ToString::to_string));
+        if !filtered.is_empty() {
+            warnings.push(format!(
+                "--only and --tags defer {} of the owed targets, and no commit is green until those tests pass\n\
+                 to leave them out for good, give these options to `tapsel milestone start`",
+                filtered.len()
+            ));
+        }
+        let is_test = |label: &str| {
+            let pending = scheduler.ledger.get(Label::new(label));
+            pending.is_some_and(PendingTarget::is_test)
+        };
+        let deferred_tests = plan.deferred.iter().filter(|it| is_test(&it.label));
+        let all_tests = plan.tests.iter().chain(deferred_tests);
+        Ok(PlannedJob {
+            job: Job::new(&plan, is_test),
+            scores: all_tests.map(|test: &AffectedTarget| test.score).collect(),
+            filtered,
+            is_cut_short: plan.is_cut_short,
+            warnings,
         })
     }
 }
 
-fn rules(order: &Order) -> String {
-    format!(
-        "{:016x}",
-        xxhash_rust::xxh3::xxh3_64(format!("{order:?}").as_bytes())
-    )
+/// What the flags make of the owed targets. The first three fields are those of a [`Milestone`].
+struct PlannedJob {
+    job: Job,
+    scores: Vec<f64>,
+    filtered: Vec<LabelBuf>,
+    /// Whether a budget, a recall or the policy deferred a test.
+    is_cut_short: bool,
+    warnings: Vec<String>,
 }
 
-/// How many of the targets that a milestone deferred are still owed, and have run out of time.
-fn overdue(last: &Milestone, owed: &Ledger, patience: Patience, now: Timestamp) -> usize {
-    let deferred = last
-        .job
-        .deferred
-        .iter()
-        .map(|task| &task.label)
-        .chain(&last.job.deferred_builds);
-    deferred
-        .filter_map(|label| owed.get(label))
-        .filter(|debt| now.duration_since(debt.since) >= patience.time)
-        .count()
+/// Whether a job's work is no longer owed. An empty job never counts as having run, so its retry stays empty.
+fn has_run(job: &Job, owed: &Ledger) -> bool {
+    let is_settled = |label: &str| owed.get(Label::new(label)).is_none();
+    // Imported results never report on a build, so builds count only in a job with no tests.
+    if job.tests.is_empty() {
+        return !job.builds.is_empty() && job.builds.iter().all(|label| is_settled(label));
+    }
+    job.tests.iter().all(|task| is_settled(&task.label))
+}
+
+/// The package of each owed wildcard, and why tapsel cannot list its targets.
+fn unsure_packages(ledger: &Ledger, graph: &Graph) -> Vec<UnsurePackage> {
+    let mut packages = Vec::new();
+    for (label, _) in ledger.iter() {
+        if label.is_wildcard()
+            && let Some(note) = graph.note(label.package())
+        {
+            packages.push(UnsurePackage {
+                package: label.package().into(),
+                why: note.why,
+            });
+        }
+    }
+    packages
 }

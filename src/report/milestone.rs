@@ -1,4 +1,7 @@
-//! The output of `tapsel milestone cut` and `due`.
+//! The output of `tapsel milestone start`, `cut` and `due`.
+//!
+//! A plan is written as a table, as labels for Bazel, or as JSON, whose field names are documented. The summaries are the
+//! lines that go to standard error.
 
 use std::io::{Result, Write};
 
@@ -9,11 +12,13 @@ use serde_json::json;
 use super::affected::Unsure;
 use super::{count, number, short, span, table, write_json};
 use crate::affected::Reason;
-use crate::milestone::Cut;
+use crate::label::Label;
+use crate::milestone::{Baseline, Cut, CutRequest};
 use crate::pattern;
-use crate::plan::due::{Backlog, Why};
-use crate::plan::milestone::Milestone;
+use crate::plan::job::Task;
+use crate::plan::milestone::{Backlog, DueReason, TargetFilter};
 
+/// The JSON of a cut.
 #[derive(Serialize)]
 struct Document<'d> {
     version: u32,
@@ -21,15 +26,16 @@ struct Document<'d> {
     base: Option<&'d str>,
     head: &'d str,
     changelists: u32,
-    tests: &'d [Entry<'d>],
-    deferred: &'d [Entry<'d>],
-    builds: Vec<&'d str>,
+    tests: Vec<Entry<'d>>,
+    deferred: Vec<Entry<'d>>,
+    builds: &'d [String],
     unsure: Vec<Unsure<'d>>,
 }
 
+/// One test of a cut.
 #[derive(Serialize)]
 struct Entry<'e> {
-    label: &'e str,
+    label: &'e Label,
     distance: u32,
     score: f64,
     reason: Reason,
@@ -39,173 +45,179 @@ struct Entry<'e> {
     waited: u32,
 }
 
-/// The planned tests, and then the deferred.
-fn entries(cut: &Cut) -> Vec<Entry<'_>> {
-    let Milestone {
-        job,
-        ledger,
-        scores,
-        ..
-    } = &cut.milestone;
-    let entries = job
-        .tests
-        .iter()
-        .chain(&job.deferred)
-        .zip(scores)
-        .filter_map(|(task, score)| {
-            let (label, debt) = (&*task.label, ledger.get(&task.label)?);
-            let (commit, cause) = (cut.line.get(debt.position as usize)?, &debt.cause);
-            Some(Entry {
-                label,
-                distance: debt.distance,
-                score: *score,
-                reason: debt.reason,
-                cause,
-                commit,
-                waited: debt.waited,
-            })
-        });
-    entries.collect()
+/// Describes an owed test. With no score from the plan, it has the sum of those that its changelists gave it.
+fn entry<'c>(cut: &'c Cut, label: &'c Label, score: Option<f64>) -> Option<Entry<'c>> {
+    let pending = cut.milestone.ledger.get(label).filter(|it| it.is_test())?;
+    Some(Entry {
+        label,
+        distance: pending.distance,
+        score: score.unwrap_or(pending.risk),
+        reason: pending.reason,
+        cause: &pending.cause,
+        commit: cut.line.commit(pending.position),
+        waited: pending.waited,
+    })
 }
 
+fn task_entries<'c>(cut: &'c Cut, tasks: &'c [Task], scores: &[f64]) -> Vec<Entry<'c>> {
+    let mut entries = Vec::new();
+    for (task, score) in tasks.iter().zip(scores) {
+        entries.extend(entry(cut, Label::new(&task.label), Some(*score)));
+    }
+    entries
+}
+
+/// The tests to run, in order.
+fn planned(cut: &Cut) -> Vec<Entry<'_>> {
+    task_entries(cut, &cut.milestone.job.tests, &cut.milestone.scores)
+}
+
+/// The tests that a selection flag deferred, and then those that the cut's filter did.
+fn deferred(cut: &Cut) -> Vec<Entry<'_>> {
+    let milestone = &cut.milestone;
+    let scores = milestone.scores.get(milestone.job.tests.len()..);
+    let mut entries = task_entries(cut, &milestone.job.deferred, scores.unwrap_or_default());
+    for label in &milestone.filtered {
+        entries.extend(entry(cut, label, None));
+    }
+    entries
+}
+
+/// Writes the whole plan as JSON.
 pub fn json(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    let (
-        Milestone {
-            id,
-            base,
-            commit,
-            changelists,
-            job,
-            unsure,
-            ..
-        },
-        entries,
-    ) = (&cut.milestone, entries(cut));
-    let (tests, deferred) = entries.split_at(job.tests.len().min(entries.len()));
-    let unsure = unsure.iter().sorted().map(|(package, why)| Unsure {
-        package: package.trim_end_matches(':'),
-        why: why.clone(),
-    });
+    let milestone = &cut.milestone;
+    let mut unsure = Vec::new();
+    for package in milestone.unsure.iter().sorted() {
+        unsure.push(Unsure {
+            package: package.package.without_colon(),
+            why: package.why.clone(),
+        });
+    }
     let document = Document {
         version: 1,
-        id: *id,
-        base: base.as_deref(),
-        head: commit,
-        changelists: *changelists,
-        tests,
-        deferred,
-        builds: job.builds.iter().map(String::as_str).collect(),
-        unsure: unsure.collect(),
+        id: milestone.id,
+        base: milestone.base.as_deref(),
+        head: &milestone.commit,
+        changelists: milestone.changelists,
+        tests: planned(cut),
+        deferred: deferred(cut),
+        builds: &milestone.job.builds,
+        unsure,
     };
     write_json(out, &document)
 }
 
+/// Writes the planned tests as a file for `--target_pattern_file`.
 pub fn labels(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    cut.milestone
-        .job
-        .tests
-        .iter()
-        .try_for_each(|task| writeln!(out, "{}", pattern::line_for(&task.label)))
+    for task in &cut.milestone.job.tests {
+        writeln!(out, "{}", pattern::line_for(&task.label))?;
+    }
+    Ok(())
 }
 
+/// Writes the planned tests as a table.
 pub fn table(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    let row = |Entry {
-                   label,
-                   distance,
-                   score,
-                   cause,
-                   commit,
-                   waited,
-                   ..
-               }: Entry| {
+    let titles = ["TEST", ">DISTANCE", ">SCORE", ">WAITED", "COMMIT", "CAUSE"];
+    let row = |entry: Entry| {
         [
-            label.into(),
-            distance.to_string(),
-            format!("{score:.2}"),
-            waited.to_string(),
-            short(commit).into(),
-            cause.into(),
+            entry.label.to_string(),
+            entry.distance.to_string(),
+            format!("{:.2}", entry.score),
+            entry.waited.to_string(),
+            short(entry.commit).into(),
+            entry.cause.into(),
         ]
     };
-    let rows = entries(cut)
-        .into_iter()
-        .take(cut.milestone.job.tests.len())
-        .map(row);
-    table::write(
-        out,
-        ["TEST", ">DISTANCE", ">SCORE", ">WAITED", "COMMIT", "CAUSE"],
-        rows,
-    )
+    table::write(out, titles, planned(cut).into_iter().map(row))
 }
 
-pub fn summary(cut: &Cut, is_dry: bool) -> String {
-    let Milestone {
-        id,
-        commit,
-        changelists,
-        job,
-        ..
-    } = &cut.milestone;
+/// One line on what a cut did.
+pub fn summary(cut: &Cut, request: &CutRequest) -> String {
+    let milestone = &cut.milestone;
     let verb = if !cut.is_new {
         "was already cut"
-    } else if is_dry {
+    } else if request.is_dry_run {
         "would be cut"
     } else {
         "is cut"
     };
     format!(
-        "milestone {id} {verb} at {}: {}, {} and {} planned, {} deferred",
-        short(commit),
-        count(*changelists as usize, "changelist"),
-        count(job.tests.len(), "test"),
-        count(job.builds.len(), "other target"),
-        number(job.deferred.len()),
+        "milestone {} {verb} at {}: {}, {} and {} planned, {} deferred",
+        milestone.id,
+        short(&milestone.commit),
+        count(milestone.changelists as usize, "changelist"),
+        count(milestone.job.tests.len(), "test"),
+        count(milestone.job.builds.len(), "other target"),
+        number(milestone.deferred_test_count()),
     )
 }
 
-pub fn baseline(cut: &Cut) -> String {
-    let (commit, owed) = (
-        short(&cut.milestone.commit),
-        cut.milestone
-            .ledger
-            .iter()
-            .filter(|(_, it)| it.is_test)
-            .count(),
-    );
-    match cut.is_new {
-        true => format!(
+/// One line on what `start` did.
+pub fn baseline(baseline: &Baseline) -> String {
+    let milestone = &baseline.milestone;
+    let commit = short(&milestone.commit);
+    let mut line = if baseline.is_new {
+        let owed = milestone.ledger.iter().filter(|(_, it)| it.is_test());
+        format!(
             "the baseline is {commit}, with {} owed",
-            count(owed, "test")
-        ),
-        false => format!("the ledger already ends at {commit}"),
+            count(owed.count(), "test")
+        )
+    } else {
+        format!("the ledger already ends at {commit}")
+    };
+    if !milestone.scope.admits_all() {
+        line += &format!("; its scope is {}", as_options(&milestone.scope));
     }
+    line
 }
 
-pub fn due_summary(backlog: &Backlog, reasons: &[Why]) -> String {
-    let reason = |why: &Why| match why {
-        Why::Time { seconds } => format!("the last cut was {} ago", span(*seconds)),
-        Why::Changelists { count: number } => format!("{} piled up", count(*number, "changelist")),
-        Why::Work { seconds } => format!("{} of tests piled up", span(*seconds)),
-        Why::Risk { commit, score } => {
+/// A filter as the options that give it.
+pub(super) fn as_options(filter: &TargetFilter) -> String {
+    let mut options = Vec::new();
+    for pattern in &filter.patterns {
+        options.push(format!("--only {pattern}"));
+    }
+    let tags = filter.tags();
+    if !tags.is_empty() {
+        options.push(format!("--tags {}", tags.join(",")));
+    }
+    options.join(" ")
+}
+
+/// One line on why a cut is due, or on how much has piled up so far.
+pub fn due_summary(backlog: &Backlog, reasons: &[DueReason]) -> String {
+    if !reasons.is_empty() {
+        return format!("due: {}", reasons.iter().map(describe).format("; "));
+    }
+    if backlog.owed == 0 {
+        return "not due: nothing is owed".into();
+    }
+    format!(
+        "not due: {} and {} of tests in {}",
+        count(backlog.changelists, "changelist"),
+        span(backlog.work.as_secs_f64()),
+        span(backlog.elapsed.as_secs_f64())
+    )
+}
+
+fn describe(reason: &DueReason) -> String {
+    match reason {
+        DueReason::Time { seconds } => format!("the last cut was {} ago", span(*seconds)),
+        DueReason::Changelists { count: changelists } => {
+            format!("{} piled up", count(*changelists, "changelist"))
+        }
+        DueReason::Work { seconds } => format!("{} of tests piled up", span(*seconds)),
+        DueReason::Risk { commit, score } => {
             format!("{} is risky, with a score of {score:.2}", short(commit))
         }
-        Why::Overdue { count: number } => {
-            format!("{} cannot wait longer", count(*number, "deferred target"))
+        DueReason::Overdue { count: targets } => {
+            format!("{} cannot wait longer", count(*targets, "deferred target"))
         }
-    };
-    match reasons {
-        [] if backlog.owed == 0 => "not due: nothing is owed".into(),
-        [] => format!(
-            "not due: {} and {} of tests in {}",
-            count(backlog.changelists, "changelist"),
-            span(backlog.work.as_secs_f64()),
-            span(backlog.elapsed.as_secs_f64().max(0.0))
-        ),
-        _ => format!("due: {}", reasons.iter().map(reason).format("; ")),
     }
 }
 
-pub fn due_json(out: &mut impl Write, backlog: &Backlog, reasons: &[Why]) -> Result<()> {
+/// Writes whether a cut is due, and the measures behind that, as JSON.
+pub fn due_json(out: &mut impl Write, backlog: &Backlog, reasons: &[DueReason]) -> Result<()> {
     let document = json!({
         "version": 1,
         "due": !reasons.is_empty(),

@@ -1,273 +1,288 @@
-//! The output of `tapsel milestone status`.
+//! The output of `tapsel milestone status`, for the ledger and for one changelist.
+//!
+//! The text has a section each for what is green, running, red and owed, and cuts long lists short. The JSON lists all,
+//! under field names that are documented.
 
 use std::io::{Result, Write};
 
-use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{BOLD, DIM, count, minute, number, short, table, write_json};
-use crate::milestone::{Fate, Fates, State, Status};
-use crate::plan::ledger::PendingTarget;
-use crate::plan::milestone::{Milestone, ShardRun};
+use super::milestone::as_options;
+use super::{BOLD, DIM, count, minute, number, printable, short, table, write_json};
+use crate::label::Label;
+use crate::milestone::{ChangelistStatus, State, Status, TestState};
+use crate::plan::milestone::{Milestone, Role, ShardRun};
 
+/// The most rows in a table of the text.
 const MAX_LISTED: usize = 20;
 
+/// A target that is owed.
 #[derive(Serialize)]
-struct Owed<'o> {
-    label: &'o str,
+struct OwedTarget<'o> {
+    label: &'o Label,
+    /// The latest changelist that affects it.
     commit: &'o str,
     distance: u32,
     since: Timestamp,
     waited: u32,
 }
 
-/// The tests, or else the other targets. Those that have waited longest come first.
-fn owed(status: &Status, are_tests: bool) -> Vec<Owed<'_>> {
-    let debts = status
-        .owed
-        .iter()
-        .filter(|(_, debt)| debt.is_test == are_tests);
-    let owed = debts.map(
-        |(
-            label,
-            &PendingTarget {
-                position,
-                distance,
-                since,
-                waited,
-                ..
-            },
-        )| Owed {
-            label,
-            commit: status
-                .line
-                .get(position as usize)
-                .map_or("", String::as_str),
-            distance,
-            since,
-            waited,
-        },
-    );
-    owed.sorted_by_key(|it| (it.since, it.label)).collect()
+/// The JSON of the ledger. The owed targets may be a million, too many to make a [`Value`] of each.
+#[derive(Serialize)]
+struct Document<'d> {
+    #[serde(flatten)]
+    summary: Value,
+    owed: Vec<OwedTarget<'d>>,
+    owed_builds: Vec<OwedTarget<'d>>,
 }
 
-fn heading(out: &mut impl Write, title: &str, text: &str) -> Result<()> {
+/// The owed targets of one role. Those that have waited longest come first.
+fn owed(status: &Status, role: Role) -> Vec<OwedTarget<'_>> {
+    let mut targets = Vec::new();
+    for (label, pending) in status.owed.iter() {
+        if pending.role == role {
+            targets.push(OwedTarget {
+                label,
+                commit: status.line.commit(pending.position),
+                distance: pending.distance,
+                since: pending.since,
+                waited: pending.waited,
+            });
+        }
+    }
+    targets.sort_by_key(|target| (target.since, target.label));
+    targets
+}
+
+/// The tests outside the scope that would otherwise be owed or red.
+fn left_out_tests(milestone: &Milestone) -> Vec<&Label> {
+    let tests = milestone
+        .left_out
+        .iter()
+        .filter(|(_, role)| *role == Role::Test);
+    tests.map(|(label, _)| &**label).collect()
+}
+
+/// Writes how the ledger stands, for a person.
+pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
+    write_last_milestone(out, &status.last)?;
+    let green = match &status.green {
+        Some(green) => format!("{} (milestone {})", green.commit, green.id),
+        None => "no recent commit is known to be".into(),
+    };
+    write_heading(out, "Green", &green)?;
+    write_runs(out, &status.runs)?;
+    write_red(out, status)?;
+    write_owed(out, status)
+}
+
+fn write_heading(out: &mut impl Write, title: &str, text: &str) -> Result<()> {
     writeln!(out, "\n{BOLD}{title}:{BOLD:#} {text}")
 }
 
-fn rest(out: &mut impl Write, all: usize) -> Result<()> {
-    if all > MAX_LISTED {
-        writeln!(out, "{DIM}--format json lists all{DIM:#}")
-    } else {
-        Ok(())
+/// Points to the JSON if a list of this length was cut short.
+fn write_overflow(out: &mut impl Write, length: usize) -> Result<()> {
+    if length > MAX_LISTED {
+        writeln!(out, "{DIM}--format json lists all{DIM:#}")?;
     }
+    Ok(())
 }
 
-pub fn text(out: &mut impl Write, status: &Status) -> Result<()> {
-    let Milestone {
-        id,
-        commit: head,
-        time,
-        job,
-        ..
-    } = &status.last;
-    let name = if status.last.is_baseline() {
+fn write_last_milestone(out: &mut impl Write, last: &Milestone) -> Result<()> {
+    let name = if last.is_baseline() {
         "Baseline".into()
     } else {
-        format!("Milestone {id}")
+        format!("Milestone {}", last.id)
     };
-    write!(
-        out,
-        "{BOLD}{name}{BOLD:#} at {}, {} UTC",
-        short(head),
-        minute(*time)
-    )?;
     writeln!(
         out,
-        ": {} planned, {} deferred",
-        count(job.tests.len(), "test"),
-        number(job.deferred.len())
+        "{BOLD}{name}{BOLD:#} at {}, {} UTC: {} planned, {} deferred",
+        short(&last.commit),
+        minute(last.time),
+        count(last.job.tests.len(), "test"),
+        number(last.deferred_test_count())
     )?;
-    let green = status
-        .green
-        .as_ref()
-        .map(|marker| format!("{} (milestone {})", marker.commit, marker.id));
-    heading(
-        out,
-        "Green",
-        &green.unwrap_or("no recent commit is known to be".into()),
-    )?;
+    if !last.scope.admits_all() {
+        let left_out = count(left_out_tests(last).len(), "test");
+        let scope = format!("{}, which has left out {left_out}", as_options(&last.scope));
+        write_heading(out, "Scope", &printable(&scope))?;
+    }
+    Ok(())
+}
 
-    heading(
-        out,
-        "Running",
-        &count(
-            status
-                .shifts
-                .iter()
-                .filter(|shift| shift.exit.is_none())
-                .count(),
-            "shard",
-        ),
-    )?;
-    let row = |ShardRun {
-                   milestone,
-                   shard,
-                   start,
-                   exit,
-                   ..
-               }: &ShardRun| {
+fn write_runs(out: &mut impl Write, runs: &[ShardRun]) -> Result<()> {
+    let running = runs.iter().filter(|run| run.exit.is_none()).count();
+    write_heading(out, "Running", &count(running, "shard"))?;
+    let row = |run: &ShardRun| {
+        let state = match run.exit {
+            Some(code) => format!("exit {code}"),
+            None => "not ended".into(),
+        };
         [
-            milestone.to_string(),
-            shard.clone(),
-            minute(*start),
-            exit.map_or("not ended".into(), |code| format!("exit {code}")),
+            run.milestone.to_string(),
+            run.shard.clone(),
+            minute(run.start),
+            state,
         ]
     };
-    table::write(
-        out,
-        [">MILESTONE", "SHARD", "STARTED", "STATE"],
-        status.shifts.iter().map(row),
-    )?;
+    let titles = [">MILESTONE", "SHARD", "STARTED", "STATE"];
+    table::write(out, titles, runs.iter().map(row))
+}
 
-    heading(out, "Red", &count(status.red.len(), "test"))?;
-    let rows = status.red.iter().take(MAX_LISTED).map(|it| {
+fn write_red(out: &mut impl Write, status: &Status) -> Result<()> {
+    write_heading(out, "Red", &count(status.red.len(), "test"))?;
+    let rows = status.red.iter().take(MAX_LISTED).map(|test| {
         [
-            it.label.clone(),
-            minute(it.since),
-            short(&it.first_failure).into(),
-            short(it.last_pass.as_deref().unwrap_or("")).into(),
+            test.label.to_string(),
+            minute(test.since),
+            short(&test.first_failure).into(),
+            short(test.last_pass.as_deref().unwrap_or("")).into(),
         ]
     });
     table::write(out, ["TEST", "SINCE", "FIRST FAILURE", "LAST PASS"], rows)?;
+    let broken = status.broken.iter().take(MAX_LISTED);
     table::write(
         out,
         ["DOES NOT BUILD"],
-        status
-            .broken
-            .iter()
-            .take(MAX_LISTED)
-            .map(|label| [label.clone()]),
+        broken.map(|label| [label.to_string()]),
     )?;
-    rest(out, status.red.len().max(status.broken.len()))?;
+    write_overflow(out, status.red.len().max(status.broken.len()))
+}
 
-    let (tests, builds): (Vec<Owed>, Vec<Owed>) = (owed(status, true), owed(status, false));
-    heading(
-        out,
-        "Owed",
-        &format!(
-            "{} and {}",
-            count(tests.len(), "test"),
-            count(builds.len(), "other target")
-        ),
-    )?;
-    let rows = tests.iter().chain(&builds).take(MAX_LISTED).map(|it| {
+fn write_owed(out: &mut impl Write, status: &Status) -> Result<()> {
+    let tests = owed(status, Role::Test);
+    let builds = owed(status, Role::Build);
+    let totals = format!(
+        "{} and {}",
+        count(tests.len(), "test"),
+        count(builds.len(), "other target")
+    );
+    write_heading(out, "Owed", &totals)?;
+    let rows = tests.iter().chain(&builds).take(MAX_LISTED).map(|target| {
         [
-            it.label.into(),
-            minute(it.since),
-            it.waited.to_string(),
-            short(it.commit).into(),
+            target.label.to_string(),
+            minute(target.since),
+            target.waited.to_string(),
+            short(target.commit).into(),
         ]
     });
     table::write(out, ["TARGET", "SINCE", ">WAITED", "COMMIT"], rows)?;
-    rest(out, tests.len() + builds.len())
+    write_overflow(out, tests.len() + builds.len())
 }
 
+/// Writes how the ledger stands, as JSON.
 pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
-    /// The debts may be a million, too many to make a `Value` of each.
-    #[derive(Serialize)]
-    struct Document<'d> {
-        #[serde(flatten)]
-        summary: serde_json::Value,
-        owed: Vec<Owed<'d>>,
-        owed_builds: Vec<Owed<'d>>,
+    let last = &status.last;
+    let mut running = Vec::new();
+    let mut ended = Vec::new();
+    for run in &status.runs {
+        let entry = json!({"milestone": run.milestone, "shard": run.shard, "since": run.start, "exit": run.exit});
+        match run.exit {
+            Some(_) => ended.push(entry),
+            None => running.push(entry),
+        }
     }
-    let shifts = |has_ended: bool| {
-        let entry = |it: &ShardRun| json!({"milestone": it.milestone, "shard": it.shard, "since": it.start, "exit": it.exit});
-        status
-            .shifts
-            .iter()
-            .filter(|shift| shift.exit.is_some() == has_ended)
-            .map(entry)
-            .collect_vec()
+    let mut red = Vec::new();
+    for test in &status.red {
+        red.push(json!({
+            "label": test.label,
+            "last_pass": test.last_pass,
+            "first_failure": test.first_failure,
+            "since": test.since,
+        }));
+    }
+    let milestone = if last.is_baseline() {
+        None
+    } else {
+        Some(last.id)
     };
     let summary = json!({
         "version": 1,
-        "milestone": (!status.last.is_baseline()).then_some(status.last.id),
-        "commit": status.last.commit,
-        "time": status.last.time,
-        "green": status.green.as_ref().map(|marker| &marker.commit),
-        "running": shifts(false),
-        "ended": shifts(true),
-        "red": status.red,
+        "milestone": milestone,
+        "commit": last.commit,
+        "time": last.time,
+        "scope": {"only": last.scope.patterns, "tags": last.scope.tags(), "left_out": left_out_tests(last)},
+        "green": status.green.as_ref().map(|green| &green.commit),
+        "running": running,
+        "ended": ended,
+        "red": red,
         "failed_builds": status.broken,
     });
-    write_json(
-        out,
-        &Document {
-            summary,
-            owed: owed(status, true),
-            owed_builds: owed(status, false),
-        },
-    )
+    let document = Document {
+        summary,
+        owed: owed(status, Role::Test),
+        owed_builds: owed(status, Role::Build),
+    };
+    write_json(out, &document)
 }
 
-const STATES: [(State, &str); 4] = [
-    (State::Failed, "failed"),
-    (State::Skipped, "skipped"),
-    (State::Affected, "affected"),
-    (State::Passed, "passed"),
-];
+/// The documented word for a state.
+fn state_name(state: State) -> &'static str {
+    match state {
+        State::Failed => "failed",
+        State::Skipped => "skipped",
+        State::Affected => "affected",
+        State::Passed => "passed",
+    }
+}
 
-pub fn fates_table(out: &mut impl Write, fates: &Fates) -> Result<()> {
-    let row = |Fate {
-                   label,
-                   state,
-                   distance,
-                   result,
-                   result_commit,
-               }: &Fate| {
-        let result = result
-            .zip(result_commit.as_deref())
-            .map(|(result, commit)| format!("{result} at {}", short(commit)));
+/// Writes a row for each test that a changelist affects.
+pub fn changelist_table(out: &mut impl Write, status: &ChangelistStatus) -> Result<()> {
+    let row = |test: &TestState| {
+        let result = match &test.first_result {
+            Some(result) => format!("{} at {}", result.status.name(), short(&result.commit)),
+            None => String::new(),
+        };
         [
-            label.clone(),
-            STATES[*state as usize].1.into(),
-            distance.to_string(),
-            result.unwrap_or_default(),
+            test.label.to_string(),
+            state_name(test.state).into(),
+            test.distance.to_string(),
+            result,
         ]
     };
-    table::write(
-        out,
-        ["TEST", "STATE", ">DISTANCE", "FIRST RESULT"],
-        fates.tests.iter().map(row),
-    )
+    let titles = ["TEST", "STATE", ">DISTANCE", "FIRST RESULT"];
+    table::write(out, titles, status.tests.iter().map(row))
 }
 
-pub fn fates_summary(fates: &Fates) -> String {
-    let of = |(state, name): &(State, &str)| {
-        format!(
-            "{} {name}",
-            number(
-                fates
-                    .tests
-                    .iter()
-                    .filter(|fate| fate.state == *state)
-                    .count()
-            )
-        )
-    };
-    let place = fates
-        .milestone
-        .map_or("in no milestone".into(), |id| format!("in milestone {id}"));
-    format!("{place}: {}", STATES.iter().map(of).format(", "))
+/// One line with the changelist's milestone, and how many of its tests are in each state.
+pub fn changelist_summary(status: &ChangelistStatus) -> String {
+    let mut totals = Vec::new();
+    for state in [
+        State::Failed,
+        State::Skipped,
+        State::Affected,
+        State::Passed,
+    ] {
+        let tests = status.tests.iter().filter(|test| test.state == state);
+        totals.push(format!("{} {}", number(tests.count()), state_name(state)));
+    }
+    let totals = totals.join(", ");
+    match status.milestone {
+        Some(id) => format!("in milestone {id}: {totals}"),
+        None => format!("in no milestone: {totals}"),
+    }
 }
 
-pub fn fates_json(out: &mut impl Write, commit: &str, fates: &Fates) -> Result<()> {
-    write_json(
-        out,
-        &json!({"version": 1, "commit": commit, "milestone": fates.milestone, "tests": fates.tests}),
-    )
+/// Writes what became of the changelist at `commit`, as JSON.
+pub fn changelist_json(
+    out: &mut impl Write,
+    commit: &str,
+    status: &ChangelistStatus,
+) -> Result<()> {
+    let mut tests = Vec::new();
+    for test in &status.tests {
+        let result = test.first_result.as_ref();
+        tests.push(json!({
+            "label": test.label,
+            "state": state_name(test.state),
+            "distance": test.distance,
+            "result": result.map(|result| result.status.name()),
+            "result_commit": result.map(|result| &result.commit),
+        }));
+    }
+    let document =
+        json!({"version": 1, "commit": commit, "milestone": status.milestone, "tests": tests});
+    write_json(out, &document)
 }

@@ -4,6 +4,7 @@ mod batches;
 mod blobs;
 mod cut_rows;
 mod location;
+mod milestone_format;
 mod milestones;
 mod record;
 mod results;
@@ -13,7 +14,7 @@ mod sql;
 use std::time::Duration;
 
 pub use location::Location;
-pub use milestones::Marker;
+pub use milestones::MilestoneHeader;
 pub use record::{Counts, Recorder, Source};
 pub use results::Query;
 use sql::Database;

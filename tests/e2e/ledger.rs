@@ -1,10 +1,16 @@
-//! Random commits, cuts, crashes, and late, repeated and worthless results, held against a plain model.
+//! Random histories, held against a plain model.
+//!
+//! The first test checks what is owed, through crashes and late, repeated and worthless results. The second checks what
+//! is green, while filters, scopes, flags, branches and clocks vary.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use itertools::Itertools;
+use jiff::{SignedDuration, Timestamp};
 
+use crate::green::{Report, events, skew_last_cut};
+use crate::milestones::labels;
 use crate::repo::Repo;
 
 const PACKAGES: usize = 6;
@@ -170,5 +176,231 @@ fn every_affected_test_has_run_or_is_still_owed() {
             );
         }
         world.cut();
+    }
+}
+
+/// A chain of packages whose tests can be broken, with users and runners that try every way to hide it.
+struct HostileWorld {
+    repo: Repo,
+    random: Rng,
+    /// For each commit, which packages' tests fail there.
+    broken: BTreeMap<String, [bool; PACKAGES]>,
+    /// The commits of the main branch.
+    main: Vec<String>,
+    /// The packages that the ledger's scope admits.
+    scope: Vec<usize>,
+    /// The commit and the tests of each plan so far.
+    plans: Vec<(String, Vec<usize>)>,
+}
+
+impl HostileWorld {
+    fn new(seed: u64) -> Self {
+        let repo = Repo::from("put MODULE.bazel ''");
+        for package in 0..PACKAGES {
+            let deps = match package {
+                0 => String::new(),
+                _ => format!("'//p{}:lib'", package - 1),
+            };
+            let tag = ["even", "odd"][package % 2];
+            let rules = format!(
+                "cc_library(name = 'lib', srcs = ['a.h'], deps = [{deps}])\ncc_test(name = 'test', deps = ['lib'], tags = ['{tag}'])"
+            );
+            repo.write(&format!("p{package}/BUILD"), rules);
+        }
+        repo.sh("for package in p*; do files $package/a.h; done; commit");
+        repo.run("milestone start HEAD").success();
+        let first = repo.id("HEAD");
+        Self {
+            repo,
+            random: Rng::with_seed(seed),
+            broken: BTreeMap::from([(first.clone(), [false; PACKAGES])]),
+            main: vec![first],
+            scope: (0..PACKAGES).collect(),
+            plans: Vec::new(),
+        }
+    }
+
+    fn tip(&self) -> String {
+        self.main.last().unwrap().clone()
+    }
+
+    /// Commits, on what is checked out, an edit to each of these packages. Afterwards just `broken` fail.
+    fn commit(&mut self, edited: &[usize], broken: [bool; PACKAGES]) -> String {
+        let mark = self.broken.len();
+        let edits = edited.iter().map(|it| format!("add p{it}/a.h {mark}\n"));
+        let steps = format!("{}commit; git rev-parse HEAD", edits.format(""));
+        let commit = self.repo.sh(&steps).trim().to_owned();
+        self.broken.insert(commit.clone(), broken);
+        commit
+    }
+
+    /// A commit on main that breaks or mends one test.
+    fn change(&mut self) {
+        let mut broken = self.broken[&self.tip()];
+        let package = match broken.iter().position(|is_broken| *is_broken) {
+            Some(package) if self.random.bool() => package,
+            _ => self.random.usize(..PACKAGES),
+        };
+        broken[package] = !broken[package] && self.random.bool();
+        let commit = self.commit(&[package], broken);
+        self.main.push(commit);
+    }
+
+    /// A value of `--only` or `--tags`, and the packages that it admits.
+    fn filter(&mut self) -> (String, Vec<usize>) {
+        let one = self.random.usize(..PACKAGES);
+        let all = 0..PACKAGES;
+        match self.random.u8(..3) {
+            0 => (format!("--only //p{one}/..."), vec![one]),
+            1 => (
+                format!("--only -//p{one}/..."),
+                all.filter(|it| *it != one).collect(),
+            ),
+            _ => ("--tags=-odd".into(), all.step_by(2).collect()),
+        }
+    }
+
+    /// Cuts at what is checked out. Returns false if the cut is refused.
+    fn cut_with(&mut self, options: &str) -> bool {
+        let outcome = self
+            .repo
+            .run(&format!("milestone cut --format json {options}"));
+        if outcome.stderr.contains("the milestones follow main") {
+            return false;
+        }
+        let plan = outcome.json();
+        let planned = labels(&plan["tests"]);
+        let tests = (0..PACKAGES).filter(|it| planned.contains(&label(*it).as_str()));
+        self.plans
+            .push((plan["head"].as_str().unwrap().into(), tests.collect()));
+        true
+    }
+
+    fn cut(&mut self) {
+        let options = match self.random.u8(..4) {
+            0 => self.filter().0,
+            1 => format!("--max-distance {}", self.random.usize(1..6)),
+            _ => String::new(),
+        };
+        assert!(self.cut_with(&options));
+        if self.random.bool() {
+            let skew = self.skew();
+            skew_last_cut(&self.repo, skew);
+        }
+    }
+
+    /// How wrong some machine's clock is.
+    fn skew(&mut self) -> SignedDuration {
+        SignedDuration::from_hours(self.random.i64(-72..72))
+    }
+
+    /// Imports one invocation. Under any option, even a broken test passes.
+    fn invoke(&mut self, commit: &str, tests: &[usize], options: &[&str]) {
+        let failure = [Report::Failed, Report::FailsAnalysis][self.random.usize(..2)];
+        let names: Vec<String> = tests.iter().map(|it| label(*it)).collect();
+        let mut targets = Vec::new();
+        for (package, name) in tests.iter().zip(&names) {
+            let fails = self.broken[commit][*package] && options.is_empty();
+            targets.push((name.as_str(), if fails { failure } else { Report::Passed }));
+        }
+        let start = Timestamp::now() + self.skew();
+        self.repo
+            .write("../events", events(options, start, &targets));
+        self.repo
+            .run(&format!("results import ../events --commit {commit}"))
+            .success();
+    }
+
+    /// A runner finishes most of a recent plan. Someone may then try it again under flags that hide the failures.
+    fn run(&mut self) {
+        let age = self.random.usize(..4).saturating_sub(2);
+        let Some((commit, mut tests)) = self.plans.iter().rev().nth(age).cloned() else {
+            return;
+        };
+        tests.retain(|_| self.random.u8(..8) > 0);
+        self.invoke(&commit, &tests, &[]);
+        if self.random.bool() {
+            self.invoke(&commit, &tests, &["--define=os=mac"]);
+        }
+    }
+
+    fn partial_run(&mut self) {
+        let option = ["--test_filter=other", "--test_arg=--list"][self.random.usize(..2)];
+        self.invoke(&self.tip(), &Vec::from_iter(0..PACKAGES), &[option]);
+    }
+
+    /// Someone mends every test on a branch that is never merged, and cuts and runs there.
+    fn side_branch(&mut self) {
+        let checkout = ["-B topic", "--detach"][self.random.usize(..2)];
+        self.repo.sh(&format!("git checkout -q {checkout}"));
+        let broken = self.broken[&self.tip()];
+        let edited = (0..PACKAGES).filter(|it| broken[*it] || *it == PACKAGES - 1);
+        self.commit(&edited.collect_vec(), [false; PACKAGES]);
+        if self.cut_with("") {
+            self.run();
+        }
+        self.repo.sh("git checkout -q main");
+        self.change();
+    }
+
+    fn rescope(&mut self) {
+        let mut options = "--unscoped".to_owned();
+        self.scope = (0..PACKAGES).collect();
+        if self.random.bool() {
+            (options, self.scope) = self.filter();
+        }
+        self.repo
+            .run(&format!("milestone start HEAD {options}"))
+            .success();
+    }
+
+    /// The green commit, which must be one of main at which no test in scope fails.
+    fn checked_green(&self) -> Option<String> {
+        let status = self.repo.run("milestone status --format json").json();
+        let green = status["green"].as_str()?.to_owned();
+        let broken = self.broken[&green];
+        assert!(
+            self.main.contains(&green),
+            "a side branch is green: {status}"
+        );
+        assert!(
+            self.scope.iter().all(|it| !broken[*it]),
+            "{broken:?} is green: {status}"
+        );
+        Some(green)
+    }
+
+    /// Makes a plain cut and runs all of it. The tip must then be green, unless a test in scope fails.
+    fn catch_up(&mut self) {
+        self.change();
+        assert!(self.cut_with(""));
+        let (commit, tests) = self.plans.last().unwrap().clone();
+        self.invoke(&commit, &tests, &[]);
+        let broken = self.broken[&commit];
+        let is_sound = self.scope.iter().all(|it| !broken[*it]);
+        assert_eq!(self.checked_green() == Some(commit), is_sound, "{broken:?}");
+    }
+}
+
+#[test]
+fn no_commit_with_a_failing_test_is_ever_green() {
+    let seeds = std::env::var("TAPSEL_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
+    for seed in 0..seeds {
+        let mut world = HostileWorld::new(seed);
+        for step in 0..40 {
+            let action = world.random.u8(..16);
+            println!("seed {seed}, step {step}: action {action}");
+            match action {
+                0..=2 => world.change(),
+                3..=6 => world.cut(),
+                7..=10 => world.run(),
+                11 | 12 => world.partial_run(),
+                13 => world.side_branch(),
+                14 => world.rescope(),
+                _ => world.catch_up(),
+            }
+            world.checked_green();
+        }
+        world.catch_up();
     }
 }

@@ -12,6 +12,7 @@ mod disks;
 mod events;
 mod findings;
 mod graph;
+mod green;
 mod imports;
 mod insights;
 mod ledger;

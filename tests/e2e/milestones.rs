@@ -285,26 +285,6 @@ fn a_shallow_clone_must_reach_the_last_cut() {
 }
 
 #[test]
-fn patterns_say_what_is_owed_at_all() {
-    let repo = started(Repo::with(""), "edit base/strings.h; commit");
-    assert!(
-        repo.run("milestone cut --only //nett/...")
-            .stderr
-            .contains("no target matches")
-    );
-    assert_eq!(
-        labels(&cut(&repo, "--only -//net/...")["tests"]),
-        [SERVER, STRINGS]
-    );
-    let narrower = repo.run("milestone cut --only //base/...");
-    assert!(
-        narrower.stdout == format!("{STRINGS}\n")
-            && narrower.stderr.contains("take 2 of the targets"),
-        "{narrower}"
-    );
-}
-
-#[test]
 fn due_says_why() {
     let repo = started(Repo::with(""), "edit docs/guide.md; commit");
     let due = |options: &str| {

@@ -4,17 +4,42 @@ use insta::assert_snapshot;
 
 use crate::repo::{Repo, testdata};
 
-/// The stores hold these commits. In each, a cut with `--max-distance 3 --key job` was half run.
+const FORMATS: [u32; 1] = [1];
+/// The commits that the stores are about.
 const HISTORY: &str = "edit base/strings.h; commit";
 
+fn with_store(name: &str) -> Repo {
+    let repo = Repo::with(HISTORY);
+    let store = std::fs::read(testdata("stores").join(name)).unwrap();
+    repo.write(".git/tapsel-store/store.sqlite", store);
+    repo
+}
+
+/// In the store, a cut with these flags and no key was run to its end, and `//base:strings_test` failed.
+#[test]
+fn the_retry_of_a_released_red_milestone_gets_its_plan() {
+    let flags = "--max-distance 3 --only //... --only -//app:smoke --policy last-failure:window=10 --max-wait 36500d";
+    let repo = with_store("1-red-milestone.sqlite");
+    let retry = repo.run(&format!("milestone cut {flags}"));
+    assert_eq!(retry.success(), "//base:strings_test\n//net:http_test\n");
+    assert!(
+        retry.stderr.contains("milestone 1 was already cut"),
+        "{retry}"
+    );
+
+    // Other flags catch up on what was deferred, and the failure stands.
+    assert_eq!(repo.run("milestone cut").success(), "//app:server_test\n");
+    repo.record("HEAD", &["//app:server_test PASSED"]);
+    let status = repo.run("milestone status --format json").json();
+    assert_eq!(status["red"][0]["label"], "//base:strings_test");
+    assert!(status["green"].is_null());
+}
+
+/// In each store, a cut with `--max-distance 3 --key job` was half run.
 #[test]
 fn each_released_store_opens_whole() {
-    for file in std::fs::read_dir(testdata("stores")).unwrap() {
-        let repo = Repo::with(HISTORY);
-        repo.write(
-            ".git/tapsel-store/store.sqlite",
-            std::fs::read(file.unwrap().path()).unwrap(),
-        );
+    for format in FORMATS {
+        let repo = with_store(&format!("{format}.sqlite"));
         repo.sh("edit app/smoke.sh; commit");
         let commands = [
             "results export",

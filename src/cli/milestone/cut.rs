@@ -1,14 +1,16 @@
-//! `tapsel milestone cut`
+//! `tapsel milestone cut`: plans the next milestone, and prints it for a person, for Bazel or for a CI system.
+//!
+//! Bazel's flags are only passed on here, into the steps of a pipeline. `milestone run` is what uses them.
 
 use jiff::Timestamp;
 
-use super::Terms;
+use super::shared::CutArgs;
 use crate::cli::context::Context;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::poison;
 use crate::cli::terminal::{self, Failure};
 use crate::error::Error;
-use crate::milestone::MilestoneStore;
+use crate::milestone::{CutFlags, CutRequest, MilestoneStore};
 use crate::plan::shards::MAX_SHARDS;
 use crate::report::{milestone as report, pipelines};
 
@@ -21,7 +23,7 @@ Examples:
   tapsel milestone cut --format buildkite --shards 8 -- --config=ci | buildkite-agent pipeline upload")]
 pub struct Args {
     #[command(flatten)]
-    terms: Terms,
+    cut: CutArgs,
     #[command(flatten)]
     selection: LimitArgs,
     /// Show the plan, and change nothing
@@ -63,27 +65,36 @@ enum Format {
 const MAX_GITHUB_JOBS: u32 = 256;
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let format = args.format.unwrap_or(if terminal::stdout_is_terminal() {
-        Format::Table
-    } else {
-        Format::Labels
-    });
+    let format = match args.format {
+        Some(format) => format,
+        None if terminal::stdout_is_terminal() => Format::Table,
+        None => Format::Labels,
+    };
     poison::on_failure(format == Format::Labels, || cut(context, args, format))
 }
 
+/// Cuts the milestone and prints it.
 fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     if !args.flags.is_empty() && format != Format::Buildkite {
-        let problem = Error::request("only a Buildkite pipeline holds flags for Bazel");
-        return Err(Failure::Usage(
-            problem.hint("give them to `tapsel milestone run`"),
-        ));
+        let error = Error::usage("only a Buildkite pipeline holds flags for Bazel")
+            .hint("give them to `tapsel milestone run`");
+        return Err(Failure::Usage(error));
     }
-    let project = context.project_at(Some(&args.terms.rev))?;
-    let order = args
-        .terms
-        .order(&project, args.selection.limits(&project.config)?)?;
+    let project = context.project_at(Some(&args.cut.rev))?;
+    let flags = CutFlags {
+        limits: args.selection.limits(&project.config)?,
+        filter: args.cut.filter(&project)?,
+        max_wait: args.cut.max_wait(&project),
+    };
+    let request = CutRequest {
+        revision: &args.cut.rev,
+        flags,
+        key: &args.key,
+        is_dry_run: args.dry_run,
+        now: Timestamp::now(),
+    };
     let cut = terminal::with_progress(context.quiet, "cutting", |_| {
-        MilestoneStore::open(&project)?.cut(&order, &args.key, args.dry_run, Timestamp::now())
+        MilestoneStore::open(&project)?.cut(&request)
     })?;
     terminal::warn(&cut.warnings);
     let write = |out: &mut terminal::Output| match format {
@@ -94,6 +105,6 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         Format::Buildkite => pipelines::buildkite(out, &cut.milestone, args.shards, &args.flags),
     };
     terminal::print(write, format == Format::Table)?;
-    context.say(&report::summary(&cut, args.dry_run));
+    context.say(&report::summary(&cut, &request));
     Ok(())
 }

@@ -1,16 +1,17 @@
-//! `tapsel milestone due`
+//! `tapsel milestone due`: says whether it is time to cut a milestone.
+//!
+//! Both answers exit with 0, so that a failure cannot pass for either.
 
 use std::io::Write;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Terms;
+use super::shared::CutArgs;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
 use crate::config;
 use crate::milestone::MilestoneStore;
-use crate::plan::Limits;
-use crate::plan::due::Pace;
+use crate::plan::milestone::Pace;
 use crate::report::milestone as report;
 
 /// Print `true` if it is time to cut, else `false`, and say why
@@ -18,7 +19,7 @@ use crate::report::milestone as report;
 #[command(after_help = "Example:\n  due=$(tapsel milestone due --every 30m)")]
 pub struct Args {
     #[command(flatten)]
-    terms: Terms,
+    cut: CutArgs,
     /// Due when the last cut is this old [default: 1h]
     #[arg(long, value_name = "TIME", env = "TAPSEL_EVERY", value_parser = config::duration)]
     every: Option<SignedDuration>,
@@ -36,23 +37,22 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = context.project_at(Some(&args.terms.rev))?;
-    let usual = Pace::from(&project.config.milestone);
+    let project = context.project_at(Some(&args.cut.rev))?;
+    let configured = Pace::from(&project.config.milestone);
     let pace = Pace {
-        interval: args.every.unwrap_or(usual.interval),
-        changelists: args.max_changelists.unwrap_or(usual.changelists),
-        work: args.max_work.unwrap_or(usual.work),
-        risk: args.max_risk.unwrap_or(usual.risk),
+        interval: args.every.unwrap_or(configured.interval),
+        changelists: args.max_changelists.unwrap_or(configured.changelists),
+        work: args.max_work.unwrap_or(configured.work),
+        risk: args.max_risk.unwrap_or(configured.risk),
     };
-    let backlog = MilestoneStore::open(&project)?.backlog(
-        &args.terms.order(&project, Limits::default())?,
-        Timestamp::now(),
-    )?;
+    let milestones = MilestoneStore::open(&project)?;
+    let filter = args.cut.filter(&project)?;
+    let backlog = milestones.backlog(&filter, args.cut.max_wait(&project), Timestamp::now())?;
     let reasons = pace.reasons(&backlog);
     match args.format {
-        Format::Table => terminal::print(|out| writeln!(out, "{}", !reasons.is_empty()), false),
-        Format::Json => terminal::print(|out| report::due_json(out, &backlog, &reasons), false),
-    }?;
+        Format::Table => terminal::print(|out| writeln!(out, "{}", !reasons.is_empty()), false)?,
+        Format::Json => terminal::print(|out| report::due_json(out, &backlog, &reasons), false)?,
+    }
     context.say(&report::due_summary(&backlog, &reasons));
     Ok(())
 }

@@ -1,4 +1,6 @@
-//! `tapsel milestone run`
+//! `tapsel milestone run`: runs one shard of a stored plan through Bazel.
+//!
+//! The run is noted in the store before it begins and again when it ends, so that `status` can show a runner that died.
 
 use jiff::Timestamp;
 
@@ -7,9 +9,10 @@ use crate::cli::context::Context;
 use crate::cli::running::{self, Running, Work};
 use crate::cli::terminal::{self, Failure};
 use crate::milestone::MilestoneStore;
-use crate::plan::milestone::ShardRun;
+use crate::plan::job::Job;
 use crate::plan::shards::Shard;
 use crate::report::count;
+use crate::results::bep::RunFilters;
 use crate::run::Tally;
 
 /// Run a milestone's plan through Bazel, as `tapsel test` does, at the commit that it was cut at
@@ -30,61 +33,59 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(None)?;
-    let book = MilestoneStore::open(&project)?;
-    let (milestone, checkout) = (book.find(args.id)?, project.checkout()?);
+    let milestones = MilestoneStore::open(&project)?;
+    let milestone = milestones.find(args.id)?;
+    let checkout = project.checkout()?;
+    let job = milestone.job.shard_by_duration(args.shard);
     // One target that does not build must not keep all the others owed.
-    let flags = [&["--keep_going".into()], &args.flags[..]].concat();
-    let (job, base) = (
-        milestone.job.shard_by_duration(args.shard),
-        milestone.base.unwrap_or_default(),
-    );
+    let mut flags = vec!["--keep_going".to_owned()];
+    flags.extend_from_slice(&args.flags);
     let work = Work {
         project: &project,
         checkout: &checkout,
         job: &job,
-        base: &base,
+        base: milestone.base.as_deref().unwrap_or_default(),
         flags: &flags,
     };
     if args.running.dry_run {
-        return args.running.run(context, &work).map(drop);
+        args.running.run(context, &work)?;
+        return Ok(());
     }
-    checkout
-        .check_at(&milestone.commit)
-        .and_then(|()| checkout.check_clean())?;
-    let shift = ShardRun {
-        milestone: milestone.id,
-        shard: args.shard.to_string(),
-        start: Timestamp::now(),
-        ..ShardRun::default()
+    checkout.check_at(&milestone.commit)?;
+    checkout.check_clean()?;
+
+    let mut run = milestones.new_run(&milestone, args.shard, Timestamp::now())?;
+    terminal::warn(milestones.record_run(&run).as_slice());
+    let tally = match args.running.run(context, &work) {
+        Ok(tally) => tally,
+        Err(failure) => {
+            run.exit = Some(1);
+            terminal::warn(milestones.record_run(&run).as_slice());
+            return Err(failure);
+        }
     };
-    terminal::warn(book.note(&shift).as_slice());
-    let tally = args.running.run(context, &work);
-    let end = match &tally {
-        Ok(Tally {
-            exit,
-            completed,
-            broken,
-            ..
-        }) => ShardRun {
-            exit: Some(exit.0),
-            completed: completed.clone(),
-            broken: broken.iter().cloned().collect(),
-            ..shift
-        },
-        Err(_) => ShardRun {
-            exit: Some(1),
-            ..shift
-        },
-    };
-    terminal::warn(book.note(&end).as_slice());
-    let tally = tally?;
-    let left = tally.not_run(&job).len();
-    if left > 0 && tally.exit == Exit::SUCCESS {
-        let cure = "to drop tests for good, give --tags or --only to `milestone cut`";
-        terminal::warn(&[format!(
-            "Bazel's flags left out {}, which stay owed; {cure}",
-            count(left, "test")
-        )]);
-    }
+    let narrowed_wildcards = run.finish(&milestone, &tally);
+    terminal::warn(milestones.record_run(&run).as_slice());
+    terminal::warn(still_owed_warning(&job, &tally, narrowed_wildcards).as_slice());
     running::outcome(tally.exit)
+}
+
+/// Explains why a run leaves tests owed, if Bazel's flags are the cause.
+fn still_owed_warning(job: &Job, tally: &Tally, narrowed_wildcards: usize) -> Option<String> {
+    if let Some(option) = tally.filters.iter().find_map(RunFilters::case_filter) {
+        let mut warning = format!("with {option}, tests may run only in part, so they stay owed");
+        if option == "--test_arg" {
+            warning += "\nlist the arguments that leave no case out under `whole_test_args` in tapsel.toml";
+        }
+        return Some(warning);
+    }
+    let left_out = tally.not_run(job).len() + narrowed_wildcards;
+    if left_out == 0 || tally.exit != Exit::SUCCESS {
+        return None;
+    }
+    Some(format!(
+        "Bazel's flags left out all or part of {}, which stay owed\n\
+         to leave tests out for good, give --tags or --only to `tapsel milestone start`",
+        count(left_out, "test")
+    ))
 }

@@ -1,4 +1,6 @@
-//! `tapsel milestone status`
+//! `tapsel milestone status`: shows how the ledger stands, or what became of one changelist.
+//!
+//! It only reads the store.
 
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
@@ -19,23 +21,31 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = context.project_at(Some(args.rev.as_deref().unwrap_or("HEAD")))?;
-    let book = MilestoneStore::open(&project)?;
-    if args.rev.is_none() {
-        let status = book.status()?;
-        return match args.format {
-            Format::Table => terminal::print(|out| report::text(out, &status), true),
-            Format::Json => terminal::print(|out| report::json(out, &status), false),
-        };
+    match &args.rev {
+        Some(revision) => show_changelist(context, revision, args.format),
+        None => show_ledger(context, args.format),
     }
-    let fates = book.fates()?;
-    match args.format {
-        Format::Table => terminal::print(|out| report::fates_table(out, &fates), true),
-        Format::Json => terminal::print(
-            |out| report::fates_json(out, &project.head.id.to_string(), &fates),
-            false,
-        ),
-    }?;
-    context.say(&report::fates_summary(&fates));
+}
+
+fn show_ledger(context: &Context, format: Format) -> Result<(), Failure> {
+    let project = context.project_at(Some("HEAD"))?;
+    let status = MilestoneStore::open(&project)?.status()?;
+    match format {
+        Format::Table => terminal::print(|out| report::text(out, &status), true),
+        Format::Json => terminal::print(|out| report::json(out, &status), false),
+    }
+}
+
+fn show_changelist(context: &Context, revision: &str, format: Format) -> Result<(), Failure> {
+    let project = context.project_at(Some(revision))?;
+    let status = MilestoneStore::open(&project)?.changelist_status()?;
+    let commit = project.head.id.to_string();
+    match format {
+        Format::Table => terminal::print(|out| report::changelist_table(out, &status), true)?,
+        Format::Json => {
+            terminal::print(|out| report::changelist_json(out, &commit, &status), false)?
+        }
+    }
+    context.say(&report::changelist_summary(&status));
     Ok(())
 }

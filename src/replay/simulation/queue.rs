@@ -1,158 +1,112 @@
-//! Milestones in a replay: the ledger and the `due` rule of live cuts, with a scheduler that never stops asking.
+//! Cuts milestones in a replay.
+//!
+//! The rules are those of live cuts, since both use the same [`Scheduler`]. A live repository asks now and then whether
+//! a cut is due. A replay never stops asking, so it cuts at the very moment that one falls due, and its results come at
+//! once.
 
-use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::runner::{Round, Runner};
-use super::{Arrival, Head};
+use super::{Arrival, Head, NEVER};
 use crate::error::Result;
-use crate::milestone::heirs;
-use crate::plan::due::{Backlog, Pace};
-use crate::plan::job::forecast;
-use crate::plan::ledger::{Ledger, Patience, Position};
-use crate::project::Filter;
+use crate::label::{Label, LabelBuf};
+use crate::milestone::Roles;
+use crate::plan::milestone::{BuildReports, Ledger, MaxWait, Pace, Role, Scheduler};
 use crate::risk::Changeset;
 
+/// The changelists that wait for one setting's next milestone.
 pub struct Queue {
     pace: Pace,
-    patience: Patience,
-    ledger: Ledger,
-    /// Of the last cut.
-    position: Position,
-    time: Timestamp,
-    /// When the first deferred test runs out of time.
-    deadline: Option<Timestamp>,
-    /// Of the changelists since the last cut.
-    riskiest: f64,
-    paths: BTreeSet<String>,
+    scheduler: Scheduler,
 }
 
 impl Queue {
-    pub fn new(pace: Pace, patience: Patience, time: Timestamp) -> Self {
-        let (ledger, paths) = (Ledger::default(), BTreeSet::new());
-        Self {
-            pace,
-            patience,
-            ledger,
-            position: 0,
-            time,
-            deadline: None,
-            riskiest: 0.0,
-            paths,
-        }
+    /// Starts with nothing owed, from a baseline at `time`.
+    pub fn new(pace: Pace, max_wait: MaxWait, time: Timestamp) -> Self {
+        let scheduler = Scheduler::new(Ledger::default(), 0, time, max_wait);
+        Self { pace, scheduler }
     }
 
-    /// Cuts what fell due while no changelist came, and then what this one makes due. The last one ends a milestone.
+    /// Takes the next changelist, and cuts if that makes a cut due. The last changelist always ends a milestone.
     pub fn receive(&mut self, arrival: &Arrival, runner: &mut Runner) -> Result<()> {
-        let Arrival {
-            round:
-                &Round {
-                    head,
-                    time,
-                    change,
-                    picks,
-                    ..
-                },
-            previous,
-            is_last,
-        } = *arrival;
-        while let Some((previous, alarm)) = previous.zip(self.alarm().filter(|alarm| *alarm < time))
+        let round = arrival.round;
+        // Cuts may have fallen due while no changelist came.
+        while let Some(previous) = arrival.previous
+            && let Some(alarm) = self.scheduler.next_alarm(&self.pace)
+            && alarm < round.time
         {
             self.cut(previous, alarm, runner)?;
         }
-        for pick in picks {
-            self.ledger.owe(pick, true, head.position, Timestamp::MAX);
-            self.riskiest = self.riskiest.max(pick.score);
+
+        let position = self.scheduler.add_changelist(&round.change.paths);
+        let mut risk: f64 = 0.0;
+        for test in round.picks {
+            self.scheduler.ledger.owe(test, Role::Test, position);
+            risk = risk.max(test.score);
         }
-        self.paths.extend(change.paths.iter().cloned());
-        if is_last || self.is_due(head, time, runner) {
-            self.cut(head, time, runner)
-        } else {
-            Ok(())
+        self.scheduler.note_risk(&round.head.commit, risk);
+
+        if arrival.is_last || self.is_due(round.time, runner) {
+            self.cut(round.head, round.time, runner)?;
         }
+        Ok(())
     }
 
-    /// When time alone makes a cut due.
-    fn alarm(&self) -> Option<Timestamp> {
-        let times = self
-            .time
-            .checked_add(self.pace.interval)
-            .ok()
-            .into_iter()
-            .chain(self.deadline);
-        times
-            .filter(|alarm| *alarm > self.time && !self.ledger.is_empty())
-            .min()
+    fn is_due(&self, now: Timestamp, runner: &Runner) -> bool {
+        if self.scheduler.is_due_without_work(&self.pace, now) {
+            return true;
+        }
+        // Adding up the work takes a look at every owed test, which is wasted where work never makes a cut due.
+        if self.pace.work >= NEVER.work {
+            return false;
+        }
+        let expected_seconds = |label: &Label| runner.expected_seconds(label);
+        let backlog = self
+            .scheduler
+            .backlog(now, BuildReports::Expected, expected_seconds);
+        !self.pace.reasons(&backlog).is_empty()
     }
 
-    fn is_due(&self, head: &Head, now: Timestamp, runner: &Runner) -> bool {
-        let backlog = Backlog {
-            elapsed: now.duration_since(self.time),
-            changelists: (head.position - self.position) as usize,
-            owed: usize::from(!self.ledger.is_empty()),
-            overdue: usize::from(self.deadline.is_some_and(|deadline| deadline <= now)),
-            work: SignedDuration::ZERO,
-            riskiest: Some((self.riskiest, String::new())),
-        };
-        // Adding up the work takes a look at every debt, so it is left for last.
-        let is_due = |backlog: &Backlog| !self.pace.reasons(backlog).is_empty();
-        is_due(&backlog)
-            || self.pace.work < super::NEVER.work
-                && is_due(&Backlog {
-                    work: self.work(runner),
-                    ..backlog
-                })
-    }
-
-    fn work(&self, runner: &Runner) -> SignedDuration {
-        let millis = forecast(
-            self.ledger
-                .iter()
-                .map(|(label, _)| runner.expected_seconds(label)),
-        );
-        let new = self
-            .ledger
-            .iter()
-            .filter(|(_, debt)| debt.position > self.position);
-        SignedDuration::from_millis(
-            new.map(|(label, _)| i64::from(millis(runner.expected_seconds(label))))
-                .sum(),
-        )
-    }
-
+    /// Plans what is owed, runs it at `head`, and keeps owing what the plan defers.
     fn cut(&mut self, head: &Head, now: Timestamp, runner: &mut Runner) -> Result<()> {
-        self.ledger.start_waiting(now);
-        // A debt that this very graph gave needs no heir.
-        let filter = Filter::default();
-        self.ledger.remap_labels(|label, debt| {
-            (debt.position < head.graph_since)
-                .then(|| heirs(&head.graph, &filter, label, debt.is_test))?
+        let roles = Roles::new(&head.graph);
+        self.scheduler.prepare_cut(now, |label, pending| {
+            // Targets that were queued from the current graph still exist in it, so their labels need no remapping.
+            if pending.position >= head.graph_since {
+                return None;
+            }
+            roles.successors(label, pending.role)
         });
-        let paths = std::mem::take(&mut self.paths).into_iter().collect();
+
         let change = Changeset {
             time: now.as_second(),
             author: String::new(),
-            paths,
+            paths: self.scheduler.changed_paths(),
         };
-        let (picks, mut deferred) = (&self.ledger.picks(self.patience, now).0, HashSet::default());
         let round = Round {
             head,
-            since: self.position,
+            since: self.scheduler.last_cut(),
             time: now,
             change: &change,
-            picks,
+            picks: &self.scheduler.targets(Role::Test, now),
             roster: OnceLock::new(),
         };
-        runner.run(&round, |pick| _ = deferred.insert(pick.label.to_string()))?;
-        self.ledger
-            .settle(|label| (!deferred.contains(label)).then_some(head.position));
-        self.ledger.age();
-        let oldest = self.ledger.iter().map(|(_, debt)| debt.since).min();
-        self.deadline = oldest.and_then(|since| since.checked_add(self.patience.time).ok());
-        (self.position, self.time, self.riskiest) = (head.position, now, 0.0);
+        let mut deferred: HashSet<LabelBuf> = HashSet::default();
+        runner.run(&round, |test| {
+            deferred.insert(Label::new(&test.label).into());
+        })?;
+
+        let newest_result = |label: &Label| {
+            if deferred.contains(label) {
+                return None;
+            }
+            Some(head.position)
+        };
+        self.scheduler
+            .end_milestone(now, newest_result, deferred.iter().map(|label| &**label));
         Ok(())
     }
 }

@@ -24,6 +24,8 @@ pub struct RunFilters {
     pub tags: Vec<String>,
     /// The names of the options that choose tests by size, timeout or language.
     other_target_filters: Vec<String>,
+    has_build_tag_filter: bool,
+    builds_tests_only: bool,
 }
 
 impl RunFilters {
@@ -31,9 +33,8 @@ impl RunFilters {
     pub fn parse(options: &[String]) -> Self {
         let mut filters = Self::default();
         for option in options {
-            let Some((name, value)) = option.split_once('=') else {
-                continue;
-            };
+            // A boolean option stays as it was written.
+            let (name, value) = option.split_once('=').unwrap_or((option, "true"));
             match name {
                 "--test_filter" => filters.has_test_filter = !value.is_empty(),
                 "--test_arg" => filters.test_arguments.push(value.into()),
@@ -48,6 +49,11 @@ impl RunFilters {
                         filters.other_target_filters.push(name.into());
                     }
                 }
+                "--build_tag_filters" => filters.has_build_tag_filter = !value.is_empty(),
+                "--build_tests_only" => {
+                    filters.builds_tests_only = !["0", "false", "no"].contains(&value);
+                }
+                "--nobuild_tests_only" => filters.builds_tests_only = false,
                 _ => {}
             }
         }
@@ -89,6 +95,11 @@ impl RunFilters {
         }
     }
 
+    /// Whether Bazel may have passed over targets that are no tests, without a word.
+    pub fn skips_builds(&self) -> bool {
+        self.has_build_tag_filter || self.builds_tests_only
+    }
+
     /// Whether tests were chosen by their size, timeout or language.
     pub fn has_other_target_filters(&self) -> bool {
         !self.other_target_filters.is_empty()
@@ -118,6 +129,8 @@ mod tests {
         let filters = parse("--test_tag_filters=a --test_tag_filters=-b,c --test_size_filters=");
         assert_eq!(filters.tags, ["-b", "c"]);
         assert!(!filters.has_other_target_filters());
+        assert!(parse("--build_tests_only").skips_builds());
+        assert!(!parse("--build_tests_only --build_tests_only=0").skips_builds());
         assert!(parse("--test_lang_filters=go").has_other_target_filters());
     }
 

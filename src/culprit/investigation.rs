@@ -1,0 +1,185 @@
+//! Lists the changelists that may have broken a test, and ranks them.
+//!
+//! Each changelist in the range is looked at on its own graph. One that affects the test is a suspect, and the score that
+//! it gives the test is its weight. Bazel is not run.
+
+use super::history::TestHistory;
+use crate::error::{Error, Result};
+use crate::git::Commit;
+use crate::label::{Label, LabelBuf};
+use crate::plan::bisect::Finding;
+use crate::project::Project;
+use crate::project::walk::Step;
+use crate::results::Status;
+
+/// The search for what broke one test.
+pub struct Investigation {
+    pub label: LabelBuf,
+    /// Where the test last passed.
+    pub good: Commit,
+    /// Where it first failed.
+    pub bad: Commit,
+    /// How many changelists lie between the two.
+    pub changelists: usize,
+    /// Those of them that affect the test, oldest first.
+    pub suspects: Vec<Suspect>,
+    pub flake_rate: f64,
+    /// How the test failed at `bad`. Absent if no failure is recorded there.
+    pub(super) recorded_failure: Option<Status>,
+    pub finding: Finding,
+    /// How often Bazel has been started.
+    pub bazel_runs: usize,
+}
+
+/// A changelist that affects the test.
+pub struct Suspect {
+    pub commit: String,
+    pub author: String,
+    pub subject: String,
+    /// The test's distance from the change, its score, and the changed path that is nearest to it.
+    pub distance: u32,
+    pub score: f64,
+    pub cause: String,
+    /// The probability that it is the culprit.
+    pub chance: f64,
+    /// How the test came out when it was run at this commit.
+    pub passes: u32,
+    pub failures: u32,
+}
+
+/// The revisions at the ends of the range, where the user knows better than the store.
+pub struct Ends<'e> {
+    pub good: Option<&'e str>,
+    pub bad: Option<&'e str>,
+}
+
+impl Investigation {
+    /// Looks at the test's latest breakage. Returns nothing if all its failures were flakes.
+    pub fn start(project: &Project, label: &Label, ends: &Ends) -> Result<Option<Investigation>> {
+        let tip = match ends.bad {
+            Some(bad) => bad.to_owned(),
+            None => default_tip(project),
+        };
+        let history = TestHistory::load(project, label, &tip)?;
+        let bad = ends.bad.or(history.first_failure.as_deref());
+        let Some(good) = ends.good.or(history.last_pass.as_deref()) else {
+            if bad.is_some() {
+                let message = format!("no pass of {label} is recorded before its failure");
+                let hint = "name a commit at which it passed with --good";
+                return Err(Error::request(message).hint(hint));
+            }
+            if history.flake_rate > 0.0 {
+                return Ok(None);
+            }
+            return Err(no_failure_error(project, label));
+        };
+        let good = project.repository.commit(good)?;
+        let bad = match bad {
+            Some(bad) => project.repository.commit(bad)?,
+            None => project.head.clone(),
+        };
+
+        let commits = project.repository.changelists(good.id, bad.id)?;
+        let suspects = find_suspects(project, label, &good, &commits)?;
+        let recorded_failure = history.failures.get(&bad.id.to_string()).copied();
+        let is_known_to_fail = recorded_failure.is_some() || ends.bad.is_some();
+        let finding = match suspects.len() {
+            // The test passed and failed on the same inputs.
+            0 if recorded_failure.is_some() => Finding::Flaky,
+            1 if is_known_to_fail && history.flake_rate == 0.0 => Finding::Culprit(0),
+            _ => Finding::NotSure,
+        };
+        Ok(Some(Investigation {
+            label: label.into(),
+            good,
+            bad,
+            changelists: commits.len(),
+            suspects,
+            flake_rate: history.flake_rate,
+            recorded_failure,
+            finding,
+            bazel_runs: 0,
+        }))
+    }
+
+    /// The suspect that was found to have broken the test.
+    pub fn culprit(&self) -> Option<&Suspect> {
+        match self.finding {
+            Finding::Culprit(index) => self.suspects.get(index),
+            _ => None,
+        }
+    }
+}
+
+/// The main branch, or what is checked out if that goes on from it.
+fn default_tip(project: &Project) -> String {
+    let repository = &project.repository;
+    let main = repository.main_branch();
+    match repository.commit(&main) {
+        Ok(tip) if repository.descends(project.head.id, tip.id) => project.head.id.to_string(),
+        _ => main,
+    }
+}
+
+/// The error for a label that has no recorded failure, which may be because it is mistyped.
+fn no_failure_error(project: &Project, label: &Label) -> Error {
+    if let Ok(graph) = project.graph(&|| {})
+        && !graph.may_be_test(label)
+    {
+        return Error::request(format!("there is no test {label}")).hint(graph.suggest_test(label));
+    }
+    let message = format!("no failure of {label} is recorded on a clean commit of this branch");
+    Error::request(message)
+        .hint("check the label and the store, or name the ends with --good and --bad")
+}
+
+/// The commits that affect the test, each with its share of their scores as its chance.
+fn find_suspects(
+    project: &Project,
+    label: &Label,
+    good: &Commit,
+    commits: &[Commit],
+) -> Result<Vec<Suspect>> {
+    let _span = tracing::info_span!("find suspects", changelists = commits.len()).entered();
+    let mut suspects = Vec::new();
+    let graph = project.walk(good, commits, &mut |step| {
+        suspects.extend(as_suspect(project, label, step));
+        Ok(())
+    })?;
+    if !graph.may_be_test(label) {
+        let message = format!("{label} is no test at the commit where it is to have failed");
+        return Err(Error::request(message).hint(graph.suggest_test(label)));
+    }
+    let total_score: f64 = suspects.iter().map(|suspect| suspect.score).sum();
+    for suspect in &mut suspects {
+        suspect.chance = suspect.score / total_score;
+    }
+    Ok(suspects)
+}
+
+/// The changelist as a suspect, if it affects the test or the wildcard that may hold the test.
+fn as_suspect(project: &Project, label: &Label, step: &Step) -> Option<Suspect> {
+    let analysis = &step.analysis;
+    let graph = &analysis.graph;
+    let mut affected = Vec::new();
+    for node in [graph.find(label), graph.wildcard(label.package())] {
+        // A test that always runs is selected even by a change that does not reach it.
+        if let Some(node) = node
+            && analysis.reach.get(node).is_some()
+        {
+            affected.extend(analysis.pick(node));
+        }
+    }
+    let nearest = affected.into_iter().min_by_key(|it| it.distance)?;
+    Some(Suspect {
+        commit: step.commit.id.to_string(),
+        author: step.author.clone(),
+        subject: project.repository.subject(step.commit.id),
+        distance: nearest.distance,
+        score: nearest.score,
+        cause: nearest.cause.into(),
+        chance: 0.0,
+        passes: 0,
+        failures: 0,
+    })
+}

@@ -1,0 +1,474 @@
+//! A commit is green only if every test in the ledger's scope has passed, whole, on its inputs.
+//!
+//! Each test here tries one way around that: a filter, other flags, another branch or a wrong clock.
+
+use std::io::{Read, Write};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use crate::milestones::labels;
+use crate::repo::Repo;
+
+const STRINGS: &str = "//base:strings_test";
+const HTTP: &str = "//net:http_test";
+const SERVER: &str = "//app:server_test";
+const NONE: [&str; 0] = [];
+
+/// What a fake Bazel reports of one target.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Report {
+    Passed,
+    Failed,
+    FailsAnalysis,
+    Built,
+}
+
+/// A protocol buffer field that holds bytes, text or a message.
+fn field(tag: u32, content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encoding::bytes::encode(tag, &content.as_ref().to_vec(), &mut bytes);
+    bytes
+}
+
+fn number(tag: u32, value: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encoding::uint64::encode(tag, &value, &mut bytes);
+    bytes
+}
+
+/// The binary events of one invocation. As in Bazel, the options decide the configuration's checksum.
+pub fn events(options: &[&str], start: Timestamp, targets: &[(&str, Report)]) -> Vec<u8> {
+    let mut stream = Vec::new();
+    let mut add = |id: Vec<u8>, payload: Vec<u8>| {
+        let event = [field(1, id), payload].concat();
+        prost::encode_length_delimiter(event.len(), &mut stream).unwrap();
+        stream.extend(event);
+    };
+    let uuid = field(1, fastrand::u64(..).to_string());
+    let millis = number(2, start.as_millisecond() as u64);
+    add(field(3, ""), field(5, [uuid, millis].concat()));
+    let parsed: Vec<u8> = options.iter().flat_map(|it| field(3, it)).collect();
+    add(field(12, ""), field(13, parsed));
+    let checksum = xxhash_rust::xxh3::xxh3_64(options.concat().as_bytes());
+    let configuration = field(1, format!("c{checksum:x}"));
+    add(field(15, &configuration), field(17, ""));
+    for (label, report) in targets {
+        let label = field(1, label);
+        let summary_id = field(7, [label.clone(), field(2, &configuration)].concat());
+        match report {
+            Report::Passed => add(summary_id, field(9, number(5, 1))),
+            Report::Failed => add(summary_id, field(9, number(5, 4))),
+            Report::FailsAnalysis => add(field(16, label), field(4, number(1, 6))),
+            Report::Built => add(field(5, label), field(8, number(1, 1))),
+        }
+    }
+    add(field(9, ""), [field(14, ""), number(20, 1)].concat());
+    stream
+}
+
+/// The common workspace after `before`, a baseline there, and then `after`.
+fn started(before: &str, after: &str) -> Repo {
+    let repo = Repo::with(before).with_fake_bazel("cp ../events $events; exit $(cat ../exit)");
+    repo.run("milestone start HEAD").success();
+    repo.sh(after);
+    repo
+}
+
+/// Runs a command of tapsel while Bazel reports these options and targets. Returns the standard error.
+fn run_bazel(repo: &Repo, command: &str, options: &[&str], targets: &[(&str, Report)]) -> String {
+    let has = |wanted| targets.iter().any(|(_, report)| *report == wanted);
+    let exit = match (has(Report::FailsAnalysis), has(Report::Failed)) {
+        (true, _) => 1,
+        (false, true) => 3,
+        (false, false) => 0,
+    };
+    repo.write("../events", events(options, Timestamp::now(), targets));
+    repo.write("../exit", exit.to_string());
+    let outcome = repo.run(&format!("{command} --waves 1"));
+    assert_eq!(outcome.status, Some(exit), "{outcome}");
+    outcome.stderr
+}
+
+fn cut(repo: &Repo, options: &str) -> Value {
+    repo.run(&format!("milestone cut --format json {options}"))
+        .json()
+}
+
+fn status(repo: &Repo) -> Value {
+    repo.run("milestone status --format json").json()
+}
+
+fn is_green(repo: &Repo) -> bool {
+    status(repo)["green"] == repo.id("HEAD")
+}
+
+fn pass(repo: &Repo, tests: &[&str]) {
+    let results: Vec<String> = tests.iter().map(|test| format!("{test} PASSED")).collect();
+    repo.record("HEAD", &results);
+}
+
+#[test]
+fn a_filtered_cut_only_defers() {
+    let repo = started("", "edit base/strings.h; commit");
+    cut(&repo, "");
+    repo.record("HEAD", &[format!("{HTTP} FAILED")]);
+    repo.sh("commit");
+    let filtered =
+        repo.run("milestone cut --format json --only //base/... --max-wait-milestones 0");
+    assert!(
+        filtered.stderr.contains("defer 3 of the owed targets"),
+        "{filtered}"
+    );
+    assert_eq!(labels(&filtered.json()["tests"]), [STRINGS]);
+    assert_eq!(labels(&filtered.json()["deferred"]), [SERVER]);
+    pass(&repo, &[STRINGS]);
+    assert!(!is_green(&repo));
+
+    repo.sh("commit");
+    assert_eq!(labels(&cut(&repo, "")["tests"]), [SERVER]);
+    pass(&repo, &[SERVER]);
+    assert_eq!(labels(&status(&repo)["red"]), [HTTP]);
+    assert!(!is_green(&repo));
+}
+
+#[test]
+fn a_mistyped_filter_is_refused() {
+    let repo = started("", "edit base/strings.h; commit");
+    for command in ["cut", "due", "start HEAD"] {
+        for filter in ["--only //nett/...", "--tags smoek"] {
+            let outcome = repo.run(&format!("milestone {command} {filter}"));
+            assert_eq!(outcome.status, Some(1), "{outcome}");
+        }
+    }
+}
+
+#[test]
+fn a_scope_lasts_and_owes_what_it_left_out_once_it_widens() {
+    let repo = started("", "edit base/strings.h; commit");
+    cut(&repo, "");
+    repo.record("HEAD", &[format!("{HTTP} FAILED")]);
+    repo.sh("commit");
+    repo.run("-C base milestone start HEAD --only ...")
+        .success();
+    // A baseline with no options keeps the scope.
+    repo.sh("edit app/smoke.sh; commit");
+    repo.run("milestone start HEAD").success();
+    assert_eq!(labels(&cut(&repo, "")["tests"]), [STRINGS]);
+    repo.record(
+        "HEAD",
+        &[format!("{STRINGS} PASSED"), format!("{SERVER} FAILED")],
+    );
+    assert!(is_green(&repo));
+    let scope =
+        json!({"only": ["//base/..."], "tags": [], "left_out": [SERVER, "//app:smoke", HTTP]});
+    assert_eq!(status(&repo)["scope"], scope);
+    let text = repo.run("milestone status").stdout;
+    assert!(
+        text.contains("Scope: --only //base/..., which has left out 3 tests"),
+        "{text}"
+    );
+
+    repo.run("milestone start HEAD --unscoped").success();
+    assert_eq!(labels(&cut(&repo, "")["tests"]), ["//app:smoke", HTTP]);
+    assert_eq!(labels(&status(&repo)["red"]), [SERVER]);
+}
+
+#[test]
+fn a_test_that_a_suite_brings_into_the_scope_is_owed() {
+    let repo =
+        Repo::with("put BUILD 'test_suite(name = \"ci\", tests = [\"//net:http_test\"])'; commit");
+    repo.run("milestone start HEAD --all --only //:ci")
+        .success();
+    assert_eq!(labels(&cut(&repo, "")["tests"]), [HTTP]);
+    pass(&repo, &[HTTP]);
+    repo.sh("swap BUILD '[' '[\"//app:smoke\", '; commit");
+    assert_eq!(labels(&cut(&repo, "")["tests"]), ["//app:smoke"]);
+}
+
+#[test]
+fn a_manual_test_that_a_trigger_names_stays_owed() {
+    let soak =
+        "add app/BUILD 'sh_test(name = \"soak\", srcs = [\"soak.sh\"], tags = [\"manual\"])'";
+    let trigger = "put tapsel.toml '[[triggers]]\npaths = [\"docs\"]\ntargets = [\"//app:soak\"]'";
+    let repo = started(
+        &format!("{soak}; {trigger}; commit"),
+        "edit docs/guide.md; commit",
+    );
+    assert_eq!(labels(&cut(&repo, "")["tests"]), ["//app:soak"]);
+}
+
+#[test]
+fn a_failure_from_before_the_baseline_is_red() {
+    let repo = Repo::with("");
+    pass(&repo, &[STRINGS, SERVER, "//app:smoke"]);
+    repo.record("HEAD", &[format!("{HTTP} FAILED")]);
+    repo.run("milestone start HEAD --all").success();
+    cut(&repo, "");
+    assert_eq!(labels(&status(&repo)["red"]), [HTTP]);
+}
+
+#[test]
+fn a_partial_run_settles_nothing_and_ends_no_failure() {
+    for option in [
+        "--test_filter=hunter2",
+        "--test_arg=hunter2",
+        "--test_env=GTEST_FILTER=hunter2",
+    ] {
+        let repo = started("", "edit base/strings_test.cc; commit");
+        run_bazel(
+            &repo,
+            "test HEAD~1",
+            &[option],
+            &[(STRINGS, Report::Passed)],
+        );
+        assert_eq!(labels(&cut(&repo, "")["tests"]), [STRINGS]);
+        let stderr = run_bazel(
+            &repo,
+            "milestone run",
+            &[option],
+            &[(STRINGS, Report::Passed)],
+        );
+        assert!(stderr.contains("so they stay owed"), "{stderr}");
+
+        repo.record("HEAD", &[format!("{STRINGS} FAILED")]);
+        repo.write(
+            "../late",
+            events(&[option], Timestamp::now(), &[(STRINGS, Report::Passed)]),
+        );
+        repo.run("results import ../late --commit HEAD").success();
+        assert_eq!(labels(&status(&repo)["red"]), [STRINGS]);
+        assert!(
+            !repo
+                .run("results flakes --format json")
+                .stdout
+                .contains(STRINGS)
+        );
+        assert_eq!(repo.sh("grep -rl hunter2 .git || true"), "");
+    }
+}
+
+#[test]
+fn a_run_is_still_partial_after_export_and_import() {
+    let repo = started("", "edit base/strings_test.cc; commit");
+    run_bazel(
+        &repo,
+        "test HEAD~1",
+        &["--test_filter=a"],
+        &[(STRINGS, Report::Passed)],
+    );
+    let exported = repo.run("results export").stdout;
+    repo.sh("rm -r .git/tapsel-store");
+    repo.run("milestone start HEAD~1").success();
+    repo.run_with_input("results import -", exported.as_bytes())
+        .success();
+    assert_eq!(
+        repo.stored(&["target", "status"]),
+        [format!("{STRINGS} PASSED")]
+    );
+    assert_eq!(labels(&cut(&repo, "")["tests"]), [STRINGS]);
+}
+
+#[test]
+fn a_wildcard_is_settled_only_by_a_run_of_all_its_tests() {
+    let unsure =
+        "put u/BUILD 'load(\"@acme//:defs.bzl\", \"checks\")\nchecks(name = \"u\")'; commit";
+    let repo = started("", unsure);
+    assert_eq!(labels(&cut(&repo, "")["tests"]), ["//u:all"]);
+    let targets = [("//u:u_lint", Report::Passed)];
+    for option in [
+        "--test_filter=a",
+        "--test_tag_filters=-slow",
+        "--test_size_filters=small",
+    ] {
+        run_bazel(&repo, "milestone run", &[option], &targets);
+        assert!(!is_green(&repo), "{option}");
+    }
+    run_bazel(
+        &repo,
+        "milestone run",
+        &["--test_tag_filters=-manual"],
+        &targets,
+    );
+    assert!(is_green(&repo));
+}
+
+#[test]
+fn a_failure_to_build_ends_only_under_its_own_flags() {
+    for (label, success) in [(HTTP, Report::Passed), ("//net:http", Report::Built)] {
+        let repo = started("", "edit net/http.cc; commit");
+        cut(&repo, "");
+        pass(&repo, &[SERVER]);
+        if label != HTTP {
+            pass(&repo, &[HTTP]);
+        }
+        run_bazel(
+            &repo,
+            "milestone run",
+            &[],
+            &[(label, Report::FailsAnalysis)],
+        );
+        run_bazel(
+            &repo,
+            "milestone run",
+            &["--define=os=mac"],
+            &[(label, success)],
+        );
+        assert!(!is_green(&repo), "{label}");
+        repo.sh("commit");
+        cut(&repo, "");
+        assert!(!is_green(&repo), "{label}, one milestone later");
+        repo.sh("git checkout -q HEAD~1");
+        run_bazel(&repo, "milestone run", &[], &[(label, success)]);
+        repo.sh("git checkout -q main");
+        assert!(is_green(&repo), "{label}: {}", status(&repo));
+    }
+}
+
+#[test]
+fn a_test_of_a_local_module_settles_however_bazel_spells_it() {
+    for (repo_name, reported) in [
+        ("mod", "@@mod+//:t"),
+        ("mod", "@@mod~//:t"),
+        ("alias", "@@mod+//:t"),
+    ] {
+        let module = format!(
+            "put mod/MODULE.bazel 'module(name = \"mod\")'; files mod/t.sh; put .bazelignore mod
+            put mod/BUILD 'sh_test(name = \"t\", srcs = [\"t.sh\"])'
+            add MODULE.bazel 'bazel_dep(name = \"mod\", repo_name = \"{repo_name}\")'
+            add MODULE.bazel 'local_path_override(module_name = \"mod\", path = \"mod\")'
+            add app/BUILD 'test_suite(name = \"modules\", tests = [\"@{repo_name}//:t\"])'; commit"
+        );
+        let repo = started(&module, "edit mod/t.sh; commit");
+        assert_eq!(
+            labels(&cut(&repo, "")["tests"]),
+            [format!("@{repo_name}//:t")]
+        );
+        run_bazel(&repo, "milestone run", &[], &[(reported, Report::Passed)]);
+        assert!(is_green(&repo), "{reported}");
+
+        repo.sh("edit mod/t.sh; commit");
+        repo.record("HEAD", &[format!("{reported} FAILED")]);
+        assert_eq!(labels(&cut(&repo, "")["tests"]), NONE);
+        assert_eq!(labels(&status(&repo)["red"]), [format!("@{repo_name}//:t")]);
+    }
+}
+
+#[test]
+fn a_cut_on_a_named_side_branch_is_refused() {
+    let repo = started("", "git checkout -qb topic; edit net/http.cc; commit");
+    for revision in ["", "topic"] {
+        let refused = repo.run(&format!("milestone cut {revision}"));
+        assert!(
+            refused.stderr.contains("the milestones follow main"),
+            "{refused}"
+        );
+    }
+    assert_eq!(labels(&cut(&repo, "--dry-run")["tests"]), [SERVER, HTTP]);
+    // A ledger can follow any branch that its baseline names.
+    repo.run("milestone start topic").success();
+    repo.sh("edit base/strings_test.cc; commit");
+    assert_eq!(labels(&cut(&repo, "")["tests"]), [SERVER, STRINGS, HTTP]);
+}
+
+#[test]
+fn a_cut_at_a_commit_that_the_branch_never_gets_is_undone() {
+    for forgets_side_commit in [false, true] {
+        let repo = started("", "edit net/http_test.cc; commit");
+        cut(&repo, "");
+        repo.record("HEAD", &[format!("{HTTP} FAILED")]);
+        // The side commit mends the test.
+        repo.sh("git checkout -q --detach; edit net/http_test.cc; commit");
+        cut(&repo, "");
+        pass(&repo, &[HTTP]);
+        repo.sh("git checkout -q main; edit base/strings_test.cc; commit");
+        assert_eq!(status(&repo)["green"], Value::Null);
+        let mut expected = vec![STRINGS];
+        if forgets_side_commit {
+            repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+            expected = vec![SERVER, "//app:smoke", STRINGS, HTTP];
+        }
+        assert_eq!(repo.run("milestone due --every 0s").success(), "true\n");
+        assert_eq!(labels(&cut(&repo, "")["tests"]), expected);
+        pass(&repo, &[SERVER, "//app:smoke", STRINGS]);
+        assert_eq!(labels(&status(&repo)["red"]), [HTTP]);
+        assert!(!is_green(&repo));
+    }
+}
+
+#[test]
+fn the_newest_commit_says_whether_a_test_fails_whatever_the_clocks_say() {
+    for (older, newer, is_failing) in [("PASSED", "FAILED", true), ("FAILED", "PASSED", false)] {
+        let repo = Repo::with("");
+        let record = |commit: &str, hour: u32, label: &str, status: &str, seconds: u32| {
+            let row = format!("{commit},2024-01-02T{hour:02}:00:00Z,{label},{status},{seconds}");
+            let csv = format!("commit,time,target,status,duration\n{row}\n");
+            repo.run_with_input("results import -", csv.as_bytes())
+                .success();
+        };
+        record("build", 1, HTTP, "PASSED", 100);
+        record("build", 1, SERVER, "PASSED", 1);
+        for (hour, status) in [(9, older), (5, newer)] {
+            repo.sh("edit net/http.cc; commit");
+            record(&repo.id("HEAD"), hour, HTTP, status, 100);
+        }
+        repo.sh("edit net/http.cc");
+        // A failing test runs whatever the budget.
+        let selected = repo.labels("HEAD --budget 10s");
+        assert_eq!(
+            selected.contains(&HTTP.to_owned()),
+            is_failing,
+            "{selected:?}"
+        );
+    }
+}
+
+/// Moves the times in the newest milestone, as if the cutter's clock had been wrong by `skew`.
+pub fn skew_last_cut(repo: &Repo, skew: SignedDuration) {
+    let file = repo.folder.join(".git/tapsel-store/store.sqlite");
+    let store = rusqlite::Connection::open(file).unwrap();
+    let newest = "id = (SELECT max(id) FROM tapsel_milestones)";
+    let select = format!("SELECT document FROM tapsel_milestones WHERE {newest}");
+    let packed: Vec<u8> = store.query_row(&select, [], |row| row.get(0)).unwrap();
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(&packed[..])
+        .read_to_string(&mut text)
+        .unwrap();
+
+    let document: Value = serde_json::from_str(&text).unwrap();
+    let time = document["time"].as_str().unwrap();
+    let skewed = time.parse::<Timestamp>().unwrap() + skew;
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder
+        .write_all(text.replace(time, &skewed.to_string()).as_bytes())
+        .unwrap();
+    let update = format!("UPDATE tapsel_milestones SET document = ?1 WHERE {newest}");
+    store.execute(&update, [encoder.finish().unwrap()]).unwrap();
+}
+
+#[test]
+fn a_cut_by_a_fast_clock_holds_off_nothing() {
+    let repo = started("", "edit base/strings.h; commit");
+    cut(&repo, "--max-distance 3");
+    let reasons = || {
+        let answer = repo.run("milestone due --format json").json();
+        let reasons = answer["reasons"].as_array().unwrap().iter();
+        reasons
+            .map(|reason| reason["kind"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(reasons(), NONE);
+    // The commit's own date, which is long ago, stands in for that of the cut.
+    skew_last_cut(&repo, SignedDuration::from_hours(24 * 365));
+    assert_eq!(reasons(), ["time", "overdue"]);
+}
+
+#[test]
+fn the_fingerprint_of_edits_is_the_one_that_stores_hold() {
+    let repo = started(
+        "edit base/strings.h; commit",
+        "edit net/http.cc; rm app/fixtures/a.json; chmod +x base/strings.h",
+    );
+    run_bazel(&repo, "test HEAD", &[], &[(HTTP, Report::Passed)]);
+    assert_eq!(repo.stored(&["edits"]), ["e26a7864e445d2e23"]);
+}
