@@ -47,6 +47,8 @@ impl Bisector<'_> {
             let mut flags = self.flags.to_vec();
             flags.push("--cache_test_results=no".into());
             flags.push(format!("--runs_per_test={runs}"));
+            // If Bazel forgave failed runs, they would come back as flakes, and each would count as a pass too.
+            flags.push("--noruns_per_test_detects_flakes".into());
             let mut tested = bazel.test([label].into_iter(), &flags, self.console)?;
             bazel::check_interrupt()?;
             if ![Exit::SUCCESS, Exit::BUILD_FAILED, Exit::TESTS_FAILED].contains(&tested.exit) {
