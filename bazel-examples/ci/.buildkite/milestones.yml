@@ -1,4 +1,5 @@
 # Schedule this on the main branch, after one `tapsel milestone start origin/main --all` against the store.
+# If Bazel's flags below leave tests out, give that command the same --tags or --only.
 # The agents have tapsel on their PATH, and their environment hook sets TAPSEL_STORE.
 env:
   TAPSEL_CACHE_DIR: /var/cache/tapsel

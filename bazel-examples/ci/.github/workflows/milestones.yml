@@ -1,4 +1,5 @@
 # Run `tapsel milestone start origin/main --all` against the store once, before this first runs.
+# If Bazel's flags below leave tests out, give that command the same --tags or --only.
 name: Milestones
 on:
   schedule:
