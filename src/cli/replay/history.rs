@@ -61,7 +61,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         others: args.rivals(limits),
         cadences: cut.clone(),
         due: settings.into(),
-        patience: settings.into(),
+        max_wait: settings.into(),
         workers: *workers as usize,
         most_waves: *waves as usize,
         warmup: args.warmup,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::replay::past::{CommitRange, Truth};
 use crate::risk::Verdict;
 

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::all_tests;
 use crate::graph::{Lookups, NodeId};
 use crate::label;
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::project::walk::Step;
 use crate::replay::Distances;
 

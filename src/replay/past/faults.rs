@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::readings::Shift;
 use super::{AffectedIndex, Record, RecordedResults, TestId, Truth};
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::results::Turn;
 use crate::risk::{DECAY, Verdict};
 

@@ -18,7 +18,7 @@ use crate::affected::is_runnable;
 use crate::error::{Error, Result};
 use crate::git::Commit;
 use crate::graph::{Graph, NodeId};
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::project::Project;
 use crate::project::walk::Step;
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::{AffectedIndex, CommitRange, Record, TestId};
 use crate::error::Result;
 use crate::plan::job::UNKNOWN_SECONDS;
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::results::{MainLine, Turn, Verdicts};
 use crate::risk::{Observation, Verdict};
 use crate::store::{Query, Store};

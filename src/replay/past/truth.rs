@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::readings::Shift;
 use super::{AffectedIndex, RecordedResults, TestId};
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::results::Turn;
 use crate::risk::{Observation, Verdict};
 

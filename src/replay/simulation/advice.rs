@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Request, Score};
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::replay::Estimate;
 use crate::replay::past::Truth;
 use crate::results::Turn;

@@ -27,8 +27,7 @@ use super::past::{AffectedIndex, CommitRange, Faults, RecordedResults, Subject, 
 use super::{Decisions, Distances};
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
-use crate::plan::due::Pace;
-use crate::plan::ledger::{Patience, Position};
+use crate::plan::milestone::{MaxWait, Pace, Position};
 use crate::plan::{AffectedTarget, Limits};
 use crate::project::Filter;
 use crate::project::walk::Step;
@@ -43,7 +42,7 @@ pub struct Request {
     pub others: Vec<Limits>,
     pub cadences: Vec<Cadence>,
     pub due: Pace,
-    pub patience: Patience,
+    pub max_wait: MaxWait,
     pub workers: usize,
     pub most_waves: usize,
     /// The share of the changelists, at the start, that the advice does not go by.
@@ -204,7 +203,7 @@ impl Request {
         let queue = |runner: &Runner| {
             Some(Queue::new(
                 runner.setting.cadence.pace(self.due)?,
-                self.patience,
+                self.max_wait,
                 stretch.times[0],
             ))
         };

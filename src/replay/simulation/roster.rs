@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::replay::past::{Record, TestId, Truth};
 
 pub struct ExpandedTests {

@@ -9,7 +9,7 @@ use super::roster::ExpandedTests;
 use super::{Head, Setting};
 use crate::affected::Reason;
 use crate::error::Result;
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::plan::{AffectedTarget, Plan, Planner};
 use crate::replay::Decisions;
 use crate::results::Run;

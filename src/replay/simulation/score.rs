@@ -7,7 +7,7 @@ use super::lab::SimulatedWorkers;
 use super::runner::{Cost, Runner};
 use super::watch::{Fate, Sighting};
 use super::{Family, Setting};
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::replay::past::Event;
 use crate::replay::{Estimate, Figures, Measures};
 use crate::results::Turn;

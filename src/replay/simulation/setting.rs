@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use serde::Serialize;
 
 use crate::config;
-use crate::plan::due::Pace;
+use crate::plan::milestone::Pace;
 use crate::plan::{Limits, Policy};
 
 /// A threshold of the `due` rule that is not to be reached.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::runner::Round;
-use crate::plan::ledger::Position;
+use crate::plan::milestone::Position;
 use crate::replay::past::{Event, Record, TestId, Truth};
 use crate::results::Turn;
 
