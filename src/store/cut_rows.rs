@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Store;
+use super::handle::Store;
 use super::sql::Value;
 use crate::error::Result;
 use crate::results::csv::RawRow;

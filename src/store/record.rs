@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::cut_rows::{CutRows, ResultKey};
+use super::handle::{Revision, Store};
 use super::sql::{Database, ROWS_A_STATEMENT, Value};
-use super::{Revision, Store};
 use crate::error::Result;
 use crate::results::csv::RawRow;
 use crate::results::{Outcome, Run};
@@ -95,11 +95,10 @@ impl<'r> Recorder<'r> {
         let database = &store.database;
         let sql = "SELECT max(id) FROM tapsel_runs";
         let last_run_id = database.one(sql, &[], |row| row.maybe_integer(0))?;
-        let (_, last_revision) = store.state()?;
         Ok(Recorder {
             database,
-            revision: last_revision + 1,
-            test_ids: store.labels()?.into_iter().zip(0..).collect(),
+            revision: store.revision()? + 1,
+            test_ids: store.test_names()?.into_iter().zip(0..).collect(),
             new_tests: Vec::new(),
             next_run_id: last_run_id.map_or(0, |id| id + 1),
             run_ids: HashMap::default(),

@@ -1,16 +1,20 @@
-//! Reads results back.
+//! Reads results back from the store.
+//!
+//! Reading takes several queries, and holds no lock between them. They still agree, since each leaves
+//! out the results that were added after the revision at which the reading began.
 
-use std::cell::OnceCell;
-
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::batches::{self, COLUMNS, Labels};
+use super::batches::{self, COLUMNS, TestNames};
+use super::handle::{Revision, Store};
 use super::sql::{ROWS_A_STATEMENT, Row, Value};
-use super::{Revision, Store};
 use crate::error::Result;
 use crate::results::{Outcome, Run, Sink, Status, Verdicts};
+
+/// The columns of `tapsel_runs` that [`read_run`] reads. One other column must come before them.
+const RUN_COLUMNS: &str = "commit_id, invocation, configuration, edits, branch, base";
 
 /// Which results are wanted. The default is all.
 #[derive(Clone, Copy, Default)]
@@ -20,140 +24,168 @@ pub struct Query<'q> {
     /// Only those of runs that began at or after this time.
     pub since: Option<Timestamp>,
     pub only_failures: bool,
+    /// Only those of these tests.
     pub targets: Option<&'q [String]>,
-    /// With these, runs are in order only within each few hundred commits.
+    /// Only those at these commits. Runs are then in order only within each few hundred commits.
     pub commits: Option<&'q [String]>,
 }
 
 impl Store {
-    /// Gives run after run, by when they began, and a run's results by label. Returns the revision that they cover.
+    /// Gives the wanted results to `sink`, and returns the revision that they cover.
+    ///
+    /// Runs come in the order in which they began, and a run's results by the name of the test.
     /// `sink` must not use the store.
     pub fn results(&self, query: &Query, sink: &mut Sink) -> Result<Revision> {
-        // Later writes are left out by their revision, so the queries agree with no transaction around them.
-        let revision = self.state()?.1;
-        let labels = OnceCell::new();
+        let _span = tracing::info_span!("read results").entered();
+        let mut reader = ResultReader {
+            store: self,
+            query,
+            revision: self.revision()?,
+            tests: None,
+        };
         match query.commits {
-            None => self.results_at(query, &[], revision, &labels, sink)?,
+            None => reader.read(None, sink)?,
             Some(commits) => {
-                let mut chunks = commits.chunks(ROWS_A_STATEMENT);
-                chunks.try_for_each(|commits| {
-                    self.results_at(query, commits, revision, &labels, sink)
-                })?;
+                for chunk in commits.chunks(ROWS_A_STATEMENT) {
+                    reader.read(Some(chunk), sink)?;
+                }
             }
         }
-        Ok(revision)
+        Ok(reader.revision)
     }
 
-    /// What the results of the runs that are `wanted` add up to. `each` sees those results too.
+    /// Adds up the results of the runs that `is_wanted` accepts. `each` sees those results too.
     pub fn verdicts(
         &self,
         query: &Query,
-        wanted: impl Fn(&Run) -> bool,
+        is_wanted: impl Fn(&Run) -> bool,
         mut each: impl FnMut(&Run, &Outcome),
     ) -> Result<Verdicts> {
         let mut verdicts = Verdicts::default();
         self.results(query, &mut |run, outcome| {
-            if wanted(run) {
+            if is_wanted(run) {
                 verdicts.add(run, outcome);
                 each(run, outcome);
             }
             Ok(())
         })?;
+        // Runs of other tests still show which configurations are in use.
         if query.targets.is_some() {
-            let sql = "SELECT time, commit_id, invocation, configuration, edits, branch, base FROM tapsel_runs WHERE edits = ''";
-            let runs = self
-                .database
-                .all(sql, &[], |row| Ok((run(row)?, row.time(0)?)))?;
-            runs.iter()
-                .filter(|(run, _)| wanted(run))
-                .for_each(|(run, time)| verdicts.add_run(run, *time));
+            let sql = format!("SELECT time, {RUN_COLUMNS} FROM tapsel_runs WHERE edits = ''");
+            self.database.each(&sql, &[], |row| {
+                let run = read_run(row)?;
+                if is_wanted(&run) {
+                    verdicts.add_run(&run, row.time(0)?);
+                }
+                Ok(())
+            })?;
         }
         Ok(verdicts)
     }
 
-    /// No commits means all.
-    fn results_at(
-        &self,
-        query: &Query,
-        commits: &[String],
-        revision: Revision,
-        labels: &OnceCell<Result<Labels>>,
-        sink: &mut Sink,
-    ) -> Result<()> {
-        let mut conditions = "r.revision > $1 AND r.time >= $2".to_owned();
-        let mut values: Vec<Value> = vec![
-            query.after.into(),
-            query.since.unwrap_or(Timestamp::MIN).into(),
-        ];
-        if !commits.is_empty() {
-            conditions += &format!(
-                " AND r.commit_id IN (${})",
-                (3..3 + commits.len()).join(", $")
-            );
-            values.extend(commits.iter().map(|commit| Value::Text(commit)));
-        }
-        let sql = "SELECT id, commit_id, invocation, configuration, edits, branch, base FROM tapsel_runs r WHERE";
-        let runs = self
-            .database
-            .all(&format!("{sql} {conditions}"), &values, |row| {
-                Ok((row.integer(0)?, run(row)?))
-            })?;
-        if runs.is_empty() {
-            return Ok(());
-        }
-        let labels = labels
-            .get_or_init(|| self.labels().map(Labels::new))
-            .as_ref()
-            .map_err(Clone::clone)?;
-
-        values.push(revision.into());
-        conditions += &format!(" AND o.revision > $1 AND o.revision <= ${}", values.len());
-        if query.only_failures {
-            let failures = Status::ALL
-                .iter()
-                .filter(|(status, _)| status.is_failure())
-                .map(|(status, _)| *status as i64);
-            conditions += &format!(" AND o.status IN ({})", failures.format(", "));
-        }
-        if let Some(targets) = query.targets {
-            let wanted: HashSet<&String> = targets.iter().collect();
-            let ids = labels
-                .names
-                .iter()
-                .positions(|label| wanted.contains(label))
-                .map(|id| id as i64);
-            conditions += &format!(" AND o.test IN ({})", ids.chain([-1]).format(", "));
-        }
-        // CROSS JOIN makes SQLite go through the runs first.
-        let from = "tapsel_runs r CROSS JOIN tapsel_results o";
-        let sql = format!(
-            "SELECT {COLUMNS} FROM {from} WHERE o.run = r.id AND {conditions} ORDER BY r.time, r.id"
-        );
-        batches::relay(
-            &runs.into_iter().collect(),
-            labels,
-            |each| self.database.each(&sql, &values, each),
-            sink,
-        )
-    }
-
-    /// By id.
-    pub(super) fn labels(&self) -> Result<Vec<String>> {
+    /// The name of each test that the store knows, at the index of its id.
+    pub(super) fn test_names(&self) -> Result<Vec<String>> {
+        let sql = "SELECT label FROM tapsel_tests ORDER BY id";
         self.database
-            .all("SELECT label FROM tapsel_tests ORDER BY id", &[], |row| {
-                row.text(0).map(String::from)
-            })
+            .all(sql, &[], |row| Ok(row.text(0)?.to_owned()))
     }
 }
 
-fn run(row: &dyn Row) -> Result<Run> {
-    let text = |column: usize| row.text(column).map(String::from);
+/// The state of one call of [`Store::results`].
+struct ResultReader<'r> {
+    store: &'r Store,
+    query: &'r Query<'r>,
+    /// The revision at which the reading began.
+    revision: Revision,
+    /// Read when the first run is found, since a reader that is up to date finds none.
+    tests: Option<TestNames>,
+}
+
+impl ResultReader<'_> {
+    /// Gives the wanted results at some commits, or at all, to `sink`.
+    fn read(&mut self, commits: Option<&[String]>, sink: &mut Sink) -> Result<()> {
+        let database = &self.store.database;
+        let since = self.query.since.unwrap_or(Timestamp::MIN);
+        let mut values: Vec<Value> = vec![self.query.after.into(), since.into()];
+        let mut run_conditions = "r.revision > $1 AND r.time >= $2".to_owned();
+        if let Some(commits) = commits {
+            let mut placeholders = Vec::new();
+            for commit in commits {
+                values.push(Value::Text(commit));
+                placeholders.push(format!("${}", values.len()));
+            }
+            run_conditions += &format!(" AND r.commit_id IN ({})", placeholders.join(", "));
+        }
+
+        let sql = format!("SELECT id, {RUN_COLUMNS} FROM tapsel_runs r WHERE {run_conditions}");
+        let mut runs = HashMap::default();
+        database.each(&sql, &values, |row| {
+            runs.insert(row.integer(0)?, read_run(row)?);
+            Ok(())
+        })?;
+        if runs.is_empty() {
+            return Ok(());
+        }
+        let tests = match &self.tests {
+            Some(tests) => tests,
+            None => self.tests.insert(TestNames::new(self.store.test_names()?)),
+        };
+
+        values.push(self.revision.into());
+        let mut result_conditions = format!("o.revision > $1 AND o.revision <= ${}", values.len());
+        if self.query.only_failures {
+            result_conditions += &format!(" AND o.status IN ({})", failure_numbers());
+        }
+        if let Some(targets) = self.query.targets {
+            result_conditions += &format!(" AND o.test IN ({})", test_ids(targets, tests));
+        }
+        // CROSS JOIN makes SQLite go through the runs first, which it has in this order.
+        let sql = format!(
+            "SELECT {COLUMNS} FROM tapsel_runs r CROSS JOIN tapsel_results o
+            WHERE o.run = r.id AND {run_conditions} AND {result_conditions}
+            ORDER BY r.time, r.id"
+        );
+        batches::stream_results(
+            &runs,
+            tests,
+            |each| database.each(&sql, &values, each),
+            sink,
+        )
+    }
+}
+
+/// The stored numbers of the statuses that are failures, as an SQL list.
+fn failure_numbers() -> String {
+    let mut numbers = Vec::new();
+    for (status, _name) in Status::ALL {
+        if status.is_failure() {
+            numbers.push(status as i64);
+        }
+    }
+    numbers.iter().join(", ")
+}
+
+/// The ids of those of the tests that the store knows, as an SQL list.
+fn test_ids(wanted: &[String], tests: &TestNames) -> String {
+    let wanted: HashSet<&String> = wanted.iter().collect();
+    // PostgreSQL does not allow an empty list, so it starts with an id that no test has.
+    let mut ids = vec![-1];
+    for (id, name) in tests.names.iter().enumerate() {
+        if wanted.contains(name) {
+            ids.push(id as i64);
+        }
+    }
+    ids.iter().join(", ")
+}
+
+/// Reads [`RUN_COLUMNS`], which start at the row's second column.
+fn read_run(row: &dyn Row) -> Result<Run> {
     Ok(Run {
-        commit: text(1)?,
-        invocation: text(2)?,
-        configuration: text(3)?,
-        edits: text(4)?,
-        branch: text(5)?,
-        base: text(6)?,
+        commit: row.text(1)?.into(),
+        invocation: row.text(2)?.into(),
+        configuration: row.text(3)?.into(),
+        edits: row.text(4)?.into(),
+        branch: row.text(5)?.into(),
+        base: row.text(6)?.into(),
     })
 }

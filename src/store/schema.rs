@@ -1,54 +1,61 @@
-//! The tables, and their versions.
+//! Creates the store's tables, and upgrades those of an older format.
+//!
+//! A store's format is the number of migrations that it has had. tapsel may read a store of a newer
+//! format than it knows, but never writes to one.
 
 use super::sql::Database;
 use crate::error::{Error, Result};
 
-/// A store's version is the number of these that it has had. One that has been released never changes.
+/// The scripts that lead from each format to the next. One that has been released never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
-const LATEST: i64 = MIGRATIONS.len() as i64;
+const LATEST_FORMAT: i64 = MIGRATIONS.len() as i64;
 
-/// Zero for a database with no store in it.
-pub fn version(database: &Database) -> Result<i64> {
-    match database.has_table("tapsel_store")? {
-        true => database.one("SELECT version FROM tapsel_store", &[], |row| {
-            row.integer(0)
-        }),
-        false => Ok(0),
+/// The format of the store in a database, or zero if it has none.
+pub fn format(database: &Database) -> Result<i64> {
+    if !database.has_table("tapsel_store")? {
+        return Ok(0);
     }
-}
-
-pub fn migrate(database: &Database) -> Result<()> {
-    if version(database)? >= LATEST {
-        return Ok(());
-    }
-    database.exclusively(|| {
-        let from = version(database)?;
-        MIGRATIONS
-            .iter()
-            .skip(from as usize)
-            .try_for_each(|script| database.run_script(script))?;
-        if from == 0 {
-            let id = format!("{:032x}", fastrand::u128(..));
-            database.execute(
-                "INSERT INTO tapsel_store VALUES ($1, 0, 0)",
-                &[id.as_str().into()],
-            )?;
-        }
-        database
-            .execute(
-                "UPDATE tapsel_store SET version = $1",
-                &[from.max(LATEST).into()],
-            )
-            .map(drop)
+    database.one("SELECT version FROM tapsel_store", &[], |row| {
+        row.integer(0)
     })
 }
 
-pub fn check_not_newer(database: &Database) -> Result<()> {
-    match version(database)? {
-        ..=LATEST => Ok(()),
-        newer => Err(Error::store(format!(
-            "the store has format {newer}, and this tapsel writes only format {LATEST}"
-        ))
-        .hint("upgrade tapsel")),
+/// Creates the store, or applies the migrations that it has not had.
+pub fn migrate(database: &Database) -> Result<()> {
+    if format(database)? >= LATEST_FORMAT {
+        return Ok(());
     }
+    let _span = tracing::info_span!("migrate the store").entered();
+    database.exclusively(|| {
+        // Another program may have done the work while this one waited for the lock.
+        let old_format = format(database)?;
+        if old_format >= LATEST_FORMAT {
+            return Ok(());
+        }
+        for script in MIGRATIONS.iter().skip(old_format as usize) {
+            database.run_script(script)?;
+        }
+        if old_format == 0 {
+            let id = format!("{:032x}", fastrand::u128(..));
+            let sql = "INSERT INTO tapsel_store (id, version, revision) VALUES ($1, 0, 0)";
+            database.execute(sql, &[id.as_str().into()])?;
+        }
+        database.execute(
+            "UPDATE tapsel_store SET version = $1",
+            &[LATEST_FORMAT.into()],
+        )?;
+        Ok(())
+    })
+}
+
+/// Fails if a newer tapsel has upgraded the store.
+pub fn check_not_newer(database: &Database) -> Result<()> {
+    let format = format(database)?;
+    if format <= LATEST_FORMAT {
+        return Ok(());
+    }
+    let message = format!(
+        "the store has format {format}, and this tapsel writes only format {LATEST_FORMAT}"
+    );
+    Err(Error::store(message).hint("upgrade tapsel"))
 }
