@@ -26,10 +26,19 @@ all_requirements = unknown(REPOSITORY + "//:all_requirements")
 all_whl_requirements = unknown(REPOSITORY + "//:all_whl_requirements")
 all_data_requirements = unknown(REPOSITORY + "//:all_data_requirements")
 
-# Crate hubs. They never list the members of the Cargo workspace.
+# Crate hubs. Those of rules_rs list the members of the Cargo workspace, and those of crate_universe do not.
+
+def _members(package_name, normal = False, normal_dev = False, build = False, cargo_only = False, **others):
+    if cargo_only:
+        return []
+    tables = ["dependencies"] if normal or not (normal_dev or build) else []
+    tables += ["dev-dependencies"] if normal_dev else []
+    tables += ["build-dependencies"] if build else []
+    return cargo_members(native.package_name() if package_name == None else package_name, tables)
 
 def all_crate_deps(package_name = None, **kinds):
-    return [REPOSITORY + "//:crates"] + _options(package_name = package_name, **kinds)
+    members = _members(package_name, **kinds) if lists_cargo_members() else []
+    return [REPOSITORY + "//:crates"] + members + _options(package_name = package_name, **kinds)
 
 def crate_deps(deps, package_name = None):
     return ["%s//:%s" % (REPOSITORY, dep) for dep in deps] + _options(package_name = package_name)
@@ -51,13 +60,13 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
     if imported_links:
         unsure("npm_link_all_packages has imported_links", imported_links)
 
-    peers = ["//%s:pkg" % folder for folder in npm_peers()]
+    peers = [npm_target(folder) for folder in npm_peers()]
     groups = {name: []}
     for package, folders in packages.items():
         source = REPOSITORY + "//:store"
         if folders:
             source = ".aspect_rules_js/store/" + package
-            _store(name = source, deps = ["//%s:pkg" % folder for folder in folders])
+            _store(name = source, deps = [npm_target(folder) for folder in folders])
         link = name + "/" + package
         _link(name = link, src = source, deps = peers + _options(**kinds))
         native.filegroup(name = link + "/dir", srcs = [link])

@@ -8,7 +8,7 @@ def _with_package(declare, name, data = [], **kwargs):
     peers = npm_peers()
     if peers == None:
         unsure("there is no pnpm lock file to say what the program of an npm package needs", name, data, kwargs)
-    declare(name = name, data = data + [REPOSITORY + "//:store"] + ["//%s:pkg" % folder for folder in peers or []], **kwargs)
+    declare(name = name, data = data + [REPOSITORY + "//:store"] + [npm_target(folder) for folder in peers or []], **kwargs)
 
 def _run(name, data = [], **kwargs):
     _with_package(js_binary, name + "__js_binary", data, tags = ["manual"])

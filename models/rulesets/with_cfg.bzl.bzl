@@ -13,9 +13,13 @@ _frontend_test = target("_frontend_test", test = True, toolchains = [])
 
 _FRONTEND_ATTRIBUTES = ["flaky", "local", "shard_count", "size", "target_compatible_with", "testonly", "timeout"]
 
+def _value(setting, value):
+    # These settings take target patterns and lists with commas, which only an unknown is searched for.
+    return unknown(value) if setting in ["extra_execution_platforms", "extra_toolchains"] else value
+
 def _declare_transition(steps, **kwargs):
     # A value may be a label, such as a platform, so each gets an attribute of its own.
-    values = {"value_%d" % i: step[2] for i, step in enumerate(steps)}
+    values = {"value_%d" % i: _value(*step[1:]) for i, step in enumerate(steps)}
     _transition(settings = ["%s %s" % step[:2] for step in steps], **(values | kwargs))
 
 def _build(kind, steps):

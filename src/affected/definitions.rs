@@ -9,7 +9,7 @@ use super::suites::members;
 use super::{Reason, Seeds, is_runnable};
 use crate::graph::{Difference, NodeId};
 use crate::label;
-use crate::loading::{Folder, Kind, hubs};
+use crate::loading::{Folder, Kind, hubs, is_named_like_rc_file};
 
 type Sighting = (String, Cause, bool);
 
@@ -51,6 +51,8 @@ impl Seeds<'_> {
             .into_iter()
             .for_each(|cause| self.add_newly_runnable(cause));
         self.add_registrations();
+        self.add_unread_rc_files(sightings);
+        self.add_other_spellings(sightings);
         if self.change.is_named {
             self.add_named(sightings);
         }
@@ -81,6 +83,10 @@ impl Seeds<'_> {
                     own.unwrap_or(cause),
                 );
             }
+            (_, None) if hubs::is_repository_name(label) => {
+                self.add_loaders(label, self.cause_of_hub(hubs::MODULES).unwrap_or(cause));
+            }
+            (None, _) if hubs::is_repository_name(label) => {}
             // Its rule has changed too.
             (None, Some(Kind::Generated)) => {}
             _ if label.starts_with(hubs::PACKAGE) => {
@@ -103,6 +109,71 @@ impl Seeds<'_> {
                 Reason::Definition,
                 cause,
             ),
+        }
+    }
+
+    /// Seeds all of each package that still loads from a repository which is gone, since Bazel refuses the package.
+    fn add_loaders(&mut self, repository_name: &str, cause: Cause) {
+        let head = self.head;
+        let Some(name) = head.find(repository_name) else {
+            return;
+        };
+        for build_file in head.dependents(name) {
+            for node in head.nodes(label::package_of(head.label(build_file))) {
+                let distance = u32::from(head.kind(node) != Kind::Source);
+                self.add(node, distance, Reason::External, cause);
+            }
+        }
+    }
+
+    /// Seeds the settings for a changed rc file that loading did not find, since `--bazelrc` may name it all the same.
+    fn add_unread_rc_files(&mut self, sightings: &[Sighting]) {
+        let sources = &self.head.setup.sources;
+        for (path, cause, _) in sightings {
+            if !is_named_like_rc_file(path) {
+                continue;
+            }
+            // A file that was read is compared by its flags, also when it is seen through a link.
+            let is_read = sources.iter().any(|(source, hub)| {
+                let is_seen = |(seen, other, _): &Sighting| other == cause && seen == source;
+                hub == hubs::SETTINGS && sightings.iter().any(is_seen)
+            });
+            if !is_read {
+                self.add_label(hubs::SETTINGS, 0, Reason::External, *cause);
+            }
+        }
+    }
+
+    /// Seeds the labels that name a changed file in another letter case, which works on macOS and Windows.
+    fn add_other_spellings(&mut self, sightings: &[Sighting]) {
+        let head = self.head;
+        // By package, the cause of each changed file under its name in lower case.
+        let mut changed = BTreeMap::<String, BTreeMap<String, Cause>>::new();
+        for site in &head.setup.layout.sites {
+            for (path, cause, _) in sightings {
+                let Some(path) = label::below(&site.folder, path) else {
+                    continue;
+                };
+                for directory in label::ancestors(path).skip(1) {
+                    let package = label::canonical(&site.repository, directory, "");
+                    if head.has_package(&package) {
+                        let name = label::below(directory, path).unwrap_or_default();
+                        let files = changed.entry(package).or_default();
+                        files.insert(name.to_lowercase(), *cause);
+                        break;
+                    }
+                }
+            }
+        }
+        for (package, files) in changed {
+            for node in head.nodes(&package) {
+                if head.kind(node) == Kind::Missing
+                    && let Some(cause) =
+                        files.get(&head.label(node)[package.len()..].to_lowercase())
+                {
+                    self.add(node, 0, Reason::Source, *cause);
+                }
+            }
         }
     }
 

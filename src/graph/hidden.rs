@@ -150,10 +150,14 @@ impl Graph {
         let Some(every) = self.find(hubs::EVERY_TOOLCHAIN) else {
             return;
         };
-        let toolchains = self
+        let mut toolchains = self
             .toolchains()
             .sorted_by_key(|(id, hub)| (self.label(*id), *hub))
             .collect_vec();
+        // The flags of a project file are listed among the toolchains, and count without being registered.
+        for (project, settings) in toolchains.extract_if(.., |(_, hub)| *hub == hubs::SETTINGS) {
+            edges.extend(self.find(settings).map(|settings| (project, settings)));
+        }
         let mut registered = BTreeMap::<String, Vec<String>>::new();
         for pattern in self
             .setup

@@ -138,7 +138,7 @@ impl<'r> Reader<'r> {
                     .filter(|word| {
                         word.starts_with(['/', '@'])
                             && label::looks_like_label(word)
-                            && *word != "//..."
+                            && (*word != "//..." || text.starts_with("--extra_"))
                     })
                     .for_each(|word| self.draft.depend_on_text(self.slot, word, self.place));
                 written

@@ -35,6 +35,8 @@ pub struct Build {
     pub defaults: Defaults,
     /// What `existing_rules` shows, if the package may ask.
     pub existing: Option<IndexMap<Name, Value, RandomState>>,
+    /// The keys that code which reads `existing_rules` looks up with `get`.
+    pub asked_attributes: Vec<Name>,
     /// Symbolic macros that run after all else.
     pub finalizers: Vec<(Arc<Macro>, Args)>,
     /// Whether they have started. `existing_rules` does not show what they declare.
@@ -96,6 +98,7 @@ pub fn evaluate(
         draft: PackageBuilder::new(name),
         defaults: Defaults::default(),
         existing: None,
+        asked_attributes: Vec::new(),
         finalizers: Vec::new(),
         macro_homes: Vec::new(),
         is_finalizing: false,
@@ -159,6 +162,16 @@ impl Build {
     fn run(&mut self, program: &Program, behind: &TransitiveLoads) -> Result<()> {
         self.existing =
             (behind.reads_existing_rules || reads_existing_rules(program)).then(IndexMap::default);
+        if self.existing.is_some() {
+            let programs = behind.programs().map(|(program, _)| program);
+            for reader in programs
+                .chain([program])
+                .filter(|it| reads_existing_rules(it))
+            {
+                self.asked_attributes
+                    .extend(builtins::existing::asked_attributes(&reader.source.text));
+            }
+        }
         let (loaded, place) = (
             self.loader.symbols(program, &self.place, &mut Vec::new())?,
             self.place.clone(),
@@ -303,6 +316,8 @@ impl Build {
             self.draft.refuse("a label crosses into a subpackage");
         }
         self.add_sources();
+        self.add_loaded_repositories(behind);
+        super::project_file::add(&mut self);
         let why = self
             .unsure_calls
             .first()
@@ -338,6 +353,17 @@ impl Build {
             inputs,
             note,
             ..package
+        }
+    }
+
+    /// Links the BUILD file to the names of the repositories that it loads from, without which the package fails.
+    fn add_loaded_repositories(&mut self, loads: &TransitiveLoads) {
+        for repository in &loads.repositories {
+            // The loss of a ruleset reaches every rule anyway.
+            if super::models::ruleset(self.place.layout.module_of(repository)).is_none() {
+                let file = self.draft.slot(&self.place.file);
+                self.draft.depend(file, &hubs::repository_name(repository));
+            }
         }
     }
 

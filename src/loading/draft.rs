@@ -152,6 +152,12 @@ impl PackageBuilder {
 
     /// Depends on a text that may be a label, a pattern or neither.
     pub fn depend_on_text(&mut self, slot: Slot, text: &str, place: &LabelContext) {
+        // A list of patterns, as `--extra_toolchains` takes.
+        if text.contains(',') && label::looks_like_label(text) {
+            for item in text.split(',').filter(|item| label::looks_like_label(item)) {
+                self.depend_on_text(slot, item, place);
+            }
+        }
         match Written::parse(text) {
             Some(written) if !label::looks_like_label(text) => self.guess(slot, written.name),
             Some(written)

@@ -25,12 +25,22 @@ pub const ANY_REPOSITORY: &str = "~:any external repository";
 pub const MODULE_VERSION: &str = "the.module.version";
 
 const REPOSITORY: &str = "~:@";
+const REPOSITORY_NAME: &str = "~:the name @";
 const SYMBOLS: &str = "'s symbols";
 const AREA: &str = "~:anything in ";
 const AREA_WITHOUT_TESTS: &str = "~:anything but tests in ";
 
 pub fn repository(name: &str) -> String {
     [REPOSITORY, name].concat()
+}
+
+/// Stands for the fact that a repository is declared, whatever it holds. BUILD files that load from it depend on this.
+pub fn repository_name(name: &str) -> String {
+    [REPOSITORY_NAME, name].concat()
+}
+
+pub fn is_repository_name(label: &str) -> bool {
+    label.starts_with(REPOSITORY_NAME)
 }
 
 /// The hubs that stand in for a label which nothing declares, as far as they exist.

@@ -1,6 +1,6 @@
 //! Where the repositories are in the tree, and what their names mean.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rkyv::{Archive, Deserialize, Serialize};
@@ -18,6 +18,8 @@ pub struct RepoTable {
     /// The module behind each name that the main repository gives a module, where the two differ.
     pub modules: BTreeMap<String, String>,
     pub deleted_packages: Vec<String>,
+    /// Packages that only some runs of Bazel delete. Each is loaded, and its files belong to the package around it too.
+    pub optional_packages: BTreeSet<String>,
     /// Whether a glob that matches nothing is an error unless it allows that.
     pub globs_must_match: bool,
     /// Whether the rules of languages are no longer built in.
@@ -26,6 +28,10 @@ pub struct RepoTable {
     pub generated: BTreeMap<String, String>,
     /// The path of the pnpm lock file behind each repository of npm packages.
     pub npm_locks: BTreeMap<String, String>,
+    /// The `npm_package_target_name` of each such repository that sets one.
+    pub npm_target_names: BTreeMap<String, String>,
+    /// The repositories of crates that also hand out the members of the Cargo workspace, as those of rules_rs do.
+    pub hubs_with_members: BTreeSet<String>,
 }
 
 /// A repository whose files are in the tree.
@@ -98,6 +104,17 @@ impl RepoTable {
             || self
                 .deleted_packages
                 .contains(&label::canonical(repository, folder, ""))
+    }
+
+    /// Whether only some runs of Bazel delete the package at a path from the root of the git repository.
+    pub fn is_optional_package(&self, repository: &str, path: &str) -> bool {
+        let Some(site) = self.site(repository) else {
+            return false;
+        };
+        label::below(&site.folder, path).is_some_and(|package| {
+            self.optional_packages
+                .contains(&label::canonical(repository, package, ""))
+        })
     }
 
     pub fn generated_text(&self, label: &str) -> Option<&str> {

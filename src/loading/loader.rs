@@ -1,6 +1,6 @@
 //! Reads files, and evaluates each `.bzl` file once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -56,6 +56,8 @@ pub(super) struct TransitiveLoads {
     pub files: Vec<Arc<Bzl>>,
     pub inputs: Arc<[Input]>,
     pub has_externals: bool,
+    /// The external repositories that are loaded from.
+    pub repositories: BTreeSet<String>,
     pub reads_existing_rules: bool,
 }
 
@@ -140,6 +142,12 @@ impl Loader {
         entry.filter(|entry| entry.kind.is_file())
     }
 
+    /// What a directory holds. Only the names and kinds are recorded as read, and not the contents.
+    pub(super) fn entries(&self, directory: &str, inputs: &mut impl Extend<Input>) -> Vec<Entry> {
+        inputs.extend([self.probe(&label::join(directory, Input::LISTING)).1]);
+        self.or_note_failure(super::package::entries(&self.tree, directory))
+    }
+
     fn bzl(&self, label: &str) -> Option<Arc<Bzl>> {
         if let Some(bzl) = self.files.read().get(label) {
             return Some(bzl.clone());
@@ -193,8 +201,13 @@ impl Loader {
                     .layout
                     .hides_package(repository, label::parent(&input.path))
         };
-        let is_in_package =
-            inputs.iter().position(is_package).map(|at| at + 1) == Some(inputs.len());
+        let is_boundary = |input: &Input| {
+            let directory = label::parent(&input.path);
+            is_package(input) && !self.layout.is_optional_package(repository, directory)
+        };
+        let is_in_package = inputs
+            .split_last()
+            .is_some_and(|(own, between)| is_package(own) && !between.iter().any(is_boundary));
         inputs.insert(0, input);
         let refusal = |why: String| {
             Some(Err(Error::new(
@@ -236,7 +249,7 @@ impl Loader {
         );
         while let Some(label) = pending.pop() {
             match self.bzl(&label) {
-                Some(bzl) if seen.insert(label) => {
+                Some(bzl) if seen.insert(label.clone()) => {
                     if let Some(Ok(program)) = &bzl.program {
                         pending.extend(loaded_labels(program, &bzl.place));
                         behind.reads_existing_rules |= reads_existing_rules(program);
@@ -244,7 +257,10 @@ impl Loader {
                     behind.files.push(bzl);
                 }
                 Some(_) => {}
-                None => behind.has_externals = true,
+                None => {
+                    behind.has_externals = true;
+                    behind.repositories.insert(label::split(&label).0.into());
+                }
             }
         }
         behind.files.sort_by(|a, b| {

@@ -171,6 +171,9 @@ impl Input {
     /// The name to probe to learn only whether a folder is still one.
     pub const ANY_CONTENT: &str = "<anything>";
 
+    /// The name to probe to learn only the names and kinds of what a directory holds.
+    pub const LISTING: &str = "<listing>";
+
     /// What is at a path, and the record of having looked.
     pub fn probe(tree: &Tree, path: &str) -> Result<(Option<Entry>, Input)> {
         if let Some(folder) = path.strip_suffix(Self::ANY_BUILD_FILE) {
@@ -199,6 +202,15 @@ impl Input {
                 },
             ));
         }
+        if let Some(directory) = path.strip_suffix(Self::LISTING) {
+            let entries = entries(tree, directory)?;
+            let names = entries.iter().map(|entry| (&entry.name, entry.kind));
+            let input = Input {
+                path: path.to_owned(),
+                fingerprint: crate::starlark::Digest::of(Vec::from_iter(names)),
+            };
+            return Ok((None, input));
+        }
         let entry = tree.resolve(path)?.map(|(_, entry)| entry);
         let fingerprint = entry
             .as_ref()
@@ -210,6 +222,16 @@ impl Input {
                 fingerprint,
             },
         ))
+    }
+}
+
+/// What a directory holds, or nothing if the path is no directory.
+pub(super) fn entries(tree: &Tree, directory: &str) -> Result<Vec<Entry>> {
+    match tree.resolve(directory)? {
+        Some((_, entry)) if entry.kind == git::Kind::Folder => {
+            Ok(tree.listing(entry.id)?.iter().cloned().collect())
+        }
+        _ => Ok(Vec::new()),
     }
 }
 

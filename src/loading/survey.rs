@@ -11,7 +11,7 @@ use super::{Loader, LocalRepo, Package, build_file};
 use crate::error::Result;
 use crate::git::{Entry, Extent, Kind};
 use crate::label;
-use crate::starlark::Digest;
+use crate::starlark::{Digest, Name};
 
 const NO_LINKS_MARKER: &str =
     "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
@@ -91,7 +91,7 @@ struct Stop<'s> {
 
 struct Visited {
     folder: Folder,
-    /// Absent for a package, and where a part was skipped.
+    /// Absent for a package that no run deletes, and where a part was skipped.
     files: Option<Files>,
 }
 
@@ -148,6 +148,7 @@ impl Walk<'_> {
     fn visit(&self, stop: &Stop, relist: bool) -> Result<Visited> {
         let name = label::canonical(&self.site.repository, &stop.path, "");
         let key = Folder::key(&name);
+        let is_optional = self.loader.layout.optional_packages.contains(&name);
         let before = self.earlier.and_then(|earlier| earlier.folder(&key));
         let is_fresh = |prefix: &str| {
             self.earlier
@@ -162,7 +163,7 @@ impl Walk<'_> {
                     folder,
                     files: None,
                 });
-            } else if relist && folder.is_package {
+            } else if relist && folder.is_package && !is_optional {
                 return Ok(Visited {
                     folder,
                     files: None,
@@ -188,10 +189,16 @@ impl Walk<'_> {
             if !relist {
                 self.found.lock().folders.push((key, folder));
             }
+            let hides_files = folder.is_package && !is_optional;
             return Ok(Visited {
                 folder,
-                files: contents.files.filter(|_| !folder.is_package),
+                files: if hides_files { None } else { contents.files },
             });
+        };
+        let shared_files = if is_optional {
+            contents.files.clone()
+        } else {
+            None
         };
         let package =
             if before.is_some_and(|before| before.shape == folder.shape) && is_fresh(&name) {
@@ -218,7 +225,7 @@ impl Walk<'_> {
         }
         Ok(Visited {
             folder,
-            files: None,
+            files: shared_files,
         })
     }
 
@@ -285,9 +292,13 @@ impl Walk<'_> {
         {
             let name = label::file_name(&stop.path).into();
             is_volatile |= folder.is_volatile;
-            shape.add((&name, (!folder.is_package).then_some(folder.shape)));
+            let hides_files = folder.is_package && !self.is_optional(&stop.path);
+            shape.add((&name, (!hides_files).then_some(folder.shape)));
+            if folder.is_package {
+                files.subpackages.push(Name::clone(&name));
+            }
             match inside {
-                _ if folder.is_package => files.subpackages.push(name),
+                _ if hides_files => {}
                 Some(inside) => files.add_folder(&name, inside),
                 None => is_whole = false,
             }
@@ -302,6 +313,13 @@ impl Walk<'_> {
             shape: shape.finish_and_reset(),
             is_volatile,
         })
+    }
+
+    /// Whether only some runs of Bazel delete the package at a path from the site's directory.
+    fn is_optional(&self, path: &str) -> bool {
+        let optional = &self.loader.layout.optional_packages;
+        !optional.is_empty()
+            && optional.contains(&label::canonical(&self.site.repository, path, ""))
     }
 
     /// Drops a link that dangles. One that leads back up is not entered, but a label may still pass through it.

@@ -8,7 +8,7 @@ use super::builtins::{AttrKind, Label, RuleClass, existing};
 use super::helpers::MacroCall;
 use super::layout::{LabelContext, target_name};
 use super::refusals::wrong_attributes;
-use super::workspace::toolchain_hub;
+use super::workspace::{cargo, toolchain_hub};
 use super::{Details, Kind, hubs};
 use crate::starlark::{
     Args, Name, OptionalArg, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
@@ -67,6 +67,11 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         .try_for_each(|output| reader.read(AttrKind::Output, output))?;
     reader.finish();
     let (builds_externals, unknown) = (reader.builds_externals, reader.unknown);
+    if let Some(unknown) = &unknown {
+        for member in cargo::members_in_unknown(build, unknown) {
+            build.draft.depend_on_text(slot, &member, &build.place);
+        }
+    }
     if let Some(condition) = &condition {
         build.draft.depend_on_origins(slot, condition, &build.place);
         digest = digest.wrapping_add(condition.digest);
@@ -177,7 +182,10 @@ pub fn declare(thread: &mut Thread, class: &RuleClass, mut args: Args) -> Result
         build.draft.toolchains.push((slot, hub));
     }
     if let (Some(rules), Ok(name), false) = (&mut build.existing, name, build.is_finalizing) {
-        rules.insert(name, existing::view(class, &args, &build.place)?);
+        rules.insert(
+            name,
+            existing::view(class, &args, &build.place, &build.asked_attributes)?,
+        );
     }
     Ok(())
 }

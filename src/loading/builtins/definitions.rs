@@ -176,7 +176,7 @@ impl Definition {
     pub fn needs(&self, needs: &mut Vec<String>) -> Result<()> {
         if self.kind == "transition" {
             // A transition can point a flag or the platform at any label that its code holds.
-            self.needs_mentioned(&words_in(self.args.values())?.0, needs);
+            self.needs_flag_values(&words_in(self.args.values())?.0, needs);
             return Ok(());
         }
         for (name, value) in &self.args.named {
@@ -255,14 +255,44 @@ impl Definition {
         Ok(())
     }
 
-    /// A label of which only the start is known stands for all that start so.
-    pub(super) fn needs_mentioned(&self, facts: &Provenance, needs: &mut Vec<String>) {
-        // The strings that a model passes on were written by its user.
-        let place = if self.place.is_model() {
+    /// Where this definition's strings were written. Those that a model passes on are its user's.
+    fn place_of_strings(&self) -> Arc<LabelContext> {
+        if self.place.is_model() {
             LabelContext::of(&self.place.layout, "//:")
         } else {
             self.place.clone()
-        };
+        }
+    }
+
+    /// Adds what strings name as values of flags: labels, target patterns, and lists of either with commas.
+    pub(super) fn needs_flag_values(&self, facts: &Provenance, needs: &mut Vec<String>) {
+        self.needs_mentioned(facts, needs);
+        let place = self.place_of_strings();
+        for text in facts.texts() {
+            let is_list = text.contains(',');
+            for item in text.split(',').map(str::trim) {
+                if !label::looks_like_label(item) || !item.contains("//") {
+                    continue;
+                }
+                let is_pattern = item.contains("/...") || label::is_wildcard(item);
+                let is_template = label::fixed_start(item) != item;
+                if is_pattern || is_list && is_template {
+                    if label::points_somewhere(label::fixed_start(item)) {
+                        needs.push(hubs::without_tests(&place.area(item)));
+                    }
+                } else if is_list
+                    && let Ok(label) = place.resolve(item)
+                    && !is_pseudo(&label)
+                {
+                    needs.push(place.layout.node(&label));
+                }
+            }
+        }
+    }
+
+    /// A label of which only the start is known stands for all that start so.
+    fn needs_mentioned(&self, facts: &Provenance, needs: &mut Vec<String>) {
+        let place = self.place_of_strings();
         for mention in facts.fragments() {
             let (Fragment::Text(text) | Fragment::Prefix(text)) = &mention else {
                 continue;

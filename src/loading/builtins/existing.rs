@@ -1,12 +1,14 @@
 //! `existing_rule` and `existing_rules`.
 
-use super::{Label, RuleClass};
+use bstr::ByteSlice;
+
+use super::{AttrKind, Label, RuleClass};
 use crate::label;
 use crate::loading::build_file::Build;
 use crate::loading::conventions::EXISTING_RULES_SYMBOL;
 use crate::loading::layout::LabelContext;
 use crate::loading::workspace::Calls;
-use crate::starlark::{Args, Error, Map, Provenance, Result, Thread, Unknown, Value};
+use crate::starlark::{Args, Error, Map, Name, Provenance, Result, Thread, Unknown, Value};
 
 const ALWAYS_LISTS: [&str; 8] = [
     "tags",
@@ -51,8 +53,31 @@ fn built_in_attributes(class: &str) -> &'static [(&'static str, bool)] {
     }
 }
 
+/// The keys that code looks up as in `rule.get("stamp")`, apart from the attributes whose defaults are known.
+pub fn asked_attributes(source: &[u8]) -> Vec<Name> {
+    let mut names = Vec::new();
+    for rest in source.split_str(".get(").skip(1) {
+        let [quote @ (b'"' | b'\''), rest @ ..] = rest else {
+            continue;
+        };
+        let Some((name, _)) = rest.split_once_str(&[*quote]) else {
+            continue;
+        };
+        let name = name.to_str_lossy();
+        let is_known = name == "kind"
+            || AttrKind::of_common(&name).is_some()
+            || AttrKind::of_customary(&name).is_some();
+        if !is_known {
+            names.push(Name::from(&*name));
+        }
+    }
+    names
+}
+
 /// A rule as Bazel shows it: lists as tuples, labels as strings, and defaults filled in.
-pub fn view(class: &RuleClass, args: &Args, place: &LabelContext) -> Result<Value> {
+///
+/// A model does not list its defaults, so those of the `asked` attributes are unknown.
+pub fn view(class: &RuleClass, args: &Args, place: &LabelContext, asked: &[Name]) -> Result<Value> {
     if !args.unknown_unpacked.is_empty() {
         return Ok(Provenance::of("existing_rule", args.values())?.into_unknown("dict"));
     }
@@ -68,6 +93,11 @@ pub fn view(class: &RuleClass, args: &Args, place: &LabelContext) -> Result<Valu
     let (mut rule, nothing) = (Map::default(), Value::tuple(Vec::new()));
     let mut set = |name: &str, value: Value| rule.insert(Value::string(name), value);
     set("kind", Value::string(class.name()));
+    if class.model.is_some() {
+        for name in asked {
+            set(name, Unknown::symbol("", name));
+        }
+    }
     for name in ALWAYS_LISTS
         .into_iter()
         .chain(MODEL_LISTS.into_iter().filter(|_| class.model.is_some()))

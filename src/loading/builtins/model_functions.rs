@@ -3,9 +3,11 @@
 use super::attrs::Attr;
 use super::rules::Needs;
 use super::{AttrKind, Definition, RuleClass};
+use crate::label;
 use crate::loading::build_file::Build;
 use crate::loading::hubs;
 use crate::loading::layout::LabelContext;
+use crate::loading::workspace::cargo;
 use crate::loading::workspace::{FAMILIES, pnpm, shared_packages};
 use crate::starlark::{
     Args, Builtin, Name, Object, OptionalArg, Provenance, Result, SuffixStruct, Thread, Unknown,
@@ -51,12 +53,31 @@ pub static FUNCTIONS: &[Builtin] = &[
         let repository = thread.context::<LabelContext>()?.repository.clone();
         pnpm::peers(Build::of(thread)?, &repository)
     }),
+    Builtin::new("npm_target", |thread, _, args| {
+        let repository = thread.context::<LabelContext>()?.repository.clone();
+        let label = pnpm::target(Build::of(thread)?, &repository, &args.single()?.text()?);
+        Ok(Value::string(label))
+    }),
+    Builtin::new("lists_cargo_members", |thread, _, args| {
+        args.bind([], [])?;
+        let place = thread.context::<LabelContext>()?;
+        let hubs = &place.layout.hubs_with_members;
+        Ok(Value::Bool(hubs.contains(place.repository.as_str())))
+    }),
+    Builtin::new("cargo_members", |thread, _, args| {
+        let ([package, tables], []) = args.bind(["package", "tables"], [])?;
+        let build = Build::of(thread)?;
+        let tables = tables.texts()?;
+        let tables: Vec<&str> = tables.iter().map(String::as_str).collect();
+        let labels = cargo::member_labels(build, &package.text()?, &tables);
+        Ok(Value::strings(labels))
+    }),
 ];
 
 fn origin(thread: &Thread) -> Result<Value> {
     let place = thread.context::<LabelContext>()?;
     Ok(Unknown::symbol(
-        &crate::label::canonical(&place.repository, "", place.repository.as_str()),
+        &label::canonical(&place.repository, "", place.repository.as_str()),
         "a value",
     ))
 }

@@ -176,6 +176,9 @@ fn glob_files(build: &Build, args: &Args) -> Result<Value> {
         &files.folders[..]
     };
     let found = glob(&[&files.files, folders], &include, &patterns(exclude)?)?;
+    // A file of a subpackage is found only by the runs of Bazel that delete that package.
+    let depends_on_run = !build.place.layout.optional_packages.is_empty()
+        && found.iter().any(|path| files.is_in_subpackage(path));
     // As a label, a name that starts with `@` would mean a repository.
     let found = Value::list(
         found
@@ -197,7 +200,7 @@ fn glob_files(build: &Build, args: &Args) -> Result<Value> {
             .filter(is_entered)
             .map(|folder| format!(":{folder}")),
     );
-    if unlisted.truth()? {
+    if unlisted.truth()? || depends_on_run {
         return Ok(Provenance::of("glob", [&found, &unlisted])?.into_unknown("list"));
     }
     if !found.truth()?

@@ -228,7 +228,7 @@ impl RuleClass {
                 for (name, attr) in self.read_by_transitions()? {
                     all.read_by_transitions.push(name.clone());
                     self.source
-                        .needs_mentioned(&Provenance::of_value(&attr.default)?, &mut all.needs);
+                        .needs_flag_values(&Provenance::of_value(&attr.default)?, &mut all.needs);
                 }
             }
             all.needs.extend(

@@ -27,6 +27,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// Whether any edit to the file at this path counts as a change, as it does for a target's source.
+    pub(super) fn counts_every_edit(path: &str) -> bool {
+        matches!(Format::of(path), Self::Text | Self::Opaque)
+    }
+
     fn of(path: &str) -> Format {
         let name = label::file_name(path);
         let says_build = || {

@@ -16,7 +16,9 @@ use crate::loading::{Input, Loader, LocalRepo, RepoTable};
 use crate::starlark::{Digest, Error, ErrorKind, Source, Value, budget};
 
 /// Each round can learn of names and repositories that the next one loads files from.
-const MAX_ROUNDS: usize = 6;
+const MAX_ROUNDS: usize = 32;
+/// The argument of `npm_translate_lock` that names the target behind each first-party package.
+const NPM_TARGET_NAME: &str = "npm_package_target_name";
 pub const WORKSPACE_FILES: [&str; 3] = ["WORKSPACE.bzlmod", "WORKSPACE.bazel", "WORKSPACE"];
 
 /// The ways in which a repository rule makes a file that is not the folder's own.
@@ -38,6 +40,8 @@ pub struct Declarations {
     pub workspace_files: Vec<Recording>,
     pub repo_files: Vec<Recording>,
     pub inputs: BTreeSet<Input>,
+    /// Whether another round would find the same layout. If not, any file may belong to a repository that is missing.
+    pub is_settled: bool,
 }
 
 impl Declarations {
@@ -62,6 +66,7 @@ impl Declarations {
                 workspace_files,
                 repo_files,
                 inputs,
+                is_settled: false,
             };
             read.run_module_files();
             // WORKSPACE files are the slow ones, so they wait until the names are right.
@@ -72,7 +77,8 @@ impl Declarations {
             }
             read.loader.check()?;
             rounds += 1;
-            if layout == *read.loader.layout || rounds == MAX_ROUNDS {
+            read.is_settled = layout == *read.loader.layout;
+            if read.is_settled || rounds == MAX_ROUNDS {
                 return Ok(read);
             }
         }
@@ -201,6 +207,7 @@ impl Declarations {
         let root = &old.sites[0].folder;
         let mut layout = RepoTable {
             deleted_packages: self.flags.deleted_packages(),
+            optional_packages: self.flags.optional_packages(),
             globs_must_match: self.flags.globs_must_match(),
             rules_must_be_loaded: self.flags.rules_must_be_loaded(),
             generated: self.generated(),
@@ -246,6 +253,16 @@ impl Declarations {
                         );
                     }
                     (_, name, _) => {
+                        if call.args.get("cargo_toml").is_some() {
+                            let hub = name.clone().unwrap_or("crates".into());
+                            layout.hubs_with_members.insert(hub);
+                        }
+                        if call.args.get(NPM_TARGET_NAME).is_some() {
+                            // A name that no target has stands for the whole package.
+                            let target = call.text(NPM_TARGET_NAME).unwrap_or("<unknown>".into());
+                            let hub = name.clone().unwrap_or("npm".into());
+                            layout.npm_target_names.insert(hub, target);
+                        }
                         if let Some(lock) = call.args.get("pnpm_lock") {
                             let lock = Label::resolve(lock, &place).ok();
                             layout.npm_locks.extend(
@@ -279,6 +296,7 @@ impl Declarations {
                 }
             }
         }
+        self.add_renamed_hubs(&mut layout);
         for (repository, from, to) in mappings {
             let to = old.repository_of(&to).to_owned();
             names.entry(repository).or_default().insert(from, to);
@@ -314,6 +332,19 @@ impl Declarations {
             }
         }
         layout
+    }
+
+    /// Lists a hub of crates also under the name that `use_repo` gives it.
+    fn add_renamed_hubs(&self, layout: &mut RepoTable) {
+        for file in &self.module_files {
+            for (name, original) in file.named("use_repo").flat_map(|call| &call.args.named) {
+                if let Ok(original) = original.text()
+                    && layout.hubs_with_members.contains(&*original)
+                {
+                    layout.hubs_with_members.insert(name.to_string());
+                }
+            }
+        }
     }
 
     fn site(&mut self, mut site: LocalRepo) -> LocalRepo {

@@ -169,6 +169,15 @@ impl Hubs {
         has_build_file
     }
 
+    /// Makes any change reach every rule, for a workspace whose repositories could not all be found.
+    pub fn doubt_layout(&mut self) {
+        self.watch(hubs::MODULES, "**".into());
+        self.note.get_or_insert(Note {
+            why: "its repositories could not all be found, so any change reaches every test".into(),
+            failure: None,
+        });
+    }
+
     pub fn finish(mut self) -> Workspace {
         for list in [
             &mut self.setup.sources,

@@ -1,8 +1,9 @@
 //! The files of package managers, which can name other files and folders by relative path.
 
+use super::cargo::{CrateUse, Crates};
 use super::contents::Format;
 use super::inputs::Hubs;
-use crate::label;
+use crate::label::{self, RepoPath};
 use crate::starlark::Digest;
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +62,7 @@ impl Manifest {
                     .map(|pair| pair[1].to_owned());
                 members.chain(replacements).collect()
             }
-            Self::Cargo => patched_crates(text),
+            Self::Cargo => Vec::new(),
             Self::PnpmLock => {
                 let words = text.split(|character: char| {
                     character.is_whitespace() || "\"',{}()".contains(character)
@@ -89,6 +90,9 @@ impl Hubs {
                 self.file_as(hub, &other, Format::Manifest(manifest));
             }
         }
+        if let Manifest::Cargo = manifest {
+            self.path_dependencies(hub, RepoPath::new(folder));
+        }
         let paths = manifest.paths(text, words.as_deref().unwrap_or_default());
         for other in paths
             .iter()
@@ -97,6 +101,36 @@ impl Hubs {
             self.file_or_folder(hub, &other);
         }
         words.map(Digest::of)
+    }
+
+    /// Reads every crate that the Cargo workspace around `directory` reaches by path.
+    fn path_dependencies(&mut self, hub: &str, directory: &RepoPath) {
+        let loader = self.loader.clone();
+        let mut crates = Crates::new(&loader);
+        let root = crates.workspace_of(directory);
+        let mut pending = vec![CrateUse::Member(directory.to_owned())];
+        if self.is_new(hub, &format!("{root} as a Cargo workspace")) {
+            pending.extend(crates.named_by_root(&root));
+        }
+        while let Some(next) = pending.pop() {
+            match &next {
+                CrateUse::Member(path) if self.is_new(hub, &format!("{path} as a member")) => {
+                    // Those below the hub's own manifest are watched already.
+                    if !path.is_within(directory) {
+                        self.watch(hub, path.join("Cargo.toml").to_string());
+                    }
+                }
+                CrateUse::Copied(path) if self.is_new(hub, &format!("{path} as a copy")) => {
+                    self.folder(hub, path);
+                    // It may inherit from the manifest of another workspace.
+                    let manifest = crates.workspace_of(path).join("Cargo.toml");
+                    self.watch(hub, manifest.to_string());
+                }
+                _ => continue,
+            }
+            pending.extend(crates.used_by(&next, &root));
+        }
+        self.inputs.extend(crates.inputs);
     }
 }
 
@@ -111,23 +145,6 @@ fn included_requirements<'t>(words: &[&'t str]) -> impl Iterator<Item = &'t str>
             value => Some(value.trim_start_matches('=')),
         }
     })
-}
-
-/// The folders that stand in for crates of a registry. Other path dependencies are built as targets.
-fn patched_crates(text: &str) -> Vec<String> {
-    let manifest: toml::Table = toml::from_str(text).unwrap_or_default();
-    let registries = manifest
-        .get("patch")
-        .and_then(toml::Value::as_table)
-        .into_iter()
-        .flat_map(toml::Table::values);
-    let crates = registries
-        .chain(manifest.get("replace"))
-        .filter_map(toml::Value::as_table)
-        .flat_map(toml::Table::values);
-    crates
-        .filter_map(|patched| Some(patched.get("path")?.as_str()?.to_owned()))
-        .collect()
 }
 
 /// A patch, or a package that is copied from the tree, as in `ms@file:tools/ms.tgz:`.

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod calls;
+pub mod cargo;
 mod contents;
 mod declarations;
 mod ecosystems;
@@ -16,6 +17,7 @@ mod own_code;
 pub mod pnpm;
 mod rc;
 mod repositories;
+mod scripts;
 
 use std::collections::BTreeMap;
 
@@ -25,6 +27,7 @@ pub use ecosystems::{FAMILIES, shared_packages, toolchain_hub};
 use inputs::Hubs;
 pub use lock::locked_hubs;
 use rkyv::{Archive, Deserialize, Serialize};
+pub use scripts::is_named_like_rc_file;
 
 use super::{Package, RepoTable};
 use crate::error::{Error, Result};
@@ -68,6 +71,9 @@ impl Workspace {
         let mut hubs = Hubs::new(&declarations);
         rc::add(&mut hubs, &declarations);
         repositories::add(&mut hubs, &declarations);
+        if !declarations.is_settled {
+            hubs.doubt_layout();
+        }
         declarations.loader.check()?;
         Ok(hubs.finish())
     }

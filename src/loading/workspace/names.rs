@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use bstr::{ByteSlice, Finder};
 
+use super::contents::Format;
 use super::inputs::Hubs;
+use crate::error::Error;
 use crate::label::{self, Written};
 use crate::loading::builtins::Label;
 use crate::loading::hubs;
@@ -64,7 +66,12 @@ impl Hubs {
                 self.uses(hub, &hubs::without_tests(&place.area(text)));
             }
             Some(written) if label::looks_like_label(text) => {
-                self.label(hub, &place.canonical(written), Plain::Main)
+                let label = place.canonical(written);
+                self.label(hub, &label, Plain::Main);
+                // A label that names its repository may be meant for another one's BUILD files, as a crate's `data` is.
+                if written.repository.is_some() {
+                    self.uses_file_as_target(hub, &label);
+                }
             }
             Some(written) if text != "." && !text.contains(' ') => {
                 if let Some(path) = place.layout.path_of(&place.canonical(written)) {
@@ -128,7 +135,12 @@ impl Hubs {
                     self.code(self.user.clone().as_deref().unwrap_or(hub), &behind, plain);
                 }
             }
-            Some(path) if self.file(hub, &path) => self.needs_package(hub, label),
+            Some(path) if self.file(hub, &path) => {
+                self.needs_package(hub, label);
+                if hub == hubs::SETTINGS || plain == Plain::External {
+                    self.uses_file_as_target(hub, label);
+                }
+            }
             Some(path) if ONLY_FILES.iter().any(|end| path.ends_with(end)) => {}
             Some(path) => {
                 let (_, package, name) = label::split(label);
@@ -148,6 +160,18 @@ impl Hubs {
                 );
             }
             None => self.uses(hub, &layout.node(label)),
+        }
+    }
+
+    /// Depends on a file's target, so that it counts when the file is no longer exported or visible.
+    fn uses_file_as_target(&mut self, hub: &str, label: &str) {
+        let Some(path) = self.loader.layout.path_of(label) else {
+            return;
+        };
+        let is_for_fetching =
+            path.ends_with(".bzl") || ONLY_FILES.iter().any(|end| path.ends_with(end));
+        if !is_for_fetching && Format::counts_every_edit(&path) && self.file(hub, &path) {
+            self.uses(hub, label);
         }
     }
 
@@ -226,7 +250,9 @@ impl Hubs {
                         self.label(hub, &label, Plain::External);
                         Ok(())
                     };
-                    budget::nested(follow).ok();
+                    let followed = budget::nested(follow)
+                        .map_err(|error| Error::workspace(format!("{label}: {error}")));
+                    self.loader.or_note_failure(followed);
                 }
                 _ if label::points_somewhere(label::fixed_start(&word)) => {
                     self.uses(hub, &hubs::without_tests(&place.area(&word)))

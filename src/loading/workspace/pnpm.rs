@@ -79,6 +79,28 @@ fn importers(build: &mut Build, repository: &str) -> Option<Arc<Importers>> {
         .clone()
 }
 
+/// The label of the target that the first-party package in a Bazel package is linked from.
+pub fn target(build: &Build, repository: &str, package: &str) -> String {
+    let name = match build.loader.layout.npm_target_names.get(repository) {
+        Some(name) => name.replace("{dirname}", label::file_name(package)),
+        None => "pkg".into(),
+    };
+    format!("//{package}:{name}")
+}
+
+/// The directory in a version such as `file:lib` or `lib@file:lib(react@18.0.0)`, which pnpm copies and does not link.
+fn injected_directory(version: &str, lock_directory: &str) -> Option<String> {
+    let without_peers = version.trim_matches('\'').split('(').next()?;
+    let (_, path) = without_peers.split_once("file:")?;
+    if [".tgz", ".tar.gz", ".tar"]
+        .iter()
+        .any(|end| path.ends_with(end))
+    {
+        return None;
+    }
+    label::normalize(lock_directory, path)
+}
+
 /// Whether it is YAML as pnpm writes it. Aliases could blow up in size, and the loader recurses into each level.
 fn is_plain(text: &str) -> bool {
     let (mut parser, mut depth) = (Parser::new_from_str(text), 0);
@@ -97,6 +119,7 @@ fn is_plain(text: &str) -> bool {
 
 impl Importers {
     fn parse(text: &[u8], folder: &str) -> Option<Importers> {
+        let lock_directory = folder;
         // pnpm may write its own dependencies first, as a document apart.
         let text = text.rsplit_str("\n---").next()?;
         // The sections after the importers are most of the file, so they are only searched.
@@ -134,7 +157,8 @@ impl Importers {
                     .unwrap_or_default();
                 let linked = version
                     .strip_prefix("link:")
-                    .and_then(|path| label::normalize(&folder, path));
+                    .and_then(|path| label::normalize(&folder, path))
+                    .or_else(|| injected_directory(version, lock_directory));
                 Some(Dependency {
                     name: name.as_str()?.into(),
                     folder: linked,
@@ -143,10 +167,45 @@ impl Importers {
             });
             Some((folder.clone(), dependencies.collect()))
         });
-        Some(Importers {
+        let mut importers = Importers {
             dependencies: importers.collect(),
             peers,
-        })
+        };
+        if rest.contains_str("file:") {
+            importers.add_injected(&rest.to_str_lossy(), lock_directory);
+        }
+        Some(importers)
+    }
+
+    /// Reads which packages depend on injected ones, from the sections of the lock file after the importers.
+    fn add_injected(&mut self, sections: &str, lock_directory: &str) {
+        // The directory of the package whose entry is being read, if it is injected itself.
+        let mut user = None;
+        for line in sections.lines() {
+            let entry = line.trim_start();
+            let indentation = line.len() - entry.len();
+            if indentation == 2 {
+                let key = entry.trim_end_matches(" {}").trim_end_matches(':');
+                user = injected_directory(key, lock_directory);
+            } else if indentation == 6
+                && let Some((name, version)) = entry.split_once(": ")
+                && let Some(directory) = injected_directory(version, lock_directory)
+            {
+                let Some(user) = &user else {
+                    self.peers.insert(directory);
+                    continue;
+                };
+                let dependencies = self.dependencies.entry(user.clone()).or_default();
+                let is_listed = |other: &Dependency| other.folder.as_ref() == Some(&directory);
+                if !dependencies.iter().any(is_listed) {
+                    dependencies.push(Dependency {
+                        name: name.trim_matches('\'').into(),
+                        folder: Some(directory),
+                        is_dev: false,
+                    });
+                }
+            }
+        }
     }
 
     fn of(&self, folder: &str) -> &[Dependency] {

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::declarations::Declarations;
 use super::inputs::Hubs;
+use super::scripts::Scripts;
 use crate::error::Error;
 use crate::label::{self, Written};
 use crate::loading::builtins::{Definition, Label};
@@ -26,6 +27,9 @@ pub struct Flags {
     bytes: usize,
     /// What `.bazelversion` and `.bazeliskrc` say.
     release: Vec<String>,
+    scripts: Scripts,
+    /// Whether the file that is being read counts only if `--bazelrc` names it.
+    is_optional: bool,
 }
 
 impl Flags {
@@ -40,6 +44,11 @@ impl Flags {
                     .filter(|line| !line.is_empty() && !line.starts_with('#'))
                     .map(String::from),
             );
+        }
+        flags.scripts = Scripts::find(loader, &flags.release, inputs);
+        flags.is_optional = true;
+        for path in flags.scripts.rc_files.clone() {
+            flags.import(loader, &path, &[], inputs);
         }
         flags
     }
@@ -61,6 +70,9 @@ impl Flags {
         chain: &[&str],
         inputs: &mut BTreeSet<Input>,
     ) {
+        if self.is_optional && self.files.iter().any(|file| file == path) {
+            return;
+        }
         if chain.contains(&path) {
             return self.words.push(("import loop".into(), path.into()));
         }
@@ -95,6 +107,12 @@ impl Flags {
                 [command, flags @ ..]
                     if COMMANDS.contains(&command.split(':').next().unwrap_or_default()) =>
                 {
+                    // Like those of a configuration, the flags of an optional file hold in some runs only.
+                    let command = if self.is_optional {
+                        format!("{command}:--bazelrc")
+                    } else {
+                        command.clone()
+                    };
                     self.words
                         .extend(flags.iter().map(|flag| (command.clone(), flag.clone())));
                 }
@@ -139,14 +157,49 @@ impl Flags {
             .map(|(.., value)| value)
     }
 
-    pub fn deleted_packages(&self) -> Vec<String> {
-        let packages = self
-            .always("deleted_packages")
-            .flat_map(|list| list.split(','))
-            .filter(|package| !package.is_empty());
+    /// The configurations that every run has, because the rc file itself turns them on.
+    fn default_configs(&self) -> BTreeSet<&str> {
+        let mut configs = BTreeSet::new();
+        loop {
+            let known = configs.len();
+            for (command, name, value) in self.all() {
+                if name == "config" && holds_in_every_run(command, &configs) {
+                    configs.insert(value);
+                }
+            }
+            if configs.len() == known {
+                return configs;
+            }
+        }
+    }
+
+    /// The packages that `--deleted_packages` names on the lines whose command is accepted.
+    fn packages_deleted_by(&self, accepts: impl Fn(&str) -> bool) -> BTreeSet<String> {
+        let mut packages = BTreeSet::new();
+        for (command, name, list) in self.all() {
+            if name != "deleted_packages" || !accepts(command) {
+                continue;
+            }
+            for package in list.split(',').filter(|package| !package.is_empty()) {
+                packages.insert(label::canonical("", package.trim_start_matches("//"), ""));
+            }
+        }
         packages
-            .map(|package| label::canonical("", package.trim_start_matches("//"), ""))
-            .collect()
+    }
+
+    /// The packages that every run deletes.
+    pub fn deleted_packages(&self) -> Vec<String> {
+        let configs = self.default_configs();
+        Vec::from_iter(self.packages_deleted_by(|command| holds_in_every_run(command, &configs)))
+    }
+
+    /// The packages that some runs delete and others keep.
+    pub fn optional_packages(&self) -> BTreeSet<String> {
+        let mut packages = self.packages_deleted_by(|_| true);
+        for package in self.deleted_packages() {
+            packages.remove(&package);
+        }
+        packages
     }
 
     pub fn extra_toolchains(&self) -> impl Iterator<Item = &str> {
@@ -218,6 +271,30 @@ impl Flags {
     }
 }
 
+/// Whether the flags after a command such as `build:ci` hold in every run of tests that has these configurations.
+fn holds_in_every_run(command: &str, configs: &BTreeSet<&str>) -> bool {
+    match command.split_once(':') {
+        Some((command, config)) => command != "coverage" && configs.contains(config),
+        None => command != "coverage",
+    }
+}
+
+/// Makes the launchers, and all that they use, a part of the settings.
+fn add_launchers(hubs: &mut Hubs, scripts: &Scripts, place: &LabelContext) {
+    for launcher in &scripts.launchers {
+        hubs.watch(hubs::SETTINGS, launcher.to_string());
+    }
+    for file in &scripts.files {
+        hubs.file(hubs::SETTINGS, file);
+    }
+    for directory in &scripts.directories {
+        hubs.watch(hubs::SETTINGS, directory.join("*").to_string());
+    }
+    for label in &scripts.labels {
+        hubs.name(hubs::SETTINGS, label, place);
+    }
+}
+
 /// `--flag=value` and `--flag value` mean the same.
 fn spelled_apart(word: &str) -> impl Iterator<Item = &str> {
     word.splitn(if word.starts_with("--") { 2 } else { 1 }, '=')
@@ -271,7 +348,7 @@ pub fn add(hubs: &mut Hubs, declarations: &Declarations) {
         .iter()
         .for_each(|path| hubs.defined_in(hubs::SETTINGS, path));
     // Bazel and its launchers read these without being told to.
-    hubs.watch(hubs::SETTINGS, hubs.in_root("tools/bazel"));
+    add_launchers(hubs, &flags.scripts, &place);
     hubs.watch_anywhere(hubs::SETTINGS, "PROJECT.scl");
     let mappings = flags
         .all()

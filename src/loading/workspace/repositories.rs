@@ -349,6 +349,7 @@ impl Reader<'_> {
         for (name, original) in names.iter().map(|name| (name.clone(), name)).chain(renamed) {
             let repository = hubs::repository(&name.text()?);
             let symbols = hubs::symbols(&repository);
+            self.hubs.hub(&hubs::repository_name(&name.text()?));
             self.hubs
                 .mix(&symbols, Provenance::of("", [extension, original])?.digest);
             self.hubs.link(&symbols, &hub);
@@ -375,6 +376,7 @@ impl Reader<'_> {
             hubs::repository(name),
             self.declarations.definition(&call.subject, place),
         );
+        self.hubs.hub(&hubs::repository_name(name));
         let definition = rule.as_ref().and_then(Value::downcast::<Definition>);
         let model = definition.filter(|definition| definition.place.is_model());
         let proxy_file = call
