@@ -22,6 +22,8 @@ mod label;
 
 mod pattern;
 
+mod bazelrc;
+
 mod config;
 
 mod git;

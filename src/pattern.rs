@@ -116,6 +116,11 @@ impl Scope {
         patterns.iter().map(parse).collect::<Result<_>>().map(Self)
     }
 
+    /// The patterns in order, each with whether it adds targets.
+    pub fn patterns(&self) -> impl Iterator<Item = (bool, &TargetPattern)> {
+        self.0.iter().map(|(adds, pattern)| (*adds, pattern))
+    }
+
     /// The patterns that add targets.
     pub fn included(&self) -> impl Iterator<Item = &TargetPattern> {
         self.0
@@ -198,6 +203,12 @@ impl TagFilter {
             }
         }
         filter
+    }
+
+    /// The filter as the user writes it: each term is `TAG` or `-TAG`.
+    pub fn terms(&self) -> Vec<String> {
+        let avoided = self.avoided.iter().map(|tag| format!("-{tag}"));
+        self.wanted.iter().cloned().chain(avoided).collect()
     }
 
     pub fn wanted(&self) -> &[String] {

@@ -8,6 +8,10 @@ const SUITE_DEPTH: usize = 4;
 pub struct Expression(pub(super) String);
 
 impl Expression {
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+
     /// Every target of these repositories, where the main one has the empty name.
     pub fn repositories<'r>(names: impl IntoIterator<Item = &'r str>) -> Self {
         Self(set(names

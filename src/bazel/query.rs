@@ -1,19 +1,27 @@
-//! `bazel query`
+//! Runs `bazel query`, and leaves the workspace as it was.
+//!
+//! The answer is read as it streams in. Bazel's messages are kept from the terminal, and an excerpt
+//! of them goes with an error or a partial answer.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Seek};
-use std::process::Stdio;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
-use super::{Bazel, Expression, LOCK_FILE, Targets, check_interrupt, flag, is_placeholder};
+use super::expression::Expression;
+use super::process::{Process, check_interrupt};
+use super::program::{Bazel, LOCK_FILE, is_placeholder, path_flag};
+use super::scratch::Scratch;
+use super::targets::Targets;
 use crate::error::{Context, Error, ErrorKind, Result};
 
-/// With `--keep_going`, the answer holds all that did load.
+/// The exit code by which a query with `--keep_going` says that its answer holds only what loaded.
 const PARTIAL_ANSWER: i32 = 3;
 const MAX_LOG_LINES: usize = 15;
 
-/// What the answer depends on is spelled out, since an rc file may say otherwise.
+/// The flags that the answer depends on. They are spelled out, since an rc file may say otherwise.
 const FLAGS: [&str; 9] = [
     "--output=streamed_jsonproto",
     "--order_output=no",
@@ -26,6 +34,7 @@ const FLAGS: [&str; 9] = [
     "--curses=no",
 ];
 
+/// Which attributes of each rule a query asks for.
 #[derive(Clone, Copy)]
 pub enum Attributes {
     /// Enough to tell which tests run, and which macro made a rule.
@@ -34,111 +43,133 @@ pub enum Attributes {
     All,
 }
 
+/// The values of `--lockfile_mode` under which Bazel does not write the lock file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LockfileMode {
+    /// Bazel uses the file, and fails if it is out of date.
+    Error,
+    /// Bazel ignores the file.
+    Off,
+}
+
 impl Bazel {
-    /// Leaves the workspace as it was. `on_target` is called for each target in the answer.
+    /// Returns the targets of an expression. `on_target` is called for each, to show progress.
     pub fn query(
         &self,
         expression: &Expression,
         attributes: Attributes,
         on_target: &dyn Fn(),
     ) -> Result<Targets> {
-        let module = self.workspace.join("MODULE.bazel");
-        let had_module = module.symlink_metadata().is_ok();
-        // Neither mode writes the lock file. The first uses it, and fails if it is out of date.
-        let is_locked = self.workspace.join(LOCK_FILE).exists();
-        let mut answer = self.run_query(
-            expression,
-            attributes,
-            if is_locked { "error" } else { "off" },
-            on_target,
-        );
-        let log = answer
-            .as_ref()
-            .map_or_else(|problem| &problem.detail, |targets| &targets.errors);
-        if is_locked
-            && ["lockfile", LOCK_FILE]
-                .iter()
-                .any(|word| log.contains(word))
-        {
-            answer = self.run_query(expression, attributes, "off", on_target);
+        let _span = tracing::info_span!("bazel query").entered();
+        let module_file = self.workspace.join("MODULE.bazel");
+        let had_module_file = module_file.symlink_metadata().is_ok();
+        let mode = if self.workspace.join(LOCK_FILE).exists() {
+            LockfileMode::Error
+        } else {
+            LockfileMode::Off
+        };
+
+        let mut answer = self.run_query(expression, attributes, mode, on_target);
+        if mode == LockfileMode::Error && blames_lock_file(&answer) {
+            answer = self.run_query(expression, attributes, LockfileMode::Off, on_target);
         }
-        if !had_module && fs::read(&module).is_ok_and(|text| is_placeholder(&text)) {
-            fs::remove_file(module).ok();
+
+        if !had_module_file && fs::read(&module_file).is_ok_and(|text| is_placeholder(&text)) {
+            fs::remove_file(module_file).ok();
         }
         answer
     }
 
+    /// Starts Bazel once.
     fn run_query(
         &self,
         expression: &Expression,
         attributes: Attributes,
-        lock_mode: &str,
+        mode: LockfileMode,
         on_target: &dyn Fn(),
     ) -> Result<Targets> {
         const WRITING: &str = "cannot write a temporary file";
         check_interrupt()?;
-        let file = tempfile::NamedTempFile::with_prefix("tapsel-query-")
-            .context(ErrorKind::Io, WRITING)?;
-        fs::write(&file, &expression.0).context(ErrorKind::Io, WRITING)?;
-        let mut log = tempfile::tempfile().context(ErrorKind::Io, WRITING)?;
-        let mut command = self.command("query");
-        command
-            .args(FLAGS)
-            .arg(format!("--lockfile_mode={lock_mode}"))
-            .arg(flag("--query_file=", file.path()));
-        command.arg(match attributes {
-            Attributes::Few => {
-                "--proto:output_rule_attrs=tags,size,tests,$implicit_tests,generator_function,generator_name"
-            }
-            Attributes::All => "--proto:output_rule_attrs=all",
-        });
-        command
-            .stdout(Stdio::piped())
-            .stderr(log.try_clone().context(ErrorKind::Io, WRITING)?);
-        let mut child = command.spawn().map_err(|error| self.cannot_start(error))?;
+        let scratch = Scratch::new()?;
+        let query_file = scratch.path("query");
+        fs::write(&query_file, expression.as_str()).context(ErrorKind::Io, WRITING)?;
+        let log_file = scratch.path("log");
+        let log = fs::File::create(&log_file).context(ErrorKind::Io, WRITING)?;
 
-        let mut targets = Targets::default();
-        let read = BufReader::new(child.stdout.take().expect("it is piped"))
-            .split(b'\n')
-            .try_for_each(|line| {
-                on_target();
-                targets.add(&line.context(ErrorKind::Io, "cannot read Bazel's answer")?)
-            });
-        let status = child
+        let mut command = self.query_command(&query_file, attributes, mode);
+        command.stdout(Stdio::piped()).stderr(log);
+        let mut process = Process::spawn(&mut command).map_err(|error| self.cannot_start(error))?;
+        let output = process.take_stdout().expect("the output is piped");
+        let answer = read_answer(output, on_target);
+        let status = process
             .wait()
             .context(ErrorKind::Io, "cannot wait for Bazel")?;
+        // An interrupt cuts the answer short, so it is the error to report.
         check_interrupt()?;
-        read?;
-        if !status.success() {
-            let mut text = Vec::new();
-            log.rewind()
-                .and_then(|()| log.read_to_end(&mut text))
-                .context(ErrorKind::Io, "cannot read Bazel's messages")?;
-            targets.errors = excerpt(&String::from_utf8_lossy(&text));
-            if status.code() != Some(PARTIAL_ANSWER) {
-                return Err(Error::bazel(format!(
-                    "`{} query` failed with {status}",
-                    self.program.display()
-                ))
-                .detail(targets.errors)
-                .hint("check that `bazel query //...` works here, with Bazel 7 or later"));
-            }
+        let mut targets = answer?;
+        if status.success() {
+            return Ok(targets);
         }
-        Ok(targets)
+
+        let log = fs::read(log_file).context(ErrorKind::Io, "cannot read Bazel's messages")?;
+        targets.errors = excerpt(&String::from_utf8_lossy(&log));
+        if status.code() == Some(PARTIAL_ANSWER) {
+            return Ok(targets);
+        }
+        let message = format!("`{} query` failed with {status}", self.program.display());
+        Err(Error::bazel(message)
+            .detail(targets.errors)
+            .hint("check that `bazel query //...` works here, with Bazel 7 or later"))
+    }
+
+    fn query_command(&self, file: &Path, attributes: Attributes, mode: LockfileMode) -> Command {
+        let mode = match mode {
+            LockfileMode::Error => "error",
+            LockfileMode::Off => "off",
+        };
+        let attributes = match attributes {
+            Attributes::Few => "tags,size,tests,$implicit_tests,generator_function,generator_name",
+            Attributes::All => "all",
+        };
+        let mut command = self.command(&[], "query");
+        command
+            .args(FLAGS)
+            .arg(format!("--lockfile_mode={mode}"))
+            .arg(path_flag("query_file", file))
+            .arg(format!("--proto:output_rule_attrs={attributes}"));
+        command
     }
 }
 
-/// From the first error on, or else the end.
+fn read_answer(output: impl Read, on_target: &dyn Fn()) -> Result<Targets> {
+    let mut targets = Targets::default();
+    for line in BufReader::new(output).split(b'\n') {
+        on_target();
+        let line = line.context(ErrorKind::Io, "cannot read Bazel's answer")?;
+        targets.add(&line)?;
+    }
+    Ok(targets)
+}
+
+/// Whether Bazel's errors, if it had any, mention the lock file.
+fn blames_lock_file(answer: &Result<Targets>) -> bool {
+    let errors = match answer {
+        Ok(targets) => &targets.errors,
+        Err(error) => &error.detail,
+    };
+    errors.contains("lockfile") || errors.contains(LOCK_FILE)
+}
+
+/// A few lines of Bazel's messages: from the first error on, or else the last ones.
 fn excerpt(log: &str) -> String {
     let lines = log
         .lines()
         .filter(|line| !line.starts_with("Loading:"))
         .collect_vec();
-    let first = lines.iter().position(|line| line.starts_with("ERROR"));
-    let lines = &lines[first.unwrap_or(lines.len().saturating_sub(MAX_LOG_LINES))..];
     if lines.is_empty() {
-        "Bazel gave no message".into()
-    } else {
-        lines.iter().take(MAX_LOG_LINES).join("\n")
+        return "Bazel gave no message".into();
     }
+    let first_error = lines.iter().position(|line| line.starts_with("ERROR"));
+    let start = first_error.unwrap_or(lines.len().saturating_sub(MAX_LOG_LINES));
+    lines[start..].iter().take(MAX_LOG_LINES).join("\n")
 }

@@ -1,4 +1,7 @@
-//! A temporary place for copies of a workspace, and for the files that Bazel reads and writes.
+//! A temporary directory for copies of a workspace, and for the files that Bazel reads and writes.
+//!
+//! Only its owner may enter it, since Bazel's events and logs hold the environment. It is removed
+//! when it is dropped, with any output base in it.
 
 #[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
@@ -6,58 +9,63 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::Bazel;
+use super::program::Bazel;
 use crate::error::{Context, ErrorKind, Result};
 
+const CREATING: &str = "cannot make a temporary directory";
+
+/// A private temporary directory.
 pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        // Only its owner may enter, since Bazel's events and logs hold the environment.
         let mut builder = tempfile::Builder::new();
+        builder.prefix("tapsel-");
         #[cfg(unix)]
         builder.permissions(PermissionsExt::from_mode(0o700));
-        builder
-            .prefix("tapsel-")
-            .tempdir()
-            .map(Self)
-            .context(ErrorKind::Io, "cannot make a temporary folder")
+        let directory = builder.tempdir().context(ErrorKind::Io, CREATING)?;
+        Ok(Self(directory))
     }
 
+    /// The path for a file of this name. Nothing is created.
     pub(super) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    /// A new, empty folder, as a real path.
+    /// Makes a new, empty directory, and returns its path with no symbolic link in it.
     pub fn folder(&self) -> Result<PathBuf> {
-        let folder = TempDir::with_prefix_in("copy-", self.0.path())
-            .and_then(|folder| dunce::canonicalize(folder.keep()));
-        folder.context(ErrorKind::Io, "cannot make a temporary folder")
+        let directory =
+            TempDir::with_prefix_in("copy-", self.0.path()).context(ErrorKind::Io, CREATING)?;
+        dunce::canonicalize(directory.keep()).context(ErrorKind::Io, CREATING)
     }
 
-    /// A server that stops when it is dropped. All share one output base, so a repository is fetched only once.
+    /// Bazel on a private server, which stops when the result is dropped. All such servers share one
+    /// output base, so that an external repository is fetched only once.
     pub fn bazel(&self, program: &Path, workspace: &Path) -> Bazel {
-        let mut bazel = Bazel::new(program, workspace);
-        bazel.output_base = Some(self.path("output"));
-        bazel
+        Bazel::new(program, workspace).with_output_base(self.path("output"))
     }
 }
 
 #[cfg(unix)]
 impl Drop for Scratch {
     fn drop(&mut self) {
-        unlock(self.0.path());
+        make_writable(self.0.path());
     }
 }
 
-/// Repository rules leave read-only folders, whose files could not be removed. Links are not followed.
+/// Makes a directory and those below it writable, without following links. Repository rules leave
+/// read-only directories, whose files could not be removed otherwise.
 #[cfg(unix)]
-fn unlock(folder: &Path) {
-    std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700)).ok();
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .for_each(|entry| unlock(&entry.path()));
+fn make_writable(directory: &Path) {
+    std::fs::set_permissions(directory, PermissionsExt::from_mode(0o700)).ok();
+    let Ok(entries) = std::fs::read_dir(directory) else {
+        return;
+    };
+    for entry in entries.flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            make_writable(&entry.path());
+        }
+    }
 }
 
 #[cfg(all(test, unix))]

@@ -80,6 +80,11 @@ impl Target {
         self.tags.iter().any(|other| other == tag)
     }
 
+    /// Whether a tag filter's term matches. A test's size counts as one of its tags.
+    pub fn has_tag_or_size(&self, tag: &str) -> bool {
+        self.has_tag(tag) || self.size == tag
+    }
+
     pub fn is_rule(&self) -> bool {
         matches!(self.kind, Kind::Rule | Kind::Test | Kind::Suite)
     }
@@ -203,8 +208,7 @@ impl Targets {
                         .map(String::as_str)
                         .filter(|tag| *tag != "manual"),
                 );
-                let passes =
-                    |test: &Target| filter.passes_all(|tag| test.has_tag(tag) || test.size == tag);
+                let passes = |test: &Target| filter.passes_all(|tag| test.has_tag_or_size(tag));
                 for name in &target.members {
                     match self.get(name) {
                         Some(member) if member.kind == Kind::Suite || passes(member) => {

@@ -1,182 +1,249 @@
-//! `bazel test`
+//! Runs `bazel test` on a list of target patterns, and reads what came of it.
+//!
+//! The patterns go in a `--target_pattern_file` where Bazel allows that. The results come from a
+//! file of binary build events: the user's own if the flags name one, since Bazel writes only one.
 
+use std::ffi::OsString;
 use std::fs;
-use std::process::{ExitStatus, Stdio};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
-use super::{Bazel, Scratch, flag, signals};
+use super::events::EventFile;
+use super::exit::Exit;
+use super::flags::{BINARY_EVENT_FILE, TestFlags};
+use super::process::{self, Process};
+use super::program::{Bazel, path_flag};
+use super::scratch::Scratch;
 use crate::error::{Context, Error, ErrorKind, Result};
-use crate::pattern;
-use crate::results::bep::{Encoding, Invocation, Reader};
-use crate::results::input;
+use crate::results::bep::Invocation;
+use crate::{bazelrc, pattern};
 
-const EVENTS_FLAG: &str = "--build_event_binary_file";
-
-/// Bazel's exit code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Exit(pub u8);
+/// How many bytes of patterns go on a command line. `cmd.exe` takes 8,191 characters in all.
+const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 4_000 } else { 60_000 };
+/// The config that holds the patterns when they go in an rc file. Bazel rejects a config that it
+/// does not know, so a wrapper that turns rc files off cannot cause an empty run that passes.
+const PATTERNS_CONFIG: &str = "tapsel_patterns";
 
 /// Where Bazel's output goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Console {
     /// To the same two streams as tapsel's.
     Shared,
+    /// All to stderr, since stdout is for tapsel's own answer.
     Stderr,
     Hidden,
 }
 
-pub struct Tested {
+/// `bazel test` with the user's flags, to be run any number of times.
+pub struct TestCommand<'b> {
+    bazel: &'b Bazel,
+    /// The flags that the user gave to tapsel.
+    command_line: &'b [String],
+    console: Console,
+    /// Those flags with the rc files', as they were read before the first run.
+    flags: TestFlags,
+    /// Whether Bazel has refused a pattern file, for a pattern that `flags` does not show.
+    has_refused_pattern_file: bool,
+}
+
+/// What came of one `bazel test`.
+pub struct TestReport {
     pub exit: Exit,
     /// All that could be read of the events.
     pub invocation: Invocation,
-    pub reading: Result<()>,
-}
-
-impl Exit {
-    pub const SUCCESS: Exit = Exit(0);
-    pub const BUILD_FAILED: Exit = Exit(1);
-    pub const BAD_USAGE: Exit = Exit(2);
-    pub const TESTS_FAILED: Exit = Exit(3);
-    const NO_TESTS: Exit = Exit(4);
-    pub const INTERRUPTED: Exit = Exit(8);
-
-    /// Of two that are as grave, the first.
-    pub fn graver(self, other: Exit) -> Exit {
-        let rank = |exit: Exit| match exit {
-            Self::SUCCESS => 0,
-            Self::TESTS_FAILED => 1,
-            Self::BUILD_FAILED => 2,
-            Self::INTERRUPTED => 4,
-            _ => 3,
-        };
-        if rank(other) > rank(self) {
-            other
-        } else {
-            self
-        }
-    }
-
-    fn of(status: ExitStatus) -> Exit {
-        #[cfg(unix)]
-        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-            return Exit(128 + signal as u8);
-        }
-        let exit = Exit(
-            status
-                .code()
-                .and_then(|code| code.try_into().ok())
-                .unwrap_or(u8::MAX),
-        );
-        if exit == Self::NO_TESTS {
-            Self::SUCCESS
-        } else {
-            exit
-        }
-    }
-}
-
-/// Whether the flags name a file that each invocation would write anew.
-pub fn names_event_file(flags: &[String]) -> bool {
-    flags.iter().any(|flag| {
-        flag.starts_with("--build_event_")
-            && flag
-                .split('=')
-                .next()
-                .is_some_and(|name| name.ends_with("_file"))
-    })
-}
-
-/// The user's own file of binary events, since Bazel writes only one.
-fn own_events(flags: &[String]) -> Option<&str> {
-    let values = flags.iter().enumerate().filter_map(|(index, flag)| {
-        match flag.strip_prefix(EVENTS_FLAG)? {
-            "" => flags.get(index + 1).map(String::as_str),
-            rest => rest.strip_prefix('='),
-        }
-    });
-    values
-        .into_iter()
-        .next_back()
-        .filter(|path| !path.is_empty())
+    /// Why the events could not be read to their end.
+    pub events_error: Option<Error>,
+    /// The flags as Bazel reports them, a wrapper's too, but without tapsel's own event file. If
+    /// Bazel does not say, those of the rc files and the command line.
+    pub flags: TestFlags,
 }
 
 impl Bazel {
-    /// Having no tests to run is a success.
+    /// Runs `bazel test` once on these labels.
     pub fn test<'l>(
         &self,
         labels: impl Iterator<Item = &'l str>,
         flags: &[String],
         console: Console,
-    ) -> Result<Tested> {
+    ) -> Result<TestReport> {
+        let patterns: Vec<String> = labels.map(String::from).collect();
+        TestCommand::new(self, flags, console).run(&patterns, &[])
+    }
+}
+
+impl<'b> TestCommand<'b> {
+    /// Reads the rc files, and starts nothing yet.
+    pub fn new(bazel: &'b Bazel, command_line: &'b [String], console: Console) -> Self {
+        Self {
+            bazel,
+            command_line,
+            console,
+            flags: TestFlags::read(bazel, command_line),
+            has_refused_pattern_file: false,
+        }
+    }
+
+    /// The user's flags, from the rc files and the command line.
+    pub fn flags(&self) -> &TestFlags {
+        &self.flags
+    }
+
+    /// Tests these patterns, of which one that starts with `-` takes targets away. `extra_flags`
+    /// come after the user's, and so override them.
+    pub fn run(&mut self, patterns: &[String], extra_flags: &[String]) -> Result<TestReport> {
+        let _span = tracing::info_span!("bazel test").entered();
         let scratch = Scratch::new()?;
-        let patterns = scratch.path("patterns");
-        let lines = labels.map(pattern::line_for).join("\n") + "\n";
-        fs::write(&patterns, lines).context(ErrorKind::Io, "cannot write a temporary file")?;
+        let users_event_file = self.flags.value(BINARY_EVENT_FILE);
+        let events = EventFile::before_run(match users_event_file {
+            Some(path) => self.bazel.workspace.join(path),
+            None => scratch.path("events"),
+        });
 
-        let mut command = self.command("test");
-        command
-            .arg("--skip_incompatible_explicit_targets")
-            .args(flags)
-            .arg(flag("--target_pattern_file=", &patterns));
-        let events = own_events(flags)
-            .map_or_else(|| scratch.path("events"), |path| self.workspace.join(path));
-        // Bazel may stop before it writes any, and an earlier run's events must not pass for this one's.
-        let stamp = || events.metadata().and_then(|file| file.modified()).ok();
-        let before = stamp();
-        command.arg(flag(&format!("{EVENTS_FLAG}="), &events));
-        match console {
-            Console::Shared => &mut command,
-            Console::Stderr => command.stdout(std::io::stderr()),
-            Console::Hidden => command.stdout(Stdio::null()).stderr(Stdio::null()),
+        let uses_pattern_file = self.can_use_pattern_file(patterns);
+        let arguments = if uses_pattern_file {
+            PatternArguments::in_pattern_file(patterns, &scratch)?
+        } else {
+            PatternArguments::without_pattern_file(&self.with_rc_exclusions(patterns), &scratch)?
         };
-        let status = signals::run_to_end(command).map_err(|error| self.cannot_start(error))?;
-
-        let exit = if signals::is_interrupted() {
+        let mut command = self.command(&arguments, extra_flags, &events);
+        let status = Process::spawn(&mut command)
+            .and_then(Process::wait)
+            .map_err(|error| self.bazel.cannot_start(error))?;
+        let exit = if process::is_interrupted() {
             Exit::INTERRUPTED
         } else {
-            Exit::of(status)
+            Exit::from_status(status)
         };
+
+        if uses_pattern_file && exit == Exit::BAD_USAGE && events.has_refused_pattern_file() {
+            self.has_refused_pattern_file = true;
+            return self.run(patterns, extra_flags);
+        }
+        Ok(self.report(exit, &events, users_event_file.is_some()))
+    }
+
+    /// Bazel refuses a pattern file beside any other pattern, and some labels cannot stand in one.
+    fn can_use_pattern_file(&self, patterns: &[String]) -> bool {
+        self.flags.patterns.is_empty()
+            && !self.has_refused_pattern_file
+            && patterns.iter().all(|it| pattern::line_for(it) == *it)
+    }
+
+    /// Appends the rc files' patterns from their first exclusion on. Bazel puts an rc file's
+    /// patterns before the command line's, where an exclusion would take nothing away.
+    fn with_rc_exclusions(&self, patterns: &[String]) -> Vec<String> {
+        let rc_patterns = self.flags.patterns.iter();
+        let repeated = rc_patterns.skip_while(|pattern| !pattern.starts_with('-'));
+        patterns.iter().chain(repeated).cloned().collect()
+    }
+
+    fn command(
+        &self,
+        patterns: &PatternArguments,
+        extra_flags: &[String],
+        events: &EventFile,
+    ) -> Command {
+        let mut command = self.bazel.command(&patterns.startup_options, "test");
+        command
+            .arg("--skip_incompatible_explicit_targets")
+            .args(self.command_line)
+            .args(extra_flags)
+            .args(&patterns.flags)
+            .arg(path_flag(BINARY_EVENT_FILE, &events.path))
+            .args(&patterns.trailing);
+        match self.console {
+            Console::Shared => {}
+            Console::Stderr => {
+                command.stdout(io::stderr());
+            }
+            Console::Hidden => {
+                command.stdout(Stdio::null()).stderr(Stdio::null());
+            }
+        }
+        // A wrapper may ask a question, such as for a login, wherever the user can see and answer it.
+        if self.console != Console::Hidden && io::stdin().is_terminal() {
+            command.stdin(Stdio::inherit());
+        }
+        command
+    }
+
+    /// Reads the events of a Bazel that has ended.
+    fn report(&self, exit: Exit, events: &EventFile, is_users_file: bool) -> TestReport {
         let mut invocation = Invocation::default();
-        let reading = match stamp() != before {
-            true => input::open(&events)
-                .context(ErrorKind::Io, "cannot open Bazel's events")
-                .and_then(|file| {
-                    Reader::new(file, Encoding::Binary, "Bazel's events")
-                        .read(&mut invocation)
-                        .map(drop)
-                }),
-            false => Err(Error::bazel("Bazel wrote no events")),
+        let mut events_error = events.read_results(&mut invocation).err();
+        let flags = match events.reported_flags() {
+            Some(mut words) => {
+                let own_flag = path_flag(BINARY_EVENT_FILE, &events.path);
+                words.retain(|word| is_users_file || own_flag != word.as_str());
+                TestFlags::from_reported(words)
+            }
+            None => self.flags.clone(),
         };
-        Ok(Tested {
+        // A wrapper asked for a file of binary events, and tapsel's own flag overrode that one.
+        if !is_users_file
+            && let Some(path) = flags.value(BINARY_EVENT_FILE)
+            && let Err(error) = events.copy_to(&self.bazel.workspace.join(path))
+        {
+            events_error.get_or_insert(error);
+        }
+        TestReport {
             exit,
             invocation,
-            reading,
+            events_error,
+            flags,
+        }
+    }
+}
+
+/// The parts of a command line that hand target patterns to Bazel.
+#[derive(Default)]
+struct PatternArguments {
+    startup_options: Vec<OsString>,
+    flags: Vec<OsString>,
+    /// The words that follow all flags.
+    trailing: Vec<String>,
+}
+
+impl PatternArguments {
+    fn in_pattern_file(patterns: &[String], scratch: &Scratch) -> Result<Self> {
+        let path = write_line(scratch, "patterns", patterns.join("\n"))?;
+        Ok(Self {
+            flags: vec![path_flag("target_pattern_file", &path)],
+            ..Self::default()
+        })
+    }
+
+    /// Puts the patterns on the command line or, if they are too long for that, in an rc file.
+    fn without_pattern_file(patterns: &[String], scratch: &Scratch) -> Result<Self> {
+        let bytes: usize = patterns.iter().map(|pattern| pattern.len() + 1).sum();
+        if bytes > MAX_ARGUMENT_BYTES {
+            let words = patterns.iter().map(|it| bazelrc::quote(it)).join(" ");
+            let line = format!("test:{PATTERNS_CONFIG} -- {words}");
+            let path = write_line(scratch, "patterns.bazelrc", line)?;
+            return Ok(Self {
+                startup_options: vec![path_flag("bazelrc", &path)],
+                flags: vec![format!("--config={PATTERNS_CONFIG}").into()],
+                trailing: Vec::new(),
+            });
+        }
+        let mut trailing = patterns.to_vec();
+        // Only an exclusion needs `--`, after which a wrapper could append no flag.
+        if patterns.iter().any(|pattern| pattern.starts_with('-')) {
+            trailing.insert(0, "--".into());
+        }
+        Ok(Self {
+            trailing,
+            ..Self::default()
         })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_gravest_code_wins() {
-        let gravest = |codes: &[u8]| {
-            codes
-                .iter()
-                .map(|code| Exit(*code))
-                .fold(Exit::SUCCESS, Exit::graver)
-                .0
-        };
-        assert_eq!(
-            [
-                gravest(&[0, 3, 0]),
-                gravest(&[3, 1, 3]),
-                gravest(&[1, 36, 2]),
-                gravest(&[37, 8, 1])
-            ],
-            [3, 1, 36, 8]
-        );
-    }
+/// Writes the text and a newline to a temporary file, and returns its path.
+fn write_line(scratch: &Scratch, name: &str, text: String) -> Result<PathBuf> {
+    let path = scratch.path(name);
+    fs::write(&path, text + "\n").context(ErrorKind::Io, "cannot write a temporary file")?;
+    Ok(path)
 }

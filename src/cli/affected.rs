@@ -6,6 +6,7 @@ use super::poison;
 use super::selection_args::{Answer, SelectionArgs};
 use super::terminal::{self, Failure};
 use crate::report::affected as report;
+use crate::run::wildcard_filter;
 
 /// List the tests that a change can affect, in the order worth running
 #[derive(clap::Args)]
@@ -67,13 +68,16 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     };
     terminal::warn(&warnings);
     terminal::warn(&project.announce(&plan, true));
+    let rest = wildcard_filter(&analysis.graph, filter, &plan);
+    terminal::warn(report::unchecked_tags(&rest).as_slice());
     match format {
-        Format::Table => terminal::print(|out| report::table(out, analysis, &plan), true),
-        Format::Labels => terminal::print(|out| report::labels(out, &plan), false),
+        Format::Table => terminal::print(|out| report::table(out, analysis, &plan, &rest), true),
+        Format::Labels => terminal::print(|out| report::labels(out, &plan, &rest), false),
         Format::BazelDiff => terminal::print(|out| report::bazel_diff(out, analysis, &plan), false),
-        Format::Json => {
-            terminal::print(|out| report::json(out, analysis, &plan, args.builds), false)
-        }
+        Format::Json => terminal::print(
+            |out| report::json(out, analysis, &plan, &rest, args.builds),
+            false,
+        ),
     }?;
     context.say(&report::summary(analysis, &plan));
     Ok(())

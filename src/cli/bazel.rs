@@ -1,4 +1,7 @@
-//! The option and the spinner of the commands that ask real Bazel.
+//! The `--bazel` option, which all commands that start Bazel share.
+//!
+//! A command takes over Ctrl-C only when it is about to start Bazel. Until then there is nothing to
+//! clean up, and a signal simply ends tapsel.
 
 use std::path::PathBuf;
 
@@ -9,7 +12,7 @@ use crate::error::Result;
 use crate::project::Project;
 use crate::verify::Oracle;
 
-/// What a shell reports for a program that Ctrl-C ended.
+/// The exit code that a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
 #[derive(clap::Args)]
@@ -25,18 +28,19 @@ pub struct Program {
 }
 
 impl Program {
-    /// Returns the program. From here on, Ctrl-C goes to Bazel.
+    /// Returns the program's path, and from here on lets Bazel handle Ctrl-C and SIGTERM.
     pub fn prepare(&self) -> PathBuf {
-        // The first signal leaves time to stop the server and remove the temporary folders.
-        ctrlc::set_handler(|| {
-            if bazel::interrupt() {
-                std::process::exit(INTERRUPTED)
+        // The first signal leaves time to stop the server and remove the temporary directories.
+        let handler = || {
+            if bazel::on_signal() {
+                std::process::exit(INTERRUPTED);
             }
-        })
-        .ok();
+        };
+        ctrlc::set_handler(handler).ok();
         self.bazel.clone()
     }
 
+    /// Does work that queries Bazel, and shows its progress meanwhile.
     pub fn ask<T>(
         &self,
         context: &Context,
@@ -48,6 +52,8 @@ impl Program {
             terminal::with_progress(context.quiet, "asking Bazel: {human_pos} targets", |tick| {
                 work(&Oracle::new(project, &program, tick))
             });
-        bazel::check_interrupt().and(answer)
+        // An interrupt is the cause of any other error.
+        bazel::check_interrupt()?;
+        answer
     }
 }

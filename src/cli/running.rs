@@ -1,17 +1,19 @@
-//! What the commands that run tests share.
+//! The options and the steps that `tapsel test` and `tapsel milestone run` share.
+//!
+//! Each command works out a job in its own way. From there on they do the same: run the job, print
+//! the summary, and learn from the results.
 
 use std::path::PathBuf;
 
 use super::bazel::Program;
 use super::context::Context;
 use super::terminal::{self, Failure};
-use crate::bazel::Exit;
+use crate::bazel::{self, Exit};
 use crate::plan::job::Job;
 use crate::plan::waves::{MAX_WAVES, Wave};
-use crate::project::{Checkout, Project};
 use crate::report::{BOLD, test as report};
-use crate::run::Runner;
-use crate::run::Tally;
+pub use crate::run::Work;
+use crate::run::{RunSummary, Runner, ShadowReport};
 
 #[derive(clap::Args)]
 pub struct Running {
@@ -19,7 +21,13 @@ pub struct Running {
     #[arg(long)]
     fail_fast: bool,
     /// Start Bazel at most N times
-    #[arg(long, value_name = "N", env = "TAPSEL_WAVES", default_value_t = MAX_WAVES as u8, value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(
+        long,
+        value_name = "N",
+        env = "TAPSEL_WAVES",
+        default_value_t = MAX_WAVES as u8,
+        value_parser = clap::value_parser!(u8).range(1..)
+    )]
     waves: u8,
     /// Print the waves, and run nothing
     #[arg(short = 'n', long)]
@@ -34,75 +42,72 @@ pub struct Running {
     bazel: Program,
 }
 
-/// One runner's work.
-pub struct Work<'w> {
-    pub project: &'w Project,
-    pub checkout: &'w Checkout,
-    pub job: &'w Job,
-    /// The commit that the change began at.
-    pub base: &'w str,
-    /// For `bazel test`.
-    pub flags: &'w [String],
-}
-
 impl Running {
-    pub fn run(&self, context: &Context, work: &Work) -> Result<Tally, Failure> {
-        let everything = self.shadow.then(|| work.job.with_nothing_deferred());
-        let (job, program) = (
-            everything.as_ref().unwrap_or(work.job),
-            self.bazel.prepare(),
-        );
+    /// Runs the work and reports on it. A dry run prints the waves, and returns an empty summary.
+    pub fn run(&self, context: &Context, selected: &Work) -> Result<RunSummary, Failure> {
+        let everything;
+        let mut work = *selected;
+        if self.shadow {
+            everything = selected.job.with_nothing_deferred();
+            work.job = &everything;
+        }
         let runner = Runner {
-            program: &program,
-            flags: work.flags,
-            most_waves: self.waves.into(),
+            program: &self.bazel.prepare(),
+            max_waves: self.waves.into(),
             fails_fast: self.fail_fast,
         };
         if self.dry_run {
-            return terminal::print(|out| report::waves(out, &runner.waves(job)), false)
-                .map(|()| Tally::default());
+            let waves = runner.waves(&work)?;
+            terminal::print(|out| report::waves(out, &waves), false)?;
+            return Ok(RunSummary::default());
         }
-        let on_wave = |wave: &Wave, number: usize, waves: usize| {
-            context.say(&format!(
-                "{BOLD}{}{BOLD:#}",
-                report::heading(wave, number, waves)
-            ))
+
+        let on_wave = |wave: &Wave, number: usize, wave_count: usize| {
+            let heading = report::heading(wave, number, wave_count);
+            context.say(&format!("{BOLD}{heading}{BOLD:#}"));
         };
-        let tally = runner.run(work.project, work.checkout, job, work.base, &on_wave)?;
-        terminal::warn(&tally.warnings);
+        let summary = runner.run(&work, &on_wave)?;
+        self.report(context, &summary, work.job, selected.job);
+
+        // Only the riskiest tests have run, which would flatter a recall.
+        let has_stopped =
+            self.fail_fast && summary.exit != Exit::SUCCESS || summary.exit == Exit::INTERRUPTED;
+        if summary.is_recorded && has_stopped && !summary.not_run(work.job).is_empty() {
+            let commit = work.checkout.commit.id.to_string();
+            terminal::warn(work.project.memory().note_cut_short(&commit).as_slice());
+        }
+        if summary.is_recorded && !bazel::is_interrupted() {
+            context.learn(&work.project.memory());
+        }
+        Ok(summary)
+    }
+
+    /// Prints the summary, and writes it to its file. `job` is what ran, which under `--shadow` is
+    /// more than `selected`.
+    fn report(&self, context: &Context, summary: &RunSummary, job: &Job, selected: &Job) {
+        terminal::warn(&summary.warnings);
         if job.is_empty() {
             context.say("nothing to run");
         }
-        context.say(&report::summary(&tally, job));
-        let shadow = self.shadow.then(|| tally.shadow(work.job));
-        if let Some(shadow) = &shadow {
+        context.say(&report::summary(summary, job));
+
+        let mut shadow = None;
+        if self.shadow {
+            let shadow = shadow.insert(ShadowReport::new(summary, selected));
             terminal::tell(&report::shadow(shadow));
         }
-        // Bazel's code says more than a failure here would.
-        if let Some(path) = &self.summary
-            && let Err(problem) =
-                context.write(path, |out| report::json(out, &tally, job, shadow.as_ref()))
-        {
-            terminal::warn(&[problem.message]);
+        if let Some(path) = &self.summary {
+            let written =
+                context.write(path, |out| report::json(out, summary, job, shadow.as_ref()));
+            // This is only a warning, since Bazel's exit code says more than tapsel's would.
+            if let Err(error) = written {
+                terminal::warn(&[error.message]);
+            }
         }
-        // Only the riskiest tests have run, which would flatter a recall.
-        let has_stopped =
-            self.fail_fast && tally.exit != Exit::SUCCESS || tally.exit == Exit::INTERRUPTED;
-        if tally.is_recorded && has_stopped && !tally.not_run(job).is_empty() {
-            terminal::warn(
-                work.project
-                    .memory()
-                    .note_cut_short(&work.checkout.commit.id.to_string())
-                    .as_slice(),
-            );
-        }
-        if tally.is_recorded && !crate::bazel::is_interrupted() {
-            context.learn(&work.project.memory());
-        }
-        Ok(tally)
     }
 }
 
+/// Makes Bazel's exit code that of the command.
 pub fn outcome(exit: Exit) -> Result<(), Failure> {
     if exit == Exit::SUCCESS {
         Ok(())

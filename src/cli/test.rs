@@ -1,17 +1,21 @@
-//! `tapsel test`
+//! `tapsel test`: selects the tests for a change and runs them.
+//!
+//! The plan is made here or read from a file. It is then either written to a file for other CI
+//! jobs, or cut down to one shard and run.
 
 use std::path::PathBuf;
 
 use super::context::Context;
-use super::running::{self, Running, Work};
+use super::running::{self, Running};
 use super::selection_args::SelectionArgs;
 use super::terminal::{self, Failure};
 use crate::error::Error;
+use crate::label;
 use crate::plan::job::Job;
 use crate::plan::shards::Shard;
 use crate::project::Project;
 use crate::report::{affected, count, write_json};
-use crate::run::SavedPlan;
+use crate::run::{SavedPlan, Work, wildcard_filter};
 
 /// Run the affected tests through Bazel, riskiest first, and record the results
 #[derive(clap::Args)]
@@ -25,7 +29,7 @@ Examples:
   tapsel test main --max-distance 4 --shadow  what a cutoff would save and miss")]
 pub struct Args {
     #[command(flatten)]
-    question: SelectionArgs,
+    selection: SelectionArgs,
     /// Run part K of N, counting from 1
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -43,36 +47,31 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let is_pattern =
-        |word: &String| word.starts_with("-//") || word.starts_with("-@") || word.starts_with("-:");
-    let (patterns, flags): (Vec<String>, Vec<String>) =
-        args.flags.iter().cloned().partition(is_pattern);
+    let BazelArguments { patterns, flags } = BazelArguments::split(&args.flags);
     let (project, plan) = match &args.plan {
-        Some(_) if !patterns.is_empty() => {
-            return Err(Failure::Usage(
-                Error::request("a plan already says which tests run")
-                    .hint("give patterns with --write-plan"),
-            ));
-        }
-        Some(path) => (
-            context.project_at(None)?,
-            SavedPlan::read(&context.path(path))?,
-        ),
         None => make_plan(context, args, &patterns)?,
+        Some(path) if patterns.is_empty() => {
+            let project = context.project_at(None)?;
+            (project, SavedPlan::read(&context.path(path))?)
+        }
+        Some(_) => {
+            let error = Error::usage("a plan already says which tests run")
+                .hint("give patterns with --write-plan");
+            return Err(Failure::Usage(error));
+        }
     };
     if let Some(path) = &args.write_plan {
         context.write(path, |out| write_json(out, &plan))?;
-        context.say(&format!(
-            "wrote a plan of {} to {}",
-            count(plan.job.tests.len(), "test"),
-            path.display()
-        ));
+        let tests = count(plan.job.tests.len(), "test");
+        context.say(&format!("wrote a plan of {tests} to {}", path.display()));
         return Ok(());
     }
+
     let checkout = project.checkout()?;
     if !args.running.dry_run {
         checkout.check_at(&plan.commit)?;
-        if checkout.is_dirty() && (args.plan.is_some() || !project.with_work_tree) {
+        let covers_work_tree = args.plan.is_none() && project.with_work_tree;
+        if checkout.is_dirty() && !covers_work_tree {
             terminal::warn(&[
                 "Bazel tests the work tree, whose uncommitted changes select no tests here".into(),
             ]);
@@ -90,33 +89,97 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         base: &plan.base,
         flags: &flags,
     };
-    running::outcome(args.running.run(context, &work)?.exit)
+    let summary = args.running.run(context, &work)?;
+    running::outcome(summary.exit)
 }
 
+/// Selects the tests, and says how many there are. `patterns` are those that came after `--`.
 fn make_plan(
     context: &Context,
     args: &Args,
     patterns: &[String],
 ) -> Result<(Project, SavedPlan), Failure> {
-    let answer = args.question.answer(context, patterns, true)?;
+    let answer = args.selection.answer(context, patterns, true)?;
     let is_split = args.shard.is_some_and(|shard| shard.count > 1);
     if is_split && answer.depends_on_history && !args.running.shadow {
-        return Err(Failure::Usage(
-            Error::request("this selection depends on recorded results, so a test could fall between two shards")
-                .hint("write a plan in one job with --write-plan FILE, and run it with --plan FILE --shard K/N"),
-        ));
+        let error = Error::usage(
+            "this selection depends on recorded results, so a test could fall between two shards",
+        )
+        .hint(
+            "write a plan in one job with --write-plan FILE, \
+             and run it with --plan FILE --shard K/N",
+        );
+        return Err(Failure::Usage(error));
     }
-    // The counts are recorded with the results.
-    answer.analysis.count_files();
-    let (plan, analysis) = (answer.plan()?, &answer.analysis);
-    terminal::warn(
-        &answer
-            .project
-            .announce(&plan, !args.running.shadow && !args.running.dry_run),
-    );
+    let analysis = &answer.analysis;
+    // Each result is recorded with the number of changed files that reach its test.
+    analysis.count_files();
+    let plan = answer.plan()?;
+    let skips_deferred = !args.running.shadow && !args.running.dry_run;
+    terminal::warn(&answer.project.announce(&plan, skips_deferred));
     context.say(&affected::summary(analysis, &plan));
-    let job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));
+
+    let mut job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));
+    job.filter = wildcard_filter(&analysis.graph, &answer.filter, &plan);
     let base = analysis.base.map(|id| id.to_string()).unwrap_or_default();
     let commit = answer.project.head.id.to_string();
     Ok((answer.project, SavedPlan::new(base, commit, job)))
+}
+
+/// The words after `--`, which may mix target patterns with flags as Bazel's own command line does.
+#[derive(Default)]
+struct BazelArguments {
+    /// The patterns, which narrow the selection.
+    patterns: Vec<String>,
+    /// The flags and their values, which go to Bazel.
+    flags: Vec<String>,
+}
+
+impl BazelArguments {
+    /// A label that follows a flag with no `=` may be its value, so it stays with the flags. If it is
+    /// not, Bazel tests it besides the selection.
+    fn split(words: &[String]) -> BazelArguments {
+        let mut arguments = BazelArguments::default();
+        let mut may_be_value = false;
+        let mut words = words.iter();
+        while let Some(word) = words.next() {
+            if word == "--" {
+                arguments.patterns.extend(words.cloned());
+                break;
+            }
+            let is_pattern = match word.strip_prefix('-') {
+                Some(rest) => label::looks_like_label(rest) || is_recursive(rest),
+                None => !may_be_value && (label::looks_like_label(word) || is_recursive(word)),
+            };
+            if is_pattern {
+                arguments.patterns.push(word.clone());
+            } else {
+                arguments.flags.push(word.clone());
+            }
+            may_be_value = !is_pattern && word.starts_with('-') && !word.contains('=');
+        }
+        arguments
+    }
+}
+
+/// Whether a word is a pattern such as `...` or `net/...`.
+fn is_recursive(word: &str) -> bool {
+    !word.starts_with('-') && (word == "..." || word.ends_with("/..."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_are_told_from_flags_and_their_values() {
+        let text = "//... --platforms //p:linux -k -//a:t b/... --x=c/... -- c:t";
+        let words: Vec<String> = text.split(' ').map(String::from).collect();
+        let arguments = BazelArguments::split(&words);
+        assert_eq!(arguments.patterns, ["//...", "-//a:t", "b/...", "c:t"]);
+        assert_eq!(
+            arguments.flags,
+            ["--platforms", "//p:linux", "-k", "--x=c/..."]
+        );
+    }
 }

@@ -14,6 +14,7 @@ pub mod shards;
 #[cfg(test)]
 mod tests;
 pub mod waves;
+pub mod wildcard_filter;
 
 use std::borrow::Cow;
 

@@ -1,69 +1,122 @@
-//! Splits an order into successive invocations, since Bazel ignores the order of its targets.
+//! Splits a job into waves, each of which is one invocation of Bazel.
+//!
+//! Bazel ignores the order of its targets, so starting it several times is the only way to run the
+//! likeliest failures first. A wave is split off only where enough work is left to pay for it.
 
 use std::ops::Range;
 
 use super::job::{Job, Task};
+use super::wildcard_filter::WildcardFilter;
+use crate::label::Label;
 
-pub const MAX_WAVES: usize = CUTS.len() + 1;
+pub const MAX_WAVES: usize = BOUNDARIES.len() + 1;
 
-/// A wave ends at this percentage of the whole time, but only if at least so many milliseconds are left after it. An
-/// invocation costs a few seconds, and leaves workers idle while its last tests end.
-const CUTS: [(u64, u64); 2] = [(5, 60_000), (25, 20 * 60_000)];
-/// Fewer would not keep even one machine busy.
-const MIN_TESTS: usize = 8;
-
-pub struct Wave<'w> {
-    pub tests: &'w [Task],
-    pub builds: &'w [String],
+/// A place at which a wave may end.
+struct Boundary {
+    /// The share of the job's expected time that lies before it.
+    percent: u64,
+    /// How much time must be left after it. An invocation costs a few seconds, and leaves workers
+    /// idle while its last tests end.
+    min_millis_left: u64,
 }
 
-/// Where to split tests that take these many milliseconds each. There is always a wave, even if it is empty.
-pub fn split(millis: &[u32], most_waves: usize) -> Vec<Range<usize>> {
+const BOUNDARIES: [Boundary; 2] = [
+    Boundary {
+        percent: 5,
+        min_millis_left: 60_000,
+    },
+    Boundary {
+        percent: 25,
+        min_millis_left: 20 * 60_000,
+    },
+];
+/// The fewest tests in a wave. Fewer would not keep even one machine busy.
+const MIN_TESTS: usize = 8;
+
+/// The part of a job that goes to one invocation of Bazel.
+pub struct Wave<'w> {
+    pub tests: &'w [Task],
+    /// Targets that are not tests.
+    pub builds: &'w [String],
+    pub filter: &'w WildcardFilter,
+}
+
+/// Splits tests, given by their expected milliseconds in run order, into ranges of indices. There is
+/// always one range, even if it is empty.
+pub fn split(millis: &[u32], max_waves: usize) -> Vec<Range<usize>> {
     let total: u64 = millis.iter().copied().map(u64::from).sum();
-    let (mut waves, mut start, mut end, mut spent) = (Vec::new(), 0, 0, 0);
-    for (percent, least_left) in CUTS.into_iter().take(most_waves.saturating_sub(1)) {
-        let fits =
-            |end: usize, spent: u64| (spent + u64::from(millis[end])) * 100 <= total * percent;
-        while end < millis.len() && (end - start < MIN_TESTS || fits(end, spent)) {
-            spent += u64::from(millis[end]);
+    let mut waves = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
+    // The time of all tests before `end`.
+    let mut spent = 0;
+    for boundary in BOUNDARIES.iter().take(max_waves.saturating_sub(1)) {
+        while let Some(&next) = millis.get(end) {
+            let fits = (spent + u64::from(next)) * 100 <= total * boundary.percent;
+            if !fits && end - start >= MIN_TESTS {
+                break;
+            }
+            spent += u64::from(next);
             end += 1;
         }
-        if total - spent < least_left || millis.len() - end < MIN_TESTS {
+        if total - spent < boundary.min_millis_left || millis.len() - end < MIN_TESTS {
             break;
         }
-        waves.push(std::mem::replace(&mut start, end)..end);
+        waves.push(start..end);
+        start = end;
     }
     waves.push(start..millis.len());
     waves
 }
 
 impl Job {
-    /// The last one also builds what is no test. An empty job has none.
-    pub fn waves(&self, most_waves: usize) -> Vec<Wave<'_>> {
+    /// The job's waves in order, of which the last also holds the builds. An empty job has none.
+    pub fn waves(&self, max_waves: usize) -> Vec<Wave<'_>> {
+        if self.is_empty() {
+            return Vec::new();
+        }
         let millis: Vec<u32> = self.tests.iter().map(|task| task.millis).collect();
-        let wave = |range: Range<usize>| Wave {
-            builds: if range.end == self.tests.len() {
-                &self.builds
-            } else {
-                &[]
-            },
-            tests: &self.tests[range],
-        };
-        split(&millis, most_waves)
-            .into_iter()
-            .filter(|_| !self.is_empty())
-            .map(wave)
-            .collect()
+        let mut waves = Vec::new();
+        for range in split(&millis, max_waves) {
+            let is_last = range.end == self.tests.len();
+            waves.push(Wave {
+                tests: &self.tests[range],
+                builds: if is_last { &self.builds } else { &[] },
+                filter: &self.filter,
+            });
+        }
+        waves
+    }
+
+    /// The whole job as one wave.
+    pub fn whole(&self) -> Wave<'_> {
+        Wave {
+            tests: &self.tests,
+            builds: &self.builds,
+            filter: &self.filter,
+        }
     }
 }
 
-impl Wave<'_> {
-    pub fn labels(&self) -> impl Iterator<Item = &str> {
-        self.tests
-            .iter()
-            .map(|task| &task.label)
-            .chain(self.builds)
-            .map(String::as_str)
+impl<'w> Wave<'w> {
+    /// The labels of the tests, and then those of the builds.
+    pub fn labels(&self) -> impl Iterator<Item = &'w str> + use<'w> {
+        let tests = self.tests.iter().map(|task| &task.label);
+        tests.chain(self.builds).map(String::as_str)
+    }
+
+    /// The target patterns for Bazel: the labels, and then what the user excluded from wildcards.
+    pub fn patterns(&self) -> impl Iterator<Item = &'w str> + use<'w> {
+        self.labels()
+            .chain(self.filter.patterns_after(self.labels()))
+    }
+
+    /// The labels to which Bazel must apply `--tags`, since tapsel could not.
+    pub fn unchecked_labels(&self) -> Vec<&'w Label> {
+        self.labels()
+            .filter(|label| self.filter.unchecked.contains(*label))
+            .map(Label::new)
+            .collect()
     }
 }
 
@@ -71,8 +124,8 @@ impl Wave<'_> {
 mod tests {
     use super::*;
 
-    fn sizes(count: usize, seconds: u32, most_waves: usize) -> Vec<usize> {
-        split(&vec![seconds * 1000; count], most_waves)
+    fn sizes(count: usize, seconds: u32, max_waves: usize) -> Vec<usize> {
+        split(&vec![seconds * 1000; count], max_waves)
             .iter()
             .map(Range::len)
             .collect()

@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::{BOLD, DIM, count, number, printable, write_json};
 use crate::affected::{Reason, crossings};
 use crate::loading::hubs;
-use crate::pattern;
+use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
 use crate::project::Analysis;
+use crate::run::tag_flags;
 
 #[derive(Serialize)]
 struct Document<'d> {
@@ -21,6 +22,9 @@ struct Document<'d> {
     #[serde(skip_serializing_if = "Option::is_none")]
     builds: Option<&'d [AffectedTarget<'d>]>,
     unsure: Vec<Unsure<'d>>,
+    /// What the patterns take from the wildcards.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    excluded: Vec<&'d str>,
 }
 
 #[derive(Serialize)]
@@ -46,6 +50,7 @@ pub fn json(
     out: &mut impl Write,
     analysis: &Analysis,
     plan: &Plan,
+    filter: &WildcardFilter,
     with_builds: bool,
 ) -> Result<()> {
     let document = Document {
@@ -56,6 +61,7 @@ pub fn json(
         deferred: &plan.deferred,
         builds: with_builds.then_some(&plan.builds),
         unsure: unsure(analysis, plan),
+        excluded: filter.excluded(),
     };
     write_json(out, &document)
 }
@@ -89,16 +95,28 @@ pub fn bazel_diff(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Res
     write_json(out, &impacted.collect::<Vec<_>>())
 }
 
-/// For `--target_pattern_file`.
-pub fn labels(out: &mut impl Write, plan: &Plan) -> Result<()> {
-    for AffectedTarget { label, .. } in plan.tests.iter().chain(&plan.builds) {
-        out.write_all(pattern::line_for(label).as_bytes())
-            .and_then(|()| out.write_all(b"\n"))?;
-    }
-    Ok(())
+/// Writes a `--target_pattern_file`: the labels, and then what the user excluded from wildcards.
+pub fn labels(out: &mut impl Write, plan: &Plan, filter: &WildcardFilter) -> Result<()> {
+    let labels = plan.tests.iter().chain(&plan.builds).map(|it| &*it.label);
+    let exclusions = filter.patterns_after(labels.clone());
+    super::test::pattern_file(out, labels.chain(exclusions))
 }
 
-pub fn table(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<()> {
+/// A warning if `--tags` could not be applied to some of the labels.
+pub fn unchecked_tags(filter: &WildcardFilter) -> Option<String> {
+    let example = filter.unchecked.first()?;
+    Some(format!(
+        "--tags cannot hold where the tags are unknown, as in {example}; give Bazel `{}`",
+        tag_flags(&filter.tags)
+    ))
+}
+
+pub fn table(
+    out: &mut impl Write,
+    analysis: &Analysis,
+    plan: &Plan,
+    filter: &WildcardFilter,
+) -> Result<()> {
     // One odd label must not push all the columns off the screen.
     const WIDEST: usize = 120;
     let width = plan
@@ -135,6 +153,9 @@ pub fn table(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<(
                 printable(cause)
             )?;
         }
+    }
+    for label in filter.excluded() {
+        writeln!(out, "{DIM}without {}{DIM:#}", printable(label))?;
     }
     const MAX_EXPLAINED: usize = 5;
     let unsure = unsure(analysis, plan);

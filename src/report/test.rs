@@ -1,7 +1,11 @@
 //! The output of `tapsel test`, around Bazel's own.
+//!
+//! Before each wave comes a heading, and after the last a summary, as text and as JSON. A dry run
+//! prints the waves in place of running them.
 
 use std::io::{Result, Write};
 
+use anstyle::Style;
 use itertools::Itertools;
 use serde_json::json;
 
@@ -11,139 +15,168 @@ use crate::pattern;
 use crate::plan::job::Job;
 use crate::plan::waves::Wave;
 use crate::results::Status;
-use crate::run::Class;
-use crate::run::Shadow;
-use crate::run::Tally;
+use crate::run::{RunSummary, ShadowReport, TestClass, tag_flags};
 
+/// How many labels a list on the terminal shows.
 const MAX_LISTED: usize = 30;
 
-/// Such as "wave 1 of 2: 8 tests".
-pub fn heading(wave: &Wave, number: usize, waves: usize) -> String {
-    let parts = [
-        (wave.tests.len(), "test"),
-        (wave.builds.len(), "other target"),
-    ];
-    let parts = parts
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, noun)| count(number, noun));
-    format!("wave {number} of {waves}: {}", parts.format(" and "))
+/// The line that introduces a wave, such as "wave 1 of 2: 8 tests".
+pub fn heading(wave: &Wave, number: usize, wave_count: usize) -> String {
+    let mut parts = Vec::new();
+    if !wave.tests.is_empty() {
+        parts.push(count(wave.tests.len(), "test"));
+    }
+    if !wave.builds.is_empty() {
+        parts.push(count(wave.builds.len(), "other target"));
+    }
+    format!("wave {number} of {wave_count}: {}", parts.join(" and "))
 }
 
-/// It is a valid pattern file too.
+/// Writes the waves of a dry run, as a valid `--target_pattern_file`.
 pub fn waves(out: &mut impl Write, waves: &[Wave]) -> Result<()> {
     for (wave, number) in waves.iter().zip(1..) {
         writeln!(out, "# {}", heading(wave, number, waves.len()))?;
-        wave.labels()
-            .try_for_each(|label| writeln!(out, "{}", pattern::line_for(label)))?;
+        if !wave.unchecked_labels().is_empty() {
+            let flags = tag_flags(&wave.filter.tags);
+            writeln!(out, "# with {}", printable(&flags))?;
+        }
+        pattern_file(out, wave.patterns())?;
     }
     Ok(())
 }
 
-/// `job` is what was to run.
-pub fn summary(tally: &Tally, job: &Job) -> String {
-    let failed = tally
-        .of_class(Class::Failed)
-        .map(|outcome| (ERROR, outcome.status, &outcome.target));
-    let broken = tally
-        .broken
-        .iter()
-        .map(|label| (ERROR, Status::FailedToBuild, label));
-    let flaky = tally
-        .of_class(Class::Flaky)
-        .map(|outcome| (WARNING, outcome.status, &outcome.target));
-    let lines = failed.chain(broken).chain(flaky);
-    let mut text = listed(lines.map(|(style, status, label)| {
-        format!("{style}{:15}{style:#}  {}", status.name(), printable(label))
-    }));
-
-    let of = |class: Class| tally.of_class(class).count();
-    let always = [
-        (of(Class::Failed), "failed"),
-        (of(Class::Flaky), "flaky"),
-        (of(Class::Passed), "passed"),
-    ];
-    let always = always.into_iter().chain([
-        (of(Class::Cached), "cached"),
-        (job.deferred.len(), "deferred"),
-    ]);
-    let rare = [
-        (of(Class::Skipped), "incompatible"),
-        (tally.not_run(job).len(), "not run"),
-    ];
-    let counts = always.chain(rare.into_iter().filter(|(number, _)| *number > 0));
-    text += &format!(
-        "{BOLD}{}",
-        counts
-            .map(|(tests, what)| format!("{} {what}", number(tests)))
-            .format(", ")
-    );
-    match tally.exit {
-        Exit::SUCCESS | Exit::TESTS_FAILED => {}
-        Exit::BUILD_FAILED => text += "; the build failed",
-        Exit::INTERRUPTED => text += "; interrupted",
-        Exit(code) => text += &format!("; Bazel exited with {code}"),
+/// Writes target patterns as the lines of a `--target_pattern_file`.
+pub(super) fn pattern_file<'p>(
+    out: &mut impl Write,
+    patterns: impl Iterator<Item = &'p str>,
+) -> Result<()> {
+    for pattern in patterns {
+        let line = pattern::line_for(pattern);
+        // A label that such a file cannot hold becomes a wildcard, which would exclude too much.
+        if pattern.starts_with('-') && line != pattern {
+            continue;
+        }
+        out.write_all(line.as_bytes())?;
+        out.write_all(b"\n")?;
     }
-    text + &format!("{BOLD:#}")
+    Ok(())
 }
 
-pub fn shadow(shadow: &Shadow) -> String {
-    let share = if shadow.seconds > 0.0 {
-        100.0 * shadow.seconds_saved / shadow.seconds
+/// The text after a run: a line for each failed or flaky target, and then the counts.
+pub fn summary(summary: &RunSummary, job: &Job) -> String {
+    let mut lines = Vec::new();
+    for outcome in summary.of_class(TestClass::Failed) {
+        lines.push(status_line(ERROR, outcome.status, &outcome.target));
+    }
+    for label in &summary.broken {
+        lines.push(status_line(ERROR, Status::FailedToBuild, label));
+    }
+    for outcome in summary.of_class(TestClass::Flaky) {
+        lines.push(status_line(WARNING, outcome.status, &outcome.target));
+    }
+    let ending = match summary.exit {
+        Exit::SUCCESS | Exit::TESTS_FAILED => String::new(),
+        Exit::BUILD_FAILED => "; the build failed".into(),
+        Exit::INTERRUPTED => "; interrupted".into(),
+        Exit(code) => format!("; Bazel exited with {code}"),
+    };
+    let counts = counts(summary, job);
+    format!("{}{BOLD}{counts}{ending}{BOLD:#}", first_lines(&lines))
+}
+
+fn status_line(style: Style, status: Status, label: &str) -> String {
+    format!("{style}{:15}{style:#}  {}", status.name(), printable(label))
+}
+
+/// The number of tests of each kind, such as "1 failed, 0 flaky, 14 passed, 210 cached, 0 deferred".
+fn counts(summary: &RunSummary, job: &Job) -> String {
+    let count_of = |class: TestClass| summary.of_class(class).count();
+    let mut counts = vec![
+        (count_of(TestClass::Failed), "failed"),
+        (count_of(TestClass::Flaky), "flaky"),
+        (count_of(TestClass::Passed), "passed"),
+        (count_of(TestClass::Cached), "cached"),
+        (job.deferred.len(), "deferred"),
+    ];
+    let rare = [
+        (count_of(TestClass::Skipped), "incompatible"),
+        (summary.not_run(job).len(), "not run"),
+    ];
+    counts.extend(rare.into_iter().filter(|(tests, _)| *tests > 0));
+    counts
+        .into_iter()
+        .map(|(tests, kind)| format!("{} {kind}", number(tests)))
+        .join(", ")
+}
+
+/// The text after a run with `--shadow`: the failures that would have been missed, and the totals.
+pub fn shadow(report: &ShadowReport) -> String {
+    let missed_lines = report
+        .missed
+        .iter()
+        .map(|label| {
+            format!(
+                "{WARNING}would have missed{WARNING:#}  {}",
+                printable(label)
+            )
+        })
+        .collect_vec();
+    let percent_saved = if report.seconds > 0.0 {
+        100.0 * report.seconds_saved / report.seconds
     } else {
         0.0
     };
-    let missed = match shadow.failures {
-        0 => "there was no failure to miss".into(),
-        failures => format!(
-            "missed {} of {}",
-            number(shadow.missed.len()),
-            count(failures, "failure")
-        ),
+    let missed = if report.failures == 0 {
+        "there was no failure to miss".into()
+    } else {
+        let failures = count(report.failures, "failure");
+        format!("missed {} of {failures}", number(report.missed.len()))
     };
     format!(
-        "{}the selection would have deferred {} of {} and saved {} of {} ({share:.0}%); {missed}",
-        listed(shadow.missed.iter().map(|label| format!(
-            "{WARNING}would have missed{WARNING:#}  {}",
-            printable(label)
-        ))),
-        number(shadow.deferred),
-        count(shadow.tests, "test"),
-        span(shadow.seconds_saved),
-        span(shadow.seconds),
+        "{}the selection would have deferred {} of {} and saved {} of {} \
+         ({percent_saved:.0}%); {missed}",
+        first_lines(&missed_lines),
+        number(report.deferred),
+        count(report.tests, "test"),
+        span(report.seconds_saved),
+        span(report.seconds),
     )
 }
 
-fn listed(mut lines: impl Iterator<Item = String>) -> String {
-    let text: String = lines
-        .by_ref()
-        .take(MAX_LISTED)
-        .map(|line| line + "\n")
-        .collect();
-    match lines.count() {
-        0 => text,
-        more => format!("{text}and {} more\n", number(more)),
+/// Joins the first few lines, each with its newline, and says how many more there are.
+fn first_lines(lines: &[String]) -> String {
+    let mut text = String::new();
+    for line in lines.iter().take(MAX_LISTED) {
+        text += &format!("{line}\n");
     }
+    if lines.len() > MAX_LISTED {
+        text += &format!("and {} more\n", number(lines.len() - MAX_LISTED));
+    }
+    text
 }
 
-pub fn json(out: &mut impl Write, tally: &Tally, job: &Job, shadow: Option<&Shadow>) -> Result<()> {
-    let of = |class: Class| {
-        tally
-            .of_class(class)
-            .map(|outcome| &outcome.target)
-            .collect_vec()
+/// Writes the file of `--summary`.
+pub fn json(
+    out: &mut impl Write,
+    summary: &RunSummary,
+    job: &Job,
+    shadow: Option<&ShadowReport>,
+) -> Result<()> {
+    let labels_of = |class: TestClass| {
+        let outcomes = summary.of_class(class);
+        outcomes.map(|outcome| &outcome.target).collect_vec()
     };
     let document = json!({
         "version": 1,
-        "exit": tally.exit,
-        "failed": of(Class::Failed),
-        "flaky": of(Class::Flaky),
-        "passed": of(Class::Passed),
-        "cached": of(Class::Cached),
+        "exit": summary.exit,
+        "failed": labels_of(TestClass::Failed),
+        "flaky": labels_of(TestClass::Flaky),
+        "passed": labels_of(TestClass::Passed),
+        "cached": labels_of(TestClass::Cached),
         "deferred": job.deferred.iter().map(|task| &task.label).collect_vec(),
-        "incompatible": of(Class::Skipped),
-        "not_run": tally.not_run(job),
-        "failed_builds": tally.broken,
+        "incompatible": labels_of(TestClass::Skipped),
+        "not_run": summary.not_run(job),
+        "failed_builds": summary.broken,
         "shadow": shadow,
     });
     write_json(out, &document)

@@ -1,23 +1,30 @@
-//! Gets the results of a run into the store, or else into a file. Nothing here can fail the run.
+//! Gets the results of a run into the store, or else into a file.
+//!
+//! Nothing here can fail the run, whose verdict matters more than its record. Results that the store
+//! does not take go to a CSV file, which the user can import later.
 
-use std::fs;
-use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::results::{Outcome, Run, csv};
 use crate::store::{Source, Store};
 
-const SPARE_FOLDER: &str = "tapsel-unrecorded";
+/// The directory, inside the git directory, for results that the store did not take.
+const FALLBACK_DIRECTORY: &str = "tapsel-unrecorded";
 
+/// The results of one run on their way into the store.
 pub struct Recording<'r> {
     project: &'r Project,
+    /// The results that are not in the store yet.
     pending: Vec<(Run, Outcome)>,
-    /// Whether a wave came after a failure. A store may take its time to fail, so it is tried again only at the end.
-    has_untried: bool,
-    fault: Option<Error>,
+    /// Why the last attempt to store them failed.
+    error: Option<Error>,
+    /// Whether a wave has ended since that failure. A store may take its time to fail, so it is
+    /// tried again only at the end.
+    needs_retry: bool,
 }
 
 impl<'r> Recording<'r> {
@@ -25,73 +32,77 @@ impl<'r> Recording<'r> {
         Self {
             project,
             pending: Vec::new(),
-            has_untried: false,
-            fault: None,
+            error: None,
+            needs_retry: false,
         }
     }
 
-    /// Records at once, so that a runner that dies later loses little.
+    /// Records the results of a wave at once, unless the store has already failed.
     pub fn add(&mut self, results: Vec<(Run, Outcome)>) {
         self.pending.extend(results);
-        self.has_untried = self.fault.is_some();
-        if !self.has_untried {
+        if self.error.is_some() {
+            self.needs_retry = true;
+        } else {
             self.flush();
         }
     }
 
-    /// Returns a warning if results did not get into the store.
+    /// Ends the recording. Returns a warning if some results did not get into the store.
     pub fn finish(mut self) -> Option<String> {
-        if self.has_untried {
+        if self.needs_retry {
             self.flush();
         }
-        let fault = self.fault.as_ref()?;
-        let beside_git = self.project.repository.common_dir.join(SPARE_FOLDER);
-        Some(
-            match self
-                .spare(&beside_git)
-                .or_else(|_| self.spare(&std::env::temp_dir()))
-            {
-                Ok(file) => format!(
-                    "the results are not recorded: {fault}\nadd them with `tapsel results import {}`",
-                    file.display()
-                ),
-                Err(_) => format!("the results are not recorded: {fault}"),
-            },
-        )
+        let error = self.error.as_ref()?;
+        let mut warning = format!("the results are not recorded: {error}");
+        let in_git_directory = self.project.repository.common_dir.join(FALLBACK_DIRECTORY);
+        let file = self
+            .write_csv(&in_git_directory)
+            .or_else(|_| self.write_csv(&env::temp_dir()));
+        if let Ok(file) = file {
+            warning += &format!("\nadd them with `tapsel results import {}`", file.display());
+        }
+        Some(warning)
     }
 
+    /// Tries to store the pending results, and keeps them if that fails or even panics.
     fn flush(&mut self) {
-        if !self.pending.is_empty() {
-            let stored = catch_unwind(AssertUnwindSafe(|| self.store()));
-            self.fault = stored
-                .unwrap_or_else(|_| Err(Error::request("tapsel crashed")))
-                .err();
-            self.pending.retain(|_| self.fault.is_some());
+        if self.pending.is_empty() {
+            return;
+        }
+        self.error = match catch_unwind(AssertUnwindSafe(|| self.store_pending())) {
+            Ok(stored) => stored.err(),
+            Err(_) => Some(Error::store("tapsel crashed")),
+        };
+        if self.error.is_none() {
+            self.pending.clear();
         }
     }
 
-    fn store(&self) -> Result<()> {
+    fn store_pending(&self) -> Result<()> {
+        let _span = tracing::info_span!("record results").entered();
         let store = Store::open(&self.project.store.clone()?, Store::SHORT_WAIT)?;
-        let mut results = self.pending.iter();
-        store
-            .record(|recorder| {
-                results.try_for_each(|(run, outcome)| recorder.add(Source::Rows, run, outcome))
-            })
-            .map(drop)
+        store.record(|recorder| {
+            for (run, outcome) in &self.pending {
+                recorder.add(Source::Rows, run, outcome)?;
+            }
+            Ok(())
+        })?;
+        Ok(())
     }
 
-    /// The file is kept only if it is whole.
-    fn spare(&self, folder: &Path) -> io::Result<PathBuf> {
-        fs::create_dir_all(folder)?;
+    /// Writes the pending results to a new file in a directory. The file is kept only if it is whole.
+    fn write_csv(&self, directory: &Path) -> io::Result<PathBuf> {
+        fs::create_dir_all(directory)?;
         let file = tempfile::Builder::new()
             .prefix("tapsel-")
             .suffix(".csv")
-            .tempfile_in(folder)?;
+            .tempfile_in(directory)?;
         let mut writer = csv::Writer::new(&file)?;
-        self.pending
-            .iter()
-            .try_for_each(|(run, outcome)| writer.write(run, outcome))?;
+        for (run, outcome) in &self.pending {
+            writer.write(run, outcome)?;
+        }
         writer.finish()?;
-        Ok(file.keep()?.1)
+        let (_, path) = file.keep()?;
+        Ok(path)
     }
 }

@@ -1,190 +1,264 @@
 //! Runs a job through Bazel, wave by wave, and records what comes of it.
+//!
+//! Each wave is one `bazel test`. Its results are stored before the next wave starts, so that a
+//! runner which dies loses little.
 
-use std::path::Path;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use super::completion::completed;
 use super::recording::Recording;
-use crate::bazel::{self, Bazel, Console, Exit, Tested};
+use super::summary::RunSummary;
+use super::tags::TagArguments;
+use crate::bazel::{self, Bazel, Console, Exit, TestCommand, TestFlags, TestReport};
 use crate::error::{Error, Result};
 use crate::events::Translator;
-use crate::label;
+use crate::label::Label;
 use crate::plan::job::{Job, Task};
 use crate::plan::waves::Wave;
 use crate::project::{Checkout, Project};
 use crate::results::bep::Invocation;
 use crate::results::{Outcome, Run};
-use crate::run::Tally;
 use crate::store::Location;
 
+/// How to run jobs.
 pub struct Runner<'r> {
+    /// The Bazel program.
     pub program: &'r Path,
-    /// For `bazel test`.
-    pub flags: &'r [String],
-    pub most_waves: usize,
+    pub max_waves: usize,
     /// Whether a wave that fails is the last.
     pub fails_fast: bool,
 }
 
+/// A job, and where it is to run.
+#[derive(Clone, Copy)]
+pub struct Work<'w> {
+    pub project: &'w Project,
+    /// What was on disk before the run.
+    pub checkout: &'w Checkout,
+    pub job: &'w Job,
+    /// The commit that the job's change began at. Empty if there is none.
+    pub base: &'w str,
+    /// The user's flags for `bazel test`.
+    pub flags: &'w [String],
+}
+
 impl Runner<'_> {
-    pub fn waves<'j>(&self, job: &'j Job) -> Vec<Wave<'j>> {
-        job.waves(if bazel::names_event_file(self.flags) {
-            1
-        } else {
-            self.most_waves
-        })
+    /// The waves that [`Runner::run`] would start. Bazel is not started.
+    pub fn waves<'w>(&self, work: &Work<'w>) -> Result<Vec<Wave<'w>>> {
+        let bazel = self.bazel(work.project)?;
+        let command = TestCommand::new(&bazel, work.flags, Console::Shared);
+        Ok(self.split(work.job, command.flags()))
     }
 
-    /// `base` is the commit that the job's change began at. `on_wave` is told each wave's number and their count.
-    pub fn run(
-        &self,
-        project: &Project,
-        checkout: &Checkout,
-        job: &Job,
-        base: &str,
-        on_wave: &dyn Fn(&Wave, usize, usize),
-    ) -> Result<Tally> {
-        let bazel = project.shield(Bazel::new(self.program, &project.checked_out_dir()?));
-        let mut run = Run {
-            base: base.into(),
-            ..checkout.run()
-        };
-        let (waves, mut tally, mut recording) =
-            (self.waves(job), Tally::default(), Recording::new(project));
-        let translator = Translator::new(project);
-        for (wave, number) in waves.iter().zip(1..) {
+    /// Runs the job. `on_wave` is told of each wave, its number from 1, and how many there are.
+    pub fn run(&self, work: &Work, on_wave: &dyn Fn(&Wave, usize, usize)) -> Result<RunSummary> {
+        let _span = tracing::info_span!("run tests").entered();
+        let job = work.job;
+        let bazel = self.bazel(work.project)?;
+        let mut command = TestCommand::new(&bazel, work.flags, Console::Shared);
+        let mut waves = VecDeque::from(self.split(job, command.flags()));
+        let unchecked = job.whole().unchecked_labels();
+        let tags = TagArguments::new(&bazel, command.flags(), &job.filter.tags, &unchecked)?;
+
+        let translator = Translator::new(work.project);
+        let mut collector = Collector::new(work);
+        let mut number = 0;
+        while let Some(wave) = waves.pop_front() {
             if bazel::is_interrupted() {
-                tally.exit = Exit::INTERRUPTED;
+                collector.summary.exit = Exit::INTERRUPTED;
                 break;
             }
-            on_wave(wave, number, waves.len());
-            let mut tested = bazel.test(wave.labels(), self.flags, Console::Shared)?;
-            translator.translate(&mut tested.invocation);
-            tally.note_options(&tested.invocation);
-            let has_ended =
-                [Exit::SUCCESS, Exit::TESTS_FAILED, Exit::BUILD_FAILED].contains(&tested.exit);
-            if let Some(problem) = tested.reading.as_ref().err().filter(|_| has_ended) {
-                tally
-                    .warnings
-                    .push(format!("some results are not known: {problem}"));
-            }
-            if !project
-                .checkout_now()
-                .is_ok_and(|later| checkout.is_still(&later))
-            {
-                run.edits = Run::UNKNOWN_EDITS.into();
-            }
-            let results = results(&run, &tested.invocation, wave);
-            tally.add(
-                tested.exit,
-                results.iter().map(|(_, outcome)| outcome),
-                tested.invocation.broken(),
-            );
-            if has_ended && tested.reading.is_ok() && run.edits.is_empty() {
-                tally
-                    .completed
-                    .extend(completed(wave, &tested, &results).map(String::from));
-            }
-            recording.add(results);
-            let is_hopeless = [Exit::INTERRUPTED, Exit::BAD_USAGE].contains(&tested.exit);
-            if is_hopeless || self.fails_fast && tested.exit != Exit::SUCCESS {
+            number += 1;
+            on_wave(&wave, number, number + waves.len());
+            let mut report = run_wave(&mut command, &wave, &tags)?;
+            translator.translate(&mut report.invocation);
+            collector.add(&wave, &report);
+            if self.stops_after(report.exit) {
                 break;
             }
+            // A wrapper named an event file, which the next wave will overwrite. So that wave is the
+            // last and holds everything. Bazel takes what has passed from its cache.
+            if !waves.is_empty() && report.flags.names_event_file() {
+                waves = VecDeque::from([job.whole()]);
+            }
         }
-        if run.edits == Run::UNKNOWN_EDITS {
-            tally.warnings.push(
-                "the work tree changed during the run, so later results are marked dirty".into(),
-            );
-        }
-        if let Some(warning) = recording.finish() {
-            // The failures inside a wildcard would be lost.
-            tally.completed.clear();
-            tally.warnings.push(warning);
+        Ok(collector.finish())
+    }
+
+    fn bazel(&self, project: &Project) -> Result<Bazel> {
+        let bazel = Bazel::new(self.program, &project.checked_out_dir()?);
+        Ok(project.shield(bazel))
+    }
+
+    fn split<'j>(&self, job: &'j Job, flags: &TestFlags) -> Vec<Wave<'j>> {
+        // Each wave would overwrite the event file, or test the rc file's targets again.
+        if flags.names_event_file() || flags.adds_targets() {
+            job.waves(1)
         } else {
-            tally.is_recorded = !waves.is_empty();
+            job.waves(self.max_waves)
         }
-        Ok(tally)
+    }
+
+    fn stops_after(&self, exit: Exit) -> bool {
+        match exit {
+            Exit::SUCCESS => false,
+            Exit::INTERRUPTED | Exit::BAD_USAGE => true,
+            _ => self.fails_fast,
+        }
     }
 }
 
-/// The wave's wildcards and other targets that Bazel saw through to the end, with nothing that failed to build.
-fn completed<'w>(
-    wave: &'w Wave,
-    tested: &'w Tested,
-    results: &'w [(Run, Outcome)],
-) -> impl Iterator<Item = &'w str> {
-    let Tested {
-        exit, invocation, ..
-    } = tested;
-    let (sound, broken): (HashSet<&str>, HashSet<&str>) =
-        (invocation.sound().collect(), invocation.broken().collect());
-    let [loaded, faulty] = [&sound, &broken].map(|all| {
-        all.iter()
-            .map(|it| label::package_of(it))
-            .collect::<HashSet<_>>()
-    });
-    let unanswered = results
-        .iter()
-        .filter(|(_, outcome)| !outcome.status.is_answer());
-    let unanswered: HashSet<&str> = unanswered
-        .map(|(_, outcome)| label::package_of(&outcome.target))
-        .collect();
-    let wildcards = wave
-        .tests
-        .iter()
-        .map(|task| task.label.as_str())
-        .filter(|label| label::is_wildcard(label));
-    wildcards
-        .chain(wave.builds.iter().map(String::as_str))
-        .filter(move |label| {
-            let package = label::package_of(label);
-            match (*exit == Exit::BUILD_FAILED, label::is_wildcard(label)) {
-                (_, true) if unanswered.contains(package) => false,
-                (false, _) => !invocation.is_cut_short,
-                (true, true) => {
-                    !invocation.is_cut_short
-                        && loaded.contains(package)
-                        && !faulty.contains(package)
-                }
-                (true, false) => sound.contains(label) && !broken.contains(label),
-            }
-        })
+fn run_wave(command: &mut TestCommand, wave: &Wave, tags: &TagArguments) -> Result<TestReport> {
+    let mut patterns: Vec<String> = wave.patterns().map(String::from).collect();
+    if wave.unchecked_labels().is_empty() {
+        return command.run(&patterns, &[]);
+    }
+    patterns.extend_from_slice(&tags.exclusions);
+    command.run(&patterns, &tags.flags)
 }
 
-/// A test that a wildcard brought in has the wildcard's distance.
+/// Takes the report of each wave into the summary and the store.
+struct Collector<'w> {
+    work: Work<'w>,
+    /// What the results have in common: the commit, and the state of the work tree.
+    run: Run,
+    recording: Recording<'w>,
+    summary: RunSummary,
+    /// Whether any wave has run.
+    has_run: bool,
+    /// Whether the events of every wave were read to their end.
+    has_all_events: bool,
+    /// The flags by which Bazel left out tests in the last wave.
+    test_filters: Vec<String>,
+}
+
+impl<'w> Collector<'w> {
+    fn new(work: &Work<'w>) -> Self {
+        Self {
+            work: *work,
+            run: Run {
+                base: work.base.into(),
+                ..work.checkout.run()
+            },
+            recording: Recording::new(work.project),
+            summary: RunSummary::default(),
+            has_run: false,
+            has_all_events: true,
+            test_filters: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, wave: &Wave, report: &TestReport) {
+        self.has_run = true;
+        self.has_all_events &= report.events_error.is_none();
+        self.test_filters = report.flags.test_filters();
+        // After any other code, Bazel's own error explains the missing events.
+        if let Some(error) = &report.events_error
+            && report.exit.is_verdict()
+        {
+            let warning = format!("some results are not known: {error}");
+            self.summary.warnings.push(warning);
+        }
+        if !self.is_work_tree_unchanged() {
+            self.run.edits = Run::UNKNOWN_EDITS.into();
+        }
+
+        let results = results(&self.run, &report.invocation, wave);
+        let outcomes = results.iter().map(|(_, outcome)| outcome);
+        self.summary.add(report, outcomes.clone());
+        let is_clean = self.run.edits.is_empty();
+        if is_clean && report.exit.is_verdict() && report.events_error.is_none() {
+            let completed = completed(wave, report, outcomes);
+            self.summary.completed.extend(completed);
+        }
+        self.recording.add(results);
+    }
+
+    fn is_work_tree_unchanged(&self) -> bool {
+        let now = self.work.project.checkout_now();
+        now.is_ok_and(|now| self.work.checkout.is_still(&now))
+    }
+
+    fn finish(self) -> RunSummary {
+        let nothing_ran = self.nothing_ran_warning();
+        let mut summary = self.summary;
+        summary.warnings.extend(nothing_ran);
+        if self.run.edits == Run::UNKNOWN_EDITS {
+            let warning = "the work tree changed during the run, so later results are marked dirty";
+            summary.warnings.push(warning.into());
+        }
+        match self.recording.finish() {
+            Some(warning) => {
+                // A wildcard must stay owed, since the failures inside it are not in the store.
+                summary.completed.clear();
+                summary.warnings.push(warning);
+            }
+            None => summary.is_recorded = self.has_run,
+        }
+        summary
+    }
+
+    /// A warning if Bazel succeeded without running any of the job's tests.
+    fn nothing_ran_warning(&self) -> Option<String> {
+        let tests = &self.work.job.tests;
+        if tests.is_empty() || self.summary.exit != Exit::SUCCESS || !self.has_all_events {
+            return None;
+        }
+        let has_wildcard = tests.iter().any(|it| Label::new(&it.label).is_wildcard());
+        // A wildcard's suites can bring in a test of any package.
+        let has_verdict = if has_wildcard {
+            !self.summary.outcomes.is_empty()
+        } else {
+            tests.iter().any(|it| self.summary.has_verdict(&it.label))
+        };
+        if has_verdict {
+            return None;
+        }
+        const WARNING: &str = "no test ran, since Bazel's flags leave out every selected test";
+        if !self.test_filters.is_empty() {
+            return Some(format!("{WARNING}: {}", self.test_filters.join(" ")));
+        }
+        // With no filter, a wildcard may simply hold no test.
+        if self.summary.not_run(self.work.job).is_empty() {
+            return None;
+        }
+        Some(format!("{WARNING}; check the flags and rc files"))
+    }
+}
+
+/// The results of a wave as they are stored, each with what the plan knew of its test.
 fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome)> {
     let tasks: HashMap<&str, &Task> = wave
         .tests
         .iter()
         .map(|task| (task.label.as_str(), task))
         .collect();
-    let outcomes = invocation.outcomes(|label| tasks.contains_key(label));
-    let result = |(configuration, outcome): (String, Outcome)| {
-        let task =
-            label::patterns_over(&outcome.target).find_map(|pattern| tasks.get(&*pattern).copied());
+    let mut results = Vec::new();
+    for (configuration, mut outcome) in invocation.outcomes(|label| tasks.contains_key(label)) {
+        // A test that a wildcard brought in has the wildcard's distance.
+        let task = Label::new(&outcome.target)
+            .with_wildcards()
+            .find_map(|pattern| tasks.get(pattern.as_str()));
+        if let Some(task) = task {
+            outcome.distance = Some(task.distance);
+            outcome.reached_by = task.reached_by;
+        }
         let run = Run {
             invocation: invocation.id.clone(),
             configuration,
             ..run.clone()
         };
-        let (distance, reached_by) = (
-            task.map(|task| task.distance),
-            task.and_then(|task| task.reached_by),
-        );
-        (
-            run,
-            Outcome {
-                distance,
-                reached_by,
-                ..outcome
-            },
-        )
-    };
-    outcomes.into_iter().map(result).collect()
+        results.push((run, outcome));
+    }
+    results
 }
 
 impl Project {
-    /// Keeps the store's password from Bazel. With another kind of store, that variable is the tests' own.
+    /// Keeps the store's password from Bazel. With another kind of store, `PGPASSWORD` is meant for
+    /// the tests.
     pub(crate) fn shield(&self, bazel: Bazel) -> Bazel {
         if matches!(self.store, Ok(Location::Postgres(_))) {
             bazel.without("PGPASSWORD")
@@ -193,8 +267,8 @@ impl Project {
         }
     }
 
-    /// The workspace's folder on disk, for work that cannot do without.
-    pub fn checked_out_dir(&self) -> Result<std::path::PathBuf> {
+    /// The workspace's directory on disk. Fails in a bare repository.
+    pub fn checked_out_dir(&self) -> Result<PathBuf> {
         self.work_dir().ok_or_else(|| {
             Error::request("a bare repository has no files to test").hint("clone it first")
         })

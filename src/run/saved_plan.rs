@@ -1,4 +1,7 @@
-//! A plan that one job writes and others run.
+//! The plan file, which one CI job writes and others run.
+//!
+//! Runners that each made their own plan could disagree, since their stores may differ. With one
+//! file they all split the same job.
 
 use std::path::Path;
 
@@ -8,14 +11,16 @@ use crate::error::{Context, Error, ErrorKind, Result};
 use crate::plan::job::Job;
 use crate::results::input;
 
-/// Covers the way in which shards are worked out from a plan, too.
+/// The version of the format. It also covers the way in which a job is split into shards.
 const VERSION: u32 = 1;
 
+/// The content of a plan file. The field names are those of its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedPlan {
     version: u32,
-    /// Empty when files were named.
+    /// The commit that the change began at. Empty if the user named the changed files.
     pub base: String,
+    /// The commit that the job is for, and must run at.
     pub commit: String,
     pub job: Job,
 }
@@ -30,18 +35,19 @@ impl SavedPlan {
         }
     }
 
+    /// Reads a plan file, and refuses one of another version.
     pub fn read(path: &Path) -> Result<Self> {
         let doing = format!("cannot read the plan {}", path.display());
-        let plan = serde_json::from_reader(input::open_text(path).context(ErrorKind::Io, &doing)?)
-            .context(ErrorKind::Io, doing);
-        let plan: Self =
-            plan.map_err(|problem| problem.hint("write one with `tapsel test --write-plan`"))?;
+        let text = input::open_text(path).context(ErrorKind::Io, &doing)?;
+        let plan: Self = serde_json::from_reader(text)
+            .context(ErrorKind::Input, doing)
+            .map_err(|error| error.hint("write one with `tapsel test --write-plan`"))?;
         if plan.version != VERSION {
-            return Err(Error::request(format!(
+            let message = format!(
                 "the plan {} is from another release of tapsel",
                 path.display()
-            ))
-            .hint("use one release in all jobs"));
+            );
+            return Err(Error::input(message).hint("use one release in all jobs"));
         }
         Ok(plan)
     }

@@ -86,7 +86,8 @@ impl Analysis {
                 && (targets.starting_with(package).any(is_chosen_suite)
                     || filter.lists_unknown_tests(&self.graph, package));
             let is_wanted = |label: &&str| {
-                (has_suite || filter.scope.contains(label)) && has_tags(filter, &targets, label)
+                (filter.scope.contains(label) || has_suite && !is_excluded(filter, label))
+                    && has_tags(filter, &targets, label)
             };
             match is_wildcard(&pick).then(|| targets.runnable(package)) {
                 Some((runnable, true)) if targets.has_loaded(package) => {
@@ -132,6 +133,12 @@ impl Analysis {
                 .find(test)
                 .is_some_and(|node| graph.kind(node) == Kind::Test)
     }
+}
+
+/// Whether the last pattern that matches a label takes it away.
+fn is_excluded(filter: &Filter, label: &str) -> bool {
+    let matching = filter.scope.patterns().filter(|(_, it)| it.matches(label));
+    matching.last().is_some_and(|(adds, _)| !adds)
 }
 
 fn has_tags(filter: &Filter, targets: &Targets, label: &str) -> bool {

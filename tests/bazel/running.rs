@@ -321,3 +321,60 @@ fn each_form_of_a_run_imports_the_same() {
             .starts_with("added 0 results")
     );
 }
+
+#[test]
+#[ignore = "needs Bazel"]
+fn what_rc_files_and_wrappers_add_is_kept() {
+    let workspace = workspace("[script_test(name = 't%d' % n) for n in range(24)]");
+    workspace.write(&[
+        (".git/info/exclude", ".bazelrc"),
+        (".bazelrc", "test -- -//p:t0"),
+    ]);
+    let (run, summary) = test(&workspace, &[], &[]);
+    run.exits(0);
+    assert_eq!(summary["not_run"], json!(["//p:t0"]));
+    assert_eq!(summary["passed"].as_array().unwrap().len(), 23);
+
+    // tapsel cannot see an rc file that only the wrapper names.
+    let outside = workspace.outside.path();
+    let rc_file = "test --build_event_binary_file=../binary --build_event_json_file=../json //p:t0";
+    workspace.write(&[(".bazelrc", ""), ("../wrapper.rc", rc_file)]);
+    let wrapper = std::fs::read_to_string(outside.join("bazel")).unwrap();
+    let wrapper = wrapper.replace("' \"$@\"", "' --bazelrc=../wrapper.rc \"$@\"");
+    workspace.write(&[("../bazel", &wrapper)]);
+    test(&workspace, &[], &[]).0.exits(0);
+    for file in ["binary", "json"] {
+        let store = format!("--store=../{file}.db");
+        let import = workspace.tapsel(&["results", "import", &store, &format!("../{file}")]);
+        assert!(import.exits(0).stderr.starts_with("added 24 results"));
+    }
+}
+
+#[test]
+#[ignore = "needs Bazel"]
+fn filters_hold_inside_a_wildcard() {
+    let rules = "load('@foreign//:names.bzl', 'TAGS')
+[script_test(name = name, tags = tags) for name, tags in TAGS.items()]";
+    let workspace = workspace(rules);
+    let tags = "TAGS = {'a': ['unit'], 'b': ['unit', 'linux'], 'c': ['linux']}";
+    workspace.write(&[("../foreign/names.bzl", tags)]);
+    let again = "--nocache_test_results";
+    let (_, summary) = test(&workspace, &[], &[again, "-//p:b"]);
+    assert_eq!(summary["passed"], json!(["//p:a", "//p:c"]));
+    let flags = [again, "--test_tag_filters=linux"];
+    let (_, summary) = test(&workspace, &["--tags=unit"], &flags);
+    assert_eq!(summary["passed"], json!(["//p:b"]));
+}
+
+#[test]
+#[ignore = "needs Bazel"]
+fn repeated_runs_that_disagree_are_what_bazel_calls_them() {
+    let workspace = workspace("script_test(name = 't', run = 'test $TEST_RUN_NUMBER != 2')");
+    let flags = ["--runs_per_test=3", "--runs_per_test_detects_flakes"];
+    let (run, summary) = test(&workspace, &[], &flags);
+    run.exits(0);
+    assert_eq!(summary["flaky"], json!(["//p:t"]));
+    let (run, summary) = test(&workspace, &[], &flags[..1]);
+    run.exits(3);
+    assert_eq!(summary["failed"], json!(["//p:t"]));
+}

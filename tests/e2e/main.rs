@@ -30,6 +30,7 @@ mod risk;
 mod risk_reports;
 mod scenarios;
 mod scores;
+mod signals;
 mod simulation;
 mod store;
 mod test_command;

@@ -299,3 +299,132 @@ fn a_run_that_stopped_early_is_no_evidence_for_a_recall() {
         );
     }
 }
+
+/// An edit reaches the unsure package `//u`, and `//net:http_test`, which a suite in `//u` lists.
+fn repo_with_wildcard(bazel: &str) -> Repo {
+    let rules = r#"load("@acme//:defs.bzl", "checks")
+checks(uses = ["//net:http"])
+test_suite(name = "suite", tests = ["//net:http_test"])"#;
+    Repo::with(&format!(
+        "put u/BUILD '{rules}'; commit; edit net/http.cc; commit"
+    ))
+    .with_fake_bazel(bazel)
+}
+
+/// The lines that exclude a label.
+fn exclusions(patterns: &str) -> Vec<&str> {
+    let words = patterns.split_whitespace();
+    words.filter(|word| word.starts_with("-//")).collect()
+}
+
+#[test]
+fn exclusions_hold_inside_a_wildcard() {
+    let repo = repo_with_wildcard("cat $patterns");
+    let scope = "-- -//u:slow -//net/... -//app/...";
+    repo.run(&format!("test HEAD~1 --write-plan ../plan.json {scope}"))
+        .success();
+    for command in [
+        format!("test HEAD~1 {scope}"),
+        format!("test HEAD~1 --dry-run {scope}"),
+        format!("affected HEAD~1 {scope}"),
+        "test --plan ../plan.json".into(),
+        "test --plan ../plan.json --shard 1/2".into(),
+    ] {
+        let run = repo.run(&command);
+        assert!(run.success().contains("//u:all\n-"), "{command}: {run}");
+        assert_eq!(
+            exclusions(run.success()),
+            ["-//u:slow", "-//net:http_test"],
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_later_pattern_brings_back_what_an_excluded_suite_holds() {
+    let repo = repo_with_wildcard("");
+    let run = repo.run("test HEAD~1 -n -- -//u:suite //net/...");
+    assert!(run.success().contains("-//u:suite\n//net:http_test\n"));
+    let run = repo.run("test HEAD~1 -n -- -//u:slow //u:all");
+    assert!(exclusions(run.success()).is_empty(), "{run}");
+}
+
+#[test]
+fn tags_are_merged_with_bazels_own_filter() {
+    let repo = repo_with_wildcard("[ $1 = test ] || exit 2; echo \"$@\"");
+    repo.write("../.bazelrc", "test:ci --test_tag_filters=-gpu");
+    repo.run("test HEAD~1 --tags=-slow --write-plan ../plan.json")
+        .success();
+    for (command, expected) in [
+        ("test HEAD~1 --tags=-slow", "-slow"),
+        ("test --plan ../plan.json -- --config=ci", "-slow,-gpu"),
+        (
+            "test --plan ../plan.json -- --test_tag_filters unit",
+            "unit,-slow",
+        ),
+    ] {
+        let run = repo.run(command);
+        let flags = format!("--test_tag_filters={expected} --build_tag_filters=-slow ");
+        assert!(run.success().contains(&flags), "{run}");
+    }
+    for command in ["test HEAD~1 -n", "affected HEAD~1"] {
+        let run = repo.run(&format!("{command} --tags=-slow"));
+        assert!(run.to_string().contains("--test_tag_filters=-slow"));
+    }
+    let run = repo.run("test HEAD~1 --tags=unit -- --test_tag_filters=linux");
+    assert!(
+        run.status == Some(1) && run.stderr.contains("want different tags"),
+        "{run}"
+    );
+}
+
+#[test]
+fn flags_that_leave_out_every_selected_test_draw_a_warning() {
+    let warning = "leave out every selected test: --test_tag_filters=smoek";
+    let built_only = bazel_that_builds(true);
+    for repo in [repo(&built_only), repo_with_wildcard(&built_only)] {
+        let run = repo.run("test HEAD~1 -- --test_tag_filters=smoek");
+        assert!(run.stderr.contains(warning), "{run}");
+    }
+    let run = repo_with_wildcard(&built_only).run("test HEAD~1 -- //u:all -//net/...");
+    assert!(!run.stderr.contains("leave out"), "{run}");
+}
+
+#[test]
+fn a_target_pattern_in_an_rc_file_takes_the_place_of_the_pattern_file() {
+    let repo = Repo::with("edit net/http.cc").with_fake_bazel("echo \"$@\"");
+    repo.write("../.bazelrc", "try-import %workspace%/../more.rc");
+    repo.write("../more.rc", "build:ci -- -//app/...");
+    let run = repo.run("test HEAD");
+    assert!(run.success().contains("--target_pattern_file"));
+    let run = repo.run("test HEAD -- --config=ci");
+    assert!(!run.success().contains("--target_pattern_file"));
+    let patterns = " -- //net:http_test //app:server_test //net:http //app:server -//app/...\n";
+    assert!(run.success().ends_with(patterns), "{run}");
+}
+
+#[test]
+fn a_list_too_long_for_a_command_line_goes_in_an_rc_file() {
+    let rules = "[cc_test(name = \"t\" * 100 + str(n)) for n in range(1000)]";
+    let repo = Repo::with(&format!("put p/BUILD '{rules}'"))
+        .with_fake_bazel("echo \"$@\"; cat ${1#--bazelrc=}");
+    repo.write("../.bazelrc", "test //smoke:all");
+    let run = repo.run("test HEAD");
+    let (arguments, rc_file) = run.success().split_once('\n').unwrap();
+    assert!(arguments.contains(" --config=tapsel_patterns "));
+    assert!(rc_file.starts_with("test:tapsel_patterns -- "));
+    assert_eq!(rc_file.matches("\"//p:t").count(), 1000);
+}
+
+#[test]
+fn an_event_file_in_an_rc_file_is_written_once() {
+    for form in ["json", "text", "binary"] {
+        let repo = repo(&failing_bazel());
+        let line = format!("common --build_event_{form}_file ../events");
+        repo.write("../.bazelrc", line);
+        assert_eq!(repo.run("test HEAD~1").status, Some(3));
+        assert_eq!(repo.take_calls().len(), 1);
+        assert_eq!(repo.folder.join("../events").exists(), form == "binary");
+        assert_eq!(repo.stored(&["target", "status"]), ["//p:t FAILED"]);
+    }
+}
