@@ -5,6 +5,7 @@
 //! types that the rest of tapsel works with. Text is borrowed for writing, since a ledger may hold a million labels.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -16,6 +17,7 @@ use crate::plan::job::{Job, Task};
 use crate::plan::milestone::{
     Milestone, PendingTarget, Role, ShardRun, TargetFilter, UnsurePackage,
 };
+use crate::plan::wildcard_filter::WildcardFilter;
 
 type Text<'t> = Cow<'t, str>;
 
@@ -84,6 +86,15 @@ struct StoredJob<'j> {
     deferred: Vec<StoredTask<'j>>,
     builds: Vec<Text<'j>>,
     deferred_builds: Vec<Text<'j>>,
+    #[serde(default)]
+    filter: StoredWildcardFilter,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct StoredWildcardFilter {
+    patterns: Vec<String>,
+    tags: Vec<String>,
+    unchecked: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -263,6 +274,11 @@ impl<'j> From<&'j Job> for StoredJob<'j> {
             deferred: job.deferred.iter().map(StoredTask::from).collect(),
             builds: texts(&job.builds),
             deferred_builds: texts(&job.deferred_builds),
+            filter: StoredWildcardFilter {
+                patterns: job.filter.patterns.clone(),
+                tags: job.filter.tags.clone(),
+                unchecked: job.filter.unchecked.clone(),
+            },
         }
     }
 }
@@ -275,6 +291,11 @@ impl From<StoredJob<'_>> for Job {
             deferred: stored.deferred.into_iter().map(Task::from).collect(),
             builds: owned(stored.builds),
             deferred_builds: owned(stored.deferred_builds),
+            filter: WildcardFilter {
+                patterns: stored.filter.patterns,
+                tags: stored.filter.tags,
+                unchecked: stored.filter.unchecked,
+            },
         }
     }
 }
