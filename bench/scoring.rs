@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use tapsel::Reason;
 use tapsel::internals::{AffectedTarget, Limits, Planner};
-use tapsel::internals::{Build, Changeset, Learner, Observation, Verdict};
+use tapsel::internals::{Build, Changeset, Learner, Observation, ObservedStatus};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -37,10 +37,10 @@ fn build(number: usize, labels: &[String], random: &mut fastrand::Rng) -> Build 
     paths.sort();
     let observe = |(test, label): (usize, &String)| Observation {
         label: label.as_str().into(),
-        verdict: if random.usize(..2000) == 0 {
-            Verdict::Failed
+        status: if random.usize(..2000) == 0 {
+            ObservedStatus::Failed
         } else {
-            Verdict::Passed
+            ObservedStatus::Passed
         },
         seconds: Some(1.0 + (test % 97) as f32 * random.f32()),
         ..Observation::default()

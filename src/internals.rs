@@ -12,7 +12,7 @@ pub use crate::pattern::Scope;
 pub use crate::plan::{AffectedTarget, Limits, Planner};
 pub use crate::project::{Filter, Options, Project, Request};
 pub use crate::results::{Outcome, Run, bep, csv, junit};
-pub use crate::risk::{Build, Changeset, Learner, Observation, Verdict};
+pub use crate::risk::{Build, Changeset, Learner, Observation, ObservedStatus};
 
 pub mod starlark {
     pub use crate::starlark::{

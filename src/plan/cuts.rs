@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::judge::{Fit, FittedPolicy};
 use super::{AffectedTarget, Asml, Limits, Note, Policy};
-use crate::risk::{Evidence, FeatureExtractor, Learner, Pair};
+use crate::risk::{Calibration, FeatureExtractor, Learner, Pair};
 
 /// A recall is kept over many changes. No single one may lose more than this many times its part of the misses, by
 /// the model's reckoning, and none more than half of its odds.
@@ -68,7 +68,7 @@ impl DeferralRules<'_> {
         limits: &Limits,
         learner: &Learner,
         judge: &FittedPolicy,
-        evidence: Option<&Evidence>,
+        evidence: Option<&Calibration>,
         scene: &FeatureExtractor,
     ) -> Vec<Entry> {
         if matches!(judge.fit, Fit::Failed) {
@@ -112,7 +112,7 @@ impl DeferralRules<'_> {
     }
 
     /// `are_odds` says whether the entries' merits are the default policy's odds.
-    fn keep_recall(&mut self, recall: f64, evidence: &Evidence, are_odds: bool) {
+    fn keep_recall(&mut self, recall: f64, evidence: &Calibration, are_odds: bool) {
         let least = match evidence.threshold(recall) {
             Ok(least) => least,
             Err(doubt) => return self.notes.push(Note::NoPromise(doubt)),
@@ -125,7 +125,7 @@ impl DeferralRules<'_> {
             .sum();
         let merit = |entry: &Entry| {
             let own = if are_odds {
-                Evidence::default_merit(entry.merit, odds, entry.seconds)
+                Calibration::default_score(entry.merit, odds, entry.seconds)
             } else {
                 entry.merit
             };

@@ -5,8 +5,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Policy;
 use crate::risk::{
-    DECAY, Evidence, Feature, Learner, Pair, Profile, SafeChanges, Svm, Timeout, TrainingSample,
-    Trees,
+    Calibration, DECAY, Feature, Learner, Pair, SafeChanges, Svm, TestProfile, Timeout,
+    TrainingSample, Trees,
 };
 
 /// The share of the lessons, the newest, that a model does not see when it is to be calibrated on them.
@@ -17,7 +17,7 @@ pub struct FittedPolicy {
     pub policy: Policy,
     pub fit: Fit,
     /// How the model did on the lessons that were held out.
-    pub held_out: Option<Evidence>,
+    pub held_out: Option<Calibration>,
 }
 
 pub enum Fit {
@@ -41,7 +41,7 @@ pub struct Setting {
 
 impl FittedPolicy {
     pub fn new(policy: Policy, learner: &Learner, needs_evidence: bool) -> Self {
-        let lessons = learner.whole_lessons();
+        let lessons = learner.samples_with_examples();
         let (later, earlier) = lessons
             .split_at(usize::from(needs_evidence) * (lessons.len() as f64 * HELD_OUT) as usize);
         let fit = match policy {
@@ -82,11 +82,11 @@ impl FittedPolicy {
     }
 
     /// The merits that the failures of these lessons had. No model may have been fitted on them beforehand.
-    pub fn evidence(&self, lessons: &[&TrainingSample]) -> Evidence {
+    pub fn evidence(&self, lessons: &[&TrainingSample]) -> Calibration {
         if self.defers_to_default() {
-            return Evidence::of_default(lessons);
+            return Calibration::of_default(lessons);
         }
-        Evidence::new(lessons, |lesson, failure| {
+        Calibration::new(lessons, |lesson, failure| {
             self.merit(
                 &failure.profile,
                 &Setting {
@@ -98,8 +98,8 @@ impl FittedPolicy {
     }
 
     /// Above zero, and higher for a test that is to run sooner.
-    pub fn merit(&self, test: &Profile, setting: &Setting) -> f64 {
-        let signal = |signal: Feature| f64::from(test.signals[signal]);
+    pub fn merit(&self, test: &TestProfile, setting: &Setting) -> f64 {
+        let signal = |signal: Feature| f64::from(test.features[signal]);
         let is_new = signal(Feature::New) > 0.0;
         match (self.policy, &self.fit) {
             (Policy::SvmClassifier, Fit::Svm(svm)) => 1.0 + f64::from(svm.margin(test) > 0.0),

@@ -5,14 +5,14 @@ use std::fmt;
 use jiff::SignedDuration;
 
 use super::Policy;
-use crate::risk::{Doubt, MIN_BUILDS};
+use crate::risk::{CalibrationError, MIN_CALIBRATION_BUILDS};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Note {
     NoHistory,
     /// The results do not support the policy's model or shortcut.
     NothingFitted(Policy),
-    NoPromise(Doubt),
+    NoPromise(CalibrationError),
     /// Another flag left out this many tests that the recall needs.
     PromiseVoid(usize),
     NoDurations,
@@ -30,12 +30,12 @@ impl fmt::Display for Note {
             Self::NothingFitted(policy) => {
                 write!(f, "the recorded results do not support the policy {policy} yet, so the default stands in")
             }
-            Self::NoPromise(Doubt::TooFewFailures(builds)) => write!(
+            Self::NoPromise(CalibrationError::TooFewFailures(builds)) => write!(
                 f,
                 "too few failures to promise a recall, so it skips nothing: \
-                 it needs new failures in {MIN_BUILDS} complete builds, and has them in {builds}"
+                 it needs new failures in {MIN_CALIBRATION_BUILDS} complete builds, and has them in {builds}"
             ),
-            Self::NoPromise(Doubt::WideMargin(builds)) => write!(
+            Self::NoPromise(CalibrationError::WideMargin(builds)) => write!(
                 f,
                 "too few failures to promise so high a recall, so it skips nothing: \
                  new failures in {builds} complete builds leave too wide a margin of error"

@@ -7,7 +7,7 @@ use super::cuts::{DeferralRules, Entry};
 use super::judge::{Fit, FittedPolicy, Setting};
 use super::{AffectedTarget, Limits, Note, Plan, Policy};
 use crate::label;
-use crate::risk::{self, Candidate, Changeset, Evidence, FeatureExtractor, Learner};
+use crate::risk::{self, Calibration, Candidate, Changeset, FeatureExtractor, Learner};
 
 /// A named policy is fitted again when the builds have grown by one part in this many, or by `MAX_UNFITTED`.
 const STALE_AFTER: u32 = 10;
@@ -19,7 +19,7 @@ pub struct Planner {
     /// With the number of builds that it was fitted on.
     judge: Option<(FittedPolicy, u32)>,
     /// With the number of failed builds that it covers.
-    evidence: Option<(Evidence, u32)>,
+    evidence: Option<(Calibration, u32)>,
 }
 
 /// What rating one test needs.
@@ -28,7 +28,7 @@ struct Rater<'r> {
     judge: &'r FittedPolicy,
     scene: FeatureExtractor<'r>,
     setting: Setting,
-    evidence: Option<&'r Evidence>,
+    evidence: Option<&'r Calibration>,
     /// If not, some commands do not count the changed files, and all must give the same order.
     knows_graph: bool,
 }
@@ -103,7 +103,7 @@ impl Planner {
             .held_out
             .as_ref()
             .or(self.evidence.as_ref().map(|(evidence, _)| evidence));
-        let scene = learner.scene(change);
+        let scene = learner.extractor(change);
         let setting = Setting {
             time: change.time,
             change: scene.change.values(),
@@ -159,7 +159,7 @@ impl Planner {
             .take_if(|(_, then)| *then != learner.failed_builds);
         if recall.is_some() && judge.held_out.is_none() && self.evidence.is_none() {
             self.evidence = Some((
-                judge.evidence(&learner.whole_lessons()),
+                judge.evidence(&learner.samples_with_examples()),
                 learner.failed_builds,
             ));
         }
@@ -180,7 +180,7 @@ impl Rater<'_> {
         let seconds = f64::from(profile.seconds);
         let priority = match self.judge.policy {
             _ if is_default => {
-                self.learner.order.odds(&profile.signals) * test.file_weight() / seconds
+                self.learner.order_model.odds(&profile.features) * test.file_weight() / seconds
             }
             Policy::HistoryFree => test.score,
             _ => self.judge.merit(&profile, &self.setting),
@@ -192,7 +192,7 @@ impl Rater<'_> {
                 profile.without_graph()
             };
             if is_default {
-                self.learner.recall.odds(&profile.signals)
+                self.learner.recall_model.odds(&profile.features)
             } else {
                 self.judge.merit(&profile, &self.setting)
             }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Analysis, Filter, PlanInputs};
 use crate::error::Result;
-use crate::risk::{Level, Precedent, Precedents, WINDOW_DAYS};
+use crate::risk::{BreakageRate, BreakageRates, RiskLevel, WINDOW_DAYS};
 
 /// Of a larger change, the files with the lowest weights are left out.
 const MAX_FILES: usize = 500;
@@ -24,8 +24,8 @@ pub struct Advice {
     pub expected_seconds: Option<f64>,
     /// How many changes with known files have recorded results.
     pub tested_changes: usize,
-    pub overall: Option<Precedent>,
-    pub similar: Option<Precedent>,
+    pub overall: Option<BreakageRate>,
+    pub similar: Option<BreakageRate>,
     /// How far back a file's changes and authors are counted.
     pub days: i64,
     /// The riskiest first.
@@ -44,7 +44,7 @@ pub struct FileAdvice {
     pub authors: usize,
     /// Its part in the history-free score.
     pub weight: f64,
-    pub history: Option<Precedent>,
+    pub history: Option<BreakageRate>,
 }
 
 #[derive(Serialize)]
@@ -67,7 +67,7 @@ impl Advice {
             outlook,
             outlook.plan(analysis.sorted_picks(&Filter::default()))?,
         );
-        let (precedents, scene) = (Precedents::new(learner), learner.scene(change));
+        let (precedents, scene) = (BreakageRates::new(learner), learner.extractor(change));
         let weighed = change
             .paths
             .iter()
@@ -81,7 +81,10 @@ impl Advice {
             weight: crate::risk::rounded(risk.weight()),
             history: precedents.of_file(path, change.time),
         });
-        let level = |file: &FileAdvice| file.history.map_or(Level::Usual, |history| history.level);
+        let level = |file: &FileAdvice| {
+            file.history
+                .map_or(RiskLevel::Usual, |history| history.level)
+        };
         let (failing, sound): (Vec<_>, Vec<_>) = plan
             .tests
             .iter()

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::risk::{Assembler, Build, Learner, Observation};
+use crate::risk::{Build, BuildAssembler, Learner, Observation};
 use crate::store::{Query, Revision, Store};
 
 /// Called for each result.
@@ -44,7 +44,8 @@ impl<'s> Source<'s> {
         tick: Tick,
         visit: &mut Visit,
     ) -> Result<(Learner, Revision)> {
-        let (mut assembler, mut is_first, mut is_late) = (Assembler::default(), after > 0, false);
+        let (mut assembler, mut is_first, mut is_late) =
+            (BuildAssembler::default(), after > 0, false);
         let revision = self.store.results(
             &Query {
                 after,

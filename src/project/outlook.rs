@@ -3,7 +3,7 @@
 use super::{Analysis, Filter, Project, Request, in_pool};
 use crate::error::Result;
 use crate::plan::{AffectedTarget, Limits, Plan, Planner, Policy};
-use crate::risk::{Changeset, Learner, Profile, Theme};
+use crate::risk::{Changeset, FeatureGroup, Learner, TestProfile};
 
 /// All that a plan needs besides the affected targets.
 pub struct PlanInputs {
@@ -21,14 +21,14 @@ pub struct Standing {
     pub tests: usize,
     pub score: f64,
     pub is_deferred: bool,
-    pub profile: Profile,
+    pub profile: TestProfile,
     /// Under the default policy.
     pub parts: Option<Parts>,
 }
 
 /// What a test's priority is multiplied by, against the geometric mean of the plan's tests.
 pub struct Parts {
-    pub themes: Vec<(Theme, f64)>,
+    pub themes: Vec<(FeatureGroup, f64)>,
     pub file: f64,
     pub speed: f64,
 }
@@ -133,8 +133,8 @@ impl PlanInputs {
         else {
             return Ok(None);
         };
-        let scene = self.learner.scene(&self.change);
-        let profiles: Vec<Profile> = tests
+        let scene = self.learner.extractor(&self.change);
+        let profiles: Vec<TestProfile> = tests
             .iter()
             .enumerate()
             .map(|(at, it)| scene.profile(it.candidate(at)))

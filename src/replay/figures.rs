@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Finds, Measures};
-use crate::risk::{Z, wilson};
+use crate::risk::{Z_95, wilson};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Figures {
@@ -96,7 +96,7 @@ impl Estimate {
             .iter()
             .map(|(part, whole)| (part - value * whole).powi(2))
             .sum();
-        let margin = (count > 1.0).then(|| Z * (scatter * count / (count - 1.0)).sqrt() / total);
+        let margin = (count > 1.0).then(|| Z_95 * (scatter * count / (count - 1.0)).sqrt() / total);
         (count > 0.0).then_some(Self {
             value,
             interval: margin.map(|margin| [value - margin, value + margin]),

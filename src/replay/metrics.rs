@@ -1,6 +1,6 @@
 //! How well one build's tests were ordered and chosen.
 
-use crate::risk::SHORTEST;
+use crate::risk::MIN_SECONDS;
 
 /// A test with a known outcome, where a policy put it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,7 +43,7 @@ pub struct Finds {
 
 impl Try {
     fn cost(&self) -> f64 {
-        self.seconds.max(SHORTEST.into())
+        self.seconds.max(MIN_SECONDS.into())
     }
 }
 

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 use crate::results::{Run, csv};
-use crate::risk::{Assembler, Build, Changeset, Observation};
+use crate::risk::{Build, BuildAssembler, Changeset, Observation};
 
 pub struct Recorded {
     /// In time order, and in the file's order where times are equal.
@@ -67,7 +67,7 @@ fn read_builds(path: &Path, options: &csv::Options) -> Result<Vec<Build>> {
         Ok(())
     })?;
     runs.sort_by(|_, (one, _), _, (other, _)| one.cmp(other));
-    let (mut assembler, mut builds) = (Assembler::default(), Vec::new());
+    let (mut assembler, mut builds) = (BuildAssembler::default(), Vec::new());
     for (run, (time, tests)) in runs {
         builds.extend(
             tests

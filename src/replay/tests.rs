@@ -3,7 +3,7 @@
 use super::*;
 use crate::plan::{Limits, Policy};
 use crate::risk::tests::made_up;
-use crate::risk::{Build, Verdict};
+use crate::risk::{Build, ObservedStatus};
 
 fn tries(tests: &[(f64, &str)]) -> Measures {
     let one = |(seconds, marks): &(f64, &str)| Try {
@@ -195,7 +195,7 @@ fn no_decision_depends_on_its_own_build_or_a_later_one() {
         .flat_map(|build| &mut build.tests)
         .step_by(3)
     {
-        (test.verdict, test.seconds) = (Verdict::Failed, Some(50.0));
+        (test.status, test.seconds) = (ObservedStatus::Failed, Some(50.0));
     }
     for (name, policy) in Policy::ALL {
         let (first, second) = (decisions(&builds, policy), decisions(&altered, policy));

@@ -4,7 +4,7 @@ use super::Trial;
 use crate::error::Result;
 use crate::plan::{Limits, Policy};
 use crate::project::ModelStore;
-use crate::risk::{Learner, Pair, SafeChanges, Tally, Theme, Timeout};
+use crate::risk::{BreakageCount, FeatureGroup, Learner, Pair, SafeChanges, Timeout};
 
 /// The share of the results, the newest, on which policies are judged, and a bound on the time that this takes.
 const VALIDATION: f64 = 0.3;
@@ -22,9 +22,9 @@ pub struct Training {
     pub orders: Vec<Trial>,
     /// The default policy at each recall.
     pub recalls: Vec<Trial>,
-    pub importance: Vec<(Theme, f64)>,
+    pub importance: Vec<(FeatureGroup, f64)>,
     /// The changes that were called safe when they were checked.
-    pub safe_changes: Option<Tally>,
+    pub safe_changes: Option<BreakageCount>,
     pub pairs: Vec<Pair>,
     pub timeouts: Vec<Timeout>,
 }
@@ -49,7 +49,7 @@ impl Training {
                 &mut trials,
             );
             Box::new(move |learner, build| {
-                if learner.history.results >= warmup && build.is_fair() {
+                if learner.history.results >= warmup && build.is_representative() {
                     Trial::try_all(trials, learner, build);
                 }
             })

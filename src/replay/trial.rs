@@ -91,7 +91,7 @@ impl Trial {
         let observed: Vec<Option<Try>> = build
             .tests
             .iter()
-            .map(|it| it.teaches().then(|| observe(it)))
+            .map(|it| it.has_run().then(|| observe(it)))
             .collect();
         let plans = trials.par_iter_mut().map(|trial| {
             let plan = trial

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{BOLD, count, number, printable, span, write_versioned};
 use crate::label;
 use crate::project::advice::{Advice, FileAdvice, TestAdvice};
-use crate::risk::{Kin, Level, MIN_CHANGES, Precedent};
+use crate::risk::{BreakageRate, Cohort, MIN_TESTED_CHANGES, RiskLevel};
 
 const MAX_LISTED: usize = 5;
 
@@ -68,9 +68,9 @@ fn opening(advice: &Advice) -> Vec<String> {
         _ if advice.affected_tests + advice.unsure_packages == 0 => return vec![reach],
         (Some(overall), Some(similar)) => {
             let verdict = match similar.level {
-                Level::High => "It is riskier than most",
-                Level::Usual => "Its size and its files' churn do not set it apart",
-                Level::Low => "It is safer than most",
+                RiskLevel::High => "It is riskier than most",
+                RiskLevel::Usual => "Its size and its files' churn do not set it apart",
+                RiskLevel::Low => "It is safer than most",
             };
             format!(
                 "{verdict}: changes like this {}, against {}.",
@@ -85,14 +85,14 @@ fn opening(advice: &Advice) -> Vec<String> {
             )
         }
         (None, _) => format!(
-            "No rate of breakage is given: that takes {MIN_CHANGES} tested changes, and there are {}.",
+            "No rate of breakage is given: that takes {MIN_TESTED_CHANGES} tested changes, and there are {}.",
             advice.tested_changes
         ),
     };
     vec![reach, odds]
 }
 
-fn share(precedent: Precedent) -> String {
+fn share(precedent: BreakageRate) -> String {
     format!(
         "{:.*}%",
         usize::from(precedent.rate > 0.0 && precedent.rate < 0.01),
@@ -100,7 +100,7 @@ fn share(precedent: Precedent) -> String {
     )
 }
 
-fn behind(Precedent { tally, .. }: Precedent) -> String {
+fn behind(BreakageRate { tally, .. }: BreakageRate) -> String {
     format!(
         "({} of {})",
         number(tally.broke as usize),
@@ -108,7 +108,7 @@ fn behind(Precedent { tally, .. }: Precedent) -> String {
     )
 }
 
-fn broke(precedent: Precedent) -> String {
+fn broke(precedent: BreakageRate) -> String {
     format!(
         "broke a test {} of the time here {}",
         share(precedent),
@@ -116,7 +116,7 @@ fn broke(precedent: Precedent) -> String {
     )
 }
 
-fn overall_rate(overall: Precedent) -> String {
+fn overall_rate(overall: BreakageRate) -> String {
     format!("{} overall {}", share(overall), behind(overall))
 }
 
@@ -158,9 +158,9 @@ fn file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
     let mut line = format!("{}: {activity} in {} days", quote(&file.path), advice.days);
     if let Some((history, overall)) = file.history.zip(advice.overall) {
         let kin = match history.of {
-            Kin::File => "changes to it".into(),
-            Kin::Folder => format!("changes in {}", quote(label::parent(&file.path))),
-            Kin::Similar | Kin::All => "changes like this".into(),
+            Cohort::File => "changes to it".into(),
+            Cohort::Folder => format!("changes in {}", quote(label::parent(&file.path))),
+            Cohort::Similar | Cohort::All => "changes like this".into(),
         };
         line += &format!(
             "; {kin} {}, against {} overall",

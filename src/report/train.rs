@@ -9,7 +9,7 @@ use super::page::{Page, Section};
 use super::replay::{Row, quality};
 use super::{count, is_notable, number, span, write_json};
 use crate::replay::{Training, Trial};
-use crate::risk::{Pair, Tally, Theme, Timeout};
+use crate::risk::{BreakageCount, FeatureGroup, Pair, Timeout};
 
 const MAX_LISTED: usize = 10;
 
@@ -24,14 +24,14 @@ struct Document<'d> {
     orders: Vec<Row>,
     recalls: Vec<Row>,
     signals: Vec<Weight>,
-    safe_changes: Option<Tally>,
+    safe_changes: Option<BreakageCount>,
     pairs: &'d [Pair],
     timeouts: &'d [Timeout],
 }
 
 #[derive(Serialize)]
 struct Weight {
-    signal: Theme,
+    signal: FeatureGroup,
     factor: f64,
 }
 

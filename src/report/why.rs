@@ -11,7 +11,7 @@ use crate::graph::NodeId;
 use crate::loading::{Kind, hubs};
 use crate::project::advice::RECENT_RUNS;
 use crate::project::{Analysis, Parts, Standing};
-use crate::risk::{DECAY, Theme, WINDOW_DAYS};
+use crate::risk::{DECAY, FeatureGroup, WINDOW_DAYS};
 
 /// One stop on the path from a change to a target.
 struct Step<'s> {
@@ -217,11 +217,11 @@ fn learnt(
         profile.failures_in(RECENT_RUNS),
         count(profile.runs.min(RECENT_RUNS) as usize, "run"),
     );
-    let describe = |theme: Theme| match theme {
-        Theme::Failures if profile.runs > 0 => {
+    let describe = |theme: FeatureGroup| match theme {
+        FeatureGroup::Failures if profile.runs > 0 => {
             format!("{}: {failures} in the last {runs}", theme.name())
         }
-        Theme::Age if profile.runs == 0 => "it has no recorded run".into(),
+        FeatureGroup::Age if profile.runs == 0 => "it has no recorded run".into(),
         _ => theme.name().into(),
     };
     let time = format!(
@@ -251,11 +251,11 @@ fn learnt(
     parts
         .iter()
         .try_for_each(|(what, factor)| writeln!(out, "   x {factor:>5.2}  {what}"))?;
-    if profile.trust < 0.9 {
+    if profile.reliability < 0.9 {
         writeln!(
             out,
             "\nIt is flaky, so its failures count for {:.0}% only.",
-            100.0 * profile.trust
+            100.0 * profile.reliability
         )?;
     }
     Ok(())

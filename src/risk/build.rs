@@ -31,7 +31,7 @@ pub struct Build {
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     pub label: EcoString,
-    pub verdict: Verdict,
+    pub status: ObservedStatus,
     pub seconds: Option<f32>,
     pub distance: Option<u32>,
     pub reached_by: Option<u32>,
@@ -52,7 +52,7 @@ pub enum Recency {
 
 /// Of a test's verdicts in one build, the last in this order stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum ObservedStatus {
     /// Skipped or interrupted.
     #[default]
     Unknown,
@@ -64,7 +64,7 @@ pub enum Verdict {
 
 /// Makes builds of results that come run after run.
 #[derive(Default)]
-pub struct Assembler {
+pub struct BuildAssembler {
     open: Option<Build>,
     /// That of the last result.
     run: Run,
@@ -72,15 +72,15 @@ pub struct Assembler {
 
 impl Observation {
     pub fn new(label: EcoString, run: &Run, outcome: &Outcome) -> Self {
-        let verdict = match outcome.status {
-            _ if run.is_partial() => Verdict::Unknown,
-            status if outcome.is_cached && status.is_pass() => Verdict::CachedPass,
-            _ if !outcome.is_observation() => Verdict::Unknown,
-            Status::Passed => Verdict::Passed,
-            Status::Flaky => Verdict::Flaky,
-            _ => Verdict::Failed,
+        let status = match outcome.status {
+            _ if run.is_partial() => ObservedStatus::Unknown,
+            status if outcome.is_cached && status.is_pass() => ObservedStatus::CachedPass,
+            _ if !outcome.is_observation() => ObservedStatus::Unknown,
+            Status::Passed => ObservedStatus::Passed,
+            Status::Flaky => ObservedStatus::Flaky,
+            _ => ObservedStatus::Failed,
         };
-        let has_run = verdict >= Verdict::Passed && outcome.status != Status::FailedToBuild;
+        let has_run = status >= ObservedStatus::Passed && outcome.status != Status::FailedToBuild;
         let seconds = outcome
             .seconds
             .map(|seconds| seconds as f32)
@@ -88,7 +88,7 @@ impl Observation {
         let configuration = xxh3_64(run.configuration.as_bytes());
         Self {
             label,
-            verdict,
+            status,
             seconds,
             distance: outcome.distance,
             reached_by: outcome.reached_by,
@@ -98,12 +98,12 @@ impl Observation {
     }
 
     /// Whether the test really ran.
-    pub fn teaches(&self) -> bool {
-        self.verdict >= Verdict::Passed
+    pub fn has_run(&self) -> bool {
+        self.status >= ObservedStatus::Passed
     }
 
     pub fn has_failed(&self) -> bool {
-        self.verdict == Verdict::Failed
+        self.status == ObservedStatus::Failed
     }
 
     fn absorb(&mut self, other: &Observation) {
@@ -116,8 +116,8 @@ impl Observation {
             self.distance.or(other.distance),
             self.reached_by.or(other.reached_by),
         );
-        if other.verdict > self.verdict {
-            (self.verdict, self.configuration) = (other.verdict, other.configuration);
+        if other.status > self.status {
+            (self.status, self.configuration) = (other.status, other.configuration);
         }
     }
 }
@@ -145,7 +145,7 @@ impl Build {
 
     /// Whether it can stand for the changes that a promise is about. Someone's edits, tried again until they pass,
     /// cannot. Nor can a build that was cut short: it shows no misses, so the next would be cut shorter still.
-    pub fn is_fair(&self) -> bool {
+    pub fn is_representative(&self) -> bool {
         !self.run.is_dirty() && !self.is_cut_short
     }
 
@@ -170,12 +170,12 @@ impl Build {
             let is_repeat = next.label == kept.label && next.configuration == kept.configuration;
             if is_repeat {
                 let disagrees =
-                    next.teaches() && kept.teaches() && next.has_failed() != kept.has_failed();
+                    next.has_run() && kept.has_run() && next.has_failed() != kept.has_failed();
                 kept.absorb(next);
-                kept.verdict = if disagrees {
-                    Verdict::Flaky
+                kept.status = if disagrees {
+                    ObservedStatus::Flaky
                 } else {
-                    kept.verdict
+                    kept.status
                 };
             }
             is_repeat
@@ -193,7 +193,7 @@ impl Build {
     }
 }
 
-impl Assembler {
+impl BuildAssembler {
     /// Returns the build before, when this result starts another. Its change has only a time so far.
     pub fn push(&mut self, run: &Run, time: i64, test: Observation) -> Option<Build> {
         let mut finished = None;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Example, TrainingSample};
 
 /// With fewer builds in which a test failed that could have been left out, nothing is.
-pub const MIN_BUILDS: usize = 10;
+pub const MIN_CALIBRATION_BUILDS: usize = 10;
 /// In standard errors: a one-sided bound of 90%.
 const MARGIN: f64 = 1.28;
 /// In builds with a failure. The recall must also hold over the short one, so that a run of misses tells at once.
@@ -18,7 +18,7 @@ const SHORT_HALF_LIFE: f64 = 20.0;
 const SURE_CATCH: f64 = 0.5;
 
 #[derive(Clone, Debug)]
-pub struct Evidence {
+pub struct Calibration {
     /// Each build's failures, the newest build first.
     failures: Vec<f64>,
     /// The lowest merit first.
@@ -39,22 +39,22 @@ struct Stake {
 
 /// Why nothing can be left out. Each has the number of builds with a failure to calibrate on.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Doubt {
+pub enum CalibrationError {
     TooFewFailures(usize),
     /// The margin for sampling error is wider than the misses that are allowed.
     WideMargin(usize),
 }
 
-impl Evidence {
+impl Calibration {
     /// Under the default policy, whose odds were noted when each lesson was new. `lessons` come newest first.
     pub fn of_default(lessons: &[&TrainingSample]) -> Self {
         Self::new(lessons, |lesson, it| {
-            Self::default_merit(it.odds, lesson.odds, it.profile.seconds.into())
+            Self::default_score(it.odds, lesson.odds, it.profile.seconds.into())
         })
     }
 
     /// A test's share of its change's odds, for each second. A share keeps its meaning when models are refitted.
-    pub fn default_merit(odds: f64, odds_of_change: f64, seconds: f64) -> f64 {
+    pub fn default_score(odds: f64, odds_of_change: f64, seconds: f64) -> f64 {
         odds / odds_of_change / seconds
     }
 
@@ -64,7 +64,7 @@ impl Evidence {
     ) -> Self {
         let lessons = lessons
             .iter()
-            .filter(|lesson| lesson.has_failure && lesson.is_fair)
+            .filter(|lesson| lesson.has_failure && lesson.is_representative)
             .collect_vec();
         let (mut failures, mut stakes) = (Vec::new(), Vec::new());
         for (age, lesson) in lessons.iter().enumerate() {
@@ -91,10 +91,10 @@ impl Evidence {
 
     /// Tests with a lower merit may be left out. It is the highest at which the share of missed failures, plus a margin
     /// for sampling error, is allowed.
-    pub fn threshold(&self, recall: f64) -> Result<f64, Doubt> {
+    pub fn threshold(&self, recall: f64) -> Result<f64, CalibrationError> {
         let builds = self.stakes.iter().map(|stake| stake.age).unique().count();
-        if builds < MIN_BUILDS {
-            return Err(Doubt::TooFewFailures(builds));
+        if builds < MIN_CALIBRATION_BUILDS {
+            return Err(CalibrationError::TooFewFailures(builds));
         }
         // Failures come in bursts, so the unit of sampling is the build. One more, missed whole, stands for the unseen.
         let unseen = self.stakes.iter().map(|stake| stake.count).sum::<f64>() / builds as f64;
@@ -103,7 +103,7 @@ impl Evidence {
         lately
             .zip(overall)
             .map(|(lately, overall)| lately.min(overall))
-            .ok_or(Doubt::WideMargin(builds))
+            .ok_or(CalibrationError::WideMargin(builds))
     }
 
     /// With a margin of this many standard errors, where a build counts half after `half_life` more have failed.

@@ -10,7 +10,7 @@ const LEVELS: usize = 3;
 
 /// Where there are several files or folders, each figure is the highest among them.
 #[derive(Clone, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub struct ChangeSignals {
+pub struct ChangeFeatures {
     pub files: u32,
     /// Tested changes, by level and window.
     pub churn: [[u32; WINDOWS.len()]; LEVELS],
@@ -24,7 +24,7 @@ pub struct ChangeSignals {
     pub author_breakage_rate: f32,
 }
 
-impl ChangeSignals {
+impl ChangeFeatures {
     pub(super) fn new(history: &History, change: &Changeset) -> Self {
         let (today, mut signals) = (
             change.day(),

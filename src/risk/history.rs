@@ -9,9 +9,9 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::record::{Occasion, TestRecord, decayed};
-use super::trail::{ChangeStats, Tally};
+use super::trail::{BreakageCount, ChangeStats};
 use super::words::{Vocabulary, split_test};
-use super::{Build, Changeset, Observation, Verdict};
+use super::{Build, Changeset, Observation, ObservedStatus};
 use crate::label;
 
 /// Past these numbers, the quarter that was seen longest ago is forgotten. A forgotten test counts as new.
@@ -125,7 +125,7 @@ impl History {
         for test in build
             .tests
             .iter()
-            .filter(|test| test.verdict == Verdict::CachedPass)
+            .filter(|test| test.status == ObservedStatus::CachedPass)
         {
             if let Some(record) = self.tests.get_mut(&test_key(&test.label)) {
                 record.clear(test, build.change.time, commit);
@@ -134,7 +134,7 @@ impl History {
         let tests = build
             .tests
             .iter()
-            .filter(|test| test.teaches())
+            .filter(|test| test.has_run())
             .collect_vec();
         if tests.is_empty() {
             return false;
@@ -146,7 +146,7 @@ impl History {
             .collect_vec();
         let is_news = |key: &u64| {
             self.test(*key)
-                .is_none_or(|test| !test.is_failing() && test.trust() > 0.5)
+                .is_none_or(|test| !test.is_failing() && test.reliability() > 0.5)
         };
         let broken = failed.iter().copied().filter(is_news).collect_vec();
         self.time = if self.builds == 0 {
@@ -181,7 +181,7 @@ impl History {
         });
         if let (None, Some(seconds)) = (record.seconds(), test.seconds) {
             self.durations = (
-                self.durations.0 + f64::from(seconds.max(super::SHORTEST)).ln(),
+                self.durations.0 + f64::from(seconds.max(super::MIN_SECONDS)).ln(),
                 self.durations.1 + 1,
             );
         }
@@ -211,7 +211,7 @@ impl History {
             .position(|(other, _)| *other == code)
             .and_then(|at| self.recent.remove(at));
         let had_broken = earlier.is_some_and(|(_, had_broken)| had_broken);
-        let tally = Tally {
+        let tally = BreakageCount {
             changes: earlier.is_none().into(),
             broke: (!had_broken && !broken.is_empty()).into(),
         };

@@ -24,8 +24,8 @@ pub struct Learner {
     pub lessons: VecDeque<TrainingSample>,
     pub traces: Traces,
     /// The default policy orders by the one, and leaves tests out by the other.
-    pub order: Model,
-    pub recall: Model,
+    pub order_model: Model,
+    pub recall_model: Model,
     pub failed_builds: u32,
     /// The number of failed builds at the last fit.
     fitted_at: u32,
@@ -47,15 +47,16 @@ impl Learner {
         self.lessons.iter().any(|lesson| lesson.has_graph)
     }
 
-    pub fn scene(&self, change: &Changeset) -> FeatureExtractor<'_> {
+    pub fn extractor(&self, change: &Changeset) -> FeatureExtractor<'_> {
         FeatureExtractor::new(&self.history, change)
     }
 
     /// Builds should come in time order.
     pub fn learn(&mut self, build: &Build) {
-        let teaches = build.tests.iter().any(Observation::teaches);
-        let lesson =
-            teaches.then(|| TrainingSample::new(&self.scene(&build.change), build, &self.recall));
+        let has_run = build.tests.iter().any(Observation::has_run);
+        let lesson = has_run.then(|| {
+            TrainingSample::new(&self.extractor(&build.change), build, &self.recall_model)
+        });
         let has_breakage = self.history.add(build);
         let Some(lesson) = lesson else { return };
         self.traces.add(build, self.history.builds);
@@ -82,15 +83,15 @@ impl Learner {
         if self.fitted_at < self.failed_builds {
             let lessons = || self.lessons.iter();
             rayon::join(
-                || self.order.refit(lessons(), Aim::Order),
-                || self.recall.refit(lessons(), Aim::Recall),
+                || self.order_model.refit(lessons(), Aim::Order),
+                || self.recall_model.refit(lessons(), Aim::Recall),
             );
             self.fitted_at = self.failed_builds;
         }
     }
 
     /// The lessons that still have their examples, the newest first.
-    pub fn whole_lessons(&self) -> Vec<&TrainingSample> {
+    pub fn samples_with_examples(&self) -> Vec<&TrainingSample> {
         self.lessons.iter().take(self.whole_lessons).collect()
     }
 

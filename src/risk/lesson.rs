@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Build, Candidate, ChangeSignals, FeatureExtractor, Model, Observation, Profile};
+use super::{Build, Candidate, ChangeFeatures, FeatureExtractor, Model, Observation, TestProfile};
 
 /// How many tests are kept of a build that failed, and of one that passed.
 const FAILURES_KEPT: usize = 32;
@@ -14,9 +14,9 @@ pub struct TrainingSample {
     pub time: i64,
     /// Shared by the shards and reruns of one change.
     pub code: Option<u64>,
-    pub change: ChangeSignals,
-    /// See [`Build::is_fair`].
-    pub is_fair: bool,
+    pub change: ChangeFeatures,
+    /// See [`Build::is_representative`].
+    pub is_representative: bool,
     /// Whether its results came with distances.
     pub has_graph: bool,
     pub has_failure: bool,
@@ -29,7 +29,7 @@ pub struct TrainingSample {
 
 #[derive(Clone, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Example {
-    pub profile: Profile,
+    pub profile: TestProfile,
     pub has_failed: bool,
     /// How many of the build's tests it stands for.
     pub weight: f32,
@@ -56,14 +56,14 @@ impl TrainingSample {
         // A cached test that tapsel chose was among those that it weighed against each other.
         let places = (0..build.tests.len()).into_par_iter().with_min_len(512);
         let places = places.filter(|place| {
-            build.tests[*place].teaches() || build.tests[*place].distance.is_some()
+            build.tests[*place].has_run() || build.tests[*place].distance.is_some()
         });
         let weighed: Vec<(usize, f64)> = places
-            .map(|place| (place, model.odds(&profile(place).signals)))
+            .map(|place| (place, model.odds(&profile(place).features)))
             .collect();
         let observed = weighed
             .iter()
-            .filter(|(place, _)| build.tests[*place].teaches());
+            .filter(|(place, _)| build.tests[*place].has_run());
         let (failures, passes): (Vec<_>, Vec<_>) =
             observed.partition(|(place, _)| build.tests[*place].has_failed());
 
@@ -92,7 +92,7 @@ impl TrainingSample {
             time: build.change.time,
             code: build.code(),
             change: scene.change.clone(),
-            is_fair: build.is_fair(),
+            is_representative: build.is_representative(),
             has_graph: build.tests.iter().any(|test| test.distance.is_some()),
             has_failure: !failures.is_empty(),
             has_breakage: false,

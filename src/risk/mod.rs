@@ -1,7 +1,7 @@
 //! How likely a change is to break each test: signals as of a point in time, models, and calibration.
 //!
 //! With no results, a test's score comes from the graph and the git log. With some, a [`Learner`] folds one [`Build`]
-//! after another, and a [`FeatureExtractor`] of it gives each test's [`Profile`].
+//! after another, and a [`FeatureExtractor`] of it gives each test's [`TestProfile`].
 
 mod build;
 mod calibration;
@@ -27,22 +27,24 @@ mod trees;
 mod weights;
 mod words;
 
-pub use build::{Assembler, Build, Changeset, Observation, Verdict};
-pub use calibration::{Doubt, Evidence, MIN_BUILDS};
-pub use change_signals::ChangeSignals;
+pub use build::{Build, BuildAssembler, Changeset, Observation, ObservedStatus};
+pub use calibration::{Calibration, CalibrationError, MIN_CALIBRATION_BUILDS};
+pub use change_signals::ChangeFeatures;
 pub use fastlane::{Pair, SafeChanges, Timeout, Traces};
 pub use files::{FileRisk, MAX_CHANGELISTS, assess, costs};
 pub use history::History;
 pub use learner::Learner;
 pub use lesson::{Example, TrainingSample};
 pub use model::Model;
-pub use precedent::{Kin, Level, MIN_CHANGES, Precedent, Precedents, Z, wilson};
-pub use scene::{Candidate, FeatureExtractor, Profile};
-pub use signal::{Feature, Features, Theme};
+pub use precedent::{
+    BreakageRate, BreakageRates, Cohort, MIN_TESTED_CHANGES, RiskLevel, Z_95, wilson,
+};
+pub use scene::{Candidate, FeatureExtractor, TestProfile};
+pub use signal::{Feature, FeatureGroup, Features};
 pub use svm::Svm;
-pub use trail::Tally;
+pub use trail::BreakageCount;
 pub use trees::Trees;
 pub use weights::{DECAY, FileType, MANY_AUTHORS, WINDOW_DAYS, rounded, score};
 
 /// In seconds. A test that was recorded as quicker counts as this long, since chances are divided by durations.
-pub const SHORTEST: f32 = 0.001;
+pub const MIN_SECONDS: f32 = 0.001;

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 
 use super::newton::{self, Loss};
-use super::{Feature, Features, Theme, TrainingSample};
+use super::{Feature, FeatureGroup, Features, TrainingSample};
 
 /// A lesson counts half after this many further builds with a failure.
 const HALF_LIFE: f64 = 200.0;
@@ -30,7 +30,7 @@ pub enum Aim {
 
 /// One column and one number for each example.
 struct Builds {
-    signals: DMatrix<f64>,
+    features: DMatrix<f64>,
     /// How many tests each stands for.
     counts: Vec<f64>,
     /// Its part in the weight of its build, if it failed.
@@ -49,21 +49,21 @@ impl Default for Model {
 
 impl Model {
     /// Only the ratio between two tests' odds has a meaning.
-    pub fn odds(&self, signals: &Features) -> f64 {
+    pub fn odds(&self, features: &Features) -> f64 {
         let sum: f32 = self
             .weights
             .0
             .iter()
-            .zip(&signals.0)
+            .zip(&features.0)
             .map(|(weight, signal)| weight * signal)
             .sum();
         f64::from(sum.clamp(-60.0, 60.0).exp())
     }
 
     /// What each theme adds to the logarithm of the odds.
-    pub fn terms(&self, signals: &Features) -> Vec<(Theme, f64)> {
+    pub fn terms(&self, features: &Features) -> Vec<(FeatureGroup, f64)> {
         let terms = Feature::ALL
-            .map(|(signal, theme, _)| (theme, f64::from(self.weights[signal] * signals[signal])));
+            .map(|(signal, theme, _)| (theme, f64::from(self.weights[signal] * features[signal])));
         terms
             .into_iter()
             .coalesce(|a, b| {
@@ -97,7 +97,7 @@ impl Model {
 
 impl Builds {
     fn new<'l>(lessons: impl Iterator<Item = &'l TrainingSample>, burst_power: f64) -> Self {
-        let (mut signals, mut counts, mut blame, mut spans) =
+        let (mut features, mut counts, mut blame, mut spans) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (age, lesson) in lessons
             .filter(|lesson| lesson.has_failure && !lesson.examples.is_empty())
@@ -106,23 +106,24 @@ impl Builds {
             // A flaky test's failure counts for little.
             let failures: f64 = lesson
                 .failures()
-                .map(|it| f64::from(it.weight * it.profile.trust.powi(2)))
+                .map(|it| f64::from(it.weight * it.profile.reliability.powi(2)))
                 .sum();
             let weight =
                 failures.min(failures.powf(burst_power)) * 0.5_f64.powf(age as f64 / HALF_LIFE);
             spans.push((counts.len()..counts.len() + lesson.examples.len(), weight));
             for example in &lesson.examples {
-                let mut own = example.profile.signals;
+                let mut own = example.profile.features;
                 own[Feature::FlakeRate] = 0.0;
-                signals.extend(own.0.map(f64::from));
+                features.extend(own.0.map(f64::from));
                 counts.push(f64::from(example.weight));
-                let part =
-                    f32::from(example.has_failed) * example.weight * example.profile.trust.powi(2);
+                let part = f32::from(example.has_failed)
+                    * example.weight
+                    * example.profile.reliability.powi(2);
                 blame.push(weight * f64::from(part) / failures);
             }
         }
         Self {
-            signals: DMatrix::from_vec(Feature::COUNT, counts.len(), signals),
+            features: DMatrix::from_vec(Feature::COUNT, counts.len(), features),
             counts,
             blame: blame.into(),
             spans,
@@ -131,7 +132,7 @@ impl Builds {
 
     /// The loss, and each example's share of its build's odds.
     fn shares(&self, weights: &DVector<f64>) -> (f64, DVector<f64>) {
-        let mut shares = self.signals.tr_mul(weights);
+        let mut shares = self.features.tr_mul(weights);
         let mut loss = -shares.dot(&self.blame);
         for (span, weight) in &self.spans {
             let own = &mut shares.as_mut_slice()[span.clone()];
@@ -153,10 +154,10 @@ impl Loss for Builds {
     }
 
     fn slopes(&self, weights: &DVector<f64>) -> (DVector<f64>, DMatrix<f64>) {
-        let (mut expected, mut centred) = (self.shares(weights).1, self.signals.clone());
+        let (mut expected, mut centred) = (self.shares(weights).1, self.features.clone());
         for (span, weight) in &self.spans {
             let mut shares = expected.rows_range_mut(span.clone());
-            let mean = self.signals.columns_range(span.clone()) * &shares;
+            let mean = self.features.columns_range(span.clone()) * &shares;
             centred
                 .columns_range_mut(span.clone())
                 .column_iter_mut()
@@ -164,7 +165,7 @@ impl Loss for Builds {
             shares *= *weight;
         }
         (
-            &self.signals * (&expected - &self.blame),
+            &self.features * (&expected - &self.blame),
             newton::weighted_gram(centred, &expected),
         )
     }

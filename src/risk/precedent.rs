@@ -4,31 +4,31 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::history::Subject;
-use super::{ChangeSignals, Changeset, FileType, Learner, Tally};
+use super::{BreakageCount, ChangeFeatures, Changeset, FileType, Learner};
 use crate::label;
 
 /// No rate is stated on fewer tested changes.
-pub const MIN_CHANGES: u32 = 20;
+pub const MIN_TESTED_CHANGES: u32 = 20;
 
 /// The tested changes whose files are known, each once, and whether it broke a test.
-pub struct Precedents<'p> {
+pub struct BreakageRates<'p> {
     learner: &'p Learner,
-    changes: Vec<(&'p ChangeSignals, bool)>,
+    changes: Vec<(&'p ChangeFeatures, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Precedent {
+pub struct BreakageRate {
     /// Which changes were counted.
-    pub of: Kin,
+    pub of: Cohort,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub tally: BreakageCount,
     pub rate: f64,
-    pub level: Level,
+    pub level: RiskLevel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kin {
+pub enum Cohort {
     All,
     File,
     Folder,
@@ -39,7 +39,7 @@ pub enum Kin {
 /// Against all changes. A rate is usual unless its interval of 95% lies wholly to one side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub enum RiskLevel {
     Low,
     Usual,
     High,
@@ -47,15 +47,15 @@ pub enum Level {
 
 /// Wilson's interval of 95% for the share that `part` is of `whole`.
 pub fn wilson(part: f64, whole: f64) -> [f64; 2] {
-    let margin = Z * (part * (1.0 - part / whole) + Z * Z / 4.0).sqrt();
-    [-margin, margin].map(|margin| (part + Z * Z / 2.0 + margin) / (whole + Z * Z))
+    let margin = Z_95 * (part * (1.0 - part / whole) + Z_95 * Z_95 / 4.0).sqrt();
+    [-margin, margin].map(|margin| (part + Z_95 * Z_95 / 2.0 + margin) / (whole + Z_95 * Z_95))
 }
 
 /// The normal quantile of a two-sided interval of 95%.
-pub const Z: f64 = 1.96;
+pub const Z_95: f64 = 1.96;
 
 /// How busy the busiest file was: its churn by powers of four, and whether it had three authors or more.
-fn busyness(change: &ChangeSignals) -> (u32, bool) {
+fn busyness(change: &ChangeFeatures) -> (u32, bool) {
     (
         change.churn[0]
             .last()
@@ -64,14 +64,14 @@ fn busyness(change: &ChangeSignals) -> (u32, bool) {
     )
 }
 
-impl<'p> Precedents<'p> {
+impl<'p> BreakageRates<'p> {
     pub fn new(learner: &'p Learner) -> Self {
-        let mut changes: IndexMap<Option<u64>, (&ChangeSignals, bool)> = IndexMap::new();
+        let mut changes: IndexMap<Option<u64>, (&ChangeFeatures, bool)> = IndexMap::new();
         for lesson in learner
             .lessons
             .iter()
             .rev()
-            .filter(|lesson| lesson.is_fair && lesson.change.files > 0)
+            .filter(|lesson| lesson.is_representative && lesson.change.files > 0)
         {
             changes
                 .entry(lesson.code)
@@ -88,27 +88,27 @@ impl<'p> Precedents<'p> {
         self.changes.len()
     }
 
-    pub fn overall(&self) -> Option<Precedent> {
-        self.judge(Kin::All, self.tally(|_| true))
+    pub fn overall(&self) -> Option<BreakageRate> {
+        self.judge(Cohort::All, self.tally(|_| true))
     }
 
-    pub fn of_change(&self, change: &Changeset) -> Option<Precedent> {
-        let kind = |change: &ChangeSignals| (busyness(change), change.files.max(1).ilog(4));
-        let own = ChangeSignals::new(&self.learner.history, change);
+    pub fn of_change(&self, change: &Changeset) -> Option<BreakageRate> {
+        let kind = |change: &ChangeFeatures| (busyness(change), change.files.max(1).ilog(4));
+        let own = ChangeFeatures::new(&self.learner.history, change);
         self.judge(
-            Kin::Similar,
+            Cohort::Similar,
             self.tally(|other| own.files > 0 && kind(other) == kind(&own)),
         )
     }
 
     /// From the narrowest kin of which there are enough.
-    pub fn of_file(&self, path: &str, time: i64) -> Option<Precedent> {
+    pub fn of_file(&self, path: &str, time: i64) -> Option<BreakageRate> {
         let history = &self.learner.history;
-        let own = |kin: Kin, subject: Subject, name: &str| {
+        let own = |kin: Cohort, subject: Subject, name: &str| {
             self.judge(kin, history.trail(subject, name)?.total)
         };
         let similar = || {
-            let alone = ChangeSignals::new(
+            let alone = ChangeFeatures::new(
                 history,
                 &Changeset {
                     time,
@@ -118,20 +118,20 @@ impl<'p> Precedents<'p> {
             );
             let file_type = FileType::index_of(path);
             self.judge(
-                Kin::Similar,
+                Cohort::Similar,
                 self.tally(|other| {
                     other.types[file_type] > 0 && busyness(other) == busyness(&alone)
                 }),
             )
         };
         let folder = Some(label::parent(path)).filter(|folder| !folder.is_empty());
-        own(Kin::File, Subject::File, path)
-            .or_else(|| own(Kin::Folder, Subject::Folder, folder?))
+        own(Cohort::File, Subject::File, path)
+            .or_else(|| own(Cohort::Folder, Subject::Folder, folder?))
             .or_else(similar)
     }
 
-    fn tally(&self, is_kin: impl Fn(&ChangeSignals) -> bool) -> Tally {
-        Tally::of(
+    fn tally(&self, is_kin: impl Fn(&ChangeFeatures) -> bool) -> BreakageCount {
+        BreakageCount::of(
             self.changes
                 .iter()
                 .filter(|(change, _)| is_kin(change))
@@ -139,17 +139,17 @@ impl<'p> Precedents<'p> {
         )
     }
 
-    fn judge(&self, of: Kin, tally: Tally) -> Option<Precedent> {
+    fn judge(&self, of: Cohort, tally: BreakageCount) -> Option<BreakageRate> {
         let (overall, [low, high]) = (
             self.tally(|_| true),
             wilson(tally.broke.min(tally.changes).into(), tally.changes.into()),
         );
         let level = match overall.rate() {
-            usual if usual < low && tally.broke > 0 => Level::High,
-            usual if usual > high && tally.broke < tally.changes => Level::Low,
-            _ => Level::Usual,
+            usual if usual < low && tally.broke > 0 => RiskLevel::High,
+            usual if usual > high && tally.broke < tally.changes => RiskLevel::Low,
+            _ => RiskLevel::Usual,
         };
-        (tally.changes.min(overall.changes) >= MIN_CHANGES).then_some(Precedent {
+        (tally.changes.min(overall.changes) >= MIN_TESTED_CHANGES).then_some(BreakageRate {
             of,
             tally,
             rate: tally.rate(),

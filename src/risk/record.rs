@@ -1,7 +1,7 @@
 //! What is remembered of one test.
 
 use super::build::Recency;
-use super::{Observation, Verdict};
+use super::{Observation, ObservedStatus};
 
 /// In runs of the test, for each decayed failure rate.
 pub const HALF_LIVES: [f32; 4] = [1.5, 6.0, 25.0, 150.0];
@@ -94,7 +94,7 @@ impl TestRecord {
     }
 
     /// From 1 towards 0, as flakes come to explain its failures.
-    pub fn trust(&self) -> f32 {
+    pub fn reliability(&self) -> f32 {
         let unsure = self
             .trouble()
             .filter(|trouble| trouble.streak < SURE_STREAK);
@@ -103,7 +103,7 @@ impl TestRecord {
         })
     }
 
-    /// A cached pass teaches nothing, but shows that the test is no longer failing.
+    /// A cached pass has_run nothing, but shows that the test is no longer failing.
     pub fn clear(&mut self, test: &Observation, time: i64, commit: u64) {
         if !self.is_superseded_by(test, time) {
             return;
@@ -127,7 +127,7 @@ impl TestRecord {
         let inputs = build
             .code
             .map_or(0, |code| (code ^ test.configuration) as u32);
-        if test.verdict != Verdict::Passed {
+        if test.status != ObservedStatus::Passed {
             self.trouble.get_or_insert_default();
         }
         let is_newest = self.is_superseded_by(test, build.time);
@@ -166,8 +166,8 @@ impl Trouble {
             .iter_mut()
             .zip(KEPT)
             .for_each(|(sum, kept)| *sum = decayed(*sum, kept) + failure);
-        self.flakes =
-            decayed(self.flakes, SLOWLY) + f32::from(contradicts || test.verdict == Verdict::Flaky);
+        self.flakes = decayed(self.flakes, SLOWLY)
+            + f32::from(contradicts || test.status == ObservedStatus::Flaky);
         self.failures = match contradicts {
             true => (self.failures - f32::from(!fails)).max(0.0),
             false => decayed(self.failures, SLOWLY) + f32::from(fails),

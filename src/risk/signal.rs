@@ -11,7 +11,7 @@ pub struct Features(pub [f32; Feature::COUNT]);
 /// Signals that overlap share their weight in ways that mean little, so they are explained together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Theme {
+pub enum FeatureGroup {
     Graph,
     Age,
     Idleness,
@@ -34,7 +34,7 @@ macro_rules! signals {
         impl Feature {
             pub const COUNT: usize = [$($prior),*].len();
             /// Each with its theme and its first weight.
-            pub const ALL: [(Feature, Theme, f32); Self::COUNT] = [$((Self::$name, Theme::$theme, $prior)),*];
+            pub const ALL: [(Feature, FeatureGroup, f32); Self::COUNT] = [$((Self::$name, FeatureGroup::$theme, $prior)),*];
         }
     };
 }
@@ -83,7 +83,7 @@ signals! {
     SameSubject: Name, 0.8;
 }
 
-impl Theme {
+impl FeatureGroup {
     pub fn name(self) -> &'static str {
         match self {
             Self::Graph => "distance, and how many changed files reach it",

@@ -3,9 +3,9 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::newton::{self, Loss};
-use super::{Feature, Profile, TrainingSample};
+use super::{Feature, TestProfile, TrainingSample};
 
-/// The signals, and a constant.
+/// The features, and a constant.
 const WIDTH: usize = Feature::COUNT + 1;
 
 pub struct Svm {
@@ -14,14 +14,14 @@ pub struct Svm {
 
 /// One column and two numbers for each example.
 struct Examples {
-    signals: DMatrix<f64>,
+    features: DMatrix<f64>,
     /// 1 for a failure, -1 for a pass.
     sides: DVector<f64>,
     costs: DVector<f64>,
 }
 
-fn values(test: &Profile) -> impl Iterator<Item = f64> {
-    test.signals.0.into_iter().map(f64::from).chain([1.0])
+fn values(test: &TestProfile) -> impl Iterator<Item = f64> {
+    test.features.0.into_iter().map(f64::from).chain([1.0])
 }
 
 impl Svm {
@@ -37,7 +37,11 @@ impl Svm {
         let costs = all()
             .map(|it| class_weight * f64::from(it.weight) / totals[usize::from(it.has_failed)]);
         let examples = Examples {
-            signals: DMatrix::from_iterator(WIDTH, count, all().flat_map(|it| values(&it.profile))),
+            features: DMatrix::from_iterator(
+                WIDTH,
+                count,
+                all().flat_map(|it| values(&it.profile)),
+            ),
             sides: DVector::from_iterator(
                 count,
                 all().map(|it| if it.has_failed { 1.0 } else { -1.0 }),
@@ -51,7 +55,7 @@ impl Svm {
     }
 
     /// Positive for a test that is classed as failing.
-    pub fn margin(&self, test: &Profile) -> f64 {
+    pub fn margin(&self, test: &TestProfile) -> f64 {
         values(test)
             .zip(self.weights.as_slice())
             .map(|(value, weight)| value * weight)
@@ -61,7 +65,7 @@ impl Svm {
 
 impl Examples {
     fn shortfalls(&self, weights: &DVector<f64>) -> DVector<f64> {
-        self.signals
+        self.features
             .tr_mul(weights)
             .zip_map(&self.sides, |margin, side| (1.0 - side * margin).max(0.0))
     }
@@ -84,8 +88,8 @@ impl Loss for Examples {
             2.0 * cost * f64::from(shortfall > 0.0)
         });
         (
-            &self.signals * pulls,
-            newton::weighted_gram(self.signals.clone(), &curvatures),
+            &self.features * pulls,
+            newton::weighted_gram(self.features.clone(), &curvatures),
         )
     }
 }

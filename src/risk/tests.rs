@@ -13,10 +13,10 @@ pub fn build<L: AsRef<str>>(
 ) -> Build {
     let observe = |(label, seconds, has_failed): (L, f32, bool)| Observation {
         label: label.as_ref().into(),
-        verdict: if has_failed {
-            Verdict::Failed
+        status: if has_failed {
+            ObservedStatus::Failed
         } else {
-            Verdict::Passed
+            ObservedStatus::Passed
         },
         seconds: Some(seconds),
         ..Observation::default()
@@ -74,8 +74,8 @@ pub fn made_up(seed: u64, builds: usize) -> Vec<Build> {
     (0..builds).map(one).collect()
 }
 
-fn profile(learner: &Learner, change: &Changeset, label: &str) -> Profile {
-    learner.scene(change).profile(Candidate {
+fn profile(learner: &Learner, change: &Changeset, label: &str) -> TestProfile {
+    learner.extractor(change).profile(Candidate {
         label,
         distance: None,
         reached_by: None,
@@ -110,7 +110,7 @@ fn a_tests_own_record() {
         [1, 2, 2, 3, 3]
     );
     assert_eq!(
-        [Feature::Streak, Feature::IdleDays].map(|it| failing.signals[it]),
+        [Feature::Streak, Feature::IdleDays].map(|it| failing.features[it]),
         [3_f32.ln(), 2_f32.ln()]
     );
     assert_eq!(
@@ -122,10 +122,10 @@ fn a_tests_own_record() {
         [2.0, 8.0, 4.0]
     );
     assert_eq!(
-        [Feature::Rate0, Feature::RunsRecency, Feature::New].map(|it| clean.signals[it]),
+        [Feature::Rate0, Feature::RunsRecency, Feature::New].map(|it| clean.features[it]),
         [0.0; 3]
     );
-    assert_eq!((new.signals[Feature::New], new.has_duration), (1.0, false));
+    assert_eq!((new.features[Feature::New], new.has_duration), (1.0, false));
 }
 
 #[test]
@@ -145,18 +145,18 @@ fn churn_and_breakages_by_level_and_window() {
         author: "person10".into(),
         ..at(55 * 24, &["a/b/x.cc", "a/b/x.h"])
     };
-    let signals = learnt(&builds).scene(&change).change;
-    assert_eq!(signals.churn, [[0, 0, 1, 2], [1, 1, 2, 3], [2, 2, 3, 4]]);
+    let features = learnt(&builds).extractor(&change).change;
+    assert_eq!(features.churn, [[0, 0, 1, 2], [1, 1, 2, 3], [2, 2, 3, 4]]);
     assert_eq!(
-        signals.breakage_rates.map(|rates| rates[3]),
+        features.breakage_rates.map(|rates| rates[3]),
         [1.0 / 4.0, 2.0 / 5.0, 2.0 / 6.0]
     );
     assert_eq!(
-        (signals.files, signals.authors, &signals.types[..3]),
+        (features.files, features.authors, &features.types[..3]),
         (2, 2, &[1, 1, 0][..])
     );
     assert_eq!(
-        (signals.author_changes, signals.author_breakage_rate),
+        (features.author_changes, features.author_breakage_rate),
         (2, 1.0 / 4.0)
     );
 }
@@ -171,12 +171,12 @@ fn likeness_of_labels_paths_and_class_names() {
     ];
     let learner = learnt([&build(0, &[], labels.map(|label| (label, 1.0, false)))]);
     let likeness = |label: &str, path: &str| {
-        let Profile {
-            signals, must_run, ..
+        let TestProfile {
+            features, must_run, ..
         } = profile(&learner, &at(1, &[path]), label);
         (
-            signals[Feature::ClosestName],
-            signals[Feature::SameSubject],
+            features[Feature::ClosestName],
+            features[Feature::SameSubject],
             must_run,
         )
     };
@@ -188,7 +188,7 @@ fn likeness_of_labels_paths_and_class_names() {
         (1.0, 1.0, false)
     );
     let paths = labels
-        .map(|label| profile(&learner, &at(1, &["net/http.cc"]), label).signals[Feature::Path]);
+        .map(|label| profile(&learner, &at(1, &["net/http.cc"]), label).features[Feature::Path]);
     assert!(
         paths[0] > 0.999 && paths[1] > 0.0 && paths[1] < 0.5 && paths[2] == 0.0,
         "{paths:?}"
@@ -203,8 +203,8 @@ fn failures_are_tied_to_the_files_that_changed() {
         build(1, &["ui/y.js"], tests(false)),
     ]);
     let ties = |path: &str| {
-        let signals = profile(&learner, &at(2, &[path]), "//a:t").signals;
-        [Feature::WithFiles, Feature::WithFolders].map(|it| signals[it] > 0.0)
+        let features = profile(&learner, &at(2, &[path]), "//a:t").features;
+        [Feature::WithFiles, Feature::WithFolders].map(|it| features[it] > 0.0)
     };
     assert_eq!(
         ["db/x.sql", "db/z.sql", "ui/y.js"].map(ties),
@@ -226,7 +226,7 @@ fn no_signal_sees_the_future() {
             .tests
             .iter_mut()
             .step_by(3)
-            .for_each(|it| (it.verdict, it.seconds) = (Verdict::Failed, Some(99.0)));
+            .for_each(|it| (it.status, it.seconds) = (ObservedStatus::Failed, Some(99.0)));
         let after = learnt(
             builds[..cut]
                 .iter()
@@ -235,7 +235,7 @@ fn no_signal_sees_the_future() {
         );
         let (lesson, scene) = (
             &after.lessons[builds.len() - 1 - cut],
-            before.scene(&altered.change),
+            before.extractor(&altered.change),
         );
         assert_eq!((&lesson.change, lesson.examples.len()), (&scene.change, 20));
         for Example { profile, odds, .. } in &lesson.examples {
@@ -249,7 +249,7 @@ fn no_signal_sees_the_future() {
                     place
                 })
             );
-            assert_eq!(*odds, before.recall.odds(&profile.signals));
+            assert_eq!(*odds, before.recall_model.odds(&profile.features));
         }
     }
 }
@@ -261,7 +261,7 @@ fn a_cached_pass_teaches_nothing_but_ends_a_failure() {
     cached
         .tests
         .iter_mut()
-        .for_each(|test| test.verdict = Verdict::CachedPass);
+        .for_each(|test| test.status = ObservedStatus::CachedPass);
     learner.learn(&cached);
     let history = &learner.history;
     assert_eq!(
@@ -294,7 +294,7 @@ fn retries_waves_and_configurations_make_one_build() {
         ("c1", "wave2", "asan", "lost", Status::RemoteFailure),
         ("c2", "wave1", "opt", "retried", Status::FailedToBuild),
     ];
-    let (mut assembler, mut builds) = (Assembler::default(), Vec::new());
+    let (mut assembler, mut builds) = (BuildAssembler::default(), Vec::new());
     for (commit, invocation, configuration, label, status) in rows {
         let [commit, invocation, configuration] =
             [commit, invocation, configuration].map(String::from);
@@ -315,15 +315,19 @@ fn retries_waves_and_configurations_make_one_build() {
         builds.extend(assembler.push(&run, 0, test));
     }
     builds.extend(assembler.finish());
-    let verdicts: Vec<Vec<Verdict>> = builds
+    let verdicts: Vec<Vec<ObservedStatus>> = builds
         .iter()
-        .map(|it| it.tests.iter().map(|it| it.verdict).collect())
+        .map(|it| it.tests.iter().map(|it| it.status).collect())
         .collect();
     assert_eq!(
         verdicts,
         [
-            vec![Verdict::Flaky, Verdict::Failed, Verdict::Unknown],
-            vec![Verdict::Failed]
+            vec![
+                ObservedStatus::Flaky,
+                ObservedStatus::Failed,
+                ObservedStatus::Unknown
+            ],
+            vec![ObservedStatus::Failed]
         ]
     );
 }
@@ -336,10 +340,10 @@ fn a_restored_learner_goes_on_as_the_first_would() {
     builds[25..].iter().for_each(|build| restored.learn(build));
     let (whole, change) = (learnt(&builds), at(41, &["p0/unit0.cc"]));
     assert_eq!(
-        (&restored.order, &restored.recall),
-        (&whole.order, &whole.recall)
+        (&restored.order_model, &restored.recall_model),
+        (&whole.order_model, &whole.recall_model)
     );
-    assert_ne!(whole.order, Model::default());
+    assert_ne!(whole.order_model, Model::default());
     assert_eq!(
         profile(&restored, &change, "//p0:unit0_test"),
         profile(&whole, &change, "//p0:unit0_test")

@@ -8,10 +8,10 @@ pub const MAX_COMPANIONS: usize = 48;
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct ChangeStats {
     /// The days of the last [`WINDOW_DAYS`] on which it changed.
-    days: Vec<(i32, Tally)>,
+    days: Vec<(i32, BreakageCount)>,
     /// Each with the last day on which they changed it, the newest last.
     authors: Vec<(u32, i32)>,
-    pub total: Tally,
+    pub total: BreakageCount,
     /// The tests that failed when it changed, and how strongly each is tied to it.
     pub companions: Vec<(u64, f32)>,
     pub last_build: u32,
@@ -29,21 +29,21 @@ pub struct ChangeStats {
     rkyv::Serialize,
     rkyv::Deserialize,
 )]
-pub struct Tally {
+pub struct BreakageCount {
     pub changes: u32,
     pub broke: u32,
 }
 
-impl Tally {
+impl BreakageCount {
     /// From whether each change broke a test.
-    pub fn of(changes: impl Iterator<Item = bool>) -> Tally {
-        changes.fold(Tally::default(), |sum, broke| Tally {
+    pub fn of(changes: impl Iterator<Item = bool>) -> BreakageCount {
+        changes.fold(BreakageCount::default(), |sum, broke| BreakageCount {
             changes: sum.changes + 1,
             broke: sum.broke + u32::from(broke),
         })
     }
 
-    pub fn add(&mut self, other: Tally) {
+    pub fn add(&mut self, other: BreakageCount) {
         (self.changes, self.broke) = (self.changes + other.changes, self.broke + other.broke);
     }
 
@@ -58,7 +58,7 @@ impl Tally {
 }
 
 impl ChangeStats {
-    pub fn count(&mut self, day: i32, author: Option<u32>, tally: Tally) {
+    pub fn count(&mut self, day: i32, author: Option<u32>, tally: BreakageCount) {
         self.total.add(tally);
         self.days
             .retain(|(other, _)| i64::from((day - other).abs()) < WINDOW_DAYS);
@@ -75,8 +75,8 @@ impl ChangeStats {
     }
 
     /// Over this many days, of which `today` is the last.
-    pub fn within(&self, days: i32, today: i32) -> Tally {
-        let mut sum = Tally::default();
+    pub fn within(&self, days: i32, today: i32) -> BreakageCount {
+        let mut sum = BreakageCount::default();
         self.days
             .iter()
             .filter(|(day, _)| (0..days).contains(&(today - day)))

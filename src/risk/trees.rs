@@ -3,7 +3,7 @@
 use forust_ml::{GradientBooster, Matrix};
 use itertools::Itertools;
 
-use super::{Profile, TrainingSample};
+use super::{TestProfile, TrainingSample};
 
 pub struct Trees {
     booster: GradientBooster,
@@ -26,8 +26,8 @@ impl Trees {
     }
 
     /// What trees for tests are given.
-    pub fn values(test: &Profile, change: &[f64]) -> Vec<f64> {
-        test.signals
+    pub fn values(test: &TestProfile, change: &[f64]) -> Vec<f64> {
+        test.features
             .0
             .into_iter()
             .map(f64::from)

@@ -1,5 +1,5 @@
 use super::*;
-use crate::risk::Doubt;
+use crate::risk::CalibrationError;
 
 fn recall(recall: f64) -> Limits {
     Limits {
@@ -127,15 +127,15 @@ fn with_too_few_failures_a_recall_skips_nothing() {
     };
     assert!(matches!(
         notes(10, 0.5)[..],
-        [Note::NoPromise(Doubt::TooFewFailures(_))]
+        [Note::NoPromise(CalibrationError::TooFewFailures(_))]
     ));
     assert!(matches!(
         notes(99, 0.99)[..],
-        [Note::NoPromise(Doubt::WideMargin(_))]
+        [Note::NoPromise(CalibrationError::WideMargin(_))]
     ));
     assert!(matches!(
         notes(99, 1.0)[..],
-        [Note::NoPromise(Doubt::WideMargin(_))]
+        [Note::NoPromise(CalibrationError::WideMargin(_))]
     ));
     assert_eq!(notes(99, 0.8), []);
 }
@@ -156,7 +156,7 @@ fn repeats_of_one_failure_or_one_burst_promise_nothing() {
     for builds in [repeats, burst] {
         assert_eq!(
             plan(&learnt(&builds), recall(0.5), &builds[39]).notes,
-            [Note::NoPromise(Doubt::TooFewFailures(1))]
+            [Note::NoPromise(CalibrationError::TooFewFailures(1))]
         );
     }
 }

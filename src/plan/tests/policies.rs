@@ -1,5 +1,5 @@
 use super::*;
-use crate::risk::Verdict;
+use crate::risk::ObservedStatus;
 
 /// `old` failed twice long ago, `recent` once lately, `idle` has not run for days, and `new` never has.
 fn small_history() -> (Learner, Build) {
@@ -140,20 +140,20 @@ fn the_default_learns_what_holds_here_against_its_first_weights() {
     };
     let builds: Vec<Build> = (0..201).map(one).collect();
     let odds = |learner: &Learner| {
-        let scene = learner.scene(&builds[200].change);
+        let scene = learner.extractor(&builds[200].change);
         let names = picks(&builds[200])
             .iter()
-            .map(|pick| scene.profile(pick.candidate(0)).signals)
+            .map(|pick| scene.profile(pick.candidate(0)).features)
             .collect::<Vec<_>>();
         let alike = names
             .iter()
             .find(|it| it[crate::risk::Feature::SameSubject] > 0.0)
             .unwrap();
         learner
-            .order
+            .order_model
             .terms(alike)
             .into_iter()
-            .filter(|it| it.0 >= crate::risk::Theme::Path)
+            .filter(|it| it.0 >= crate::risk::FeatureGroup::Path)
             .map(|it| it.1)
             .sum::<f64>()
     };
@@ -174,7 +174,7 @@ fn flaky_tests_do_not_crowd_the_front() {
         );
         (0..5)
             .filter(|test| (it + test) % 2 == 1)
-            .for_each(|test| build.tests[test].verdict = Verdict::Flaky);
+            .for_each(|test| build.tests[test].status = ObservedStatus::Flaky);
         build
     };
     let learner = learnt(&(0..115).map(one).collect::<Vec<_>>());
@@ -211,7 +211,7 @@ fn trees_keep_the_top_share_the_short_tests_and_whole_packages() {
     builds[59]
         .tests
         .iter_mut()
-        .for_each(|test| test.verdict = Verdict::Passed);
+        .for_each(|test| test.status = ObservedStatus::Passed);
     let learner = learnt(&builds[..60]);
     let kept =
         |settings: &str| plan(&learner, policy(&format!("trees:{settings}")), &builds[60]).tests;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::Distances;
 use super::past::{AffectedIndex, CommitRange, RecordedResults, Subject, Truth, all_tests};
 use crate::error::Result;
-use crate::risk::Verdict;
+use crate::risk::ObservedStatus;
 
 #[derive(Serialize)]
 pub struct Insights {
@@ -116,7 +116,9 @@ impl Histograms {
         // Here a flake counts as a failure, as it would to someone who did not know it for one.
         for test in truth.census.tests() {
             for pair in truth.records(test).windows(2) {
-                if (pair[0].verdict >= Verdict::Flaky) != (pair[1].verdict >= Verdict::Flaky) {
+                if (pair[0].status >= ObservedStatus::Flaky)
+                    != (pair[1].status >= ObservedStatus::Flaky)
+                {
                     let suspects = truth.census.affecting(test, pair[0].until..=pair[1].from);
                     suspects
                         .map(|(_, distance)| distance)

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::plan::milestone::Position;
 use crate::replay::past::{CommitRange, Truth};
-use crate::risk::Verdict;
+use crate::risk::ObservedStatus;
 
 /// Each with the greatest share of the changelists that it holds.
 const BANDS: [(&str, f64); 7] = [
@@ -65,7 +65,7 @@ impl Records {
             *match records.iter().filter(|record| record.has_failed()).count() {
                 _ if records
                     .iter()
-                    .any(|record| record.verdict == Verdict::Flaky) =>
+                    .any(|record| record.status == ObservedStatus::Flaky) =>
                 {
                     &mut counts.flaky
                 }
@@ -105,11 +105,11 @@ impl Outcomes {
             for (position, _) in truth.census.affecting(test, 1..=Position::MAX) {
                 let own = &mut all[position as usize - 1];
                 own.affected += 1;
-                *match truth.outcome(test, position).map(|record| record.verdict) {
-                    Some(Verdict::Passed | Verdict::CachedPass) => &mut own.passed,
-                    Some(Verdict::Failed) => &mut own.failed,
-                    Some(Verdict::Flaky) => &mut own.flaky,
-                    Some(Verdict::Unknown) | None => &mut own.unknown,
+                *match truth.outcome(test, position).map(|record| record.status) {
+                    Some(ObservedStatus::Passed | ObservedStatus::CachedPass) => &mut own.passed,
+                    Some(ObservedStatus::Failed) => &mut own.failed,
+                    Some(ObservedStatus::Flaky) => &mut own.flaky,
+                    Some(ObservedStatus::Unknown) | None => &mut own.unknown,
                 } += 1;
             }
         }

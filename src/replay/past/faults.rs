@@ -9,7 +9,7 @@ use super::readings::Shift;
 use super::{AffectedIndex, Record, RecordedResults, TestId, Truth};
 use crate::plan::milestone::Position;
 use crate::results::Turn;
-use crate::risk::{DECAY, Verdict};
+use crate::risk::{DECAY, ObservedStatus};
 
 /// Durations are spread evenly on a logarithmic scale, from a second to this.
 const LONGEST_SECONDS: f64 = 100.0;
@@ -52,9 +52,15 @@ impl Faults {
                     .affecting(test, broken + 1..=Position::MAX)
                     .nth(patience)
                     .map(|(at, _)| at);
-                readings.add(test, Record::new(healthy..broken, Verdict::Passed, seconds));
+                readings.add(
+                    test,
+                    Record::new(healthy..broken, ObservedStatus::Passed, seconds),
+                );
                 healthy = fixed.unwrap_or(Position::MAX);
-                readings.add(test, Record::new(broken..healthy, Verdict::Failed, seconds));
+                readings.add(
+                    test,
+                    Record::new(broken..healthy, ObservedStatus::Failed, seconds),
+                );
                 let shift = |kind: Turn, at: Position| Shift {
                     test,
                     kind,
@@ -68,7 +74,7 @@ impl Faults {
             }
             readings.add(
                 test,
-                Record::new(healthy..Position::MAX, Verdict::Passed, seconds),
+                Record::new(healthy..Position::MAX, ObservedStatus::Passed, seconds),
             );
         }
         Truth::new(

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::plan::job::UNKNOWN_SECONDS;
 use crate::plan::milestone::Position;
 use crate::results::{MainLine, Turn, Verdicts};
-use crate::risk::{Observation, Verdict};
+use crate::risk::{Observation, ObservedStatus};
 use crate::store::{Query, Store};
 
 #[derive(Default)]
@@ -49,16 +49,16 @@ impl RecordedResults {
             },
             &mut |run, outcome| {
                 let Observation {
-                    verdict, seconds, ..
+                    status, seconds, ..
                 } = Observation::new("".into(), run, outcome);
                 if let Some(&at) = positions
                     .get(&*run.commit)
-                    .filter(|_| !run.is_dirty() && verdict != Verdict::Unknown)
+                    .filter(|_| !run.is_dirty() && status != ObservedStatus::Unknown)
                 {
                     verdicts.add(run, outcome);
                     readings.add(
                         census.enrol(&outcome.target),
-                        Record::new(at..at + 1, verdict, seconds),
+                        Record::new(at..at + 1, status, seconds),
                     );
                 }
                 Ok(())
@@ -153,13 +153,13 @@ impl RecordedResults {
 
 /// Leaves one record for each commit. A test that never flaked can disagree with itself only across configurations.
 fn merge(records: &mut Vec<Record>, is_flaky: bool) {
-    records.sort_by_key(|record| (record.from, std::cmp::Reverse(record.verdict)));
+    records.sort_by_key(|record| (record.from, std::cmp::Reverse(record.status)));
     records.dedup_by(|next, kept| {
         if next.from == kept.from
             && is_flaky
-            && matches!(next.verdict, Verdict::Passed | Verdict::Flaky)
+            && matches!(next.status, ObservedStatus::Passed | ObservedStatus::Flaky)
         {
-            kept.verdict = kept.verdict.min(Verdict::Flaky);
+            kept.status = kept.status.min(ObservedStatus::Flaky);
         }
         next.from == kept.from
     });

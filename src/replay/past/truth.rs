@@ -9,7 +9,7 @@ use super::readings::Shift;
 use super::{AffectedIndex, RecordedResults, TestId};
 use crate::plan::milestone::Position;
 use crate::results::Turn;
-use crate::risk::{Observation, Verdict};
+use crate::risk::{Observation, ObservedStatus};
 
 pub struct Truth {
     pub census: AffectedIndex,
@@ -27,7 +27,7 @@ pub struct Truth {
 pub struct Record {
     pub from: Position,
     pub until: Position,
-    pub verdict: Verdict,
+    pub status: ObservedStatus,
     /// NaN if it is not known.
     seconds: f32,
 }
@@ -44,11 +44,11 @@ pub struct Event {
 }
 
 impl Record {
-    pub fn new(positions: Range<Position>, verdict: Verdict, seconds: Option<f32>) -> Self {
+    pub fn new(positions: Range<Position>, status: ObservedStatus, seconds: Option<f32>) -> Self {
         Self {
             from: positions.start,
             until: positions.end,
-            verdict,
+            status,
             seconds: seconds.unwrap_or(f32::NAN),
         }
     }
@@ -58,13 +58,13 @@ impl Record {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.verdict == Verdict::Failed
+        self.status == ObservedStatus::Failed
     }
 
     pub fn observation(&self, label: &EcoString) -> Observation {
         Observation {
             label: label.clone(),
-            verdict: self.verdict,
+            status: self.status,
             seconds: self.seconds(),
             ..Observation::default()
         }

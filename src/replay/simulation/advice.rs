@@ -8,7 +8,7 @@ use crate::plan::milestone::Position;
 use crate::replay::Estimate;
 use crate::replay::past::Truth;
 use crate::results::Turn;
-use crate::risk::MIN_BUILDS;
+use crate::risk::MIN_CALIBRATION_BUILDS;
 
 /// As many breaking changelists as a recall of 0.99 needs. No higher one asks for more.
 const MAX_NEEDED: f64 = 100.0;
@@ -52,7 +52,8 @@ impl Advice {
             .iter()
             .filter(|event| event.kind == Turn::Breakage && event.from > warmup);
         let breaking_changelists = later.map(|event| event.from).unique().count();
-        let needed = ((1.0 / (1.0 - target)).min(MAX_NEEDED).round() as usize).max(MIN_BUILDS);
+        let needed =
+            ((1.0 / (1.0 - target)).min(MAX_NEEDED).round() as usize).max(MIN_CALIBRATION_BUILDS);
         let choices = scores
             .iter()
             .filter(|score| score.setting.limits.is_some())

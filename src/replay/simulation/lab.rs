@@ -12,7 +12,7 @@ use crate::plan::job::forecast;
 use crate::plan::{AffectedTarget, Plan, waves};
 use crate::replay::past::Truth;
 use crate::replay::{Measures, Try};
-use crate::risk::{Build, Changeset, Observation, Verdict};
+use crate::risk::{Build, Changeset, Observation, ObservedStatus};
 
 pub struct SimulatedWorkers<'l> {
     pub truth: &'l Truth,
@@ -165,7 +165,7 @@ impl<'l> SimulatedWorkers<'l> {
             .observation(self.truth.census.label(entrant.test));
         let (distance, reached_by) = (Some(pick.distance), pick.reached_by);
         Some(Observation {
-            verdict: seen.verdict.max(Verdict::Passed),
+            status: seen.status.max(ObservedStatus::Passed),
             distance,
             reached_by,
             ..seen

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::periods;
-use crate::risk::{ChangeSignals, Learner, Tally, TrainingSample, Trees};
+use crate::risk::{BreakageCount, ChangeFeatures, Learner, TrainingSample, Trees};
 
 /// The most that may break a test, of the changes that are called safe.
 const MAX_BREAKING: f64 = 0.01;
@@ -17,7 +17,7 @@ pub struct SafeChanges {
     trees: Trees,
     threshold: f64,
     /// The changes of the later period that were called safe.
-    pub validated: Tally,
+    pub validated: BreakageCount,
 }
 
 impl SafeChanges {
@@ -27,7 +27,7 @@ impl SafeChanges {
             .lessons
             .iter()
             .rev()
-            .filter(|it| it.is_fair && it.change.files > 0)
+            .filter(|it| it.is_representative && it.change.files > 0)
             .collect_vec();
         let (earlier, later) = periods(&lessons);
         let (fitting, tuning) = periods(earlier);
@@ -61,14 +61,14 @@ impl SafeChanges {
         })
     }
 
-    pub fn is_safe(&self, change: &ChangeSignals) -> bool {
+    pub fn is_safe(&self, change: &ChangeFeatures) -> bool {
         change.files > 0 && self.trees.risk(&change.values()) <= self.threshold
     }
 }
 
 /// The changes up to a risk, if few enough of them broke a test.
-fn safe(changes: &[(f64, bool)], threshold: f64) -> Option<Tally> {
-    let safe = Tally::of(
+fn safe(changes: &[(f64, bool)], threshold: f64) -> Option<BreakageCount> {
+    let safe = BreakageCount::of(
         changes
             .iter()
             .filter(|(risk, _)| *risk <= threshold)

@@ -35,7 +35,7 @@ pub struct PastRun {
 
 impl Traces {
     pub(in crate::risk) fn add(&mut self, build: &Build, number: u32) {
-        for test in build.tests.iter().filter(|test| test.teaches()) {
+        for test in build.tests.iter().filter(|test| test.has_run()) {
             let key = test_key(&test.label);
             if test.has_failed() {
                 self.tests.entry(key).or_insert_with(|| Trace {
