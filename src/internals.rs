@@ -1,6 +1,7 @@
 //! What tapsel's own program, tests, benchmarks and fuzzers need. None of it is promised to stay.
 
 pub use crate::affected::{Change, Costs, Reach, Seeds, is_in_scope};
+#[cfg(feature = "cli")]
 pub use crate::cli::main;
 pub use crate::config::Config;
 pub use crate::error::Result;
@@ -11,7 +12,9 @@ pub use crate::loading::BazelConventions;
 pub use crate::pattern::Scope;
 pub use crate::plan::{AffectedTarget, Limits, Planner};
 pub use crate::project::{Filter, Options, Project, Request};
-pub use crate::results::{Outcome, Run, bep, csv, junit};
+#[cfg(feature = "cli")]
+pub use crate::results::junit;
+pub use crate::results::{Outcome, Run, bep, csv};
 pub use crate::risk::{Build, Changeset, Learner, Observation, ObservedStatus};
 
 pub mod starlark {

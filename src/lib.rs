@@ -13,6 +13,12 @@
 //! assert_eq!((selection.tests[0].label.as_str(), selection.tests[0].distance), ("//:money_test", 2));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Two Cargo features are on by default, and [`Selector`] needs neither. `cli` builds the `tapsel`
+//! program. `postgres` lets [`Selector::store`] and the program take a `postgres://` URL.
+
+// The lower modules also hold what only the commands use. The default build reports dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // A module imports only from those listed before it, which `tests/layers.rs` checks.
 mod error;
@@ -48,24 +54,33 @@ mod store;
 
 mod project;
 
+#[cfg(feature = "cli")]
 mod events;
 
+#[cfg(feature = "cli")]
 mod import;
 
+#[cfg(feature = "cli")]
 mod run;
 
+#[cfg(feature = "cli")]
 mod verify;
 
+#[cfg(feature = "cli")]
 mod milestone;
 
+#[cfg(feature = "cli")]
 mod culprit;
 
+#[cfg(feature = "cli")]
 mod replay;
 
+#[cfg(feature = "cli")]
 mod report;
 
 mod api;
 
+#[cfg(feature = "cli")]
 mod cli;
 
 #[doc(hidden)]

@@ -7,6 +7,7 @@ pub mod bep;
 pub mod csv;
 mod flakes;
 pub mod input;
+#[cfg(feature = "cli")]
 pub mod junit;
 mod main_line;
 mod outcome;

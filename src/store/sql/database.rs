@@ -8,7 +8,6 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::connection::Connection;
-use super::postgres::Postgres;
 use super::sqlite::Sqlite;
 use super::value::{Row, Value, damaged};
 use crate::error::Result;
@@ -24,7 +23,7 @@ impl Database {
     pub fn open(location: &Location, lock_timeout: Duration) -> Result<Database> {
         let connection: Box<dyn Connection> = match location {
             Location::File(path) => Box::new(Sqlite::open(path, lock_timeout)?),
-            Location::Postgres(url) => Box::new(Postgres::open(url, lock_timeout)?),
+            Location::Postgres(url) => connect_to_postgres(url, lock_timeout)?,
         };
         Ok(Database {
             connection: Mutex::new(connection),
@@ -110,5 +109,34 @@ impl Database {
         read: impl Fn(&dyn Row) -> Result<T>,
     ) -> Result<T> {
         self.all(sql, values, read)?.pop().ok_or_else(damaged)
+    }
+}
+
+/// Connects to the server that a `postgres://` URL names.
+#[cfg(feature = "postgres")]
+fn connect_to_postgres(url: &str, lock_timeout: Duration) -> Result<Box<dyn Connection>> {
+    let connection = super::postgres::Postgres::open(url, lock_timeout)?;
+    Ok(Box::new(connection))
+}
+
+/// Refuses a `postgres://` URL, since this build has no client for it.
+#[cfg(not(feature = "postgres"))]
+fn connect_to_postgres(_url: &str, _lock_timeout: Duration) -> Result<Box<dyn Connection>> {
+    let message =
+        "cannot use the PostgreSQL store: tapsel was built without its `postgres` feature";
+    Err(crate::error::Error::store(message)
+        .hint("turn the feature on, or name a store by its path"))
+}
+
+#[cfg(all(test, not(feature = "postgres")))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_without_postgres_names_the_missing_feature() {
+        let location = Location::Postgres("postgres://me:secret@/results".into());
+        let error = Database::open(&location, Duration::ZERO).err().unwrap();
+        assert!(error.message.contains("`postgres` feature"), "{error}");
+        assert!(!format!("{error:?}").contains("secret"));
     }
 }

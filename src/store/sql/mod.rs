@@ -5,6 +5,7 @@
 
 mod connection;
 mod database;
+#[cfg(feature = "postgres")]
 mod postgres;
 mod sqlite;
 mod value;
