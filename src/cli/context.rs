@@ -44,6 +44,9 @@ pub struct Context {
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
     pub quiet: bool,
+    /// Show where the time goes and why the cache misses, on standard error. Give it twice for more
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
 }
 
 #[derive(Default, clap::Args)]

@@ -21,6 +21,7 @@ mod terminal;
 mod test;
 mod train;
 mod variables;
+mod verbose;
 mod verify;
 mod why;
 
@@ -67,6 +68,7 @@ pub fn main() -> ExitCode {
         }
         error.exit()
     });
+    verbose::start(cli.context.verbose);
     terminal::warn(&variables::misspelt(Cli::command));
     let outcome = match &cli.command {
         Command::Affected(args) => affected::run(&cli.context, args),

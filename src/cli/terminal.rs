@@ -87,6 +87,7 @@ pub fn print(
     write: impl FnOnce(&mut Output) -> io::Result<()>,
     is_styled: bool,
 ) -> Result<(), Failure> {
+    let _span = tracing::info_span!("write the output").entered();
     let stdout: Box<dyn Write> = if is_styled {
         Box::new(anstream::stdout().lock())
     } else {
@@ -105,7 +106,9 @@ pub fn with_progress<T>(
     template: &str,
     work: impl FnOnce(&(dyn Fn() + Sync)) -> T,
 ) -> T {
-    if is_quiet || !io::stderr().is_terminal() {
+    // A spinner would garble the lines of `--verbose`.
+    let is_verbose = tracing::enabled!(tracing::Level::INFO);
+    if is_quiet || is_verbose || !io::stderr().is_terminal() {
         return work(&|| {});
     }
     let style = ProgressStyle::with_template(&format!("{{spinner}} {template} {{elapsed:.dim}}"))

@@ -34,6 +34,7 @@ impl Tree {
     ///
     /// In a partial clone, it also fetches the changed files that loading is likely to read.
     pub fn changes_to(&self, new: &Tree) -> Result<Vec<Change>> {
+        let _span = tracing::trace_span!("compare trees").entered();
         let mut changes = self.unsorted_changes_to(new)?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.objects.fetch(&likely_read(&changes))?;

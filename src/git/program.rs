@@ -52,6 +52,8 @@ fn temporary_file(content: &str) -> io::Result<File> {
 
 /// Runs a command and returns what it prints. `job` completes the error "git could not ...".
 pub fn output(mut command: Command, job: &str) -> Result<Vec<u8>> {
+    // The arguments are left out, since a remote's URL may hold a password.
+    let _span = tracing::trace_span!("run git", job).entered();
     let finished = command
         .output()
         .context(ErrorKind::Git, "cannot run git")

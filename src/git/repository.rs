@@ -39,6 +39,7 @@ pub struct Commit {
 impl Repository {
     /// Opens the repository that `directory` is in.
     pub fn discover(directory: &Path) -> Result<Self> {
+        let _span = tracing::info_span!("open the repository").entered();
         let handle = open::discover(directory)?;
         let work_dir = handle
             .workdir()

@@ -87,6 +87,7 @@ impl Repository {
             Revisions::Since(revision) => (revision.as_str(), "HEAD"),
             Revisions::Between(a, b) | Revisions::Branch(a, b) => (or_head(a), or_head(b)),
         };
+        let _span = tracing::info_span!("resolve revisions", base_name, head_name).entered();
         let base = if names_nothing(base_name) {
             self.empty_commit()
         } else if matches!(revisions, Revisions::Between(..)) {

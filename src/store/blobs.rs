@@ -10,6 +10,7 @@ use crate::error::Result;
 impl Store {
     /// Reads a blob, or returns `None` if there is none of that name.
     pub fn blob(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let _span = tracing::info_span!("read blob", name).entered();
         let sql = "SELECT bytes FROM tapsel_blobs WHERE name = $1";
         let mut found = self
             .database
@@ -21,6 +22,7 @@ impl Store {
     ///
     /// If the stored blob is of a later revision, that one stays.
     pub fn put_blob(&self, name: &str, revision: Revision, bytes: &[u8]) -> Result<()> {
+        let _span = tracing::info_span!("write blob", name, bytes = bytes.len()).entered();
         self.write(|| self.set_blob(name, revision, bytes))
     }
 

@@ -37,6 +37,7 @@ impl Store {
     /// Does what [`Store::open`] does, but returns `None` in place of creating a store.
     pub fn open_existing(location: &Location, lock_timeout: Duration) -> Result<Option<Store>> {
         if location.file().is_some_and(|file| !file.exists()) {
+            tracing::debug!("{location} does not exist");
             return Ok(None);
         }
         let _span = tracing::info_span!("open the store").entered();

@@ -35,6 +35,7 @@ mod simulation;
 mod store;
 mod test_command;
 mod upgrades;
+mod verbose;
 mod walk;
 mod why;
 mod windows_files;

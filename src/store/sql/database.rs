@@ -21,6 +21,7 @@ pub struct Database {
 impl Database {
     /// Connects. A statement fails once it has waited `lock_timeout` for another program's lock.
     pub fn open(location: &Location, lock_timeout: Duration) -> Result<Database> {
+        tracing::debug!("using {location}");
         let connection: Box<dyn Connection> = match location {
             Location::File(path) => Box::new(Sqlite::open(path, lock_timeout)?),
             Location::Postgres(url) => connect_to_postgres(url, lock_timeout)?,
@@ -83,6 +84,8 @@ impl Database {
         values: &[Value],
         mut each: impl FnMut(&dyn Row) -> Result<()>,
     ) -> Result<()> {
+        // The values are left out, since they can be large.
+        let _span = tracing::trace_span!("query", sql).entered();
         self.connection.lock().query(sql, values, &mut each)
     }
 
