@@ -28,7 +28,6 @@ mod repo;
 mod requests;
 mod risk;
 mod risk_reports;
-mod scenarios;
 mod scores;
 mod signals;
 mod simulation;
