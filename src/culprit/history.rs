@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::error::Result;
 use crate::label::Label;
 use crate::project::{Project, main_line};
-use crate::results::{Outcome, Run, Status, Turn};
+use crate::results::{Outcome, Run, Status, TransitionKind};
 use crate::store::{Query, Store};
 
 /// One test's recorded results, summed up. The default is that of a test with none.
@@ -51,7 +51,10 @@ impl TestHistory {
         if let Some(red) = transitions.red.first() {
             history.last_pass = red.last_pass.map(String::from);
             history.first_failure = Some(red.first_failure.into());
-        } else if let Some(breakage) = transitions.all.iter().rfind(|it| it.kind == Turn::Breakage)
+        } else if let Some(breakage) = transitions
+            .all
+            .iter()
+            .rfind(|it| it.kind == TransitionKind::Breakage)
         {
             history.last_pass = Some(breakage.after.into());
             history.first_failure = Some(breakage.commit.into());

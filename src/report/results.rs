@@ -7,7 +7,7 @@ use std::io::{Result, Write};
 use serde_json::json;
 
 use super::{count, minute, number, short, table, write_json};
-use crate::results::{Flake, Transition, Turn};
+use crate::results::{Flake, Transition, TransitionKind};
 use crate::store::Counts;
 
 /// Says what an import did to the store.
@@ -54,8 +54,8 @@ pub fn transitions_table(out: &mut impl Write, transitions: &[Transition]) -> Re
 
 fn transition_row(transition: &Transition) -> [String; 4] {
     let what = match transition.kind {
-        Turn::Breakage => "broke",
-        Turn::Fix => "fixed",
+        TransitionKind::Breakage => "broke",
+        TransitionKind::Fix => "fixed",
     };
     [
         minute(transition.time),

@@ -20,5 +20,5 @@ pub use flakes::Flake;
 pub use main_line::MainLine;
 pub use outcome::{Outcome, Run, Sink, Status, is_commit_id};
 pub use target::canonical_target;
-pub use transitions::{Transition, Turn};
+pub use transitions::{Transition, TransitionKind};
 pub use verdicts::Verdicts;

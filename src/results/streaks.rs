@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use roaring::RoaringBitmap;
 
 use super::main_line::{MainLine, TestedCommit};
-use super::transitions::{RedTest, Transition, Transitions, Turn};
+use super::transitions::{RedTest, Transition, TransitionKind, Transitions};
 use super::verdicts::{Group, TestId, Verdicts};
 
 /// A configuration that has not run for longer was a one-off, or has been given up. Weekly jobs stay within this.
@@ -224,7 +224,7 @@ impl<'s> Streak<'s> {
     fn fix(&self, commit: &'s str, time: Timestamp) -> Transition<'s> {
         Transition {
             target: self.start.target,
-            kind: Turn::Fix,
+            kind: TransitionKind::Fix,
             after: self.last_failure,
             commit,
             time,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 /// The direction of a transition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Turn {
+pub enum TransitionKind {
     /// From passing to failing.
     Breakage,
     /// From failing to passing.
@@ -18,7 +18,7 @@ pub enum Turn {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Transition<'t> {
     pub target: &'t str,
-    pub kind: Turn,
+    pub kind: TransitionKind,
     /// The last commit known to have had the old outcome. The cause lies after it, and no later than `commit`.
     pub after: &'t str,
     /// The first commit known to have the new outcome.
@@ -53,7 +53,7 @@ impl<'r> RedTest<'r> {
     pub(super) fn breakage(&self) -> Option<Transition<'r>> {
         Some(Transition {
             target: self.target,
-            kind: Turn::Breakage,
+            kind: TransitionKind::Breakage,
             after: self.last_pass?,
             commit: self.first_failure,
             time: self.since,

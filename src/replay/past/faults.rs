@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::readings::Shift;
 use super::{AffectedIndex, Record, RecordedResults, TestId, Truth};
 use crate::plan::milestone::Position;
-use crate::results::Turn;
+use crate::results::TransitionKind;
 use crate::risk::{DECAY, ObservedStatus};
 
 /// Durations are spread evenly on a logarithmic scale, from a second to this.
@@ -61,16 +61,18 @@ impl Faults {
                     test,
                     Record::new(broken..healthy, ObservedStatus::Failed, seconds),
                 );
-                let shift = |kind: Turn, at: Position| Shift {
+                let shift = |kind: TransitionKind, at: Position| Shift {
                     test,
                     kind,
                     after: at - 1,
                     at,
                 };
-                readings.transitions.push(shift(Turn::Breakage, broken));
                 readings
                     .transitions
-                    .extend(fixed.map(|at| shift(Turn::Fix, at)));
+                    .push(shift(TransitionKind::Breakage, broken));
+                readings
+                    .transitions
+                    .extend(fixed.map(|at| shift(TransitionKind::Fix, at)));
             }
             readings.add(
                 test,

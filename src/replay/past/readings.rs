@@ -7,7 +7,7 @@ use super::{AffectedIndex, CommitRange, Record, TestId};
 use crate::error::Result;
 use crate::plan::job::UNKNOWN_SECONDS;
 use crate::plan::milestone::Position;
-use crate::results::{MainLine, Turn, Verdicts};
+use crate::results::{MainLine, TransitionKind, Verdicts};
 use crate::risk::{Observation, ObservedStatus};
 use crate::store::{Query, Store};
 
@@ -27,7 +27,7 @@ pub struct RecordedResults {
 /// A test had its old outcome at `after`, and its new one at `at`.
 pub(super) struct Shift {
     pub test: TestId,
-    pub kind: Turn,
+    pub kind: TransitionKind,
     pub after: Position,
     pub at: Position,
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::readings::Shift;
 use super::{AffectedIndex, RecordedResults, TestId};
 use crate::plan::milestone::Position;
-use crate::results::Turn;
+use crate::results::TransitionKind;
 use crate::risk::{Observation, ObservedStatus};
 
 pub struct Truth {
@@ -35,7 +35,7 @@ pub struct Record {
 /// A breakage or a fix.
 pub struct Event {
     pub test: TestId,
-    pub kind: Turn,
+    pub kind: TransitionKind,
     /// The last position known to have the old outcome, and the first known to have the new.
     pub after: Position,
     pub from: Position,

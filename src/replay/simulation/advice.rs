@@ -7,7 +7,7 @@ use super::{Request, Score};
 use crate::plan::milestone::Position;
 use crate::replay::Estimate;
 use crate::replay::past::Truth;
-use crate::results::Turn;
+use crate::results::TransitionKind;
 use crate::risk::MIN_CALIBRATION_BUILDS;
 
 /// As many breaking changelists as a recall of 0.99 needs. No higher one asks for more.
@@ -50,7 +50,7 @@ impl Advice {
         );
         let later = events
             .iter()
-            .filter(|event| event.kind == Turn::Breakage && event.from > warmup);
+            .filter(|event| event.kind == TransitionKind::Breakage && event.from > warmup);
         let breaking_changelists = later.map(|event| event.from).unique().count();
         let needed =
             ((1.0 / (1.0 - target)).min(MAX_NEEDED).round() as usize).max(MIN_CALIBRATION_BUILDS);

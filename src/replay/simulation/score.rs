@@ -10,7 +10,7 @@ use super::{Family, Setting};
 use crate::plan::milestone::Position;
 use crate::replay::past::Event;
 use crate::replay::{Estimate, Figures, Measures};
-use crate::results::Turn;
+use crate::results::TransitionKind;
 
 #[derive(Serialize)]
 pub struct Score {
@@ -124,7 +124,7 @@ impl Yardstick<'_> {
     }
 
     fn findings(&self, lab: &SimulatedWorkers, costs: &[Cost]) -> Findings {
-        let breakages = lab.watch.of_kind(Turn::Breakage);
+        let breakages = lab.watch.of_kind(TransitionKind::Breakage);
         let known = breakages
             .clone()
             .filter(|(_, sighting)| sighting.fate() != Fate::Unknown);
@@ -140,7 +140,7 @@ impl Yardstick<'_> {
         Findings {
             runs_with_unknown_outcome: costs.iter().map(|cost| cost.unknown).sum(),
             breakages: Fates::of(breakages.clone()),
-            fixes: Fates::of(lab.watch.of_kind(Turn::Fix)),
+            fixes: Fates::of(lab.watch.of_kind(TransitionKind::Fix)),
             recall: recall(breakages.clone()),
             median_seconds_to_detection: delays.get(delays.len() / 2).copied(),
             mean_suspects: (!found.is_empty()).then(|| suspects as f64 / found.len() as f64),

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::runner::Round;
 use crate::plan::milestone::Position;
 use crate::replay::past::{Event, Record, TestId, Truth};
-use crate::results::Turn;
+use crate::results::TransitionKind;
 
 pub struct Watch<'w> {
     truth: &'w Truth,
@@ -69,7 +69,8 @@ impl<'w> Watch<'w> {
                 continue;
             }
             sighting.is_in_doubt |= has_failed.is_none();
-            if position >= event.from && has_failed == Some(event.kind == Turn::Breakage) {
+            if position >= event.from && has_failed == Some(event.kind == TransitionKind::Breakage)
+            {
                 sighting.found = Some(Found {
                     is_prompt: event.from > round.since,
                     seconds: end.saturating_sub(self.times[event.from as usize].as_millisecond())
@@ -93,7 +94,10 @@ impl<'w> Watch<'w> {
         self.is_failing[test]
     }
 
-    pub fn of_kind(&self, kind: Turn) -> impl Iterator<Item = (&Event, &Sighting)> + Clone {
+    pub fn of_kind(
+        &self,
+        kind: TransitionKind,
+    ) -> impl Iterator<Item = (&Event, &Sighting)> + Clone {
         self.truth
             .events
             .iter()
