@@ -1,23 +1,38 @@
-//! Bounds on the evaluation of one file, which may come from anyone's pull request.
+//! Bounds on the time, memory and stack that the evaluation of one file may take.
 //!
-//! The count is kept for each thread, so that comparing, hashing and printing values can charge it too.
+//! A file may come from anyone's pull request. Work is counted in *steps*, one being about the cost
+//! of a simple expression, and in bytes allocated. Neither depends on a clock, so a file passes or
+//! fails alike on every machine. Code whose work grows with the size of a value must charge for it
+//! here. Callers divide a count, as in `items.len() / 4`, where one item costs less than a step.
+//!
+//! The counters are thread-local rather than part of a `Thread`, because the `Hash` and `Eq` of a
+//! value must charge them too and take no argument. That is sound since one file runs from start to
+//! end on one thread. The host wraps each file in [`with_new_budget`]. Work done outside any such
+//! call adds up for as long as the operating system's thread lives.
 
 use std::cell::Cell;
 
-use super::{Error, ErrorKind, Result};
+use super::error::{Error, ErrorKind, Result};
 
+/// The size of the largest file that is parsed.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
+/// The steps that one budget allows.
 pub const MAX_STEPS: usize = 30_000_000;
-/// Counts every allocation, freed or not.
+/// The bytes that one budget allows. Every allocation counts, whether or not it is freed.
 pub const MAX_BYTES: usize = 1 << 30;
-/// Brackets, operators and blocks in the source; calls, loads and values at run time.
+/// The depth of brackets, operators and blocks in the source, and of calls, loads and values at
+/// run time.
 pub const MAX_NESTING: usize = 1_000;
-/// Of a variable, a field, a keyword or a `Label`, which are compared and copied at no charge.
+/// The length of a variable, field, keyword or other name. Names are compared and copied at no
+/// charge, so they must be short.
 pub const MAX_NAME_BYTES: usize = 4096;
-/// What a thread that evaluates needs. Only the part in use takes memory.
+/// The stack that a thread needs in order to evaluate. Only the part in use takes memory.
 pub const STACK_BYTES: usize = 512 << 20;
-/// What any container costs. It is high so that `MAX_BYTES` also keeps dropping a nested value within the stack.
+/// The bytes charged for any container, on top of its items. The figure is high so that
+/// [`MAX_BYTES`] also bounds how deeply values nest, since dropping one recurses.
 pub const CONTAINER_BYTES: usize = 512;
+/// How many bytes of text can be read for one step.
+const BYTES_PER_STEP: usize = 32;
 
 thread_local! {
     static STEPS: Cell<usize> = const { Cell::new(0) };
@@ -25,21 +40,24 @@ thread_local! {
     static NESTING: Cell<usize> = const { Cell::new(0) };
 }
 
+/// Runs `work` with no steps or bytes charged yet, then goes back to the budget that was in use.
+///
+/// The depth of nesting carries over, since the stack does.
+pub fn with_new_budget<T>(work: impl FnOnce() -> T) -> T {
+    let outer_steps = STEPS.replace(0);
+    let outer_bytes = BYTES.replace(0);
+    let result = work();
+    STEPS.set(outer_steps);
+    BYTES.set(outer_bytes);
+    result
+}
+
 /// Returns the bytes that the current budget has been charged.
 pub fn bytes_used() -> usize {
     BYTES.get()
 }
 
-/// Runs `work` on a budget of its own.
-pub fn with_new_budget<T>(work: impl FnOnce() -> T) -> T {
-    let (steps, bytes) = (STEPS.replace(0), BYTES.replace(0));
-    let result = work();
-    STEPS.set(steps);
-    BYTES.set(bytes);
-    result
-}
-
-/// Charges `count` steps, and checks what was allocated since the last step.
+/// Charges `count` steps, and fails if either the steps or the bytes are used up.
 #[inline]
 pub fn charge_steps(count: usize) -> Result<()> {
     let steps = STEPS.get().saturating_add(count);
@@ -59,26 +77,37 @@ pub fn charge_steps(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// Charges for a pass over `bytes` of text.
+/// Fails if either the steps or the bytes are used up, and charges nothing.
 #[inline]
-pub fn charge_scan(bytes: usize) -> Result<()> {
-    charge_steps(bytes / 32)
+pub fn check() -> Result<()> {
+    charge_steps(0)
 }
 
-/// Charges for memory that is no larger than what the program already holds. The next step checks it.
+/// Charges for one pass over `bytes` of text.
+#[inline]
+pub fn charge_scan(bytes: usize) -> Result<()> {
+    charge_steps(bytes / BYTES_PER_STEP)
+}
+
+/// Charges for memory and leaves the check to the next step.
+///
+/// This is safe only for an allocation that is no larger than what the program already holds.
 #[inline]
 pub fn record_bytes(bytes: usize) {
     BYTES.set(BYTES.get().saturating_add(bytes));
 }
 
-/// Charges for memory that is about to be allocated, if it fits.
+/// Charges for memory that is about to be allocated, and fails if it does not fit.
 #[inline]
 pub fn charge_bytes(bytes: usize) -> Result<()> {
     record_bytes(bytes);
-    charge_steps(0)
+    check()
 }
 
-/// Checks that `count` items of `size` bytes would fit, ahead of an allocation that the program can make large.
+/// Fails unless `count` items of `size` bytes would fit, and charges nothing if they do.
+///
+/// Call it before an allocation that the program can make large. The value that is then made
+/// charges for itself.
 pub fn check_fits(count: usize, size: usize) -> Result<()> {
     let before = BYTES.get();
     charge_bytes(count.saturating_mul(size))?;
@@ -86,7 +115,7 @@ pub fn check_fits(count: usize, size: usize) -> Result<()> {
     Ok(())
 }
 
-/// Runs `work` one level deeper.
+/// Runs `work` one level deeper, or fails at [`MAX_NESTING`].
 #[inline]
 pub fn nested<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let depth = NESTING.get();
@@ -99,6 +128,7 @@ pub fn nested<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     result
 }
 
+/// Returns `name`, unless it is longer than [`MAX_NAME_BYTES`].
 pub fn check_name(name: &str) -> Result<&str> {
     if name.len() > MAX_NAME_BYTES {
         return Err(limit_error(format!(
@@ -108,14 +138,14 @@ pub fn check_name(name: &str) -> Result<&str> {
     Ok(name)
 }
 
+/// Returns the error for passing [`MAX_NESTING`].
 pub fn too_deep() -> Error {
     limit_error(format!("nesting is deeper than {MAX_NESTING} levels"))
 }
 
+/// Returns an error of the kind [`ErrorKind::Limit`]. `what` says which bound was passed.
 #[cold]
 pub fn limit_error(what: String) -> Error {
-    Error::new(
-        ErrorKind::Limit,
-        crate::error::Error::past_limit(what).message,
-    )
+    let message = crate::error::Error::past_limit(what).message;
+    Error::new(ErrorKind::Limit, message)
 }

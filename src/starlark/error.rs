@@ -1,28 +1,41 @@
-//! Errors, with the chain of calls that led to them.
+//! Errors, with the chain of calls and loads that led to them.
+//!
+//! An error is made with no place. As it travels outwards, each function or file that it leaves
+//! adds one place, so code that does not fail pays nothing for the chain.
 
 use std::fmt;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Source, Span};
+use super::source::{Source, Span};
+
+/// A message can quote a value of any size, so it is cut here.
+const MAX_MESSAGE_BYTES: usize = 2000;
+/// How many callers an excerpt lists.
+const MAX_CALLERS_SHOWN: usize = 12;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why an evaluation stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
+    /// The text is not Starlark.
     Syntax,
-    /// A file or symbol that cannot be loaded.
+    /// A file or symbol cannot be loaded.
     Load,
-    /// Past a bound in [`budget`](super::budget).
+    /// The file passed a bound in [`budget`](super::budget).
     Limit,
     /// The program called `fail`.
     Fail,
+    /// Any other mistake in the program, such as a wrong type or an undefined name.
     Runtime,
-    /// An operation needed a value that is unknown. The evaluator turns this into an unknown result.
+    /// An operation needed a value that is unknown. The evaluator turns this error into an
+    /// unknown result.
     Unknown,
 }
 
+/// An error in compiling or running a file. It is boxed to keep every `Result` small.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -30,13 +43,19 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
-    /// Innermost first.
-    trace: Vec<(Arc<Source>, Span)>,
-    /// Whether the function that is being left already has its place in `trace`.
-    placed: bool,
+    /// One place for each function or file that the error passed through, innermost first.
+    trace: Vec<Place>,
+    /// Whether the function or file that the error is now in already has its place in `trace`.
+    has_current_place: bool,
 }
 
-/// Returns a runtime error from the enclosing function.
+#[derive(Clone, Debug)]
+struct Place {
+    source: Arc<Source>,
+    span: Span,
+}
+
+/// Returns a runtime error from the enclosing function. It takes the arguments of `format!`.
 macro_rules! bail {
     ($($message:tt)*) => {
         return Err($crate::starlark::Error::runtime(format!($($message)*)))
@@ -47,14 +66,13 @@ pub(crate) use bail;
 impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        const LONGEST_MESSAGE: usize = 2000;
         let mut message: String = message.into();
-        message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         Self(Box::new(Details {
             kind,
             message,
             trace: Vec::new(),
-            placed: false,
+            has_current_place: false,
         }))
     }
 
@@ -62,6 +80,7 @@ impl Error {
         Self::new(ErrorKind::Runtime, message)
     }
 
+    /// Returns the error by which an operation says that it needs an unknown value.
     pub fn unknown() -> Self {
         Self::new(
             ErrorKind::Unknown,
@@ -77,57 +96,68 @@ impl Error {
         &self.0.message
     }
 
-    /// Notes where the error arose in the current function. The innermost expression wins.
+    /// Records where the error arose in the current function. Only the first call counts, so the
+    /// innermost expression wins.
     #[cold]
     pub fn at(mut self, source: &Arc<Source>, span: Span) -> Self {
-        if !std::mem::replace(&mut self.0.placed, true) {
-            self.0.trace.push((source.clone(), span));
+        if !self.0.has_current_place {
+            self.0.has_current_place = true;
+            self.0.trace.push(Place {
+                source: source.clone(),
+                span,
+            });
         }
         self
     }
 
-    /// Leaves a function or a file, so that the caller can add its own place.
+    /// Marks the error as leaving a function or a file, so that the caller can add its own place.
     pub fn unwind(mut self) -> Self {
-        self.0.placed = false;
+        self.0.has_current_place = false;
         self
     }
 
-    /// The files on the way to the error, innermost first.
+    /// Returns the path of each file on the way to the error, innermost first.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.0.trace.iter().map(|(source, _)| source.path.as_str())
+        self.0.trace.iter().map(|place| place.source.path.as_str())
     }
 
-    /// The place, an excerpt, and the chain of calls and loads.
+    /// Renders the line of the error, and the chain of calls and loads below it. The result is
+    /// empty for an error with no place.
     pub fn excerpt(&self) -> String {
-        const LONGEST_CHAIN: usize = 12;
-        let Some(((source, span), callers)) = self.0.trace.split_first() else {
+        let Some((place, callers)) = self.0.trace.split_first() else {
             return String::new();
         };
-        let (number, line, within) = source.line_at(*span);
-        let snippet = Snippet::source(line)
-            .line_start(number)
-            .path(&source.path)
-            .annotation(AnnotationKind::Primary.span(within));
-        let chain = callers.iter().take(LONGEST_CHAIN).map(|(source, span)| {
-            let (number, line, _) = source.line_at(*span);
-            Level::NOTE.no_name().message(format!(
-                "from {}:{number}: {:.80}",
-                source.path,
-                line.trim()
-            ))
-        });
-        Renderer::plain().render(&[Group::with_level(Level::ERROR)
-            .element(snippet)
-            .elements(chain)])
+        let line = place.source.line_at(place.span);
+        let snippet = Snippet::source(line.text)
+            .line_start(line.number)
+            .path(&place.source.path)
+            .annotation(AnnotationKind::Primary.span(line.covered));
+        let mut group = Group::with_level(Level::ERROR).element(snippet);
+        for caller in callers.iter().take(MAX_CALLERS_SHOWN) {
+            let line = caller.source.line_at(caller.span);
+            let path = &caller.source.path;
+            let note = format!("from {path}:{}: {:.80}", line.number, line.text.trim());
+            group = group.element(Level::NOTE.no_name().message(note));
+        }
+        Renderer::plain().render(&[group])
     }
 }
 
-/// One line: the place and the message.
+/// Prints one line: the place, if there is one, and the message.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some((source, span)) = self.0.trace.first() {
-            write!(f, "{}:{}: ", source.path, source.line_at(*span).0)?;
+        if let Some(Place { source, span }) = self.0.trace.first() {
+            write!(f, "{}:{}: ", source.path, source.line_at(*span).number)?;
         }
         f.write_str(&self.0.message)
+    }
+}
+
+/// Returns `result`, or what `fallback` gives if the operation failed for an unknown value.
+#[inline]
+pub(super) fn or_unknown<T>(result: Result<T>, fallback: impl FnOnce() -> Result<T>) -> Result<T> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Unknown => fallback(),
+        result => result,
     }
 }

@@ -1,123 +1,77 @@
-//! Choices on an unknown take every side.
+//! Takes both sides of a choice whose condition is unknown.
 //!
-//! Each side starts from the same variables, and those that end up different become unknown. A container that is
-//! older than the side which changes it becomes unknown too. A side that calls `fail` is dropped: had Bazel taken
-//! it, there would be no package.
+//! Each side runs under a path condition, and starts from the same variables. Afterwards the sides
+//! are joined, and the variables on which they differ become unknown. Containers are not copied:
+//! one that is older than the side which changes it becomes unknown in place.
+//!
+//! A side may leave early, by `return`, `break` or `continue`, while the other goes on. It then
+//! waits among the frame's early exits until evaluation reaches the place where it was headed. The
+//! code in between runs under a path condition too, since the side that left skips it:
+//!
+//! ```text
+//! if X:
+//!     return "a"      # Waits, with the value "a".
+//! deps.append("b")    # May not happen, so `deps` becomes unknown.
+//! return "c"          # The result is an unknown that may be "a" or "c".
+//! ```
+//!
+//! A side that calls `fail` is dropped: had Bazel taken it, the file would not have loaded.
 
 use std::sync::Arc;
 
-use super::Thread;
-use super::frame::{Frame, Slot};
-use super::statements::Flow;
+use super::frame::{Flow, Frame, Path, Slot};
+use super::paths::{catch_failure, join_values, join_variables};
+use crate::starlark::error::{ErrorKind, Result};
 use crate::starlark::syntax::ast::{Expr, Stmt};
-use crate::starlark::value::Epoch;
-use crate::starlark::{Digest, Error, ErrorKind, Provenance, Result, Unknown, Value, bail, budget};
-
-#[derive(Clone)]
-pub struct PathCondition {
-    pub condition: Arc<Provenance>,
-    since: Epoch,
-}
-
-/// What one path through the code left, and under which condition.
-type Path<T> = (Arc<Provenance>, T);
-
-/// Paths that left early while others went on. They join the rest where they were headed.
-#[derive(Default)]
-pub struct Exits {
-    returned: Vec<Path<Value>>,
-    broke: Vec<Path<Vec<Slot>>>,
-    continued: Vec<Path<Vec<Slot>>>,
-    /// Stands if no path is left.
-    failure: Option<Error>,
-}
-
-impl Exits {
-    fn count(&self) -> usize {
-        self.returned.len() + self.broke.len() + self.continued.len()
-    }
-}
-
-/// What a loop puts aside while it runs.
-pub struct OuterLoop {
-    doubt: Option<PathCondition>,
-    returned: usize,
-    broke: Vec<Path<Vec<Slot>>>,
-    continued: Vec<Path<Vec<Slot>>>,
-}
+use crate::starlark::value::{Digest, Epoch, PathCondition, Provenance, Thread, Value};
 
 impl Thread<'_> {
-    /// Enters one side of a choice, and returns the doubt to go back to.
+    /// Narrows the path condition to one side of a choice, and returns the condition to go back to.
+    ///
+    /// `side` is any name that tells this side from the others. It goes only into the digest.
     pub(super) fn enter_side(
         &mut self,
         side: &str,
         choice: &Value,
     ) -> Result<Option<PathCondition>> {
-        let mut condition = Provenance::of(side, [choice])?.without_text();
-        if let Some(outer) = &self.doubt {
-            condition = condition.combine(&outer.condition);
+        let mut provenance = Provenance::of(side, [choice])?.without_text();
+        if let Some(outer) = &self.condition {
+            provenance = provenance.combine(&outer.provenance);
         }
-        Ok(self.doubt.replace(PathCondition {
-            condition: Arc::new(condition),
+        Ok(self.condition.replace(PathCondition {
+            provenance: Arc::new(provenance),
             since: Epoch::advance(),
         }))
     }
 
-    fn path<T>(&self, left: T) -> Path<T> {
-        (self.path_condition().unwrap_or_default(), left)
-    }
-
-    /// Fails as unknown if a change to `container` made now may not happen, or is a change to an unknown too.
-    pub(super) fn check_certain(&self, container: &Value) -> Result<()> {
-        let Some(guard) = container
-            .require_known()?
-            .guard()
-            .filter(|guard| !guard.born.is_frozen())
-        else {
-            return Ok(());
-        };
-        let is_older = self
-            .doubt
-            .as_ref()
-            .is_some_and(|doubt| guard.born < doubt.since);
-        if is_older || guard.is_aliased() {
-            Err(Error::unknown())
-        } else {
-            Ok(())
+    /// Returns the current path, as ending with `outcome`.
+    pub(super) fn current_path<T>(&self, outcome: T) -> Path<T> {
+        Path {
+            condition: self.path_condition().unwrap_or_default(),
+            outcome,
         }
     }
 
-    pub(super) fn absorb<'v>(
-        &self,
-        container: &Value,
-        operation: &str,
-        operands: impl IntoIterator<Item = &'v Value>,
-    ) -> Result<()> {
-        container.absorb(
-            &Provenance::of(operation, operands)?
-                .combine(&self.path_condition().unwrap_or_default()),
-        )
-    }
-
-    pub(super) fn absorb_items(&self, list: &Value, items: Vec<Value>) -> Result<()> {
-        let change =
-            Provenance::of("append", &items)?.combine(&self.path_condition().unwrap_or_default());
-        list.absorb_items(&change, items, self.doubt.is_none())
-    }
-
-    /// Either side's value. A side with no expression gives the choice itself, as in `and` and `or`.
-    pub(super) fn both_values(
+    /// Evaluates both sides of a conditional expression, and returns a value that may be either.
+    ///
+    /// A side with no expression gives `choice` itself, as one side of `and` and of `or` does.
+    pub(super) fn eval_both_sides(
         &mut self,
         frame: &mut Frame,
         choice: &Value,
-        sides: [Option<&Expr>; 2],
+        then: Option<&Expr>,
+        otherwise: Option<&Expr>,
     ) -> Result<Value> {
-        let (mut paths, mut failure) = (Vec::new(), None);
-        for (name, side) in ["then", "else"].into_iter().zip(sides) {
-            let outer = self.enter_side(name, choice)?;
-            let value = side.map_or_else(|| Ok(choice.clone()), |side| self.eval(frame, side));
-            let path = value.map(|value| self.path(value));
-            self.doubt = outer;
+        let mut paths = Vec::new();
+        let mut failure = None;
+        for (side, expression) in [("then", then), ("else", otherwise)] {
+            let outer_condition = self.enter_side(side, choice)?;
+            let value = match expression {
+                Some(expression) => self.eval(frame, expression),
+                None => Ok(choice.clone()),
+            };
+            let path = value.map(|value| self.current_path(value));
+            self.condition = outer_condition;
             match path {
                 Ok(path) => paths.push(path),
                 Err(error) if error.kind() == ErrorKind::Fail => failure = Some(error),
@@ -125,274 +79,86 @@ impl Thread<'_> {
             }
         }
         if failure.is_some() {
-            self.assume(choice)?;
+            self.record_failure_condition(choice)?;
         }
         join_values(&paths, failure)
     }
 
-    /// Notes a choice of which one side is dropped, so that a change to it still shows.
-    fn assume(&mut self, choice: &Value) -> Result<()> {
-        self.failure_conditions = Digest::of((
-            self.failure_conditions,
-            Provenance::of_value(choice)?.digest,
-        ));
-        Ok(())
-    }
-
-    pub(super) fn both_blocks(
+    /// Runs both sides of an `if` statement, and joins those that reach its end.
+    pub(super) fn run_both_sides(
         &mut self,
         frame: &mut Frame,
         choice: &Value,
-        sides: [&[Stmt]; 2],
+        then: &[Stmt],
+        otherwise: &[Stmt],
     ) -> Result<Flow> {
-        let (exits, start, mut paths) = (frame.exits.count(), frame.slots.clone(), Vec::new());
-        for (name, side) in ["then", "else"].into_iter().zip(sides) {
-            frame.slots.clone_from(&start);
-            let outer = self.enter_side(name, choice)?;
-            let going_on = self
-                .block(frame, side)
-                .or_else(|error| drop_path(frame, error));
-            let going_on = going_on.map(|flow| self.set_aside(frame, flow));
-            self.doubt = outer;
-            paths.extend(going_on?);
+        let exits_before = frame.exits.count();
+        let variables_before = frame.slots.clone();
+        let mut paths = Vec::new();
+        for (side, body) in [("then", then), ("else", otherwise)] {
+            frame.slots.clone_from(&variables_before);
+            let outer_condition = self.enter_side(side, choice)?;
+            let flow = self.run_block(frame, body);
+            let path = self.end_path(frame, flow);
+            self.condition = outer_condition;
+            if let Some(path) = path? {
+                paths.push(path);
+            }
         }
-        if paths.len() < 2 && frame.exits.count() == exits {
-            self.assume(choice)?;
-        }
-        if frame.exits.count() > exits {
+
+        if frame.exits.count() > exits_before {
+            // Some path skips what follows. This condition lasts until that path is joined, at the
+            // end of the loop or the function.
             self.enter_side("after", choice)?;
+        } else if paths.len() < 2 {
+            self.record_failure_condition(choice)?;
         }
-        join_slots(frame, paths)
+        join_variables(frame, &paths)
     }
 
-    /// Notes a path that leaves, or returns one that goes on.
-    fn set_aside(&self, frame: &mut Frame, flow: Flow) -> Option<Path<Vec<Slot>>> {
-        match flow {
-            Flow::Next => return Some(self.path(frame.slots.clone())),
-            Flow::Break => frame.exits.broke.push(self.path(frame.slots.clone())),
-            Flow::Continue => frame.exits.continued.push(self.path(frame.slots.clone())),
-            Flow::Return(value) => frame.exits.returned.push(self.path(value)),
-            Flow::Gone => {}
-        }
-        None
+    /// Records a choice of which one side was dropped, so that a change to it still shows.
+    fn record_failure_condition(&mut self, choice: &Value) -> Result<()> {
+        let digest = Provenance::of_value(choice)?.digest;
+        self.failure_conditions = Digest::of((self.failure_conditions, digest));
+        Ok(())
     }
 
-    /// Runs a loop's body, and joins the paths that `continue` cut short.
-    #[inline]
-    pub(super) fn iteration(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow> {
-        let flow = self.block(frame, body);
-        if frame.exits.continued.is_empty() {
-            return flow;
-        }
-        let flow = flow.or_else(|error| drop_path(frame, error))?;
-        let going_on = self.set_aside(frame, flow);
-        let paths = frame.exits.continued.drain(..).chain(going_on).collect();
-        join_slots(frame, paths)
-    }
-
-    pub(super) fn enter_loop(&self, frame: &mut Frame) -> OuterLoop {
-        OuterLoop {
-            doubt: self.doubt.clone(),
-            returned: frame.exits.returned.len(),
-            broke: std::mem::take(&mut frame.exits.broke),
-            continued: std::mem::take(&mut frame.exits.continued),
-        }
-    }
-
-    /// Joins the paths that `break` cut short.
-    pub(super) fn leave_loop(
-        &mut self,
+    /// Ends the current path at the end of a block that gave `flow`. A path that goes on is
+    /// returned, one that left early is put among the frame's exits, and one that failed is dropped.
+    pub(super) fn end_path(
+        &self,
         frame: &mut Frame,
-        outer: OuterLoop,
         flow: Result<Flow>,
-    ) -> Result<Flow> {
-        let mut flow = flow.map(|flow| {
-            if matches!(flow, Flow::Break) {
-                Flow::Next
-            } else {
-                flow
-            }
-        });
-        if !frame.exits.broke.is_empty() {
-            let last = flow.or_else(|error| drop_path(frame, error))?;
-            let going_on = self.set_aside(frame, last);
-            let paths = frame.exits.broke.drain(..).chain(going_on).collect();
-            flow = join_slots(frame, paths);
-        }
-        if frame.exits.returned.len() == outer.returned {
-            self.doubt = outer.doubt;
-        }
-        (frame.exits.broke, frame.exits.continued) = (outer.broke, outer.continued);
-        flow
-    }
-
-    pub(super) fn unknown_loop(
-        &mut self,
-        frame: &mut Frame,
-        target: &Expr,
-        sequence: &Value,
-        body: &[Stmt],
-    ) -> Result<Flow> {
-        let Some(items) = sequence
-            .as_unknown()
-            .and_then(|unknown| unknown.possible_items())
-        else {
-            return self.repeat(
-                frame,
-                target,
-                sequence,
-                Unknown::part(&Provenance::default(), &[sequence])?,
-                body,
-            );
-        };
-        budget::charge_steps(items.len() / 4)?;
-        for (item, is_sure) in items {
-            let (doubt, exits) = (self.doubt.clone(), frame.exits.count());
-            let flow = if is_sure {
-                self.assign(frame, target, item)?;
-                self.iteration(frame, body)?
-            } else {
-                self.repeat(frame, target, sequence, item, body)?
-            };
-            if frame.exits.count() == exits {
-                self.doubt = doubt;
-            }
-            if !matches!(flow, Flow::Next | Flow::Continue) {
-                return Ok(flow);
-            }
-        }
-        Ok(Flow::Next)
-    }
-
-    /// Runs the body on an item until another pass would tell nothing new. It may also not run at all.
-    fn repeat(
-        &mut self,
-        frame: &mut Frame,
-        target: &Expr,
-        sequence: &Value,
-        item: Value,
-        body: &[Stmt],
-    ) -> Result<Flow> {
-        const MAX_PASSES: usize = 12;
-        let (mut before, exits) = (None, frame.exits.count());
-        for _ in 0..MAX_PASSES {
-            self.enter_side(
-                if frame.exits.count() > exits {
-                    "for, unless it was left"
-                } else {
-                    "for"
-                },
-                sequence,
-            )?;
-            let skipped = self.path(frame.slots.clone());
-            self.assign(frame, target, item.clone())?;
-            let flow = self
-                .iteration(frame, body)
-                .or_else(|error| drop_path(frame, error))?;
-            let going_on = self.set_aside(frame, flow);
-            let paths = frame
+    ) -> Result<Option<Path<Vec<Slot>>>> {
+        match catch_failure(frame, flow)? {
+            Flow::Next => return Ok(Some(self.current_path(frame.slots.clone()))),
+            Flow::Break => frame
+                .exits
+                .broke
+                .push(self.current_path(frame.slots.clone())),
+            Flow::Continue => frame
                 .exits
                 .continued
-                .drain(..)
-                .chain(going_on)
-                .chain([skipped])
-                .collect();
-            join_slots(frame, paths)?;
-            let now = Some(knowledge(&frame.slots)?);
-            if std::mem::replace(&mut before, now) == now {
-                return Ok(Flow::Next);
-            }
+                .push(self.current_path(frame.slots.clone())),
+            Flow::Return(value) => frame.exits.returned.push(self.current_path(value)),
+            Flow::NoPathLeft => {}
         }
-        bail!("a loop over an unknown value does not settle")
+        Ok(None)
     }
 
-    /// A function's result, from every path that returned.
-    pub(super) fn result(&self, frame: &mut Frame, flow: Result<Flow>) -> Result<Value> {
-        let value = match flow.or_else(|error| drop_path(frame, error))? {
+    /// Returns the result of a function whose body gave `flow`, from every path that returned.
+    pub(super) fn join_returns(&self, frame: &mut Frame, flow: Result<Flow>) -> Result<Value> {
+        let last_result = match catch_failure(frame, flow)? {
             Flow::Return(value) => Some(value),
-            Flow::Gone => None,
-            _ => Some(Value::None),
+            Flow::NoPathLeft => None,
+            Flow::Next | Flow::Break | Flow::Continue => Some(Value::None),
         };
-        match value {
-            Some(value) if frame.exits.returned.is_empty() => Ok(value),
-            _ => {
-                frame
-                    .exits
-                    .returned
-                    .extend(value.map(|value| self.path(value)));
-                join_values(&frame.exits.returned, frame.exits.failure.take())
+        if let Some(value) = last_result {
+            if frame.exits.returned.is_empty() {
+                return Ok(value);
             }
+            frame.exits.returned.push(self.current_path(value));
         }
+        join_values(&frame.exits.returned, frame.exits.failure.take())
     }
-}
-
-fn drop_path(frame: &mut Frame, error: Error) -> Result<Flow> {
-    if error.kind() != ErrorKind::Fail {
-        return Err(error);
-    }
-    frame.exits.failure = Some(error);
-    Ok(Flow::Gone)
-}
-
-fn conditions<T>(paths: &[Path<T>]) -> Provenance {
-    paths
-        .iter()
-        .fold(Provenance::default(), |all, (condition, _)| {
-            all.combine(condition)
-        })
-}
-
-fn join_values(paths: &[Path<Value>], failure: Option<Error>) -> Result<Value> {
-    if paths.is_empty() {
-        return Err(failure.unwrap_or_else(Error::unknown));
-    }
-    Unknown::either(
-        &conditions(paths),
-        &paths.iter().map(|(_, value)| value).collect::<Vec<_>>(),
-    )
-}
-
-fn join_slots(frame: &mut Frame, paths: Vec<Path<Vec<Slot>>>) -> Result<Flow> {
-    if paths.is_empty() {
-        return Ok(Flow::Gone);
-    }
-    budget::charge_steps(paths.len() * frame.slots.len())?;
-    let choice = conditions(&paths);
-    for (index, slot) in frame.slots.iter_mut().enumerate() {
-        let versions = || paths.iter().map(|(_, slots)| &slots[index]);
-        if versions().all(|version| version.is_same(slot)) {
-            continue;
-        }
-        let values: Vec<Value> = versions().filter_map(Slot::get).collect();
-        let joined = (!values.is_empty())
-            .then(|| Unknown::either(&choice, &values.iter().collect::<Vec<_>>()))
-            .transpose()?;
-        *slot = match versions().find(|version| matches!(version, Slot::Shared(_))) {
-            Some(Slot::Shared(shared)) => {
-                *shared.lock() = joined;
-                Slot::Shared(shared.clone())
-            }
-            _ => Slot::Own(joined),
-        };
-    }
-    Ok(Flow::Next)
-}
-
-/// A hash of which variables are unknown, and of what all of them mention.
-fn knowledge(slots: &[Slot]) -> Result<u64> {
-    let mut digest = Digest::default();
-    for value in slots
-        .iter()
-        .filter_map(Slot::get)
-        .filter(|value| value.born().is_some_and(|born| !born.is_frozen()))
-    {
-        let facts = Provenance::of_value(&value)?;
-        digest.add((
-            value.as_unknown().is_some(),
-            value.type_name(),
-            facts.has_unknown_text,
-            facts.fragment_count(),
-        ));
-    }
-    Ok(digest.finish_and_reset())
 }

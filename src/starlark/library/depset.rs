@@ -1,10 +1,16 @@
-//! `depset`, kept flat: macros use it to drop duplicates, and only rule implementations build large ones.
+//! The `depset` type, stored as a flat list.
+//!
+//! In Bazel a depset is a graph, so that large ones share their parts. Only rule implementations
+//! build large ones, and those never run here. Macros use a depset to drop duplicates.
 
 use super::sets;
-use crate::starlark::eval::Effect::Builds;
-use crate::starlark::value::charge;
-use crate::starlark::{Args, Builtin, Digest, Object, OptionalArg, Result, Style, Value};
+use crate::starlark::error::Result;
+use crate::starlark::value::Effect::Builds;
+use crate::starlark::value::{
+    Args, Builtin, Digest, Object, OptionalArg, Style, Value, charge_container, write_separated,
+};
 
+/// The elements, in the order that `to_list` gives.
 struct Depset(Vec<Value>);
 
 pub static METHODS: &[Builtin] = &[Builtin::with("to_list", Builds("list"), |_, this, _| {
@@ -12,36 +18,50 @@ pub static METHODS: &[Builtin] = &[Builtin::with("to_list", Builds("list"), |_, 
 })];
 
 fn elements(value: &Value) -> Result<&[Value]> {
-    Ok(&value
-        .downcast::<Depset>()
-        .ok_or_else(|| value.type_error("a depset"))?
-        .0)
+    match value.downcast::<Depset>() {
+        Some(depset) => Ok(&depset.0),
+        None => Err(value.type_error("a depset")),
+    }
 }
 
+/// Carries out `depset(direct, order, transitive)`.
 pub fn new(args: &Args) -> Result<Value> {
     let ([], [direct, order, transitive]) = args.bind([], ["direct", "order", "transitive"])?;
-    let mut groups = vec![direct.unless_none().map_or(Ok(Vec::new()), Value::items)?];
-    for inner in transitive
-        .unless_none()
-        .map_or(Ok(Vec::new()), Value::items)?
-    {
-        charge(elements(&inner)?.len());
-        groups.push(elements(&inner)?.to_vec());
+    let mut all = direct.unless_none().items_or_empty()?;
+    let direct_count = all.len();
+    for inner in transitive.unless_none().items_or_empty()? {
+        let inner_elements = elements(&inner)?;
+        charge_container(inner_elements.len());
+        all.extend_from_slice(inner_elements);
     }
-    charge(groups.iter().map(Vec::len).sum());
-    let elements = match order.unless_none().map(Value::bytes).transpose()? {
-        Some(b"preorder") => sets::of(groups.concat())?.into_keys().collect(),
-        // An element comes after all that lead to it, so its last place counts. Inner sets keep their own order.
-        Some(b"topological") => sets::of(groups.into_iter().flatten().rev().collect())?
-            .into_keys()
-            .rev()
-            .collect(),
+    charge_container(all.len());
+
+    let order = match order.unless_none() {
+        Some(order) => order.bytes()?,
+        None => b"default",
+    };
+    let distinct = match order {
+        b"preorder" => without_duplicates(&all)?,
+        b"topological" => {
+            // An element comes after all that lead to it, so its last place counts. The inner
+            // depsets keep their own order.
+            all.reverse();
+            let mut distinct = without_duplicates(&all)?;
+            distinct.reverse();
+            distinct
+        }
         _ => {
-            groups.rotate_left(1);
-            sets::of(groups.concat())?.into_keys().collect()
+            // The default order and `postorder` put the direct elements last.
+            all.rotate_left(direct_count);
+            without_duplicates(&all)?
         }
     };
-    Ok(Value::object(Depset(elements)))
+    Ok(Value::object(Depset(distinct)))
+}
+
+/// Returns each distinct item at its first place.
+fn without_duplicates(items: &[Value]) -> Result<Vec<Value>> {
+    Ok(sets::elements_of(items)?.into_keys().collect())
 }
 
 impl Object for Depset {
@@ -54,8 +74,8 @@ impl Object for Depset {
     }
 
     fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
-        Value::write_all(out, ["depset([", "])"], &self.0, |out, item| {
-            item.write(out, Style::Repr)
+        write_separated(out, ["depset([", "])"], &self.0, |out, item| {
+            item.write_repr(out)
         })
     }
 

@@ -1,20 +1,34 @@
-//! Global functions.
-
-use std::cmp::Ordering;
+//! The global names of the language: its constants, its functions and the `json` module.
+//!
+//! Each function in the table lets the unknown error pass, and its effect says what the result is
+//! then. `print` prints nothing, since tapsel reads files that nobody asked it to run.
 
 use bstr::ByteSlice;
 
-use super::{Struct, collections, depset, methods, range, select, sets};
-use crate::starlark::eval::Effect::{Builds, Rewrites};
-use crate::starlark::eval::{binary, member};
-use crate::starlark::syntax::ast::Operator;
-use crate::starlark::value::parse_int;
-use crate::starlark::{
-    Args, Builtin, Error, ErrorKind, OptionalArg, Result, Style, Thread, Unknown, Value, bail,
-    budget,
+use super::members::{get_member, methods_of};
+use super::operators::known_binary;
+use super::sorting::{self, Direction};
+use super::{depset, dicts, json, range, select, sets};
+use crate::starlark::budget;
+use crate::starlark::error::{Error, ErrorKind, Result, bail};
+use crate::starlark::syntax::Operator;
+use crate::starlark::value::Effect::{Builds, Rewrites};
+use crate::starlark::value::{
+    Args, Builtin, OptionalArg, Struct, Style, Unknown, Value, parse_int,
 };
 
-pub static FUNCTIONS: &[Builtin] = &[
+/// Returns the value of a name that the language itself predeclares.
+pub fn universe(name: &str) -> Option<Value> {
+    match name {
+        "None" => Some(Value::None),
+        "True" => Some(Value::Bool(true)),
+        "False" => Some(Value::Bool(false)),
+        "json" => Some(Struct::namespace(json::FUNCTIONS)),
+        _ => Builtin::find(FUNCTIONS, name).map(Value::Builtin),
+    }
+}
+
+static FUNCTIONS: &[Builtin] = &[
     Builtin::with("len", Builds("int"), |_, _, args| {
         Ok(Value::from_usize(args.single()?.length()?))
     }),
@@ -25,16 +39,16 @@ pub static FUNCTIONS: &[Builtin] = &[
     Builtin::with("depset", Builds("depset"), |_, _, args| depset::new(args)),
     Builtin::with("range", Builds("range"), |_, _, args| range::new(args)),
     Builtin::with("dict", Builds("dict"), |_, _, args| {
-        Ok(Value::dict(collections::gather(args)?))
+        Ok(Value::dict(dicts::entries_from_args(args)?))
     }),
     Builtin::with("list", Builds("list"), |_, _, args| {
-        Ok(Value::list(optional_items(args)?))
+        Ok(Value::list(initial_items(args)?))
     }),
     Builtin::with("tuple", Builds("tuple"), |_, _, args| {
-        Ok(Value::tuple(optional_items(args)?))
+        Ok(Value::tuple(initial_items(args)?))
     }),
     Builtin::with("set", Builds("set"), |_, _, args| {
-        Ok(Value::set(sets::of(optional_items(args)?)?))
+        Ok(Value::set(sets::elements_of(&initial_items(args)?)?))
     }),
     Builtin::with("str", Builds("string"), |_, _, args| {
         let mut text = Vec::new();
@@ -45,7 +59,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         Ok(Value::string(args.single()?.repr()?))
     }),
     Builtin::with("bool", Builds("bool"), |_, _, args| {
-        Ok(Value::Bool(args.bind([], ["x"])?.1[0].truth_or_false()?))
+        Ok(Value::Bool(args.single_optional("x")?.truth_or_false()?))
     }),
     Builtin::with("int", Builds("int"), |_, _, args| int(args)),
     Builtin::with("float", Builds("float"), |_, _, args| float(args)),
@@ -55,126 +69,40 @@ pub static FUNCTIONS: &[Builtin] = &[
             name => Ok(Value::string(name)),
         }
     }),
-    Builtin::new("abs", |thread, _, args| {
-        let number = args.single()?;
-        let is_positive = number.compare(&Value::Int(0))?.is_gt();
-        if is_positive {
-            Ok(number.clone())
-        } else {
-            binary(
-                thread.conventions,
-                Operator::Subtract,
-                &Value::Int(0),
-                number,
-            )
-        }
-    }),
+    Builtin::new("abs", |_, _, args| abs(args.single()?)),
     Builtin::with("all", Builds("bool"), |_, _, args| {
-        Ok(Value::Bool(!any_is(false, args)?))
+        Ok(Value::Bool(!has_item_with_truth(args.single()?, false)?))
     }),
     Builtin::with("any", Builds("bool"), |_, _, args| {
-        Ok(Value::Bool(any_is(true, args)?))
+        Ok(Value::Bool(has_item_with_truth(args.single()?, true)?))
     }),
-    Builtin::with("enumerate", Builds("list"), |_, _, args| {
-        let ([list], [start]) = args.bind(["list"], ["start"])?;
-        let start = start.map_or(Ok(0), Value::int)?;
-        let numbered = |(item, at): (Value, i64)| vec![Value::Int(start.saturating_add(at)), item];
-        Value::list_of_tuples(list.items()?.into_iter().zip(0..).map(numbered))
-    }),
-    Builtin::with("zip", Builds("list"), |_, _, args| {
-        let columns = args.sequences()?;
-        let row = |at: usize| columns.iter().map(|column| column[at].clone()).collect();
-        Value::list_of_tuples((0..columns.iter().map(Vec::len).min().unwrap_or(0)).map(row))
-    }),
+    Builtin::with("enumerate", Builds("list"), |_, _, args| enumerate(args)),
+    Builtin::with("zip", Builds("list"), |_, _, args| zip(args)),
     Builtin::with("reversed", Builds("list"), |_, _, args| {
-        Ok(Value::list(
-            args.single()?.items()?.into_iter().rev().collect(),
-        ))
+        let mut items = args.single()?.items()?;
+        items.reverse();
+        Ok(Value::list(items))
     }),
     Builtin::with("sorted", Builds("list"), |thread, _, args| {
-        let ([items], [key, reverse]) = args.bind(["iterable"], ["key", "reverse"])?;
-        Ok(Value::list(sorted(
-            thread,
-            items.items()?,
-            key.unless_none(),
-            reverse.truth_or_false()?,
-        )?))
+        sorting::sorted(thread, args)
     }),
-    Builtin::new("min", |thread, _, args| extreme(thread, args, false)),
-    Builtin::new("max", |thread, _, args| extreme(thread, args, true)),
-    Builtin::new("getattr", |_, _, args| {
-        let ([object, name], [default]) = args.bind(["x", "name"], ["default"])?;
-        let name = name.text()?;
-        let object = if default.is_some() {
-            that_can_tell(object, Some(&name))?
-        } else {
-            object
-        };
-        member(object, &name).or_else(|error| default.cloned().ok_or(error))
+    Builtin::new("min", |thread, _, args| {
+        sorting::first_in_order(thread, args, Direction::Ascending)
     }),
-    Builtin::with("hasattr", Builds("bool"), |_, _, args| {
-        let ([object, name], []) = args.bind(["x", "name"], [])?;
-        let name = name.text()?;
-        Ok(Value::Bool(
-            member(that_can_tell(object, Some(&name))?, &name).is_ok(),
-        ))
+    Builtin::new("max", |thread, _, args| {
+        sorting::first_in_order(thread, args, Direction::Descending)
     }),
-    Builtin::with("dir", Builds("list"), |_, _, args| {
-        let object = that_can_tell(args.single()?, None)?;
-        let mut names: Vec<&str> = match object.downcast::<Struct>() {
-            Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
-            None => methods(object).iter().map(|method| method.name).collect(),
-        };
-        names.sort_unstable();
-        Ok(Value::strings(names))
-    }),
-    // Java's `String.hashCode`.
-    Builtin::with("hash", Builds("int"), |_, _, args| {
-        let text = args.single()?.bytes()?;
-        Ok(Value::Int(
-            text.iter()
-                .fold(0_i32, |hash, byte| {
-                    hash.wrapping_mul(31).wrapping_add(i32::from(*byte))
-                })
-                .into(),
-        ))
-    }),
+    Builtin::new("getattr", |_, _, args| getattr(args)),
+    Builtin::with("hasattr", Builds("bool"), |_, _, args| hasattr(args)),
+    Builtin::with("dir", Builds("list"), |_, _, args| dir(args.single()?)),
+    Builtin::with("hash", Builds("int"), |_, _, args| hash(args.single()?)),
     Builtin::new("print", |_, _, _| Ok(Value::None)),
-    Builtin::new("fail", |_, _, args| {
-        let words: Vec<String> = args
-            .values()
-            .map(|value| value.text().map_or_else(|_| value.to_string(), Into::into))
-            .collect();
-        Err(Error::new(
-            ErrorKind::Fail,
-            format!("fail: {:.500}", words.join(" ")),
-        ))
-    }),
+    Builtin::new("fail", |_, _, args| Err(failure(args))),
 ];
 
-fn that_can_tell<'v>(value: &'v Value, field: Option<&str>) -> Result<&'v Value> {
-    match value {
-        Value::Object(object) if !object.knows_field(field) => Err(Error::unknown()),
-        _ => value.require_known(),
-    }
-}
-
-fn optional_items(args: &Args) -> Result<Vec<Value>> {
-    args.bind([], ["x"])?.1[0].map_or(Ok(Vec::new()), Value::items)
-}
-
-fn any_is(wanted: bool, args: &Args) -> Result<bool> {
-    let items = args.single()?.items()?;
-    if items
-        .iter()
-        .any(|item| item.truth().is_ok_and(|truth| truth == wanted))
-    {
-        return Ok(true);
-    }
-    items
-        .iter()
-        .try_for_each(|item| item.require_known().map(drop))
-        .map(|()| false)
+/// Returns the items that `list`, `tuple` or `set` is to start with.
+fn initial_items(args: &Args) -> Result<Vec<Value>> {
+    args.single_optional("x")?.items_or_empty()
 }
 
 fn int(args: &Args) -> Result<Value> {
@@ -182,86 +110,131 @@ fn int(args: &Args) -> Result<Value> {
     match value {
         Value::Bool(value) => Ok(Value::Int(i64::from(*value))),
         Value::Str(text) => {
-            let base = u32::try_from(base.map_or(Ok(10), Value::int)?).unwrap_or(u32::MAX);
+            // No text is an integer in a base that is out of range.
+            let base = u32::try_from(base.int_or(10)?).unwrap_or(u32::MAX);
             budget::charge_steps(text.len() / 4)?;
-            parse_int(&text.to_str_lossy(), base)?
-                .ok_or_else(|| Error::runtime(format!("{value} is not an integer")))
+            let Some(number) = parse_int(&text.to_str_lossy(), base)? else {
+                bail!("{value} is not an integer");
+            };
+            Ok(number)
         }
         _ => Ok(Value::big_int(value.truncated()?)),
     }
 }
 
 fn float(args: &Args) -> Result<Value> {
-    let value = args.bind([], ["x"])?.1[0].unwrap_or(&Value::Int(0));
+    let Some(value) = args.single_optional("x")? else {
+        return Ok(Value::Float(0.0));
+    };
     let number = match value {
         Value::Bool(value) => Some(f64::from(*value)),
         Value::Str(_) => value.text()?.parse().ok(),
         _ => value.to_float(),
     };
-    number
-        .map(Value::Float)
-        .ok_or_else(|| value.type_error("a number"))
+    match number {
+        Some(number) => Ok(Value::Float(number)),
+        None => Err(value.type_error("a number")),
+    }
 }
 
-fn sorted(
-    thread: &mut Thread,
-    items: Vec<Value>,
-    key: Option<&Value>,
-    reverse: bool,
-) -> Result<Vec<Value>> {
-    budget::charge_steps(items.len() * items.len().max(1).ilog2() as usize / 4)?;
-    let mut keyed = Vec::with_capacity(items.len());
-    for item in items {
-        keyed.push((
-            key.map_or_else(
-                || Ok(item.clone()),
-                |key| thread.call(key, Args::positional([item.clone()])),
-            )?,
-            item,
-        ));
+fn abs(number: &Value) -> Result<Value> {
+    if number.compare(&Value::Int(0))?.is_gt() {
+        return Ok(number.clone());
     }
-    let order = |a: &Value, b: &Value| if reverse { b.compare(a) } else { a.compare(b) };
-    Ok(merge_sort(keyed, &order)?
-        .into_iter()
-        .map(|(_, item)| item)
-        .collect())
+    known_binary(Operator::Subtract, &Value::Int(0), number)
 }
 
-/// The standard sort cannot stop at a comparison that fails.
-fn merge_sort(
-    mut items: Vec<(Value, Value)>,
-    order: &impl Fn(&Value, &Value) -> Result<Ordering>,
-) -> Result<Vec<(Value, Value)>> {
-    if items.len() < 2 {
-        return Ok(items);
-    }
-    let mut merged = Vec::with_capacity(items.len());
-    let mut late = merge_sort(items.split_off(items.len() / 2), order)?
-        .into_iter()
-        .peekable();
-    for early in merge_sort(items, order)? {
-        while late.peek().map_or(Ok(false), |next| {
-            order(&next.0, &early.0).map(Ordering::is_lt)
-        })? {
-            merged.extend(late.next());
+/// Returns whether some item of a sequence has the truth `wanted`. One known item that does
+/// settles the answer, even if others are unknown.
+fn has_item_with_truth(sequence: &Value, wanted: bool) -> Result<bool> {
+    let mut has_unknown = false;
+    for item in sequence.items()? {
+        match item.truth() {
+            Ok(truth) if truth == wanted => return Ok(true),
+            Ok(_) => {}
+            Err(_) => has_unknown = true,
         }
-        merged.push(early);
     }
-    merged.extend(late);
-    Ok(merged)
+    if has_unknown {
+        return Err(Error::unknown());
+    }
+    Ok(false)
 }
 
-fn extreme(thread: &mut Thread, args: &Args, largest: bool) -> Result<Value> {
-    let items = if let [only] = &args.require_known()?.positional[..] {
-        only.items()?
-    } else {
-        args.positional.clone()
+fn enumerate(args: &Args) -> Result<Value> {
+    let ([sequence], [start]) = args.bind(["list"], ["start"])?;
+    let start = start.int_or(0)?;
+    let items = sequence.items()?.into_iter().enumerate();
+    let rows =
+        items.map(|(index, item)| vec![Value::Int(start.saturating_add(index as i64)), item]);
+    Value::list_of_tuples(rows)
+}
+
+fn zip(args: &Args) -> Result<Value> {
+    let columns = args.sequences()?;
+    let length = columns.iter().map(Vec::len).min().unwrap_or(0);
+    let row = |index: usize| columns.iter().map(|column| column[index].clone()).collect();
+    Value::list_of_tuples((0..length).map(row))
+}
+
+fn getattr(args: &Args) -> Result<Value> {
+    let ([object, name], [default]) = args.bind(["x", "name"], ["default"])?;
+    let name = name.text()?;
+    let Some(default) = default else {
+        return get_member(object, &name);
     };
-    match sorted(thread, items, args.get("key").unless_none(), largest)?
-        .into_iter()
-        .next()
+    require_known_field(object, Some(&name))?;
+    Ok(get_member(object, &name).unwrap_or_else(|_| default.clone()))
+}
+
+fn hasattr(args: &Args) -> Result<Value> {
+    let ([object, name], []) = args.bind(["x", "name"], [])?;
+    let name = name.text()?;
+    require_known_field(object, Some(&name))?;
+    Ok(Value::Bool(get_member(object, &name).is_ok()))
+}
+
+fn dir(object: &Value) -> Result<Value> {
+    require_known_field(object, None)?;
+    let mut names: Vec<&str> = match object.downcast::<Struct>() {
+        Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
+        None => methods_of(object)
+            .iter()
+            .map(|method| method.name)
+            .collect(),
+    };
+    names.sort_unstable();
+    Ok(Value::strings(names))
+}
+
+/// Fails with the unknown error unless it is certain whether `value` has this field or, with no
+/// name, which fields it has.
+fn require_known_field(value: &Value, name: Option<&str>) -> Result<()> {
+    if let Value::Object(object) = value.require_known()?
+        && !object.knows_field(name)
     {
-        Some(first) => Ok(first),
-        None => bail!("the sequence is empty"),
+        return Err(Error::unknown());
     }
+    Ok(())
+}
+
+/// Hashes a string as Java's `String.hashCode` does, which is what Bazel gives.
+fn hash(text: &Value) -> Result<Value> {
+    let mut hash = 0_i32;
+    for &byte in text.bytes()? {
+        hash = hash.wrapping_mul(31).wrapping_add(i32::from(byte));
+    }
+    Ok(Value::Int(hash.into()))
+}
+
+/// Returns the error that `fail` raises. It is raised even if an argument is unknown.
+fn failure(args: &Args) -> Error {
+    let mut words = Vec::new();
+    for value in args.values() {
+        words.push(match value.text() {
+            Ok(text) => text.into_owned(),
+            Err(_) => value.to_string(),
+        });
+    }
+    Error::new(ErrorKind::Fail, format!("fail: {:.500}", words.join(" ")))
 }

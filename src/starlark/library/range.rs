@@ -1,9 +1,15 @@
-//! `range`.
+//! The `range` type.
+//!
+//! A range computes its items when they are asked for, so a long one costs nothing until a loop
+//! runs over it.
 
 use bstr::ByteVec;
 
-use crate::starlark::{Args, Digest, Object, Result, Style, Value, bail};
+use crate::starlark::error::{Result, bail};
+use crate::starlark::value::{Args, Digest, Object, OptionalArg, Style, Value};
 
+/// The integers from `start` up to `stop`. Each field fits in 64 bits, and is wider here so that
+/// no sum of them overflows.
 #[derive(Hash)]
 struct Range {
     start: i128,
@@ -11,24 +17,26 @@ struct Range {
     step: i128,
 }
 
+/// Carries out `range(stop)` or `range(start, stop, step)`.
 pub fn new(args: &Args) -> Result<Value> {
     let ([first], [second, step]) = args.bind(["start_or_stop"], ["stop", "step"])?;
     let (start, stop) = match second {
         Some(stop) => (first.int()?, stop.int()?),
         None => (0, first.int()?),
     };
-    match step.map_or(Ok(1), Value::int)? {
-        // Lengths and indexes are small ints.
-        _ if stop.abs_diff(start) > i64::MAX as u64 => {
-            bail!("the ends of a range are too far apart")
-        }
-        0 => bail!("the step of a range cannot be zero"),
-        step => Ok(Value::object(Range {
-            start: start.into(),
-            stop: stop.into(),
-            step: step.into(),
-        })),
+    let step = step.int_or(1)?;
+    // Lengths and indexes must be small ints.
+    if stop.abs_diff(start) > i64::MAX as u64 {
+        bail!("the ends of a range are too far apart");
     }
+    if step == 0 {
+        bail!("the step of a range cannot be zero");
+    }
+    Ok(Value::object(Range {
+        start: start.into(),
+        stop: stop.into(),
+        step: step.into(),
+    }))
 }
 
 impl Object for Range {
@@ -42,19 +50,19 @@ impl Object for Range {
     }
 
     fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
-        let step = if self.step == 1 {
-            String::new()
+        let Range { start, stop, step } = self;
+        if *step == 1 {
+            out.push_str(format!("range({start}, {stop})"));
         } else {
-            format!(", {}", self.step)
-        };
-        out.push_str(format!("range({}, {}{step})", self.start, self.stop));
+            out.push_str(format!("range({start}, {stop}, {step})"));
+        }
         Ok(())
     }
 
     fn length(&self) -> Option<usize> {
-        Some(
-            ((self.stop - self.start + self.step - self.step.signum()) / self.step).max(0) as usize,
-        )
+        // The distance divided by the step, rounded away from zero.
+        let length = (self.stop - self.start + self.step - self.step.signum()) / self.step;
+        Some(length.max(0) as usize)
     }
 
     fn element(&self, index: usize) -> Value {
@@ -62,6 +70,6 @@ impl Object for Range {
     }
 
     fn is_true(&self) -> bool {
-        self.length() > Some(0)
+        self.length() != Some(0)
     }
 }

@@ -1,21 +1,29 @@
-//! `select`, and sums that contain one.
+//! The `select` type: a value that depends on the configuration of a build.
+//!
+//! Bazel picks a branch only after loading, so a `select` stays whole here, and so does any sum
+//! that contains one. The host reads the parts when the value reaches an attribute.
 
 use bstr::ByteVec;
 
-use crate::starlark::value::charge;
-use crate::starlark::{Args, Digest, Map, Object, Result, Style, Value, bail};
+use crate::starlark::budget;
+use crate::starlark::error::{Result, bail};
+use crate::starlark::value::{Args, Digest, Object, Style, Value, charge_container};
 
+/// A sum of values of which at least one is a call of `select`.
 pub struct Select {
     pub parts: Vec<SelectPart>,
 }
 
+/// One term of a [`Select`].
 #[derive(Clone)]
 pub enum SelectPart {
+    /// A value that is there in every configuration.
     Plain(Value),
-    /// Conditions and their values.
+    /// Each condition, with its value.
     Branches(Vec<(Value, Value)>),
 }
 
+/// Carries out `select(branches, no_match_error)`.
 pub fn new(args: &Args) -> Result<Value> {
     let ([branches], _) = args.bind(["x"], ["no_match_error"])?;
     let branches = branches.entries()?;
@@ -27,33 +35,30 @@ pub fn new(args: &Args) -> Result<Value> {
 
 impl Select {
     pub fn of(parts: Vec<SelectPart>) -> Value {
-        charge(
-            parts
-                .iter()
-                .map(|part| {
-                    if let SelectPart::Branches(branches) = part {
-                        2 * branches.len()
-                    } else {
-                        1
-                    }
-                })
-                .sum(),
-        );
+        let mut value_count = 0;
+        for part in &parts {
+            value_count += match part {
+                SelectPart::Plain(_) => 1,
+                SelectPart::Branches(branches) => 2 * branches.len(),
+            };
+        }
+        charge_container(value_count);
         Value::object(Select { parts })
     }
 
-    /// Returns nothing unless one side is a select.
-    pub fn concatenate(left: &Value, right: &Value) -> Option<Value> {
-        left.downcast::<Select>().or(right.downcast())?;
-        let parts = |side: &Value| {
-            side.downcast::<Select>().map_or_else(
-                || vec![SelectPart::Plain(side.clone())],
-                |select| select.parts.clone(),
-            )
-        };
-        Some(Select::of(
-            parts(left).into_iter().chain(parts(right)).collect(),
-        ))
+    /// Returns `left + right` if either is a select.
+    pub(super) fn concatenate(left: &Value, right: &Value) -> Option<Value> {
+        if left.downcast::<Select>().is_none() && right.downcast::<Select>().is_none() {
+            return None;
+        }
+        let mut parts = Vec::new();
+        for operand in [left, right] {
+            match operand.downcast::<Select>() {
+                Some(select) => parts.extend_from_slice(&select.parts),
+                None => parts.push(SelectPart::Plain(operand.clone())),
+            }
+        }
+        Some(Select::of(parts))
     }
 }
 
@@ -63,27 +68,35 @@ impl Object for Select {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        self.parts.iter().try_for_each(|part| match part {
-            SelectPart::Plain(value) => digest.add_values([value]),
-            SelectPart::Branches(branches) => {
-                digest.add_values(branches.iter().flat_map(|(key, value)| [key, value]))
+        for part in &self.parts {
+            match part {
+                SelectPart::Plain(value) => digest.add_values([value])?,
+                SelectPart::Branches(branches) => {
+                    digest.add_values(branches.iter().flat_map(|(key, value)| [key, value]))?;
+                }
             }
-        })
+        }
+        Ok(())
+    }
+
+    fn is_compared_by_repr(&self) -> bool {
+        true
     }
 
     fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         for (index, part) in self.parts.iter().enumerate() {
-            out.push_str(if index > 0 { " + " } else { "" });
-            let (brackets, value) = match part {
-                SelectPart::Plain(value) => (["", ""], value.clone()),
-                SelectPart::Branches(branches) => (
-                    ["select(", ")"],
-                    Value::dict(Map::from_iter(branches.clone())),
-                ),
-            };
-            Value::write_all(out, brackets, [value], |out, value| {
-                value.write(out, Style::Repr)
-            })?;
+            if index > 0 {
+                out.push_str(" + ");
+            }
+            match part {
+                SelectPart::Plain(value) => budget::nested(|| value.write_repr(out))?,
+                SelectPart::Branches(branches) => {
+                    let dict = Value::dict(branches.iter().cloned().collect());
+                    out.push_str("select(");
+                    budget::nested(|| dict.write_repr(out))?;
+                    out.push_str(")");
+                }
+            }
         }
         Ok(())
     }

@@ -1,45 +1,72 @@
-//! The syntax tree. Its `Hash` covers what the code means, and leaves out where it stands.
+//! The syntax tree, which the evaluator walks directly.
+//!
+//! The parser builds it with every name unresolved, and the resolver fills in the bindings. Its
+//! `Hash` is the digest of code: it covers what the code means, and leaves out spans and slots, so
+//! that an edit elsewhere in a file does not change the digest of a function.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::Span;
-use crate::starlark::{Name, Str, Value};
+use super::operator::{Operator, UnaryOperator};
+use crate::starlark::source::Span;
+use crate::starlark::value::{Literal, Name, Value};
 
+/// The statements of a file.
+pub struct File {
+    pub loads: Vec<Load>,
+    pub body: Vec<Stmt>,
+}
+
+/// A `load` statement.
 #[derive(Hash)]
 pub struct Load {
+    /// The first argument, as it is written. Only the host knows which file that is.
     pub module: String,
     pub symbols: Vec<LoadedSymbol>,
     pub span: Span,
 }
 
+/// One symbol of a `load` statement: `local = "exported"`, or just `"exported"`.
 #[derive(Hash)]
 pub struct LoadedSymbol {
     pub local: Variable,
     pub exported: Name,
 }
 
-#[derive(Clone, Debug)]
-pub struct Literal {
-    pub text: Str,
-    /// Whether it stands in an argument that holds references, by the host's conventions.
-    pub is_reference: bool,
-}
-
+/// A statement. `pass` and docstrings have none, and `def` is an assignment of a function.
 #[derive(Hash)]
 pub enum Stmt {
     Expr(Expr),
-    Assign(Expr, Expr),
-    Update(Operator, Expr, Expr),
-    If(Expr, Vec<Stmt>, Vec<Stmt>),
-    For(Expr, Expr, Vec<Stmt>),
+    Assign {
+        target: Expr,
+        value: Expr,
+    },
+    /// An assignment such as `target += value`.
+    AugmentedAssign {
+        operator: Operator,
+        target: Expr,
+        value: Expr,
+    },
+    /// An `elif` is an `If` that stands alone in `otherwise`.
+    If {
+        condition: Expr,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    For {
+        target: Expr,
+        sequence: Expr,
+        body: Vec<Stmt>,
+    },
     Return(Option<Expr>),
     Break,
     Continue,
-    /// An index into the program's loads. WORKSPACE files can load a name anew halfway through.
+    /// An index into [`File::loads`]. A load keeps its place among the statements, because a
+    /// WORKSPACE file can load a name anew halfway through.
     Load(usize),
 }
 
+/// An expression, and where it is written.
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
@@ -48,178 +75,158 @@ pub struct Expr {
 impl Hash for Expr {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.kind.hash(state);
-        // A value's own hash is for keys, among which `1.0` is `1`.
+        // A value's own hash is for keys, among which `1.0` is the same as `1`.
         if let ExprKind::Constant(Value::Float(number)) = self.kind {
             number.to_bits().hash(state);
         }
     }
 }
 
+/// The forms of an expression. Operands share one box, to save allocations.
 #[derive(Hash)]
 pub enum ExprKind {
+    /// A string or a number.
     Constant(Value),
     Variable(Variable),
     List(Vec<Expr>),
     Tuple(Vec<Expr>),
-    Dict(Vec<(Expr, Expr)>),
+    Dict(Vec<DictEntry>),
     Comprehension(Box<Comprehension>),
+    /// `object.name`
     Member(Box<Expr>, Name),
+    /// The container and the key.
     Index(Box<[Expr; 2]>),
-    /// The sequence, then start, stop and step, which are `None` where left out.
+    /// The sequence, start, stop and step. One that is left out is the constant `None`.
     Slice(Box<[Expr; 4]>),
-    Call(Box<Expr>, Vec<(Passing, Expr)>),
-    Unary(Unary, Box<Expr>),
+    /// The callee and the arguments.
+    Call(Box<Expr>, Vec<Argument>),
+    Unary(UnaryOperator, Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
-    /// The condition, then the two results.
+    /// The condition, the result if it holds, and the result if it does not.
     Conditional(Box<[Expr; 3]>),
-    /// `def` is an assignment of one of these. The expressions are the parameters' defaults.
-    Function(Arc<Definition>, Vec<Option<Expr>>),
+    /// A `def` or a `lambda`, and the default of each named parameter.
+    Function(Arc<FunctionDef>, Vec<Option<Expr>>),
 }
 
+/// A use of a name, or an assignment to one.
 pub struct Variable {
     pub name: Name,
     pub binding: Binding,
 }
 
-/// Slots shift when unrelated names come and go, so only the name counts.
+impl Variable {
+    pub(super) fn unresolved(name: Name) -> Self {
+        Self {
+            name,
+            binding: Binding::Unresolved,
+        }
+    }
+}
+
+/// Hashes only the name, since slots shift when unrelated names come and go.
 impl Hash for Variable {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.name.hash(state);
     }
 }
 
-#[derive(Clone)]
+/// Where the value of a variable is.
 pub enum Binding {
+    /// The resolver has not run yet.
     Unresolved,
+    /// In this slot of the running function's frame.
     Local(usize),
+    /// In this slot of the module.
     Global(usize),
+    /// Here: the host gave the value when the file was compiled.
     Predeclared(Value),
 }
 
+#[derive(Hash)]
+pub struct DictEntry {
+    pub key: Expr,
+    pub value: Expr,
+}
+
+/// `[value for ...]` or `{key: value for ...}`.
 #[derive(Hash)]
 pub struct Comprehension {
     /// Present in a dict comprehension.
     pub key: Option<Expr>,
     pub value: Expr,
+    /// Outermost first. The first is always a `for`.
     pub clauses: Vec<Clause>,
 }
 
+/// A `for` or an `if` of a comprehension.
 #[derive(Hash)]
 pub enum Clause {
-    For(Expr, Expr),
+    For { target: Expr, sequence: Expr },
     If(Expr),
 }
 
+/// One argument of a call.
+#[derive(Hash)]
+pub struct Argument {
+    pub kind: ArgumentKind,
+    pub value: Expr,
+}
+
+/// How an argument is passed.
 #[derive(Hash, PartialEq)]
-pub enum Passing {
+pub enum ArgumentKind {
     Positional,
     Named(Name),
+    /// `*value`
     Star,
+    /// `**value`
     StarStar,
 }
 
+/// The code of a function. Defaults are not part of it, since the enclosing code evaluates them.
 #[derive(Default)]
-pub struct Definition {
+pub struct FunctionDef {
     pub name: Name,
-    /// Named parameters. They take the first local slots, and `*args` and `**kwargs` the next two.
+    /// The named parameters. They take the first local slots. The next two slots are for `*args`
+    /// and `**kwargs`, whether or not the function has them.
     pub parameters: Vec<Name>,
-    /// How many of them can be passed by position.
-    pub positional: usize,
+    /// How many of the named parameters can be passed by position.
+    pub positional_count: usize,
+    /// The name of `*args`.
     pub args: Option<Name>,
+    /// The name of `**kwargs`.
     pub kwargs: Option<Name>,
     pub body: Vec<Stmt>,
     pub uses: Uses,
 }
 
-impl Hash for Definition {
+/// Leaves out the name, so that a function is the same under any name.
+impl Hash for FunctionDef {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (
-            &self.parameters,
-            self.positional,
-            &self.args,
-            &self.kwargs,
-            &self.body,
-        )
-            .hash(state);
+        self.parameters.hash(state);
+        self.positional_count.hash(state);
+        self.args.hash(state);
+        self.kwargs.hash(state);
+        self.body.hash(state);
     }
 }
 
-/// What a function needs from outside, with the functions nested in it.
+/// What the resolver finds that a function uses.
 #[derive(Default)]
 pub struct Uses {
-    pub locals: usize,
-    /// Variables of the enclosing function: the slot there, and the slot here.
-    pub captures: Vec<(usize, usize)>,
+    /// How many slots a frame of the function needs.
+    pub local_count: usize,
+    pub captures: Vec<Capture>,
+    /// The slot of each global that the function, or one nested in it, names.
     pub globals: Vec<usize>,
+    /// The strings written in the function, or in one nested in it.
     pub literals: Vec<Literal>,
+    /// The names that the function, or one nested in it, uses after a dot.
     pub members: Vec<Name>,
 }
 
-#[derive(Clone, Copy, Debug, Hash)]
-pub enum Unary {
-    Not,
-    Minus,
-    Plus,
-    Invert,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operator {
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    In,
-    NotIn,
-    BitOr,
-    BitXor,
-    BitAnd,
-    ShiftLeft,
-    ShiftRight,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Remainder,
-}
-
-impl Operator {
-    pub const NOT_PRECEDENCE: u8 = 3;
-    pub const COMPARISON_PRECEDENCE: u8 = 4;
-
-    /// How it is written, and how tightly it binds.
-    pub fn syntax(self) -> (&'static str, u8) {
-        match self {
-            Self::Or => ("or", 1),
-            Self::And => ("and", 2),
-            Self::Equal => ("==", 4),
-            Self::NotEqual => ("!=", 4),
-            Self::Less => ("<", 4),
-            Self::LessOrEqual => ("<=", 4),
-            Self::Greater => (">", 4),
-            Self::GreaterOrEqual => (">=", 4),
-            Self::In => ("in", 4),
-            Self::NotIn => ("not in", 4),
-            Self::BitOr => ("|", 5),
-            Self::BitXor => ("^", 6),
-            Self::BitAnd => ("&", 7),
-            Self::ShiftLeft => ("<<", 8),
-            Self::ShiftRight => (">>", 8),
-            Self::Add => ("+", 9),
-            Self::Subtract => ("-", 9),
-            Self::Multiply => ("*", 10),
-            Self::Divide => ("/", 10),
-            Self::FloorDivide => ("//", 10),
-            Self::Remainder => ("%", 10),
-        }
-    }
-
-    pub fn is_comparison(self) -> bool {
-        self.syntax().1 == Self::COMPARISON_PRECEDENCE
-    }
+/// A variable of the enclosing function that a nested function uses.
+pub struct Capture {
+    pub outer_slot: usize,
+    pub inner_slot: usize,
 }

@@ -1,165 +1,233 @@
 //! Binds each name to a local slot, a global slot or a predeclared value.
+//!
+//! A name that is assigned anywhere in a function is local to all of it, so a function's names are
+//! declared before its body is walked. The same walk gathers what each function [`Uses`], which
+//! lets a digest cover all that a function can reach without running it.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::ast::{
-    Binding, Clause, Definition, Expr, ExprKind, Literal, Passing, Stmt, Uses, Variable,
+    Argument, ArgumentKind, Binding, Capture, Clause, Comprehension, Expr, ExprKind, File,
+    FunctionDef, Stmt, Uses, Variable,
 };
-use super::{Dialect, Program, Source, Span};
-use crate::starlark::{Conventions, Error, Name, Result, Value, budget};
+use super::dialect::Dialect;
+use crate::starlark::budget;
+use crate::starlark::conventions::Conventions;
+use crate::starlark::error::{Error, Result};
+use crate::starlark::source::{Source, Span};
+use crate::starlark::value::{Literal, Name, Value};
 
-struct Resolver<'a> {
-    source: &'a Arc<Source>,
-    predeclared: &'a dyn Fn(&str) -> Option<Value>,
-    conventions: &'a dyn Conventions,
-    globals: HashMap<Name, usize>,
-    /// The top level first, the innermost function last.
-    functions: Vec<Scope>,
+/// What the resolver finds out about the top level of a file.
+pub struct ResolvedFile {
+    /// The name of each global, by slot. Those that `load` statements bind come first.
+    pub globals: Vec<Name>,
+    pub local_count: usize,
+    pub literals: Vec<Literal>,
 }
 
-#[derive(Default)]
-struct Scope {
-    /// The function's own block, then one for each comprehension that is open.
-    blocks: Vec<HashMap<Name, usize>>,
-    uses: Uses,
-}
-
-impl Scope {
-    fn new_slot(&mut self) -> usize {
-        self.uses.locals += 1;
-        self.uses.locals - 1
-    }
-
-    fn declare(&mut self, name: &Name) {
-        let last = self.blocks.len() - 1;
-        if !self.blocks[last].contains_key(name) {
-            let slot = self.new_slot();
-            self.blocks[last].insert(name.clone(), slot);
-        }
-    }
-}
-
+/// Fills in the binding of every variable of `file`, and the uses of every function.
 pub fn resolve(
-    program: &mut Program,
+    file: &mut File,
+    source: &Arc<Source>,
     dialect: Dialect,
     conventions: &dyn Conventions,
     predeclared: &dyn Fn(&str) -> Option<Value>,
-) -> Result<()> {
-    let mut top = Scope {
-        blocks: vec![HashMap::default()],
-        uses: Uses::default(),
-    };
-    let mut names = Vec::new();
-    for load in &program.loads {
-        names.extend(
-            load.symbols
-                .iter()
-                .map(|symbol| (symbol.local.name.clone(), load.span)),
-        );
-    }
-    assigned_in(&program.body, &mut names);
-    let mut globals = HashMap::default();
-    for (name, span) in names {
-        if dialect == Dialect::Build {
-            top.declare(&name);
-        } else if globals
-            .insert(name.clone(), program.globals.len())
-            .is_some()
-        {
-            return Err(
-                Error::runtime(format!("global `{name}` cannot be reassigned"))
-                    .at(&program.source, span),
-            );
-        } else {
-            program.globals.push(name);
+) -> Result<ResolvedFile> {
+    let mut assignments = Vec::new();
+    for load in &file.loads {
+        for symbol in &load.symbols {
+            assignments.push((symbol.local.name.clone(), load.span));
         }
     }
-    let mut resolver = Resolver {
-        source: &program.source,
-        predeclared,
-        conventions,
-        globals,
-        functions: vec![top],
-    };
-    for load in &mut program.loads {
-        load.symbols
-            .iter_mut()
-            .try_for_each(|symbol| resolver.variable(&mut symbol.local, load.span))?;
+    find_assignments(&file.body, &mut assignments);
+
+    let mut top_level = Scope::new();
+    let mut globals = Vec::new();
+    let mut global_slots = HashMap::default();
+    for (name, span) in assignments {
+        if dialect == Dialect::Build {
+            // A global is assigned once, so the variables of a BUILD file are locals.
+            top_level.declare(&name);
+            continue;
+        }
+        if global_slots.insert(name.clone(), globals.len()).is_some() {
+            let error = Error::runtime(format!("global `{name}` cannot be reassigned"));
+            return Err(error.at(source, span));
+        }
+        globals.push(name);
     }
-    resolver.block(&mut program.body)?;
-    let uses = resolver.functions.swap_remove(0).uses;
-    (program.locals, program.literals) = (uses.locals, uses.literals);
-    Ok(())
+
+    let mut resolver = Resolver {
+        source,
+        conventions,
+        predeclared,
+        global_slots,
+        scopes: vec![top_level],
+    };
+    for load in &mut file.loads {
+        for symbol in &mut load.symbols {
+            resolver.variable(&mut symbol.local, load.span)?;
+        }
+    }
+    resolver.block(&mut file.body)?;
+    let uses = resolver.leave_scope();
+    Ok(ResolvedFile {
+        globals,
+        local_count: uses.local_count,
+        literals: uses.literals,
+    })
 }
 
-fn assigned_in(body: &[Stmt], names: &mut Vec<(Name, Span)>) {
+/// Adds each name that `body` assigns, with its place. Nested functions do not count.
+fn find_assignments(body: &[Stmt], assignments: &mut Vec<(Name, Span)>) {
     for statement in body {
         match statement {
-            Stmt::Assign(target, _) | Stmt::Update(_, target, _) => assigned_by(target, names),
-            Stmt::For(target, _, body) => {
-                assigned_by(target, names);
-                assigned_in(body, names);
+            Stmt::Assign { target, .. } | Stmt::AugmentedAssign { target, .. } => {
+                find_assigned_names(target, assignments);
             }
-            Stmt::If(_, then, otherwise) => {
-                assigned_in(then, names);
-                assigned_in(otherwise, names);
+            Stmt::For { target, body, .. } => {
+                find_assigned_names(target, assignments);
+                find_assignments(body, assignments);
+            }
+            Stmt::If {
+                then, otherwise, ..
+            } => {
+                find_assignments(then, assignments);
+                find_assignments(otherwise, assignments);
             }
             _ => {}
         }
     }
 }
 
-fn assigned_by(target: &Expr, names: &mut Vec<(Name, Span)>) {
+/// Adds each name that an assignment to `target` binds. `a[i] = v` binds none.
+fn find_assigned_names(target: &Expr, assignments: &mut Vec<(Name, Span)>) {
     match &target.kind {
-        ExprKind::Variable(variable) => names.push((variable.name.clone(), target.span)),
+        ExprKind::Variable(variable) => assignments.push((variable.name.clone(), target.span)),
         ExprKind::List(items) | ExprKind::Tuple(items) => {
-            items.iter().for_each(|item| assigned_by(item, names))
+            for item in items {
+                find_assigned_names(item, assignments);
+            }
         }
         _ => {}
     }
 }
 
+/// The local variables of one function, or of the top level.
+struct Scope {
+    /// The slot of each name: for the function itself, then for each comprehension that is open.
+    blocks: Vec<HashMap<Name, usize>>,
+    uses: Uses,
+}
+
+impl Scope {
+    fn new() -> Self {
+        Self {
+            blocks: vec![HashMap::default()],
+            uses: Uses::default(),
+        }
+    }
+
+    /// Takes the next slot, and gives it this name, if any, throughout the function.
+    fn add_slot(&mut self, name: Option<&Name>) -> usize {
+        let slot = self.uses.local_count;
+        self.uses.local_count += 1;
+        if let Some(name) = name {
+            self.blocks[0].insert(name.clone(), slot);
+        }
+        slot
+    }
+
+    /// Gives a name a slot in the innermost block, unless it has one there.
+    fn declare(&mut self, name: &Name) {
+        let innermost = self.blocks.len() - 1;
+        if !self.blocks[innermost].contains_key(name) {
+            let slot = self.add_slot(None);
+            self.blocks[innermost].insert(name.clone(), slot);
+        }
+    }
+
+    fn find(&self, name: &Name) -> Option<usize> {
+        self.blocks
+            .iter()
+            .rev()
+            .find_map(|block| block.get(name).copied())
+    }
+}
+
+/// A walk over the syntax tree of one file.
+struct Resolver<'a> {
+    source: &'a Arc<Source>,
+    conventions: &'a dyn Conventions,
+    predeclared: &'a dyn Fn(&str) -> Option<Value>,
+    global_slots: HashMap<Name, usize>,
+    /// The top level first, and the innermost function last.
+    scopes: Vec<Scope>,
+}
+
 impl Resolver<'_> {
     fn scope(&mut self) -> &mut Scope {
-        self.functions.last_mut().expect("the top level is a scope")
+        self.scopes.last_mut().expect("the top level is a scope")
+    }
+
+    fn leave_scope(&mut self) -> Uses {
+        self.scopes.pop().expect("each scope is left once").uses
     }
 
     fn block(&mut self, body: &mut [Stmt]) -> Result<()> {
-        body.iter_mut().try_for_each(|statement| match statement {
-            Stmt::Expr(value) | Stmt::Return(Some(value)) => self.expression(value),
-            Stmt::Assign(target, value) | Stmt::Update(_, target, value) => {
-                self.each([value, target])
+        for statement in body {
+            match statement {
+                Stmt::Expr(value) | Stmt::Return(Some(value)) => self.expression(value)?,
+                Stmt::Assign { target, value } | Stmt::AugmentedAssign { target, value, .. } => {
+                    self.expressions([value, target])?;
+                }
+                Stmt::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
+                    self.expression(condition)?;
+                    self.block(then)?;
+                    self.block(otherwise)?;
+                }
+                Stmt::For {
+                    target,
+                    sequence,
+                    body,
+                } => {
+                    self.expressions([sequence, target])?;
+                    self.block(body)?;
+                }
+                Stmt::Return(None) | Stmt::Break | Stmt::Continue | Stmt::Load(_) => {}
             }
-            Stmt::If(condition, then, otherwise) => {
-                self.expression(condition)?;
-                self.block(then)?;
-                self.block(otherwise)
-            }
-            Stmt::For(target, sequence, body) => {
-                self.each([sequence, target])?;
-                self.block(body)
-            }
-            Stmt::Return(None) | Stmt::Break | Stmt::Continue | Stmt::Load(_) => Ok(()),
-        })
+        }
+        Ok(())
     }
 
-    fn each<'e>(&mut self, expressions: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
-        expressions
-            .into_iter()
-            .try_for_each(|expression| self.expression(expression))
+    fn expressions<'e>(
+        &mut self,
+        expressions: impl IntoIterator<Item = &'e mut Expr>,
+    ) -> Result<()> {
+        for expression in expressions {
+            self.expression(expression)?;
+        }
+        Ok(())
     }
 
-    /// Bounds the depth of the tree too, for the passes that follow.
+    /// Resolves an expression. This also bounds the depth of the tree, so that hashing and
+    /// evaluating it need no check of their own.
     fn expression(&mut self, expression: &mut Expr) -> Result<()> {
         let span = expression.span;
-        let resolved = budget::charge_steps(0)
-            .and_then(|()| budget::nested(|| self.parts(&mut expression.kind, span)));
-        resolved.map_err(|error| error.at(self.source, span))
+        let result = budget::nested(|| {
+            budget::check()?;
+            self.expression_kind(&mut expression.kind, span)
+        });
+        result.map_err(|error| error.at(self.source, span))
     }
 
-    fn parts(&mut self, kind: &mut ExprKind, span: Span) -> Result<()> {
+    fn expression_kind(&mut self, kind: &mut ExprKind, span: Span) -> Result<()> {
         match kind {
             ExprKind::Constant(Value::Str(text)) => {
                 self.scope().uses.literals.push(Literal {
@@ -170,155 +238,153 @@ impl Resolver<'_> {
             }
             ExprKind::Constant(_) => Ok(()),
             ExprKind::Variable(variable) => self.variable(variable, span),
-            ExprKind::List(items) | ExprKind::Tuple(items) => self.each(items),
+            ExprKind::List(items) | ExprKind::Tuple(items) => self.expressions(items),
             ExprKind::Dict(entries) => {
-                self.each(entries.iter_mut().flat_map(|(key, value)| [key, value]))
+                for entry in entries {
+                    self.expressions([&mut entry.key, &mut entry.value])?;
+                }
+                Ok(())
             }
             ExprKind::Member(object, name) => {
                 self.scope().uses.members.push(name.clone());
                 self.expression(object)
             }
             ExprKind::Unary(_, operand) => self.expression(operand),
-            ExprKind::Index(parts) | ExprKind::Binary(_, parts) => self.each(parts.iter_mut()),
-            ExprKind::Slice(parts) => self.each(parts.iter_mut()),
-            ExprKind::Conditional(parts) => self.each(parts.iter_mut()),
-            ExprKind::Call(callee, arguments) => self.call(callee, arguments),
-            ExprKind::Comprehension(comprehension) => {
-                let (mut names, mut clauses) =
-                    (Vec::new(), comprehension.clauses.iter_mut().peekable());
-                // The first sequence cannot see the comprehension's own variables.
-                if let Some(Clause::For(_, sequence)) = clauses.peek_mut() {
-                    self.expression(sequence)?;
-                }
-                for clause in clauses {
-                    if let Clause::For(target, _) = clause {
-                        assigned_by(target, &mut names);
-                    }
-                }
-                self.scope().blocks.push(HashMap::default());
-                names
-                    .iter()
-                    .for_each(|(name, _)| self.scope().declare(name));
-                for (index, clause) in comprehension.clauses.iter_mut().enumerate() {
-                    match clause {
-                        Clause::For(target, sequence) if index > 0 => {
-                            self.each([sequence, target])?
-                        }
-                        Clause::For(only, _) | Clause::If(only) => self.expression(only)?,
-                    }
-                }
-                self.each(
-                    comprehension
-                        .key
-                        .iter_mut()
-                        .chain([&mut comprehension.value]),
-                )?;
-                self.scope().blocks.pop();
-                Ok(())
+            ExprKind::Index(parts) | ExprKind::Binary(_, parts) => {
+                self.expressions(parts.iter_mut())
             }
+            ExprKind::Slice(parts) => self.expressions(parts.iter_mut()),
+            ExprKind::Conditional(parts) => self.expressions(parts.iter_mut()),
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments),
+            ExprKind::Comprehension(comprehension) => self.comprehension(comprehension),
             ExprKind::Function(definition, defaults) => {
-                self.each(defaults.iter_mut().flatten())?;
-                self.function(
-                    Arc::get_mut(definition).expect("nothing shares a definition before it runs"),
-                )
+                self.expressions(defaults.iter_mut().flatten())?;
+                let definition =
+                    Arc::get_mut(definition).expect("nothing shares a definition before it runs");
+                self.function(definition)
             }
         }
     }
 
-    fn call(&mut self, callee: &mut Expr, arguments: &mut [(Passing, Expr)]) -> Result<()> {
+    /// Resolves a call, and marks the strings in each argument that holds references.
+    fn call(&mut self, callee: &mut Expr, arguments: &mut [Argument]) -> Result<()> {
         self.expression(callee)?;
         let function = match &callee.kind {
             ExprKind::Variable(variable) => Some(variable.name.as_str()),
             _ => None,
         };
-        for (passing, value) in arguments {
-            let first = self.scope().uses.literals.len();
-            self.expression(value)?;
-            let keyword = match passing {
-                Passing::Named(name) => Some(name.as_str()),
+        for argument in arguments {
+            let first_literal = self.scope().uses.literals.len();
+            self.expression(&mut argument.value)?;
+            let keyword = match &argument.kind {
+                ArgumentKind::Named(name) => Some(name.as_str()),
                 _ => None,
             };
             if self
                 .conventions
                 .argument_holds_references(function, keyword)
             {
-                self.scope().uses.literals[first..]
-                    .iter_mut()
-                    .for_each(|literal| literal.is_reference = true);
+                for literal in &mut self.scope().uses.literals[first_literal..] {
+                    literal.is_reference = true;
+                }
             }
         }
         Ok(())
     }
 
-    fn function(&mut self, definition: &mut Definition) -> Result<()> {
-        let mut scope = Scope {
-            blocks: vec![HashMap::default()],
-            uses: Uses::default(),
-        };
-        for name in definition
-            .parameters
-            .iter()
-            .map(Some)
-            .chain([definition.args.as_ref(), definition.kwargs.as_ref()])
-        {
-            let slot = scope.new_slot();
-            scope.blocks[0].extend(name.map(|name| (name.clone(), slot)));
+    /// Resolves a comprehension, whose variables are a block of their own.
+    fn comprehension(&mut self, comprehension: &mut Comprehension) -> Result<()> {
+        // The first sequence cannot see the comprehension's own variables.
+        if let Some(Clause::For { sequence, .. }) = comprehension.clauses.first_mut() {
+            self.expression(sequence)?;
         }
-        let mut names = Vec::new();
-        assigned_in(&definition.body, &mut names);
-        names.iter().for_each(|(name, _)| scope.declare(name));
-        self.functions.push(scope);
+        let mut assignments = Vec::new();
+        for clause in &comprehension.clauses {
+            if let Clause::For { target, .. } = clause {
+                find_assigned_names(target, &mut assignments);
+            }
+        }
+        self.scope().blocks.push(HashMap::default());
+        for (name, _) in &assignments {
+            self.scope().declare(name);
+        }
+        for (index, clause) in comprehension.clauses.iter_mut().enumerate() {
+            match clause {
+                Clause::For { target, .. } if index == 0 => self.expression(target)?,
+                Clause::For { target, sequence } => self.expressions([sequence, target])?,
+                Clause::If(condition) => self.expression(condition)?,
+            }
+        }
+        if let Some(key) = &mut comprehension.key {
+            self.expression(key)?;
+        }
+        self.expression(&mut comprehension.value)?;
+        self.scope().blocks.pop();
+        Ok(())
+    }
+
+    fn function(&mut self, definition: &mut FunctionDef) -> Result<()> {
+        let mut scope = Scope::new();
+        for parameter in &definition.parameters {
+            scope.add_slot(Some(parameter));
+        }
+        scope.add_slot(definition.args.as_ref());
+        scope.add_slot(definition.kwargs.as_ref());
+        let mut assignments = Vec::new();
+        find_assignments(&definition.body, &mut assignments);
+        for (name, _) in &assignments {
+            scope.declare(name);
+        }
+
+        self.scopes.push(scope);
         self.block(&mut definition.body)?;
-        definition.uses = self.functions.pop().expect("it was just pushed").uses;
-        let Uses {
-            globals,
-            literals,
-            members,
-            ..
-        } = &definition.uses;
+        definition.uses = self.leave_scope();
+
+        // The enclosing function uses all that this one does. The copies are charged, since
+        // deeply nested functions would multiply them.
+        let inner = &definition.uses;
         budget::charge_bytes(
-            size_of_val(&globals[..]) + size_of_val(&literals[..]) + size_of_val(&members[..]),
+            size_of_val(&inner.globals[..])
+                + size_of_val(&inner.literals[..])
+                + size_of_val(&inner.members[..]),
         )?;
         let outer = &mut self.scope().uses;
-        outer.globals.extend(globals);
-        outer.literals.extend_from_slice(literals);
-        outer.members.extend_from_slice(members);
+        outer.globals.extend_from_slice(&inner.globals);
+        outer.literals.extend_from_slice(&inner.literals);
+        outer.members.extend_from_slice(&inner.members);
         Ok(())
     }
 
     fn variable(&mut self, variable: &mut Variable, span: Span) -> Result<()> {
         let name = &variable.name;
-        variable.binding = if let Some(slot) = self.local(self.functions.len() - 1, name) {
+        variable.binding = if let Some(slot) = self.find_local(self.scopes.len() - 1, name) {
             Binding::Local(slot)
-        } else if let Some(&slot) = self.globals.get(name) {
+        } else if let Some(&slot) = self.global_slots.get(name) {
             self.scope().uses.globals.push(slot);
             Binding::Global(slot)
         } else if let Some(value) = (self.predeclared)(name) {
             Binding::Predeclared(value)
         } else {
-            return Err(
-                Error::runtime(format!("name `{name}` is not defined")).at(self.source, span)
-            );
+            let error = Error::runtime(format!("name `{name}` is not defined"));
+            return Err(error.at(self.source, span));
         };
         Ok(())
     }
 
-    /// Finds a variable in a function, capturing it from the enclosing ones if need be.
-    fn local(&mut self, depth: usize, name: &Name) -> Option<usize> {
-        if let Some(&slot) = self.functions[depth]
-            .blocks
-            .iter()
-            .rev()
-            .find_map(|block| block.get(name))
-        {
+    /// Returns the slot of a variable in the scope at `depth`. A variable of an enclosing scope
+    /// is captured by each scope on the way in.
+    fn find_local(&mut self, depth: usize, name: &Name) -> Option<usize> {
+        if let Some(slot) = self.scopes[depth].find(name) {
             return Some(slot);
         }
-        let outer = self.local(depth.checked_sub(1)?, name)?;
-        budget::record_bytes(size_of::<(Name, [usize; 3])>());
-        let scope = &mut self.functions[depth];
-        let slot = scope.new_slot();
-        scope.blocks[0].insert(name.clone(), slot);
-        scope.uses.captures.push((outer, slot));
-        Some(slot)
+        let outer_slot = self.find_local(depth.checked_sub(1)?, name)?;
+        budget::record_bytes(size_of::<(Name, usize)>() + size_of::<Capture>());
+        let scope = &mut self.scopes[depth];
+        let inner_slot = scope.add_slot(Some(name));
+        scope.uses.captures.push(Capture {
+            outer_slot,
+            inner_slot,
+        });
+        Some(inner_slot)
     }
 }

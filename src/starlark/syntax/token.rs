@@ -1,17 +1,23 @@
-//! The words of the language.
+//! The tokens of the language, and how keywords and punctuation are spelt.
+//!
+//! A token carries no text. The lexer keeps the span and the value of the current one.
 
-use super::ast::Operator;
+use super::operator::Operator;
 
+/// A keyword, a piece of punctuation, a literal, or a change of indentation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
     Name,
     Number,
     String,
     Operator(Operator),
-    /// An operator followed by `=`.
-    Update(Operator),
+    /// An operator followed by `=`, such as `+=`.
+    AugmentedAssign(Operator),
+    /// `(`, `[` or `{`.
     Open(u8),
+    /// `)`, `]` or `}`.
     Close(u8),
+    /// `->`
     Arrow,
     Assign,
     Colon,
@@ -34,9 +40,13 @@ pub enum Token {
     Return,
     /// A keyword of Python that Starlark keeps unused.
     Reserved,
+    /// The end of a line outside any bracket.
     Newline,
+    /// The start of an indented block.
     Indent,
+    /// The end of an indented block.
     Outdent,
+    /// The end of the file.
     End,
 }
 
@@ -44,7 +54,8 @@ impl Token {
     pub const STAR: Token = Token::Operator(Operator::Multiply);
     pub const IN: Token = Token::Operator(Operator::In);
 
-    pub fn word(word: &[u8]) -> Token {
+    /// Returns the keyword that `word` is, or else [`Token::Name`].
+    pub fn of_word(word: &[u8]) -> Token {
         match word {
             b"and" => Token::Operator(Operator::And),
             b"or" => Token::Operator(Operator::Or),
@@ -68,10 +79,11 @@ impl Token {
         }
     }
 
-    /// The punctuation that `text` starts with, and its length.
-    pub fn punctuation(text: &[u8]) -> Option<(Token, usize)> {
+    /// Returns the punctuation that `text` starts with, and its length in bytes.
+    pub fn of_punctuation(text: &[u8]) -> Option<(Token, usize)> {
+        // An arithmetic operator of `length` bytes is an assignment if `=` follows.
         let arithmetic = |operator: Operator, length: usize| match text.get(length) {
-            Some(b'=') => (Token::Update(operator), length + 1),
+            Some(b'=') => (Token::AugmentedAssign(operator), length + 1),
             _ => (Token::Operator(operator), length),
         };
         Some(match text {

@@ -1,25 +1,28 @@
-//! Equality, order and hashing.
+//! Equality, order and hashing of values.
+//!
+//! [`Value::equals`] and [`Value::compare`] are Starlark's operators, and fail when the answer
+//! depends on an unknown. Rust's `Eq` and `Hash` cannot fail, so they serve only for the keys of
+//! dicts and sets, which [`Value::hashable`] has checked to be known throughout.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Unknown, Value};
-use crate::starlark::{Error, Result, Select, Struct, bail, budget};
+use super::object::Object;
+use super::structs::Struct;
+use super::types::{Map, Value};
+use super::unknown::Unknown;
+use crate::starlark::budget;
+use crate::starlark::error::{Error, Result, bail};
 
 impl Value {
+    /// Returns what `==` gives.
     pub fn equals(&self, other: &Value) -> Result<bool> {
         if self.as_unknown().is_some() || other.as_unknown().is_some() {
-            let types = [self.type_name(), other.type_name()];
-            let differ = types[0] != types[1]
-                && !types
-                    .iter()
-                    .any(|name| [Unknown::ANY_TYPE, "float"].contains(name));
-            return if differ {
-                Ok(false)
-            } else {
-                Err(Error::unknown())
-            };
+            if types_rule_out_equality(self.type_name(), other.type_name()) {
+                return Ok(false);
+            }
+            return Err(Error::unknown());
         }
         Ok(match (self, other) {
             (Value::Str(a), Value::Str(b)) => {
@@ -28,60 +31,53 @@ impl Value {
             }
             (Value::None, Value::None) => true,
             (Value::Bool(a), Value::Bool(b)) => a == b,
-            (Value::List(a), Value::List(b)) => all_equal(&a.read(), &b.read())?,
-            (Value::Tuple(a), Value::Tuple(b)) => all_equal(a, b)?,
+            (Value::List(a), Value::List(b)) => sequences_equal(&a.read(), &b.read())?,
+            (Value::Tuple(a), Value::Tuple(b)) => sequences_equal(a, b)?,
             (Value::Dict(a), Value::Dict(b)) | (Value::Set(a), Value::Set(b)) => {
-                let (a, b) = (a.read(), b.read());
-                let matches: Option<Vec<Value>> = a.keys().map(|key| b.get(key).cloned()).collect();
-                let values: Vec<Value> = a.values().cloned().collect();
-                a.len() == b.len()
-                    && matches.map_or(Ok(false), |matches| all_equal(&values, &matches))?
+                maps_equal(&a.read(), &b.read())?
             }
             (Value::Function(a), Value::Function(b)) => Arc::ptr_eq(a, b),
             (Value::Builtin(a), Value::Builtin(b)) => std::ptr::eq(*a, *b),
             (Value::Object(a), Value::Object(b)) if a.type_name() == b.type_name() => {
                 if let (Some(a), Some(b)) = (self.downcast::<Struct>(), other.downcast::<Struct>())
                 {
-                    a.names == b.names && all_equal(&a.values, &b.values)?
+                    a.names == b.names && sequences_equal(&a.values, &b.values)?
                 } else if a.length().is_some() {
-                    all_equal(&self.items()?, &other.items()?)?
-                } else if self.downcast::<Select>().is_some() {
+                    sequences_equal(&self.items()?, &other.items()?)?
+                } else if a.is_compared_by_repr() {
                     self.repr()? == other.repr()?
                 } else {
-                    Arc::ptr_eq(a, b)
-                        || a.comparison_key().is_some() && a.comparison_key() == b.comparison_key()
+                    Arc::ptr_eq(a, b) || compare_keys(&**a, &**b) == Some(Ordering::Equal)
                 }
             }
             _ => self.compare_numbers(other) == Some(Ordering::Equal),
         })
     }
 
+    /// Orders two values, as `<` and `sorted` do. It fails for types that have no order.
     pub fn compare(&self, other: &Value) -> Result<Ordering> {
-        Ok(match (self.require_known()?, other.require_known()?) {
+        let order = match (self.require_known()?, other.require_known()?) {
             (Value::Str(a), Value::Str(b)) => {
                 budget::charge_scan(a.len().min(b.len()))?;
-                a.cmp(b)
+                Some(a.cmp(b))
             }
-            (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
-            (Value::List(a), Value::List(b)) => compare_all(&a.read(), &b.read())?,
-            (Value::Tuple(a), Value::Tuple(b)) => compare_all(a, b)?,
-            (Value::Object(a), Value::Object(b))
-                if a.comparison_key().and(b.comparison_key()).is_some() =>
-            {
-                a.comparison_key().cmp(&b.comparison_key())
-            }
-            _ => match self.compare_numbers(other) {
-                Some(order) => order,
-                None => bail!(
-                    "cannot compare {} with {}",
-                    self.type_name(),
-                    other.type_name()
-                ),
-            },
-        })
+            (Value::Bool(a), Value::Bool(b)) => Some(a.cmp(b)),
+            (Value::List(a), Value::List(b)) => Some(compare_sequences(&a.read(), &b.read())?),
+            (Value::Tuple(a), Value::Tuple(b)) => Some(compare_sequences(a, b)?),
+            (Value::Object(a), Value::Object(b)) => compare_keys(&**a, &**b),
+            _ => self.compare_numbers(other),
+        };
+        let Some(order) = order else {
+            bail!(
+                "cannot compare {} with {}",
+                self.type_name(),
+                other.type_name()
+            );
+        };
+        Ok(order)
     }
 
-    /// This value, if it can be a key.
+    /// Returns this value if it can be a key of a dict or an element of a set.
     pub fn hashable(&self) -> Result<&Value> {
         match self.require_known()? {
             Value::Str(text) => budget::charge_scan(text.len())?,
@@ -90,16 +86,23 @@ impl Value {
             }
             Value::Tuple(items) => {
                 budget::charge_steps(items.len())?;
-                budget::nested(|| items.iter().try_for_each(|item| item.hashable().map(drop)))?;
+                budget::nested(|| {
+                    for item in items.iter() {
+                        item.hashable()?;
+                    }
+                    Ok(())
+                })?;
             }
-            // Comparing a struct with itself finds any unknown in it.
-            Value::Object(_) if self.downcast::<Struct>().is_some() => drop(self.equals(self)?),
-            _ => budget::charge_steps(0)?,
+            Value::Object(_) if self.downcast::<Struct>().is_some() => {
+                // Comparing a struct with itself fails if there is an unknown anywhere in it.
+                self.equals(self)?;
+            }
+            _ => budget::check()?,
         }
         Ok(self)
     }
 
-    /// Where `self` first stands in `items`.
+    /// Returns the index of the first item that equals this value.
     pub fn position_in(&self, items: &[Value]) -> Result<Option<usize>> {
         budget::charge_steps(items.len() / 4)?;
         for (index, item) in items.iter().enumerate() {
@@ -111,17 +114,45 @@ impl Value {
     }
 }
 
-fn all_equal(a: &[Value], b: &[Value]) -> Result<bool> {
+/// Returns whether values of these two types differ, whatever they hold.
+fn types_rule_out_equality(a: &str, b: &str) -> bool {
+    // A float may equal an int.
+    let may_equal_other_types = |name: &str| name == Unknown::ANY_TYPE || name == "float";
+    a != b && !may_equal_other_types(a) && !may_equal_other_types(b)
+}
+
+/// Orders two objects, if both have a comparison key.
+fn compare_keys(a: &dyn Object, b: &dyn Object) -> Option<Ordering> {
+    Some(a.comparison_key()?.cmp(b.comparison_key()?))
+}
+
+fn sequences_equal(a: &[Value], b: &[Value]) -> Result<bool> {
     Ok(a.len() == b.len() && first_difference(a, b)?.is_none())
 }
 
-fn compare_all(a: &[Value], b: &[Value]) -> Result<Ordering> {
+/// Returns whether two maps have the same entries, in any order.
+fn maps_equal(a: &Map, b: &Map) -> Result<bool> {
+    // Keys come first: one that is missing settles the answer even if some values are unknown.
+    let mut values_in_b = Vec::new();
+    for key in a.keys() {
+        match b.get(key) {
+            Some(value) => values_in_b.push(value.clone()),
+            None => return Ok(false),
+        }
+    }
+    let values_in_a: Vec<Value> = a.values().cloned().collect();
+    Ok(a.len() == b.len() && sequences_equal(&values_in_a, &values_in_b)?)
+}
+
+/// Orders two sequences by their first difference, or else by length.
+fn compare_sequences(a: &[Value], b: &[Value]) -> Result<Ordering> {
     match first_difference(a, b)? {
         Some(index) => budget::nested(|| a[index].compare(&b[index])),
         None => Ok(a.len().cmp(&b.len())),
     }
 }
 
+/// Returns the first index that both sequences have and at which they differ.
 fn first_difference(a: &[Value], b: &[Value]) -> Result<Option<usize>> {
     budget::nested(|| {
         for (index, (a, b)) in a.iter().zip(b).enumerate() {
@@ -134,43 +165,48 @@ fn first_difference(a: &[Value], b: &[Value]) -> Result<Option<usize>> {
     })
 }
 
-/// For keys, which are known and finite. What they cost is charged here, and checked by the next step.
+/// Compares keys. A budget that runs out here cannot be reported, so the next step reports it.
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         let is_equal = self.equals(other).unwrap_or(false);
-        // Some kinds of key all have one hash.
-        budget::charge_steps(usize::from(!is_equal)).ok();
+        if !is_equal {
+            // Some kinds of key, such as functions, all have one hash. Each collision is charged,
+            // or a dict of them would take quadratic time for free.
+            let _ = budget::charge_steps(1);
+        }
         is_equal
     }
 }
 
 impl Eq for Value {}
 
+/// Hashes keys. As in `eq`, a budget that runs out is reported by the next step.
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Value::Str(text) => {
-                budget::charge_scan(text.len()).ok();
-                text.hash(state)
+                let _ = budget::charge_scan(text.len());
+                text.hash(state);
             }
             Value::Bool(value) => value.hash(state),
             Value::Int(value) => value.hash(state),
             Value::BigInt(value) => value.hash(state),
+            // A whole float is the same key as the int that it equals.
             Value::Float(value) if value.fract() == 0.0 => (*value as i64).hash(state),
             Value::Float(value) => value.to_bits().hash(state),
             Value::Tuple(items) => {
-                budget::charge_steps(items.len() / 4).ok();
-                items.hash(state)
+                let _ = budget::charge_steps(items.len() / 4);
+                items.hash(state);
             }
-            Value::Object(object) => match self.downcast::<Struct>() {
-                // A struct may hold lists, which are skipped.
-                Some(fields) => fields
-                    .values
-                    .iter()
-                    .filter_map(|value| value.bytes().ok())
-                    .for_each(|text| text.hash(state)),
-                None => object.comparison_key().hash(state),
-            },
+            Value::Object(_) if let Some(fields) = self.downcast::<Struct>() => {
+                // A struct may hold lists, which can change, so only its strings are hashed.
+                for value in &fields.values {
+                    if let Ok(text) = value.bytes() {
+                        text.hash(state);
+                    }
+                }
+            }
+            Value::Object(object) => object.comparison_key().hash(state),
             _ => {}
         }
     }

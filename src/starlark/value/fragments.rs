@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 use ecow::EcoVec;
 use itertools::Itertools;
 
-use super::Name;
 use super::interner::{Interner, WeakInterner};
+use super::types::Name;
 use crate::starlark::error::{Error, Result};
 
 /// One thing that went into an unknown value.

@@ -1,97 +1,70 @@
-//! Lists, dicts and sets: who may change them, and when.
+//! The storage of lists, dicts and sets, and the rules for when one may change.
+//!
+//! Starlark forbids changing a value that an earlier file made, and one that a loop is running
+//! over. Frozen values are read by many threads, so the contents are behind a lock, but only the
+//! thread that made a container ever writes to it.
 
-use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::Unknown;
-use crate::starlark::{Result, bail};
+use super::epoch::Epoch;
+use super::unknown::Unknown;
+use crate::starlark::error::{Result, bail};
 
-/// A moment in evaluation. One starts with each file, each side of a choice on an unknown, and each change to an
-/// unknown.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Epoch(u64);
-
-thread_local! {
-    static FILE: Cell<Epoch> = const { Cell::new(Epoch(0)) };
-    static NOW: Cell<Epoch> = const { Cell::new(Epoch(0)) };
-}
-
-impl Epoch {
-    pub const NEVER: Epoch = Epoch(0);
-
-    pub fn now() -> Epoch {
-        NOW.get()
-    }
-
-    pub fn advance() -> Epoch {
-        static LATEST: AtomicU64 = AtomicU64::new(1);
-        NOW.set(Epoch(LATEST.fetch_add(1, Relaxed)));
-        NOW.get()
-    }
-
-    /// Freezes every value made so far. What a file loads is complete before the file starts.
-    pub fn start_file() {
-        FILE.set(Epoch::advance());
-    }
-
-    pub fn is_frozen(self) -> bool {
-        self < FILE.get()
-    }
-}
-
+/// The contents of a list, dict or set.
 pub struct Mutable<T> {
     contents: RwLock<T>,
-    pub guard: Guard,
+    pub(super) state: ContainerState,
 }
 
-/// What decides whether a container may change, and what a change means.
-pub struct Guard {
-    pub born: Epoch,
-    /// Once set, the container's contents are no longer known, and this stands for it.
-    pub doubt: OnceLock<Arc<Unknown>>,
-    /// Whether an unknown may be this container, or hold it.
+/// What decides whether a container may change, and what a change to it means.
+pub struct ContainerState {
+    pub(super) created: Epoch,
+    /// Set when the container becomes unknown. From then on this stands for the container, and the
+    /// contents are out of date.
+    pub(super) unknown: OnceLock<Arc<Unknown>>,
+    /// Whether some unknown may be this container, or may hold it.
     is_aliased: AtomicBool,
-    loops: AtomicU32,
+    /// How many loops are running over the container.
+    active_loops: AtomicU32,
 }
 
-/// Forbids changes while a loop runs.
-pub struct Iterating<'a>(&'a AtomicU32);
+/// Forbids changes to a container until it is dropped.
+pub struct LoopGuard<'a>(&'a AtomicU32);
 
-impl Drop for Iterating<'_> {
+impl Drop for LoopGuard<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Relaxed);
     }
 }
 
-impl Guard {
-    pub fn iterating(&self) -> Iterating<'_> {
-        self.loops.fetch_add(1, Relaxed);
-        Iterating(&self.loops)
+impl ContainerState {
+    pub fn start_loop(&self) -> LoopGuard<'_> {
+        self.active_loops.fetch_add(1, Relaxed);
+        LoopGuard(&self.active_loops)
     }
 
-    pub fn mark_aliased(&self) {
+    pub(super) fn mark_aliased(&self) {
         self.is_aliased.store(true, Relaxed);
     }
 
-    pub fn is_aliased(&self) -> bool {
+    pub(super) fn is_aliased(&self) -> bool {
         self.is_aliased.load(Relaxed)
     }
 }
 
 impl<T> Mutable<T> {
-    pub fn new(contents: T) -> Arc<Self> {
-        let guard = Guard {
-            born: Epoch::now(),
-            doubt: OnceLock::new(),
-            is_aliased: false.into(),
-            loops: 0.into(),
-        };
+    pub(super) fn new(contents: T) -> Arc<Self> {
         Arc::new(Self {
             contents: RwLock::new(contents),
-            guard,
+            state: ContainerState {
+                created: Epoch::now(),
+                unknown: OnceLock::new(),
+                is_aliased: AtomicBool::new(false),
+                active_loops: AtomicU32::new(0),
+            },
         })
     }
 
@@ -99,19 +72,25 @@ impl<T> Mutable<T> {
         self.contents.read()
     }
 
-    /// No other value may be looked at while this is held, since it could contain this one.
+    /// Locks the contents for a change, or fails if Starlark forbids one now.
+    ///
+    /// Look at no other value while the lock is held. That value could contain this one, and
+    /// reading it would deadlock.
     pub fn write(&self) -> Result<RwLockWriteGuard<'_, T>> {
-        if self.guard.born.is_frozen() {
+        if self.state.created.is_frozen() {
             bail!("a value from another file is frozen and cannot be changed");
         }
-        if self.guard.loops.load(Relaxed) > 0 {
+        if self.state.active_loops.load(Relaxed) > 0 {
             bail!("a value cannot be changed while a loop runs over it");
         }
         Ok(self.contents.write())
     }
 
-    /// For a change that compares keys. One may hold this very container, so the contents are taken out meanwhile.
-    pub fn change<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R>
+    /// Makes a change that looks at other values, as one that compares keys does.
+    ///
+    /// A key may hold this very container, so the contents are taken out, and changed with no lock
+    /// held.
+    pub fn change_unlocked<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R>
     where
         T: Default,
     {

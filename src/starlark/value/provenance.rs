@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::digest::Digest;
 use super::fragments::{Fragment, FragmentKind, FragmentSet, WeakFragmentSet};
-use super::{Name, Value};
+use super::types::{Name, Value};
 use crate::starlark::budget;
 use crate::starlark::conventions::{Conventions, TemplatePart};
 use crate::starlark::error::Result;
@@ -79,6 +79,12 @@ impl Provenance {
     pub fn texts_as_prefixes(mut self) -> Provenance {
         self.fragments.turn_texts_into_prefixes();
         self
+    }
+
+    /// Keeps each text both whole and as a prefix, for a value that may be a container of those
+    /// strings or a string made from them.
+    pub(in crate::starlark) fn texts_also_as_prefixes(self) -> Provenance {
+        self.clone().texts_as_prefixes().combine(&self)
     }
 
     /// Adds the references among the strings that `derive` makes of each text and prefix.

@@ -1,351 +1,226 @@
-//! Values that come from a repository which is not there.
+//! Values that cannot be computed here, because they depend on a file that is not on this machine.
+//!
+//! An [`Unknown`] starts as a symbol that the host could not load, and spreads to the result of
+//! each operation that needs its contents. It keeps its type where that is certain, and its
+//! [`Provenance`]. It also keeps its *aliases*: the containers that it may be or may hold. In
+//! `c = a if X else b`, appending to `c` may change `a`, and appending to `a` may change `c`.
+//! `aliases.rs` finds them, and `changes.rs` passes changes along them.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::provenance::StoredProvenance;
-use super::{Digest, Epoch, Provenance, Value, charge};
-use crate::starlark::{Result, Struct, budget};
+use super::aliases::AliasSet;
+use super::digest::Digest;
+use super::epoch::Epoch;
+use super::provenance::{Provenance, StoredProvenance};
+use super::types::{Value, charge_container};
+use crate::starlark::budget;
+use crate::starlark::error::Result;
 
+/// A value whose contents are not known.
 pub struct Unknown {
+    /// What `type` would give, or [`Unknown::ANY_TYPE`].
     pub type_name: &'static str,
-    /// Grows when the program changes the value in place. The epoch says when it last did.
-    facts: Mutex<(StoredProvenance, Epoch)>,
-    /// Values that can change and that this one may be or hold. A change to one is a change to this.
-    aliases: Vec<Value>,
-    /// How many of the first aliases it may be. A change to this is a change to those.
-    may_be: usize,
-    /// Further aliases, which a change in place has put in it.
-    gained: Mutex<Vec<Value>>,
-    /// For a list that has only been appended to: each item, and whether it is surely there.
-    items: Mutex<Option<Vec<(Value, bool)>>>,
-    born: Epoch,
+    pub(super) created: Epoch,
+    pub(super) history: Mutex<History>,
+    /// The mutable values that this one may be, then those that it may hold. A change to any of
+    /// them is a change to this value.
+    pub(super) aliases: Vec<Value>,
+    /// How many of the first aliases this value may be. A change to this value is a change to each
+    /// of them.
+    pub(super) identity_count: usize,
+    /// Further aliases, which changes in place may have put into this value.
+    pub(super) added_aliases: Mutex<Vec<Value>>,
+    /// The items of a known list that became unknown only by having known items appended to it.
+    pub(super) possible_items: Mutex<Option<Vec<PossibleItem>>>,
+}
+
+/// How an unknown came to be what it now is.
+pub(super) struct History {
+    /// Grows each time that the program changes the value in place.
+    pub provenance: StoredProvenance,
+    /// When the program last did so, or [`Epoch::EARLIEST`].
+    pub last_change: Epoch,
+}
+
+/// An item that an unknown list may have.
+#[derive(Clone)]
+pub struct PossibleItem {
+    pub value: Value,
+    /// Whether the item is there on every path.
+    pub is_certain: bool,
 }
 
 impl Provenance {
+    /// Makes an unknown of this provenance, which shares no container with any other value.
     pub fn into_unknown(self, type_name: &'static str) -> Value {
-        let facts = if matches!(type_name, "bool" | "int") {
-            self.without_text()
-        } else {
-            self
+        let provenance = match type_name {
+            "bool" | "int" => self.without_text(),
+            _ => self,
         };
-        Value::Unknown(Unknown::new(facts, type_name, Vec::new(), 0))
+        Value::Unknown(Unknown::new(provenance, type_name, Vec::new(), 0))
     }
 
-    /// A new container, which may share the items of `sources` and hold `items` themselves.
+    /// Makes an unknown that is a new container. It may hold the items of each value in
+    /// `copied_from`, and each of `items` itself.
     pub fn into_unknown_container<'v>(
         self,
         type_name: &'static str,
-        sources: impl IntoIterator<Item = &'v Value>,
+        copied_from: impl IntoIterator<Item = &'v Value>,
         items: impl IntoIterator<Item = &'v Value>,
     ) -> Result<Value> {
         if matches!(type_name, "string" | "bool" | "int") {
             return Ok(self.into_unknown(type_name));
         }
-        Ok(Value::Unknown(Unknown::new(
-            self,
-            type_name,
-            Aliases::of(sources, items)?.0,
-            0,
-        )))
+        let aliases = AliasSet::of_container(copied_from, items)?.into_vec();
+        Ok(Value::Unknown(Unknown::new(self, type_name, aliases, 0)))
     }
 }
 
 impl Unknown {
+    /// The type name of an unknown that may have any type.
     pub const ANY_TYPE: &'static str = "unknown";
 
-    fn new(
-        facts: Provenance,
+    pub(super) fn new(
+        provenance: Provenance,
         type_name: &'static str,
         aliases: Vec<Value>,
-        may_be: usize,
+        identity_count: usize,
     ) -> Arc<Unknown> {
-        charge(facts.fragment_count() / 16 + aliases.len());
-        let born = Epoch::now();
+        charge_container(provenance.fragment_count() / 16 + aliases.len());
         Arc::new(Unknown {
             type_name,
-            facts: Mutex::new((StoredProvenance::new(facts), Epoch::NEVER)),
+            created: Epoch::now(),
+            history: Mutex::new(History {
+                provenance: StoredProvenance::new(provenance),
+                last_change: Epoch::EARLIEST,
+            }),
             aliases,
-            may_be,
-            gained: Mutex::default(),
-            items: Mutex::default(),
-            born,
+            identity_count,
+            added_aliases: Mutex::default(),
+            possible_items: Mutex::default(),
         })
     }
 
+    /// Makes the value of a symbol that cannot be loaded from `file`. The file is empty for a
+    /// symbol that the host predeclares.
+    ///
+    /// Like any unknown, it can be used only while some `Program` or `Module` is alive.
     pub fn symbol(file: &str, symbol: &str) -> Value {
         Provenance::of_symbol(file, symbol).into_unknown(Self::ANY_TYPE)
     }
 
-    /// One of `values`, as `choice` decides.
-    pub fn either(choice: &Provenance, values: &[&Value]) -> Result<Value> {
+    /// Returns a value that is one of `values`, as `choice` decides. There must be at least one.
+    ///
+    /// The result is known if all of them are identical.
+    pub(in crate::starlark) fn one_of(choice: &Provenance, values: &[&Value]) -> Result<Value> {
         let first = values[0];
         if values.iter().all(|value| value.is_identical(first)) {
             return Ok(first.clone());
         }
-        let same_type = values
-            .iter()
-            .all(|value| value.type_name() == first.type_name());
-        let type_name = if same_type {
-            first.type_name()
-        } else {
-            Self::ANY_TYPE
-        };
-        let mut aliases = Aliases::default();
+        let mut type_name = first.type_name();
+        if values.iter().any(|value| value.type_name() != type_name) {
+            type_name = Self::ANY_TYPE;
+        }
+
+        let mut aliases = AliasSet::default();
         for value in values {
-            value
-                .identities()
-                .try_for_each(|value| aliases.add(value).map(drop))?;
+            for identity in value.identities() {
+                aliases.add(identity)?;
+            }
         }
-        let may_be = aliases.0.len();
-        values
-            .iter()
-            .try_for_each(|value| aliases.add_contents(value))?;
-        let facts = Provenance::of("either", values.iter().copied())?.combine(choice);
-        Ok(Value::Unknown(Unknown::new(
-            facts, type_name, aliases.0, may_be,
-        )))
-    }
-
-    /// Some part of `wholes`, as `choice` decides.
-    pub fn part(choice: &Provenance, wholes: &[&Value]) -> Result<Value> {
-        let mut facts = Provenance::of("part", wholes.iter().copied())?.combine(choice);
-        if wholes[0].type_name() == "string" {
-            facts = facts.texts_as_prefixes();
+        let identity_count = aliases.len();
+        for value in values {
+            aliases.add_contents(value)?;
         }
-        let mut aliases = Aliases::default();
-        wholes
-            .iter()
-            .try_for_each(|whole| aliases.add_deeply(whole))?;
-        // Changing a part changes an unknown whole, but a known one only through its parts.
-        let (may_be, held): (Vec<Value>, Vec<Value>) = aliases.0.into_iter().partition(|alias| {
-            alias.as_unknown().is_some() || alias.address() != wholes[0].address()
-        });
-        let count = may_be.len();
-        Ok(Value::Unknown(Unknown::new(
-            facts,
-            Self::ANY_TYPE,
-            [may_be, held].concat(),
-            count,
-        )))
+
+        let provenance = Provenance::of("either", values.iter().copied())?.combine(choice);
+        let unknown = Unknown::new(provenance, type_name, aliases.into_vec(), identity_count);
+        Ok(Value::Unknown(unknown))
     }
 
-    pub fn possible_items(&self) -> Option<Vec<(Value, bool)>> {
-        self.items.lock().clone()
+    /// Returns an unknown that is some part of `whole` or one of the `alternatives`, at any depth,
+    /// as `choice` decides. `d[X]` is a part of `d`, and in `d.get(X, v)`, `v` is an alternative.
+    pub(in crate::starlark) fn part_of(
+        choice: &Provenance,
+        whole: &Value,
+        alternatives: &[&Value],
+    ) -> Result<Value> {
+        let sources = || std::iter::once(whole).chain(alternatives.iter().copied());
+        let mut provenance = Provenance::of("part", sources())?.combine(choice);
+        if whole.type_name() == "string" {
+            provenance = provenance.texts_as_prefixes();
+        }
+
+        let mut found = AliasSet::default();
+        for source in sources() {
+            found.add_with_contents(source)?;
+        }
+        // The part may be any alias but a known `whole` itself. An unknown `whole` does count,
+        // since it also stands for what is inside it.
+        let (mut aliases, known_whole): (Vec<Value>, Vec<Value>) = found
+            .into_vec()
+            .into_iter()
+            .partition(|alias| alias.as_unknown().is_some() || alias.address() != whole.address());
+        let identity_count = aliases.len();
+        aliases.extend(known_whole);
+
+        let unknown = Unknown::new(provenance, Self::ANY_TYPE, aliases, identity_count);
+        Ok(Value::Unknown(unknown))
     }
 
-    /// What it and its aliases have gained, and what those have in turn.
-    fn gains(&self) -> Result<Vec<Value>> {
-        let (mut found, mut next) = (self.gained.lock().clone(), 0);
-        while let Some(holder) = self
-            .aliases
-            .get(next)
-            .or_else(|| found.get(next - self.aliases.len()))
-        {
-            for value in holder
-                .as_unknown()
-                .map(|holder| holder.gained.lock().clone())
-                .unwrap_or_default()
-            {
-                budget::charge_steps(1 + found.len() / 32)?;
-                if found.iter().all(|other| other.address() != value.address()) {
-                    found.push(value);
+    /// Returns an unknown that stands for any item of `sequence`.
+    pub(in crate::starlark) fn item_of(sequence: &Value) -> Result<Value> {
+        Self::part_of(&Provenance::default(), sequence, &[])
+    }
+
+    /// Returns each item that this list may have, in order, if the list became unknown only by
+    /// having known items appended.
+    pub(in crate::starlark) fn possible_items(&self) -> Option<Vec<PossibleItem>> {
+        self.possible_items.lock().clone()
+    }
+
+    /// Returns the aliases that changes in place have added: to this value, to its aliases, and in
+    /// turn to those that were added.
+    pub(super) fn all_added_aliases(&self) -> Result<Vec<Value>> {
+        // `self.aliases` followed by `added` is a queue, which grows as it is read.
+        let mut added = self.added_aliases.lock().clone();
+        let mut next = 0;
+        while next < self.aliases.len() + added.len() {
+            let alias = match self.aliases.get(next) {
+                Some(alias) => alias,
+                None => &added[next - self.aliases.len()],
+            };
+            next += 1;
+            let Some(unknown) = alias.as_unknown() else {
+                continue;
+            };
+            let candidates = unknown.added_aliases.lock().clone();
+            for candidate in candidates {
+                budget::charge_steps(1 + added.len() / 32)?;
+                if !candidate.is_among(&added) {
+                    added.push(candidate);
                 }
             }
-            next += 1;
         }
-        budget::charge_steps(next / 8).map(|()| found)
+        budget::charge_steps(next / 8)?;
+        Ok(added)
     }
 
+    /// Adds this value's provenance, and that of each alias which has changed since this value
+    /// was made. What an alias held before then is in this value's provenance already.
     pub(super) fn digest(&self, digest: &mut Digest) -> Result<()> {
-        digest.add_stored_provenance(&self.facts.lock().0)?;
-        for alias in self
-            .aliases
-            .iter()
-            .chain(&self.gains()?)
-            .filter_map(Value::as_unknown)
-        {
-            let (facts, changed) = &*alias.facts.lock();
-            if *changed > self.born {
-                digest.add_stored_provenance(facts)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Distinct values that can still change.
-#[derive(Default)]
-struct Aliases(Vec<Value>);
-
-impl Aliases {
-    /// Those within `sources`, and `items` with those within them.
-    fn of<'v>(
-        sources: impl IntoIterator<Item = &'v Value>,
-        items: impl IntoIterator<Item = &'v Value>,
-    ) -> Result<Self> {
-        let mut aliases = Self::default();
-        sources
-            .into_iter()
-            .try_for_each(|source| aliases.add_contents(source))?;
-        items
-            .into_iter()
-            .try_for_each(|item| aliases.add_deeply(item))?;
-        Ok(aliases)
-    }
-
-    /// Says whether the value is a new one. Any later change to it must then go through [`Value::absorb`].
-    fn add(&mut self, value: &Value) -> Result<bool> {
-        budget::charge_steps(self.0.len() / 32)?;
-        let is_new = value.is_mutable()
-            && self
-                .0
-                .iter()
-                .all(|other| other.address() != value.address());
-        if is_new {
-            value
-                .guard()
-                .into_iter()
-                .for_each(super::mutable::Guard::mark_aliased);
-            self.0.push(value.clone());
-        }
-        Ok(is_new)
-    }
-
-    fn add_deeply(&mut self, value: &Value) -> Result<()> {
-        if value.born().is_none() || self.add(value)? {
-            self.add_contents(value)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn add_contents(&mut self, value: &Value) -> Result<()> {
-        if let Some(unknown) = value.as_unknown() {
-            return unknown
-                .aliases
-                .iter()
-                .chain(&unknown.gains()?)
-                .try_for_each(|alias| self.add(alias).map(drop));
-        }
-        let mut add_all = |items: &mut dyn Iterator<Item = &Value>| {
-            let mut inner = items.filter(|item| !matches!(item, Value::Str(_)));
-            budget::nested(|| {
-                inner.try_for_each(|item| {
-                    budget::charge_steps(1).and_then(|()| self.add_deeply(item))
-                })
-            })
-        };
-        match value {
-            Value::List(list) => add_all(&mut list.read().iter()),
-            Value::Tuple(items) => add_all(&mut items.iter()),
-            Value::Dict(map) => add_all(&mut map.read().values()),
-            _ => value
-                .downcast::<Struct>()
-                .map_or(Ok(()), |fields| add_all(&mut fields.values.iter())),
-        }
-    }
-}
-
-impl Value {
-    /// When a value that can change in place was made.
-    pub fn born(&self) -> Option<Epoch> {
-        if let Value::Unknown(unknown) = self {
-            Some(unknown.born)
-        } else {
-            self.guard().map(|guard| guard.born)
-        }
-    }
-
-    fn is_mutable(&self) -> bool {
-        self.born().is_some_and(|born| !born.is_frozen())
-            && !matches!(self.type_name(), "string" | "bool" | "int" | "select")
-    }
-
-    /// The values that this one may be, itself last.
-    fn identities(&self) -> impl Iterator<Item = &Value> {
-        self.as_unknown()
-            .into_iter()
-            .flat_map(|unknown| &unknown.aliases[..unknown.may_be])
-            .chain([self])
-    }
-
-    fn address(&self) -> Option<usize> {
-        match self {
-            Value::Unknown(unknown) => Some(Arc::as_ptr(unknown).addr()),
-            _ => self.guard().map(|guard| std::ptr::from_ref(guard).addr()),
-        }
-    }
-
-    /// Whether no program can tell the two apart.
-    pub fn is_identical(&self, other: &Value) -> bool {
-        match (self, other) {
-            (Value::Object(a), Value::Object(b)) if Arc::ptr_eq(a, b) => true,
-            (Value::Tuple(a), Value::Tuple(b)) if Arc::ptr_eq(a, b) => true,
-            _ if self.address().or(other.address()).is_some() => self.address() == other.address(),
-            _ => self.type_name() == other.type_name() && self == other,
-        }
-    }
-
-    /// As [`Value::absorb`], for a change that appends known items to a list. A loop can then still visit each.
-    pub fn absorb_items(&self, change: &Provenance, new: Vec<Value>, are_sure: bool) -> Result<()> {
-        let sure = || {
-            self.items()
-                .ok()
-                .map(|items| items.into_iter().map(|item| (item, true)).collect())
-        };
-        let before = self
-            .as_unknown()
-            .map_or_else(sure, |unknown| unknown.items.lock().take());
-        self.absorb(change)?;
-        self.hold([], &new)?;
-        if let (Value::List(_), Some(unknown), Some(mut items)) = (self, self.as_unknown(), before)
-        {
-            charge(new.len());
-            items.extend(new.into_iter().map(|item| (item, are_sure)));
-            *unknown.items.lock() = Some(items);
-        }
-        Ok(())
-    }
-
-    /// After [`Value::absorb`]: the change may have put in `items`, and the items of `sources`.
-    pub fn hold<'v>(
-        &self,
-        sources: impl IntoIterator<Item = &'v Value>,
-        items: impl IntoIterator<Item = &'v Value>,
-    ) -> Result<()> {
-        let Aliases(held) = Aliases::of(sources, items)?;
-        for unknown in self
-            .identities()
-            .filter(|value| value.is_mutable())
-            .filter_map(Value::as_unknown)
-        {
-            budget::charge_bytes(size_of_val(&held[..]))?;
-            unknown.gained.lock().extend_from_slice(&held);
-        }
-        Ok(())
-    }
-
-    /// Records a change in place that is unknown, or that may not happen. The value is unknown from here on.
-    pub fn absorb(&self, change: &Provenance) -> Result<()> {
-        for value in self.identities().filter(|value| value.is_mutable()) {
-            budget::charge_steps(1 + change.fragment_count() / 64)?;
-            if let (None, Some(guard)) = (value.as_unknown(), value.guard()) {
-                let held = Aliases::of([value], [])?;
-                let unknown = Unknown::new(
-                    Provenance::of("was", [value])?,
-                    value.type_name(),
-                    held.0,
-                    0,
-                );
-                guard.doubt.get_or_init(|| unknown);
-            }
-            if let Some(unknown) = value.as_unknown() {
-                *unknown.items.lock() = None;
-                let mut state = unknown.facts.lock();
-                state.0.record_change(change)?;
-                state.1 = Epoch::advance();
+        digest.add_stored_provenance(&self.history.lock().provenance)?;
+        let added_aliases = self.all_added_aliases()?;
+        for alias in self.aliases.iter().chain(&added_aliases) {
+            // An alias that is still known has not changed, since any change makes it unknown.
+            let Some(alias) = alias.as_unknown() else {
+                continue;
+            };
+            let history = alias.history.lock();
+            if history.last_change > self.created {
+                digest.add_stored_provenance(&history.provenance)?;
             }
         }
         Ok(())
