@@ -1,10 +1,13 @@
-//! Query expressions, in which names stay names.
+//! Builds expressions in Bazel's query language.
+//!
+//! Every name is quoted, so that a package's name cannot be read as an operator.
 
-use itertools::Itertools;
+use crate::label;
 
 /// How many suites deep a query follows the members that other packages hold.
-const SUITE_DEPTH: usize = 4;
+const MAX_SUITE_DEPTH: usize = 4;
 
+/// The text of a query.
 pub struct Expression(pub(super) String);
 
 impl Expression {
@@ -12,34 +15,39 @@ impl Expression {
         &self.0
     }
 
-    /// Every target of these repositories, where the main one has the empty name.
+    /// Asks for every target of these repositories. The main one has the empty name.
     pub fn repositories<'r>(names: impl IntoIterator<Item = &'r str>) -> Self {
-        Self(set(names
+        let patterns = names
             .into_iter()
-            .map(|name| crate::label::canonical(name, "...", "*"))))
+            .map(|name| label::canonical(name, "...", "*"));
+        Self(set(patterns))
     }
 
-    /// Every target of these packages, such as `//net:`, and what their suites hold.
+    /// Asks for every target of these packages, such as `//net:`, and for what their suites hold.
     pub fn packages<'p>(names: impl IntoIterator<Item = &'p str>) -> Self {
-        let own = set(names.into_iter().map(|package| format!("{package}*")));
-        // `deps` would do, but it loads and fetches all that the tests need.
-        let deeper =
-            "let found = $found + labels(tests, kind(test_suite, $found)) in ".repeat(SUITE_DEPTH);
+        let own_targets = set(names.into_iter().map(|package| format!("{package}*")));
+        // `deps` would find the members too, but it loads and fetches all that the tests need.
+        let add_members = "let found = $found + labels(tests, kind(test_suite, $found)) in ";
+        let add_members = add_members.repeat(MAX_SUITE_DEPTH);
         Self(format!(
-            "let found = {own} in {deeper}$found + tests($found)"
+            "let found = {own_targets} in {add_members}$found + tests($found)"
         ))
     }
 }
 
+/// Writes the `set()` of some patterns.
+///
 /// The language has no escapes, so a pattern with both kinds of quote is left out, and gets no answer.
 fn set(patterns: impl Iterator<Item = String>) -> String {
-    let quoted = patterns.filter_map(|pattern| {
-        let quote = ['"', '\'']
-            .into_iter()
-            .find(|quote| !pattern.contains(*quote))?;
-        Some(format!("{quote}{pattern}{quote}"))
-    });
-    format!("set({})", quoted.format(" "))
+    let mut quoted = Vec::new();
+    for pattern in patterns {
+        if !pattern.contains('"') {
+            quoted.push(format!("\"{pattern}\""));
+        } else if !pattern.contains('\'') {
+            quoted.push(format!("'{pattern}'"));
+        }
+    }
+    format!("set({})", quoted.join(" "))
 }
 
 #[cfg(test)]

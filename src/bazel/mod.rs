@@ -10,6 +10,7 @@ mod flags;
 mod process;
 mod program;
 mod query;
+mod query_output;
 mod scratch;
 mod targets;
 mod test;

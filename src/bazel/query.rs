@@ -13,6 +13,7 @@ use itertools::Itertools;
 use super::expression::Expression;
 use super::process::{Process, check_interrupt};
 use super::program::{Bazel, LOCK_FILE, is_placeholder, path_flag};
+use super::query_output::read_line;
 use super::scratch::Scratch;
 use super::targets::Targets;
 use crate::error::{Context, Error, ErrorKind, Result};
@@ -146,7 +147,7 @@ fn read_answer(output: impl Read, on_target: &dyn Fn()) -> Result<Targets> {
     for line in BufReader::new(output).split(b'\n') {
         on_target();
         let line = line.context(ErrorKind::Io, "cannot read Bazel's answer")?;
-        targets.add(&line)?;
+        read_line(&line, &mut targets)?;
     }
     Ok(targets)
 }
