@@ -1,10 +1,15 @@
 //! The output of `tapsel affected`.
+//!
+//! A plan is written as a table, as labels for Bazel, as JSON whose field names are documented, or as
+//! the JSON of bazel-diff. The summary is what goes to standard error.
 
 use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::{BOLD, DIM, count, number, printable, write_json};
+use super::json::write_json;
+use super::test::pattern_file;
+use super::text::{BOLD, DIM, count, number, printable};
 use crate::affected::{Reason, crossings};
 use crate::loading::hubs;
 use crate::plan::wildcard_filter::WildcardFilter;
@@ -12,6 +17,13 @@ use crate::plan::{AffectedTarget, Plan};
 use crate::project::Analysis;
 use crate::run::tag_flags;
 
+const MIN_LABEL_WIDTH: usize = "TARGET".len();
+/// The widest that the column of labels gets, so that one odd label cannot push the rest off the screen.
+const MAX_LABEL_WIDTH: usize = 120;
+/// How many unsure packages the table explains.
+const MAX_EXPLAINED: usize = 5;
+
+/// The JSON of a plan.
 #[derive(Serialize)]
 struct Document<'d> {
     version: u32,
@@ -27,25 +39,42 @@ struct Document<'d> {
     excluded: Vec<&'d str>,
 }
 
+/// A package whose targets are not all known, so that its wildcard is selected.
 #[derive(Serialize)]
 pub(super) struct Unsure<'u> {
     pub package: &'u str,
     pub why: String,
 }
 
-fn unsure<'p>(analysis: &Analysis, plan: &'p Plan) -> Vec<Unsure<'p>> {
-    let picks = plan.tests.iter().chain(&plan.builds).chain(&plan.deferred);
-    let found = picks.filter_map(|pick| analysis.why_unsure(&pick.label));
-    let mut unsure: Vec<_> = found
-        .map(|(package, why)| Unsure {
-            package: package.trim_end_matches(':'),
-            why,
-        })
-        .collect();
-    unsure.sort_by_key(|entry| entry.package);
-    unsure
+/// One target in the JSON of bazel-diff.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ImpactedTarget<'i> {
+    label: &'i str,
+    target_distance: u32,
+    /// How many package boundaries lie between the change and the target.
+    package_distance: u32,
 }
 
+/// Iterates over the plan's tests, and then its other targets.
+fn selected<'p>(plan: &'p Plan) -> impl Iterator<Item = &'p AffectedTarget<'p>> + Clone {
+    plan.tests.iter().chain(&plan.builds)
+}
+
+/// Lists the unsure packages whose wildcards are selected or deferred, by name.
+fn unsure_packages<'p>(analysis: &Analysis, plan: &'p Plan) -> Vec<Unsure<'p>> {
+    let mut packages = Vec::new();
+    for target in selected(plan).chain(&plan.deferred) {
+        if let Some((package, why)) = analysis.why_unsure(&target.label) {
+            let package = package.trim_end_matches(':');
+            packages.push(Unsure { package, why });
+        }
+    }
+    packages.sort_by_key(|unsure| unsure.package);
+    packages
+}
+
+/// Writes the whole plan as JSON. It has the field `builds` only if those were asked for.
 pub fn json(
     out: &mut impl Write,
     analysis: &Analysis,
@@ -53,56 +82,48 @@ pub fn json(
     filter: &WildcardFilter,
     with_builds: bool,
 ) -> Result<()> {
-    let document = Document {
+    let mut document = Document {
         version: 1,
         base: analysis.base.map(|id| id.to_string()),
         head: analysis.head.map(|id| id.to_string()),
         tests: &plan.tests,
         deferred: &plan.deferred,
-        builds: with_builds.then_some(&plan.builds),
-        unsure: unsure(analysis, plan),
+        builds: None,
+        unsure: unsure_packages(analysis, plan),
         excluded: filter.excluded(),
     };
+    if with_builds {
+        document.builds = Some(&plan.builds);
+    }
     write_json(out, &document)
 }
 
-/// As `bazel-diff get-impacted-targets` writes it with `--depEdgesFile`, where a target that is changed itself is at 0.
+/// Writes the selected targets as `bazel-diff get-impacted-targets` does with `--depEdgesFile`.
 pub fn bazel_diff(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Result<()> {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Impacted<'i> {
-        label: &'i str,
-        target_distance: u32,
-        package_distance: u32,
-    }
     let crossings = crossings(&analysis.graph, &analysis.reach);
-    let impacted = plan.tests.iter().chain(&plan.builds).map(
-        |AffectedTarget {
-             label, distance, ..
-         }| {
-            let (target_distance, known) = (distance.saturating_sub(1), analysis.graph.find(label));
-            let package_distance = known
-                .and_then(|node| crossings[node.index()])
-                .unwrap_or(1)
-                .min(target_distance);
-            Impacted {
-                label,
-                target_distance,
-                package_distance,
-            }
-        },
-    );
-    write_json(out, &impacted.collect::<Vec<_>>())
+    let mut impacted = Vec::new();
+    for target in selected(plan) {
+        // bazel-diff puts a target whose own file changed at 0, where tapsel counts the edge to it.
+        let target_distance = target.distance.saturating_sub(1);
+        let node = analysis.graph.find(&target.label);
+        let package_distance = node.and_then(|node| crossings[node.index()]).unwrap_or(1);
+        impacted.push(ImpactedTarget {
+            label: &target.label,
+            target_distance,
+            package_distance: package_distance.min(target_distance),
+        });
+    }
+    write_json(out, &impacted)
 }
 
 /// Writes a `--target_pattern_file`: the labels, and then what the user excluded from wildcards.
 pub fn labels(out: &mut impl Write, plan: &Plan, filter: &WildcardFilter) -> Result<()> {
-    let labels = plan.tests.iter().chain(&plan.builds).map(|it| &*it.label);
+    let labels = selected(plan).map(|target| &*target.label);
     let exclusions = filter.patterns_after(labels.clone());
-    super::test::pattern_file(out, labels.chain(exclusions))
+    pattern_file(out, labels.chain(exclusions))
 }
 
-/// A warning if `--tags` could not be applied to some of the labels.
+/// Returns a warning if `--tags` could not be applied to some of the labels.
 pub fn unchecked_tags(filter: &WildcardFilter) -> Option<String> {
     let example = filter.unchecked.first()?;
     Some(format!(
@@ -111,108 +132,102 @@ pub fn unchecked_tags(filter: &WildcardFilter) -> Option<String> {
     ))
 }
 
+/// Writes the tests and the other targets as tables, and below them what bears on the wildcards.
 pub fn table(
     out: &mut impl Write,
     analysis: &Analysis,
     plan: &Plan,
     filter: &WildcardFilter,
 ) -> Result<()> {
-    // One odd label must not push all the columns off the screen.
-    const WIDEST: usize = 120;
-    let width = plan
-        .tests
-        .iter()
-        .chain(&plan.builds)
-        .map(|pick| pick.label.chars().count())
-        .max()
-        .unwrap_or(0)
-        .clamp(6, WIDEST);
-    for (title, picks) in [("TEST", &plan.tests), ("TARGET", &plan.builds)]
-        .into_iter()
-        .filter(|(_, picks)| !picks.is_empty())
-    {
-        writeln!(out, "{BOLD}{title:width$}  DISTANCE  SCORE  CAUSE{BOLD:#}")?;
-        for AffectedTarget {
-            label,
-            distance,
-            score,
-            reason,
-            cause,
-            ..
-        } in picks
-        {
-            let note = if *reason == Reason::Source {
-                String::new()
-            } else {
-                format!(" {DIM}({}){DIM:#}", reason.name())
-            };
-            writeln!(
-                out,
-                "{:width$}  {distance:>8}  {score:>5.2}  {}{note}",
-                printable(label),
-                printable(cause)
-            )?;
-        }
-    }
+    let label_widths = selected(plan).map(|target| target.label.chars().count());
+    let widest = label_widths.max().unwrap_or(0);
+    let width = widest.clamp(MIN_LABEL_WIDTH, MAX_LABEL_WIDTH);
+    write_targets(out, "TEST", &plan.tests, width)?;
+    write_targets(out, "TARGET", &plan.builds, width)?;
     for label in filter.excluded() {
         writeln!(out, "{DIM}without {}{DIM:#}", printable(label))?;
     }
-    const MAX_EXPLAINED: usize = 5;
-    let unsure = unsure(analysis, plan);
-    for Unsure { package, why } in unsure.iter().take(MAX_EXPLAINED) {
-        writeln!(
-            out,
-            "{DIM}{} is unsure: {}{DIM:#}",
-            printable(package),
-            printable(why)
-        )?;
+    write_unsure(out, &unsure_packages(analysis, plan))
+}
+
+/// Writes one table, unless it has no rows. `width` is that of the column of labels.
+fn write_targets(
+    out: &mut impl Write,
+    title: &str,
+    targets: &[AffectedTarget],
+    width: usize,
+) -> Result<()> {
+    if !targets.is_empty() {
+        writeln!(out, "{BOLD}{title:width$}  DISTANCE  SCORE  CAUSE{BOLD:#}")?;
     }
-    if unsure.len() > MAX_EXPLAINED {
-        writeln!(
+    for target in targets {
+        write!(
             out,
-            "{DIM}--format json explains all {}{DIM:#}",
-            count(unsure.len(), "unsure package")
+            "{:width$}  {:>8}  {:>5.2}  {}",
+            printable(&target.label),
+            target.distance,
+            target.score,
+            printable(target.cause)
         )?;
+        if target.reason != Reason::Source {
+            write!(out, " {DIM}({}){DIM:#}", target.reason.name())?;
+        }
+        writeln!(out)?;
     }
     Ok(())
 }
 
-/// A line or two for stderr.
+/// Says why the first few packages are unsure.
+fn write_unsure(out: &mut impl Write, packages: &[Unsure]) -> Result<()> {
+    for unsure in packages.iter().take(MAX_EXPLAINED) {
+        let package = printable(unsure.package);
+        let why = printable(&unsure.why);
+        writeln!(out, "{DIM}{package} is unsure: {why}{DIM:#}")?;
+    }
+    if packages.len() > MAX_EXPLAINED {
+        let all = count(packages.len(), "unsure package");
+        writeln!(out, "{DIM}--format json explains all {all}{DIM:#}")?;
+    }
+    Ok(())
+}
+
+/// Says in a line how much is selected, and in another why, if that is every test.
 pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
-    let wildcards = plan
-        .tests
-        .iter()
-        .filter(|pick| analysis.why_unsure(&pick.label).is_some())
-        .count();
-    let (known, all) = (plan.tests.len() - wildcards, analysis.test_count());
+    let is_wildcard = |test: &&AffectedTarget| analysis.why_unsure(&test.label).is_some();
+    let wildcards = plan.tests.iter().filter(is_wildcard).count();
+    let named_tests = plan.tests.len() - wildcards;
+    // `--ask-bazel` can name tests that the graph does not have.
+    let all_tests = analysis.test_count().max(named_tests);
     let mut text = format!(
         "{} changed: selected {} of {}",
         count(analysis.change.paths.len(), "file"),
-        number(known),
-        count(all.max(known), "test")
+        number(named_tests),
+        count(all_tests, "test")
     );
-    for (others, noun) in [
-        (wildcards, "unsure package"),
-        (plan.builds.len(), "other target"),
-    ] {
-        if others > 0 {
-            text += &format!(" and {}", count(others, noun));
-        }
+    if wildcards > 0 {
+        text += &format!(" and {}", count(wildcards, "unsure package"));
+    }
+    if !plan.builds.is_empty() {
+        text += &format!(" and {}", count(plan.builds.len(), "other target"));
     }
     if !plan.deferred.is_empty() {
         text += &format!(", deferred {}", number(plan.deferred.len()));
     }
-    let broad = hubs::BROAD.iter().find_map(|hub| {
-        Some((
-            hubs::display(hub),
-            analysis.pick(analysis.graph.find(hub)?)?,
-        ))
-    });
-    if let Some((hub, pick)) = broad {
-        text += &format!(
-            "\nevery test is affected, since {} bears on {hub}",
-            printable(pick.cause)
-        );
+    if let Some(reason) = why_everything(analysis) {
+        text += &format!("\nevery test is affected, since {reason}");
     }
     text
+}
+
+/// Names the changed path that reaches a node on which every target depends, if one does.
+fn why_everything(analysis: &Analysis) -> Option<String> {
+    for hub in hubs::BROAD {
+        if let Some(node) = analysis.graph.find(hub)
+            && let Some(affected) = analysis.pick(node)
+        {
+            let cause = printable(affected.cause);
+            return Some(format!("{cause} bears on {}", hubs::display(hub)));
+        }
+    }
+    None
 }

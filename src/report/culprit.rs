@@ -7,7 +7,9 @@ use std::io::{Result, Write};
 
 use serde_json::{Value, json};
 
-use super::{BOLD, count, printable, short, table, write_json};
+use super::json::write_json;
+use super::table;
+use super::text::{BOLD, count, printable, short};
 use crate::culprit::{Finding, Investigation, Suspect};
 use crate::label::Label;
 
@@ -143,7 +145,7 @@ pub fn json(
         "suspects": [],
     });
     if let Some(investigation) = investigation {
-        document["commit"] = json!(investigation.culprit().map(|it| &it.commit));
+        document["commit"] = json!(investigation.culprit().map(|suspect| &suspect.commit));
         document["verdict"] = json!(verdict(investigation.finding));
         document["why"] = json!(reason(investigation));
         document["last_pass"] = json!(investigation.good.id.to_string());

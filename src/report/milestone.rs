@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::affected::Unsure;
-use super::{count, number, short, span, table, write_json};
+use super::json::write_json;
+use super::table;
+use super::text::{count, number, short, span};
 use crate::affected::Reason;
 use crate::label::Label;
 use crate::milestone::{Baseline, Cut, CutRequest};
@@ -47,7 +49,10 @@ struct Entry<'e> {
 
 /// Describes an owed test. With no score from the plan, it has the sum of those that its changelists gave it.
 fn entry<'c>(cut: &'c Cut, label: &'c Label, score: Option<f64>) -> Option<Entry<'c>> {
-    let pending = cut.milestone.ledger.get(label).filter(|it| it.is_test())?;
+    let pending = cut.milestone.ledger.get(label)?;
+    if !pending.is_test() {
+        return None;
+    }
     Some(Entry {
         label,
         distance: pending.distance,
@@ -62,7 +67,9 @@ fn entry<'c>(cut: &'c Cut, label: &'c Label, score: Option<f64>) -> Option<Entry
 fn task_entries<'c>(cut: &'c Cut, tasks: &'c [Task], scores: &[f64]) -> Vec<Entry<'c>> {
     let mut entries = Vec::new();
     for (task, score) in tasks.iter().zip(scores) {
-        entries.extend(entry(cut, Label::new(&task.label), Some(*score)));
+        if let Some(entry) = entry(cut, Label::new(&task.label), Some(*score)) {
+            entries.push(entry);
+        }
     }
     entries
 }
@@ -78,7 +85,9 @@ fn deferred(cut: &Cut) -> Vec<Entry<'_>> {
     let scores = milestone.scores.get(milestone.job.tests.len()..);
     let mut entries = task_entries(cut, &milestone.job.deferred, scores.unwrap_or_default());
     for label in &milestone.filtered {
-        entries.extend(entry(cut, label, None));
+        if let Some(entry) = entry(cut, label, None) {
+            entries.push(entry);
+        }
     }
     entries
 }
@@ -157,7 +166,10 @@ pub fn baseline(baseline: &Baseline) -> String {
     let milestone = &baseline.milestone;
     let commit = short(&milestone.commit);
     let mut line = if baseline.is_new {
-        let owed = milestone.ledger.iter().filter(|(_, it)| it.is_test());
+        let owed = milestone
+            .ledger
+            .iter()
+            .filter(|(_, pending)| pending.is_test());
         format!(
             "the baseline is {commit}, with {} owed",
             count(owed.count(), "test")

@@ -1,56 +1,57 @@
-//! A milestone's shards as the jobs of a CI system. There is always one, since GitHub rejects an empty matrix and a
-//! job that waits for none would never start.
+//! Writes a milestone's shards as the jobs of a CI system: GitHub Actions or Buildkite.
+//!
+//! There is always at least one job, since GitHub rejects an empty matrix, and a job that waits for
+//! none would never start.
 
-use std::io::{Result, Write};
+use std::io::{Error, Result, Write};
 
-use itertools::Itertools;
 use serde_json::json;
 
-use super::write_json;
+use super::json::write_json;
 use crate::plan::milestone::Milestone;
 
-fn shards(milestone: &Milestone, most: u32) -> impl Iterator<Item = String> {
-    let count = most
-        .min(milestone.job.tests.len().try_into().unwrap_or(u32::MAX))
-        .max(1);
-    (1..=count).map(move |number| format!("{number}/{count}"))
+/// The exit status that Buildkite gives a job whose agent was lost.
+const AGENT_LOST: i32 = -1;
+
+/// Names the shards as `--shard` takes them. There are no more of them than tests.
+fn shards(milestone: &Milestone, max_shards: u32) -> Vec<String> {
+    let count = milestone.job.tests.len().min(max_shards as usize).max(1);
+    (1..=count)
+        .map(|number| format!("{number}/{count}"))
+        .collect()
 }
 
-/// On one line, as `$GITHUB_OUTPUT` wants it.
-pub fn github(out: &mut impl Write, milestone: &Milestone, most_shards: u32) -> Result<()> {
-    let job = |shard: String| json!({"milestone": milestone.id, "commit": milestone.commit, "shard": shard});
-    writeln!(
-        out,
-        "{}",
-        json!({"include": shards(milestone, most_shards).map(job).collect_vec()})
-    )
+/// Writes a matrix for GitHub Actions. It is on one line, as `$GITHUB_OUTPUT` needs.
+pub fn github(out: &mut impl Write, milestone: &Milestone, max_shards: u32) -> Result<()> {
+    let mut jobs = Vec::new();
+    for shard in shards(milestone, max_shards) {
+        jobs.push(json!({"milestone": milestone.id, "commit": milestone.commit, "shard": shard}));
+    }
+    writeln!(out, "{}", json!({"include": jobs}))
 }
 
-/// For `buildkite-agent pipeline upload`. `flags` are for Bazel.
+/// Writes the steps for `buildkite-agent pipeline upload`. Each passes `flags` on to Bazel.
 pub fn buildkite(
     out: &mut impl Write,
     milestone: &Milestone,
-    most_shards: u32,
+    max_shards: u32,
     flags: &[String],
 ) -> Result<()> {
-    let flags = shlex::try_join(flags.iter().map(String::as_str)).map_err(std::io::Error::other)?;
-    // The upload would put a variable's value in place of `$NAME`.
-    let flags = if flags.is_empty() {
-        flags
-    } else {
-        format!(" -- {}", flags.replace('$', "$$"))
-    };
+    let mut bazel_flags = String::new();
+    if !flags.is_empty() {
+        let quoted = shlex::try_join(flags.iter().map(String::as_str)).map_err(Error::other)?;
+        // The upload would put a variable's value in place of `$NAME`.
+        bazel_flags = format!(" -- {}", quoted.replace('$', "$$"));
+    }
     let Milestone { id, commit, .. } = milestone;
-    let step = |shard: String| {
-        json!({
+    let mut steps = Vec::new();
+    for shard in shards(milestone, max_shards) {
+        let run = format!("tapsel milestone run {id} --shard {shard}{bazel_flags}");
+        steps.push(json!({
             "label": format!("milestone {id}, shard {shard}"),
-            "command": format!("git checkout --quiet {commit} && tapsel milestone run {id} --shard {shard}{flags}"),
-            // Buildkite's code for an agent that was lost.
-            "retry": {"automatic": [{"exit_status": -1, "limit": 2}]},
-        })
-    };
-    write_json(
-        out,
-        &json!({"steps": shards(milestone, most_shards).map(step).collect_vec()}),
-    )
+            "command": format!("git checkout --quiet {commit} && {run}"),
+            "retry": {"automatic": [{"exit_status": AGENT_LOST, "limit": 2}]},
+        }));
+    }
+    write_json(out, &json!({"steps": steps}))
 }

@@ -6,7 +6,9 @@ use std::io::{Result, Write};
 
 use serde_json::json;
 
-use super::{count, minute, number, short, table, write_json};
+use super::json::write_json;
+use super::table;
+use super::text::{count, minute, number, short};
 use crate::results::{Flake, Transition, TransitionKind};
 use crate::store::Counts;
 

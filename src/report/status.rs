@@ -9,8 +9,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::json::write_json;
 use super::milestone::as_options;
-use super::{BOLD, DIM, count, minute, number, printable, short, table, write_json};
+use super::table;
+use super::text::{BOLD, DIM, count, minute, number, printable, short};
 use crate::label::Label;
 use crate::milestone::{ChangelistStatus, State, Status, TestState};
 use crate::plan::milestone::{Milestone, Role, ShardRun};

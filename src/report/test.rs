@@ -9,7 +9,8 @@ use anstyle::Style;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{BOLD, ERROR, WARNING, count, number, printable, span, write_json};
+use super::json::write_json;
+use super::text::{BOLD, ERROR, WARNING, count, number, printable, span};
 use crate::bazel::Exit;
 use crate::pattern;
 use crate::plan::job::Job;
