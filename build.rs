@@ -4,27 +4,38 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
+/// All that can change what tapsel writes to its cache.
+const INPUTS: [&str; 3] = ["src", "models", "Cargo.lock"];
+
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for path in ["src", "models", "Cargo.lock"]
-        .map(Path::new)
-        .into_iter()
-        .filter(|path| path.exists())
-    {
-        println!("cargo::rerun-if-changed={}", path.display());
-        hash(path, &mut hasher)?;
+    for input in INPUTS {
+        let path = Path::new(input);
+        // A copy of the source may come without its lock file.
+        if path.exists() {
+            println!("cargo::rerun-if-changed={input}");
+            hash_files(path, &mut hasher)?;
+        }
     }
     println!("cargo::rustc-env=TAPSEL_BUILD_ID={:016x}", hasher.finish());
     Ok(())
 }
 
-fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+/// Adds the path and the content of a file, or of each file below a directory, to the hash.
+fn hash_files(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if path.is_file() {
-        return fs::read(path).map(|bytes| (path, bytes).hash(hasher));
+        path.hash(hasher);
+        fs::read(path)?.hash(hasher);
+        return Ok(());
     }
-    let mut paths = fs::read_dir(path)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<io::Result<Vec<_>>>()?;
-    paths.sort();
-    paths.iter().try_for_each(|path| hash(path, hasher))
+    let mut children = Vec::new();
+    for entry in fs::read_dir(path)? {
+        children.push(entry?.path());
+    }
+    // File systems list a directory in different orders.
+    children.sort();
+    for child in children {
+        hash_files(&child, hasher)?;
+    }
+    Ok(())
 }

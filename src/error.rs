@@ -46,6 +46,7 @@ pub struct Error {
 }
 
 impl Error {
+    /// An error with no detail and no hint.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -80,7 +81,6 @@ impl Error {
 }
 
 /// One short constructor for each kind.
-#[allow(dead_code)]
 impl Error {
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Usage, message)
@@ -129,6 +129,7 @@ impl std::error::Error for Error {}
 
 /// Turns another library's error into tapsel's. For tapsel's own errors use [`Error::during`], which keeps the hint.
 pub trait Context<T> {
+    /// Gives the error a kind, and puts what was being done before its message.
     fn context(self, kind: ErrorKind, doing: impl fmt::Display) -> Result<T>;
 }
 

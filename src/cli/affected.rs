@@ -1,10 +1,12 @@
-//! `tapsel affected`
+//! `tapsel affected`: lists the tests that a change can affect.
+//!
+//! It makes the plan that `tapsel test` would run, and prints it in one of four formats.
 
 use super::bazel::Program;
 use super::context::Context;
 use super::poison;
-use super::selection_args::{Answer, SelectionArgs};
-use super::terminal::{self, Failure};
+use super::selection_args::SelectionArgs;
+use super::terminal::{self, Failure, Output};
 use crate::report::affected as report;
 use crate::run::wildcard_filter;
 
@@ -18,7 +20,7 @@ Examples:
   tapsel affected main -- //net/... -//net/slow/...")]
 pub struct Args {
     #[command(flatten)]
-    question: SelectionArgs,
+    selection: SelectionArgs,
     /// [default: table at a terminal, else labels]
     #[arg(long, value_enum, env = "TAPSEL_FORMAT")]
     format: Option<Format>,
@@ -43,42 +45,38 @@ enum Format {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let format = args.format.unwrap_or(if terminal::stdout_is_terminal() {
-        Format::Table
-    } else {
-        Format::Labels
-    });
+    let format = match args.format {
+        Some(format) => format,
+        None if terminal::stdout_is_terminal() => Format::Table,
+        None => Format::Labels,
+    };
     poison::on_failure(format == Format::Labels, || list(context, args, format))
 }
 
+/// Makes the plan, and prints it with its warnings and its summary.
 fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
-    let answer = args.question.answer(context, &[], args.builds)?;
-    let Answer {
-        project,
-        analysis,
-        filter,
-        outlook,
-        ..
-    } = &answer;
-    let (plan, warnings) = match args.ask_bazel {
-        true => args.bazel.ask(context, project, |oracle| {
-            analysis.plan_by_name(filter, outlook, oracle)
-        })?,
-        false => (answer.plan()?, Vec::new()),
+    let selection = args.selection.select(context, &[], args.builds)?;
+    let analysis = &selection.analysis;
+    let plan = if args.ask_bazel {
+        let (plan, warnings) = args.bazel.ask(context, &selection.project, |oracle| {
+            analysis.plan_by_name(&selection.filter, &selection.plan_inputs, oracle)
+        })?;
+        terminal::warn(&warnings);
+        plan
+    } else {
+        selection.plan()?
     };
-    terminal::warn(&warnings);
-    terminal::warn(&project.announce(&plan, true));
-    let rest = wildcard_filter(&analysis.graph, filter, &plan);
-    terminal::warn(report::unchecked_tags(&rest).as_slice());
-    match format {
-        Format::Table => terminal::print(|out| report::table(out, analysis, &plan, &rest), true),
-        Format::Labels => terminal::print(|out| report::labels(out, &plan, &rest), false),
-        Format::BazelDiff => terminal::print(|out| report::bazel_diff(out, analysis, &plan), false),
-        Format::Json => terminal::print(
-            |out| report::json(out, analysis, &plan, &rest, args.builds),
-            false,
-        ),
-    }?;
+    terminal::warn(&selection.project.announce(&plan, true));
+    let filter = wildcard_filter(&analysis.graph, &selection.filter, &plan);
+    terminal::warn(report::unchecked_tags(&filter).as_slice());
+
+    let write = |out: &mut Output| match format {
+        Format::Table => report::table(out, analysis, &plan, &filter),
+        Format::Labels => report::labels(out, &plan, &filter),
+        Format::Json => report::json(out, analysis, &plan, &filter, args.builds),
+        Format::BazelDiff => report::bazel_diff(out, analysis, &plan),
+    };
+    terminal::print(write, format == Format::Table)?;
     context.say(&report::summary(analysis, &plan));
     Ok(())
 }

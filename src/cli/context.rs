@@ -1,31 +1,38 @@
-//! The options that every command shares, and those that say what changed.
+//! The global options, and the steps that most commands take with them.
+//!
+//! A [`Context`] finds the repository, the project and the store that the options name. It also wraps
+//! the slow steps of a project, so that every command shows the same progress and warnings.
 
+use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
+use super::files::Files;
 use super::terminal::{self, Failure};
 use crate::error::{Context as _, Error, ErrorKind, Result};
-use crate::git::{Repository, Revisions, listed_paths, name_of};
+use crate::git::{Repository, Revisions};
 use crate::graph::Graph;
 use crate::plan::Limits;
 use crate::project::{Analysis, ModelStore, Options, PlanInputs, Project, Request};
 use crate::store::Location;
 
+/// The text beside the spinner while packages load.
 const LOADING: &str = "loading packages: {human_pos}";
 
+// The global options. A doc comment here would replace the program's own help.
 #[derive(clap::Args)]
 pub struct Context {
-    /// Run as if started in this folder
-    #[arg(short = 'C', global = true, value_name = "FOLDER")]
-    folder: Option<PathBuf>,
-    /// The workspace's folder, from the repository's root [default: the nearest one above the current folder]
-    #[arg(long, global = true, env = "TAPSEL_WORKSPACE", value_name = "FOLDER")]
+    /// Run as if started in this directory
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    directory: Option<PathBuf>,
+    /// The workspace's directory, from the repository's root [default: the nearest one above the current directory]
+    #[arg(long, global = true, env = "TAPSEL_WORKSPACE", value_name = "DIR")]
     workspace: Option<String>,
     /// Where to keep what can be recomputed [default: tapsel-cache in the git directory]
-    #[arg(long, global = true, env = "TAPSEL_CACHE_DIR", value_name = "FOLDER")]
-    cache_dir: Option<std::ffi::OsString>,
+    #[arg(long, global = true, env = "TAPSEL_CACHE_DIR", value_name = "DIR")]
+    cache_dir: Option<OsString>,
     /// The most that the cache may hold [default: 512]
     #[arg(long, global = true, env = "TAPSEL_CACHE_MEGABYTES", value_name = "N")]
     cache_megabytes: Option<u64>,
@@ -33,13 +40,9 @@ pub struct Context {
     #[arg(long, global = true)]
     no_cache: bool,
     /// Where results are kept: a path or a postgres:// URL [default: tapsel-store in the git directory]
-    #[arg(
-        long,
-        global = true,
-        env = "TAPSEL_STORE",
-        hide_env_values = true,
-        value_name = "PATH|URL"
-    )]
+    #[arg(long, global = true, value_name = "PATH|URL")]
+    // `--help` would otherwise show the URL, with its password.
+    #[arg(env = "TAPSEL_STORE", hide_env_values = true)]
     store: Option<String>,
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
@@ -49,189 +52,152 @@ pub struct Context {
     pub verbose: u8,
 }
 
-#[derive(Default, clap::Args)]
-pub struct Files {
-    /// Act as if these files had changed, in place of REVS. `-` reads paths from standard input
-    #[arg(long, num_args = 1.., value_name = "PATH")]
-    files: Vec<PathBuf>,
-    /// Accept revisions that span no commit and no edit. Without it they are an error, except for a plain HEAD
-    #[arg(long)]
-    allow_empty: bool,
-}
-
 impl Context {
+    /// The text beside the spinner while a model learns.
     pub const LEARNING: &str = "learning: {human_pos} results";
 
-    /// Writes a summary, unless asked to be quiet.
+    /// Writes a summary to standard error, unless `--quiet` was given.
     pub fn say(&self, text: &str) {
         if !self.quiet {
             terminal::tell(text);
         }
     }
 
-    /// A path that was given as an argument.
+    /// Resolves a path that was given as an argument, which is relative to `-C`.
     pub fn path(&self, path: &Path) -> PathBuf {
-        self.folder
-            .as_ref()
-            .map_or(path.into(), |folder| folder.join(path))
+        match &self.directory {
+            Some(directory) => directory.join(path),
+            None => path.into(),
+        }
     }
 
-    /// Writes a file that was named as an argument.
+    /// Creates a file that was named as an argument, and lets `write` fill it.
     pub fn write(
         &self,
         path: &Path,
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
-        let file = File::create(self.path(path)).map(BufWriter::new);
-        let written = file.and_then(|mut file| write(&mut file).and_then(|()| file.flush()));
-        written.context(
-            ErrorKind::Io,
-            format!("cannot write {}", self.path(path).display()),
-        )
+        let path = self.path(path);
+        let doing = format!("cannot write {}", path.display());
+        let mut file = BufWriter::new(File::create(&path).context(ErrorKind::Io, &doing)?);
+        write(&mut file).context(ErrorKind::Io, &doing)?;
+        file.flush().context(ErrorKind::Io, &doing)
     }
 
-    fn folder(&self) -> Result<PathBuf> {
-        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        dunce::canonicalize(folder)
-            .context(ErrorKind::Io, format!("cannot enter {}", folder.display()))
+    /// Returns the canonical path of the directory that tapsel acts in.
+    fn current_directory(&self) -> Result<PathBuf> {
+        let directory = self.directory.as_deref().unwrap_or(Path::new("."));
+        let doing = format!("cannot enter {}", directory.display());
+        dunce::canonicalize(directory).context(ErrorKind::Io, doing)
     }
 
+    /// Opens the git repository around the current directory.
     pub fn repository(&self) -> Result<Repository> {
-        Repository::discover(&self.folder()?)
+        Repository::discover(&self.current_directory()?)
     }
 
-    fn named_store(&self) -> Option<Result<Location>> {
-        let text = self.store.as_ref().filter(|text| !text.trim().is_empty())?;
-        Some(
-            self.folder()
-                .and_then(|folder| Location::parse(text, &folder)),
-        )
+    /// The text of `--store` or its variable, unless it is blank.
+    fn store_text(&self) -> Option<&str> {
+        self.store.as_deref().filter(|text| !text.trim().is_empty())
     }
 
-    /// One that is named needs no repository.
+    /// Says where the store is. One that the user named needs no repository.
     pub fn store(&self) -> Result<Location> {
-        let default = || {
-            self.repository()
-                .map(|repository| Location::inside(&repository.common_dir))
-        };
+        if let Some(text) = self.store_text() {
+            return Location::parse(text, &self.current_directory()?);
+        }
         let hint = "run tapsel inside a clone, or name a store with --store or TAPSEL_STORE";
-        self.named_store()
-            .unwrap_or_else(|| default().map_err(|problem| problem.hint(hint)))
+        let repository = self.repository().map_err(|error| error.hint(hint))?;
+        Ok(Location::inside(&repository.common_dir))
     }
 
-    fn locate(&self) -> Result<(Repository, PathBuf, Options)> {
-        let folder = self.folder()?;
-        let options = Options {
+    /// The options as a project takes them. Relative paths start at `directory`.
+    fn project_options(&self, directory: &Path) -> Options {
+        let cache_dir = self.cache_dir.as_ref().filter(|path| !path.is_empty());
+        Options {
             workspace: self.workspace.clone(),
-            cache_dir: self
-                .cache_dir
-                .as_ref()
-                .filter(|path| !path.is_empty())
-                .map(|path| folder.join(path)),
+            cache_dir: cache_dir.map(|path| directory.join(path)),
             cache_megabytes: self.cache_megabytes,
             no_cache: self.no_cache,
             allow_empty: false,
-            store: self.named_store(),
-        };
-        Ok((Repository::discover(&folder)?, folder, options))
+            store: self
+                .store_text()
+                .map(|text| Location::parse(text, directory)),
+        }
     }
 
+    /// Opens the project for the change that the revisions or `--files` describe.
     pub fn project(&self, revisions: Option<&str>, files: &Files) -> Result<Project, Failure> {
-        if let (Some(revisions), [_, ..]) = (revisions, &files.files[..]) {
+        if let Some(revisions) = revisions
+            && !files.is_empty()
+        {
+            let message = format!("`{revisions}` and --files both say what changed");
             return Err(Failure::Usage(
-                Error::request(format!("`{revisions}` and --files both say what changed"))
-                    .hint("give only one"),
+                Error::request(message).hint("give only one"),
             ));
         }
-        let (repository, folder, mut options) = self.locate()?;
-        options.allow_empty = files.allow_empty;
-        let request = match files.files.is_empty() {
-            true => Request::Revisions(Revisions::parse(revisions)),
-            false => Request::Files(files.paths(&repository, &folder)?),
+        let directory = self.current_directory()?;
+        let repository = Repository::discover(&directory)?;
+        let request = if files.is_empty() {
+            Request::Revisions(Revisions::parse(revisions))
+        } else {
+            Request::Files(files.paths(&repository, &directory)?)
         };
-        Ok(Project::open(repository, &folder, request, &options)?)
+        let mut options = self.project_options(&directory);
+        options.allow_empty = files.allow_empty;
+        Ok(Project::open(repository, &directory, request, &options)?)
     }
 
+    /// Opens the project with no change, at a revision or else at the work tree.
     pub fn project_at(&self, revision: Option<&str>) -> Result<Project> {
-        let (repository, folder, options) = self.locate()?;
-        Project::at(repository, &folder, revision, &options)
+        let directory = self.current_directory()?;
+        let repository = Repository::discover(&directory)?;
+        let options = self.project_options(&directory);
+        Project::at(repository, &directory, revision, &options)
     }
 
-    /// The process ends soon after, which frees the result faster than dropping it would.
+    /// Loads the project's graph.
+    pub fn graph(&self, project: &Project) -> Result<Graph> {
+        terminal::with_progress(self.quiet, LOADING, |tick| project.graph(tick))
+    }
+
+    /// Finds what the project's change affects, and prints the warnings.
+    ///
+    /// The result is never dropped. The process ends soon after, which frees its memory faster.
     pub fn analyze(&self, project: &Project) -> Result<ManuallyDrop<Analysis>> {
         let analysis = terminal::with_progress(self.quiet, LOADING, |tick| project.analyze(tick))?;
         terminal::warn(&analysis.warnings);
         Ok(ManuallyDrop::new(analysis))
     }
 
+    /// Does what [`Context::analyze`] does, and also reads what a plan needs from the store.
     pub fn look_ahead(
         &self,
         project: &Project,
         limits: Limits,
     ) -> Result<(ManuallyDrop<Analysis>, ManuallyDrop<PlanInputs>)> {
-        let (analysis, outlook) =
+        let (analysis, inputs) =
             terminal::with_progress(self.quiet, LOADING, |tick| project.look_ahead(limits, tick))?;
         terminal::warn(&analysis.warnings);
-        terminal::warn(outlook.warning.as_slice());
-        Ok((ManuallyDrop::new(analysis), ManuallyDrop::new(outlook)))
+        terminal::warn(inputs.warning.as_slice());
+        Ok((ManuallyDrop::new(analysis), ManuallyDrop::new(inputs)))
     }
 
-    /// It needs no workspace, and no repository if a store is named.
+    /// Returns the project's store of models, or if no project could be opened, one without it.
+    ///
+    /// Learning needs no workspace, and no repository either if a store is named.
     pub fn memory(&self, project: &Result<Project>) -> ModelStore {
-        project.as_ref().map_or_else(
-            |_| ModelStore::new(self.store(), self.repository().ok().as_ref()),
-            Project::memory,
-        )
-    }
-
-    /// For after results were recorded.
-    pub fn learn(&self, memory: &ModelStore) {
-        terminal::warn(
-            terminal::with_progress(self.quiet, Self::LEARNING, |tick| memory.update(tick))
-                .as_slice(),
-        );
-    }
-
-    pub fn graph(&self, project: &Project) -> Result<Graph> {
-        terminal::with_progress(self.quiet, LOADING, |tick| project.graph(tick))
-    }
-}
-
-impl Files {
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
-    }
-
-    fn paths(&self, repository: &Repository, folder: &Path) -> Result<Vec<String>> {
-        let root = repository.work_dir.as_deref().unwrap_or(folder);
-        let mut paths = Vec::new();
-        for file in &self.files {
-            if file.as_os_str() == "-" {
-                let mut list = Vec::new();
-                io::stdin()
-                    .read_to_end(&mut list)
-                    .context(ErrorKind::Io, "cannot read standard input")?;
-                listed_paths(&list).iter().try_for_each(|path| {
-                    inside(root, &root.join(path)).map(|path| paths.push(path))
-                })?;
-            } else {
-                paths.push(inside(root, &folder.join(file))?);
-            }
+        match project {
+            Ok(project) => project.memory(),
+            Err(_) => ModelStore::new(self.store(), self.repository().ok().as_ref()),
         }
-        Ok(paths)
     }
-}
 
-/// A path on disk as git names it.
-fn inside(root: &Path, path: &Path) -> Result<String> {
-    // The way to the repository may lead through a link, as /tmp does on macOS.
-    let entrance = path.ancestors().find(|above| *above == root).or_else(|| {
-        path.ancestors()
-            .find(|above| dunce::canonicalize(above).is_ok_and(|real| real == root))
-    });
-    let within = entrance.and_then(|entrance| path.strip_prefix(entrance).ok());
-    within.and_then(name_of).ok_or_else(|| {
-        Error::request(format!("{} is outside the repository", path.display()))
-            .hint("name files inside it")
-    })
+    /// Brings the model up to date after results were recorded. A failure is only a warning.
+    pub fn learn(&self, models: &ModelStore) {
+        let _span = tracing::info_span!("learn from the new results").entered();
+        let warning =
+            terminal::with_progress(self.quiet, Self::LEARNING, |tick| models.update(tick));
+        terminal::warn(warning.as_slice());
+    }
 }

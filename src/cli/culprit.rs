@@ -4,7 +4,7 @@
 
 use super::bazel::Program;
 use super::context::Context;
-use super::selection_args::one_label;
+use super::pattern_args::one_label;
 use super::terminal::{self, Failure, Format};
 use crate::bazel::Console;
 use crate::culprit::{Bisector, Ends, Investigation};

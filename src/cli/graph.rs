@@ -1,7 +1,9 @@
-//! `tapsel graph`
+//! `tapsel graph`: exports the dependency graph of a commit or of the work tree.
+//!
+//! A broken package is a warning here, so that the rest of the graph can still be looked at.
 
 use super::context::Context;
-use super::selection_args::split_patterns;
+use super::pattern_args::Positionals;
 use super::terminal::{self, Failure};
 use crate::pattern::Scope;
 use crate::report::graph as report;
@@ -29,18 +31,17 @@ enum Format {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let (revision, patterns) = split_patterns(args.rev.as_deref(), &args.patterns);
-    let project = context.project_at(revision)?;
-    let scope = Scope::parse(&patterns, &project.folder).map_err(Failure::Usage)?;
+    let positionals = Positionals::split(args.rev.as_deref(), &args.patterns);
+    let project = context.project_at(positionals.revisions)?;
+    let scope = Scope::parse(&positionals.patterns, &project.folder).map_err(Failure::Usage)?;
     let graph = context.graph(&project)?;
-    terminal::warn(
-        &graph
-            .notes()
-            .into_iter()
-            .filter(|(_, note)| note.is_broken())
-            .map(|(_, note)| note.why)
-            .collect::<Vec<_>>(),
-    );
+    let mut warnings = Vec::new();
+    for (_, note) in graph.notes() {
+        if note.is_broken() {
+            warnings.push(note.why);
+        }
+    }
+    terminal::warn(&warnings);
     match args.format {
         Format::Json => terminal::print(|out| report::json_lines(out, &graph, &scope), false),
         Format::Dot => terminal::print(|out| report::dot(out, &graph, &scope), false),

@@ -1,6 +1,7 @@
 //! `tapsel insights`
 
-use super::context::{Context, Files};
+use super::context::Context;
+use super::files::Files;
 use super::reporting::Reporting;
 use super::terminal::{self, Failure};
 use crate::project::Project;

@@ -1,4 +1,6 @@
 //! The flags that mean the same in every command that selects tests.
+//!
+//! Each may also come from a variable or from `tapsel.toml`, which count in that order.
 
 use crate::config::{self, Config};
 use crate::error::Result;
@@ -21,12 +23,14 @@ pub struct LimitArgs {
     policy: Option<Policy>,
 }
 
+/// The long help of `--policy`, which lists the policies.
 fn policy_help() -> String {
     let names = Policy::ALL.map(|(name, _)| name).join(", ");
     format!("How to order the tests: {names}. Some take settings, as in last-failure:window=10")
 }
 
 impl LimitArgs {
+    /// Returns the limits that the flags give, with the settings for those that they leave open.
     pub fn limits(&self, config: &Config) -> Result<Limits> {
         let configured = Limits::configured(config)?;
         Ok(Limits {
@@ -37,7 +41,7 @@ impl LimitArgs {
         })
     }
 
-    /// The one that a flag or a variable names.
+    /// The policy that a flag or a variable names, whatever the settings say.
     pub fn policy(&self) -> Option<Policy> {
         self.policy
     }

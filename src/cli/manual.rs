@@ -1,230 +1,219 @@
-//! `tapsel completions` and `tapsel manual`, which are made from the commands' own definitions.
+//! `tapsel completions` and `tapsel manual`.
+//!
+//! Both are made from clap's definition of the commands, which the caller passes in as `root`. The
+//! Markdown form of the manual is `docs/commands.md`.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Arg, Command, CommandFactory};
+use clap::builder::StyledStr;
+use clap::{Arg, Command};
 use itertools::Itertools;
 
-use super::Cli;
 use super::context::Context;
 use super::terminal::{self, Failure};
 use crate::error::{Context as _, ErrorKind};
 
 /// Print a script that completes tapsel's arguments in a shell
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tapsel completions bash >~/.local/share/bash-completion/completions/tapsel"
-)]
-pub struct Completions {
+#[command(after_help = "\
+Example:
+  tapsel completions bash >~/.local/share/bash-completion/completions/tapsel")]
+pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
 /// Print the reference of all commands as Markdown, or write it as man pages
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tapsel manual --man ~/.local/share/man/man1")]
-pub struct Manual {
-    /// Write man pages to this folder
-    #[arg(long, value_name = "FOLDER")]
+pub struct ManualArgs {
+    /// Write man pages to this directory
+    #[arg(long, value_name = "DIR")]
     man: Option<PathBuf>,
 }
 
-pub fn completions(args: &Completions) -> Result<(), Failure> {
+/// Prints the completion script for a shell.
+pub fn completions(args: &CompletionsArgs, mut root: Command) -> Result<(), Failure> {
+    // clap_complete panics if a write fails, so it does not get standard output itself.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "tapsel", &mut script);
+    clap_complete::generate(args.shell, &mut root, "tapsel", &mut script);
     terminal::print(|out| out.write_all(&script), false)
 }
 
-pub fn manual(context: &Context, args: &Manual) -> Result<(), Failure> {
-    let Some(folder) = args.man.as_ref().map(|folder| context.path(folder)) else {
-        return terminal::print(markdown, false);
+/// Prints the reference as Markdown, or writes the man pages.
+pub fn manual(context: &Context, args: &ManualArgs, root: Command) -> Result<(), Failure> {
+    let Some(directory) = &args.man else {
+        return terminal::print(|out| write_reference(out, root), false);
     };
-    let written = std::fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
-    Ok(written.context(
-        ErrorKind::Io,
-        format!("cannot write to {}", folder.display()),
-    )?)
+    let directory = context.path(directory);
+    let doing = format!("cannot write to {}", directory.display());
+    fs::create_dir_all(&directory).context(ErrorKind::Io, &doing)?;
+    clap_mangen::generate_to(root, &directory).context(ErrorKind::Io, &doing)?;
+    Ok(())
 }
 
-/// The commands that have no others below them.
-fn leaves(command: &Command) -> Vec<&Command> {
-    let below: Vec<&Command> = command
-        .get_subcommands()
-        .filter(|it| it.get_name() != "help")
-        .flat_map(leaves)
-        .collect();
-    if below.is_empty() {
-        vec![command]
-    } else {
-        below
+/// Lists the commands that can be run, which are those with no subcommands.
+fn leaf_commands(command: &Command) -> Vec<&Command> {
+    let mut leaves = Vec::new();
+    for subcommand in command.get_subcommands() {
+        if subcommand.get_name() != "help" {
+            leaves.extend(leaf_commands(subcommand));
+        }
     }
+    if leaves.is_empty() {
+        leaves.push(command);
+    }
+    leaves
 }
 
-fn built() -> Command {
-    let mut root = Cli::command();
+/// Writes the page: an index, the global options, and a section for each command.
+fn write_reference(out: &mut impl Write, mut root: Command) -> io::Result<()> {
+    // This gives each subcommand its full name and its usage line.
     root.build();
-    root
-}
-
-fn markdown(out: &mut impl Write) -> io::Result<()> {
-    let root = built();
-    let name = |command: &Command| command.get_bin_name().unwrap_or_default().to_owned();
-    let about = |command: &Command| {
-        command
-            .get_about()
-            .map(ToString::to_string)
-            .unwrap_or_default()
-    };
-    writeln!(
-        out,
-        "# Commands\n\n`tapsel manual` prints this page.\n\n| Command | Job |\n|---|---|"
-    )?;
-    for command in leaves(&root) {
-        writeln!(
-            out,
-            "| [`{}`](#{}) | {} |",
-            name(command),
-            name(command).replace(' ', "-"),
-            about(command)
-        )?;
+    let commands = leaf_commands(&root);
+    writeln!(out, "# Commands\n\n`tapsel manual` prints this page.\n")?;
+    writeln!(out, "| Command | Job |\n|---|---|")?;
+    for command in &commands {
+        let name = command.get_bin_name().unwrap_or_default();
+        let anchor = name.replace(' ', "-");
+        let about = plain_text(command.get_about());
+        writeln!(out, "| [`{name}`](#{anchor}) | {about} |")?;
     }
     writeln!(out, "\n## Options of every command")?;
-    arguments(out, root.get_arguments().filter(|it| it.is_global_set()))?;
-    for command in leaves(&root) {
-        let usage = command.clone().render_usage().to_string();
-        writeln!(
-            out,
-            "\n## {}\n\n```text\n{}\n```",
-            name(command),
-            usage.trim_start_matches("Usage: ")
-        )?;
-        arguments(
-            out,
-            command
-                .get_arguments()
-                .filter(|it| !it.is_global_set() && it.get_id() != "help"),
-        )?;
-        let examples = command
-            .get_after_help()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        writeln!(
-            out,
-            "\n```text\n{}\n```",
-            examples.lines().skip(1).map(str::trim).format("\n")
-        )?;
+    let global = root
+        .get_arguments()
+        .filter(|argument| argument.is_global_set());
+    write_arguments(out, &global.collect_vec())?;
+    for command in commands {
+        write_command(out, command)?;
     }
     Ok(())
 }
 
-fn arguments<'a>(out: &mut impl Write, arguments: impl Iterator<Item = &'a Arg>) -> io::Result<()> {
-    for (index, argument) in arguments.enumerate() {
-        if index == 0 {
-            writeln!(out, "\n| Argument | Meaning | Variable |\n|---|---|---|")?;
-        }
-        let takes_value = argument.get_action().takes_values();
-        let values = argument
-            .get_possible_values()
-            .iter()
-            .map(|value| format!("`{}`", value.get_name()))
-            .join(", ");
-        let default = argument
-            .get_default_values()
-            .iter()
-            .map(|value| value.to_string_lossy())
-            .join(" ");
-        let parts = [
-            argument.get_help().map(ToString::to_string),
-            (takes_value && !values.is_empty()).then(|| format!("(one of {values})")),
-            (takes_value && !default.is_empty()).then(|| format!("[default: {default}]")),
-        ];
-        let variable = argument
-            .get_env()
-            .map(|name| format!("`{}`", name.display()))
-            .unwrap_or_default();
-        let short = argument
-            .get_short()
-            .zip(argument.get_long())
-            .map(|(short, _)| format!("`-{short}`, "))
-            .unwrap_or_default();
-        let cells = [
-            format!("{short}`{argument}`"),
-            parts.into_iter().flatten().join(" "),
-            variable,
-        ];
-        writeln!(
-            out,
-            "| {} |",
-            cells
-                .iter()
-                .map(|cell| cell.replace('|', "\\|"))
-                .format(" | ")
-        )?;
+/// Writes one command's usage, arguments and examples.
+fn write_command(out: &mut impl Write, command: &Command) -> io::Result<()> {
+    let name = command.get_bin_name().unwrap_or_default();
+    let usage = command.clone().render_usage().to_string();
+    let usage = usage.trim_start_matches("Usage: ");
+    writeln!(out, "\n## {name}\n\n```text\n{usage}\n```")?;
+
+    let own = command
+        .get_arguments()
+        .filter(|argument| !argument.is_global_set() && argument.get_id() != "help");
+    write_arguments(out, &own.collect_vec())?;
+
+    // The first line of this help is its heading, "Examples:".
+    let after_help = plain_text(command.get_after_help());
+    let examples = after_help.lines().skip(1).map(str::trim).join("\n");
+    writeln!(out, "\n```text\n{examples}\n```")
+}
+
+/// Writes a table of arguments, unless there are none.
+fn write_arguments(out: &mut impl Write, arguments: &[&Arg]) -> io::Result<()> {
+    if !arguments.is_empty() {
+        writeln!(out, "\n| Argument | Meaning | Variable |\n|---|---|---|")?;
+    }
+    for argument in arguments {
+        let spelling = match (argument.get_short(), argument.get_long()) {
+            (Some(short), Some(_)) => format!("`-{short}`, `{argument}`"),
+            _ => format!("`{argument}`"),
+        };
+        let variable = match argument.get_env() {
+            Some(name) => format!("`{}`", name.display()),
+            None => String::new(),
+        };
+        let cells = [spelling, meaning(argument), variable].map(|cell| cell.replace('|', "\\|"));
+        writeln!(out, "| {} |", cells.join(" | "))?;
     }
     Ok(())
+}
+
+/// An argument's help, with its possible values and its default.
+fn meaning(argument: &Arg) -> String {
+    let mut parts = Vec::new();
+    if let Some(help) = argument.get_help() {
+        parts.push(help.to_string());
+    }
+    if argument.get_action().takes_values() {
+        let values = argument.get_possible_values();
+        if !values.is_empty() {
+            let mut names = values.iter().map(|value| format!("`{}`", value.get_name()));
+            parts.push(format!("(one of {})", names.join(", ")));
+        }
+        let defaults = argument.get_default_values();
+        let default = defaults.iter().map(|value| value.display()).join(" ");
+        if !default.is_empty() {
+            parts.push(format!("[default: {default}]"));
+        }
+    }
+    parts.join(" ")
+}
+
+/// A piece of help without its styles. It is empty if there is none.
+fn plain_text(help: Option<&StyledStr>) -> String {
+    help.map(ToString::to_string).unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
     use std::path::Path;
 
-    use super::*;
+    use clap::CommandFactory;
+    use regex::Regex;
 
-    const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+    use super::*;
+    use crate::cli::root::Cli;
+
+    fn project_file(path: &str) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    }
 
     #[test]
     fn the_reference_is_up_to_date() {
         let mut page = Vec::new();
-        markdown(&mut page).unwrap();
-        let is_same = fs::read(Path::new(PROJECT).join("docs/commands.md")).unwrap() == page;
+        write_reference(&mut page, Cli::command()).unwrap();
+        let is_same = fs::read(project_file("docs/commands.md")).unwrap() == page;
         assert!(is_same, "run `cargo run -- manual >docs/commands.md`");
     }
 
     #[test]
     fn each_command_has_an_example() {
-        for command in leaves(&built()) {
+        let mut root = Cli::command();
+        root.build();
+        for command in leaf_commands(&root) {
             let name = command.get_bin_name().unwrap();
-            assert!(
-                command
-                    .get_after_help()
-                    .is_some_and(|help| help.to_string().contains(name)),
-                "{name}"
-            );
+            let examples = plain_text(command.get_after_help());
+            assert!(examples.contains(name), "{name}");
         }
+    }
+
+    /// Finds the calls of tapsel in a page's code blocks, but for the usage lines.
+    fn calls_in(page: &Path) -> Vec<String> {
+        let text = fs::read_to_string(page).unwrap().replace("\\\n", "");
+        let code = text.split("```").skip(1).step_by(2).join("");
+        let call = Regex::new(r"(?m)(?:^|\$\()(tapsel [a-z-].*?)(?:  | [>|#<]|\)|$)").unwrap();
+        call.captures_iter(&code)
+            .map(|found| found[1].to_owned())
+            .filter(|line| !line.contains("[OPTIONS]"))
+            .collect()
     }
 
     /// The reference holds the examples of `--help`, so those are covered too.
     #[test]
     fn each_command_in_the_docs_is_valid() {
-        let pages = fs::read_dir(Path::new(PROJECT).join("docs"))
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
-        let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
-        let call =
-            regex::Regex::new(r"(?m)(?:^|\$\()(tapsel [a-z-].*?)(?:  | [>|#<]|\)|$)").unwrap();
+        let mut pages = vec![project_file("README.md")];
+        for entry in fs::read_dir(project_file("docs")).unwrap() {
+            pages.push(entry.unwrap().path());
+        }
+        pages.retain(|path| path.extension() == Some("md".as_ref()));
         let mut count = 0;
-        for page in pages.chain([Path::new(PROJECT).join("README.md")]) {
-            let code = fs::read_to_string(&page)
-                .unwrap()
-                .replace("\\\n", "")
-                .split("```")
-                .skip(1)
-                .step_by(2)
-                .join("");
-            for line in call
-                .captures_iter(&code)
-                .map(|found| found[1].to_owned())
-                .filter(|it| !it.contains("[OPTIONS]"))
-            {
-                let parsed = Cli::command().try_get_matches_from(shlex::split(&line).unwrap());
-                assert!(
-                    parsed.is_ok(),
-                    "{}: {line}\n{}",
-                    page.display(),
-                    parsed.unwrap_err()
-                );
+        for page in pages {
+            for line in calls_in(&page) {
+                let words = shlex::split(&line).unwrap();
+                if let Err(error) = Cli::command().try_get_matches_from(words) {
+                    panic!("{}: {line}\n{error}", page.display());
+                }
                 count += 1;
             }
         }

@@ -1,4 +1,6 @@
 //! The forms in which `replay` and `insights` give their reports.
+//!
+//! One of a table, JSON and CSV goes to standard output, and a page of HTML may go to a file too.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,7 +11,7 @@ use super::context::Context;
 use super::terminal::{self, Failure, Output};
 use crate::error::Error;
 use crate::report::page::Page;
-use crate::report::write_versioned;
+use crate::report::{printable, write_versioned};
 
 #[derive(clap::Args)]
 pub struct Reporting {
@@ -29,24 +31,26 @@ enum Format {
 }
 
 impl Reporting {
-    /// For before the work, which may take a while.
+    /// Fails if the page has nowhere to go. It is called before the work, which may take a while.
     pub fn check(&self, context: &Context) -> Result<(), Failure> {
-        let Some(path) = self.html.as_ref().map(|path| context.path(path)) else {
+        let Some(path) = &self.html else {
             return Ok(());
         };
-        let folder = path
-            .parent()
-            .filter(|folder| *folder != Path::new(""))
-            .unwrap_or(Path::new("."));
-        if path.is_dir() || !folder.is_dir() {
-            let problem = Error::request(format!("cannot write {}", path.display()));
-            return Err(problem
-                .hint("give --html the name of a file, in a folder that exists")
-                .into());
+        let path = context.path(path);
+        let directory = match path.parent() {
+            // The parent of a bare file name is empty.
+            Some(parent) if parent != "" => parent,
+            _ => Path::new("."),
+        };
+        if path.is_dir() || !directory.is_dir() {
+            let error = Error::request(format!("cannot write {}", path.display()))
+                .hint("give --html the name of a file, in a directory that exists");
+            return Err(error.into());
         }
         Ok(())
     }
 
+    /// Writes one report. `figures` is its JSON, `page` its table and its HTML, and `csv` writes its CSV.
     pub fn write(
         &self,
         context: &Context,
@@ -62,10 +66,8 @@ impl Reporting {
         }?;
         if let Some(path) = &self.html {
             context.write(path, |out| page.html(out))?;
-            context.say(&format!(
-                "wrote {}",
-                crate::report::printable(&context.path(path).to_string_lossy())
-            ));
+            let path = context.path(path);
+            context.say(&format!("wrote {}", printable(&path.to_string_lossy())));
         }
         Ok(())
     }

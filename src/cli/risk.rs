@@ -1,6 +1,7 @@
 //! `tapsel risk`
 
-use super::context::{Context, Files};
+use super::context::Context;
+use super::files::Files;
 use super::terminal::{self, Failure};
 use crate::plan::Limits;
 use crate::project::advice::Advice;

@@ -99,9 +99,9 @@ fn make_plan(
     args: &Args,
     patterns: &[String],
 ) -> Result<(Project, SavedPlan), Failure> {
-    let answer = args.selection.answer(context, patterns, true)?;
+    let selection = args.selection.select(context, patterns, true)?;
     let is_split = args.shard.is_some_and(|shard| shard.count > 1);
-    if is_split && answer.depends_on_history && !args.running.shadow {
+    if is_split && selection.depends_on_history && !args.running.shadow {
         let error = Error::usage(
             "this selection depends on recorded results, so a test could fall between two shards",
         )
@@ -111,19 +111,19 @@ fn make_plan(
         );
         return Err(Failure::Usage(error));
     }
-    let analysis = &answer.analysis;
+    let analysis = &selection.analysis;
     // Each result is recorded with the number of changed files that reach its test.
     analysis.count_files();
-    let plan = answer.plan()?;
+    let plan = selection.plan()?;
     let skips_deferred = !args.running.shadow && !args.running.dry_run;
-    terminal::warn(&answer.project.announce(&plan, skips_deferred));
+    terminal::warn(&selection.project.announce(&plan, skips_deferred));
     context.say(&affected::summary(analysis, &plan));
 
     let mut job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));
-    job.filter = wildcard_filter(&analysis.graph, &answer.filter, &plan);
+    job.filter = wildcard_filter(&analysis.graph, &selection.filter, &plan);
     let base = analysis.base.map(|id| id.to_string()).unwrap_or_default();
-    let commit = answer.project.head.id.to_string();
-    Ok((answer.project, SavedPlan::new(base, commit, job)))
+    let commit = selection.project.head.id.to_string();
+    Ok((selection.project, SavedPlan::new(base, commit, job)))
 }
 
 /// The words after `--`, which may mix target patterns with flags as Bazel's own command line does.

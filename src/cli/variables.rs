@@ -1,49 +1,66 @@
-//! tapsel's own environment variables.
+//! Tidies tapsel's own environment variables before clap reads them.
+//!
+//! An empty variable counts as not set, and one whose name is mistyped gets a warning.
+
+use std::env;
 
 use clap::Command;
 
 const PREFIX: &str = "TAPSEL_";
+/// The largest edit distance at which a name is taken for a typo. Scripts may well have variables
+/// of their own with the same prefix.
 const MAX_TYPOS: usize = 2;
 
-/// CI systems often set a variable to nothing, which then counts as not set. No other thread may be running.
-pub fn drop_empty() {
-    for (name, value) in
-        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(PREFIX))
-    {
-        if value.to_string_lossy().trim().is_empty() {
-            // SAFETY: this runs first in `main`.
-            unsafe { std::env::remove_var(name) };
+/// Unsets each of tapsel's variables that is blank, as CI systems often leave one.
+///
+/// # Safety
+///
+/// No other thread may be running.
+pub unsafe fn remove_empty() {
+    for (name, value) in env::vars_os() {
+        if name.to_string_lossy().starts_with(PREFIX) && value.to_string_lossy().trim().is_empty() {
+            // SAFETY: the caller promises that no other thread reads the environment.
+            unsafe { env::remove_var(name) };
         }
     }
 }
 
-/// A warning for each variable that is nearly one of ours. Scripts may well have others that start the same.
-pub fn misspelt(command: impl FnOnce() -> Command) -> Vec<String> {
-    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let names: Vec<String> = names
+/// Returns a warning for each variable whose name is nearly one of tapsel's.
+///
+/// `root` builds the definition of all commands, which most runs have no need to pay for.
+pub fn typo_warnings(root: impl FnOnce() -> Command) -> Vec<String> {
+    let names: Vec<String> = env::vars_os()
+        .filter_map(|(name, _)| name.into_string().ok())
         .filter(|name| name.to_ascii_uppercase().starts_with(PREFIX))
         .collect();
-    let known = if names.is_empty() {
-        Vec::new()
-    } else {
-        known(&command())
-    };
-    let warning = |name: &String| {
-        let typos =
-            |other: &&String| strsim::damerau_levenshtein(&name.to_ascii_uppercase(), other);
-        let meant = known
-            .iter()
-            .min_by_key(typos)
-            .filter(|meant| *meant != name && typos(meant) <= MAX_TYPOS)?;
-        Some(format!("{name} has no effect; did you mean {meant}?"))
-    };
-    names.iter().filter_map(warning).collect()
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let known = known_names(&root());
+    let mut warnings = Vec::new();
+    for name in &names {
+        let upper_case = name.to_ascii_uppercase();
+        let typos = |other: &str| strsim::damerau_levenshtein(&upper_case, other);
+        if let Some(nearest) = known.iter().min_by_key(|other| typos(other))
+            && nearest != name
+            && typos(nearest) <= MAX_TYPOS
+        {
+            warnings.push(format!("{name} has no effect; did you mean {nearest}?"));
+        }
+    }
+    warnings
 }
 
-fn known(command: &Command) -> Vec<String> {
-    let own = command
-        .get_arguments()
-        .filter_map(|argument| Some(argument.get_env()?.to_str()?.to_owned()));
-    own.chain(command.get_subcommands().flat_map(known))
-        .collect()
+/// Lists the variables that a command and its subcommands read.
+fn known_names(command: &Command) -> Vec<String> {
+    let mut names = Vec::new();
+    for argument in command.get_arguments() {
+        if let Some(name) = argument.get_env() {
+            names.push(name.to_string_lossy().into_owned());
+        }
+    }
+    for subcommand in command.get_subcommands() {
+        names.extend(known_names(subcommand));
+    }
+    names
 }

@@ -1,7 +1,11 @@
-//! `tapsel verify`
+//! `tapsel verify`: compares tapsel's answer with real Bazel's.
+//!
+//! With no change it compares the graphs, and with one the selections. Only what tapsel misses makes
+//! the command fail.
 
 use super::bazel::Program;
-use super::context::{Context, Files};
+use super::context::Context;
+use super::files::Files;
 use super::terminal::{self, Failure, Format};
 use crate::error::Error;
 use crate::report::verify as report;

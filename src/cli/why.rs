@@ -1,8 +1,11 @@
-//! `tapsel why`
+//! `tapsel why`: explains how a change reaches one target.
+//!
+//! It takes the selection flags too, so that it can say whether they would defer the target.
 
-use super::context::{Context, Files};
+use super::context::Context;
+use super::files::Files;
 use super::limit_args::LimitArgs;
-use super::selection_args::one_label;
+use super::pattern_args::one_label;
 use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::graph::{Graph, NodeId};
@@ -21,7 +24,7 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    selection: LimitArgs,
+    limits: LimitArgs,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 }
@@ -36,14 +39,12 @@ enum Format {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
     let label = one_label(&args.label, &project.folder)?;
-    let (analysis, outlook) = context.look_ahead(
-        &project,
-        args.selection.limits(&project.change_settings.config)?,
-    )?;
-    let target = find(&analysis.graph, &label)?;
+    let limits = args.limits.limits(&project.change_settings.config)?;
+    let (analysis, plan_inputs) = context.look_ahead(&project, limits)?;
+    let target = find_target(&analysis.graph, &label)?;
     match args.format {
         Format::Text => {
-            let standing = outlook.standing(&analysis, analysis.graph.label(target))?;
+            let standing = plan_inputs.standing(&analysis, analysis.graph.label(target))?;
             terminal::print(
                 |out| report::text(out, &analysis, target, standing.as_ref()),
                 true,
@@ -53,15 +54,15 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     }
 }
 
-/// In an unsure package, the wildcard stands for any name that tapsel does not know.
-fn find(graph: &Graph, label: &str) -> Result<NodeId, Error> {
-    let package = label::package_of(label);
-    let known = graph
-        .find(label)
-        .filter(|node| graph.kind(*node) != Kind::Missing);
-    let missing =
-        || Error::request(format!("there is no target {label}")).hint(graph.suggest_target(label));
-    known
-        .or_else(|| graph.wildcard(package))
-        .ok_or_else(missing)
+/// Finds a label's node. In an unsure package, the wildcard stands for any name that is not known.
+fn find_target(graph: &Graph, label: &str) -> Result<NodeId, Error> {
+    if let Some(node) = graph.find(label)
+        && graph.kind(node) != Kind::Missing
+    {
+        return Ok(node);
+    }
+    if let Some(wildcard) = graph.wildcard(label::package_of(label)) {
+        return Ok(wildcard);
+    }
+    Err(Error::request(format!("there is no target {label}")).hint(graph.suggest_target(label)))
 }

@@ -54,7 +54,7 @@ impl TestHistory {
         } else if let Some(breakage) = transitions
             .all
             .iter()
-            .rfind(|it| it.kind == TransitionKind::Breakage)
+            .rfind(|transition| transition.kind == TransitionKind::Breakage)
         {
             history.last_pass = Some(breakage.after.into());
             history.first_failure = Some(breakage.commit.into());

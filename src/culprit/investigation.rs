@@ -143,7 +143,9 @@ fn find_suspects(
     let _span = tracing::info_span!("find suspects", changelists = commits.len()).entered();
     let mut suspects = Vec::new();
     let graph = project.walk(good, commits, &mut |step| {
-        suspects.extend(as_suspect(project, label, step));
+        if let Some(suspect) = as_suspect(project, label, step) {
+            suspects.push(suspect);
+        }
         Ok(())
     })?;
     if !graph.may_be_test(label) {
@@ -166,11 +168,12 @@ fn as_suspect(project: &Project, label: &Label, step: &Step) -> Option<Suspect> 
         // A test that always runs is selected even by a change that does not reach it.
         if let Some(node) = node
             && analysis.reach.get(node).is_some()
+            && let Some(target) = analysis.pick(node)
         {
-            affected.extend(analysis.pick(node));
+            affected.push(target);
         }
     }
-    let nearest = affected.into_iter().min_by_key(|it| it.distance)?;
+    let nearest = affected.into_iter().min_by_key(|target| target.distance)?;
     Some(Suspect {
         commit: step.commit.id.to_string(),
         author: step.author.clone(),

@@ -97,7 +97,11 @@ fn search(
     investigation: &Investigation,
     try_commit: &mut TryCommit,
 ) -> Result<(Bisection, Finding)> {
-    let weights: Vec<f64> = investigation.suspects.iter().map(|it| it.score).collect();
+    let weights: Vec<f64> = investigation
+        .suspects
+        .iter()
+        .map(|suspect| suspect.score)
+        .collect();
     let mut bisection = Bisection::new(&weights, investigation.flake_rate);
     loop {
         match bisection.next_step() {

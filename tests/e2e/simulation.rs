@@ -300,7 +300,11 @@ fn bad_input_is_named() {
         ),
         ("replay --changes c.csv", 2, "--results"),
         ("replay --budget 1m", 0, "only a distance defers any test"),
-        ("replay --html no/such/page.html", 1, "a folder that exists"),
+        (
+            "replay --html no/such/page.html",
+            1,
+            "a directory that exists",
+        ),
         ("insights --html base", 1, "the name of a file"),
         ("insights HEAD", 1, "no changelist to look at"),
     ] {

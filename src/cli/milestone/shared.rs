@@ -4,7 +4,7 @@
 
 use jiff::SignedDuration;
 
-use crate::cli::selection_args::check_scope;
+use crate::cli::pattern_args::check_scope;
 use crate::cli::terminal::{self, Failure};
 use crate::config;
 use crate::milestone::parse_filter;
