@@ -25,6 +25,7 @@ pub mod test;
 mod text;
 pub mod train;
 pub mod verify;
+mod verify_causes;
 pub mod why;
 
 pub use json::{write_json, write_versioned};

@@ -1,19 +1,26 @@
 //! The output of `tapsel verify`.
+//!
+//! The differences from Bazel are shown in groups that share a verdict, a subject and a cause. The
+//! text cuts long lists short unless `--all` is given, and the JSON lists everything.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Result, Write};
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{BOLD, DIM, ERROR, WARNING, count, number, printable};
-use crate::verify::{Cause, Compared, Finding, Outcome, Subject, Verdict};
+use super::json::write_json;
+use super::text::{BOLD, DIM, ERROR, WARNING, count, number, printable};
+use super::verify_causes::{Explanation, explain};
+use crate::verify::{Compared, Finding, Outcome, Subject, Verdict};
 
-/// For each verdict.
+/// How many groups the text shows for each verdict.
 const MAX_GROUPS: usize = 8;
+/// How many findings the text shows for each group.
 const MAX_FINDINGS: usize = 5;
 
+/// The JSON of a comparison.
 #[derive(Serialize)]
 struct Document<'d> {
     version: u32,
@@ -27,129 +34,32 @@ struct Document<'d> {
     harmless: Vec<Group<'d>>,
 }
 
+/// The differences that have one subject and one cause.
 #[derive(Serialize)]
 struct Group<'g> {
     kind: Subject,
-    cause: &'static str,
-    why: String,
-    cure: String,
+    #[serde(flatten)]
+    explanation: Explanation,
     findings: &'g BTreeSet<Finding>,
 }
 
-/// Tests first, and then the largest.
-fn groups(outcome: &Outcome, verdict: Verdict) -> Vec<Group<'_>> {
-    let found = outcome
-        .groups
-        .iter()
-        .filter(|((other, ..), _)| *other == verdict);
-    let groups = found.map(|((_, kind, cause), findings)| {
-        let (cause, why, cure) = explain(cause, verdict);
-        Group {
-            kind: *kind,
-            cause,
-            why,
-            cure,
-            findings,
+/// Lists the groups with one verdict. Those of tests come first, and then the largest.
+fn groups(outcome: &Outcome, wanted: Verdict) -> Vec<Group<'_>> {
+    let mut groups = Vec::new();
+    for ((verdict, kind, cause), findings) in &outcome.groups {
+        if *verdict == wanted {
+            groups.push(Group {
+                kind: *kind,
+                explanation: explain(cause, wanted),
+                findings,
+            });
         }
-    });
-    groups
-        .sorted_by_key(|group| (group.kind, Reverse(group.findings.len())))
-        .collect()
-}
-
-/// A fixed name, the likely cause and its cure.
-fn explain(cause: &Cause, verdict: Verdict) -> (&'static str, String, String) {
-    const MODEL: &str = "under [models] in tapsel.toml";
-    let origin = |repositories: &[String]| match repositories {
-        [] => "another repository".to_owned(),
-        _ => repositories
-            .iter()
-            .take(3)
-            .map(|name| format!("@{name}"))
-            .join(" or "),
-    };
-    let fixed = |name, why: &str, cure: &str| (name, why.to_owned(), cure.to_owned());
-    let or_trigger = if verdict == Verdict::Missing {
-        ", or add a trigger there"
-    } else {
-        ""
-    };
-    match cause {
-        Cause::Ignored => fixed(
-            "ignored",
-            "Bazel reads a file that git ignores, so tapsel cannot see it",
-            "commit the file, or keep it from Bazel with .bazelignore or the glob's `exclude`",
-        ),
-        Cause::Unsure(why) if verdict == Verdict::Harmless => (
-            "unsure",
-            format!("the package is unsure, so its wildcard stands for them: {why}"),
-            format!("none needed; for exact names use --ask-bazel, or write a model {MODEL}"),
-        ),
-        Cause::Unsure(why) => (
-            "unsure",
-            format!("a package is unsure: {why}"),
-            format!("write a model of what is unknown {MODEL}{or_trigger}"),
-        ),
-        Cause::External {
-            function,
-            repositories,
-        } => (
-            "model",
-            format!(
-                "`{function}`, from or through {}, does not do what tapsel takes it to",
-                origin(repositories)
-            ),
-            format!("write or extend a model of it {MODEL}{or_trigger}"),
-        ),
-        Cause::Helper {
-            function,
-            repositories,
-        } => (
-            "helper",
-            format!(
-                "the model of {} leaves out helper targets of `{function}`",
-                origin(repositories)
-            ),
-            "none needed; their inputs are checked as those of their users".into(),
-        ),
-        Cause::Absent => fixed(
-            "absent",
-            "Bazel has no such target, and would reject the label",
-            "correct the model that declares it; or the work tree is sparse, or an rc file outside it hides the package",
-        ),
-        Cause::Configured => fixed(
-            "rule",
-            "a trigger or a tag in tapsel.toml asks for them",
-            "narrow it, if it is too wide",
-        ),
-        Cause::BeyondQuery => fixed(
-            "beyond-query",
-            "a flag, a toolchain or an external repository changed, which `bazel query` does not show",
-            "none needed",
-        ),
-        Cause::Definition => fixed(
-            "definition",
-            "a definition changed in a way that `bazel query` does not show, such as visibility",
-            "none needed; `tapsel why` shows the path",
-        ),
-        Cause::RuleText => fixed(
-            "rule-text",
-            "a .bzl file behind their rules changed, and tapsel finds the rules themselves the same",
-            "none needed; Bazel's hash also covers comments and code that a rule does not use",
-        ),
-        Cause::WiderGraph => fixed(
-            "wider",
-            "tapsel takes something for a dependency that Bazel does not, such as a text that looks like a label",
-            "none needed; `tapsel why` shows where it selects a test",
-        ),
-        Cause::Unexplained => fixed(
-            "unexplained",
-            "tapsel evaluates this package differently from Bazel, which may be a fault in tapsel",
-            "please report it; until then a trigger in tapsel.toml selects the tests",
-        ),
     }
+    groups.sort_by_key(|group| (group.kind, Reverse(group.findings.len())));
+    groups
 }
 
+/// Writes all differences as JSON.
 pub fn json(out: &mut impl Write, outcome: &Outcome) -> Result<()> {
     let document = Document {
         version: 1,
@@ -161,58 +71,48 @@ pub fn json(out: &mut impl Write, outcome: &Outcome) -> Result<()> {
         extra: groups(outcome, Verdict::Extra),
         harmless: groups(outcome, Verdict::Harmless),
     };
-    super::write_json(out, &document)
+    write_json(out, &document)
 }
 
+/// Writes the differences for a person, the gravest first. `shows_all` lifts the limits on lists.
 pub fn text(out: &mut impl Write, outcome: &Outcome, shows_all: bool) -> Result<()> {
-    let most = |number: usize| if shows_all { usize::MAX } else { number };
-    for (verdict, title, style) in [
+    let max_groups = if shows_all { usize::MAX } else { MAX_GROUPS };
+    for (verdict, name, style) in [
         (Verdict::Missing, "missing", ERROR),
         (Verdict::Extra, "extra", WARNING),
         (Verdict::Harmless, "harmless", BOLD),
     ] {
+        let title = format!("{style}{name}:{style:#}");
         let groups = groups(outcome, verdict);
-        for Group {
-            kind,
-            why,
-            cure,
-            findings,
-            ..
-        } in groups.iter().take(most(MAX_GROUPS))
-        {
-            writeln!(
-                out,
-                "{style}{title}:{style:#} {BOLD}{}{BOLD:#}",
-                count(findings.len(), noun(*kind))
-            )?;
-            for Finding { label, path } in findings.iter().take(most(MAX_FINDINGS)) {
-                writeln!(out, "  {}", printable(&chain(label, path, shows_all)))?;
-            }
-            if findings.len() > most(MAX_FINDINGS) {
-                writeln!(
-                    out,
-                    "  {DIM}and {} more (--all lists them){DIM:#}",
-                    number(findings.len() - MAX_FINDINGS)
-                )?;
-            }
-            writeln!(
-                out,
-                "  {BOLD}cause:{BOLD:#} {}\n  {BOLD}cure:{BOLD:#}  {}\n",
-                printable(why),
-                printable(cure)
-            )?;
+        for group in groups.iter().take(max_groups) {
+            write_group(out, &title, group, shows_all)?;
         }
-        if groups.len() > most(MAX_GROUPS) {
-            let rest = count(groups.len() - MAX_GROUPS, "more group");
-            writeln!(
-                out,
-                "{style}{title}:{style:#} {rest} {DIM}(--all lists them){DIM:#}\n"
-            )?;
+        if groups.len() > max_groups {
+            let rest = count(groups.len() - max_groups, "more group");
+            writeln!(out, "{title} {rest} {DIM}(--all lists them){DIM:#}\n")?;
         }
     }
     Ok(())
 }
 
+/// Writes a group's heading, its findings, and their cause and cure.
+fn write_group(out: &mut impl Write, title: &str, group: &Group, shows_all: bool) -> Result<()> {
+    let max_findings = if shows_all { usize::MAX } else { MAX_FINDINGS };
+    let size = count(group.findings.len(), noun(group.kind));
+    writeln!(out, "{title} {BOLD}{size}{BOLD:#}")?;
+    for finding in group.findings.iter().take(max_findings) {
+        writeln!(out, "  {}", printable(&path_line(finding, shows_all)))?;
+    }
+    if group.findings.len() > max_findings {
+        let rest = number(group.findings.len() - max_findings);
+        writeln!(out, "  {DIM}and {rest} more (--all lists them){DIM:#}")?;
+    }
+    let Explanation { why, cure, .. } = &group.explanation;
+    writeln!(out, "  {BOLD}cause:{BOLD:#} {}", printable(why))?;
+    writeln!(out, "  {BOLD}cure:{BOLD:#}  {}\n", printable(cure))
+}
+
+/// The word by which a subject is counted.
 fn noun(subject: Subject) -> &'static str {
     match subject {
         Subject::Test => "test",
@@ -221,75 +121,70 @@ fn noun(subject: Subject) -> &'static str {
     }
 }
 
-/// A long path keeps its end, which is where the change is.
-fn chain(label: &str, path: &[String], shows_all: bool) -> String {
-    match path {
+/// Joins a finding's label and path with arrows. A long path keeps its end, where the change is.
+fn path_line(finding: &Finding, shows_all: bool) -> String {
+    let label = &finding.label;
+    match finding.path.as_slice() {
+        [] => label.clone(),
         [_, _, .., user, input] if !shows_all => format!("{label} -> ... -> {user} -> {input}"),
-        _ => [label]
-            .into_iter()
-            .chain(path.iter().map(String::as_str))
-            .join(" -> "),
+        path => format!("{label} -> {}", path.join(" -> ")),
     }
 }
 
-/// A line for stderr.
+/// Says in one line how much is missing and extra, and out of how much.
 pub fn summary(outcome: &Outcome) -> String {
-    let tally = |verdict: Verdict| {
-        let groups = groups(outcome, verdict);
-        let sizes = groups
-            .iter()
-            .map(|group| (group.kind, group.findings.len()))
-            .into_grouping_map()
-            .sum();
-        let text = sizes
-            .into_iter()
-            .sorted()
-            .map(|(kind, size)| count(size, noun(kind)))
-            .join(", ");
-        if text.is_empty() {
-            "nothing".into()
-        } else {
-            text
-        }
-    };
-    let scope = match outcome.compared {
+    let mut scope = describe_compared(outcome.compared);
+    if !outcome.is_complete {
+        scope += "; some packages went unchecked";
+    }
+    let missing = totals(outcome, Verdict::Missing);
+    let extra = totals(outcome, Verdict::Extra);
+    format!("{missing} missing, {extra} extra ({scope})")
+}
+
+/// Counts the findings with one verdict by their subject, such as "2 tests, 1 edge".
+fn totals(outcome: &Outcome, verdict: Verdict) -> String {
+    let mut sizes: BTreeMap<Subject, usize> = BTreeMap::new();
+    for group in groups(outcome, verdict) {
+        *sizes.entry(group.kind).or_default() += group.findings.len();
+    }
+    if sizes.is_empty() {
+        return "nothing".into();
+    }
+    sizes
+        .into_iter()
+        .map(|(subject, size)| count(size, noun(subject)))
+        .join(", ")
+}
+
+/// Says how large the things are that were compared.
+fn describe_compared(compared: Compared) -> String {
+    match compared {
         Compared::Graph {
             rules,
             tests,
             edges,
-        } => {
-            format!(
-                "Bazel has {}, {} and {}",
-                count(rules, "rule"),
-                count(tests, "test"),
-                count(edges, "edge")
-            )
-        }
+        } => format!(
+            "Bazel has {}, {} and {}",
+            count(rules, "rule"),
+            count(tests, "test"),
+            count(edges, "edge")
+        ),
         Compared::Selection {
             affected,
             doubtful,
             selected,
             tests,
-        } => format!(
-            "Bazel's graphs call for {}{} of {}, and tapsel selects {}",
-            number(affected),
+        } => {
+            let mut called_for = number(affected);
             if doubtful > 0 {
-                format!(" to {}", number(affected + doubtful))
-            } else {
-                String::new()
-            },
-            count(tests, "test"),
-            number(selected)
-        ),
-    };
-    let caveat = if outcome.is_complete {
-        ""
-    } else {
-        "; some packages went unchecked"
-    };
-    format!(
-        "{} missing, {} extra ({scope}{caveat})",
-        tally(Verdict::Missing),
-        tally(Verdict::Extra)
-    )
+                called_for += &format!(" to {}", number(affected + doubtful));
+            }
+            format!(
+                "Bazel's graphs call for {called_for} of {}, and tapsel selects {}",
+                count(tests, "test"),
+                number(selected)
+            )
+        }
+    }
 }
