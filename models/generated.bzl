@@ -48,8 +48,9 @@ def aliases(**kinds):
 
 # npm hubs
 
-_link = target("npm_link_package_store", toolchains = [])
-_store = target("npm_package_store", toolchains = [])
+# rules_js tags every link, store and group manual.
+_link = target("npm_link_package_store", tags = ["manual"], toolchains = [])
+_store = target("npm_package_store", tags = ["manual"], toolchains = [])
 
 def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
     packages = npm_packages(native.package_name())
@@ -69,12 +70,12 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
             _store(name = source, deps = [npm_target(folder) for folder in folders])
         link = name + "/" + package
         _link(name = link, src = source, deps = peers + _options(**kinds))
-        native.filegroup(name = link + "/dir", srcs = [link])
+        native.filegroup(name = link + "/dir", srcs = [link], tags = ["manual"])
         groups[name].append(link)
         if package.startswith("@"):
             groups.setdefault(name + "/" + package.split("/")[0], []).append(link)
     for group, links in groups.items():
-        native.filegroup(name = group, srcs = links)
+        native.filegroup(name = group, srcs = links, tags = ["manual"])
 
 def npm_link_targets(name = "node_modules", package = None, **kinds):
     if package != None and package != native.package_name():
