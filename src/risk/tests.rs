@@ -364,7 +364,7 @@ fn a_new_layout_has_a_new_format() {
         size::<record::Trouble>(),
         size::<trail::ChangeStats>(),
     ];
-    assert_eq!((Learner::FORMAT, sizes), (2, [400, 192, 224, 40, 80, 36]));
+    assert_eq!((Learner::FORMAT, sizes), (3, [400, 192, 224, 48, 80, 36]));
 }
 
 #[test]

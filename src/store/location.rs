@@ -159,7 +159,7 @@ mod tests {
             "./a=b",
             "/ci/job@2/a.db",
             "x/12:00/a",
-            r"C:\a@b\c",
+            "C:/a@b/c",
         ] {
             assert!(parse(text).unwrap().file().is_some(), "{text}");
         }
