@@ -20,6 +20,8 @@ pub struct Config {
     /// Tests with one of these tags are selected for every change.
     pub always_run_tags: Vec<String>,
     pub triggers: Vec<Trigger>,
+    /// The values of `--test_arg` that leave no case out, so that a run with them is not partial.
+    pub whole_test_args: Vec<String>,
     /// The path of a model, by the name of the module or repository that it stands for.
     pub models: BTreeMap<String, String>,
     pub max_distance: Option<u32>,

@@ -25,9 +25,11 @@ impl<'p> Translator<'p> {
         }
     }
 
-    /// Respells the invocation's labels.
+    /// Respells the invocation's labels, and disregards the test arguments that the settings vouch for.
     pub fn translate(&self, invocation: &mut Invocation) {
         invocation.rename_targets(|label| self.local_label(label));
+        let whole_test_args = &self.project.config.whole_test_args;
+        invocation.filters.allow_arguments(whole_test_args);
     }
 
     /// The graph's spelling of a canonical label in a repository whose files are in the tree. Returns nothing for any

@@ -143,6 +143,11 @@ impl Context {
         } else {
             Request::Files(files.paths(&repository, &directory)?)
         };
+        // A `git diff` that fails in front of the pipe leaves an empty list.
+        if matches!(&request, Request::Files(paths) if paths.is_empty()) && !files.allow_empty {
+            let hint = "check the command that lists them; if an empty selection is fine, add --allow-empty";
+            return Err(Error::request("--files names no file").hint(hint).into());
+        }
         let mut options = self.project_options(&directory);
         options.allow_empty = files.allow_empty;
         Ok(Project::open(repository, &directory, request, &options)?)

@@ -14,7 +14,7 @@ pub struct Files {
     /// Act as if these files had changed, in place of REVS. `-` reads paths from standard input
     #[arg(long, num_args = 1.., value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Accept revisions that span no commit and no edit. Without it they are an error, except for a plain HEAD
+    /// Accept revisions that span no commit and no edit, or an empty list of files. Without it they are an error, except for a plain HEAD
     #[arg(long)]
     pub allow_empty: bool,
 }

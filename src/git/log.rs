@@ -109,6 +109,14 @@ impl Repository {
         Some((header.change_author(objects), paths))
     }
 
+    /// Whether the first commit is known to come after the second. Each is an id, whole or shortened.
+    pub fn is_later(&self, commit: &str, other: &str) -> bool {
+        match (self.commit_with_id(commit), self.commit_with_id(other)) {
+            (Some(commit), Some(other)) => self.is_ancestor(other, commit),
+            _ => false,
+        }
+    }
+
     /// Finds a commit by its id, whole or shortened. No other kind of revision is accepted.
     fn commit_with_id(&self, hex: &str) -> Option<Id> {
         if hex.len() < MIN_ID_DIGITS || !hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {

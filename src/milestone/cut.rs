@@ -17,8 +17,9 @@ use crate::graph::Graph;
 use crate::label::{Label, LabelBuf};
 use crate::plan::AffectedTarget;
 use crate::plan::job::Job;
-use crate::plan::milestone::{Ledger, Milestone, PendingTarget, Role, UnsurePackage};
+use crate::plan::milestone::{Ledger, Milestone, PendingTarget, Role, TargetFilter, UnsurePackage};
 use crate::project::{Filter, PlanInputs};
+use crate::run::wildcard_filter;
 
 /// What `milestone cut` is asked for.
 pub struct CutRequest<'r> {
@@ -160,7 +161,7 @@ impl MilestoneStore<'_> {
             now: *now,
         };
         let mut advanced = self.advance(&last, line, &changelists, &terms)?;
-        let planned = self.plan_job(&advanced, flags, *now)?;
+        let planned = self.plan_job(&advanced, &last.scope, flags, *now)?;
         advanced.warnings.extend(planned.warnings);
 
         let milestone = Milestone {
@@ -176,7 +177,7 @@ impl MilestoneStore<'_> {
             scope: last.scope,
             left_out: advanced.left_out,
             flags_hash: flags.hash(),
-            narrows_wildcards: false,
+            narrows_wildcards: planned.narrows_wildcards,
             filtered: planned.filtered,
             unsure: unsure_packages(&advanced.scheduler.ledger, &advanced.graph),
             ledger: advanced.scheduler.ledger,
@@ -200,6 +201,7 @@ impl MilestoneStore<'_> {
     fn plan_job(
         &self,
         advanced: &Advanced,
+        scope: &TargetFilter,
         flags: &CutFlags,
         now: Timestamp,
     ) -> Result<PlannedJob> {
@@ -245,23 +247,33 @@ impl MilestoneStore<'_> {
             let pending = scheduler.ledger.get(Label::new(label));
             pending.is_some_and(PendingTarget::is_test)
         };
+        let mut job = Job::new(&plan, is_test);
+        job.filter = wildcard_filter(&advanced.graph, &filter, &plan);
+        // What the scope takes from a wildcard is not owed, but what the cut's filter takes is.
+        let narrows_wildcards = !job.filter.is_empty();
+        let scope = Filter::of_milestone(scope)?;
+        job.filter
+            .narrow_by(wildcard_filter(&advanced.graph, &scope, &plan));
+
         let deferred_tests = plan.deferred.iter().filter(|it| is_test(&it.label));
         let all_tests = plan.tests.iter().chain(deferred_tests);
         Ok(PlannedJob {
-            job: Job::new(&plan, is_test),
+            job,
             scores: all_tests.map(|test: &AffectedTarget| test.score).collect(),
             filtered,
+            narrows_wildcards,
             is_cut_short: plan.is_cut_short,
             warnings,
         })
     }
 }
 
-/// What the flags make of the owed targets. The first three fields are those of a [`Milestone`].
+/// What the flags make of the owed targets. The first four fields are those of a [`Milestone`].
 struct PlannedJob {
     job: Job,
     scores: Vec<f64>,
     filtered: Vec<LabelBuf>,
+    narrows_wildcards: bool,
     /// Whether a budget, a recall or the policy deferred a test.
     is_cut_short: bool,
     warnings: Vec<String>,

@@ -57,8 +57,7 @@ impl ShardRun {
                 && !filters.has_other_target_filters()
                 && milestone.scope.is_covered_by_tags(&filters.tags)
         };
-        let are_wildcards_whole =
-            !milestone.narrows_wildcards && tally.filters.iter().all(runs_all_tests);
+        let are_wildcards_whole = tally.filters.iter().all(runs_all_tests);
         let mut narrowed = 0;
         for label in &tally.completed {
             let label = Label::new(label);
@@ -66,7 +65,11 @@ impl ShardRun {
                 .ledger
                 .get(label)
                 .is_some_and(PendingTarget::is_test);
-            if holds_tests && !are_wildcards_whole {
+            let is_filtered_by_bazel =
+                label.is_wildcard() || milestone.job.filter.unchecked.contains(label.as_str());
+            if (milestone.narrows_wildcards && is_filtered_by_bazel)
+                || (holds_tests && !are_wildcards_whole)
+            {
                 narrowed += 1;
             } else {
                 self.completed.push(label.into());

@@ -6,6 +6,7 @@
 use jiff::Timestamp;
 
 use super::line::Line;
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::plan::milestone::Milestone;
 use crate::project::Project;
@@ -51,6 +52,21 @@ impl<'p> MilestoneStore<'p> {
     pub(super) fn cuts(&self) -> impl Iterator<Item = &MilestoneHeader> {
         let newest_first = self.headers.iter().rev();
         newest_first.take_while(|header| !header.is_baseline)
+    }
+
+    /// The settings for a cut at the project's head: the safer of its own and those of the milestone before it.
+    ///
+    /// Milestones at the head itself are passed over, so that a retry gets the same limits and is recognised.
+    pub fn config_for_cut(&self) -> Result<Config> {
+        let project = self.project;
+        let head = project.head.id.to_string();
+        let before = self.headers.iter().rfind(|header| header.commit != head);
+        if let Some(before) = before
+            && let Ok(base) = project.repository.commit(&before.commit)
+        {
+            return Ok(project.settings_between(&base, &project.head)?.config);
+        }
+        Ok(project.config.clone())
     }
 
     /// The changelists up to where the ledger ends.

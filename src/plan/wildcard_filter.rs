@@ -29,6 +29,19 @@ impl WildcardFilter {
         self.patterns.is_empty() && self.tags.is_empty()
     }
 
+    /// Adds what another filter leaves out. One list of tags cannot demand a tag from each of two
+    /// lists, so if both filters want tags, this one's count.
+    pub fn narrow_by(&mut self, other: WildcardFilter) {
+        let wants_tags = self.tags.iter().any(|term| !term.starts_with('-'));
+        for term in other.tags {
+            if term.starts_with('-') || !wants_tags {
+                self.tags.push(term);
+            }
+        }
+        self.patterns.extend(other.patterns);
+        self.unchecked.extend(other.unchecked);
+    }
+
     /// The patterns that must follow these labels, which may be any part of the job.
     pub fn patterns_after<'l>(&self, labels: impl Iterator<Item = &'l str>) -> Vec<&str> {
         if self.patterns.is_empty() {

@@ -100,6 +100,10 @@ impl<'s> Source<'s> {
         build.is_cut_short = self
             .cut_short
             .contains(&xxh3_64(build.run.commit.as_bytes()));
+        if let Some(repository) = self.repository {
+            let is_later = |commit: &str, other: &str| repository.is_later(commit, other);
+            learner.history.order_by_commits(&mut build, is_later);
+        }
         visit(learner, &build);
         learner.learn(&build);
     }

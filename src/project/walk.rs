@@ -107,6 +107,15 @@ impl Project {
         })
     }
 
+    /// The settings for the change from one commit to another.
+    pub fn settings_between(&self, base: &Commit, head: &Commit) -> Result<ChangeSettings> {
+        let current = Settings {
+            config: self.config.clone(),
+            models: self.models.clone(),
+        };
+        ChangeSettings::between(&current, &base.tree, &head.tree, RepoPath::new(&self.root))
+    }
+
     fn steps(&self, line: &[&Commit], stages: &[Arc<Stage>], log: &Log) -> Result<Vec<Step>> {
         let step = |(commits, stages): (&[&Commit], &[Arc<Stage>])| {
             self.step([commits[0], commits[1]], &stages[0].graph, &stages[1], log)
@@ -127,12 +136,7 @@ impl Project {
         stage: &Stage,
         log: &Log,
     ) -> Result<Step> {
-        let current = Settings {
-            config: self.config.clone(),
-            models: self.models.clone(),
-        };
-        let root = RepoPath::new(&self.root);
-        let settings = ChangeSettings::between(&current, &parent.tree, &commit.tree, root)?;
+        let settings = self.settings_between(parent, commit)?;
         let load = |graphs: &mut Graphs| {
             let before = graphs.of_commit(parent)?;
             let after = graphs.near(&before, &commit.tree)?;

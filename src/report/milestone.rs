@@ -16,7 +16,6 @@ use super::text::{count, number, short, span};
 use crate::affected::Reason;
 use crate::label::Label;
 use crate::milestone::{Baseline, Cut, CutRequest};
-use crate::pattern;
 use crate::plan::job::Task;
 use crate::plan::milestone::{Backlog, DueReason, TargetFilter};
 
@@ -116,12 +115,12 @@ pub fn json(out: &mut impl Write, cut: &Cut) -> Result<()> {
     write_json(out, &document)
 }
 
-/// Writes the planned tests as a file for `--target_pattern_file`.
+/// Writes the planned tests as a file for `--target_pattern_file`, and then what is excluded from wildcards.
 pub fn labels(out: &mut impl Write, cut: &Cut) -> Result<()> {
-    for task in &cut.milestone.job.tests {
-        writeln!(out, "{}", pattern::line_for(&task.label))?;
-    }
-    Ok(())
+    let job = &cut.milestone.job;
+    let labels = job.tests.iter().map(|task| task.label.as_str());
+    let exclusions = job.filter.patterns_after(labels.clone());
+    super::test::pattern_file(out, labels.chain(exclusions))
 }
 
 /// Writes the planned tests as a table.

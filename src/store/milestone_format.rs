@@ -86,7 +86,8 @@ struct StoredJob<'j> {
     deferred: Vec<StoredTask<'j>>,
     builds: Vec<Text<'j>>,
     deferred_builds: Vec<Text<'j>>,
-    #[serde(default)]
+    /// Left out when it is empty, since the first release refuses a job with a field that it does not know.
+    #[serde(default, skip_serializing_if = "StoredWildcardFilter::is_empty")]
     filter: StoredWildcardFilter,
 }
 
@@ -95,6 +96,12 @@ struct StoredWildcardFilter {
     patterns: Vec<String>,
     tags: Vec<String>,
     unchecked: BTreeSet<String>,
+}
+
+impl StoredWildcardFilter {
+    fn is_empty(&self) -> bool {
+        self.patterns.is_empty() && self.tags.is_empty()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

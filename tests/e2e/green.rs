@@ -249,6 +249,19 @@ fn a_partial_run_settles_nothing_and_ends_no_failure() {
 }
 
 #[test]
+fn a_run_is_whole_with_only_the_arguments_that_the_settings_list() {
+    let settings = "put tapsel.toml 'whole_test_args = [\"--color\"]'; commit";
+    let repo = started(settings, "edit base/strings_test.cc; commit");
+    cut(&repo, "");
+    let targets = [(STRINGS, Report::Passed)];
+    let options = ["--test_arg=--color=yes", "--test_arg=--list"];
+    run_bazel(&repo, "milestone run", &options, &targets);
+    assert!(!is_green(&repo));
+    run_bazel(&repo, "milestone run", &options[..1], &targets);
+    assert!(is_green(&repo));
+}
+
+#[test]
 fn a_run_is_still_partial_after_export_and_import() {
     let repo = started("", "edit base/strings_test.cc; commit");
     run_bazel(
@@ -290,6 +303,60 @@ fn a_wildcard_is_settled_only_by_a_run_of_all_its_tests() {
         &["--test_tag_filters=-manual"],
         &targets,
     );
+    assert!(is_green(&repo));
+}
+
+/// A ledger with this scope that owes the wildcard of an unsure package. Bazel's arguments go to `../arguments`.
+fn owing_a_wildcard(scope: &str) -> Repo {
+    let repo = Repo::with("").with_fake_bazel(
+        "[ $1 = test ] || exit 2; echo \"$@\" >../arguments; cp ../events $events",
+    );
+    repo.write(
+        "u/BUILD",
+        "load('@acme//:defs.bzl', 'checks')\nchecks(name = 'u')",
+    );
+    repo.sh("commit");
+    repo.run(&format!("milestone start HEAD {scope}")).success();
+    repo.sh("edit u/input.txt; commit");
+    repo
+}
+
+#[test]
+fn the_scope_holds_inside_a_wildcard() {
+    let repo = owing_a_wildcard("--only -//u:u_prod --tags=-gpu");
+    let listed = repo.run("milestone cut --format labels");
+    assert_eq!(listed.success(), "//u:all\n-//u:u_prod\n");
+    let options = ["--test_tag_filters=-gpu", "--build_tag_filters=-gpu"];
+    run_bazel(
+        &repo,
+        "milestone run",
+        &options,
+        &[("//u:u_lint", Report::Passed)],
+    );
+    assert_eq!(
+        repo.take_calls().last().unwrap(),
+        &["//u:all", "-//u:u_prod"]
+    );
+    assert!(repo.sh("cat ../arguments").contains(&options.join(" ")));
+    assert!(is_green(&repo));
+
+    repo.run("milestone start HEAD --unscoped").success();
+    assert_eq!(labels(&cut(&repo, "")["tests"]), ["//u:all"]);
+}
+
+#[test]
+fn a_cuts_filter_holds_inside_a_wildcard_and_leaves_it_owed() {
+    let repo = owing_a_wildcard("");
+    let targets = [("//u:u_lint", Report::Passed)];
+    cut(&repo, "--only -//u:u_prod");
+    let stderr = run_bazel(&repo, "milestone run", &[], &targets);
+    assert_eq!(repo.take_calls(), [["//u:all", "-//u:u_prod"]]);
+    assert!(stderr.contains("stay owed"), "{stderr}");
+    assert!(!is_green(&repo));
+
+    cut(&repo, "");
+    run_bazel(&repo, "milestone run", &[], &targets);
+    assert_eq!(repo.take_calls(), [["//u:all"]]);
     assert!(is_green(&repo));
 }
 

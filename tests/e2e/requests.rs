@@ -54,6 +54,29 @@ fn a_milestone_follows_the_triggers_that_each_commit_had() {
 }
 
 #[test]
+fn a_cut_takes_a_new_cutoff_only_from_the_next_milestone_on() {
+    let repo = Repo::with("");
+    repo.run("milestone start HEAD").success();
+    repo.sh("put tapsel.toml 'max_distance = 2'; commit; edit base/strings.h; commit");
+    let cut = || repo.run("milestone cut --format json").json();
+    let first = cut();
+    assert_eq!(first["tests"].as_array().unwrap().len(), 3);
+    assert_eq!(cut()["id"], first["id"], "a retry is no new milestone");
+    repo.sh("edit base/strings.h; commit");
+    assert_eq!(cut()["tests"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn an_empty_list_of_files_is_refused() {
+    let repo = Repo::with("").with_fake_bazel("");
+    for command in ["test --files -", "affected --files -"] {
+        assert_eq!(repo.run_with_input(command, b"\n").status, Some(1));
+        let allowed = format!("{command} --allow-empty");
+        repo.run_with_input(&allowed, b"\n").success();
+    }
+}
+
+#[test]
 fn a_base_that_is_the_head_is_refused() {
     let repo = Repo::with("edit net/http.cc; commit; git update-ref refs/remotes/origin/main HEAD")
         .with_fake_bazel("");

@@ -12,6 +12,7 @@ use crate::cli::terminal::{self, Failure};
 use crate::error::Error;
 use crate::milestone::{CutFlags, CutRequest, MilestoneStore};
 use crate::plan::shards::MAX_SHARDS;
+use crate::report::affected::unchecked_tags;
 use crate::report::{milestone as report, pipelines};
 
 /// Plan each test that the changelists since the last cut affect, with those that are still owed
@@ -81,8 +82,9 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         return Err(Failure::Usage(error));
     }
     let project = context.project_at(Some(&args.cut.rev))?;
+    let mut milestones = MilestoneStore::open(&project)?;
     let flags = CutFlags {
-        limits: args.selection.limits(&project.config)?,
+        limits: args.selection.limits(&milestones.config_for_cut()?)?,
         filter: args.cut.filter(&project)?,
         max_wait: args.cut.max_wait(&project),
     };
@@ -93,10 +95,11 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         is_dry_run: args.dry_run,
         now: Timestamp::now(),
     };
-    let cut = terminal::with_progress(context.quiet, "cutting", |_| {
-        MilestoneStore::open(&project)?.cut(&request)
-    })?;
+    let cut = terminal::with_progress(context.quiet, "cutting", |_| milestones.cut(&request))?;
     terminal::warn(&cut.warnings);
+    if format == Format::Labels {
+        terminal::warn(unchecked_tags(&cut.milestone.job.filter).as_slice());
+    }
     let write = |out: &mut terminal::Output| match format {
         Format::Table => report::table(out, &cut),
         Format::Labels => report::labels(out, &cut),

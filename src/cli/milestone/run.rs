@@ -84,7 +84,7 @@ fn still_owed_warning(job: &Job, tally: &Tally, narrowed_wildcards: usize) -> Op
         return None;
     }
     Some(format!(
-        "Bazel's flags left out all or part of {}, which stay owed\n\
+        "Bazel's flags or the cut's filter left out all or part of {}, which stay owed\n\
          to leave tests out for good, give --tags or --only to `tapsel milestone start`",
         count(left_out, "test")
     ))
