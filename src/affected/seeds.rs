@@ -209,7 +209,7 @@ impl<'s> Seeds<'s> {
                     && let Some(wildcard) = head.wildcard(label::package_of(label))
                 {
                     nodes.push(wildcard);
-                    self.named_unknown.push(label.clone());
+                    self.named_unknown.push(label.to_string());
                 }
                 let suites = nodes
                     .iter()

@@ -112,11 +112,11 @@ fn may_match(graph: &Graph, pattern: &TargetPattern) -> bool {
 /// Reads an argument that names one target. A relative one starts at `directory`.
 pub fn one_label(text: &str, directory: &str) -> Result<String, Failure> {
     match TargetPattern::parse(text, directory).map_err(Failure::Usage)? {
-        TargetPattern::Target(label) => Ok(label),
+        TargetPattern::Target(label) => Ok(label.to_string()),
         // A name such as `all` is taken as it stands, since a target may have it too.
         TargetPattern::Package(package) => {
             let name = text.rsplit(':').next().unwrap_or_default();
-            Ok(package + name)
+            Ok(format!("{package}{name}"))
         }
         TargetPattern::Below(..) => {
             let error = Error::request(format!("`{text}` is more than one target"));

@@ -181,7 +181,7 @@ impl Graph {
                 registered
                     .entry(hubs::EVERY_TOOLCHAIN.into())
                     .or_default()
-                    .push(label.clone());
+                    .push(label.to_string());
             }
             for (id, hub) in matches {
                 let hub = self

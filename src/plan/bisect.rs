@@ -1,8 +1,10 @@
-//! Chooses where to run a test next, by Bayes' rule, so that a flaky failure does not mislead the search.
+//! Chooses where to run a test next, by Bayes' rule, so that a flaky failure does not mislead the
+//! search.
 //!
-//! There are *places* to run the test: 0 is the last commit known to pass, and 1 to n are the suspects. *Hypothesis* k
-//! says that the test always fails from place k on, and before that only as often as it flakes. So hypothesis 0 blames
-//! something older or outside the repository, and hypothesis n + 1 says that nothing broke the test. There is no I/O here.
+//! There are *places* to run the test: 0 is the last commit known to pass, and 1 to n are the
+//! suspects. *Hypothesis* k says that the test always fails from place k on, and before that only
+//! as often as it flakes. So hypothesis 0 blames something older or outside the repository, and
+//! hypothesis n + 1 says that nothing broke the test. There is no I/O here.
 
 /// How likely a hypothesis must be to be the answer.
 const CONFIDENCE: f64 = 0.99;
@@ -90,7 +92,8 @@ impl Bisection {
         self.trials[place]
     }
 
-    /// How many places, from the first, are known not to be broken: all up to the last one where the test passed.
+    /// How many places, from the first, are known not to be broken: all up to the last one where
+    /// the test passed.
     fn healthy_places(&self) -> usize {
         match self.trials.iter().rposition(|trials| trials.passes > 0) {
             Some(last_pass) => last_pass + 1,
@@ -98,7 +101,8 @@ impl Bisection {
         }
     }
 
-    /// The chance that the test fails where it is not broken: the recorded rate, or a higher one that this search saw.
+    /// The chance that the test fails where it is not broken: the recorded rate, or a higher one
+    /// that this search saw.
     fn flake_rate(&self) -> f64 {
         let mut flakes = 0;
         let mut runs = 0;
@@ -114,7 +118,8 @@ impl Bisection {
         rate.clamp(MIN_FLAKE_RATE, MAX_FLAKE_RATE)
     }
 
-    /// How many times to run the test at once, so that a flake in all runs of two steps is unlikely enough.
+    /// How many times to run the test at once, so that a flake in all runs of two steps is unlikely
+    /// enough.
     pub fn runs_per_step(&self) -> u32 {
         let allowed_for_one_step = (1.0 - CONFIDENCE).sqrt();
         let runs = allowed_for_one_step.ln() / self.flake_rate().ln();
@@ -136,13 +141,16 @@ impl Bisection {
             }
         }
         let total: f64 = posteriors.iter().sum();
-        posteriors.iter().map(|it| it / total).collect()
+        posteriors
+            .iter()
+            .map(|posterior| posterior / total)
+            .collect()
     }
 
     /// Says where to run the test next, or else what was found.
     pub fn next_step(&self) -> NextStep {
         let posteriors = self.posteriors();
-        let Some(hypothesis) = posteriors.iter().position(|it| *it >= CONFIDENCE) else {
+        let Some(hypothesis) = posteriors.iter().position(|chance| *chance >= CONFIDENCE) else {
             return match self.most_telling_place(&posteriors) {
                 Some(place) => self.run_at(place),
                 None => NextStep::Done(Finding::NotSure),
@@ -151,7 +159,8 @@ impl Bisection {
         if hypothesis == self.trials.len() {
             return NextStep::Done(Finding::Flaky);
         }
-        // However likely, a suspect is named only after it has failed twice and the place before it has passed.
+        // However likely, a suspect is named only after it has failed twice and the place before it
+        // has passed.
         if self.trials[hypothesis].failures < 2 {
             return self.run_at(hypothesis);
         }
@@ -174,7 +183,8 @@ impl Bisection {
         NextStep::Run { place, runs }
     }
 
-    /// The testable place whose chance of being broken is nearest to a half, unless all are as good as certain.
+    /// The testable place whose chance of being broken is nearest to a half, unless all are as good
+    /// as certain.
     fn most_telling_place(&self, posteriors: &[f64]) -> Option<usize> {
         let min_uncertainty = (1.0 - CONFIDENCE) / 4.0;
         let mut best_place = None;
@@ -197,7 +207,8 @@ impl Bisection {
 mod tests {
     use super::*;
 
-    /// `fails` says how one run goes, or that a place cannot be tested. Returns the finding and the number of steps.
+    /// `fails` says how one run goes, or that a place cannot be tested. Returns the finding and the
+    /// number of steps.
     fn search(
         weights: &[f64],
         flake_rate: f64,
@@ -210,7 +221,7 @@ mod tests {
                 NextStep::Done(finding) => return (finding, steps),
             };
             let seen: Vec<_> = (0..runs).map(|_| fails(place)).collect();
-            let count = |wanted| seen.iter().filter(|it| **it == wanted).count() as u32;
+            let count = |wanted| seen.iter().filter(|run| **run == wanted).count() as u32;
             let trials = Trials {
                 passes: count(Some(false)),
                 failures: count(Some(true)),
@@ -246,6 +257,15 @@ mod tests {
         assert!(ranked <= 4 && even >= 8, "{ranked} against {even}");
     }
 
+    /// Searches nine suspects, of which the one at place 4 cannot be tested.
+    fn with_place_4_untestable(culprit: usize) -> Finding {
+        let fails = |place| match place {
+            4 => None,
+            _ => Some(place > culprit),
+        };
+        search(&[1.0; 9], 0.0, fails).0
+    }
+
     #[test]
     fn no_suspect_is_blamed_without_cause() {
         assert_eq!(search(&[1.0; 9], 0.0, |_| Some(false)).0, Finding::Flaky);
@@ -253,14 +273,8 @@ mod tests {
             search(&[1.0; 9], 0.0, |_| Some(true)).0,
             Finding::FailsBefore
         );
-        assert_eq!(
-            search(&[1.0; 9], 0.0, |place| (place != 4).then_some(place > 4)).0,
-            Finding::NotSure
-        );
-        assert_eq!(
-            search(&[1.0; 9], 0.0, |place| (place != 4).then_some(place > 6)).0,
-            Finding::Culprit(6)
-        );
+        assert_eq!(with_place_4_untestable(4), Finding::NotSure);
+        assert_eq!(with_place_4_untestable(6), Finding::Culprit(6));
         assert_eq!(search(&[1.0; 9], 0.0, |_| None).0, Finding::NotSure);
     }
 

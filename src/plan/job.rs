@@ -44,7 +44,8 @@ pub struct Job {
     pub filter: WildcardFilter,
 }
 
-/// Returns a function from a test's recorded seconds to the milliseconds that it is expected to take.
+/// Returns a function from a test's recorded seconds to the milliseconds that it is expected to
+/// take.
 ///
 /// `recorded` holds the seconds of all tests. A test that has none is given their median.
 pub fn forecast(recorded: impl Iterator<Item = Option<f64>>) -> impl Fn(Option<f64>) -> u32 {
@@ -72,7 +73,11 @@ impl Job {
         };
         let mut job = Job {
             tests: plan.tests.iter().map(task).collect(),
-            builds: plan.builds.iter().map(|it| it.label.to_string()).collect(),
+            builds: plan
+                .builds
+                .iter()
+                .map(|target| target.label.to_string())
+                .collect(),
             ..Job::default()
         };
         for target in &plan.deferred {

@@ -1,22 +1,29 @@
-//! Where a selection flag did less, or more, than its user may expect.
+//! Notes on a plan: where a limit did less, or more, than its user may expect.
+//!
+//! A limit that lacks the results it needs defers nothing, which is safe but surprising. The
+//! command shows each note as a warning.
 
 use std::fmt;
 
 use jiff::SignedDuration;
 
-use super::Policy;
+use super::policy::Policy;
 use crate::risk::{CalibrationError, MIN_CALIBRATION_BUILDS};
 
+/// Something that the user should know about a plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Note {
+    /// A limit or a policy needs recorded results, and there are none.
     NoHistory,
-    /// The results do not support the policy's model or shortcut.
+    /// The results do not support this policy's model, so the default order is used.
     NothingFitted(Policy),
+    /// There are too few past failures to calibrate the recall on.
     NoPromise(CalibrationError),
-    /// Another flag left out this many tests that the recall needs.
+    /// The budget or the distance deferred this many tests that the recall needs.
     PromiseVoid(usize),
+    /// There is a budget, and no result has a duration.
     NoDurations,
-    /// The tests that must run take this many seconds.
+    /// The tests that must run take this many seconds, which is more than the budget.
     OverBudget(f64),
 }
 

@@ -1,48 +1,52 @@
-//! The one way from affected tests and what was learnt to a plan, for live runs, milestones and replay.
+//! The one way from affected targets and recorded results to a plan.
+//!
+//! Live runs, milestones and replay all come through here. The tests are rated, sorted and then cut
+//! by the limits. Targets that are no tests have no results, so they go by their history-free
+//! score, and only the distance defers them.
 
-use itertools::Itertools;
-use rayon::prelude::*;
+use super::deferral::DeferralRules;
+use super::fitted::FittedPolicy;
+use super::limits::Limits;
+use super::note::Note;
+use super::ordered::Plan;
+use super::policy::Policy;
+use super::rating::{Rater, Rating, in_run_order};
+use super::target::AffectedTarget;
+use crate::risk::{self, Calibration, Changeset, Learner};
 
-use super::cuts::{DeferralRules, Entry};
-use super::judge::{Fit, FittedPolicy, Setting};
-use super::{AffectedTarget, Limits, Note, Plan, Policy};
-use crate::label;
-use crate::risk::{self, Calibration, Candidate, Changeset, FeatureExtractor, Learner};
+/// A policy is fitted again when the number of builds has grown by more than one part in this many.
+const REFIT_AT_ONE_IN: u32 = 10;
+/// It is also fitted again after more than this many builds.
+const MAX_BUILDS_BETWEEN_FITS: u32 = 1000;
 
-/// A named policy is fitted again when the builds have grown by one part in this many, or by `MAX_UNFITTED`.
-const STALE_AFTER: u32 = 10;
-const MAX_UNFITTED: u32 = 1000;
-
-/// It keeps what it has fitted, so one planner serves one learner as that learns.
+/// Makes plans under fixed limits.
+///
+/// It keeps what it has fitted from one plan to the next, so it must always be given the same
+/// learner, which may learn in between. Replay plans thousands of changes that way.
 pub struct Planner {
     limits: Limits,
-    /// With the number of builds that it was fitted on.
-    judge: Option<(FittedPolicy, u32)>,
-    /// With the number of failed builds that it covers.
-    evidence: Option<(Calibration, u32)>,
-}
-
-/// What rating one test needs.
-struct Rater<'r> {
-    learner: &'r Learner,
-    judge: &'r FittedPolicy,
-    scene: FeatureExtractor<'r>,
-    setting: Setting,
-    evidence: Option<&'r Calibration>,
-    /// If not, some commands do not count the changed files, and all must give the same order.
-    knows_graph: bool,
+    fitted: Option<FittedPolicy>,
+    /// How many builds the learner had seen when the policy was fitted.
+    builds_at_fit: u32,
+    /// What a recall is calibrated on, unless the policy has held-out calibration of its own.
+    calibration: Option<Calibration>,
+    /// How many failed builds the learner had seen when the calibration was collected.
+    failed_builds_at_calibration: u32,
 }
 
 impl Planner {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
-            judge: None,
-            evidence: None,
+            fitted: None,
+            builds_at_fit: 0,
+            calibration: None,
+            failed_builds_at_calibration: 0,
         }
     }
 
-    /// `tests` come in their original order, and with their history-free scores.
+    /// Plans one change. The targets come with their history-free scores, and `tests` in their
+    /// original order.
     pub fn plan<'p>(
         &mut self,
         learner: &Learner,
@@ -50,24 +54,11 @@ impl Planner {
         tests: Vec<AffectedTarget<'p>>,
         builds: Vec<AffectedTarget<'p>>,
     ) -> Plan<'p> {
-        let limits = self.limits;
         let mut plan = self.plan_tests(learner, change, tests);
-        let (entries, notes) = (
-            builds.iter().enumerate().map(Entry::unrated).collect(),
-            &mut Vec::new(),
-        );
-        let entries = DeferralRules {
-            entries: in_order(entries, &builds),
-            picks: &builds,
-            notes,
-        }
-        .by_distance(&limits);
-        let others = deal(builds, &entries);
-        plan.deferred.extend(others.deferred);
-        Plan {
-            builds: others.tests,
-            ..plan
-        }
+        let build_plan = plan_without_results(&self.limits, builds);
+        plan.builds = build_plan.tests;
+        plan.deferred.extend(build_plan.deferred);
+        plan
     }
 
     fn plan_tests<'p>(
@@ -77,197 +68,109 @@ impl Planner {
         mut tests: Vec<AffectedTarget<'p>>,
     ) -> Plan<'p> {
         self.refresh(learner);
-        let (limits, mut notes) = (&self.limits, Vec::new());
-        let (judge, _) = self.judge.as_ref().expect("it was just refreshed");
-        if learner.is_empty() && judge.defers_to_default() {
-            notes.extend(
-                (limits.depend_on_history() || limits.policy != Policy::Default)
-                    .then_some(Note::NoHistory),
-            );
-            let entries = in_order(
-                tests.iter().enumerate().map(Entry::unrated).collect(),
-                &tests,
-            );
-            let entries = DeferralRules {
-                entries,
-                picks: &tests,
-                notes: &mut notes,
+        let limits = &self.limits;
+        let fitted = self.fitted.as_ref().expect("it was just refreshed");
+        if learner.is_empty() && fitted.uses_default_order() {
+            let mut plan = plan_without_results(limits, tests);
+            if limits.depend_on_history() || limits.policy != Policy::Default {
+                plan.notes.push(Note::NoHistory);
             }
-            .by_distance(limits);
-            return Plan {
-                notes,
-                ..deal(tests, &entries)
-            };
+            return plan;
         }
-        let evidence = judge
-            .held_out
-            .as_ref()
-            .or(self.evidence.as_ref().map(|(evidence, _)| evidence));
-        let scene = learner.extractor(change);
-        let setting = Setting {
-            time: change.time,
-            change: scene.change.values(),
-        };
-        let rater = Rater {
-            learner,
-            judge,
-            scene,
-            setting,
-            evidence,
-            knows_graph: learner.knows_graph(),
-        };
-        let entries = tests
-            .par_iter_mut()
-            .with_min_len(512)
-            .enumerate()
-            .map(|(place, test)| rater.rate(place, test));
-        let entries = in_order(entries.collect(), &tests);
-        let entries = DeferralRules {
-            entries,
-            picks: &tests,
+
+        let calibration = fitted.held_out.as_ref().or(self.calibration.as_ref());
+        let rater = Rater::new(learner, fitted, calibration, change);
+        let ratings = rater.rate_all(&mut tests);
+        let mut ratings = in_run_order(ratings, &tests);
+        let mut notes = Vec::new();
+        let mut rules = DeferralRules {
+            ratings: &mut ratings,
+            targets: &tests,
             notes: &mut notes,
+        };
+        rules.apply_all(limits, &rater);
+
+        if fitted.policy != Policy::HistoryFree
+            && let Some(first) = ratings.first()
+        {
+            for rating in &ratings {
+                tests[rating.index].score = risk::rounded(rating.priority / first.priority);
+            }
         }
-        .all(limits, learner, judge, evidence, &rater.scene);
-        if judge.policy != Policy::HistoryFree {
-            let highest = entries.first().map_or(1.0, |entry| entry.priority);
-            entries.iter().for_each(|entry| {
-                tests[entry.place].score = risk::rounded(entry.priority / highest)
-            });
-        }
-        let is_cut_short = entries
+        let is_cut_short = ratings
             .iter()
-            .any(|entry| entry.is_deferred && !limits.is_too_far(&tests[entry.place]));
+            .any(|rating| rating.is_deferred && !limits.is_too_far(&tests[rating.index]));
         Plan {
             notes,
             is_cut_short,
-            ..deal(tests, &entries)
+            ..arrange(tests, &ratings)
         }
     }
 
+    /// Fits the policy and collects the calibration for a recall, unless those at hand are recent
+    /// enough.
     fn refresh(&mut self, learner: &Learner) {
-        let (Limits { policy, recall, .. }, builds) = (self.limits, learner.history.builds);
-        let is_stale = |(_, then): &mut (FittedPolicy, u32)| {
-            builds.abs_diff(*then) > (*then / STALE_AFTER).min(MAX_UNFITTED)
-        };
-        if self.judge.take_if(is_stale).is_some() {
-            self.evidence = None;
+        let builds = learner.history.builds;
+        let tolerated = (self.builds_at_fit / REFIT_AT_ONE_IN).min(MAX_BUILDS_BETWEEN_FITS);
+        if self.fitted.is_none() || builds.abs_diff(self.builds_at_fit) > tolerated {
+            self.fitted = Some(match self.limits.recall {
+                Some(_) => FittedPolicy::with_held_out(self.limits.policy, learner),
+                None => FittedPolicy::new(self.limits.policy, learner),
+            });
+            self.builds_at_fit = builds;
+            self.calibration = None;
         }
-        let (judge, _) = self
-            .judge
-            .get_or_insert_with(|| (FittedPolicy::new(policy, learner, recall.is_some()), builds));
-        self.evidence
-            .take_if(|(_, then)| *then != learner.failed_builds);
-        if recall.is_some() && judge.held_out.is_none() && self.evidence.is_none() {
-            self.evidence = Some((
-                judge.evidence(&learner.samples_with_examples()),
-                learner.failed_builds,
-            ));
-        }
-    }
-}
 
-impl Rater<'_> {
-    /// Also tells the pick what is known of its duration.
-    fn rate(&self, place: usize, test: &mut AffectedTarget) -> Entry {
-        let candidate = Candidate {
-            reached_by: test.reached_by.filter(|_| self.knows_graph),
-            ..test.candidate(place)
-        };
-        let (profile, is_default) = (
-            self.scene.profile(candidate),
-            self.judge.defers_to_default(),
-        );
-        let seconds = f64::from(profile.seconds);
-        let priority = match self.judge.policy {
-            _ if is_default => {
-                self.learner.order_model.odds(&profile.features) * test.file_weight() / seconds
-            }
-            Policy::HistoryFree => test.score,
-            _ => self.judge.merit(&profile, &self.setting),
-        };
-        let merit = self.evidence.map_or(priority, |evidence| {
-            let profile = if evidence.has_graph {
-                profile
-            } else {
-                profile.without_graph()
-            };
-            if is_default {
-                self.learner.recall_model.odds(&profile.features)
-            } else {
-                self.judge.merit(&profile, &self.setting)
-            }
-        });
-        test.seconds = profile.has_duration.then_some(seconds);
-        if let Fit::Timeouts(limits) = &self.judge.fit {
-            test.timeout = limits.get(&*test.label).copied();
-        }
-        let is_wildcard = label::is_wildcard(&test.label);
-        let must_run = profile.must_run || test.always_runs || test.is_changed() || is_wildcard;
-        let (priority, unrated) = (priority * test.urgency(), Entry::unrated((place, test)));
-        Entry {
-            priority,
-            merit,
-            seconds,
-            package: profile.package,
-            must_run,
-            is_wildcard,
-            ..unrated
+        let is_evidence_current = self.calibration.is_some()
+            && self.failed_builds_at_calibration == learner.failed_builds;
+        if self.limits.recall.is_some()
+            && !is_evidence_current
+            && let Some(fitted) = &self.fitted
+            && fitted.held_out.is_none()
+        {
+            self.calibration = Some(fitted.calibration(&learner.samples_with_examples()));
+            self.failed_builds_at_calibration = learner.failed_builds;
         }
     }
 }
 
-impl AffectedTarget<'_> {
-    /// What its history-free score holds besides the distance, which is a signal of its own.
-    pub fn file_weight(&self) -> f64 {
-        const LEAST: f64 = 0.01;
-        (self.score / risk::DECAY.powi(self.distance.clamp(1, 100) as i32 - 1)).max(LEAST)
-    }
-
-    pub(super) fn urgency(&self) -> f64 {
-        f64::from(1 << self.waited.min(30))
-    }
-}
-
-/// Ties go by the history-free order, and last by label.
-fn in_order(mut entries: Vec<Entry>, picks: &[AffectedTarget]) -> Vec<Entry> {
-    // They mostly come sorted by label, so that pass is cheap, and the second compares only numbers.
-    entries.sort_by(|a, b| picks[a.place].label.cmp(&picks[b.place].label));
-    let descending = |number: f64| !number.to_bits();
-    let key = |(rank, entry): (usize, &Entry)| {
-        let pick = &picks[entry.place];
-        (
-            descending(entry.priority),
-            descending(pick.score),
-            pick.distance,
-            rank as u32,
-        )
+/// Orders targets by their history-free score, and defers those that are too far. The others go in
+/// [`Plan::tests`].
+fn plan_without_results<'p>(limits: &Limits, targets: Vec<AffectedTarget<'p>>) -> Plan<'p> {
+    let ratings = targets
+        .iter()
+        .enumerate()
+        .map(|(index, target)| Rating::history_free(index, target))
+        .collect();
+    let mut ratings = in_run_order(ratings, &targets);
+    let mut rules = DeferralRules {
+        ratings: &mut ratings,
+        targets: &targets,
+        notes: &mut Vec::new(),
     };
-    let mut keys = entries.iter().enumerate().map(key).collect_vec();
-    keys.par_sort_unstable();
-    keys.into_iter()
-        .map(|(.., rank)| entries[rank as usize])
-        .collect()
+    rules.apply_distance(limits);
+    arrange(targets, &ratings)
 }
 
-/// Moves the picks into the order of their entries.
-fn deal<'p>(picks: Vec<AffectedTarget<'p>>, entries: &[Entry]) -> Plan<'p> {
-    let mut picks = picks.into_iter().map(Some).collect_vec();
-    let mut take = |is_deferred: bool| -> Vec<AffectedTarget<'p>> {
-        let wanted = entries
-            .iter()
-            .filter(|entry| entry.is_deferred == is_deferred);
-        let mut taken = Vec::with_capacity(wanted.clone().count());
-        taken.extend(wanted.filter_map(|entry| {
-            Some(AffectedTarget {
-                place: entry.place,
-                ..picks[entry.place].take()?
-            })
-        }));
-        taken
-    };
-    Plan {
-        tests: take(false),
-        deferred: take(true),
+/// Moves the targets into a plan's tests and deferred targets, in the order of their ratings.
+fn arrange<'p>(targets: Vec<AffectedTarget<'p>>, ratings: &[Rating]) -> Plan<'p> {
+    let deferred_count = ratings.iter().filter(|rating| rating.is_deferred).count();
+    let mut plan = Plan {
+        tests: Vec::with_capacity(ratings.len() - deferred_count),
+        deferred: Vec::with_capacity(deferred_count),
         ..Plan::default()
+    };
+    let mut targets: Vec<_> = targets.into_iter().map(Some).collect();
+    for rating in ratings {
+        let mut target = targets[rating.index]
+            .take()
+            .expect("each target has one rating");
+        target.place = rating.index;
+        if rating.is_deferred {
+            plan.deferred.push(target);
+        } else {
+            plan.tests.push(target);
+        }
     }
+    plan
 }

@@ -1,60 +1,82 @@
-//! The policies by name, with their settings, as in `last-failure:window=10`.
+//! The policies by name, with their settings.
+//!
+//! A policy says how to order tests, and a few also leave tests out by a rule of their own. It is
+//! written as a name and optional settings, as in `last-failure:window=10`. This file only parses
+//! and prints that text. `docs/risk.md` says what each policy is good for.
 
 use std::fmt;
+use std::mem::discriminant;
 use std::str::FromStr;
 
 use itertools::Itertools;
 
 use crate::config::{duration, parse_share};
 
+/// The most recent runs of a test whose outcomes are kept, which bounds a `window`.
+const MAX_WINDOW: u32 = u128::BITS;
+/// The most wasted runs that a missed failure can be said to cost.
+const MAX_COST: u32 = 1_000_000;
+
+/// A way to order tests.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Policy {
     /// By the chance of failure for each second.
     #[default]
     Default,
+    /// By the score that the graph and the git log give.
     HistoryFree,
+    /// In the order in which the tests were given.
     Original,
-    Random {
-        seed: u32,
-    },
+    /// In an order that differs for each change and seed.
+    Random { seed: u32 },
+    /// The quickest first.
     Shortest,
+    /// The slowest first.
     Longest,
+    /// The nearest to the change first.
     Distance,
     /// By the number of failures in the last `window` runs.
-    LastFailure {
-        window: u32,
-    },
+    LastFailure { window: u32 },
+    /// By the time since the test last ran, the longest first.
     LastExecution,
-    /// First those that are new, failed in the last `window` runs, or have not run for `idle` seconds.
-    TwoLevel {
-        window: u32,
-        idle: f64,
-    },
+    /// First those that are new, failed in the last `window` runs, or have not run for `idle`
+    /// seconds.
+    TwoLevel { window: u32, idle: f64 },
+    /// By how alike the test's package is to a changed file's path.
     PathSimilarity,
+    /// By how alike the test's name is to a changed file's.
     NameSimilarity,
+    /// By the margin of a support vector machine.
     Svm,
+    /// Runs only the tests that a support vector machine expects to fail.
     SvmClassifier,
-    Trees(Asml),
+    /// By the risk that decision trees give, and runs only the riskiest.
+    Trees(TreeSettings),
+    /// In the default order, and defers the tests of a change that looks safe as a whole.
     SafeChanges,
+    /// In the default order, and defers the dearer of two tests that always fail together.
     Pairs,
+    /// In the default order, and gives a timeout to each test whose long runs fail.
     Timeouts,
 }
 
+/// The settings of the policy `trees`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Asml {
+pub struct TreeSettings {
     /// What a missed failure costs, in wasted runs.
     pub cost: u32,
-    /// Tests that take fewer seconds always run.
+    /// Tests that take fewer seconds than this always run.
     pub short: f64,
-    /// The riskiest share runs, and so does all with a risk above the threshold.
+    /// This share of the tests runs, the riskiest.
     pub top: f64,
+    /// Tests with a higher risk than this always run.
     pub threshold: f64,
     /// Whether a package's tests run or wait together, by the riskiest of them.
     pub by_package: bool,
 }
 
 impl Policy {
-    /// With their default settings.
+    /// Every policy's name, and the policy with its default settings.
     pub const ALL: [(&str, Policy); 18] = [
         ("default", Self::Default),
         ("history-free", Self::HistoryFree),
@@ -78,7 +100,7 @@ impl Policy {
         ("svm-classifier", Self::SvmClassifier),
         (
             "trees",
-            Self::Trees(Asml {
+            Self::Trees(TreeSettings {
                 cost: 100,
                 short: 1.0,
                 top: 0.25,
@@ -91,7 +113,7 @@ impl Policy {
         ("timeouts", Self::Timeouts),
     ];
 
-    /// Whether it leaves tests out by a rule of its own.
+    /// Whether the policy leaves tests out by a rule of its own.
     pub fn leaves_out(self) -> bool {
         matches!(
             self,
@@ -99,6 +121,7 @@ impl Policy {
         )
     }
 
+    /// The name and the value of each setting, as they are written.
     fn settings(self) -> Vec<(&'static str, String)> {
         match self {
             Self::Random { seed } => vec![("seed", seed.to_string())],
@@ -106,54 +129,48 @@ impl Policy {
             Self::TwoLevel { window, idle } => {
                 vec![("window", window.to_string()), ("idle", format!("{idle}s"))]
             }
-            Self::Trees(Asml {
-                cost,
-                short,
-                top,
-                threshold,
-                by_package,
-            }) => vec![
-                ("cost", cost.to_string()),
-                ("short", format!("{short}s")),
-                ("top", top.to_string()),
-                ("threshold", threshold.to_string()),
-                ("by", if by_package { "package" } else { "target" }.into()),
-            ],
+            Self::Trees(trees) => {
+                let group = if trees.by_package {
+                    "package"
+                } else {
+                    "target"
+                };
+                vec![
+                    ("cost", trees.cost.to_string()),
+                    ("short", format!("{}s", trees.short)),
+                    ("top", trees.top.to_string()),
+                    ("threshold", trees.threshold.to_string()),
+                    ("by", group.into()),
+                ]
+            }
             _ => Vec::new(),
         }
     }
 
-    fn set(&mut self, setting: &str, value: &str) -> Result<(), String> {
-        let number = |least: u32, most: u32| {
-            let number = value
-                .parse()
-                .ok()
-                .filter(|number| (least..=most).contains(number));
-            number.ok_or(format!(
-                "{setting} must be a whole number from {least} to {most}"
-            ))
+    /// Changes one setting. The error says what to write instead.
+    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let whole_number = |min: u32, max: u32| match value.parse() {
+            Ok(number) if (min..=max).contains(&number) => Ok(number),
+            _ => Err(format!("{name} must be a whole number from {min} to {max}")),
         };
-        let known = self.settings().into_iter().map(|(name, _)| name).join(", ");
-        match (self, setting) {
-            (Self::Random { seed }, "seed") => *seed = number(0, u32::MAX)?,
+        let known = self.settings().iter().map(|(name, _)| name).join(", ");
+        match (self, name) {
+            (Self::Random { seed }, "seed") => *seed = whole_number(0, u32::MAX)?,
             (Self::LastFailure { window } | Self::TwoLevel { window, .. }, "window") => {
-                *window = number(1, u128::BITS)?
+                *window = whole_number(1, MAX_WINDOW)?;
             }
             (Self::TwoLevel { idle, .. }, "idle") => *idle = duration(value)?.as_secs_f64(),
-            (Self::Trees(asml), "cost") => asml.cost = number(1, 1_000_000)?,
-            (Self::Trees(asml), "short") => asml.short = duration(value)?.as_secs_f64(),
-            (Self::Trees(asml), "top") => asml.top = parse_share(value)?,
-            (Self::Trees(asml), "threshold") => asml.threshold = parse_share(value)?,
-            (Self::Trees(asml), "by") if matches!(value, "target" | "package") => {
-                asml.by_package = value == "package"
-            }
-            (Self::Trees(_), "by") => return Err("write by=target or by=package".into()),
+            (Self::Trees(trees), "cost") => trees.cost = whole_number(1, MAX_COST)?,
+            (Self::Trees(trees), "short") => trees.short = duration(value)?.as_secs_f64(),
+            (Self::Trees(trees), "top") => trees.top = parse_share(value)?,
+            (Self::Trees(trees), "threshold") => trees.threshold = parse_share(value)?,
+            (Self::Trees(trees), "by") => match value {
+                "target" => trees.by_package = false,
+                "package" => trees.by_package = true,
+                _ => return Err("write by=target or by=package".into()),
+            },
             _ if known.is_empty() => return Err("this policy has no settings".into()),
-            _ => {
-                return Err(format!(
-                    "this policy has no setting `{setting}`, only {known}"
-                ));
-            }
+            _ => return Err(format!("this policy has no setting `{name}`, only {known}")),
         }
         Ok(())
     }
@@ -163,47 +180,39 @@ impl FromStr for Policy {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, settings) = text.trim().split_once(':').unwrap_or((text.trim(), ""));
-        let unknown = || {
-            format!(
-                "there is no such policy; choose from {}",
-                Self::ALL.map(|(name, _)| name).join(", ")
-            )
+        let text = text.trim();
+        let (name, settings) = text.split_once(':').unwrap_or((text, ""));
+        let Some((_, mut policy)) = Self::ALL.into_iter().find(|(other, _)| *other == name) else {
+            let names = Self::ALL.map(|(name, _)| name).join(", ");
+            return Err(format!("there is no such policy; choose from {names}"));
         };
-        let (_, mut policy) = Self::ALL
-            .into_iter()
-            .find(|(other, _)| *other == name)
-            .ok_or_else(unknown)?;
         for setting in settings.split(',').filter(|setting| !setting.is_empty()) {
-            let (setting, value) = setting
-                .split_once('=')
-                .ok_or("write settings like last-failure:window=10")?;
-            policy.set(setting.trim(), value.trim())?;
+            let Some((name, value)) = setting.split_once('=') else {
+                return Err("write settings like last-failure:window=10".into());
+            };
+            policy.set(name.trim(), value.trim())?;
         }
         Ok(policy)
     }
 }
 
-/// Its name, and the settings that are not the default's.
+/// Prints the policy's name, and those of its settings that are not the defaults.
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_alike = |(_, other): &(&str, Policy)| {
-            std::mem::discriminant(other) == std::mem::discriminant(self)
-        };
-        let (name, usual) = Self::ALL
+        let (policy_name, with_defaults) = Self::ALL
             .into_iter()
-            .find(is_alike)
+            .find(|(_, other)| discriminant(other) == discriminant(self))
             .expect("every policy has a name");
-        let changed = self
-            .settings()
-            .into_iter()
-            .filter(|setting| !usual.settings().contains(setting));
-        match changed
-            .map(|(setting, value)| format!("{setting}={value}"))
-            .join(",")
-        {
-            settings if settings.is_empty() => f.write_str(name),
-            settings => write!(f, "{name}:{settings}"),
+        f.write_str(policy_name)?;
+        let defaults = with_defaults.settings();
+        let mut separator = ':';
+        for setting in self.settings() {
+            if !defaults.contains(&setting) {
+                let (name, value) = setting;
+                write!(f, "{separator}{name}={value}")?;
+                separator = ',';
+            }
         }
+        Ok(())
     }
 }

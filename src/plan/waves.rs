@@ -41,8 +41,8 @@ pub struct Wave<'w> {
     pub filter: &'w WildcardFilter,
 }
 
-/// Splits tests, given by their expected milliseconds in run order, into ranges of indices. There is
-/// always one range, even if it is empty.
+/// Splits tests, given by their expected milliseconds in run order, into ranges of indices. There
+/// is always one range, even if it is empty.
 pub fn split(millis: &[u32], max_waves: usize) -> Vec<Range<usize>> {
     let total: u64 = millis.iter().copied().map(u64::from).sum();
     let mut waves = Vec::new();

@@ -15,8 +15,8 @@ use crate::label::Label;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WildcardFilter {
-    /// Patterns for Bazel to apply in order after the job's labels: `-LABEL` for each exclusion, and
-    /// `LABEL` for a label of the job that a later pattern of the user's brings back.
+    /// Patterns for Bazel to apply in order after the job's labels: `-LABEL` for each exclusion,
+    /// and `LABEL` for a label of the job that a later pattern of the user's brings back.
     pub patterns: Vec<String>,
     /// The terms of `--tags`, each `TAG` or `-TAG`. Empty if `unchecked` is.
     pub tags: Vec<String>,
@@ -60,6 +60,8 @@ impl WildcardFilter {
     /// The labels that the patterns take away.
     pub fn excluded(&self) -> Vec<&str> {
         let patterns = self.patterns.iter();
-        patterns.filter_map(|it| it.strip_prefix('-')).collect()
+        patterns
+            .filter_map(|pattern| pattern.strip_prefix('-'))
+            .collect()
     }
 }

@@ -306,7 +306,12 @@ impl Analysis {
         let graph = &self.graph;
         let triggered = self.named_unknown.iter().map(String::as_str);
         let mut targets = Vec::new();
-        for label in filter.scope.named_labels().chain(triggered) {
+        for label in filter
+            .scope
+            .named_labels()
+            .map(|label| label.as_str())
+            .chain(triggered)
+        {
             let package = label::package_of(label);
             let is_declared = graph
                 .find(label)
@@ -355,7 +360,12 @@ impl Analysis {
     /// With no recorded results. An [`super::PlanInputs`] uses them.
     pub fn plan(&self, filter: &Filter, limits: Limits) -> Plan<'_> {
         let (tests, builds) = self.picks_with_wildcards(filter);
-        Plan::new(tests, builds, limits)
+        crate::plan::Planner::new(limits).plan(
+            &Default::default(),
+            &Default::default(),
+            tests,
+            builds,
+        )
     }
 
     /// The package behind a label and why it is unsure, if the label is a wildcard.

@@ -1,6 +1,7 @@
 //! Decides whether it is time to cut a milestone.
 //!
-//! A [`Backlog`] measures what has piled up since the last cut, and a [`Pace`] holds the threshold for each measure.
+//! A [`Backlog`] measures what has piled up since the last cut, and a [`Pace`] holds the threshold
+//! for each measure.
 
 use jiff::SignedDuration;
 use serde::Serialize;
@@ -57,7 +58,8 @@ impl Default for Pace {
             interval: SignedDuration::from_hours(1),
             changelists: 50,
             work: SignedDuration::from_hours(10),
-            // The score of code next to its test, which three people or more have lately changed many times.
+            // The score of code next to its test, which three people or more have lately changed
+            // many times.
             risk: 0.6,
         }
     }
@@ -76,7 +78,8 @@ impl From<&Milestones> for Pace {
 }
 
 impl Pace {
-    /// Lists the thresholds that the backlog has reached. A cut can always wait while nothing is owed.
+    /// Lists the thresholds that the backlog has reached. A cut can always wait while nothing is
+    /// owed.
     pub fn reasons(&self, backlog: &Backlog) -> Vec<DueReason> {
         let mut reasons = Vec::new();
         if backlog.owed == 0 {

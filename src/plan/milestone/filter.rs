@@ -1,7 +1,7 @@
 //! The values of `--only` and `--tags`, as text that means the same in every directory.
 //!
-//! Given to `milestone start`, they are the ledger's scope, which lasts and leaves targets out. Given to
-//! `milestone cut`, they are that cut's filter, which only defers targets.
+//! Given to `milestone start`, they are the ledger's scope, which lasts and leaves targets out.
+//! Given to `milestone cut`, they are that cut's filter, which only defers targets.
 
 /// Target patterns and tags. The default admits every target.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,7 +27,8 @@ impl TargetFilter {
         tags
     }
 
-    /// Whether Bazel's `--test_tag_filters` with these entries runs every test that this filter admits.
+    /// Whether Bazel's `--test_tag_filters` with these entries runs every test that this filter
+    /// admits.
     pub fn is_covered_by_tags(&self, bazel_tags: &[String]) -> bool {
         let mut bazel_wanted = Vec::new();
         for entry in bazel_tags {

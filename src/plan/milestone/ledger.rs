@@ -1,7 +1,8 @@
 //! The ledger: the targets that are owed a result.
 //!
-//! A target is owed from when a changelist affects it until it has a result at or after that changelist, which
-//! *settles* it. While it waits, its entry sums up all the changelists that have affected it.
+//! A target is owed from when a changelist affects it until it has a result at or after that
+//! changelist, which *settles* it. While it waits, its entry sums up all the changelists that have
+//! affected it.
 
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
@@ -11,7 +12,8 @@ use crate::config::Milestones;
 use crate::label::{Label, LabelBuf};
 use crate::plan::AffectedTarget;
 
-/// A changelist's place on the main line, counted from the first baseline. It only grows, even if the line is rewritten.
+/// A changelist's place on the main line, counted from the first baseline. It only grows, even if
+/// the line is rewritten.
 pub type Position = u32;
 
 /// What Bazel has to do with a target.
@@ -118,8 +120,8 @@ impl PendingTarget {
             self.reason = affected.reason;
             affected.cause.clone_into(&mut self.cause);
         }
-        // A name can pass from a test to another rule, and back. Only a wildcard can be both at once, and running it
-        // builds it too.
+        // A name can pass from a test to another rule, and back. Only a wildcard can be both at
+        // once, and running it builds it too.
         let stays_test = self.is_test() && Label::new(&affected.label).is_wildcard();
         if !stays_test {
             self.role = role;
@@ -155,8 +157,9 @@ impl Ledger {
         self.owe(&affected, role, position);
     }
 
-    /// The index of a target's entry, which lets a long walk hash each label once. A new entry is blank until
-    /// [`Ledger::owe_by_index`] fills it. Indexes hold until an entry is removed or remapped.
+    /// The index of a target's entry, which lets a long walk hash each label once. A new entry is
+    /// blank until [`Ledger::owe_by_index`] fills it. Indexes hold until an entry is removed or
+    /// remapped.
     pub fn index_of(&mut self, label: &Label) -> usize {
         if let Some(index) = self.targets.get_index_of(label) {
             return index;
@@ -176,7 +179,8 @@ impl Ledger {
         self.targets[index].add(affected, role, position);
     }
 
-    /// Removes each target whose newest result is at or after the latest changelist that affects it.
+    /// Removes each target whose newest result is at or after the latest changelist that affects
+    /// it.
     pub fn settle(&mut self, newest_result: impl Fn(&Label) -> Option<Position>) {
         self.targets
             .retain(|label, pending| match newest_result(label) {
@@ -205,8 +209,8 @@ impl Ledger {
         }
     }
 
-    /// Makes every target wait since `now` at the latest. That starts the wait of new ones, and mends what a fast clock
-    /// wrote.
+    /// Makes every target wait since `now` at the latest. That starts the wait of new ones, and
+    /// mends what a fast clock wrote.
     pub fn start_waiting(&mut self, now: Timestamp) {
         for pending in self.targets.values_mut() {
             pending.since = pending.since.min(now);
@@ -220,10 +224,11 @@ impl Ledger {
         }
     }
 
-    /// Hands each entry to the targets that stand for it now. `successors` returns `None` for an entry that stays as it
-    /// is, and an empty list for one whose target is gone.
+    /// Hands each entry to the targets that stand for it now. `successors` returns `None` for an
+    /// entry that stays as it is, and an empty list for one whose target is gone.
     ///
-    /// The entries end up sorted by label, so that no plan depends on the order in which a graph's nodes came.
+    /// The entries end up sorted by label, so that no plan depends on the order in which a graph's
+    /// nodes came.
     pub(super) fn remap_labels(
         &mut self,
         successors: impl Fn(&Label, &PendingTarget) -> Option<Vec<Successor>>,
@@ -250,7 +255,8 @@ impl Ledger {
         self.targets.sort_keys();
     }
 
-    /// The targets of one role, as a planner takes them. No selection flag can defer one that is overdue.
+    /// The targets of one role, as a planner takes them. No selection flag can defer one that is
+    /// overdue.
     pub(super) fn affected_targets(
         &self,
         role: Role,

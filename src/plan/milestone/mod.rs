@@ -1,7 +1,8 @@
 //! The rules of milestones, with no I/O and no clock.
 //!
-//! A [`Ledger`] holds the targets that are owed a result. A [`Scheduler`] brings the ledger forward through changelists
-//! and says when a cut is due, for live cuts and for replay alike. A [`Milestone`] is what one cut leaves behind.
+//! A [`Ledger`] holds the targets that are owed a result. A [`Scheduler`] brings the ledger forward
+//! through changelists and says when a cut is due, for live cuts and for replay alike. A
+//! [`Milestone`] is what one cut leaves behind.
 
 mod due;
 mod filter;

@@ -1,7 +1,8 @@
 //! What a cut and its runners leave behind.
 //!
-//! A milestone is a run of changelists that are tested together, at the last one's commit. It holds the whole ledger as
-//! of its cut, and never changes. The store has types of its own for these, so names here are free to change.
+//! A milestone is a run of changelists that are tested together, at the last one's commit. It holds
+//! the whole ledger as of its cut, and never changes. The store has types of its own for these, so
+//! names here are free to change.
 
 use jiff::Timestamp;
 
@@ -24,19 +25,24 @@ pub struct Milestone {
     pub time: Timestamp,
     /// The store's revision before the cut read any results.
     pub revision: i64,
-    /// The branch that the ledger follows, without its remote. Absent for the repository's main branch.
+    /// The branch that the ledger follows, without its remote. Absent for the repository's main
+    /// branch.
     pub branch: Option<String>,
-    /// Whether the cutter's clone could not show that the commit is on that branch. A later cut may then go back on it.
+    /// Whether the cutter's clone could not show that the commit is on that branch. A later cut may
+    /// then go back on it.
     pub is_provisional: bool,
     /// The targets that the ledger is about. Only a baseline changes it.
     pub scope: TargetFilter,
-    /// The targets outside the scope that would be owed or red. They are owed once the scope admits them.
+    /// The targets outside the scope that would be owed or red. They are owed once the scope admits
+    /// them.
     pub left_out: Vec<(LabelBuf, Role)>,
     /// A hash of the flags that it was cut with, by which a retry is recognised.
     pub flags_hash: String,
-    /// The owed targets that the cut's own `--only` and `--tags` kept out of the job. They stay in the ledger.
+    /// The owed targets that the cut's own `--only` and `--tags` kept out of the job. They stay in
+    /// the ledger.
     pub filtered: Vec<LabelBuf>,
-    /// Whether those options also leave out tests inside the job's wildcards, so that running them settles nothing.
+    /// Whether those options also leave out tests inside the job's wildcards, so that running them
+    /// settles nothing.
     pub narrows_wildcards: bool,
     /// All that was owed at the cut.
     pub ledger: Ledger,
@@ -61,7 +67,8 @@ pub struct ShardRun {
     pub milestone: u32,
     /// Which part it runs, as `K/N`.
     pub shard: String,
-    /// How many runs of the milestone had begun before it. Unlike `start`, this needs no clock to be right.
+    /// How many runs of the milestone had begun before it. Unlike `start`, this needs no clock to
+    /// be right.
     pub sequence: u32,
     pub start: Timestamp,
     /// Bazel's exit code. Absent while it runs, and for ever if the runner dies.
@@ -89,7 +96,10 @@ impl Milestone {
 
     /// How many tests a selection flag or the cut's filter deferred.
     pub fn deferred_test_count(&self) -> usize {
-        let filtered = self.filtered.iter().filter_map(|it| self.ledger.get(it));
+        let filtered = self
+            .filtered
+            .iter()
+            .filter_map(|label| self.ledger.get(label));
         self.job.deferred.len() + filtered.filter(|pending| pending.is_test()).count()
     }
 

@@ -1,9 +1,10 @@
 //! The steps from one cut to the next, which live milestones and replay share.
 //!
-//! A caller adds each new changelist and the targets that it affects, and may ask at any time whether a cut is due. To
-//! cut, it calls [`Scheduler::prepare_cut`] and plans [`Scheduler::targets`]. Once results are known,
-//! [`Scheduler::end_milestone`] starts the next round. Replay keeps one scheduler throughout, and a live command
-//! rebuilds one from the last stored milestone.
+//! A caller adds each new changelist and the targets that it affects, and may ask at any time
+//! whether a cut is due. To cut, it calls [`Scheduler::prepare_cut`] and plans
+//! [`Scheduler::targets`]. Once results are known, [`Scheduler::end_milestone`] starts the next
+//! round. Replay keeps one scheduler throughout, and a live command rebuilds one from the last
+//! stored milestone.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +20,8 @@ use crate::plan::job::forecast;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BuildReports {
     Expected,
-    /// Only imported results settle targets, and those are all of tests. So an old build is no reason to cut.
+    /// Only imported results settle targets, and those are all of tests. So an old build is no
+    /// reason to cut.
     Never,
 }
 
@@ -62,7 +64,8 @@ impl Scheduler {
         self.head
     }
 
-    /// Moves on to the next changelist, and returns its position. The caller owes its targets at that position.
+    /// Moves on to the next changelist, and returns its position. The caller owes its targets at
+    /// that position.
     pub fn add_changelist(&mut self, changed_paths: &[String]) -> Position {
         self.changed_paths.extend(changed_paths.iter().cloned());
         self.head += 1;
@@ -77,7 +80,8 @@ impl Scheduler {
         }
     }
 
-    /// Measures what has piled up. `expected_seconds` gives a test's duration, if it has run before.
+    /// Measures what has piled up. `expected_seconds` gives a test's duration, if it has run
+    /// before.
     pub fn backlog(
         &self,
         now: Timestamp,
@@ -90,8 +94,8 @@ impl Scheduler {
         }
     }
 
-    /// Whether the [`Scheduler::backlog`] makes a cut due by any measure but work. Unlike work, those take no look at
-    /// every target, so this can be asked after each changelist.
+    /// Whether the [`Scheduler::backlog`] makes a cut due by any measure but work. Unlike work,
+    /// those take no look at every target, so this can be asked after each changelist.
     pub fn is_due_without_work(&self, pace: &Pace, now: Timestamp) -> bool {
         let backlog = self.backlog_without_work(now, BuildReports::Expected);
         !pace.reasons(&backlog).is_empty()
@@ -102,7 +106,10 @@ impl Scheduler {
             BuildReports::Expected => self.ledger.len(),
             BuildReports::Never => {
                 let counts = |pending: &PendingTarget| pending.is_test() || self.is_new(pending);
-                self.ledger.iter().filter(|(_, it)| counts(it)).count()
+                self.ledger
+                    .iter()
+                    .filter(|(_, target)| counts(target))
+                    .count()
             }
         };
         Backlog {
@@ -155,8 +162,8 @@ impl Scheduler {
 
     /// Readies the ledger for a cut at the newest changelist.
     ///
-    /// `successors` says what stands for a target in that changelist's graph: `None` if it stays as it is, and an empty
-    /// list if it is gone.
+    /// `successors` says what stands for a target in that changelist's graph: `None` if it stays as
+    /// it is, and an empty list if it is gone.
     pub fn prepare_cut(
         &mut self,
         now: Timestamp,
@@ -171,15 +178,17 @@ impl Scheduler {
         self.changed_paths.iter().cloned().collect()
     }
 
-    /// The owed targets of one role, as a planner takes them. No selection flag can defer one that is overdue.
+    /// The owed targets of one role, as a planner takes them. No selection flag can defer one that
+    /// is overdue.
     pub fn targets(&self, role: Role, now: Timestamp) -> Vec<AffectedTarget<'_>> {
         self.ledger.affected_targets(role, self.max_wait, now)
     }
 
     /// Takes in the results of a cut that was made at the newest changelist, at `cut_time`.
     ///
-    /// `newest_result` gives the position of a target's newest result, and `deferred` lists the targets that the plan
-    /// left for later. All that the results do not settle has waited through one more milestone.
+    /// `newest_result` gives the position of a target's newest result, and `deferred` lists the
+    /// targets that the plan left for later. All that the results do not settle has waited through
+    /// one more milestone.
     pub fn end_milestone<'l>(
         &mut self,
         cut_time: Timestamp,
@@ -195,7 +204,8 @@ impl Scheduler {
         self.changed_paths.clear();
     }
 
-    /// Sets the targets that the last cut deferred. Those of them that are owed can run out of time.
+    /// Sets the targets that the last cut deferred. Those of them that are owed can run out of
+    /// time.
     pub fn set_deferred<'l>(&mut self, deferred: impl Iterator<Item = &'l Label>) {
         self.deferred_since.clear();
         for label in deferred {

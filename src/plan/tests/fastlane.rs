@@ -1,19 +1,21 @@
+//! The policies that keep the default order: `pairs`, `timeouts` and `safe-changes`.
+
 use super::*;
 use crate::risk::{Pair, SafeChanges, Timeout};
 
 /// Two tests that fail in every other build, except that they part ways where `differs` says so.
 fn twins(builds: usize, differs: impl Fn(usize) -> bool) -> Vec<Build> {
-    let one = |it: usize| {
+    let build_at = |index: usize| {
         build(
-            it,
+            index,
             &[],
             [
-                ("dear", 60.0, (it.is_multiple_of(2)) != differs(it)),
-                ("cheap", 1.0, it.is_multiple_of(2)),
+                ("dear", 60.0, (index.is_multiple_of(2)) != differs(index)),
+                ("cheap", 1.0, index.is_multiple_of(2)),
             ],
         )
     };
-    (0..builds).map(one).collect()
+    (0..builds).map(build_at).collect()
 }
 
 #[test]
@@ -54,8 +56,8 @@ fn the_cheaper_of_a_pair_stands_for_the_dearer_if_it_runs() {
 fn a_pair_needs_enough_runs_and_must_hold_in_both_periods() {
     for builds in [
         twins(60, |_| false),
-        twins(80, |it| it == 11),
-        twins(80, |it| it == 75),
+        twins(80, |index| index == 11),
+        twins(80, |index| index == 75),
     ] {
         assert_eq!(Pair::find(&learnt(&builds)), []);
     }
@@ -64,18 +66,18 @@ fn a_pair_needs_enough_runs_and_must_hold_in_both_periods() {
 #[test]
 fn a_timeout_is_found_where_long_runs_fail_and_go_on_failing() {
     let history = |is_slow_pass: fn(usize) -> bool| {
-        let one = |it: usize| {
+        let build_at = |index: usize| {
             build(
-                it,
+                index,
                 &[],
                 [(
                     "hangs",
-                    if it.is_multiple_of(5) { 300.0 } else { 10.0 },
-                    it.is_multiple_of(5) && !is_slow_pass(it),
+                    if index.is_multiple_of(5) { 300.0 } else { 10.0 },
+                    index.is_multiple_of(5) && !is_slow_pass(index),
                 )],
             )
         };
-        (0..50).map(one).collect::<Vec<_>>()
+        (0..50).map(build_at).collect::<Vec<_>>()
     };
     let builds = history(|_| false);
     let expected = Timeout {
@@ -93,22 +95,22 @@ fn a_timeout_is_found_where_long_runs_fail_and_go_on_failing() {
         plan(&learnt(&builds), Limits::default(), &builds[0]).tests[0].timeout,
         None
     );
-    assert_eq!(Timeout::find(&learnt(&history(|it| it == 45))), []);
+    assert_eq!(Timeout::find(&learnt(&history(|index| index == 45))), []);
 }
 
 #[test]
 fn safe_changes_skip_their_tests_only_if_the_later_period_agrees() {
     let history = |breaks: fn(usize) -> bool| {
-        let one = |it: usize| {
+        let build_at = |index: usize| {
             build(
-                it,
-                &[["core/x.h", "docs/guide.md"][it % 2]],
-                [("t", 1.0, breaks(it))],
+                index,
+                &[["core/x.h", "docs/guide.md"][index % 2]],
+                [("t", 1.0, breaks(index))],
             )
         };
-        (0..240).map(one).collect::<Vec<_>>()
+        (0..240).map(build_at).collect::<Vec<_>>()
     };
-    let builds = history(|it| it.is_multiple_of(4));
+    let builds = history(|index| index.is_multiple_of(4));
     let learner = learnt(&builds);
     let deferred = |paths: &[&str]| {
         plan(
@@ -128,9 +130,9 @@ fn safe_changes_skip_their_tests_only_if_the_later_period_agrees() {
         [1, 0, 0]
     );
     assert!(
-        SafeChanges::find(&learnt(&history(
-            |it| it.is_multiple_of(4) && it != 232 || it == 231
-        )))
+        SafeChanges::find(&learnt(&history(|index| index.is_multiple_of(4)
+            && index != 232
+            || index == 231)))
         .is_none()
     );
 }

@@ -1,3 +1,5 @@
+//! What the budget, the recall and the distance defer, and the notes that they leave.
+
 use super::*;
 use crate::risk::CalibrationError;
 
@@ -55,7 +57,7 @@ fn new_changed_failing_and_tagged_tests_and_wildcards_always_run() {
         &[],
         known.map(|label| (label, 10.0, label == "//a:failing")),
     )]);
-    let pick = |label: &'static str| match label {
+    let target = |label: &'static str| match label {
         "//a:changed" => AffectedTarget::new(label, 1, 1.0, Reason::Definition, ""),
         "//a:global" => AffectedTarget::new(label, 1, 1.0, Reason::Global, ""),
         _ => AffectedTarget {
@@ -66,13 +68,13 @@ fn new_changed_failing_and_tagged_tests_and_wildcards_always_run() {
     let tests = known
         .into_iter()
         .chain(["//a:new", "//b:all"])
-        .map(pick)
+        .map(target)
         .collect();
     let plan = Planner::new(budget(1.0)).plan(
         &learner,
         &Default::default(),
         tests,
-        vec![pick("//a:library")],
+        vec![target("//a:library")],
     );
     assert_eq!(
         [labels(&plan.deferred), labels(&plan.builds)],
@@ -95,7 +97,9 @@ fn with_no_results_or_no_durations_nothing_is_left_out() {
         let plan = plan(&Learner::default(), limits, &past);
         assert_eq!((plan.tests.len(), plan.notes), (2, vec![Note::NoHistory]));
     }
-    past.tests.iter_mut().for_each(|test| test.seconds = None);
+    for test in &mut past.tests {
+        test.seconds = None;
+    }
     let plan = plan(&learnt([&past]), budget(0.1), &past);
     assert_eq!((plan.tests.len(), plan.notes), (2, vec![Note::NoDurations]));
 }
@@ -105,10 +109,10 @@ fn waiting_raises_a_tests_priority() {
     let past = build(0, &[], [("quick", 1.0, false), ("slow", 5.0, false)]);
     for learner in [Learner::default(), learnt([&past])] {
         let first = |waited: u32| {
-            let mut picks = picks(&past);
-            picks[1].waited = waited;
+            let mut targets = targets(&past);
+            targets[1].waited = waited;
             Planner::new(Limits::default())
-                .plan(&learner, &past.change, picks, Vec::new())
+                .plan(&learner, &past.change, targets, Vec::new())
                 .tests[0]
                 .label
                 .to_string()
@@ -144,14 +148,14 @@ fn with_too_few_failures_a_recall_skips_nothing() {
 fn repeats_of_one_failure_or_one_burst_promise_nothing() {
     let tests = |fails: &dyn Fn(usize) -> bool| {
         (0..30)
-            .map(|it| (format!("t{it}"), 1.0, fails(it)))
+            .map(|test| (format!("t{test}"), 1.0, fails(test)))
             .collect::<Vec<_>>()
     };
     let repeats: Vec<Build> = (0..40)
-        .map(|it| build(it, &[], tests(&|test| test == 0 && it > 0)))
+        .map(|index| build(index, &[], tests(&|test| test == 0 && index > 0)))
         .collect();
     let burst: Vec<Build> = (0..40)
-        .map(|it| build(it, &[], tests(&|_| it == 20)))
+        .map(|index| build(index, &[], tests(&|_| index == 20)))
         .collect();
     for builds in [repeats, burst] {
         assert_eq!(
@@ -184,40 +188,41 @@ fn a_tighter_flag_voids_the_promise_aloud() {
 #[test]
 fn distances_play_no_part_in_a_recall_that_was_calibrated_without_them() {
     let builds = made_up(6, 100);
-    let (learner, next) = (learnt(&builds[..99]), &builds[99]);
+    let learner = learnt(&builds[..99]);
+    let next = &builds[99];
     let deferred = |distance: fn(u32) -> u32| {
-        let picks = picks(next)
+        let targets = targets(next)
             .into_iter()
             .zip(0..)
-            .map(|(pick, it)| AffectedTarget {
-                distance: distance(it),
-                ..pick
+            .map(|(target, index)| AffectedTarget {
+                distance: distance(index),
+                ..target
             })
             .collect();
         let mut deferred = Planner::new(recall(0.8))
-            .plan(&learner, &next.change, picks, Vec::new())
+            .plan(&learner, &next.change, targets, Vec::new())
             .deferred;
         deferred.sort_by(|a, b| a.label.cmp(&b.label));
         labels(&deferred)
     };
     assert!(!deferred(|_| 0).is_empty());
-    assert_eq!(deferred(|it| 2 + it), deferred(|_| 0));
+    assert_eq!(deferred(|index| 2 + index), deferred(|_| 0));
 }
 
 /// As in real use, the learner gets only the results of the tests that ran.
 #[test]
 fn a_recall_is_kept_when_what_is_skipped_is_never_seen() {
     for name in ["default", "last-failure"] {
-        let (mut learner, mut planner) = (
-            Learner::default(),
-            Planner::new(Limits {
-                recall: Some(0.8),
-                ..policy(name)
-            }),
-        );
-        let (mut failures, mut caught, mut skipped) = (0, 0, 0);
+        let mut learner = Learner::default();
+        let mut planner = Planner::new(Limits {
+            recall: Some(0.8),
+            ..policy(name)
+        });
+        let mut failures = 0;
+        let mut caught = 0;
+        let mut skipped = 0;
         for (number, build) in made_up(7, 500).iter().enumerate() {
-            let plan = planner.plan(&learner, &build.change, picks(build), Vec::new());
+            let plan = planner.plan(&learner, &build.change, targets(build), Vec::new());
             let mut seen = Build {
                 is_cut_short: !plan.deferred.is_empty(),
                 ..build.clone()
@@ -225,16 +230,14 @@ fn a_recall_is_kept_when_what_is_skipped_is_never_seen() {
             seen.tests.retain(|test| {
                 plan.tests
                     .iter()
-                    .any(|pick| pick.label == test.label.as_str())
+                    .any(|target| target.label == test.label.as_str())
             });
             if number >= 200 {
                 let count =
                     |build: &Build| build.tests.iter().filter(|test| test.has_failed()).count();
-                (failures, caught, skipped) = (
-                    failures + count(build),
-                    caught + count(&seen),
-                    skipped + plan.deferred.len(),
-                );
+                failures += count(build);
+                caught += count(&seen);
+                skipped += plan.deferred.len();
             }
             learner.learn(&seen);
         }

@@ -9,7 +9,7 @@ use crate::affected::Reason;
 use crate::risk::tests::{build, learnt, made_up};
 use crate::risk::{Build, Learner};
 
-fn picks(build: &Build) -> Vec<AffectedTarget<'_>> {
+fn targets(build: &Build) -> Vec<AffectedTarget<'_>> {
     build
         .tests
         .iter()
@@ -18,7 +18,7 @@ fn picks(build: &Build) -> Vec<AffectedTarget<'_>> {
 }
 
 fn plan<'b>(learner: &Learner, limits: Limits, build: &'b Build) -> Plan<'b> {
-    Planner::new(limits).plan(learner, &build.change, picks(build), Vec::new())
+    Planner::new(limits).plan(learner, &build.change, targets(build), Vec::new())
 }
 
 fn policy(name: &str) -> Limits {
@@ -28,10 +28,10 @@ fn policy(name: &str) -> Limits {
     }
 }
 
-fn labels(picks: &[AffectedTarget]) -> String {
-    picks
+fn labels(targets: &[AffectedTarget]) -> String {
+    targets
         .iter()
-        .map(|pick| &*pick.label)
+        .map(|target| &*target.label)
         .collect::<Vec<_>>()
         .join(" ")
 }

@@ -1,20 +1,27 @@
+//! The order that each policy gives, and how policies are written.
+
 use super::*;
 use crate::risk::ObservedStatus;
 
-/// `old` failed twice long ago, `recent` once lately, `idle` has not run for days, and `new` never has.
+/// `old` failed twice long ago, `recent` once lately, `idle` has not run for days, and `new` never
+/// has.
 fn small_history() -> (Learner, Build) {
-    let one = |it: usize| {
+    let build_at = |index: usize| {
         let tests = [
-            ("//z:old", 3.0, it < 2),
+            ("//z:old", 3.0, index < 2),
             ("//net:http_test", 9.0, false),
-            ("//y:recent", 2.0, it == 98),
+            ("//y:recent", 2.0, index == 98),
             ("//x:idle", 1.0, false),
         ];
-        build(it, &[], tests.into_iter().take(if it < 3 { 4 } else { 3 }))
+        build(
+            index,
+            &[],
+            tests.into_iter().take(if index < 3 { 4 } else { 3 }),
+        )
     };
     let mut next = build(100, &["net/http.cc"], [("//net:new", 0.0, false)]);
-    next.tests.splice(..0, one(0).tests);
-    (learnt(&(0..100).map(one).collect::<Vec<_>>()), next)
+    next.tests.splice(..0, build_at(0).tests);
+    (learnt(&(0..100).map(build_at).collect::<Vec<_>>()), next)
 }
 
 #[test]
@@ -39,7 +46,7 @@ fn each_rule_gives_its_order() {
         let names: Vec<&str> = plan
             .tests
             .iter()
-            .filter_map(|pick| pick.label.rsplit(':').next())
+            .filter_map(|target| target.label.rsplit(':').next())
             .collect();
         assert_eq!(names.join(" "), expected, "{name}");
     }
@@ -52,15 +59,16 @@ fn each_rule_gives_its_order() {
 fn distance_ignores_the_files_and_history_free_ignores_the_results() {
     let (learner, next) = small_history();
     let order = |name: &str, learner: &Learner| {
-        let picks = [
+        let targets = [
             ("//z:old", 2, 0.1),
             ("//y:recent", 4, 0.2),
             ("//x:idle", 3, 0.3),
         ];
-        let picks = picks.map(|(label, distance, score)| {
+        let targets = targets.map(|(label, distance, score)| {
             AffectedTarget::new(label, distance, score, Reason::Source, "")
         });
-        let plan = Planner::new(policy(name)).plan(learner, &next.change, picks.into(), Vec::new());
+        let plan =
+            Planner::new(policy(name)).plan(learner, &next.change, targets.into(), Vec::new());
         (labels(&plan.tests), plan.tests[0].score)
     };
     assert_eq!(order("distance", &learner).0, "//z:old //x:idle //y:recent");
@@ -102,21 +110,21 @@ fn names_and_settings_are_read_back() {
 
 #[test]
 fn the_default_goes_by_chance_for_each_second() {
-    let one = |it: usize| {
+    let build_at = |index: usize| {
         build(
-            it,
+            index,
             &[],
             [
-                ("slow", 500.0, it.is_multiple_of(9)),
-                ("quick", 1.0, it % 9 == 4),
+                ("slow", 500.0, index.is_multiple_of(9)),
+                ("quick", 1.0, index % 9 == 4),
                 ("sound", 1.0, false),
             ],
         )
     };
-    let learner = learnt(&(0..62).map(one).collect::<Vec<_>>());
-    assert!(labels(&plan(&learner, Limits::default(), &one(62)).tests).starts_with("quick"));
+    let learner = learnt(&(0..62).map(build_at).collect::<Vec<_>>());
+    assert!(labels(&plan(&learner, Limits::default(), &build_at(62)).tests).starts_with("quick"));
     assert_eq!(
-        plan(&learner, Limits::default(), &one(62)).tests[0].seconds,
+        plan(&learner, Limits::default(), &build_at(62)).tests[0].seconds,
         Some(1.0)
     );
 }
@@ -124,37 +132,37 @@ fn the_default_goes_by_chance_for_each_second() {
 #[test]
 fn the_default_learns_what_holds_here_against_its_first_weights() {
     // The test that is named like the changed file never fails.
-    let one = |it: usize| {
+    let build_at = |index: usize| {
         let tests = (0..6).map(move |test| {
             (
                 format!("unit{test}_test"),
                 1.0,
-                it.is_multiple_of(2) && test == (it / 2) % 6,
+                index.is_multiple_of(2) && test == (index / 2) % 6,
             )
         });
         build(
-            it,
-            &[&format!("unit{}.cc", (it / 2 + 1 + it / 12 % 5) % 6)],
+            index,
+            &[&format!("unit{}.cc", (index / 2 + 1 + index / 12 % 5) % 6)],
             tests,
         )
     };
-    let builds: Vec<Build> = (0..201).map(one).collect();
+    let builds: Vec<Build> = (0..201).map(build_at).collect();
     let odds = |learner: &Learner| {
-        let scene = learner.extractor(&builds[200].change);
-        let names = picks(&builds[200])
+        let extractor = learner.extractor(&builds[200].change);
+        let names = targets(&builds[200])
             .iter()
-            .map(|pick| scene.profile(pick.candidate(0)).features)
+            .map(|target| extractor.profile(target.candidate(0)).features)
             .collect::<Vec<_>>();
         let alike = names
             .iter()
-            .find(|it| it[crate::risk::Feature::SameSubject] > 0.0)
+            .find(|features| features[crate::risk::Feature::SameSubject] > 0.0)
             .unwrap();
         learner
             .order_model
             .terms(alike)
             .into_iter()
-            .filter(|it| it.0 >= crate::risk::FeatureGroup::Path)
-            .map(|it| it.1)
+            .filter(|(group, _)| *group >= crate::risk::FeatureGroup::Path)
+            .map(|(_, term)| term)
             .sum::<f64>()
     };
     assert!(odds(&learnt(&builds[..1])) > 3.0);
@@ -163,27 +171,33 @@ fn the_default_learns_what_holds_here_against_its_first_weights() {
 
 #[test]
 fn flaky_tests_do_not_crowd_the_front() {
-    // Each flaky test fails more often than the weak one, and more lately, but mostly passes when it is tried again.
-    let one = |it: usize| {
-        let flaky =
-            (0..5).map(|test| (format!("flaky{test}"), 1.0, (it + test).is_multiple_of(10)));
+    // Each flaky test fails more often than the weak one, and more lately, but mostly passes when
+    // it is tried again.
+    let build_at = |index: usize| {
+        let flaky = (0..5).map(|test| {
+            (
+                format!("flaky{test}"),
+                1.0,
+                (index + test).is_multiple_of(10),
+            )
+        });
         let mut build = build(
-            it,
+            index,
             &[],
-            flaky.chain([("weak".into(), 1.0, it.is_multiple_of(15))]),
+            flaky.chain([("weak".into(), 1.0, index.is_multiple_of(15))]),
         );
-        (0..5)
-            .filter(|test| (it + test) % 2 == 1)
-            .for_each(|test| build.tests[test].status = ObservedStatus::Flaky);
+        for test in (0..5).filter(|test| (index + test) % 2 == 1) {
+            build.tests[test].status = ObservedStatus::Flaky;
+        }
         build
     };
-    let learner = learnt(&(0..115).map(one).collect::<Vec<_>>());
+    let learner = learnt(&(0..115).map(build_at).collect::<Vec<_>>());
     assert_eq!(
-        plan(&learner, Limits::default(), &one(115)).tests[0].label,
+        plan(&learner, Limits::default(), &build_at(115)).tests[0].label,
         "weak"
     );
     assert_ne!(
-        plan(&learner, policy("last-failure"), &one(115)).tests[0].label,
+        plan(&learner, policy("last-failure"), &build_at(115)).tests[0].label,
         "weak"
     );
 }
@@ -208,10 +222,9 @@ fn the_fitted_policies_find_the_test_of_the_changed_library() {
 #[test]
 fn trees_keep_the_top_share_the_short_tests_and_whole_packages() {
     let mut builds = made_up(5, 61);
-    builds[59]
-        .tests
-        .iter_mut()
-        .for_each(|test| test.status = ObservedStatus::Passed);
+    for test in &mut builds[59].tests {
+        test.status = ObservedStatus::Passed;
+    }
     let learner = learnt(&builds[..60]);
     let kept =
         |settings: &str| plan(&learner, policy(&format!("trees:{settings}")), &builds[60]).tests;
@@ -223,7 +236,7 @@ fn trees_keep_the_top_share_the_short_tests_and_whole_packages() {
         package.len() == 5
             && package
                 .iter()
-                .all(|pick| pick.label[..4] == package[0].label[..4])
+                .all(|target| target.label[..4] == package[0].label[..4])
     );
     assert!(kept("top=0,cost=1").len() < kept("top=0,cost=100").len());
 }
@@ -231,7 +244,7 @@ fn trees_keep_the_top_share_the_short_tests_and_whole_packages() {
 #[test]
 fn a_policy_with_nothing_to_fit_leaves_nothing_out() {
     let builds: Vec<Build> = (0..5)
-        .map(|it| build(it, &["a.cc"], [("a", 9.0, false), ("b", 5.0, false)]))
+        .map(|index| build(index, &["a.cc"], [("a", 9.0, false), ("b", 5.0, false)]))
         .collect();
     for name in [
         "svm",
@@ -249,29 +262,28 @@ fn a_policy_with_nothing_to_fit_leaves_nothing_out() {
     }
 }
 
-/// Whatever the history, each test is in the plan once, with a sound score, and none is lost without a flag.
+/// Whatever the history, each test is in the plan once, with a sound score, and none is lost
+/// without a flag.
 #[test]
 fn odd_histories_give_whole_plans() {
     for seed in 0..12 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (tests, chance) = (
-            [1, 2, 7][seed as usize % 3],
-            [0.0, 0.3, 0.9, 1.0][seed as usize % 4],
-        );
-        let mut one = |it: usize| {
+        let tests = [1, 2, 7][seed as usize % 3];
+        let chance = [0.0, 0.3, 0.9, 1.0][seed as usize % 4];
+        let mut build_at = |index: usize| {
             let mut build = build(
-                it,
+                index,
                 &["a/t1.cc"],
-                (0..tests).map(|it| (format!("t{it}"), 0.0, random.f64() < chance)),
+                (0..tests).map(|test| (format!("t{test}"), 0.0, random.f64() < chance)),
             );
             build.change.time = random.i64(-9_999_999_999..9_999_999_999);
-            build
-                .tests
-                .iter_mut()
-                .for_each(|it| it.seconds = [None, Some(0.0), Some(1e9)][random.usize(..3)]);
+            for test in &mut build.tests {
+                test.seconds = [None, Some(0.0), Some(1e9)][random.usize(..3)];
+            }
             build
         };
-        let (learner, next) = (learnt(&(0..14).map(&mut one).collect::<Vec<_>>()), one(14));
+        let learner = learnt(&(0..14).map(&mut build_at).collect::<Vec<_>>());
+        let next = build_at(14);
         for ((name, policy), recall) in Policy::ALL.into_iter().zip(
             [None, Some(0.6), None, None, None]
                 .into_iter()
@@ -296,7 +308,7 @@ fn odd_histories_give_whole_plans() {
             assert!(
                 chosen
                     .iter()
-                    .all(|pick| pick.score > 0.0 && pick.score <= 1.0),
+                    .all(|target| target.score > 0.0 && target.score <= 1.0),
                 "{name}, seed {seed}"
             );
             assert!(

@@ -1,0 +1,13 @@
+//! The settings of `tapsel.toml`.
+//!
+//! This module parses and checks one text of that file. Which revision's text applies to a change
+//! is decided in `project`. The parsers of durations and shares are here too, since flags take the
+//! same values as settings.
+
+mod file;
+mod trigger;
+mod values;
+
+pub use file::{Config, FILE_NAME, Milestones, UNTRUSTED_MODEL};
+pub use trigger::Trigger;
+pub use values::{duration, parse_budget, parse_recall, parse_share};
