@@ -10,14 +10,30 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::mutable::ContainerState;
-use super::object::Object;
-use super::types::Value;
-use super::unknown::Unknown;
+use super::types::{ContainerState, Object, Unknown, Value};
 use crate::starlark::budget;
 use crate::starlark::error::{Error, Result};
 
 impl Value {
+    /// Returns what `type` gives, or [`Unknown::ANY_TYPE`] if even the type is unknown.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Value::None => "NoneType",
+            Value::Bool(_) => "bool",
+            Value::Int(_) | Value::BigInt(_) => "int",
+            Value::Float(_) => "float",
+            Value::Str(_) => "string",
+            Value::List(_) => "list",
+            Value::Tuple(_) => "tuple",
+            Value::Dict(_) => "dict",
+            Value::Set(_) => "set",
+            Value::Function(_) => "function",
+            Value::Builtin(_) | Value::Method(..) => "builtin_function_or_method",
+            Value::Object(object) => object.type_name(),
+            Value::Unknown(unknown) => unknown.type_name,
+        }
+    }
+
     pub fn is_none(&self) -> bool {
         matches!(self, Value::None)
     }

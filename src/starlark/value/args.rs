@@ -3,18 +3,10 @@
 //! `*list` and `**dict` are already spread out here, unless the list or dict is unknown. It is then
 //! not known which arguments the call has, and [`Args::bind`] fails with the unknown error.
 
-use super::types::{Name, Value};
+use super::names::Name;
+use super::types::{Args, Value};
 use crate::starlark::budget;
 use crate::starlark::error::{Error, Result, bail};
-
-/// The arguments of one call.
-#[derive(Clone, Default)]
-pub struct Args {
-    pub positional: Vec<Value>,
-    pub named: Vec<(Name, Value)>,
-    /// The unknowns that were passed with `*` or `**`. They may supply any further argument.
-    pub unknown_unpacked: Vec<Value>,
-}
 
 /// Ways to read an argument that may be left out.
 pub trait OptionalArg<'v> {

@@ -6,13 +6,11 @@
 
 use bstr::ByteSlice;
 
-use super::args::Args;
-use super::builtin::{Builtin, Effect, Mutation};
 use super::digest::Digest;
+use super::effect::{Effect, Mutation};
+use super::names::Name;
 use super::provenance::Provenance;
-use super::thread::{Thread, UnknownCall};
-use super::types::{Name, Value};
-use super::unknown::Unknown;
+use super::types::{Args, Builtin, Thread, Unknown, UnknownCall, Value};
 use crate::starlark::budget;
 use crate::starlark::error::{Result, or_unknown};
 

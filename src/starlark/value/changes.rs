@@ -6,11 +6,10 @@
 //! the container sees that, so containers need not be copied when a choice is entered.
 
 use super::aliases::AliasSet;
+use super::construct::charge_container;
 use super::epoch::Epoch;
 use super::provenance::Provenance;
-use super::thread::Thread;
-use super::types::{Value, charge_container};
-use super::unknown::{PossibleItem, Unknown};
+use super::types::{PossibleItem, Thread, Unknown, Value};
 use crate::starlark::budget;
 use crate::starlark::error::{Error, Result};
 

@@ -8,10 +8,8 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::object::Object;
 use super::structs::Struct;
-use super::types::{Map, Value};
-use super::unknown::Unknown;
+use super::types::{Map, Object, Unknown, Value};
 use crate::starlark::budget;
 use crate::starlark::error::{Error, Result, bail};
 

@@ -1,27 +1,21 @@
-//! Hashes of values that are the same in every run, to tell whether a definition changed.
+//! Hashes that are the same in every run, to tell whether a definition changed.
 //!
-//! A known value is hashed by its type and contents. A function is hashed by its syntax tree and
-//! by every value that it can reach. An unknown is hashed by the digest in its provenance, which
-//! covers how it was computed. The same walk gathers the fragments that it passes, so it is also
-//! how a [`Provenance`] is made.
+//! A [`Digest`] takes plain data, strings and provenances here, and whole values in `walk.rs`. It
+//! also collects the fragments of what it is given, so it can end as a [`Provenance`].
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fragments::{FragmentId, FragmentKind};
-use super::object::{Function, Literal};
+use super::names::{Literal, Name};
 use super::provenance::{Provenance, StoredProvenance};
-use super::types::{Name, Value};
 use crate::starlark::budget;
 use crate::starlark::error::Result;
 
 /// When the buffer grows past this size, it is replaced by its own hash.
 const MAX_BUFFER_BYTES: usize = 1 << 16;
-/// Follows each sequence of values, so that `[[a], b]` and `[[a, b]]` differ.
-const END_OF_SEQUENCE: u8 = u8::MAX;
 
 /// A hash in the making, of plain data, of values, and of the code behind them.
 #[derive(Default)]
@@ -30,15 +24,15 @@ pub struct Digest {
     buffer: Vec<u8>,
     /// A number for each function met so far, by its address. A function can lead back to itself,
     /// and is then hashed by this number.
-    function_numbers: HashMap<usize, usize>,
+    pub(super) function_numbers: HashMap<usize, usize>,
     /// All that the unknowns met so far may hold.
-    provenance: Provenance,
+    pub(super) provenance: Provenance,
     /// Whether known strings are collected as fragments too.
-    collects_text: bool,
+    pub(super) collects_text: bool,
     /// The known strings met so far, which have yet to be added to `provenance`.
     texts: Vec<FragmentId>,
     /// Whether the walk is among the values that a function holds.
-    is_in_function: bool,
+    pub(super) is_in_function: bool,
     /// The strings written in the functions met so far. Filled only if text is collected.
     pub literals: Vec<Literal>,
     /// The names that those functions use after a dot. Filled only if text is collected.
@@ -75,7 +69,8 @@ impl Digest {
         digest.finish()
     }
 
-    /// Adds plain data. For a [`Value`], use [`Digest::add_value`]: its `Hash` is only for keys.
+    /// Adds plain data. For a Starlark value, use [`Digest::add_value`], since its `Hash` is
+    /// only for keys.
     pub fn add(&mut self, data: impl Hash) {
         data.hash(self);
     }
@@ -126,64 +121,5 @@ impl Digest {
 
     fn charge_for_union(&self) -> Result<()> {
         budget::charge_steps(self.provenance.fragment_count() / 128)
-    }
-
-    /// Adds a sequence of values.
-    pub fn add_values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<()> {
-        budget::nested(|| {
-            for value in values {
-                self.add_value(value)?;
-            }
-            Ok(())
-        })?;
-        self.add(END_OF_SEQUENCE);
-        Ok(())
-    }
-
-    /// Adds a value, with all that it holds.
-    pub fn add_value(&mut self, value: &Value) -> Result<()> {
-        budget::charge_steps(1)?;
-        self.write(value.type_name().as_bytes());
-        if let Some(unknown) = value.as_unknown() {
-            return unknown.digest(self);
-        }
-        match value {
-            Value::Str(text) => self.add_text(text)?,
-            Value::List(list) => self.add_values(list.read().iter())?,
-            Value::Tuple(items) => self.add_values(items.iter())?,
-            Value::Dict(map) | Value::Set(map) => {
-                self.add_values(map.read().iter().flat_map(|(key, value)| [key, value]))?;
-            }
-            Value::Object(object) => object.digest(self)?,
-            Value::Function(function) => self.add_function(function)?,
-            Value::Method(builtin, receiver) => {
-                self.add(builtin.name);
-                self.add_values([receiver.as_ref()])?;
-            }
-            Value::Builtin(builtin) => self.add(builtin.name),
-            Value::Float(number) => self.add(number.to_bits()),
-            _ => self.add(value),
-        }
-        Ok(())
-    }
-
-    /// Adds a function's number and, the first time that it is met, its code and its values.
-    fn add_function(&mut self, function: &Arc<dyn Function>) -> Result<()> {
-        let address = Arc::as_ptr(function).addr();
-        let next_number = self.function_numbers.len();
-        let number = *self.function_numbers.entry(address).or_insert(next_number);
-        self.add(number);
-        if number != next_number {
-            return Ok(());
-        }
-        self.provenance.has_function = true;
-        if self.collects_text {
-            self.literals.extend_from_slice(function.literals());
-            self.members.extend_from_slice(function.members());
-        }
-        let was_in_function = std::mem::replace(&mut self.is_in_function, true);
-        function.digest(self)?;
-        self.is_in_function = was_in_function;
-        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use ecow::EcoVec;
 use itertools::Itertools;
 
 use super::interner::{Interner, WeakInterner};
-use super::types::Name;
+use super::names::Name;
 use crate::starlark::error::{Error, Result};
 
 /// One thing that went into an unknown value.

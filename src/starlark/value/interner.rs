@@ -14,7 +14,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 
-use super::types::Str;
+use super::names::Str;
 
 /// The interned strings. A string's number is its index.
 type Strings = IndexSet<Str, RandomState>;

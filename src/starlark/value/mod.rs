@@ -1,11 +1,8 @@
 //! Values, known and unknown, and what is needed to call one.
 //!
-//! Start with `types.rs` for [`Value`], then `unknown.rs` and `provenance.rs` for what is kept of a
-//! value that cannot be computed. `thread.rs` and `call.rs` are here too, since a function is a
-//! value and is called on a [`Thread`]. Nothing here knows the syntax of the language.
-//!
-//! The types are recursive, as a list holds values and a value may be a list, so the files of this
-//! directory refer to each other freely.
+//! Start with `types.rs`, which declares [`Value`] and the types around it. Then read `unknown.rs`
+//! and `provenance.rs` for what is kept of a value that cannot be computed. [`Thread`] is here too,
+//! since a function is a value and is called on one. Nothing here knows the syntax of the language.
 
 mod access;
 mod aliases;
@@ -14,34 +11,37 @@ mod builtin;
 mod call;
 mod changes;
 mod compare;
+mod construct;
 mod digest;
+mod effect;
 mod epoch;
 mod fragments;
 mod interner;
 mod module;
 mod mutable;
+mod names;
 mod number;
-mod object;
 mod provenance;
 mod structs;
 mod text;
 mod thread;
 mod types;
 mod unknown;
+mod walk;
 
-pub use args::{Args, OptionalArg};
-pub use builtin::{Builtin, Effect, Mutation};
+pub use args::OptionalArg;
+pub use construct::{MAP_ENTRY_BYTES, charge_container};
 pub use digest::Digest;
+pub use effect::{Effect, Mutation};
 pub use epoch::Epoch;
 pub use fragments::Fragment;
 pub use interner::Interner;
-pub use module::Module;
-pub use mutable::Mutable;
+pub use names::{Literal, Name, Str};
 pub use number::{FloatFormat, check_int_bits, format_float, parse_int};
-pub use object::{Function, Literal, Object};
 pub use provenance::Provenance;
 pub use structs::Struct;
-pub use text::{Style, write_separated};
-pub use thread::{ActiveCall, CrossFileCall, PathCondition, Thread};
-pub use types::{MAP_ENTRY_BYTES, Map, Name, Str, Value, charge_container};
-pub use unknown::Unknown;
+pub use text::write_separated;
+pub use types::{
+    ActiveCall, Args, Builtin, CrossFileCall, Function, Map, Module, Mutable, Object,
+    PathCondition, Style, Thread, Unknown, Value,
+};

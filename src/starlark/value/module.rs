@@ -4,28 +4,8 @@
 //! only when another file loads a symbol.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
 
-use super::interner::Interner;
-use super::types::{Name, Value};
-use crate::starlark::source::Source;
-
-/// The globals of one file. The file's functions can be called only while it is alive.
-pub struct Module {
-    pub source: Arc<Source>,
-    /// The name of each global, by slot. Those that `load` statements bind come first.
-    pub(in crate::starlark) names: Vec<Name>,
-    /// How many of the globals `load` statements bind.
-    pub(in crate::starlark) loaded_count: usize,
-    /// The value of each global, by slot, once it is assigned.
-    pub(in crate::starlark) globals: Box<[OnceLock<Value>]>,
-    /// What the host keeps about this file. See [`Thread::context`](super::Thread::context).
-    pub(in crate::starlark) context: Arc<dyn Any + Send + Sync>,
-    /// [`Thread::failure_conditions`](super::Thread::failure_conditions), once the file has run.
-    pub failure_conditions: OnceLock<u64>,
-    /// Keeps the strings that the unknowns among the globals refer to.
-    pub(in crate::starlark) _interner: Interner,
-}
+use super::types::{Module, Value};
 
 impl Module {
     /// Returns a global that the file itself defines.

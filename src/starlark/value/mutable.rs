@@ -10,26 +10,8 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::epoch::Epoch;
-use super::unknown::Unknown;
+use super::types::{ContainerState, Mutable};
 use crate::starlark::error::{Result, bail};
-
-/// The contents of a list, dict or set.
-pub struct Mutable<T> {
-    contents: RwLock<T>,
-    pub(super) state: ContainerState,
-}
-
-/// What decides whether a container may change, and what a change to it means.
-pub struct ContainerState {
-    pub(super) created: Epoch,
-    /// Set when the container becomes unknown. From then on this stands for the container, and the
-    /// contents are out of date.
-    pub(super) unknown: OnceLock<Arc<Unknown>>,
-    /// Whether some unknown may be this container, or may hold it.
-    is_aliased: AtomicBool,
-    /// How many loops are running over the container.
-    active_loops: AtomicU32,
-}
 
 /// Forbids changes to a container until it is dropped.
 pub struct LoopGuard<'a>(&'a AtomicU32);

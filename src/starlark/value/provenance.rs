@@ -3,13 +3,12 @@
 //! A [`Provenance`] answers the two questions that a host has about a value it cannot compute.
 //! What might the value refer to? Any string or symbol that went into it, so those are kept as
 //! [`Fragment`]s. Did the value change between two revisions? Only if the way it was computed did,
-//! so a digest of that computation is kept too.
+//! so a digest of that computation is kept too. `walk.rs` makes the provenance of a value.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::digest::Digest;
 use super::fragments::{Fragment, FragmentKind, FragmentSet, WeakFragmentSet};
-use super::types::{Name, Value};
+use super::names::Name;
 use crate::starlark::budget;
 use crate::starlark::conventions::{Conventions, TemplatePart};
 use crate::starlark::error::Result;
@@ -27,37 +26,6 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    /// Returns the provenance of an operation's result, which may hold any operand's strings.
-    ///
-    /// `operation` is any name that tells this operation from others. It goes only into the digest.
-    pub fn of<'v>(
-        operation: &str,
-        operands: impl IntoIterator<Item = &'v Value>,
-    ) -> Result<Provenance> {
-        let mut digest = Digest::collecting_text();
-        digest.add(operation);
-        digest.add_values(operands)?;
-        Ok(digest.into_provenance())
-    }
-
-    /// Returns the provenance of one value, known or not, with all that it holds.
-    pub fn of_value(value: &Value) -> Result<Provenance> {
-        Self::of("", [value])
-    }
-
-    /// Returns the provenance of a symbol whose value is unknown. `file` is empty for a symbol
-    /// that the host predeclares.
-    pub fn of_symbol(file: &str, symbol: &str) -> Provenance {
-        let mut fragments = FragmentSet::default();
-        fragments.insert_symbol(file, symbol);
-        Provenance {
-            digest: Digest::of((file, symbol)),
-            has_unknown_text: true,
-            has_function: false,
-            fragments,
-        }
-    }
-
     /// Sets whether the value may hold text that no fragment covers.
     pub fn with_unknown_text(mut self, has_unknown_text: bool) -> Provenance {
         self.has_unknown_text = has_unknown_text;

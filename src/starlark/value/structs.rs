@@ -5,12 +5,11 @@
 
 use bstr::ByteVec;
 
-use super::args::Args;
-use super::builtin::Builtin;
+use super::construct::charge_container;
 use super::digest::Digest;
-use super::object::Object;
-use super::text::{Style, write_separated};
-use super::types::{Name, Value, charge_container};
+use super::names::Name;
+use super::text::write_separated;
+use super::types::{Args, Builtin, Object, Style, Value};
 use crate::starlark::error::Result;
 
 /// An immutable set of named fields.

@@ -8,18 +8,9 @@ use std::fmt;
 use bstr::{ByteSlice, ByteVec};
 
 use super::number::{FloatFormat, format_float};
-use super::types::Value;
+use super::types::{Style, Value};
 use crate::starlark::budget;
 use crate::starlark::error::Result;
-
-/// Which of Starlark's two ways to print a value is wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
-    /// As `str` does: a string is printed as it is.
-    Str,
-    /// As `repr` does: a string is quoted.
-    Repr,
-}
 
 impl Value {
     /// Returns what `repr` gives.

@@ -11,46 +11,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::aliases::AliasSet;
+use super::construct::charge_container;
 use super::digest::Digest;
 use super::epoch::Epoch;
 use super::provenance::{Provenance, StoredProvenance};
-use super::types::{Value, charge_container};
+use super::types::{History, PossibleItem, Unknown, Value};
 use crate::starlark::budget;
 use crate::starlark::error::Result;
-
-/// A value whose contents are not known.
-pub struct Unknown {
-    /// What `type` would give, or [`Unknown::ANY_TYPE`].
-    pub type_name: &'static str,
-    pub(super) created: Epoch,
-    pub(super) history: Mutex<History>,
-    /// The mutable values that this one may be, then those that it may hold. A change to any of
-    /// them is a change to this value.
-    pub(super) aliases: Vec<Value>,
-    /// How many of the first aliases this value may be. A change to this value is a change to each
-    /// of them.
-    pub(super) identity_count: usize,
-    /// Further aliases, which changes in place may have put into this value.
-    pub(super) added_aliases: Mutex<Vec<Value>>,
-    /// The items of a known list that became unknown only by having known items appended to it.
-    pub(super) possible_items: Mutex<Option<Vec<PossibleItem>>>,
-}
-
-/// How an unknown came to be what it now is.
-pub(super) struct History {
-    /// Grows each time that the program changes the value in place.
-    pub provenance: StoredProvenance,
-    /// When the program last did so, or [`Epoch::EARLIEST`].
-    pub last_change: Epoch,
-}
-
-/// An item that an unknown list may have.
-#[derive(Clone)]
-pub struct PossibleItem {
-    pub value: Value,
-    /// Whether the item is there on every path.
-    pub is_certain: bool,
-}
 
 impl Provenance {
     /// Makes an unknown of this provenance, which shares no container with any other value.
