@@ -1,5 +1,9 @@
-//! The language, through its public interface.
+//! Tests the Starlark language through its public interface.
+//!
+//! Most tests run the body of one function, in which `X` and `Y` are unknown, and compare what is
+//! known of its result in the notation of [`describe`].
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use insta::assert_snapshot;
@@ -10,84 +14,85 @@ use tapsel::internals::starlark::{
     budget, universe,
 };
 
-/// Runs a file in which `X` and `Y` are unknown, and describes the global `R`.
-fn evaluate(text: &str, dialect: Dialect, describe: fn(&Value) -> String) -> Result<String, Error> {
-    evaluate_after(|| Ok(()), text, dialect, describe)
+/// Runs `work` on a thread with a fresh budget and the stack that evaluation needs.
+fn on_evaluation_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let builder = std::thread::Builder::new().stack_size(budget::STACK_BYTES);
+    std::thread::scope(|scope| builder.spawn_scoped(scope, work).unwrap().join().unwrap())
 }
 
-/// `prepare` runs first, on the same thread.
-fn evaluate_after(
-    prepare: fn() -> Result<(), Error>,
-    text: &str,
-    dialect: Dialect,
-    describe: fn(&Value) -> String,
-) -> Result<String, Error> {
-    let run = || {
-        prepare()?;
-        let predeclared = |name: &str| match name {
-            "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),
-            _ => universe(name),
-        };
-        let program = Program::compile(
-            Source {
-                path: "a.bzl".into(),
-                text: text.into(),
-            },
-            dialect,
-            &BazelConventions,
-            &predeclared,
-        )?;
-        let module =
-            Thread::new(&mut (), &BazelConventions).run(&program, Vec::new(), Arc::new(()))?;
-        Ok(module
-            .global("R")
-            .map(|value| describe(&value))
-            .unwrap_or_default())
+/// Returns the value of a name that a test file does not define.
+fn predeclared(name: &str) -> Option<Value> {
+    match name {
+        "X" | "Y" => Some(Unknown::symbol("@far//:defs.bzl", name)),
+        _ => universe(name),
+    }
+}
+
+/// Runs a file on this thread, and returns what `read` makes of its global `R`, if it has one.
+fn run_file<T: Default>(text: &str, dialect: Dialect, read: fn(&Value) -> T) -> Result<T, Error> {
+    let source = Source {
+        path: "a.bzl".into(),
+        text: text.into(),
     };
-    let thread = std::thread::Builder::new().stack_size(budget::STACK_BYTES);
-    std::thread::scope(|scope| thread.spawn_scoped(scope, run).unwrap().join().unwrap())
+    let program = Program::compile(source, dialect, &BazelConventions, &predeclared)?;
+    let module = Thread::new(&mut (), &BazelConventions).run(&program, Vec::new(), Arc::new(()))?;
+    match module.global("R") {
+        Some(value) => Ok(read(&value)),
+        None => Ok(T::default()),
+    }
 }
 
-/// A known value as it prints. Else `?`, the texts that it may hold with `*` after a prefix, and `...` if it is open.
-fn knowledge(value: &Value) -> String {
+/// Runs a file, and describes its global `R`.
+fn evaluate(text: &str, dialect: Dialect) -> Result<String, Error> {
+    on_evaluation_thread(|| run_file(text, dialect, describe))
+}
+
+/// Prints a known value as `repr` does. An unknown one is `?`, then each text that it may hold,
+/// with `*` after a prefix, and then `...` if it may also hold any other text.
+fn describe(value: &Value) -> String {
     if let Ok(text) = value.repr() {
         return String::from_utf8_lossy(&text).into_owned();
     }
-    let facts = Provenance::of_value(value).unwrap();
-    let texts = facts
-        .fragments()
-        .into_iter()
-        .filter_map(|mention| match mention {
-            Fragment::Text(text) => Some(format!(" {text}")),
-            Fragment::Prefix(text) => Some(format!(" {text}*")),
-            Fragment::Symbol { .. } => None,
-        });
-    format!(
-        "?{}{}",
-        texts.collect::<String>(),
-        if facts.has_unknown_text { " ..." } else { "" }
-    )
+    let provenance = Provenance::of_value(value).unwrap();
+    let mut words = vec!["?".to_owned()];
+    for fragment in provenance.fragments() {
+        match fragment {
+            Fragment::Text(text) => words.push(text.to_string()),
+            Fragment::Prefix(text) => words.push(format!("{text}*")),
+            Fragment::Symbol { .. } => {}
+        }
+    }
+    if provenance.has_unknown_text {
+        words.push("...".to_owned());
+    }
+    words.join(" ")
 }
 
-/// The body's lines are separated by ` / `, and indented by one space a level.
+/// Returns a file that assigns to `R` the result of a function with this body. The body's lines
+/// are separated by ` / `, and indented by one space for each level.
 fn function(body: &str) -> String {
     format!("def f():\n {}\nR = f()\n", body.replace(" / ", "\n "))
 }
 
-/// What is known of the result of a function with this body.
+/// Describes the result of a function with this body.
 #[track_caller]
 fn result(body: &str) -> String {
-    evaluate(&function(body), Dialect::Bzl, knowledge).unwrap_or_else(|error| panic!("{error}"))
+    match evaluate(&function(body), Dialect::Bzl) {
+        Ok(description) => description,
+        Err(error) => panic!("{error}"),
+    }
 }
 
+/// Returns the error that a `.bzl` file must give.
+#[track_caller]
 fn error(text: &str) -> Error {
-    evaluate(text, Dialect::Bzl, knowledge).unwrap_err()
+    evaluate(text, Dialect::Bzl).unwrap_err()
 }
 
 mod probes {
     use super::*;
 
-    /// What each release printed for `R`, or nothing if it rejected the source.
+    /// A file, and what each release of Bazel printed for its `R` unless it rejected the file.
     #[derive(Deserialize)]
     struct Probe {
         name: String,
@@ -98,51 +103,34 @@ mod probes {
 
     #[test]
     fn the_language_agrees_with_bazel() {
-        let lines = include_str!("../testdata/starlark-probes.jsonl").lines();
-        let faults: Vec<String> = lines
-            .map(|line| serde_json::from_str::<Probe>(line).unwrap())
-            .filter_map(
-                |Probe {
-                     name,
-                     source,
-                     bazel7,
-                     bazel9,
-                 }| {
-                    let (got, wanted) = (
-                        evaluate(&source, Dialect::Bzl, knowledge),
-                        bazel9.or(bazel7),
-                    );
-                    let got = got.map_err(|error| error.to_string());
-                    (got.as_ref().ok() != wanted.as_ref())
-                        .then(|| format!("{name}: {got:?}, and in Bazel {wanted:?}"))
-                },
-            )
-            .collect();
+        let mut faults = Vec::new();
+        for line in include_str!("../testdata/starlark-probes.jsonl").lines() {
+            let probe: Probe = serde_json::from_str(line).unwrap();
+            let wanted = probe.bazel9.or(probe.bazel7);
+            let got = evaluate(&probe.source, Dialect::Bzl).map_err(|error| error.to_string());
+            if got.as_ref().ok() != wanted.as_ref() {
+                faults.push(format!("{}: {got:?}, and in Bazel {wanted:?}", probe.name));
+            }
+        }
         assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
 
     #[test]
     fn build_files_reassign_globals_and_define_no_functions() {
-        let printed = evaluate(
-            "a = [1]\na += [2]\na = a * 2\nfail(a)",
-            Dialect::Build,
-            knowledge,
-        )
-        .unwrap_err();
+        let reassigning = "a = [1]\na += [2]\na = a * 2\nfail(a)";
+        let printed = evaluate(reassigning, Dialect::Build).unwrap_err();
         assert_eq!(printed.message(), "fail: [1, 2, 1, 2]");
-        assert_eq!(
-            evaluate("def f(): pass", Dialect::Build, knowledge)
-                .unwrap_err()
-                .kind(),
-            ErrorKind::Syntax
-        );
+
+        let refusal = evaluate("def f(): pass", Dialect::Build).unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::Syntax);
     }
 }
 
 mod unknowns {
     use super::*;
 
-    /// For results that may also mention keys and other text that does no harm.
+    /// Asserts that a result is unknown and may hold each of `texts`. It may hold more, such as
+    /// the keys of a dict, which does no harm.
     #[track_caller]
     fn assert_mentions(known: &str, texts: &str) {
         let has = |text| known.split(' ').any(|word| word == text);
@@ -230,7 +218,8 @@ mod unknowns {
 
     #[test]
     fn what_follows_an_early_return_may_not_happen() {
-        let body = "items = ['a'] / def drop(): /  if X: /   return /  items.pop() / drop() / return items";
+        let body = "items = ['a'] / def drop(): /  if X: /   return /  items.pop() / \
+                    drop() / return items";
         assert_eq!(result(body), "? a");
     }
 
@@ -284,7 +273,8 @@ mod unknowns {
 
     #[test]
     fn a_loop_over_an_unknown_passes_values_along_a_long_chain() {
-        let body = "a, b, c, d = 'no', 'no', 'no', 'yes' / for _ in X: /  a, b, c, d = b, c, d, 'no' / return a";
+        let body = "a, b, c, d = 'no', 'no', 'no', 'yes' / for _ in X: /  \
+                    a, b, c, d = b, c, d, 'no' / return a";
         assert_eq!(result(body), "? no yes");
     }
 
@@ -452,14 +442,14 @@ mod unknowns {
         );
     }
 
+    /// Returns the digest of the result of a function with this body.
+    fn digest(body: &str) -> u64 {
+        let read = |value: &Value| Provenance::of_value(value).unwrap().digest;
+        on_evaluation_thread(|| run_file(&function(body), Dialect::Bzl, read)).unwrap()
+    }
+
     #[test]
-    fn the_hash_follows_the_computation() {
-        let hash = |body: &str| {
-            evaluate(&function(body), Dialect::Bzl, |value| {
-                Provenance::of_value(value).unwrap().digest.to_string()
-            })
-            .unwrap()
-        };
+    fn the_digest_follows_the_computation() {
         let bodies = [
             "return X + 1",
             "return X - 1",
@@ -494,13 +484,13 @@ mod unknowns {
             "v = [] / for x in X: /  v.append(x) /  break / return v",
             "v = [] / for x in X: /  v.append(x) / return v",
         ];
-        let mut seen = std::collections::HashMap::new();
+        let mut seen = HashMap::new();
         for body in bodies {
-            assert_eq!(hash(body), hash(&format!("# A comment. / {body}")));
+            assert_eq!(digest(body), digest(&format!("# A comment. / {body}")));
             assert_eq!(
-                seen.insert(hash(body), body),
+                seen.insert(digest(body), body),
                 None,
-                "the same hash as `{body}`"
+                "the same digest as `{body}`"
             );
         }
     }
@@ -509,16 +499,17 @@ mod unknowns {
 mod costs {
     use super::*;
 
-    /// Whether a function with this body fits in 200,000 steps and 8 MiB.
+    /// Returns whether a function with this body fits in 200,000 steps and 8 MiB.
     fn is_affordable(body: &str) -> bool {
-        let leave_little = || {
+        let outcome = on_evaluation_thread(|| {
             budget::charge_steps(budget::MAX_STEPS - 200_000)?;
-            budget::charge_bytes(budget::MAX_BYTES - (8 << 20))
-        };
-        let outcome = evaluate_after(leave_little, &function(body), Dialect::Bzl, knowledge);
-        outcome
-            .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Limit, "{error}"))
-            .is_ok()
+            budget::charge_bytes(budget::MAX_BYTES - (8 << 20))?;
+            run_file(&function(body), Dialect::Bzl, describe)
+        });
+        if let Err(error) = &outcome {
+            assert_eq!(error.kind(), ErrorKind::Limit, "{error}");
+        }
+        outcome.is_ok()
     }
 
     #[test]
@@ -566,9 +557,9 @@ mod costs {
             "(',' * 1000000 if X else '').split(',')",
             &format!("{}[{}]", "lambda: ".repeat(400), "'a', ".repeat(2000)),
         ];
-        cases
-            .iter()
-            .for_each(|body| assert!(!is_affordable(body), "{body:.60}"));
+        for body in cases {
+            assert!(!is_affordable(body), "{body:.60}");
+        }
     }
 
     #[test]
@@ -587,6 +578,7 @@ mod costs {
 mod errors {
     use super::*;
 
+    /// Returns the kind, the message and the excerpt of the error that a file gives.
     fn shown(text: &str) -> String {
         let error = error(text);
         format!("{:?}: {error}\n{}", error.kind(), error.excerpt())
@@ -594,7 +586,8 @@ mod errors {
 
     #[test]
     fn a_failure_shows_the_chain_of_calls() {
-        let text = "def inner(v):\n    return 1 + v\n\ndef outer():\n    return [inner(v) for v in ['a']]\n\nouter()\n";
+        let text = "def inner(v):\n    return 1 + v\n\ndef outer():\n    \
+                    return [inner(v) for v in ['a']]\n\nouter()\n";
         assert_snapshot!(shown(text), @"
         Runtime: a.bzl:2: `+` does not apply to int and string
          --> a.bzl:2:12
@@ -670,15 +663,13 @@ mod errors {
 
     #[test]
     fn no_cut_of_a_file_panics() {
-        let text = "def f(a, *b, c = {'é': r'\\d'}, **d):\n  '''doc'''\n  if a: return [x for x in b[1::2] if -x % 0x1f]\n  \
+        let text = "def f(a, *b, c = {'é': r'\\d'}, **d):\n  '''doc'''\n  \
+                    if a: return [x for x in b[1::2] if -x % 0x1f]\n  \
                     return \"\\101\\n%s\" % (lambda: 1.5e3)() \\\n    + 'z'\nR = f(0)\n";
-        assert_eq!(
-            evaluate(text, Dialect::Bzl, knowledge).unwrap(),
-            r#""A\n1500.0z""#
-        );
-        for (at, _) in text.char_indices() {
-            for part in [&text[..at], &text[at..]] {
-                if let Err(error) = evaluate(part, Dialect::Bzl, knowledge) {
+        assert_eq!(evaluate(text, Dialect::Bzl).unwrap(), r#""A\n1500.0z""#);
+        for (offset, _) in text.char_indices() {
+            for part in [&text[..offset], &text[offset..]] {
+                if let Err(error) = evaluate(part, Dialect::Bzl) {
                     assert!(error.excerpt().contains("a.bzl:"), "{error} has no place");
                 }
             }

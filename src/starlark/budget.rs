@@ -35,8 +35,11 @@ pub const CONTAINER_BYTES: usize = 512;
 const BYTES_PER_STEP: usize = 32;
 
 thread_local! {
+    /// The steps charged to the current budget.
     static STEPS: Cell<usize> = const { Cell::new(0) };
+    /// The bytes charged to the current budget.
     static BYTES: Cell<usize> = const { Cell::new(0) };
+    /// How many calls of [`nested`] are in progress.
     static NESTING: Cell<usize> = const { Cell::new(0) };
 }
 

@@ -15,6 +15,7 @@ const MAX_MESSAGE_BYTES: usize = 2000;
 /// How many callers an excerpt lists.
 const MAX_CALLERS_SHOWN: usize = 12;
 
+/// The result of compiling or running Starlark.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an evaluation stopped.
@@ -39,6 +40,7 @@ pub enum ErrorKind {
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
+/// The contents of an [`Error`].
 #[derive(Clone, Debug)]
 struct Details {
     kind: ErrorKind,
@@ -49,6 +51,7 @@ struct Details {
     has_current_place: bool,
 }
 
+/// A range of text in a file.
 #[derive(Clone, Debug)]
 struct Place {
     source: Arc<Source>,
@@ -64,6 +67,7 @@ macro_rules! bail {
 pub(crate) use bail;
 
 impl Error {
+    /// Makes an error that has no place yet.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let mut message: String = message.into();
@@ -76,6 +80,7 @@ impl Error {
         }))
     }
 
+    /// Makes an error of the kind [`ErrorKind::Runtime`].
     pub fn runtime(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Runtime, message)
     }
@@ -88,10 +93,12 @@ impl Error {
         )
     }
 
+    /// Returns why the evaluation stopped.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
+    /// Returns the message, without the place.
     pub fn message(&self) -> &str {
         &self.0.message
     }

@@ -25,7 +25,7 @@
 //! When the condition of an `if` is unknown, both sides run, each from the same variables and each
 //! under a *path condition* that records the choice. Afterwards, a variable on which the sides
 //! disagree is an unknown with the fragments of both. A list, dict or set that is changed under a
-//! path condition becomes unknown in place, so that every reference to it sees the doubt. See
+//! path condition becomes unknown in place, so that every reference to it sees the change. See
 //! `eval/choice.rs` and `value/changes.rs`.
 //!
 //! # Digests

@@ -30,6 +30,7 @@ impl Hash for Span {
 }
 
 impl Span {
+    /// Makes a span of two offsets. They fit in 32 bits, since larger files are refused.
     pub(super) fn new(start: usize, end: usize) -> Span {
         Span {
             start: start as u32,

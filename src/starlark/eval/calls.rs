@@ -12,6 +12,7 @@ use crate::starlark::syntax::ast::{Argument, ArgumentKind, Expr, ExprKind};
 use crate::starlark::value::{Args, Thread, Unknown, Value};
 
 impl Thread<'_> {
+    /// Evaluates `callee(arguments)`.
     pub(super) fn eval_call(
         &mut self,
         frame: &mut Frame,
@@ -53,6 +54,7 @@ impl Thread<'_> {
         self.call(&get_member(receiver, name)?, args)
     }
 
+    /// Evaluates the arguments of a call from left to right, and spreads out `*` and `**`.
     fn eval_arguments(&mut self, frame: &mut Frame, arguments: &[Argument]) -> Result<Args> {
         budget::charge_steps(arguments.len() / 4)?;
         let mut args = Args::positional(std::mem::take(&mut self.spare_arguments));

@@ -124,7 +124,8 @@ impl Thread<'_> {
     }
 
     /// Ends the current path at the end of a block that gave `flow`. A path that goes on is
-    /// returned, one that left early is put among the frame's exits, and one that failed is dropped.
+    /// returned, one that left early is put among the frame's exits, and one that failed is
+    /// dropped.
     pub(super) fn end_path(
         &self,
         frame: &mut Frame,
@@ -132,14 +133,14 @@ impl Thread<'_> {
     ) -> Result<Option<Path<Vec<Slot>>>> {
         match catch_failure(frame, flow)? {
             Flow::Next => return Ok(Some(self.current_path(frame.slots.clone()))),
-            Flow::Break => frame
-                .exits
-                .broke
-                .push(self.current_path(frame.slots.clone())),
-            Flow::Continue => frame
-                .exits
-                .continued
-                .push(self.current_path(frame.slots.clone())),
+            Flow::Break => {
+                let path = self.current_path(frame.slots.clone());
+                frame.exits.broke.push(path);
+            }
+            Flow::Continue => {
+                let path = self.current_path(frame.slots.clone());
+                frame.exits.continued.push(path);
+            }
             Flow::Return(value) => frame.exits.returned.push(self.current_path(value)),
             Flow::NoPathLeft => {}
         }

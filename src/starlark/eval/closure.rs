@@ -47,10 +47,12 @@ impl Closure {
         }))
     }
 
+    /// Returns the name after `def`, or `lambda`.
     fn name(&self) -> &str {
         &self.definition.name
     }
 
+    /// Returns the file that the function is written in, or fails if that has been dropped.
     fn module(&self) -> Result<Arc<Module>> {
         let Some(module) = self.module.upgrade() else {
             bail!("the file of `{}` failed to load", self.name());
@@ -213,11 +215,8 @@ impl Function for Closure {
     fn call(&self, thread: &mut Thread, args: Args) -> Result<Value> {
         let definition = &self.definition;
         let code_address = Arc::as_ptr(definition).addr();
-        if thread
-            .call_stack
-            .iter()
-            .any(|call| call.code_address == code_address)
-        {
+        let is_this_function = |call: &ActiveCall| call.code_address == code_address;
+        if thread.call_stack.iter().any(is_this_function) {
             bail!(
                 "`{}` calls itself, which Starlark does not allow",
                 self.name()

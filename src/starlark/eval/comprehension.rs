@@ -20,6 +20,7 @@ struct Collector<'c> {
 }
 
 impl Thread<'_> {
+    /// Returns the list or dict that a comprehension makes.
     pub(super) fn eval_comprehension(
         &mut self,
         frame: &mut Frame,
@@ -58,9 +59,8 @@ impl Thread<'_> {
             if let Some(key) = &collector.comprehension.key {
                 collector.items.push(self.eval(frame, key)?);
             }
-            collector
-                .items
-                .push(self.eval(frame, &collector.comprehension.value)?);
+            let value = self.eval(frame, &collector.comprehension.value)?;
+            collector.items.push(value);
             return Ok(());
         };
         let subject = match clause {
@@ -70,8 +70,8 @@ impl Thread<'_> {
 
         if subject.as_unknown().is_some() {
             let outer_condition = self.enter_side("clause", &subject)?;
-            let result = Unknown::item_of(&subject)
-                .and_then(|item| self.enter_clause(frame, clauses, item, collector));
+            let item = Unknown::item_of(&subject)?;
+            let result = self.enter_clause(frame, clauses, item, collector);
             self.condition = outer_condition;
             collector.choices.push(subject);
             return result;
@@ -108,6 +108,7 @@ pub fn dict_from_flat_entries(flat_entries: &[Value]) -> Result<Value> {
     or_unknown(known_dict(flat_entries), || unknown_dict(flat_entries))
 }
 
+/// Makes a dict of keys and values that come by turns, or fails with the unknown error.
 fn known_dict(flat_entries: &[Value]) -> Result<Value> {
     let mut entries = Map::default();
     for entry in flat_entries.chunks(2) {
@@ -116,6 +117,7 @@ fn known_dict(flat_entries: &[Value]) -> Result<Value> {
     Ok(Value::dict(entries))
 }
 
+/// Makes an unknown dict that may hold any of these keys and values.
 fn unknown_dict(flat_entries: &[Value]) -> Result<Value> {
     Provenance::of("{}", flat_entries)?.into_unknown_container("dict", [], flat_entries)
 }

@@ -34,6 +34,7 @@ impl Thread<'_> {
         Ok([self.eval(frame, first)?, self.eval(frame, second)?])
     }
 
+    /// Evaluates any number of expressions, from left to right.
     fn eval_all(&mut self, frame: &mut Frame, expressions: &[Expr]) -> Result<Vec<Value>> {
         budget::charge_steps(expressions.len() / 4)?;
         let mut values = Vec::with_capacity(expressions.len());
@@ -78,6 +79,7 @@ impl Thread<'_> {
         }
     }
 
+    /// Evaluates a binary operator other than `and` and `or`.
     #[inline]
     fn eval_binary(
         &mut self,
@@ -95,6 +97,7 @@ impl Thread<'_> {
         binary(self.conventions, operator, &left, &right)
     }
 
+    /// Evaluates `left and right`.
     fn eval_and(&mut self, frame: &mut Frame, [left, right]: &[Expr; 2]) -> Result<Value> {
         let left = self.eval(frame, left)?;
         match left.truth() {
@@ -104,6 +107,7 @@ impl Thread<'_> {
         }
     }
 
+    /// Evaluates `left or right`.
     fn eval_or(&mut self, frame: &mut Frame, [left, right]: &[Expr; 2]) -> Result<Value> {
         let left = self.eval(frame, left)?;
         match left.truth() {
@@ -113,6 +117,7 @@ impl Thread<'_> {
         }
     }
 
+    /// Evaluates `then if condition else otherwise`.
     fn eval_conditional(&mut self, frame: &mut Frame, parts: &[Expr; 3]) -> Result<Value> {
         let [condition, then, otherwise] = parts;
         let condition = self.eval(frame, condition)?;
@@ -123,6 +128,7 @@ impl Thread<'_> {
         }
     }
 
+    /// Evaluates a dict literal, in which no key may stand twice.
     fn eval_dict(&mut self, frame: &mut Frame, entries: &[DictEntry]) -> Result<Value> {
         let mut flat_entries = Vec::with_capacity(2 * entries.len());
         for entry in entries {

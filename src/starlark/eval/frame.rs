@@ -71,6 +71,7 @@ pub enum Flow {
 }
 
 impl Slot {
+    /// Returns the value of the variable, if it is assigned.
     pub fn get(&self) -> Option<Value> {
         match self {
             Slot::Own(value) => value.clone(),

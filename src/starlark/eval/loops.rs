@@ -50,9 +50,10 @@ impl Thread<'_> {
             flow = Ok(Flow::Next);
         }
         if !frame.exits.broke.is_empty() {
-            let last_path = self.end_path(frame, flow)?;
-            let mut paths = std::mem::take(&mut frame.exits.broke);
-            paths.extend(last_path);
+            if let Some(last_path) = self.end_path(frame, flow)? {
+                frame.exits.broke.push(last_path);
+            }
+            let paths = std::mem::take(&mut frame.exits.broke);
             flow = join_variables(frame, &paths);
         }
 
@@ -79,9 +80,10 @@ impl Thread<'_> {
         if frame.exits.continued.is_empty() {
             return flow;
         }
-        let last_path = self.end_path(frame, flow)?;
-        let mut paths = std::mem::take(&mut frame.exits.continued);
-        paths.extend(last_path);
+        if let Some(last_path) = self.end_path(frame, flow)? {
+            frame.exits.continued.push(last_path);
+        }
+        let paths = std::mem::take(&mut frame.exits.continued);
         join_variables(frame, &paths)
     }
 
@@ -139,9 +141,10 @@ impl Thread<'_> {
             self.assign(frame, the_loop.target, item.clone())?;
             let flow = self.run_body(frame, the_loop.body);
 
-            let last_path = self.end_path(frame, flow)?;
+            if let Some(last_path) = self.end_path(frame, flow)? {
+                frame.exits.continued.push(last_path);
+            }
             let mut paths = std::mem::take(&mut frame.exits.continued);
-            paths.extend(last_path);
             paths.push(skipped);
             join_variables(frame, &paths)?;
 

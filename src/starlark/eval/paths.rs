@@ -70,6 +70,7 @@ fn join_slot<'s>(
     Ok(Slot::Own(joined))
 }
 
+/// Combines the conditions of the paths, which together decide the one that Bazel takes.
 fn all_conditions<T>(paths: &[Path<T>]) -> Provenance {
     let mut all = Provenance::default();
     for path in paths {

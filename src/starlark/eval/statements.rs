@@ -22,6 +22,7 @@ impl Thread<'_> {
         Ok(Flow::Next)
     }
 
+    /// Runs one statement, and returns how it ended.
     pub(super) fn run_statement(&mut self, frame: &mut Frame, statement: &Stmt) -> Result<Flow> {
         match statement {
             Stmt::Expr(expression) => {

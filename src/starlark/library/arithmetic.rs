@@ -50,6 +50,7 @@ pub fn apply(operator: Operator, left: &Value, right: &Value) -> Result<Option<V
     Ok(Some(Value::Float(result)))
 }
 
+/// Applies an operator to two ints. The caller has ruled out a division by zero.
 fn apply_to_ints(operator: Operator, a: BigInt, b: BigInt) -> Result<Value> {
     // The charge is for the worst case, a product, which takes time for each pair of words.
     budget::charge_steps((a.bits() / 64 * (1 + b.bits() / 4096)) as usize)?;
@@ -70,6 +71,7 @@ fn apply_to_ints(operator: Operator, a: BigInt, b: BigInt) -> Result<Value> {
     Ok(Value::big_int(result))
 }
 
+/// Returns the right operand of a shift, or fails if it is negative or too large.
 fn shift_count(count: &BigInt) -> Result<usize> {
     match count.to_usize() {
         Some(count) if count < SHIFT_LIMIT => Ok(count),

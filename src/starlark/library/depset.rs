@@ -13,10 +13,12 @@ use crate::starlark::value::{
 /// The elements, in the order that `to_list` gives.
 struct Depset(Vec<Value>);
 
+/// The methods of a depset.
 pub static METHODS: &[Builtin] = &[Builtin::with("to_list", Builds("list"), |_, this, _| {
     Ok(Value::list(elements(this)?.to_vec()))
 })];
 
+/// Returns the elements of a depset, or fails for any other value.
 fn elements(value: &Value) -> Result<&[Value]> {
     match value.downcast::<Depset>() {
         Some(depset) => Ok(&depset.0),

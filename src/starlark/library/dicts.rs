@@ -8,6 +8,7 @@ use crate::starlark::error::{Result, bail};
 use crate::starlark::value::Effect::{Builds, Mutates, Picks};
 use crate::starlark::value::{Args, Builtin, MAP_ENTRY_BYTES, Map, Mutable, Mutation, Value};
 
+/// The methods of a dict.
 pub static METHODS: &[Builtin] = &[
     Builtin::with("get", Picks, |_, this, args| get(this, args)),
     Builtin::with("pop", Mutates(Mutation::Other), |_, this, args| {
@@ -46,6 +47,7 @@ pub fn as_map(value: &Value) -> Result<&Mutable<Map>> {
     }
 }
 
+/// Carries out `dict.get(key, default)`.
 fn get(this: &Value, args: &Args) -> Result<Value> {
     let ([key], [default]) = args.bind(["key"], ["default"])?;
     let entries = as_map(this)?.read();
@@ -53,6 +55,7 @@ fn get(this: &Value, args: &Args) -> Result<Value> {
     Ok(value.cloned().unwrap_or(Value::None))
 }
 
+/// Carries out `dict.pop(key, default)`.
 fn pop(this: &Value, args: &Args) -> Result<Value> {
     let ([key], [default]) = args.bind(["key"], ["default"])?;
     match (remove(this, key)?, default) {
@@ -62,6 +65,7 @@ fn pop(this: &Value, args: &Args) -> Result<Value> {
     }
 }
 
+/// Carries out `dict.setdefault(key, default)`.
 fn setdefault(this: &Value, args: &Args) -> Result<Value> {
     let ([key], [default]) = args.bind(["key"], ["default"])?;
     let key = key.hashable()?.clone();
@@ -118,6 +122,7 @@ pub fn entries_from_args(args: &Args) -> Result<Map> {
     Ok(entries)
 }
 
+/// Reads a sequence of pairs as entries. A later pair replaces one with the same key.
 fn entries_from_pairs(pairs: &Value) -> Result<Map> {
     let mut entries = Map::default();
     for pair in &pairs.items()? {

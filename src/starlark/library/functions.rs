@@ -28,6 +28,7 @@ pub fn universe(name: &str) -> Option<Value> {
     }
 }
 
+/// The global functions.
 static FUNCTIONS: &[Builtin] = &[
     Builtin::with("len", Builds("int"), |_, _, args| {
         Ok(Value::from_usize(args.single()?.length()?))
@@ -105,6 +106,7 @@ fn initial_items(args: &Args) -> Result<Vec<Value>> {
     args.single_optional("x")?.items_or_empty()
 }
 
+/// Carries out `int(x, base)`.
 fn int(args: &Args) -> Result<Value> {
     let ([value], [base]) = args.bind(["x"], ["base"])?;
     match value {
@@ -122,6 +124,7 @@ fn int(args: &Args) -> Result<Value> {
     }
 }
 
+/// Carries out `float(x)`.
 fn float(args: &Args) -> Result<Value> {
     let Some(value) = args.single_optional("x")? else {
         return Ok(Value::Float(0.0));
@@ -137,6 +140,7 @@ fn float(args: &Args) -> Result<Value> {
     }
 }
 
+/// Carries out `abs(number)`.
 fn abs(number: &Value) -> Result<Value> {
     if number.compare(&Value::Int(0))?.is_gt() {
         return Ok(number.clone());
@@ -161,6 +165,7 @@ fn has_item_with_truth(sequence: &Value, wanted: bool) -> Result<bool> {
     Ok(false)
 }
 
+/// Carries out `enumerate(list, start)`.
 fn enumerate(args: &Args) -> Result<Value> {
     let ([sequence], [start]) = args.bind(["list"], ["start"])?;
     let start = start.int_or(0)?;
@@ -170,6 +175,7 @@ fn enumerate(args: &Args) -> Result<Value> {
     Value::list_of_tuples(rows)
 }
 
+/// Carries out `zip(*sequences)`, which stops at the end of the shortest.
 fn zip(args: &Args) -> Result<Value> {
     let columns = args.sequences()?;
     let length = columns.iter().map(Vec::len).min().unwrap_or(0);
@@ -177,6 +183,7 @@ fn zip(args: &Args) -> Result<Value> {
     Value::list_of_tuples((0..length).map(row))
 }
 
+/// Carries out `getattr(x, name, default)`.
 fn getattr(args: &Args) -> Result<Value> {
     let ([object, name], [default]) = args.bind(["x", "name"], ["default"])?;
     let name = name.text()?;
@@ -187,6 +194,7 @@ fn getattr(args: &Args) -> Result<Value> {
     Ok(get_member(object, &name).unwrap_or_else(|_| default.clone()))
 }
 
+/// Carries out `hasattr(x, name)`.
 fn hasattr(args: &Args) -> Result<Value> {
     let ([object, name], []) = args.bind(["x", "name"], [])?;
     let name = name.text()?;
@@ -194,6 +202,7 @@ fn hasattr(args: &Args) -> Result<Value> {
     Ok(Value::Bool(get_member(object, &name).is_ok()))
 }
 
+/// Carries out `dir(object)`, which lists the fields of a struct and the methods of all else.
 fn dir(object: &Value) -> Result<Value> {
     require_known_field(object, None)?;
     let mut names: Vec<&str> = match object.downcast::<Struct>() {

@@ -19,6 +19,7 @@ pub fn get_item(container: &Value, key: &Value) -> Result<Value> {
     })
 }
 
+/// Returns what `container[key]` gives, or fails with the unknown error.
 fn get_known_item(container: &Value, key: &Value) -> Result<Value> {
     match container.require_known()? {
         Value::Dict(map) => match map.read().get(key.hashable()?) {
@@ -66,6 +67,7 @@ pub fn slice(sequence: &Value, start: &Value, stop: &Value, step: &Value) -> Res
     })
 }
 
+/// Returns what `sequence[start:stop:step]` gives, or fails with the unknown error.
 fn known_slice(sequence: &Value, start: &Value, stop: &Value, step: &Value) -> Result<Value> {
     let length = sequence.length()?;
     let step = Some(step).unless_none().int_or(1)?;

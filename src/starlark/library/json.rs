@@ -13,6 +13,7 @@ use crate::starlark::error::{Error, Result};
 use crate::starlark::value::Effect::{Rewrites, Splits};
 use crate::starlark::value::{Args, Builtin, Map, Struct, Unknown, Value};
 
+/// The functions of the `json` module.
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::with("encode", Rewrites("string"), |_, _, args| {
         encode(args.single()?)
@@ -35,10 +36,12 @@ pub static STRUCT_METHODS: &[Builtin] = &[Builtin::with(
     |_, this, _| encode(this),
 )];
 
+/// Carries out `json.encode(value)`.
 fn encode(value: &Value) -> Result<Value> {
     Ok(Value::string(to_json(value)?.to_string()))
 }
 
+/// Carries out `json.decode(x, default)`.
 fn decode(args: &Args) -> Result<Value> {
     let ([text], [default]) = args.bind(["x"], ["default"])?;
     let text = text.bytes()?;
@@ -50,11 +53,13 @@ fn decode(args: &Args) -> Result<Value> {
     }
 }
 
+/// Parses JSON, after checking that the largest tree it could give fits the budget.
 fn parse(text: &[u8]) -> Result<Json> {
     budget::check_fits(text.len(), size_of::<Json>())?;
     serde_json::from_slice(text).map_err(invalid_json)
 }
 
+/// Turns an error of `serde_json` into a runtime error.
 fn invalid_json(error: serde_json::Error) -> Error {
     Error::runtime(format!("invalid JSON: {error}"))
 }
@@ -114,6 +119,7 @@ fn to_json(value: &Value) -> Result<Json> {
     })
 }
 
+/// Makes a JSON object of a dict, whose keys must be strings.
 fn dict_to_json(entries: &Map) -> Result<Json> {
     let mut fields = Vec::new();
     for (key, value) in entries {
@@ -132,6 +138,7 @@ fn fields_to_json(mut fields: Vec<(String, &Value)>) -> Result<Json> {
     Ok(Json::Object(object))
 }
 
+/// Converts JSON to a value. An object becomes a dict.
 fn from_json(json: Json) -> Value {
     match json {
         Json::Null => Value::None,

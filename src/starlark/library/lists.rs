@@ -10,6 +10,7 @@ use crate::starlark::error::{Result, bail};
 use crate::starlark::value::Effect::{Builds, Mutates};
 use crate::starlark::value::{Args, Builtin, Mutable, Mutation, Value};
 
+/// The methods of a list.
 pub static METHODS: &[Builtin] = &[
     Builtin::with("append", Mutates(Mutation::Append), |_, this, args| {
         extend(this, vec![args.single()?.clone()])
@@ -35,6 +36,7 @@ pub static METHODS: &[Builtin] = &[
     }),
 ];
 
+/// Returns the storage of a list.
 fn as_list(value: &Value) -> Result<&Mutable<Vec<Value>>> {
     match value {
         Value::List(list) => Ok(list),
@@ -42,12 +44,14 @@ fn as_list(value: &Value) -> Result<&Mutable<Vec<Value>>> {
     }
 }
 
+/// Appends items to a list, and returns `None` as the methods do.
 fn extend(this: &Value, items: Vec<Value>) -> Result<Value> {
     budget::charge_bytes(size_of_val(&items[..]))?;
     as_list(this)?.write()?.extend(items);
     Ok(Value::None)
 }
 
+/// Carries out `list.index(x, start, end)`.
 fn index(this: &Value, args: &Args) -> Result<Value> {
     let ([item], [start, end]) = args.bind(["x"], ["start", "end"])?;
     let range = resolve_bounds(start, end, this.length()?)?;
@@ -55,6 +59,7 @@ fn index(this: &Value, args: &Args) -> Result<Value> {
     Ok(Value::from_usize(range.start + offset))
 }
 
+/// Carries out `list.insert(index, item)`. An index that is out of range means the nearer end.
 fn insert(this: &Value, args: &Args) -> Result<Value> {
     let ([index, item], []) = args.bind(["index", "item"], [])?;
     let moved = resolve_bounds(Some(index), None, this.length()?)?;
@@ -63,6 +68,7 @@ fn insert(this: &Value, args: &Args) -> Result<Value> {
     Ok(Value::None)
 }
 
+/// Carries out `list.pop(i)`.
 fn pop(this: &Value, args: &Args) -> Result<Value> {
     let index = args.single_optional("i")?.unwrap_or(&Value::Int(-1));
     let length = this.length()?;

@@ -163,6 +163,7 @@ fn combine(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     })
 }
 
+/// Returns the items of both sequences, or fails if they do not fit the budget.
 fn concatenate(left: &[Value], right: &[Value]) -> Result<Vec<Value>> {
     budget::check_fits(left.len() + right.len(), size_of::<Value>())?;
     Ok([left, right].concat())

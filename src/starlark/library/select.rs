@@ -34,6 +34,7 @@ pub fn new(args: &Args) -> Result<Value> {
 }
 
 impl Select {
+    /// Makes the value that is the sum of these parts.
     pub fn of(parts: Vec<SelectPart>) -> Value {
         let mut value_count = 0;
         for part in &parts {

@@ -9,8 +9,10 @@ use crate::starlark::syntax::Operator::{self, BitAnd, BitOr, BitXor, Subtract};
 use crate::starlark::value::Effect::{self, Builds, Mutates};
 use crate::starlark::value::{Args, Builtin, Map, Mutation, Value};
 
+/// The effect of a method that changes a set and puts no mutable value into it.
 const MUTATES: Effect = Mutates(Mutation::Other);
 
+/// The methods of a set.
 pub static METHODS: &[Builtin] = &[
     Builtin::with("add", MUTATES, |_, this, args| {
         insert_all(this, elements_of(std::slice::from_ref(args.single()?))?)
@@ -105,6 +107,7 @@ fn combine_all(operator: Operator, this: &Value, args: &Args) -> Result<Map> {
     Ok(elements)
 }
 
+/// Replaces the elements of the receiver by what [`combine_all`] gives.
 fn combine_in_place(operator: Operator, this: &Value, args: &Args) -> Result<Value> {
     let elements = combine_all(operator, this, args)?;
     *as_map(this)?.write()? = elements;

@@ -3,6 +3,8 @@
 //! Comparing two values can fail, for their types or for an unknown. The standard library's sort
 //! cannot stop at such a failure, so this file has a merge sort of its own.
 
+use std::collections::VecDeque;
+
 use crate::starlark::budget;
 use crate::starlark::error::{Result, bail};
 use crate::starlark::value::{Args, OptionalArg, Thread, Value};
@@ -29,12 +31,8 @@ pub fn sorted(thread: &mut Thread, args: &Args) -> Result<Value> {
     } else {
         Direction::Ascending
     };
-    Ok(Value::list(sort(
-        thread,
-        items,
-        key.unless_none(),
-        direction,
-    )?))
+    let items = sort(thread, items, key.unless_none(), direction)?;
+    Ok(Value::list(items))
 }
 
 /// Carries out `min` or `max`, which take one sequence or several values.
@@ -71,6 +69,7 @@ fn sort(
     Ok(sorted.into_iter().map(|keyed| keyed.item).collect())
 }
 
+/// Sorts items by their keys, and stops at the first comparison that fails.
 fn merge_sort(mut items: Vec<KeyedItem>, direction: Direction) -> Result<Vec<KeyedItem>> {
     if items.len() < 2 {
         return Ok(items);
@@ -78,12 +77,14 @@ fn merge_sort(mut items: Vec<KeyedItem>, direction: Direction) -> Result<Vec<Key
     let mut merged = Vec::with_capacity(items.len());
     let second_half = merge_sort(items.split_off(items.len() / 2), direction)?;
     let first_half = merge_sort(items, direction)?;
-    let mut later_items = second_half.into_iter().peekable();
+    let mut later_items = VecDeque::from(second_half);
     for earlier in first_half {
-        while let Some(later) = later_items.peek()
-            && goes_before(&later.key, &earlier.key, direction)?
-        {
-            merged.extend(later_items.next());
+        while let Some(later) = later_items.pop_front() {
+            if !goes_before(&later.key, &earlier.key, direction)? {
+                later_items.push_front(later);
+                break;
+            }
+            merged.push(later);
         }
         merged.push(earlier);
     }

@@ -12,9 +12,13 @@ use crate::starlark::error::{Result, bail};
 use crate::starlark::value::Effect::{self, Builds, Formats, Replaces, Rewrites, Splits};
 use crate::starlark::value::{Args, Builtin, OptionalArg, Value};
 
+/// The effect of a method that gives a string made from its operands.
 const STRING: Effect = Rewrites("string");
+/// The effect of a method that gives a bool.
 const BOOL: Effect = Builds("bool");
+/// The effect of a method that gives an int.
 const INT: Effect = Builds("int");
+/// The bytes that `strip` and `isspace` take for white space.
 const WHITE_SPACE: &[u8] = b" \t\n\x0b\x0c\r\x1c\x1d\x1e\x1f";
 /// The bytes that one piece of a split string takes at least, in the list and on the way there.
 const BYTES_PER_PIECE: usize = 2 * size_of::<Value>();
@@ -26,6 +30,7 @@ enum Side {
     Right,
 }
 
+/// The methods of a string.
 pub static METHODS: &[Builtin] = &[
     Builtin::with("format", Formats, |_, this, args| {
         fill_braces(this.bytes()?, args)
@@ -130,6 +135,7 @@ struct Search<'v> {
 }
 
 impl<'v> Search<'v> {
+    /// Reads the receiver and the arguments of a call.
     fn from_args(this: &'v Value, args: &'v Args) -> Result<Self> {
         let ([needle], [start, end]) = args.bind(["sub"], ["start", "end"])?;
         let range = resolve_bounds(start, end, this.length()?)?;
@@ -151,6 +157,7 @@ impl<'v> Search<'v> {
     }
 }
 
+/// Carries out `find` or `rfind`, which give -1 if there is no match.
 fn find(this: &Value, args: &Args, side: Side) -> Result<Value> {
     match Search::from_args(this, args)?.position(side)? {
         Some(position) => Ok(Value::from_usize(position)),
@@ -158,6 +165,7 @@ fn find(this: &Value, args: &Args, side: Side) -> Result<Value> {
     }
 }
 
+/// Carries out `index` or `rindex`, which fail if there is no match.
 fn index(this: &Value, args: &Args, side: Side) -> Result<Value> {
     match Search::from_args(this, args)?.position(side)? {
         Some(position) => Ok(Value::from_usize(position)),
@@ -187,6 +195,7 @@ fn has_affix(this: &Value, args: &Args, has: fn(&[u8], &[u8]) -> bool) -> Result
     Ok(Value::Bool(false))
 }
 
+/// Carries out `removeprefix` or `removesuffix`.
 fn remove_affix(this: &Value, args: &Args, side: Side) -> Result<Value> {
     let text = this.bytes()?;
     let affix = args.single()?.bytes()?;
@@ -206,6 +215,7 @@ fn max_count(argument: Option<&Value>) -> Result<usize> {
     Ok(usize::try_from(count).unwrap_or(usize::MAX))
 }
 
+/// Carries out `text.replace(old, new, count)`.
 fn replace(this: &Value, args: &Args) -> Result<Value> {
     let ([old, new], [count]) = args.bind(["old", "new"], ["count"])?;
     let text = this.bytes()?;
@@ -216,6 +226,7 @@ fn replace(this: &Value, args: &Args) -> Result<Value> {
     Ok(Value::string(text.replacen(old, new, count)))
 }
 
+/// Carries out `separator.join(items)`.
 fn join(this: &Value, args: &Args) -> Result<Value> {
     let items = args.single()?.items()?;
     let parts: Vec<&[u8]> = items.iter().map(Value::bytes).collect::<Result<_>>()?;
@@ -225,6 +236,7 @@ fn join(this: &Value, args: &Args) -> Result<Value> {
     Ok(Value::string(parts.join(separator)))
 }
 
+/// Returns the bytes of a separator, or fails if there are none.
 fn nonempty_separator(value: &Value) -> Result<&[u8]> {
     match value.bytes()? {
         [] => bail!("the separator is empty"),
@@ -232,6 +244,7 @@ fn nonempty_separator(value: &Value) -> Result<&[u8]> {
     }
 }
 
+/// Carries out `split` or `rsplit`.
 fn split(this: &Value, args: &Args, side: Side) -> Result<Value> {
     let ([separator], [max_splits]) = args.bind(["sep"], ["maxsplit"])?;
     let text = this.bytes()?;
@@ -276,6 +289,7 @@ fn split_lines(this: &Value, args: &Args) -> Result<Value> {
     Ok(Value::strings(lines))
 }
 
+/// Carries out `partition` or `rpartition`.
 fn partition(this: &Value, args: &Args, side: Side) -> Result<Value> {
     let text = this.bytes()?;
     let separator = nonempty_separator(args.single()?)?;
@@ -291,6 +305,7 @@ fn partition(this: &Value, args: &Args, side: Side) -> Result<Value> {
     Ok(Value::tuple(parts.map(Value::string).into()))
 }
 
+/// Carries out `strip`, `lstrip` or `rstrip`.
 fn strip(this: &Value, args: &Args, sides: &[Side]) -> Result<Value> {
     let unwanted = match args.single_optional("chars")?.unless_none() {
         Some(characters) => characters.bytes()?,

@@ -115,6 +115,7 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// Makes a variable whose binding the resolver has yet to fill in.
     pub(super) fn unresolved(name: Name) -> Self {
         Self {
             name,
@@ -142,6 +143,7 @@ pub enum Binding {
     Predeclared(Value),
 }
 
+/// One `key: value` of a dict literal.
 #[derive(Hash)]
 pub struct DictEntry {
     pub key: Expr,

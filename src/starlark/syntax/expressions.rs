@@ -56,6 +56,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Parses one item, or a tuple of several that commas separate.
     fn one_or_tuple(&mut self, parse_item: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
         let first = parse_item(self)?;
         if self.token() != Token::Comma {
@@ -77,6 +78,7 @@ impl Parser<'_> {
         })
     }
 
+    /// Parses a `lambda`, as a function whose body is one `return`.
     fn lambda(&mut self) -> Result<Expr> {
         let start = self.lexer.span;
         self.advance()?;
@@ -142,6 +144,7 @@ impl Parser<'_> {
         Err(budget::too_deep())
     }
 
+    /// Parses an operand and any `-`, `+` or `~` before it.
     fn unary(&mut self) -> Result<Expr> {
         let operator = match self.token() {
             Token::Operator(Operator::Subtract) => UnaryOperator::Minus,

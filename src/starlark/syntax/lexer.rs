@@ -70,6 +70,7 @@ impl<'s> Lexer<'s> {
         Error::new(ErrorKind::Syntax, message).at(self.source, span)
     }
 
+    /// Makes a syntax error that points at one byte.
     fn error_at_byte(&self, offset: usize, message: impl Into<String>) -> Error {
         self.error(Span::new(offset, offset + 1), message)
     }
@@ -91,10 +92,12 @@ impl<'s> Lexer<'s> {
         Ok(())
     }
 
+    /// Returns the text that has not been read.
     fn rest(&self) -> &'s [u8] {
         &self.text[self.position..]
     }
 
+    /// Skips up to the first byte that is not wanted.
     fn skip_while(&mut self, is_wanted: impl Fn(u8) -> bool) {
         self.position += self
             .rest()
@@ -205,6 +208,7 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    /// Reads an operator, a bracket or a separator.
     fn scan_punctuation(&mut self) -> Result<Token> {
         let Some((token, length)) = Token::of_punctuation(self.rest()) else {
             let character = self.rest().chars().next().unwrap_or_default();

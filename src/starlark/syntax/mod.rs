@@ -14,6 +14,7 @@ mod parameters;
 mod parser;
 mod program;
 mod resolve;
+mod scope;
 mod statements;
 mod token;
 

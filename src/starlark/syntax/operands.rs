@@ -80,6 +80,7 @@ impl Parser<'_> {
         Ok(argument)
     }
 
+    /// Parses one argument of a call, with its keyword or its stars.
     fn argument(&mut self) -> Result<Argument> {
         let kind = if self.eat(Token::STAR)? {
             ArgumentKind::Star
@@ -153,6 +154,7 @@ impl Parser<'_> {
         Ok(self.finish(start, kind))
     }
 
+    /// Parses an int or a float.
     fn number(&mut self) -> Result<Value> {
         let text = self.lexer.token_text();
         let is_float = !text.contains(['x', 'X']) && text.contains(['.', 'e', 'E']);
@@ -210,6 +212,7 @@ impl Parser<'_> {
         Ok(ExprKind::Dict(entries))
     }
 
+    /// Parses `key: value`.
     fn dict_entry(&mut self) -> Result<DictEntry> {
         let key = self.expression()?;
         self.expect(Token::Colon, "`:`")?;

@@ -41,6 +41,7 @@ pub enum Operator {
 impl Operator {
     /// The precedence of the unary `not`, which lies between `and` and the comparisons.
     pub(super) const NOT_PRECEDENCE: u8 = 3;
+    /// The precedence that all comparisons share.
     const COMPARISON_PRECEDENCE: u8 = 4;
 
     /// Returns how the operator is written.

@@ -18,6 +18,7 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// Makes the expression for a function with these parameters and this body.
     pub fn into_function(mut self, name: Name, body: Vec<Stmt>) -> ExprKind {
         self.definition.name = name;
         self.definition.body = body;
@@ -51,9 +52,8 @@ impl Parser<'_> {
                 self.skip_annotation(Token::Colon)?;
             }
             if is_named {
-                signature
-                    .defaults
-                    .push(self.expression_after(Token::Assign)?);
+                let default = self.expression_after(Token::Assign)?;
+                signature.defaults.push(default);
             }
             if self.token() != end {
                 self.expect(Token::Comma, "`,`")?;

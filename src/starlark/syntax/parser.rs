@@ -29,6 +29,7 @@ pub struct Parser<'s> {
 }
 
 impl<'s> Parser<'s> {
+    /// Makes a parser at the first token of a file.
     pub fn new(source: &'s Arc<Source>, dialect: Dialect) -> Result<Self> {
         Ok(Self {
             lexer: Lexer::new(source)?,
@@ -45,6 +46,7 @@ impl<'s> Parser<'s> {
         self.lexer.token
     }
 
+    /// Moves on to the next token.
     pub fn advance(&mut self) -> Result<()> {
         self.previous_span = self.lexer.span;
         self.lexer.advance()

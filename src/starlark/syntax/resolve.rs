@@ -13,6 +13,7 @@ use super::ast::{
     FunctionDef, Stmt, Uses, Variable,
 };
 use super::dialect::Dialect;
+use super::scope::{Scope, find_assigned_names, find_assignments};
 use crate::starlark::budget;
 use crate::starlark::conventions::Conventions;
 use crate::starlark::error::{Error, Result};
@@ -80,83 +81,6 @@ pub fn resolve(
     })
 }
 
-/// Adds each name that `body` assigns, with its place. Nested functions do not count.
-fn find_assignments(body: &[Stmt], assignments: &mut Vec<(Name, Span)>) {
-    for statement in body {
-        match statement {
-            Stmt::Assign { target, .. } | Stmt::AugmentedAssign { target, .. } => {
-                find_assigned_names(target, assignments);
-            }
-            Stmt::For { target, body, .. } => {
-                find_assigned_names(target, assignments);
-                find_assignments(body, assignments);
-            }
-            Stmt::If {
-                then, otherwise, ..
-            } => {
-                find_assignments(then, assignments);
-                find_assignments(otherwise, assignments);
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Adds each name that an assignment to `target` binds. `a[i] = v` binds none.
-fn find_assigned_names(target: &Expr, assignments: &mut Vec<(Name, Span)>) {
-    match &target.kind {
-        ExprKind::Variable(variable) => assignments.push((variable.name.clone(), target.span)),
-        ExprKind::List(items) | ExprKind::Tuple(items) => {
-            for item in items {
-                find_assigned_names(item, assignments);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// The local variables of one function, or of the top level.
-struct Scope {
-    /// The slot of each name: for the function itself, then for each comprehension that is open.
-    blocks: Vec<HashMap<Name, usize>>,
-    uses: Uses,
-}
-
-impl Scope {
-    fn new() -> Self {
-        Self {
-            blocks: vec![HashMap::default()],
-            uses: Uses::default(),
-        }
-    }
-
-    /// Takes the next slot, and gives it this name, if any, throughout the function.
-    fn add_slot(&mut self, name: Option<&Name>) -> usize {
-        let slot = self.uses.local_count;
-        self.uses.local_count += 1;
-        if let Some(name) = name {
-            self.blocks[0].insert(name.clone(), slot);
-        }
-        slot
-    }
-
-    /// Gives a name a slot in the innermost block, unless it has one there.
-    fn declare(&mut self, name: &Name) {
-        let innermost = self.blocks.len() - 1;
-        if !self.blocks[innermost].contains_key(name) {
-            let slot = self.add_slot(None);
-            self.blocks[innermost].insert(name.clone(), slot);
-        }
-    }
-
-    fn find(&self, name: &Name) -> Option<usize> {
-        self.blocks
-            .iter()
-            .rev()
-            .find_map(|block| block.get(name).copied())
-    }
-}
-
 /// A walk over the syntax tree of one file.
 struct Resolver<'a> {
     source: &'a Arc<Source>,
@@ -168,14 +92,17 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
+    /// Returns the scope of the innermost function.
     fn scope(&mut self) -> &mut Scope {
         self.scopes.last_mut().expect("the top level is a scope")
     }
 
+    /// Ends the innermost scope, and returns what it uses.
     fn leave_scope(&mut self) -> Uses {
         self.scopes.pop().expect("each scope is left once").uses
     }
 
+    /// Resolves statements, whose assigned names are already declared.
     fn block(&mut self, body: &mut [Stmt]) -> Result<()> {
         for statement in body {
             match statement {
@@ -206,6 +133,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
+    /// Resolves several expressions, in order.
     fn expressions<'e>(
         &mut self,
         expressions: impl IntoIterator<Item = &'e mut Expr>,
@@ -227,6 +155,7 @@ impl Resolver<'_> {
         result.map_err(|error| error.at(self.source, span))
     }
 
+    /// Resolves the parts of an expression, and records its strings and members.
     fn expression_kind(&mut self, kind: &mut ExprKind, span: Span) -> Result<()> {
         match kind {
             ExprKind::Constant(Value::Str(text)) => {
@@ -323,6 +252,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
+    /// Resolves the body of a function in a scope of its own.
     fn function(&mut self, definition: &mut FunctionDef) -> Result<()> {
         let mut scope = Scope::new();
         for parameter in &definition.parameters {
@@ -355,6 +285,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
+    /// Binds a name to a local, or else to a global, or else to a predeclared value.
     fn variable(&mut self, variable: &mut Variable, span: Span) -> Result<()> {
         let name = &variable.name;
         variable.binding = if let Some(slot) = self.find_local(self.scopes.len() - 1, name) {

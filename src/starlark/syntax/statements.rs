@@ -77,6 +77,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Parses a `for` statement with its body.
     fn for_statement(&mut self) -> Result<Stmt> {
         let target = self.loop_target()?;
         let sequence = self.expression_list()?;
@@ -204,6 +205,7 @@ impl Parser<'_> {
         }))
     }
 
+    /// Parses a `load` statement, and adds it to the file's loads.
     fn load_statement(&mut self) -> Result<Stmt> {
         let start = self.lexer.span;
         self.advance()?;
@@ -228,6 +230,7 @@ impl Parser<'_> {
         Ok(Stmt::Load(self.loads.len() - 1))
     }
 
+    /// Reads a string, as text.
     fn string_literal(&mut self) -> Result<Name> {
         let text = Name::from(self.lexer.string.to_str_lossy());
         self.expect(Token::String, "a string")?;

@@ -51,7 +51,9 @@ pub enum Token {
 }
 
 impl Token {
+    /// The token `*`, which also marks `*args`.
     pub const STAR: Token = Token::Operator(Operator::Multiply);
+    /// The token `in`, which also stands in a `for`.
     pub const IN: Token = Token::Operator(Operator::In);
 
     /// Returns the keyword that `word` is, or else [`Token::Name`].

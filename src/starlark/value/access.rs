@@ -34,6 +34,7 @@ impl Value {
         }
     }
 
+    /// Returns whether this value is Starlark's `None`.
     pub fn is_none(&self) -> bool {
         matches!(self, Value::None)
     }

@@ -33,10 +33,12 @@ impl AliasSet {
         Ok(aliases)
     }
 
+    /// Returns how many values there are.
     pub(super) fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Returns the values, in the order in which they were added.
     pub(super) fn into_vec(self) -> Vec<Value> {
         self.0
     }
@@ -88,6 +90,7 @@ impl AliasSet {
         }
     }
 
+    /// Adds the items of a container, each with all that is inside it.
     fn add_items<'v>(&mut self, items: impl Iterator<Item = &'v Value>) -> Result<()> {
         budget::nested(|| {
             for item in items {

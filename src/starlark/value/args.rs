@@ -130,6 +130,7 @@ impl Args {
         self.find(position, name).unless_none()
     }
 
+    /// Returns the argument at `position` or called `name`, even if it is `None`.
     fn find(&self, position: usize, name: &str) -> Option<&Value> {
         self.positional.get(position).or_else(|| self.get(name))
     }

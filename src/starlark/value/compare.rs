@@ -124,6 +124,7 @@ fn compare_keys(a: &dyn Object, b: &dyn Object) -> Option<Ordering> {
     Some(a.comparison_key()?.cmp(b.comparison_key()?))
 }
 
+/// Returns whether two sequences have equal items in the same order.
 fn sequences_equal(a: &[Value], b: &[Value]) -> Result<bool> {
     Ok(a.len() == b.len() && first_difference(a, b)?.is_none())
 }

@@ -14,11 +14,13 @@ const VALUES_PER_MAP_ENTRY: usize = 3;
 pub const MAP_ENTRY_BYTES: usize = VALUES_PER_MAP_ENTRY * size_of::<Value>();
 
 impl Value {
+    /// Makes a string of a copy of these bytes.
     pub fn string(bytes: impl AsRef<[u8]>) -> Value {
         budget::record_bytes(bytes.as_ref().len());
         Value::Str(bytes.as_ref().into())
     }
 
+    /// Makes a list, which can change until the current file ends.
     pub fn list(items: Vec<Value>) -> Value {
         charge_container(items.len());
         Value::List(Mutable::new(items))
@@ -29,6 +31,7 @@ impl Value {
         Value::list(items.into_iter().map(Value::string).collect())
     }
 
+    /// Makes a tuple of these items.
     pub fn tuple(items: Vec<Value>) -> Value {
         charge_container(items.len());
         Value::Tuple(items.into())
@@ -45,6 +48,7 @@ impl Value {
         Ok(Value::list(tuples))
     }
 
+    /// Makes a dict, which can change until the current file ends.
     pub fn dict(map: Map) -> Value {
         charge_container(VALUES_PER_MAP_ENTRY * map.len());
         Value::Dict(Mutable::new(map))
@@ -56,6 +60,7 @@ impl Value {
         Value::Set(Mutable::new(map))
     }
 
+    /// Makes a value of a type that the library or the host defines.
     pub fn object(object: impl Object) -> Value {
         charge_container(0);
         Value::Object(Arc::new(object))

@@ -99,8 +99,8 @@ impl Digest {
             } else {
                 FragmentKind::Text
             };
-            self.texts
-                .push(self.provenance.fragments.intern(text, kind));
+            let id = self.provenance.fragments.intern(text, kind);
+            self.texts.push(id);
         }
         budget::charge_scan(text.len())
     }
@@ -119,6 +119,7 @@ impl Digest {
         self.charge_for_union()
     }
 
+    /// Charges for adding to the collected fragments, which takes time for each that is there.
     fn charge_for_union(&self) -> Result<()> {
         budget::charge_steps(self.provenance.fragment_count() / 128)
     }

@@ -19,10 +19,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Epoch(u64);
 
+/// The number that the next epoch gets, on whichever thread it starts.
 static NEXT_EPOCH: AtomicU64 = AtomicU64::new(1);
 
 thread_local! {
+    /// The epoch in which the current file started.
     static FILE_START: Cell<Epoch> = const { Cell::new(Epoch::EARLIEST) };
+    /// The latest epoch that this thread has started.
     static CURRENT: Cell<Epoch> = const { Cell::new(Epoch::EARLIEST) };
 }
 
@@ -30,6 +33,7 @@ impl Epoch {
     /// The epoch before any file has started.
     pub const EARLIEST: Epoch = Epoch(0);
 
+    /// Returns the current epoch.
     pub fn now() -> Epoch {
         CURRENT.get()
     }

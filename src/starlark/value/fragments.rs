@@ -41,17 +41,22 @@ pub(super) enum FragmentKind {
 pub(super) struct FragmentId(u32);
 
 impl FragmentId {
+    /// How many low bits hold the kind.
     const KIND_BITS: u32 = 2;
+    /// The bits that hold the kind.
     const KIND_MASK: u32 = (1 << Self::KIND_BITS) - 1;
 
+    /// Makes the id of the interned string `number`, as a fragment of this kind.
     fn new(number: usize, kind: FragmentKind) -> Self {
         Self((number as u32) << Self::KIND_BITS | kind as u32)
     }
 
+    /// Returns the number of the interned string.
     fn number(self) -> usize {
         (self.0 >> Self::KIND_BITS) as usize
     }
 
+    /// Returns what the string stands for.
     fn kind(self) -> FragmentKind {
         match self.0 & Self::KIND_MASK {
             0 => FragmentKind::Text,
@@ -81,6 +86,7 @@ pub(super) struct FragmentSet {
 }
 
 impl FragmentSet {
+    /// Returns how many fragments there are.
     pub(super) fn len(&self) -> usize {
         self.ids.len()
     }
@@ -90,11 +96,13 @@ impl FragmentSet {
         FragmentId::new(Interner::intern(&mut self.interner, text), kind)
     }
 
+    /// Adds one fragment.
     pub(super) fn insert(&mut self, text: &[u8], kind: FragmentKind) {
         let id = self.intern(text, kind);
         self.merge(&[id].into());
     }
 
+    /// Adds the fragment for a symbol of a file.
     pub(super) fn insert_symbol(&mut self, file: &str, symbol: &str) {
         self.insert(format!("{file}\n{symbol}").as_bytes(), FragmentKind::Symbol);
     }
@@ -106,6 +114,7 @@ impl FragmentSet {
         self.merge(&ids[..].into());
     }
 
+    /// Removes one fragment, if it is there.
     pub(super) fn remove(&mut self, text: &[u8], kind: FragmentKind) {
         let unwanted = self.intern(text, kind);
         self.ids.retain(|id| *id != unwanted);
@@ -164,12 +173,14 @@ impl FragmentSet {
         self.ids = ids.filter(|id| id.kind() == FragmentKind::Symbol).collect();
     }
 
+    /// Replaces each text by the same string as a prefix. Text in a function stays whole.
     pub(super) fn turn_texts_into_prefixes(&mut self) {
         // A string's id as a prefix directly follows its id as text, so the order holds.
         let ids = self.ids.iter().map(|id| id.text_as_prefix());
         self.ids = ids.dedup().collect();
     }
 
+    /// Returns whether there is no text and no prefix.
     pub(super) fn has_only_symbols(&self) -> bool {
         self.ids.iter().all(|id| id.kind() == FragmentKind::Symbol)
     }
@@ -215,6 +226,7 @@ impl FragmentSet {
         fragments
     }
 
+    /// Returns the same fragments in a form that does not keep the interned strings.
     pub(super) fn downgrade(self) -> WeakFragmentSet {
         WeakFragmentSet {
             interner: self.interner.as_ref().map(Interner::downgrade),
@@ -231,4 +243,50 @@ impl FragmentSet {
 pub(super) struct WeakFragmentSet {
     ids: EcoVec<FragmentId>,
     interner: Option<WeakInterner>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set_of(texts: &[&str]) -> FragmentSet {
+        let mut set = FragmentSet::default();
+        for text in texts {
+            set.insert(text.as_bytes(), FragmentKind::Text);
+        }
+        set
+    }
+
+    #[test]
+    fn a_union_has_each_fragment_once_in_the_order_of_its_text() {
+        let mut union = set_of(&["c", "a"]);
+        union.extend(&set_of(&["d", "b", "a"]));
+        let expected = ["a", "b", "c", "d"].map(|text| Fragment::Text(text.into()));
+        assert_eq!(union.to_sorted_vec(), expected);
+    }
+
+    #[test]
+    fn only_plain_text_turns_into_a_prefix() {
+        let mut set = set_of(&["plain"]);
+        set.insert(b"plain", FragmentKind::Prefix);
+        set.insert(b"held", FragmentKind::TextInFunction);
+        set.insert_symbol("file", "symbol");
+        set.turn_texts_into_prefixes();
+
+        assert_eq!(set.len(), 3);
+        assert!(set.matches(b"plain and more"));
+        assert!(set.matches(b"held"));
+        assert!(!set.matches(b"held and more"));
+        assert!(!set.matches(b"file\nsymbol"));
+    }
+
+    #[test]
+    fn a_weak_set_can_be_read_while_any_handle_keeps_the_strings() {
+        let _handle = Interner::acquire();
+        let weak = set_of(&["kept"]).downgrade();
+
+        let mut restored = FragmentSet::default();
+        restored.extend_from_weak(&weak).unwrap();
+        assert_eq!(restored.to_sorted_vec(), [Fragment::Text("kept".into())]);
+    }
 }

@@ -19,6 +19,7 @@ use super::names::Str;
 /// The interned strings. A string's number is its index.
 type Strings = IndexSet<Str, RandomState>;
 
+/// The interned strings, and a way to reach the handles that keep them.
 #[derive(Default)]
 struct Table {
     strings: Strings,
@@ -26,6 +27,7 @@ struct Table {
     owner: Weak<Owner>,
 }
 
+/// The one table. It is empty while no [`Interner`] is alive.
 static TABLE: LazyLock<RwLock<Table>> = LazyLock::new(RwLock::default);
 
 /// Frees the strings when the last handle is dropped.
@@ -85,6 +87,7 @@ impl Interner {
         RwLockReadGuard::map(TABLE.read(), |table| &table.strings)
     }
 
+    /// Returns a handle that does not keep the strings.
     pub(super) fn downgrade(&self) -> WeakInterner {
         WeakInterner(Arc::downgrade(&self.0))
     }
@@ -99,6 +102,7 @@ impl WeakInterner {
         self.0.upgrade().map(Interner)
     }
 
+    /// Returns whether the numbers that this handle was made for are still valid.
     pub(super) fn is_alive(&self) -> bool {
         self.0.strong_count() > 0
     }

@@ -23,6 +23,7 @@ impl Module {
         self.context.downcast_ref()
     }
 
+    /// Returns the global of this name, among those from `first_slot` on.
     fn find(&self, name: &str, first_slot: usize) -> Option<Value> {
         let offset = self.names[first_slot..]
             .iter()

@@ -23,21 +23,25 @@ impl Drop for LoopGuard<'_> {
 }
 
 impl ContainerState {
+    /// Forbids changes to the container until the result is dropped.
     pub fn start_loop(&self) -> LoopGuard<'_> {
         self.active_loops.fetch_add(1, Relaxed);
         LoopGuard(&self.active_loops)
     }
 
+    /// Records that some unknown may be this container, or may hold it.
     pub(super) fn mark_aliased(&self) {
         self.is_aliased.store(true, Relaxed);
     }
 
+    /// Returns whether some unknown may be this container, or may hold it.
     pub(super) fn is_aliased(&self) -> bool {
         self.is_aliased.load(Relaxed)
     }
 }
 
 impl<T> Mutable<T> {
+    /// Makes a container that belongs to the current epoch.
     pub(super) fn new(contents: T) -> Arc<Self> {
         Arc::new(Self {
             contents: RwLock::new(contents),
@@ -50,6 +54,7 @@ impl<T> Mutable<T> {
         })
     }
 
+    /// Locks the contents for reading. They are out of date if the container has become unknown.
     pub fn read(&self) -> RwLockReadGuard<'_, T> {
         self.contents.read()
     }

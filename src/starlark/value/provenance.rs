@@ -115,6 +115,7 @@ impl Provenance {
         self.fragments.extend(&other.fragments);
     }
 
+    /// Returns how many fragments there are, without reading their strings.
     pub fn fragment_count(&self) -> usize {
         self.fragments.len()
     }
@@ -174,6 +175,7 @@ impl Provenance {
     }
 }
 
+/// Returns a digest of two digests, which depends on their order.
 fn chain_digests(first: u64, second: u64) -> u64 {
     xxh3_64_with_seed(&second.to_le_bytes(), first)
 }
@@ -187,6 +189,7 @@ pub(super) struct StoredProvenance {
 }
 
 impl StoredProvenance {
+    /// Converts a provenance, and lets go of its handle on the interned strings.
     pub(super) fn new(provenance: Provenance) -> Self {
         Self {
             digest: provenance.digest,

@@ -42,6 +42,7 @@ impl Struct {
         Self::of(fields.collect())
     }
 
+    /// Returns the name and the value of each field, sorted by name.
     pub fn fields(&self) -> impl Iterator<Item = (&Name, &Value)> {
         self.names.iter().zip(&self.values)
     }

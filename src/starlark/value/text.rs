@@ -83,10 +83,12 @@ pub fn write_separated<T>(
     Ok(())
 }
 
+/// Appends an item of a list, tuple or set.
 fn write_item(out: &mut Vec<u8>, item: &Value) -> Result<()> {
     item.write_repr(out)
 }
 
+/// Appends an entry of a dict, as `key: value`.
 fn write_entry(out: &mut Vec<u8>, (key, value): (&Value, &Value)) -> Result<()> {
     key.write_repr(out)?;
     out.push_str(": ");

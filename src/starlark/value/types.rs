@@ -140,6 +140,7 @@ pub trait Object: Any + Send + Sync {
         true
     }
 
+    /// Returns the methods of the type.
     fn methods(&self) -> &'static [Builtin] {
         &[]
     }
@@ -159,6 +160,7 @@ pub trait Object: Any + Send + Sync {
         true
     }
 
+    /// Carries out `object(args)`.
     fn call(self: Arc<Self>, _thread: &mut Thread, _args: Args) -> Result<Value> {
         bail!("a {} cannot be called", self.type_name())
     }
@@ -194,6 +196,7 @@ pub trait Function: Send + Sync {
     /// Adds the code, and every value that the code can reach.
     fn digest(&self, digest: &mut Digest) -> Result<()>;
 
+    /// Runs the function with these arguments, and returns its result.
     fn call(&self, thread: &mut Thread, args: Args) -> Result<Value>;
 }
 

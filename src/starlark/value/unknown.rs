@@ -49,6 +49,8 @@ impl Unknown {
     /// The type name of an unknown that may have any type.
     pub const ANY_TYPE: &'static str = "unknown";
 
+    /// Makes an unknown that may be any of the first `identity_count` aliases, and may hold the
+    /// rest.
     pub(super) fn new(
         provenance: Provenance,
         type_name: &'static str,
