@@ -1,9 +1,12 @@
 //! Bounds on the time, memory and stack that the evaluation of one file may take.
 //!
 //! A file may come from anyone's pull request. Work is counted in *steps*, one being about the cost
-//! of a simple expression, and in bytes allocated. Neither depends on a clock, so a file passes or
-//! fails alike on every machine. Code whose work grows with the size of a value must charge for it
-//! here. Callers divide a count, as in `items.len() / 4`, where one item costs less than a step.
+//! of a simple expression, and in bytes allocated. Neither depends on a clock, so a slow machine
+//! allows what a fast one does. The steps of one file vary a little between runs, since keys that
+//! collide in a randomly seeded dict are charged.
+//!
+//! Code whose work grows with the size of a value must charge for it here. Callers divide a count,
+//! as in `items.len() / 4`, where one item costs less than a step.
 //!
 //! The counters are thread-local rather than part of a `Thread`, because the `Hash` and `Eq` of a
 //! value must charge them too and take no argument. That is sound since one file runs from start to

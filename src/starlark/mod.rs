@@ -38,8 +38,7 @@
 //! # Budgets
 //!
 //! A file may come from anyone's pull request, so every step and allocation is charged to a
-//! [`budget`]. A file that passes it fails with [`ErrorKind::Limit`], at the same place on any
-//! machine.
+//! [`budget`]. A file that passes it fails with [`ErrorKind::Limit`], however fast the machine is.
 //!
 //! # State outside a `Thread`
 //!
