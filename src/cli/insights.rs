@@ -1,13 +1,13 @@
-//! `tapsel insights`
+//! The command `tapsel insights`, which studies a range of commits and writes the report.
 
 use super::context::Context;
 use super::files::Files;
 use super::reporting::Reporting;
 use super::terminal::{self, Failure};
 use crate::project::Project;
+use crate::replay::history::CommitRange;
 use crate::replay::insights::Insights;
-use crate::replay::past::CommitRange;
-use crate::report::{insights as report, sheet};
+use crate::report::{insights as report, spreadsheet};
 
 /// Report what affects tests in this repository, and what breaks them
 #[derive(clap::Args)]
@@ -25,21 +25,25 @@ pub struct Args {
     reporting: Reporting,
 }
 
+/// Studies the range and writes the report.
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     args.reporting.check(context)?;
-    let project = project(context, args.revs.as_deref())?;
+    let project = open_project(context, args.revs.as_deref())?;
     let insights =
         terminal::with_progress(context.quiet, "studying: {human_pos} changelists", |tick| {
-            Insights::of(&CommitRange::of(&project, tick)?, args.names)
+            let range = CommitRange::new(&project, tick)?;
+            Insights::study(&range, args.names)
         })?;
-    args.reporting
-        .write(context, &insights, &report::page(&insights), |out| {
-            sheet::long(out, &insights)
-        })
+    let page = report::page(&insights);
+    args.reporting.write(context, &insights, &page, |out| {
+        spreadsheet::write_long(out, &insights)
+    })
 }
 
-/// With no revisions it has no base.
-pub fn project(context: &Context, revisions: Option<&str>) -> Result<Project, Failure> {
+/// Opens the project for `insights` or `replay`.
+///
+/// With no revisions it gets no base, so that [`CommitRange`] takes the latest changelists.
+pub fn open_project(context: &Context, revisions: Option<&str>) -> Result<Project, Failure> {
     if revisions.is_some() {
         context.project(revisions, &Files::default())
     } else {

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::terminal::{self, Failure, Format};
-use crate::replay::Training;
+use crate::replay::training::Training;
 use crate::report::train as report;
 
 /// Learn from all recorded results anew, and report how well the order and a recall did on the latest

@@ -1,20 +1,19 @@
-//! Simulation and metrics, through the same steps as live runs.
+//! Measures what each way of selecting tests would have saved and missed on past changes.
+//!
+//! There are two kinds of input. For a repository, [`history`] collects which tests each commit
+//! affects and how they came out, [`simulation`] runs several settings over that, and [`insights`]
+//! describes it. For recorded builds, from [`csv_history`] or from the store ([`training`]),
+//! [`trial`] plans each build before learning from it. Both kinds are scored by [`metrics`].
+//!
+//! Nothing here selects or orders tests. Plans come from [`crate::plan::Planner`], and milestones
+//! from [`crate::plan::milestone::Scheduler`], as in a live run. So a new policy goes in
+//! [`crate::plan`]: once it is in [`crate::plan::Policy::ALL`], `--compare` takes it by name. To
+//! compare it by default on a repository, also add it to `simulation/comparison.rs`.
 
-mod distances;
-mod figures;
+pub mod csv_history;
+pub mod history;
 pub mod insights;
-mod metrics;
-pub mod past;
-mod recorded;
+pub mod metrics;
 pub mod simulation;
-#[cfg(test)]
-mod tests;
-mod training;
-mod trial;
-
-pub use distances::Distances;
-pub use figures::{Estimate, Figures, Quality};
-pub use metrics::{Finds, Measures, Try};
-pub use recorded::Recorded;
-pub use training::Training;
-pub use trial::{Decisions, Replay, Trial, replay};
+pub mod training;
+pub mod trial;

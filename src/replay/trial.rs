@@ -1,144 +1,243 @@
-//! Tries policies on recorded builds. Each build is planned first and learnt from after.
+//! Evaluates policies on recorded builds, with no repository.
+//!
+//! The builds go in time order, and each is planned before it is learnt from, so that no plan knows
+//! its own results. Unlike in a simulation, all policies share one learner, which sees every
+//! result.
 
 use rayon::prelude::*;
 
-use super::{Figures, Measures, Try};
+use super::metrics::{BuildMetrics, PlannedTest, Summary};
 use crate::affected::Reason;
 use crate::error::Result;
 use crate::plan::{AffectedTarget, Limits, Note, Plan, Planner};
 use crate::risk::{self, Build, Learner, Observation};
 
-/// Takes the plan that the first trial made for each build.
-pub type Decisions<'d> = dyn FnMut(&Build, &Plan) -> Result<()> + Send + 'd;
+/// A callback that receives a build and the plan that was made for it, as `--decisions` needs.
+pub type PlanSink<'a> = dyn FnMut(&Build, &Plan) -> Result<()> + Send + 'a;
 
-/// One set of selection flags, and how it has done so far.
+/// One set of selection flags, and how it has done on the builds so far.
 pub struct Trial {
     pub limits: Limits,
     planner: Planner,
-    pub builds: Vec<Measures>,
-    /// In how many builds there was too little evidence for a recall, and nothing was left out for it.
-    pub unpromised: usize,
-    /// In how many the default stood in for the policy.
-    pub unfitted: usize,
+    pub builds: Vec<BuildMetrics>,
+    /// How many builds had too little evidence to promise the recall, and deferred nothing for it.
+    pub builds_without_promise: usize,
+    /// How many builds used the default policy, because this one had found nothing to go by.
+    pub builds_without_fit: usize,
 }
 
-pub struct Replay {
-    pub builds: usize,
-    /// How many builds were only learnt from.
-    pub warmup: usize,
+/// The trials of several sets of selection flags on the same builds.
+pub struct Evaluation {
+    pub total_builds: usize,
+    /// How many builds, at the start, were only learnt from.
+    pub warmup_builds: usize,
     pub trials: Vec<Trial>,
 }
 
-/// `warmup` is the share of the builds, at the start, that is not judged.
-pub fn replay(
-    builds: &[Build],
-    warmup: f64,
-    limits: &[Limits],
-    decisions: &mut Decisions,
-) -> Result<Replay> {
-    let warmup = (warmup * builds.len() as f64) as usize;
-    let (mut learner, mut trials) = (
-        Learner::default(),
-        limits.iter().copied().map(Trial::new).collect::<Vec<_>>(),
-    );
-    for (number, build) in builds.iter().enumerate() {
-        if number >= warmup {
-            Trial::try_all(&mut trials, &learner, build)
-                .map_or(Ok(()), |plan| decisions(build, &plan))?;
+impl Evaluation {
+    /// Runs a trial for each of `limits`, on the builds that follow the first `warmup_share`.
+    ///
+    /// `on_plan` receives the plans of the first trial.
+    pub fn run(
+        builds: &[Build],
+        warmup_share: f64,
+        limits: &[Limits],
+        on_plan: &mut PlanSink,
+    ) -> Result<Self> {
+        let warmup_builds = (warmup_share * builds.len() as f64) as usize;
+        let mut learner = Learner::default();
+        let mut trials: Vec<Trial> = limits.iter().copied().map(Trial::new).collect();
+        for (index, build) in builds.iter().enumerate() {
+            if index >= warmup_builds
+                && let Some(plan) = evaluate_build(&mut trials, &learner, build)
+            {
+                on_plan(build, &plan)?;
+            }
+            learner.learn(build);
         }
-        learner.learn(build);
+        Ok(Self {
+            total_builds: builds.len(),
+            warmup_builds,
+            trials,
+        })
     }
-    Ok(Replay {
-        builds: builds.len(),
-        warmup,
-        trials,
-    })
 }
 
 impl Trial {
+    /// Starts a trial that has seen no build.
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
             planner: Planner::new(limits),
             builds: Vec::new(),
-            unpromised: 0,
-            unfitted: 0,
+            builds_without_promise: 0,
+            builds_without_fit: 0,
         }
     }
 
-    /// `learner` must not have learnt the build yet. Returns the first trial's plan.
-    pub fn try_all<'b>(
-        trials: &mut [Trial],
-        learner: &Learner,
-        build: &'b Build,
-    ) -> Option<Plan<'b>> {
-        let picks: Vec<AffectedTarget> = build.tests.iter().map(pick).collect();
-        let typical = learner.history.typical_seconds().unwrap_or(1.0);
-        let observe = |test: &Observation| {
-            let seconds = test
-                .seconds
-                .map(f64::from)
-                .or_else(|| learner.history.seconds(&test.label));
-            let (has_failed, was_failing) =
-                (test.has_failed(), learner.history.is_failing(&test.label));
-            Try {
-                seconds: seconds.unwrap_or(typical.into()),
-                has_failed,
-                was_failing,
-                ..Try::default()
+    /// Combines the metrics of all the builds so far.
+    pub fn summary(&self) -> Summary {
+        Summary::new(&self.builds)
+    }
+
+    /// Scores a plan. `outcomes` has an entry for each test that the planner was given.
+    fn score(&mut self, plan: &Plan, outcomes: &[Option<PlannedTest>]) {
+        let mut tests = Vec::with_capacity(outcomes.len());
+        for (targets, is_selected) in [(&plan.tests, true), (&plan.deferred, false)] {
+            for target in targets {
+                if let Some(outcome) = outcomes[target.place] {
+                    tests.push(PlannedTest {
+                        is_selected,
+                        timeout: target.timeout,
+                        ..outcome
+                    });
+                }
             }
-        };
-        let observed: Vec<Option<Try>> = build
-            .tests
-            .iter()
-            .map(|it| it.has_run().then(|| observe(it)))
-            .collect();
-        let plans = trials.par_iter_mut().map(|trial| {
-            let plan = trial
-                .planner
-                .plan(learner, &build.change, picks.clone(), Vec::new());
-            trial.measure(&plan, &observed);
-            plan
-        });
-        plans.reduce_with(|first, _| first)
-    }
+        }
+        self.builds.push(BuildMetrics::new(&tests));
 
-    pub fn figures(&self) -> Figures {
-        Figures::of(&self.builds)
-    }
-
-    /// A test that was cached or did not end has no cost and no outcome, and so is not measured.
-    fn measure(&mut self, plan: &Plan, observed: &[Option<Try>]) {
-        let picks = plan
-            .tests
+        let mut notes = plan.notes.iter();
+        let lacks_promise = notes.any(|note| matches!(note, Note::NoPromise(_) | Note::NoHistory));
+        if self.limits.recall.is_some() && lacks_promise {
+            self.builds_without_promise += 1;
+        }
+        if plan
+            .notes
             .iter()
-            .map(|pick| (pick, true))
-            .chain(plan.deferred.iter().map(|pick| (pick, false)));
-        let tries = picks.filter_map(|(pick, is_selected)| {
-            Some(Try {
-                is_selected,
-                timeout: pick.timeout,
-                ..observed[pick.place]?
-            })
-        });
-        self.builds.push(Measures::of(&tries.collect::<Vec<_>>()));
-        let is_unpromised = |note: &Note| matches!(note, Note::NoPromise(_) | Note::NoHistory);
-        self.unpromised +=
-            usize::from(self.limits.recall.is_some() && plan.notes.iter().any(is_unpromised));
-        self.unfitted += usize::from(
-            plan.notes
-                .iter()
-                .any(|note| matches!(note, Note::NothingFitted(_))),
-        );
+            .any(|note| matches!(note, Note::NothingFitted(_)))
+        {
+            self.builds_without_fit += 1;
+        }
     }
 }
 
-/// Results do not say why a test was affected, so none counts as changed by its distance.
-fn pick(test: &Observation) -> AffectedTarget<'_> {
+/// Plans and scores one build in every trial, and returns the first trial's plan.
+///
+/// `learner` must not have learnt from the build yet.
+pub(super) fn evaluate_build<'a>(
+    trials: &mut [Trial],
+    learner: &Learner,
+    build: &'a Build,
+) -> Option<Plan<'a>> {
+    let typical_seconds = f64::from(learner.history.typical_seconds().unwrap_or(1.0));
+    let mut targets = Vec::with_capacity(build.tests.len());
+    let mut outcomes = Vec::with_capacity(build.tests.len());
+    for test in &build.tests {
+        targets.push(as_affected_target(test));
+        outcomes.push(known_outcome(test, learner, typical_seconds));
+    }
+    let plans = trials.par_iter_mut().map(|trial| {
+        let plan = trial
+            .planner
+            .plan(learner, &build.change, targets.clone(), Vec::new());
+        trial.score(&plan, &outcomes);
+        plan
+    });
+    plans.reduce_with(|first, _later| first)
+}
+
+/// Returns how a test came out and what it cost, or `None` if it was cached or did not end.
+fn known_outcome(
+    test: &Observation,
+    learner: &Learner,
+    typical_seconds: f64,
+) -> Option<PlannedTest> {
+    if !test.has_run() {
+        return None;
+    }
+    let seconds = match test.seconds {
+        Some(seconds) => f64::from(seconds),
+        None => learner
+            .history
+            .seconds(&test.label)
+            .unwrap_or(typical_seconds),
+    };
+    Some(PlannedTest {
+        seconds,
+        has_failed: test.has_failed(),
+        was_failing: learner.history.is_failing(&test.label),
+        ..PlannedTest::default()
+    })
+}
+
+/// Turns a recorded result into a planner's input, with a score from its distance alone.
+///
+/// Results do not say why a test was affected. `Reason::Global` keeps a planner from taking a test
+/// at distance 1 for one that was itself edited.
+fn as_affected_target(test: &Observation) -> AffectedTarget<'_> {
     let distance = test.distance.unwrap_or(0);
-    let score = risk::rounded(risk::DECAY.powf(f64::from(distance.max(1) - 1)));
+    let score = risk::rounded(risk::DECAY.powf(f64::from(distance.saturating_sub(1))));
     AffectedTarget {
         reached_by: test.reached_by,
         ..AffectedTarget::new(test.label.as_str(), distance, score, Reason::Global, "")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::Policy;
+    use crate::risk::ObservedStatus;
+    use crate::risk::tests::made_up;
+
+    /// Returns the plans for the last tenth of the builds, as text.
+    fn last_plans(builds: &[Build], policy: Policy) -> Vec<String> {
+        let limits = Limits {
+            policy,
+            recall: Some(0.6),
+            ..Limits::default()
+        };
+        let mut plans = Vec::new();
+        Evaluation::run(builds, 0.9, &[limits], &mut |_, plan| {
+            plans.push(format!("{plan:?}"));
+            Ok(())
+        })
+        .unwrap();
+        plans
+    }
+
+    #[test]
+    fn no_decision_depends_on_its_own_build_or_a_later_one() {
+        let builds = made_up(8, 50);
+        let mut altered = builds.clone();
+        let last_tests = altered[47..].iter_mut().flat_map(|build| &mut build.tests);
+        for test in last_tests.step_by(3) {
+            test.status = ObservedStatus::Failed;
+            test.seconds = Some(50.0);
+        }
+        for (name, policy) in Policy::ALL {
+            let plans = last_plans(&builds, policy);
+            let altered_plans = last_plans(&altered, policy);
+            assert_eq!(plans[..3], altered_plans[..3], "{name}");
+            assert_ne!(plans[3], altered_plans[3], "{name}");
+        }
+    }
+
+    #[test]
+    fn the_default_beats_the_simple_rules_and_keeps_its_recall() {
+        let names = [
+            "default",
+            "random",
+            "shortest",
+            "last-failure",
+            "name-similarity",
+        ];
+        let limits = names.map(|name| Limits {
+            policy: name.parse().unwrap(),
+            recall: Some(0.8),
+            ..Limits::default()
+        });
+        let evaluation =
+            Evaluation::run(&made_up(9, 300), 0.3, &limits, &mut |_, _| Ok(())).unwrap();
+        let default = evaluation.trials[0].summary();
+        assert!(default.time_saved.unwrap().value > 0.4);
+        let default_apfdc = default.all_failures.apfdc.unwrap().value;
+        for (name, trial) in names.into_iter().zip(&evaluation.trials) {
+            let failures = trial.summary().all_failures;
+            assert!(failures.test_recall.unwrap().value >= 0.8, "{name}");
+            if name != "default" {
+                assert!(failures.apfdc.unwrap().value < default_apfdc, "{name}");
+            }
+        }
     }
 }

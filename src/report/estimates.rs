@@ -1,6 +1,6 @@
 //! Shares and estimates as text.
 
-use crate::replay::Estimate;
+use crate::replay::metrics::Estimate;
 
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share).replace("-0.0%", "0.0%")

@@ -5,10 +5,11 @@ use std::io::{Result, Write};
 use serde::Serialize;
 
 use super::estimates::{percent, plain, with_margin};
+use super::evaluation::{Failures, PolicyRow, failures_section};
 use super::page::{Page, Section};
-use super::replay::{Row, quality};
 use super::{count, is_notable, number, span, write_json};
-use crate::replay::{Training, Trial};
+use crate::replay::training::Training;
+use crate::replay::trial::Trial;
 use crate::risk::{BreakageCount, FeatureGroup, Pair, Timeout};
 
 const MAX_LISTED: usize = 10;
@@ -21,8 +22,8 @@ struct Document<'d> {
     builds: u32,
     failed_builds: u32,
     validation_builds: usize,
-    orders: Vec<Row>,
-    recalls: Vec<Row>,
+    orders: Vec<PolicyRow>,
+    recalls: Vec<PolicyRow>,
     signals: Vec<Weight>,
     safe_changes: Option<BreakageCount>,
     pairs: &'d [Pair],
@@ -51,8 +52,8 @@ pub fn json(out: &mut impl Write, training: &Training) -> Result<()> {
         builds: history.builds,
         failed_builds: training.learner.failed_builds,
         validation_builds: validated(training),
-        orders: training.orders.iter().map(Row::new).collect(),
-        recalls: training.recalls.iter().map(Row::new).collect(),
+        orders: training.orders.iter().map(PolicyRow::new).collect(),
+        recalls: training.recalls.iter().map(PolicyRow::new).collect(),
         signals: training
             .importance
             .iter()
@@ -88,14 +89,12 @@ pub fn page(training: &Training) -> Page {
         .orders
         .iter()
         .flat_map(|trial| &trial.builds)
-        .any(|build| build.all.failures > 0)
+        .any(|build| build.all_failures.failures > 0)
     {
         let judged = count(validated(training), "complete build");
         lead += &format!("Judged on the last {judged}, each planned from those before it.");
-        let rows: Vec<Row> = training.orders.iter().map(Row::new).collect();
-        sections.push(quality("All failures", &rows, |figures| {
-            &figures.all_failures
-        }));
+        let rows: Vec<PolicyRow> = training.orders.iter().map(PolicyRow::new).collect();
+        sections.push(failures_section(&rows, Failures::All));
         let titles = [
             ">Recall",
             ">Caught",
@@ -125,13 +124,13 @@ pub fn page(training: &Training) -> Page {
 }
 
 fn recall(trial: &Trial) -> [String; 5] {
-    let figures = trial.figures();
+    let figures = trial.summary();
     [
         trial.limits.recall.unwrap_or_default().to_string(),
         with_margin(figures.all_failures.test_recall, percent),
         plain(figures.new_failures.test_recall, percent),
         with_margin(figures.time_saved, percent),
-        number(trial.builds.len() - trial.unpromised),
+        number(trial.builds.len() - trial.builds_without_promise),
     ]
 }
 

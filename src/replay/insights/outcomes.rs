@@ -1,14 +1,13 @@
-//! How often tests are affected, and how they come out.
+//! Counts how often tests are affected, and how they come out, by test and by changelist.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::plan::milestone::Position;
-use crate::replay::past::{CommitRange, Truth};
+use crate::replay::history::{AffectedIndex, CommitRange, GroundTruth, TestId};
 use crate::risk::ObservedStatus;
 
-/// Each with the greatest share of the changelists that it holds.
-const BANDS: [(&str, f64); 7] = [
+/// The name of each bucket, and the greatest share of the changelists that falls in it.
+const FREQUENCY_BUCKETS: [(&str, f64); 7] = [
     ("never", 0.0),
     ("up to 1%", 0.01),
     ("1 to 5%", 0.05),
@@ -18,24 +17,26 @@ const BANDS: [(&str, f64); 7] = [
     ("over 50%", 1.0),
 ];
 
+/// How many tests are affected by a certain share of the changelists.
 #[derive(Serialize)]
-pub struct Band {
+pub struct FrequencyBucket {
     pub name: &'static str,
     pub tests: usize,
 }
 
-/// The tests that have results, by the worst that each did.
+/// The tests that have results, counted by their record over the whole range.
 #[derive(Default, Serialize)]
-pub struct Records {
+pub struct TestsByRecord {
     pub never_failed: usize,
+    /// The tests that flaked at least once, whatever else they did.
     pub flaky: usize,
     pub passed_and_failed: usize,
     pub always_failed: usize,
 }
 
-/// The tests that one changelist affects, by their outcome on the inputs that it left.
+/// The tests that one changelist affects, counted by their outcome on the inputs that it left.
 #[derive(Default, Serialize)]
-pub struct Outcomes {
+pub struct ChangelistOutcomes {
     pub commit: String,
     pub time: Timestamp,
     pub affected: u32,
@@ -45,74 +46,83 @@ pub struct Outcomes {
     pub unknown: u32,
 }
 
-impl Band {
-    pub(super) fn of(shares: impl Iterator<Item = f64>) -> Vec<Band> {
-        let mut bands = Vec::from(BANDS.map(|(name, _)| Band { name, tests: 0 }));
-        shares.for_each(|share| bands[BANDS.partition_point(|(_, most)| *most < share)].tests += 1);
-        bands
+/// Counts `tests` by the share of the changelists that affect each.
+pub fn frequency_buckets(
+    index: &AffectedIndex,
+    tests: &[TestId],
+    changelists: u32,
+) -> Vec<FrequencyBucket> {
+    let mut buckets = Vec::new();
+    for (name, _) in FREQUENCY_BUCKETS {
+        buckets.push(FrequencyBucket { name, tests: 0 });
     }
+    for &test in tests {
+        let share = index.times_affected(test) as f64 / f64::from(changelists);
+        let bucket = FREQUENCY_BUCKETS.partition_point(|(_, max_share)| *max_share < share);
+        buckets[bucket].tests += 1;
+    }
+    buckets
 }
 
-impl Records {
-    pub(super) fn of(truth: &Truth) -> Self {
+impl TestsByRecord {
+    /// Classifies each test that has a result.
+    pub(super) fn new(truth: &GroundTruth) -> Self {
         let mut counts = Self::default();
-        for records in truth
-            .census
-            .tests()
-            .map(|test| truth.records(test))
-            .filter(|records| !records.is_empty())
-        {
-            *match records.iter().filter(|record| record.has_failed()).count() {
-                _ if records
-                    .iter()
-                    .any(|record| record.status == ObservedStatus::Flaky) =>
-                {
-                    &mut counts.flaky
-                }
-                0 => &mut counts.never_failed,
-                failures if failures == records.len() => &mut counts.always_failed,
-                _ => &mut counts.passed_and_failed,
-            } += 1;
+        for test in truth.index.tests() {
+            let outcomes = truth.outcomes(test);
+            if outcomes.is_empty() {
+                continue;
+            }
+            let failures = outcomes
+                .iter()
+                .filter(|outcome| outcome.has_failed())
+                .count();
+            if outcomes
+                .iter()
+                .any(|outcome| outcome.status == ObservedStatus::Flaky)
+            {
+                counts.flaky += 1;
+            } else if failures == 0 {
+                counts.never_failed += 1;
+            } else if failures == outcomes.len() {
+                counts.always_failed += 1;
+            } else {
+                counts.passed_and_failed += 1;
+            }
         }
         counts
     }
 
+    /// Returns how many tests have results.
     pub fn total(&self) -> usize {
         self.never_failed + self.flaky + self.passed_and_failed + self.always_failed
     }
 }
 
-impl Outcomes {
-    /// One for each changelist. A wildcard gives way to its tests, if any are known.
-    pub(super) fn along(truth: &Truth, stretch: &CommitRange) -> Vec<Outcomes> {
-        let blank = |(commit, time): (&String, &Timestamp)| Self {
-            commit: commit.clone(),
-            time: *time,
-            ..Self::default()
-        };
-        let mut all: Vec<Self> = stretch
-            .ids
-            .iter()
-            .zip(&stretch.times)
-            .skip(1)
-            .map(blank)
-            .collect();
-        for test in truth
-            .census
-            .tests()
-            .filter(|test| truth.census.members(*test).is_empty())
-        {
-            for (position, _) in truth.census.affecting(test, 1..=Position::MAX) {
-                let own = &mut all[position as usize - 1];
-                own.affected += 1;
-                *match truth.outcome(test, position).map(|record| record.status) {
-                    Some(ObservedStatus::Passed | ObservedStatus::CachedPass) => &mut own.passed,
-                    Some(ObservedStatus::Failed) => &mut own.failed,
-                    Some(ObservedStatus::Flaky) => &mut own.flaky,
-                    Some(ObservedStatus::Unknown) | None => &mut own.unknown,
-                } += 1;
+/// Counts the outcomes of each changelist's affected tests, oldest changelist first.
+///
+/// A wildcard counts as its tests, if any of them are known.
+pub fn outcomes_by_changelist(truth: &GroundTruth, range: &CommitRange) -> Vec<ChangelistOutcomes> {
+    let mut changelists = Vec::new();
+    for position in 1..=range.last_position() as usize {
+        changelists.push(ChangelistOutcomes {
+            commit: range.ids[position].clone(),
+            time: range.times[position],
+            ..ChangelistOutcomes::default()
+        });
+    }
+    for test in truth.index.distinct_tests() {
+        for change in truth.index.changes(test) {
+            let counts = &mut changelists[change.position() as usize - 1];
+            counts.affected += 1;
+            let outcome = truth.outcome_at(test, change.position());
+            match outcome.map_or(ObservedStatus::Unknown, |outcome| outcome.status) {
+                ObservedStatus::Passed | ObservedStatus::CachedPass => counts.passed += 1,
+                ObservedStatus::Failed => counts.failed += 1,
+                ObservedStatus::Flaky => counts.flaky += 1,
+                ObservedStatus::Unknown => counts.unknown += 1,
             }
         }
-        all
     }
+    changelists
 }

@@ -1,172 +1,143 @@
-//! Plans a commit or a milestone as one setting would, and keeps what that cost.
+//! Plans each round as one setting would, and keeps what the rounds cost.
+//!
+//! With results, the plan runs on simulated workers, and the setting learns from what it ran. With
+//! none, it is enough to count the tests.
 
-use std::sync::OnceLock;
-
-use jiff::Timestamp;
-
-use super::lab::SimulatedWorkers;
-use super::roster::ExpandedTests;
-use super::{Head, Setting};
+use super::expanded_tests::ExpandedTests;
+use super::round::{Round, RoundCost};
+use super::setting::Setting;
+use super::workers::SimulatedWorkers;
 use crate::affected::Reason;
 use crate::error::Result;
-use crate::plan::milestone::Position;
-use crate::plan::{AffectedTarget, Plan, Planner};
-use crate::replay::Decisions;
+use crate::plan::{AffectedTarget, Limits, Plan, Planner};
+use crate::replay::trial::PlanSink;
 use crate::results::Run;
 use crate::risk::{Build, Changeset, Learner};
 
-/// One occasion to run tests.
-pub struct Round<'r> {
-    pub head: &'r Head,
-    /// The position of the round before.
-    pub since: Position,
-    pub time: Timestamp,
-    pub change: &'r Changeset,
-    /// The affected tests.
-    pub picks: &'r [AffectedTarget<'r>],
-    /// Of the picks, once a lab has asked for it.
-    pub roster: OnceLock<ExpandedTests>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Cost {
-    pub position: Position,
-    pub runs: usize,
-    /// Of the runs, those whose outcome was never recorded.
-    pub unknown: usize,
-    pub seconds: f64,
-}
-
-pub struct Runner<'r> {
+/// The state of one setting during a simulation.
+pub struct SettingRunner<'a> {
     pub setting: Setting,
     planner: Planner,
-    /// It has seen the results of this setting's own runs, and no others.
+    /// A learner that sees the results of this setting's own runs, and no others.
     learner: Learner,
-    /// Absent if there are no results.
-    pub lab: Option<SimulatedWorkers<'r>>,
-    pub costs: Vec<Cost>,
-    pub decisions: Option<&'r mut Decisions<'r>>,
+    /// The workers, or `None` if there are no results to give their runs.
+    pub workers: Option<SimulatedWorkers<'a>>,
+    /// The cost of each round so far.
+    pub costs: Vec<RoundCost>,
+    /// Receives each plan, if this is the setting that `--decisions` writes.
+    pub on_plan: Option<&'a mut PlanSink<'a>>,
 }
 
-impl<'r> Runner<'r> {
-    pub fn new(setting: Setting, lab: Option<SimulatedWorkers<'r>>) -> Self {
-        let (planner, mut learner) = (
-            Planner::new(setting.limits.unwrap_or_default()),
-            Learner::default(),
-        );
-        lab.iter().for_each(|lab| learner.learn(&lab.baseline()));
+impl<'a> SettingRunner<'a> {
+    /// Starts a setting that knows only the results at the base.
+    pub fn new(setting: Setting, workers: Option<SimulatedWorkers<'a>>) -> Self {
+        let mut learner = Learner::default();
+        if let Some(workers) = &workers {
+            learner.learn(&workers.baseline());
+        }
         Self {
             setting,
-            planner,
+            planner: Planner::new(setting.limits.unwrap_or_default()),
             learner,
-            lab,
+            workers,
             costs: Vec::new(),
-            decisions: None,
+            on_plan: None,
         }
     }
 
-    pub fn makes_plans(&self) -> bool {
-        self.lab.is_some() || self.decisions.is_some()
+    /// Whether anything needs this setting's plans, and not only the number of tests in them.
+    pub fn needs_plans(&self) -> bool {
+        self.workers.is_some() || self.on_plan.is_some()
     }
 
+    /// Returns how long this setting expects a test to take, if it has run the test before.
     pub fn expected_seconds(&self, label: &str) -> Option<f64> {
         self.learner.history.seconds(label)
     }
 
-    /// `defer` is given each affected test that does not run.
-    pub fn run(&mut self, round: &Round, mut defer: impl FnMut(&AffectedTarget)) -> Result<()> {
-        let Round { head, picks, .. } = *round;
-        let Some(limits) = self.setting.limits else {
-            self.run_everything(round);
-            return Ok(());
+    /// Runs one round, and calls `on_deferred` with each of its targets that does not run.
+    pub fn run(&mut self, round: &Round, on_deferred: impl FnMut(&AffectedTarget)) -> Result<()> {
+        let cost = match self.setting.limits {
+            None => self.run_everything(round),
+            Some(_) if self.needs_plans() => self.plan_and_run(round, on_deferred)?,
+            Some(limits) => count_within_distance(round, &limits, on_deferred),
         };
-        let mut cost = Cost {
-            position: head.position,
-            runs: picks.len(),
-            ..Cost::default()
-        };
-        if !self.makes_plans() {
-            // With no results only the distance defers a test, and the order has no bearing on the cost.
-            cost.runs -= picks
-                .iter()
-                .filter(|pick| limits.is_too_far(pick))
-                .map(defer)
-                .count();
-            self.costs.push(cost);
-            return Ok(());
-        }
-        // A live plan reads no clock.
-        let change = Changeset {
-            time: head.time.max(self.learner.history.time),
-            ..round.change.clone()
-        };
-        let plan = self
-            .planner
-            .plan(&self.learner, &change, picks.to_vec(), Vec::new());
-        plan.deferred.iter().for_each(&mut defer);
-        let run = Run {
-            commit: head.commit.clone(),
-            ..Run::default()
-        };
-        let mut build = Build {
-            run,
-            change: round.change.clone(),
-            tests: Vec::new(),
-            is_cut_short: plan.is_cut_short,
-        };
-        self.decisions
-            .as_mut()
-            .map_or(Ok(()), |decisions| decisions(&build, &plan))?;
-        cost.runs = plan.tests.len();
-        if let Some(lab) = &mut self.lab {
-            let roster = || {
-                ExpandedTests::new(
-                    lab.truth,
-                    picks.iter().map(|pick| &*pick.label),
-                    head.position,
-                )
-            };
-            cost = lab.run(
-                round,
-                &plan,
-                round.roster.get_or_init(roster),
-                Some(&mut build.tests),
-            );
-            self.learner.learn(&build);
-        }
         self.costs.push(cost);
         Ok(())
     }
 
-    /// As `bazel test //...` with no cache.
-    fn run_everything(&mut self, round: &Round) {
-        let Head {
-            position,
-            graph,
-            tests,
-            ..
-        } = round.head;
-        let labels = || tests.iter().map(|test| graph.label(*test));
-        let picks = labels().zip(0..).map(|(label, place)| AffectedTarget {
-            place,
-            ..AffectedTarget::new(label, 1, 0.0, Reason::Global, "")
-        });
-        let tried = self.lab.as_mut().map(|lab| {
-            let plan = Plan {
-                tests: picks.collect(),
-                ..Plan::default()
-            };
-            lab.run(
-                round,
-                &plan,
-                &ExpandedTests::new(lab.truth, labels(), *position),
-                None,
-            )
-        });
-        self.costs.push(tried.unwrap_or(Cost {
-            position: *position,
-            runs: tests.len(),
-            ..Cost::default()
-        }));
+    /// Plans a round. If there are results, it also runs the plan and learns from it.
+    fn plan_and_run(
+        &mut self,
+        round: &Round,
+        mut on_deferred: impl FnMut(&AffectedTarget),
+    ) -> Result<RoundCost> {
+        // A live plan reads no clock. Its time is that of the commit or of the newest result.
+        let change = Changeset {
+            time: round.commit.time.max(self.learner.history.time),
+            ..round.change.clone()
+        };
+        let plan = self
+            .planner
+            .plan(&self.learner, &change, round.targets.to_vec(), Vec::new());
+        for target in &plan.deferred {
+            on_deferred(target);
+        }
+
+        let mut build = Build {
+            run: Run {
+                commit: round.commit.id.clone(),
+                ..Run::default()
+            },
+            change: round.change.clone(),
+            tests: Vec::new(),
+            is_cut_short: plan.is_cut_short,
+        };
+        if let Some(on_plan) = &mut self.on_plan {
+            on_plan(&build, &plan)?;
+        }
+        let Some(workers) = &mut self.workers else {
+            return Ok(RoundCost::counted(round, plan.tests.len()));
+        };
+        let execution = workers.run(round, &plan, round.expanded_tests(workers.truth));
+        let cost = execution.cost;
+        build.tests = execution.into_observations(workers.truth);
+        self.learner.learn(&build);
+        Ok(cost)
     }
+
+    /// Runs every test at the round's commit, as `bazel test //...` does with no cache.
+    fn run_everything(&mut self, round: &Round) -> RoundCost {
+        let labels = round.commit.test_labels();
+        let Some(workers) = &mut self.workers else {
+            return RoundCost::counted(round, labels.len());
+        };
+        let mut plan = Plan::default();
+        for (place, label) in labels.enumerate() {
+            // No planner sees these, so the distance, the score and the reason have no effect.
+            let target = AffectedTarget::new(label, 1, 0.0, Reason::Global, "");
+            plan.tests.push(AffectedTarget { place, ..target });
+        }
+        let expanded = ExpandedTests::new(workers.truth, &plan.tests, round.commit.position);
+        workers.run(round, &plan, &expanded).cost
+    }
+}
+
+/// Counts the tests that a round runs when there are no results, without making a plan.
+///
+/// With no results only its distance can defer a test, and the order has no effect on the cost.
+fn count_within_distance(
+    round: &Round,
+    limits: &Limits,
+    mut on_deferred: impl FnMut(&AffectedTarget),
+) -> RoundCost {
+    let mut runs = 0;
+    for target in round.targets {
+        if limits.is_too_far(target) {
+            on_deferred(target);
+        } else {
+            runs += 1;
+        }
+    }
+    RoundCost::counted(round, runs)
 }

@@ -1,193 +1,232 @@
-//! How one setting did.
+//! Sums up what one setting cost and found. The field names are those of the JSON report.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::lab::SimulatedWorkers;
-use super::runner::{Cost, Runner};
-use super::watch::{Fate, Sighting};
-use super::{Family, Setting};
+use super::detection::{DetectionStatus, TrackedTransition};
+use super::round::RoundCost;
+use super::runner::SettingRunner;
+use super::setting::{Setting, SettingKind};
+use super::workers::SimulatedWorkers;
 use crate::plan::milestone::Position;
-use crate::replay::past::Event;
-use crate::replay::{Estimate, Figures, Measures};
+use crate::replay::metrics::{BuildMetrics, Estimate, Proportion, Summary};
 use crate::results::TransitionKind;
 
+/// How one setting did over the whole range.
 #[derive(Serialize)]
-pub struct Score {
+pub struct SettingScore {
     #[serde(skip)]
     pub setting: Setting,
     pub name: String,
+    /// The cadence, as `--cut` takes it.
     pub cut: String,
-    pub family: Family,
+    #[serde(rename = "family")]
+    pub kind: SettingKind,
     pub max_distance: Option<u32>,
     /// Whether its times and findings come from invented results.
     pub simulated: bool,
-    /// The commits or milestones at which it ran a test.
+    /// How many rounds ran a test.
     pub rounds: usize,
     pub test_runs: usize,
     pub test_seconds: Option<f64>,
-    /// In test time if there are durations, or else in runs. Both are against testing at each commit.
+    /// The share saved against running the affected tests at each commit. It is of test time if
+    /// there are durations, and otherwise of runs.
     pub saved_against_affected: Option<f64>,
+    /// The share saved against running every test at each commit.
     pub saved_against_everything: Option<f64>,
-    /// Absent if there are no results.
+    /// What it found, or `None` if there are no results.
     pub findings: Option<Findings>,
 }
 
+/// Which breakages and fixes a setting found, and how soon.
 #[derive(Serialize)]
 pub struct Findings {
     pub runs_with_unknown_outcome: usize,
-    pub breakages: Fates,
-    pub fixes: Fates,
+    pub breakages: DetectionCounts,
+    pub fixes: DetectionCounts,
     /// The share of the breakages that it is known to have caught.
     pub recall: Option<Estimate>,
-    /// Over the breakages that it found, late ones too.
+    /// The median delay of the breakages that were caught or late.
     pub median_seconds_to_detection: Option<f64>,
+    /// The mean number of changelists to choose a culprit among, for the same breakages.
     pub mean_suspects: Option<f64>,
-    pub later: Later,
-    pub order: Figures,
-    /// The seconds to each detection, sorted.
+    #[serde(rename = "later")]
+    pub after_warmup: ScoreAfterWarmup,
+    /// How well the tests were ordered within rounds.
+    pub order: Summary,
+    /// The seconds to the detection of each caught or late breakage, sorted.
     #[serde(skip)]
     pub delays: Vec<f64>,
     #[serde(skip)]
-    pub rounds: Vec<Measures>,
+    pub round_metrics: Vec<BuildMetrics>,
 }
 
-#[derive(Serialize)]
-pub struct Fates {
+/// How many transitions have each [`DetectionStatus`].
+#[derive(Default, Serialize)]
+pub struct DetectionCounts {
     pub caught: usize,
     pub late: usize,
     pub missed: usize,
     pub unknown: usize,
 }
 
-/// On the changelists after the warm-up.
+/// The recall and the saving on the changelists after the warm-up, which the advice goes by.
 #[derive(Serialize)]
-pub struct Later {
+pub struct ScoreAfterWarmup {
     pub recall: Option<Estimate>,
     pub saved_against_affected: Option<f64>,
 }
 
-/// What all settings are held against.
-pub struct Yardstick<'y> {
-    pub everything: &'y [Cost],
-    pub affected: &'y [Cost],
+/// Scores settings against the two baselines.
+pub struct Scorer<'a> {
+    /// The costs of running every test at each commit.
+    pub everything: &'a [RoundCost],
+    /// The costs of running the affected tests at each commit.
+    pub affected: &'a [RoundCost],
     /// The last position of the warm-up.
-    pub warmup: Position,
+    pub warmup_end: Position,
     pub has_durations: bool,
+    /// Whether the results are invented.
     pub is_simulated: bool,
 }
 
-impl Yardstick<'_> {
-    pub fn score(
-        &self,
-        Runner {
+impl Scorer<'_> {
+    /// Scores a setting that has run all its rounds.
+    pub fn score(&self, runner: &SettingRunner) -> SettingScore {
+        let setting = runner.setting;
+        let costs = &runner.costs;
+        let seconds = costs.iter().map(|cost| cost.seconds).sum();
+        SettingScore {
             setting,
-            costs,
-            lab,
-            ..
-        }: &Runner,
-    ) -> Score {
-        Score {
-            setting: *setting,
             name: setting.name(),
             cut: setting.cadence.to_string(),
-            family: setting.family(),
-            max_distance: setting.limits.and_then(|limits| limits.max_distance),
+            kind: setting.kind(),
+            max_distance: setting.max_distance(),
             simulated: self.is_simulated,
             rounds: costs.iter().filter(|cost| cost.runs > 0).count(),
             test_runs: costs.iter().map(|cost| cost.runs).sum(),
-            test_seconds: self
-                .has_durations
-                .then(|| costs.iter().map(|cost| cost.seconds).sum()),
-            saved_against_affected: self.saved(costs, self.affected, 0),
-            saved_against_everything: self.saved(costs, self.everything, 0),
-            findings: lab.as_ref().map(|lab| self.findings(lab, costs)),
+            test_seconds: if self.has_durations {
+                Some(seconds)
+            } else {
+                None
+            },
+            saved_against_affected: self.share_saved(costs, self.affected, 0),
+            saved_against_everything: self.share_saved(costs, self.everything, 0),
+            findings: runner
+                .workers
+                .as_ref()
+                .map(|workers| self.findings(workers, costs)),
         }
     }
 
-    fn saved(&self, own: &[Cost], other: &[Cost], after: Position) -> Option<f64> {
-        let size = |cost: &Cost| {
-            if self.has_durations {
-                cost.seconds
-            } else {
-                cost.runs as f64
-            }
-        };
-        let [own, other] = [own, other].map(|costs| {
-            costs
-                .iter()
-                .filter(|it| it.position > after)
-                .map(size)
-                .sum::<f64>()
-        });
-        (other > 0.0).then(|| 1.0 - own / other)
+    /// Returns the share of the baseline's cost that was saved in the rounds after a position.
+    fn share_saved(
+        &self,
+        costs: &[RoundCost],
+        baseline: &[RoundCost],
+        after: Position,
+    ) -> Option<f64> {
+        let baseline_total = self.total_cost(baseline, after);
+        if baseline_total > 0.0 {
+            Some(1.0 - self.total_cost(costs, after) / baseline_total)
+        } else {
+            None
+        }
     }
 
-    fn findings(&self, lab: &SimulatedWorkers, costs: &[Cost]) -> Findings {
-        let breakages = lab.watch.of_kind(TransitionKind::Breakage);
-        let known = breakages
-            .clone()
-            .filter(|(_, sighting)| sighting.fate() != Fate::Unknown);
-        let found = known
-            .filter_map(|(_, sighting)| sighting.found)
-            .collect_vec();
-        let delays = found
-            .iter()
-            .map(|found| found.seconds)
-            .sorted_by(f64::total_cmp)
-            .collect_vec();
-        let suspects: usize = found.iter().map(|found| found.suspects).sum();
+    /// Adds up the rounds after a position, in seconds if there are durations, or else in runs.
+    fn total_cost(&self, costs: &[RoundCost], after: Position) -> f64 {
+        let mut total = 0.0;
+        for cost in costs {
+            if cost.position > after {
+                total += if self.has_durations {
+                    cost.seconds
+                } else {
+                    cost.runs as f64
+                };
+            }
+        }
+        total
+    }
+
+    /// Sums up what a setting's workers detected.
+    fn findings(&self, workers: &SimulatedWorkers, costs: &[RoundCost]) -> Findings {
+        let breakages = workers.detections.of_kind(TransitionKind::Breakage);
+        let mut delays = Vec::new();
+        let mut suspects = 0;
+        for breakage in &breakages {
+            // With an unknown status, an earlier run may have shown it, so the delay is not known.
+            if let Some(detection) = breakage.detection
+                && breakage.status() != DetectionStatus::Unknown
+            {
+                delays.push(detection.delay_seconds);
+                suspects += detection.suspects;
+            }
+        }
+        delays.sort_by(f64::total_cmp);
+        let mean_suspects = match delays.len() {
+            0 => None,
+            detected => Some(suspects as f64 / detected as f64),
+        };
+
         Findings {
-            runs_with_unknown_outcome: costs.iter().map(|cost| cost.unknown).sum(),
-            breakages: Fates::of(breakages.clone()),
-            fixes: Fates::of(lab.watch.of_kind(TransitionKind::Fix)),
-            recall: recall(breakages.clone()),
+            runs_with_unknown_outcome: costs.iter().map(|cost| cost.unknown_outcomes).sum(),
+            breakages: DetectionCounts::new(&breakages),
+            fixes: DetectionCounts::new(&workers.detections.of_kind(TransitionKind::Fix)),
+            recall: recall(&breakages, 0),
             median_seconds_to_detection: delays.get(delays.len() / 2).copied(),
-            mean_suspects: (!found.is_empty()).then(|| suspects as f64 / found.len() as f64),
-            later: Later {
-                recall: recall(breakages.filter(|(event, _)| event.from > self.warmup)),
-                saved_against_affected: self.saved(costs, self.affected, self.warmup),
+            mean_suspects,
+            after_warmup: ScoreAfterWarmup {
+                recall: recall(&breakages, self.warmup_end),
+                saved_against_affected: self.share_saved(costs, self.affected, self.warmup_end),
             },
-            order: Figures::of(&lab.measures),
+            order: Summary::new(&workers.round_metrics),
             delays,
-            rounds: lab.measures.clone(),
+            round_metrics: workers.round_metrics.clone(),
         }
     }
 }
 
-impl Fates {
+impl DetectionCounts {
+    /// Counts transitions by their status.
+    fn new(transitions: &[&TrackedTransition]) -> Self {
+        let mut counts = Self::default();
+        for transition in transitions {
+            match transition.status() {
+                DetectionStatus::Caught => counts.caught += 1,
+                DetectionStatus::Late => counts.late += 1,
+                DetectionStatus::Missed => counts.missed += 1,
+                DetectionStatus::Unknown => counts.unknown += 1,
+            }
+        }
+        counts
+    }
+
+    /// Returns how many transitions there were.
     pub fn total(&self) -> usize {
         self.caught + self.late + self.missed + self.unknown
     }
-
-    fn of<'s>(all: impl Iterator<Item = (&'s Event, &'s Sighting)> + Clone) -> Self {
-        let count = |fate: Fate| {
-            all.clone()
-                .filter(|(_, sighting)| sighting.fate() == fate)
-                .count()
-        };
-        let [caught, late, missed, unknown] =
-            [Fate::Caught, Fate::Late, Fate::Missed, Fate::Unknown].map(count);
-        Self {
-            caught,
-            late,
-            missed,
-            unknown,
-        }
-    }
 }
 
-/// The tests that one changelist breaks are caught or missed together, so it is the unit of sampling.
-fn recall<'s>(breakages: impl Iterator<Item = (&'s Event, &'s Sighting)>) -> Option<Estimate> {
-    let fates = breakages
-        .map(|(event, sighting)| (event.from, sighting.fate() == Fate::Caught))
-        .sorted()
-        .collect_vec();
-    let counts = |all: &[(Position, bool)]| {
-        (
-            all.iter().filter(|it| it.1).count() as u32,
-            all.len() as u32,
-        )
-    };
-    Estimate::rate(fates.chunk_by(|a, b| a.0 == b.0).map(counts))
+/// Estimates the share of the breakages after a position that were caught.
+///
+/// The tests that one changelist breaks are caught or missed together, so they make one sample.
+fn recall(breakages: &[&TrackedTransition], after: Position) -> Option<Estimate> {
+    let mut by_changelist: BTreeMap<Position, Proportion> = BTreeMap::new();
+    for breakage in breakages {
+        let position = breakage.transition.start;
+        if position <= after {
+            continue;
+        }
+        let sample = by_changelist
+            .entry(position)
+            .or_insert(Proportion::new(0, 0));
+        sample.whole += 1.0;
+        if breakage.status() == DetectionStatus::Caught {
+            sample.part += 1.0;
+        }
+    }
+    let samples: Vec<Proportion> = by_changelist.into_values().collect();
+    Estimate::rate(&samples)
 }

@@ -1,9 +1,11 @@
-//! The ways to test that a replay compares.
+//! The ways of testing that a simulation compares, and how they are written.
+//!
+//! A setting says which tests run, by its limits, and when they run, by its cadence. It can be
+//! written as the values of `--compare` and `--cut`, or as lines of `tapsel.toml`.
 
 use std::fmt;
 use std::str::FromStr;
 
-use itertools::Itertools;
 use jiff::SignedDuration;
 use serde::Serialize;
 
@@ -11,17 +13,18 @@ use crate::config;
 use crate::plan::milestone::Pace;
 use crate::plan::{Limits, Policy};
 
-/// A threshold of the `due` rule that is not to be reached.
-pub const NEVER: Pace = Pace {
+/// Thresholds so high that none of them ever makes a cut due.
+pub const NEVER_DUE: Pace = Pace {
     interval: SignedDuration::from_hours(100_000),
     changelists: 1_000_000,
     work: SignedDuration::from_hours(100_000),
     risk: 2.0,
 };
 
+/// One way of testing a repository.
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
-    /// Absent for running every test, affected or not.
+    /// The selection flags, or `None` to run every test, affected or not.
     pub limits: Option<Limits>,
     pub cadence: Cadence,
 }
@@ -29,131 +32,161 @@ pub struct Setting {
 /// When tests run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cadence {
-    /// At each commit, and with no ledger.
+    /// At each commit. There is no ledger, so a deferred test is dropped.
     Commit,
+    /// In a milestone after this many changelists.
     Changelists(usize),
+    /// In a milestone after this much time.
     Interval(SignedDuration),
+    /// In a milestone whenever the thresholds in `tapsel.toml` make one due.
     Due,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// Which selection flag a setting uses. Charts group settings by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Family {
+pub enum SettingKind {
+    /// It runs every test.
     Everything,
+    /// It runs every affected test, in the default order.
     Affected,
     Distance,
     Budget,
     Recall,
     Policy,
+    /// It uses more than one flag.
     Mixed,
 }
 
-impl Family {
-    pub fn has_one_limit(self) -> bool {
-        matches!(self, Self::Distance | Self::Budget | Self::Recall)
-    }
-}
-
 impl Setting {
-    pub fn family(&self) -> Family {
-        let Some(Limits {
-            max_distance,
-            budget,
-            recall,
-            policy,
-        }) = self.limits
-        else {
-            return Family::Everything;
+    /// Makes a setting that runs the affected tests within these limits.
+    pub fn new(limits: Limits, cadence: Cadence) -> Self {
+        Self {
+            limits: Some(limits),
+            cadence,
+        }
+    }
+
+    /// Makes a setting that runs every test.
+    pub fn everything(cadence: Cadence) -> Self {
+        Self {
+            limits: None,
+            cadence,
+        }
+    }
+
+    /// Makes a setting that runs every affected test.
+    pub fn affected(cadence: Cadence) -> Self {
+        Self::new(Limits::default(), cadence)
+    }
+
+    /// Returns the setting's distance cutoff, if it has one.
+    pub fn max_distance(&self) -> Option<u32> {
+        self.limits?.max_distance
+    }
+
+    /// Classifies the setting by the flags that it uses.
+    pub fn kind(&self) -> SettingKind {
+        let Some(limits) = self.limits else {
+            return SettingKind::Everything;
         };
-        match (max_distance, budget, recall, policy == Policy::Default) {
-            (None, None, None, true) => Family::Affected,
-            (Some(_), None, None, true) => Family::Distance,
-            (None, Some(_), None, true) => Family::Budget,
-            (None, None, Some(_), true) => Family::Recall,
-            (None, None, None, false) => Family::Policy,
-            _ => Family::Mixed,
+        match (
+            limits.max_distance,
+            limits.budget,
+            limits.recall,
+            limits.policy,
+        ) {
+            (None, None, None, Policy::Default) => SettingKind::Affected,
+            (Some(_), None, None, Policy::Default) => SettingKind::Distance,
+            (None, Some(_), None, Policy::Default) => SettingKind::Budget,
+            (None, None, Some(_), Policy::Default) => SettingKind::Recall,
+            (None, None, None, _) => SettingKind::Policy,
+            _ => SettingKind::Mixed,
         }
     }
 
-    /// As `--compare` takes it.
+    /// Returns the name that reports give the setting's limits.
     pub fn name(&self) -> String {
-        match (self.family(), self.limits) {
-            (_, None) => "everything".into(),
-            (Family::Affected, _) => "affected".into(),
-            (_, Some(limits)) => name(&limits),
+        match &self.limits {
+            None => "everything".into(),
+            Some(_) if self.kind() == SettingKind::Affected => "affected".into(),
+            Some(limits) => limits_name(limits),
         }
     }
 
-    /// The lines of `tapsel.toml` that choose it. `due` is the rule as it stands there.
-    pub fn toml(&self, due: Pace) -> Vec<String> {
-        let Limits {
-            max_distance,
-            budget,
-            recall,
-            policy,
-        } = self.limits.unwrap_or_default();
-        let lines = [
-            max_distance.map(|most| format!("max_distance = {most}")),
-            budget.map(|seconds| {
-                format!(
-                    "budget = \"{}\"",
-                    time(SignedDuration::from_secs_f64(seconds))
-                )
-            }),
-            recall.map(|recall| format!("recall = {recall:?}")),
-            (policy != Policy::Default).then(|| format!("policy = \"{policy}\"")),
-        ];
-        let milestone = self.cadence.pace(due).map(|pace| {
-            [
-                "[milestone]".into(),
-                format!("every = \"{}\"", time(pace.interval)),
-                format!("max_changelists = {}", pace.changelists),
-                format!("max_work = \"{}\"", time(pace.work)),
-                format!("max_risk = {:?}", pace.risk),
-            ]
-        });
+    /// Whether a report would show both settings under the same name and cut.
+    pub fn is_same_as(&self, other: &Setting) -> bool {
+        self.cadence == other.cadence && self.name() == other.name()
+    }
+
+    /// Returns the lines of `tapsel.toml` that choose this setting.
+    pub fn toml_lines(&self, configured_pace: Pace) -> Vec<String> {
+        let limits = self.limits.unwrap_or_default();
+        let mut lines = Vec::new();
+        if let Some(distance) = limits.max_distance {
+            lines.push(format!("max_distance = {distance}"));
+        }
+        if let Some(seconds) = limits.budget {
+            let budget = format_duration(SignedDuration::from_secs_f64(seconds));
+            lines.push(format!("budget = \"{budget}\""));
+        }
+        if let Some(recall) = limits.recall {
+            lines.push(format!("recall = {recall:?}"));
+        }
+        if limits.policy != Policy::Default {
+            lines.push(format!("policy = \"{}\"", limits.policy));
+        }
+        if let Some(pace) = self.cadence.pace(configured_pace) {
+            lines.push("[milestone]".into());
+            lines.push(format!("every = \"{}\"", format_duration(pace.interval)));
+            lines.push(format!("max_changelists = {}", pace.changelists));
+            lines.push(format!("max_work = \"{}\"", format_duration(pace.work)));
+            lines.push(format!("max_risk = {:?}", pace.risk));
+        }
         lines
-            .into_iter()
-            .flatten()
-            .chain(milestone.into_iter().flatten())
-            .collect()
     }
 }
 
-/// Such as `max-distance=6+shortest`.
-pub fn name(limits: &Limits) -> String {
-    let parts = [
-        limits
-            .max_distance
-            .map(|most| format!("max-distance={most}")),
-        limits
-            .budget
-            .map(|seconds| format!("budget={}", time(SignedDuration::from_secs_f64(seconds)))),
-        limits.recall.map(|recall| format!("recall={recall}")),
-    ];
-    let is_needed = limits.policy != Policy::Default || parts.iter().all(Option::is_none);
-    parts
-        .into_iter()
-        .flatten()
-        .chain(is_needed.then(|| limits.policy.to_string()))
-        .join("+")
+/// Writes limits as `--compare` takes them, such as `max-distance=6+shortest`.
+pub fn limits_name(limits: &Limits) -> String {
+    let mut parts = Vec::new();
+    if let Some(distance) = limits.max_distance {
+        parts.push(format!("max-distance={distance}"));
+    }
+    if let Some(seconds) = limits.budget {
+        let budget = format_duration(SignedDuration::from_secs_f64(seconds));
+        parts.push(format!("budget={budget}"));
+    }
+    if let Some(recall) = limits.recall {
+        parts.push(format!("recall={recall}"));
+    }
+    if limits.policy != Policy::Default || parts.is_empty() {
+        parts.push(limits.policy.to_string());
+    }
+    parts.join("+")
 }
 
-fn time(duration: SignedDuration) -> String {
+/// Writes a duration as flags and settings take it, such as `1h30m`.
+fn format_duration(duration: SignedDuration) -> String {
     format!("{duration:#}").replace(' ', "")
 }
 
 impl Cadence {
-    /// Every kind of milestone is the `due` rule, with some of its thresholds out of reach.
-    pub fn pace(self, due: Pace) -> Option<Pace> {
+    /// Returns the thresholds at which the scheduler cuts, or `None` if there are no milestones.
+    ///
+    /// A fixed cadence is the ordinary rule with its other thresholds out of reach.
+    pub fn pace(self, configured_pace: Pace) -> Option<Pace> {
         match self {
             Self::Commit => None,
             Self::Changelists(changelists) => Some(Pace {
                 changelists,
-                ..NEVER
+                ..NEVER_DUE
             }),
-            Self::Interval(interval) => Some(Pace { interval, ..NEVER }),
-            Self::Due => Some(due),
+            Self::Interval(interval) => Some(Pace {
+                interval,
+                ..NEVER_DUE
+            }),
+            Self::Due => Some(configured_pace),
         }
     }
 }
@@ -161,35 +194,31 @@ impl Cadence {
 impl FromStr for Cadence {
     type Err = &'static str;
 
+    /// Parses a value of `--cut`.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let count = text
-            .parse()
-            .ok()
-            .filter(|count| *count > 0)
-            .map(Self::Changelists);
-        let interval = || {
-            config::duration(text)
-                .ok()
-                .filter(SignedDuration::is_positive)
-                .map(Self::Interval)
-        };
-        match text {
-            "commit" => Ok(Self::Commit),
-            "due" => Ok(Self::Due),
-            _ => count
-                .or_else(interval)
-                .ok_or("write commit, due, a number of changelists, or a time like 2h"),
+        if text == "commit" {
+            Ok(Self::Commit)
+        } else if text == "due" {
+            Ok(Self::Due)
+        } else if let Ok(count @ 1..) = text.parse::<usize>() {
+            Ok(Self::Changelists(count))
+        } else if let Ok(interval) = config::duration(text)
+            && interval.is_positive()
+        {
+            Ok(Self::Interval(interval))
+        } else {
+            Err("write commit, due, a number of changelists, or a time like 2h")
         }
     }
 }
 
-/// As `--cut` takes it.
 impl fmt::Display for Cadence {
+    /// Writes the cadence as `--cut` takes it.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Commit => f.write_str("commit"),
             Self::Changelists(count) => write!(f, "{count}"),
-            Self::Interval(interval) => f.write_str(&time(*interval)),
+            Self::Interval(interval) => f.write_str(&format_duration(*interval)),
             Self::Due => f.write_str("due"),
         }
     }

@@ -1,42 +1,104 @@
-//! Lines, dots and columns on two axes.
+//! A chart of dots, lines and columns on two axes.
+//!
+//! Callers give [`Point`]s in the units of the axes. The plot keeps only shapes, whose coordinates
+//! are percentages of its size from the top left corner, as SVG has them.
 
 use itertools::Itertools;
 
-use super::Axis;
+use super::axis::Axis;
 
-/// Of the room that a number has on its axis.
-const COLUMN_WIDTH: f64 = 0.8;
-/// Labels that are nearer than this to each other, across and up, would overlap.
-const LABEL_ROOM: (f64, f64) = (9.0, 6.0);
+/// The share of its slot on the x axis that a column, or a group of them, fills.
+const COLUMN_FILL: f64 = 0.8;
+/// Two labels would overlap if they were nearer than both of these, in percent of the plot.
+const LABEL_WIDTH: f64 = 9.0;
+const LABEL_HEIGHT: f64 = 6.0;
 
+/// A chart on two axes, ready for `templates/plot.html`.
 pub struct Plot {
     pub(super) x: Axis,
     pub(super) y: Axis,
     pub(super) layers: Vec<Layer>,
-    /// A level to reach.
+    /// The y coordinate of a dashed line that marks a level to reach.
     pub(super) goal: Option<f64>,
 }
 
-#[derive(Clone, Default)]
+/// A value to plot, in the units of the axes.
 pub struct Point {
     pub x: f64,
     pub y: f64,
-    /// Shown beside it if there is room, and under the pointer.
+    /// The text beside a dot, which is shown only if there is room.
     pub label: String,
-    pub tip: String,
+    /// The text that is shown under the pointer.
+    pub tooltip: String,
 }
 
-/// One series. Its places count from the top left.
-#[derive(Default)]
-pub struct Layer {
+/// Points that share a colour and a name in the legend.
+pub struct Series {
     pub name: String,
+    pub points: Vec<Point>,
+}
+
+/// The shapes of one series.
+#[derive(Default)]
+pub(super) struct Layer {
+    pub name: String,
+    /// The `points` of an SVG polyline. It is empty if there is no line.
     pub line: String,
-    pub dots: Vec<Point>,
-    /// Each with its width and its height.
-    pub columns: Vec<(Point, f64, f64)>,
+    pub dots: Vec<Dot>,
+    pub columns: Vec<Column>,
+}
+
+/// A location in a plot, in percent from the top left.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Coordinates {
+    pub x: f64,
+    pub y: f64,
+}
+
+/// A circle that marks a point.
+pub(super) struct Dot {
+    pub centre: Coordinates,
+    pub label: String,
+    pub tooltip: String,
+}
+
+/// A rectangle whose height shows a value.
+pub(super) struct Column {
+    pub top_left: Coordinates,
+    pub width: f64,
+    pub height: f64,
+    pub tooltip: String,
+}
+
+impl Point {
+    /// Makes a point with no label.
+    pub fn new(x: f64, y: f64, tooltip: String) -> Self {
+        Self {
+            x,
+            y,
+            label: String::new(),
+            tooltip,
+        }
+    }
+}
+
+impl Series {
+    /// Gives some points a name.
+    pub fn new(name: impl Into<String>, points: Vec<Point>) -> Self {
+        Self {
+            name: name.into(),
+            points,
+        }
+    }
+
+    /// Lists the points of all of these series, to size an axis by.
+    pub fn all_points(series: &[Series]) -> impl Iterator<Item = &Point> {
+        series.iter().flat_map(|series| &series.points)
+    }
 }
 
 impl Plot {
+    /// Makes an empty plot.
     pub fn new(x: Axis, y: Axis) -> Self {
         Self {
             x,
@@ -46,125 +108,150 @@ impl Plot {
         }
     }
 
-    pub fn goal(self, level: f64) -> Self {
-        Self {
-            goal: Some(self.place(0.0, level).1),
-            ..self
+    /// Draws a dashed line across the plot at this y value.
+    pub fn set_goal(&mut self, level: f64) {
+        self.goal = Some(self.coordinates(0.0, level).y);
+    }
+
+    /// Adds a dot for each point. A label that would overlap an earlier one is dropped.
+    pub fn add_dots(&mut self, series: Series) {
+        let layer = self.dot_layer(series);
+        self.layers.push(layer);
+    }
+
+    /// Adds a dot for each point, and a line through them in order.
+    pub fn add_joined_dots(&mut self, series: Series) {
+        let mut layer = self.dot_layer(series);
+        layer.line = polyline(layer.dots.iter().map(|dot| dot.centre));
+        self.layers.push(layer);
+    }
+
+    /// Adds a staircase that rises by one `total`th at each of the sorted x values.
+    pub fn add_cumulative_line(&mut self, name: &str, values: &[f64], total: usize) {
+        let level = |count: usize| count as f64 / total as f64;
+        let mut corners = vec![self.coordinates(0.0, 0.0)];
+        for (index, &value) in values.iter().enumerate() {
+            corners.push(self.coordinates(value, level(index)));
+            corners.push(self.coordinates(value, level(index + 1)));
+        }
+        corners.push(self.coordinates(f64::MAX, level(values.len())));
+
+        // Corners within a quarter of a percent look the same, and would only make the page larger.
+        for corner in &mut corners {
+            corner.x = (corner.x * 4.0).round() / 4.0;
+            corner.y = (corner.y * 4.0).round() / 4.0;
+        }
+        corners.dedup();
+        self.layers.push(Layer {
+            name: name.into(),
+            line: polyline(corners),
+            ..Layer::default()
+        });
+    }
+
+    /// Adds the series as columns side by side, in a slot of `slot_width` around each x value.
+    pub fn add_grouped_columns(&mut self, all_series: Vec<Series>, slot_width: f64) {
+        let group_width = slot_width * COLUMN_FILL;
+        let width = group_width / all_series.len() as f64;
+        for (index, series) in all_series.into_iter().enumerate() {
+            let shift = index as f64 * width - group_width / 2.0;
+            let mut columns = Vec::new();
+            for point in series.points {
+                columns.push(self.column(point.x + shift, width, 0.0, point));
+            }
+            self.layers.push(Layer {
+                name: series.name,
+                columns,
+                ..Layer::default()
+            });
         }
     }
 
-    pub fn dots(&mut self, name: &str, points: Vec<Point>, are_joined: bool) {
-        let mut dots: Vec<Point> = Vec::new();
-        for point in points {
-            let (x, y) = self.place(point.x, point.y);
-            let mut labelled = self
+    /// Adds the series as columns on top of each other. They must all have the same x values.
+    pub fn add_stacked_columns(&mut self, all_series: Vec<Series>, slot_width: f64) {
+        let width = slot_width * COLUMN_FILL;
+        let stack_count = all_series.first().map_or(0, |series| series.points.len());
+        let mut stack_heights = vec![0.0; stack_count];
+        for series in all_series {
+            let mut columns = Vec::new();
+            for (point, stack_height) in series.points.into_iter().zip(&mut stack_heights) {
+                if point.y > 0.0 {
+                    let bottom = *stack_height;
+                    *stack_height += point.y;
+                    columns.push(self.column(point.x - width / 2.0, width, bottom, point));
+                }
+            }
+            self.layers.push(Layer {
+                name: series.name,
+                columns,
+                ..Layer::default()
+            });
+        }
+    }
+
+    /// Makes the dots of a series, and keeps the labels that there is room for.
+    fn dot_layer(&self, series: Series) -> Layer {
+        let mut dots: Vec<Dot> = Vec::new();
+        for point in series.points {
+            let centre = self.coordinates(point.x, point.y);
+            let mut earlier_dots = self
                 .layers
                 .iter()
-                .flat_map(|it| &it.dots)
-                .chain(&dots)
-                .filter(|it| !it.label.is_empty());
-            let has_room = !labelled
-                .any(|it| (it.x - x).abs() < LABEL_ROOM.0 && (it.y - y).abs() < LABEL_ROOM.1);
-            dots.push(Point {
-                x,
-                y,
-                label: if has_room { point.label } else { String::new() },
-                tip: point.tip,
+                .flat_map(|layer| &layer.dots)
+                .chain(&dots);
+            let is_crowded = earlier_dots.any(|dot| dot.has_label_near(centre));
+            let label = if is_crowded {
+                String::new()
+            } else {
+                point.label
+            };
+            dots.push(Dot {
+                centre,
+                label,
+                tooltip: point.tooltip,
             });
         }
-        let line = line(dots.iter().filter(|_| are_joined).map(|dot| (dot.x, dot.y)));
-        self.layers.push(Layer {
-            name: name.into(),
-            line,
+        Layer {
+            name: series.name,
             dots,
             ..Layer::default()
-        });
-    }
-
-    /// The share of `total` that the sorted values have reached.
-    pub fn steps(&mut self, name: &str, values: &[f64], total: usize) {
-        let level = |count: usize| count as f64 / total as f64;
-        let rises = values
-            .iter()
-            .enumerate()
-            .flat_map(|(before, it)| [(*it, level(before)), (*it, level(before + 1))]);
-        let corners = [(0.0, 0.0)]
-            .into_iter()
-            .chain(rises)
-            .chain([(f64::MAX, level(values.len()))]);
-        // Corners that no eye can tell apart would only make the page larger.
-        let places = corners
-            .map(|(x, y)| self.place(x, y))
-            .map(|(x, y)| ((x * 4.0).round() / 4.0, (y * 4.0).round() / 4.0));
-        let line = line(places.dedup());
-        self.layers.push(Layer {
-            name: name.into(),
-            line,
-            ..Layer::default()
-        });
-    }
-
-    /// Side by side, within `room` around each `x`.
-    pub fn columns(&mut self, series: Vec<(&str, Vec<Point>)>, room: f64) {
-        let width = room * COLUMN_WIDTH / series.len() as f64;
-        for (index, (name, points)) in series.into_iter().enumerate() {
-            let left = index as f64 * width - room * COLUMN_WIDTH / 2.0;
-            let columns = points.into_iter().map(|it| {
-                self.column(
-                    Point {
-                        x: it.x + left,
-                        ..it
-                    },
-                    width,
-                    0.0,
-                )
-            });
-            self.layers.push(Layer {
-                name: name.into(),
-                columns: columns.collect(),
-                ..Layer::default()
-            });
         }
     }
 
-    /// On top of each other. All series have the same `x` values.
-    pub fn stack(&mut self, series: Vec<(&str, Vec<Point>)>, width: f64) {
-        let mut floors = vec![0.0; series.first().map_or(0, |(_, points)| points.len())];
-        for (name, points) in series {
-            let columns = points
-                .into_iter()
-                .zip(&mut floors)
-                .filter(|(it, _)| it.y > 0.0)
-                .map(|(it, floor)| {
-                    let top = Point {
-                        x: it.x - width * COLUMN_WIDTH / 2.0,
-                        y: *floor + it.y,
-                        ..it
-                    };
-                    let floor = std::mem::replace(floor, top.y);
-                    self.column(top, width * COLUMN_WIDTH, floor)
-                });
-            self.layers.push(Layer {
-                name: name.into(),
-                columns: columns.collect(),
-                ..Layer::default()
-            });
+    /// Makes a column that rises from `bottom` by the point's y value. All are in the axes' units.
+    fn column(&self, left: f64, width: f64, bottom: f64, point: Point) -> Column {
+        let top_left = self.coordinates(left, bottom + point.y);
+        let bottom_right = self.coordinates(left + width, bottom);
+        Column {
+            top_left,
+            width: bottom_right.x - top_left.x,
+            height: bottom_right.y - top_left.y,
+            tooltip: point.tooltip,
         }
     }
 
-    fn column(&self, corner: Point, width: f64, floor: f64) -> (Point, f64, f64) {
-        let ((x, y), (right, bottom)) = (
-            self.place(corner.x, corner.y),
-            self.place(corner.x + width, floor),
-        );
-        (Point { x, y, ..corner }, right - x, bottom - y)
-    }
-
-    fn place(&self, x: f64, y: f64) -> (f64, f64) {
-        (self.x.place(x), 100.0 - self.y.place(y))
+    /// Converts values to coordinates. In SVG, y grows downwards.
+    fn coordinates(&self, x: f64, y: f64) -> Coordinates {
+        Coordinates {
+            x: self.x.offset(x),
+            y: 100.0 - self.y.offset(y),
+        }
     }
 }
 
-fn line(places: impl Iterator<Item = (f64, f64)>) -> String {
-    places.map(|(x, y)| format!("{x:.2},{y:.2}")).join(" ")
+impl Dot {
+    /// Whether this dot has a label that one at `other` would overlap.
+    fn has_label_near(&self, other: Coordinates) -> bool {
+        !self.label.is_empty()
+            && (self.centre.x - other.x).abs() < LABEL_WIDTH
+            && (self.centre.y - other.y).abs() < LABEL_HEIGHT
+    }
+}
+
+/// Writes corners as the `points` attribute of an SVG polyline.
+fn polyline(corners: impl IntoIterator<Item = Coordinates>) -> String {
+    corners
+        .into_iter()
+        .map(|corner| format!("{:.2},{:.2}", corner.x, corner.y))
+        .join(" ")
 }

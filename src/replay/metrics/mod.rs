@@ -1,0 +1,16 @@
+//! Measures how well tests were ordered and selected.
+//!
+//! [`BuildMetrics`] scores one build from its [`PlannedTest`]s. A [`Summary`] combines many builds
+//! into [`Estimate`]s, which have confidence intervals. [`DistanceHistogram`] counts distances.
+
+mod build;
+mod distances;
+mod estimate;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+pub use build::{BuildMetrics, PlannedTest};
+pub use distances::DistanceHistogram;
+pub use estimate::{Estimate, Proportion};
+pub use summary::{FailureSummary, Summary};
