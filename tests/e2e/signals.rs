@@ -104,3 +104,15 @@ fn bazel_shares_the_process_group() {
     let group = format!("{}\n", tapsel.id());
     assert_eq!(tapsel.wait_with_output().unwrap().stdout, group.as_bytes());
 }
+
+#[test]
+#[ignore = "needs `script` from util-linux, which supplies a terminal"]
+fn a_wrapper_can_ask_at_the_terminal() {
+    let repo = Repo::with("edit net/http.cc")
+        .with_fake_bazel("read -r answer </dev/tty; echo $answer >../answer");
+    let tapsel = env!("CARGO_BIN_EXE_tapsel");
+    repo.sh(&format!(
+        "echo yes | timeout 60 script -qec \"'{tapsel}' test HEAD --bazel ../bazel\" /dev/null"
+    ));
+    assert_eq!(repo.sh("cat ../answer"), "yes\n");
+}
