@@ -1,4 +1,7 @@
 //! The library's public face.
+//!
+//! A [`Selector`] does what `tapsel affected` does. Its types are apart from the inner ones, so
+//! that those can change while these stay.
 
 #![warn(missing_docs)]
 
@@ -15,10 +18,11 @@ use crate::store::Location;
 /// Which tests to find. It reads the workspace's `tapsel.toml`, and none of tapsel's variables.
 #[derive(Clone)]
 pub struct Selector {
-    folder: PathBuf,
+    directory: PathBuf,
     request: Request,
     store: Option<String>,
-    flags: Limits,
+    /// The limits that were set here, which win over those of `tapsel.toml`.
+    limits: Limits,
     allows_empty: bool,
 }
 
@@ -26,9 +30,9 @@ pub struct Selector {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Selection {
-    /// In the order worth running.
+    /// The tests to run, in the order worth running.
     pub tests: Vec<Test>,
-    /// Those that a limit left out.
+    /// The tests that a limit left out.
     pub deferred: Vec<Test>,
     /// What a person should be told, such as that the store could not be read.
     pub warnings: Vec<String>,
@@ -42,7 +46,7 @@ pub struct Test {
     pub label: String,
     /// The fewest dependency edges from a changed file.
     pub distance: u32,
-    /// It ranks the tests of one selection, and is no probability.
+    /// A number that ranks the tests of one selection. It is no probability.
     pub score: f64,
     /// What lies on the way from the change.
     pub reason: Reason,
@@ -51,14 +55,15 @@ pub struct Test {
 }
 
 impl Selector {
-    /// For the workspace that `folder` is in. The change is all since the remote's default branch, with the work tree.
-    pub fn new(folder: impl AsRef<Path>) -> Self {
+    /// Makes a selector for the workspace that `directory` is in. The change is all since the
+    /// remote's default branch, with the work tree.
+    pub fn new(directory: impl AsRef<Path>) -> Self {
         let request = Request::Revisions(Revisions::Default);
         Self {
-            folder: folder.as_ref().into(),
+            directory: directory.as_ref().into(),
             request,
             store: None,
-            flags: Limits::default(),
+            limits: Limits::default(),
             allows_empty: false,
         }
     }
@@ -71,7 +76,8 @@ impl Selector {
         }
     }
 
-    /// Accepts revisions that span no commit and no edit. Without this they are an error, except for a plain `HEAD`.
+    /// Accepts revisions that span no commit and no edit. Without this they are an error, except
+    /// for a plain `HEAD`.
     pub fn allow_empty(self) -> Self {
         Self {
             allows_empty: true,
@@ -87,7 +93,8 @@ impl Selector {
         }
     }
 
-    /// Orders by the results at this path or `postgres://` URL, and not by those in the git directory.
+    /// Orders by the results at this path or `postgres://` URL, and not by those in the git
+    /// directory.
     pub fn store(self, location: &str) -> Self {
         Self {
             store: Some(location.into()),
@@ -96,93 +103,79 @@ impl Selector {
     }
 
     /// Defers the tests that are farther from the change.
-    pub fn max_distance(self, edges: std::num::NonZeroU32) -> Self {
-        Self {
-            flags: Limits {
-                max_distance: Some(edges.get()),
-                ..self.flags
-            },
-            ..self
-        }
+    pub fn max_distance(mut self, edges: std::num::NonZeroU32) -> Self {
+        self.limits.max_distance = Some(edges.get());
+        self
     }
 
     /// Defers the least risky tests, so that the rest are expected to take this long in all.
-    pub fn budget(self, time: Duration) -> Self {
-        Self {
-            flags: Limits {
-                budget: Some(time.as_secs_f64()),
-                ..self.flags
-            },
-            ..self
-        }
+    pub fn budget(mut self, time: Duration) -> Self {
+        self.limits.budget = Some(time.as_secs_f64());
+        self
     }
 
     /// Finds the tests. After an error, run them all.
     pub fn select(&self) -> Result<Selection, Error> {
-        let folder = dunce::canonicalize(&self.folder).context(
-            ErrorKind::Io,
-            format!("cannot enter {}", self.folder.display()),
-        )?;
-        let options = Options {
-            store: self.store.as_ref().map(|it| Location::parse(it, &folder)),
-            allow_empty: self.allows_empty,
-            ..Options::default()
-        };
-        let project = Project::open(
-            Repository::discover(&folder)?,
-            &folder,
-            self.request()?,
-            &options,
-        )?;
-        let configured = Limits::configured(&project.change_settings.config)?;
-        let (max_distance, budget) = (
-            self.flags.max_distance.or(configured.max_distance),
-            self.flags.budget.or(configured.budget),
-        );
-        let (analysis, outlook) = project.look_ahead(
-            Limits {
-                max_distance,
-                budget,
-                ..configured
-            },
-            &|| {},
-        )?;
-        let plan = outlook.plan(analysis.sorted_picks(&Filter::default()))?;
-        let test = |AffectedTarget {
-                        label,
-                        distance,
-                        score,
-                        reason,
-                        cause,
-                        ..
-                    }: AffectedTarget| Test {
-            label: label.into(),
-            distance,
-            score,
-            reason,
-            cause: cause.into(),
-        };
-        let warnings = analysis.warnings.iter().chain(&outlook.warning).cloned();
-        let warnings = warnings.chain(project.announce(&plan, true)).collect();
-        let [tests, deferred] =
-            [plan.tests, plan.deferred].map(|picks| picks.into_iter().map(test).collect());
+        let project = self.open_project()?;
+        let mut limits = Limits::configured(&project.change_settings.config)?;
+        limits.max_distance = self.limits.max_distance.or(limits.max_distance);
+        limits.budget = self.limits.budget.or(limits.budget);
+        let (analysis, inputs) = project.analyze_for_plan(limits, &|| {})?;
+        let plan = inputs.plan(analysis.sorted_targets(&Filter::default()))?;
+
+        let mut warnings = analysis.warnings.clone();
+        if let Some(warning) = inputs.warning {
+            warnings.push(warning);
+        }
+        warnings.extend(project.note_plan(&plan, true));
         Ok(Selection {
-            tests,
-            deferred,
+            tests: plan.tests.into_iter().map(Test::new).collect(),
+            deferred: plan.deferred.into_iter().map(Test::new).collect(),
             warnings,
         })
     }
 
-    /// With paths as git spells them, since any other spelling would select nothing.
+    fn open_project(&self) -> Result<Project> {
+        let doing = format!("cannot enter {}", self.directory.display());
+        let directory = dunce::canonicalize(&self.directory).context(ErrorKind::Io, doing)?;
+        let options = Options {
+            store: self
+                .store
+                .as_ref()
+                .map(|text| Location::parse(text, &directory)),
+            allow_empty: self.allows_empty,
+            ..Options::default()
+        };
+        let repository = Repository::discover(&directory)?;
+        Project::open(repository, &directory, self.request()?, &options)
+    }
+
+    /// Returns the request with its paths as git spells them, since any other spelling would select
+    /// nothing.
     fn request(&self) -> Result<Request> {
         let Request::Files(paths) = &self.request else {
             return Ok(self.request.clone());
         };
-        let spelt = paths.iter().map(|path| {
-            let outside =
-                || Error::request(format!("{path} is not a path from the repository's root"));
-            name_of(Path::new(path)).ok_or_else(outside)
-        });
-        spelt.collect::<Result<_>>().map(Request::Files)
+        let mut git_paths = Vec::new();
+        for path in paths {
+            let Some(git_path) = name_of(Path::new(path)) else {
+                let message = format!("{path} is not a path from the repository's root");
+                return Err(Error::usage(message));
+            };
+            git_paths.push(git_path);
+        }
+        Ok(Request::Files(git_paths))
+    }
+}
+
+impl Test {
+    fn new(target: AffectedTarget) -> Self {
+        Self {
+            label: target.label.into(),
+            distance: target.distance,
+            score: target.score,
+            reason: target.reason,
+            cause: target.cause.into(),
+        }
     }
 }

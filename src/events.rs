@@ -1,8 +1,9 @@
 //! Fits what Bazel reports to the project that it ran in.
 //!
-//! Bazel spells a label of another repository with that repository's canonical name, as in `@@mod+//:t`. The graph,
-//! the plans and the ledger use the name that the main repository gives it, as in `@mod//:t`. Results are respelt
-//! before they are recorded, so that they meet the tests that they are about.
+//! Bazel spells a label of another repository with that repository's canonical name, as in
+//! `@@mod+//:t`. The graph, the plans and the ledger use the name that the main repository gives
+//! it, as in `@mod//:t`. Results are respelt before they are recorded, so that they meet the tests
+//! that they are about.
 
 use std::cell::OnceCell;
 
@@ -25,15 +26,16 @@ impl<'p> Translator<'p> {
         }
     }
 
-    /// Respells the invocation's labels, and disregards the test arguments that the settings vouch for.
+    /// Respells the invocation's labels, and disregards the test arguments that the settings vouch
+    /// for.
     pub fn translate(&self, invocation: &mut Invocation) {
         invocation.rename_targets(|label| self.local_label(label));
         let whole_test_args = &self.project.config.whole_test_args;
         invocation.filters.allow_arguments(whole_test_args);
     }
 
-    /// The graph's spelling of a canonical label in a repository whose files are in the tree. Returns nothing for any
-    /// other name.
+    /// The graph's spelling of a canonical label in a repository whose files are in the tree.
+    /// Returns nothing for any other name.
     pub fn local_label(&self, label: &str) -> Option<String> {
         let (canonical, target) = label.strip_prefix("@@")?.split_once("//")?;
         let repos = self.repos.get_or_init(|| {
@@ -41,8 +43,9 @@ impl<'p> Translator<'p> {
             Some(RepoTable::clone(&graph.setup.layout))
         });
         let repos = repos.as_ref()?;
-        // A module is `module+`, and a repository of an extension is `module++extension+repository`. Bazel 7 has `~`
-        // for `+`. A repository of a WORKSPACE file has its plain name.
+        // A module is `module+`, and a repository of an extension is
+        // `module++extension+repository`. Bazel 7 has `~` for `+`. A repository of a WORKSPACE file
+        // has its plain name.
         let repo = match canonical.rsplit_once(['+', '~']) {
             Some((module, "")) => repos.repository_of(module),
             Some((_, repo)) => repo,

@@ -1,4 +1,6 @@
-//! What tapsel's own program, tests, benchmarks and fuzzers need. None of it is promised to stay.
+//! What tapsel's own program, tests, benchmarks and fuzzers need.
+//!
+//! They are other crates, so these items must be public. None of them is promised to stay.
 
 pub use crate::affected::{Change, Costs, Reach, Seeds, is_in_scope};
 #[cfg(feature = "cli")]

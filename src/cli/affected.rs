@@ -66,7 +66,7 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     } else {
         selection.plan()?
     };
-    terminal::warn(&selection.project.announce(&plan, true));
+    terminal::warn(&selection.project.note_plan(&plan, true));
     let filter = wildcard_filter(&analysis.graph, &selection.filter, &plan);
     terminal::warn(report::unchecked_tags(&filter).as_slice());
 

@@ -176,13 +176,14 @@ impl Context {
     }
 
     /// Does what [`Context::analyze`] does, and also reads what a plan needs from the store.
-    pub fn look_ahead(
+    pub fn analyze_for_plan(
         &self,
         project: &Project,
         limits: Limits,
     ) -> Result<(ManuallyDrop<Analysis>, ManuallyDrop<PlanInputs>)> {
-        let (analysis, inputs) =
-            terminal::with_progress(self.quiet, LOADING, |tick| project.look_ahead(limits, tick))?;
+        let (analysis, inputs) = terminal::with_progress(self.quiet, LOADING, |tick| {
+            project.analyze_for_plan(limits, tick)
+        })?;
         terminal::warn(&analysis.warnings);
         terminal::warn(inputs.warning.as_slice());
         Ok((ManuallyDrop::new(analysis), ManuallyDrop::new(inputs)))
@@ -193,7 +194,7 @@ impl Context {
     /// Learning needs no workspace, and no repository either if a store is named.
     pub fn memory(&self, project: &Result<Project>) -> ModelStore {
         match project {
-            Ok(project) => project.memory(),
+            Ok(project) => project.model_store(),
             Err(_) => ModelStore::new(self.store(), self.repository().ok().as_ref()),
         }
     }

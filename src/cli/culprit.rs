@@ -42,7 +42,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some("HEAD"))?;
-    let label = one_label(&args.label, &project.folder)?;
+    let label = one_label(&args.label, &project.directory)?;
     let label = Label::new(&label);
     let ends = Ends {
         good: args.good.as_deref(),

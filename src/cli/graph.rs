@@ -33,7 +33,7 @@ enum Format {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let positionals = Positionals::split(args.rev.as_deref(), &args.patterns);
     let project = context.project_at(positionals.revisions)?;
-    let scope = Scope::parse(&positionals.patterns, &project.folder).map_err(Failure::Usage)?;
+    let scope = Scope::parse(&positionals.patterns, &project.directory).map_err(Failure::Usage)?;
     let graph = context.graph(&project)?;
     let mut warnings = Vec::new();
     for (_, note) in graph.notes() {

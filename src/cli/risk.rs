@@ -31,7 +31,7 @@ enum Format {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
-    let (analysis, outlook) = context.look_ahead(&project, Limits::default())?;
+    let (analysis, outlook) = context.analyze_for_plan(&project, Limits::default())?;
     let advice = Advice::new(&analysis, &outlook)?;
     match args.format {
         Format::Text => terminal::print(|out| report::text(out, &advice), true),

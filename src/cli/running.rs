@@ -74,10 +74,10 @@ impl Running {
             self.fail_fast && summary.exit != Exit::SUCCESS || summary.exit == Exit::INTERRUPTED;
         if summary.is_recorded && has_stopped && !summary.not_run(work.job).is_empty() {
             let commit = work.checkout.commit.id.to_string();
-            terminal::warn(work.project.memory().note_cut_short(&commit).as_slice());
+            terminal::warn(work.project.note_skipped_tests(&commit).as_slice());
         }
         if summary.is_recorded && !bazel::is_interrupted() {
-            context.learn(&work.project.memory());
+            context.learn(&work.project.model_store());
         }
         Ok(summary)
     }

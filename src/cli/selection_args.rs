@@ -59,13 +59,14 @@ impl SelectionArgs {
 
         let mut project = context.project(positionals.revisions, &self.files)?;
         let filter = Filter {
-            scope: Scope::parse(&positionals.patterns, &project.folder).map_err(Failure::Usage)?,
+            scope: Scope::parse(&positionals.patterns, &project.directory)
+                .map_err(Failure::Usage)?,
             tags: TagFilter::new(self.tags.iter().map(String::as_str)),
             builds: with_builds,
         };
         project.scope = filter.scope.clone();
         let limits = self.limits.limits(&project.change_settings.config)?;
-        let (analysis, plan_inputs) = context.look_ahead(&project, limits)?;
+        let (analysis, plan_inputs) = context.analyze_for_plan(&project, limits)?;
         check_scope(&analysis.graph, &filter.scope)?;
         terminal::warn(&check_tags(&analysis.graph, &filter.tags)?);
         Ok(Selection {
@@ -91,7 +92,7 @@ impl Selection {
     /// Orders the wanted targets, and defers those that the limits leave out.
     pub fn plan(&self) -> Result<Plan<'_>, Error> {
         let _span = tracing::info_span!("make the plan").entered();
-        let targets = self.analysis.sorted_picks(&self.filter);
+        let targets = self.analysis.sorted_targets(&self.filter);
         self.plan_inputs.plan(targets)
     }
 }

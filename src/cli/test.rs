@@ -116,7 +116,7 @@ fn make_plan(
     analysis.count_files();
     let plan = selection.plan()?;
     let skips_deferred = !args.running.shadow && !args.running.dry_run;
-    terminal::warn(&selection.project.announce(&plan, skips_deferred));
+    terminal::warn(&selection.project.note_plan(&plan, skips_deferred));
     context.say(&affected::summary(analysis, &plan));
 
     let mut job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));

@@ -38,13 +38,13 @@ enum Format {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
-    let label = one_label(&args.label, &project.folder)?;
+    let label = one_label(&args.label, &project.directory)?;
     let limits = args.limits.limits(&project.change_settings.config)?;
-    let (analysis, plan_inputs) = context.look_ahead(&project, limits)?;
+    let (analysis, plan_inputs) = context.analyze_for_plan(&project, limits)?;
     let target = find_target(&analysis.graph, &label)?;
     match args.format {
         Format::Text => {
-            let standing = plan_inputs.standing(&analysis, analysis.graph.label(target))?;
+            let standing = plan_inputs.ranking(&analysis, analysis.graph.label(target))?;
             terminal::print(
                 |out| report::text(out, &analysis, target, standing.as_ref()),
                 true,

@@ -168,7 +168,7 @@ fn as_suspect(project: &Project, label: &Label, step: &Step) -> Option<Suspect> 
         // A test that always runs is selected even by a change that does not reach it.
         if let Some(node) = node
             && analysis.reach.get(node).is_some()
-            && let Some(target) = analysis.pick(node)
+            && let Some(target) = analysis.affected_target(node)
         {
             affected.push(target);
         }

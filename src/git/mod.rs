@@ -35,5 +35,5 @@ pub use log::{Changelist, path_hash};
 pub use open::configure_process;
 pub use path_list::listed_paths;
 pub use repository::{Commit, Repository, name_of};
-pub use revisions::{Comparison, Revisions};
+pub use revisions::Revisions;
 pub use tree::Tree;

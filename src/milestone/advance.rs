@@ -180,7 +180,7 @@ impl ChangelistReader<'_> {
         let passes = std::iter::once(&everything).chain(narrow.filter(|it| !it.admits_all()));
         let mut manual_owed = RoaringBitmap::new();
         for (pass, filter) in passes.enumerate() {
-            analysis.for_each_pick(filter, |node, affected, is_test| {
+            analysis.for_each_target(filter, |node, affected, role| {
                 let is_new = match graph.kind(node) {
                     Kind::Test | Kind::Rule | Kind::Suite | Kind::Wildcard => pass == 0,
                     _ => manual_owed.insert(node.0),
@@ -195,9 +195,8 @@ impl ChangelistReader<'_> {
                     // A wildcard stands in for the node, which it may not do at the next changelist.
                     ledger.index_of(label)
                 };
-                let role = if is_test { Role::Test } else { Role::Build };
                 ledger.owe_by_index(index, &affected, role, position);
-                if is_test
+                if role == Role::Test
                     && affected.score > risk
                     && self.scope.admits(graph, node)
                     && self.filter.admits(graph, node)

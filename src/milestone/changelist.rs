@@ -113,7 +113,7 @@ impl MilestoneStore<'_> {
         let mut distances = BTreeMap::new();
         self.project
             .walk(&parent, std::slice::from_ref(head), &mut |step| {
-                for test in step.picks() {
+                for test in step.affected_tests() {
                     distances.insert(Label::new(&test.label).to_owned(), test.distance);
                 }
                 Ok(())

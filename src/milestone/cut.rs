@@ -18,7 +18,7 @@ use crate::label::{Label, LabelBuf};
 use crate::plan::AffectedTarget;
 use crate::plan::job::Job;
 use crate::plan::milestone::{Ledger, Milestone, PendingTarget, Role, TargetFilter, UnsurePackage};
-use crate::project::{Filter, PlanInputs};
+use crate::project::{AffectedTargets, Filter, PlanInputs};
 use crate::run::wildcard_filter;
 
 /// What `milestone cut` is asked for.
@@ -77,7 +77,7 @@ impl MilestoneStore<'_> {
                 .add_milestone(&cut.milestone, request.key, commits)?
             {
                 if is_cut_short {
-                    let warning = self.project.memory().note_cut_short(&cut.milestone.commit);
+                    let warning = self.project.note_skipped_tests(&cut.milestone.commit);
                     cut.warnings.extend(warning);
                 }
                 return Ok(cut);
@@ -225,14 +225,14 @@ impl MilestoneStore<'_> {
         let tests = admitted(Role::Test);
         let builds = admitted(Role::Build);
 
-        let learner = self.project.memory().recall().wait();
+        let learner = self.project.model_store().load().wait();
         let inputs = PlanInputs::new(
             self.project,
             learner,
             scheduler.changed_paths(),
             flags.limits,
         );
-        let plan = inputs.plan((tests, builds))?;
+        let plan = inputs.plan(AffectedTargets { tests, builds })?;
 
         let mut warnings = Vec::from_iter(inputs.warning);
         warnings.extend(plan.notes.iter().map(ToString::to_string));

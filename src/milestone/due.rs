@@ -44,7 +44,7 @@ impl MilestoneStore<'_> {
             BuildReports::Never
         };
         // Without what was learnt, every test is taken to last the usual time.
-        let learner = self.project.memory().recall().wait().unwrap_or_default();
+        let learner = self.project.model_store().load().wait().unwrap_or_default();
         Ok(scheduler.backlog(now, builds, |label| learner.history.seconds(label)))
     }
 }

@@ -1,40 +1,53 @@
-//! What an author should know about a change's risk.
+//! Gathers what an author should know about a change's risk, for `tapsel risk`.
+//!
+//! The types here are serialized as that command's JSON, so the names of their fields are public.
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Analysis, Filter, PlanInputs};
+use super::analysis::Analysis;
+use super::filter::Filter;
+use super::plan_inputs::PlanInputs;
 use crate::error::Result;
-use crate::risk::{BreakageRate, BreakageRates, RiskLevel, WINDOW_DAYS};
+use crate::plan::AffectedTarget;
+use crate::risk::{
+    self, BreakageRate, BreakageRates, Changeset, FeatureExtractor, RiskLevel, WINDOW_DAYS,
+};
 
 /// Of a larger change, the files with the lowest weights are left out.
 const MAX_FILES: usize = 500;
+/// How many of the first tests are described.
 const MAX_TESTS: usize = 5;
 /// A test's failures are counted over this many runs.
 pub const RECENT_RUNS: u32 = 20;
 
-/// A rate is absent unless enough tested changes stand behind it.
+/// The risk of one change. A rate is absent unless enough tested changes stand behind it.
 #[derive(Serialize)]
 pub struct Advice {
     pub changed_files: usize,
     pub affected_tests: usize,
     pub all_tests: usize,
     pub unsure_packages: usize,
-    /// Of the affected tests that have a duration.
+    /// The expected time of those affected tests that have a duration.
     pub expected_seconds: Option<f64>,
     /// How many changes with known files have recorded results.
     pub tested_changes: usize,
+    /// How often any change broke a test.
     pub overall: Option<BreakageRate>,
+    /// How often changes like this one did.
     pub similar: Option<BreakageRate>,
     /// How far back a file's changes and authors are counted.
     pub days: i64,
-    /// The riskiest first.
+    /// The changed files, the riskiest first.
     pub files: Vec<FileAdvice>,
-    /// The first to run.
+    /// The first tests to run, without those that already fail.
     pub tests: Vec<TestAdvice>,
     pub already_failing: Vec<String>,
 }
 
+/// The risk of one changed file.
 #[derive(Serialize)]
 pub struct FileAdvice {
     pub path: String,
@@ -44,9 +57,11 @@ pub struct FileAdvice {
     pub authors: usize,
     /// Its part in the history-free score.
     pub weight: f64,
+    /// How often changes to it broke a test.
     pub history: Option<BreakageRate>,
 }
 
+/// A test that is worth running first.
 #[derive(Serialize)]
 pub struct TestAdvice {
     pub label: String,
@@ -57,82 +72,83 @@ pub struct TestAdvice {
 }
 
 impl Advice {
-    pub fn new(analysis: &Analysis, outlook: &PlanInputs) -> Result<Self> {
-        let (
-            PlanInputs {
-                learner, change, ..
-            },
-            plan,
-        ) = (
-            outlook,
-            outlook.plan(analysis.sorted_picks(&Filter::default()))?,
-        );
-        let (precedents, scene) = (BreakageRates::new(learner), learner.extractor(change));
-        let weighed = change
-            .paths
-            .iter()
-            .zip(&analysis.risks)
-            .sorted_by(|a, b| b.1.weight().total_cmp(&a.1.weight()));
-        let files = weighed.take(MAX_FILES).map(|(path, risk)| FileAdvice {
-            path: path.clone(),
-            file_type: risk.file_type.name,
-            changes: risk.changes,
-            authors: risk.authors,
-            weight: crate::risk::rounded(risk.weight()),
-            history: precedents.of_file(path, change.time),
-        });
-        let level = |file: &FileAdvice| {
-            file.history
-                .map_or(RiskLevel::Usual, |history| history.level)
-        };
-        let (failing, sound): (Vec<_>, Vec<_>) = plan
-            .tests
-            .iter()
-            .partition(|it| learner.history.is_failing(&it.label));
-        let tests = sound.iter().take(MAX_TESTS).map(|pick| {
-            let profile = scene.profile(pick.candidate(0));
-            let (label, cause) = (pick.label.to_string(), pick.cause.to_owned());
-            let (recent_failures, recent_runs) = (
-                profile.failures_in(RECENT_RUNS),
-                profile.runs.min(RECENT_RUNS),
-            );
-            TestAdvice {
-                label,
-                distance: pick.distance,
-                cause,
-                recent_failures,
-                recent_runs,
+    /// Plans the change, and sums up the plan and the history of the changed files.
+    pub fn new(analysis: &Analysis, inputs: &PlanInputs) -> Result<Self> {
+        let PlanInputs {
+            learner, change, ..
+        } = inputs;
+        let plan = inputs.plan(analysis.sorted_targets(&Filter::default()))?;
+        let rates = BreakageRates::new(learner);
+        let extractor = learner.extractor(change);
+
+        let mut tests = Vec::new();
+        let mut already_failing = Vec::new();
+        let mut unsure_packages = 0;
+        for test in &plan.tests {
+            if learner.history.is_failing(&test.label) {
+                already_failing.push(test.label.to_string());
+            } else if tests.len() < MAX_TESTS {
+                tests.push(TestAdvice::new(test, &extractor));
             }
-        });
-        let unsure_packages = plan
-            .tests
-            .iter()
-            .filter(|pick| analysis.why_unsure(&pick.label).is_some())
-            .count();
+            if analysis.why_unsure(&test.label).is_some() {
+                unsure_packages += 1;
+            }
+        }
+        already_failing.sort();
         let affected_tests = plan.tests.len() - unsure_packages;
         Ok(Self {
             changed_files: change.paths.len(),
             affected_tests,
             all_tests: analysis.test_count().max(affected_tests),
             unsure_packages,
-            expected_seconds: plan
-                .tests
-                .iter()
-                .filter_map(|pick| pick.seconds)
-                .reduce(|sum, seconds| sum + seconds),
-            tested_changes: precedents.count(),
-            overall: precedents.overall(),
-            similar: precedents.of_change(change),
+            expected_seconds: plan.tests.iter().filter_map(|test| test.seconds).sum1(),
+            tested_changes: rates.count(),
+            overall: rates.overall(),
+            similar: rates.of_change(change),
             days: WINDOW_DAYS,
-            files: files
-                .sorted_by_key(|file| std::cmp::Reverse(level(file)))
-                .collect(),
-            tests: tests.collect(),
-            already_failing: failing
-                .iter()
-                .map(|pick| pick.label.to_string())
-                .sorted()
-                .collect(),
+            files: riskiest_files(analysis, change, &rates),
+            tests,
+            already_failing,
         })
+    }
+}
+
+/// Describes the changed files, ordered by how often changes to them broke a test, and then by
+/// weight.
+fn riskiest_files(
+    analysis: &Analysis,
+    change: &Changeset,
+    rates: &BreakageRates,
+) -> Vec<FileAdvice> {
+    let mut by_weight = change.paths.iter().zip(&analysis.risks).collect_vec();
+    by_weight.sort_by(|(_, a), (_, b)| b.weight().total_cmp(&a.weight()));
+    let mut files = Vec::new();
+    for (path, file_risk) in by_weight.into_iter().take(MAX_FILES) {
+        files.push(FileAdvice {
+            path: path.clone(),
+            file_type: file_risk.file_type.name,
+            changes: file_risk.changes,
+            authors: file_risk.authors,
+            weight: risk::rounded(file_risk.weight()),
+            history: rates.of_file(path, change.time),
+        });
+    }
+    files.sort_by_key(|file| match file.history {
+        Some(rate) => Reverse(rate.level),
+        None => Reverse(RiskLevel::Usual),
+    });
+    files
+}
+
+impl TestAdvice {
+    fn new(test: &AffectedTarget, extractor: &FeatureExtractor) -> Self {
+        let profile = extractor.profile(test.candidate(0));
+        Self {
+            label: test.label.to_string(),
+            distance: test.distance,
+            cause: test.cause.to_owned(),
+            recent_failures: profile.failures_in(RECENT_RUNS),
+            recent_runs: profile.runs.min(RECENT_RUNS),
+        }
     }
 }

@@ -1,12 +1,13 @@
 //! Decides which faults in build files stop a run, and which are only worth a warning.
 //!
-//! A fault stops the run if it is certainly the file's own, the change brings it in or touches it, and Bazel would have
-//! to load the package for the patterns that were asked for. Any other package with a fault is unsure, so Bazel judges it.
+//! A fault stops the run if it is certainly the file's own, the change brings it in or touches it,
+//! and Bazel would have to load the package for the patterns that were asked for. Any other package
+//! with a fault is unsure, so Bazel judges it.
 
 use roaring::RoaringBitmap;
 
 use crate::affected::Change;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, PackageId};
 use crate::loading::{Failure, Kind, Note, hubs};
@@ -64,7 +65,8 @@ impl Faults {
     }
 }
 
-/// Whether the change brings a package's failure in, makes it certain, or edits a file on the way to it.
+/// Whether the change brings a package's failure in, makes it certain, or edits a file on the way
+/// to it.
 fn is_new_or_touched(
     base: &Graph,
     package: &PackageId,
@@ -120,7 +122,7 @@ fn to_error(failure: Failure, package: &PackageId) -> Error {
         format!("{file}: {}", failure.message)
     };
     let error = if failure.is_past_limit {
-        Error::new(crate::error::ErrorKind::Limit, message)
+        Error::new(ErrorKind::Limit, message)
             .hint("make the file do less; docs/limits.md lists the limits")
     } else {
         Error::workspace(message).hint("fix the file: Bazel cannot load it either")

@@ -12,7 +12,8 @@ const SIZES: [&str; 4] = ["small", "medium", "large", "enormous"];
 /// A known tag is suggested if it is at most this many edits from the one that was written.
 const MAX_TYPOS: usize = 2;
 
-/// Fails if the filter wants a tag that no target has. Returns warnings about the tags that are only doubtful.
+/// Fails if the filter wants a tag that no target has. Returns warnings about the tags that are
+/// only doubtful.
 pub fn check_tags(graph: &Graph, filter: &TagFilter) -> Result<Vec<String>> {
     if filter.is_empty() {
         return Ok(Vec::new());
@@ -43,7 +44,8 @@ pub fn check_tags(graph: &Graph, filter: &TagFilter) -> Result<Vec<String>> {
         }
         warnings.push(warning);
     }
-    // Avoiding a tag that nothing has loses no test, and `-flaky` is right even while no test is flaky.
+    // Avoiding a tag that nothing has loses no test, and `-flaky` is right even while no test is
+    // flaky.
     for tag in filter.avoided() {
         if !known.contains(tag.as_str())
             && let Some(suggestion) = suggest(tag, &known)

@@ -1,12 +1,13 @@
 //! Finds what a change affects under the old and the new version of a model that it edits.
 //!
-//! Such a change is analysed with the model's symbols unknown, so that neither version can hide a test. But a model also
-//! knows dependencies that no BUILD file spells out, such as a macro's own tools. So the change is searched once more
-//! under each version, and whatever it reaches there is added to the analysis.
+//! Such a change is analysed with the model's symbols unknown, so that neither version can hide a
+//! test. But a model also knows dependencies that no BUILD file spells out, such as a macro's own
+//! tools. So the change is searched once more under each version, and whatever it reaches there is
+//! added to the analysis.
 
 use crate::affected::{Cause, Change, Costs, Reach, Reason, Seeds, always_run};
 use crate::config::Config;
-use crate::graph::Graph;
+use crate::graph::{Graph, NodeId};
 use crate::label::{Label, LabelBuf};
 use crate::loading::Kind;
 
@@ -36,7 +37,7 @@ impl ModelledTarget {
         }
         for node in always_run(head, &config.always_run_tags) {
             targets.push(Self {
-                label: Label::new(head.label(crate::graph::NodeId(node))).to_owned(),
+                label: Label::new(head.label(NodeId(node))).to_owned(),
                 distance: 1,
                 reason: Reason::Rule,
                 cause: 0,
@@ -45,7 +46,8 @@ impl ModelledTarget {
         targets
     }
 
-    /// Starts the search in `graph` at this target too, or at the unknown rules of its package if it has no node there.
+    /// Starts the search in `graph` at this target too, or at the unknown rules of its package if
+    /// it has no node there.
     pub fn add_to(&self, seeds: &mut Seeds, graph: &Graph) {
         if let Some(node) = graph.find(&self.label)
             && graph.kind(node) != Kind::Missing

@@ -1,8 +1,9 @@
-//! Reads `tapsel.toml` and the models that it names, and keeps a change from weakening its own selection with them.
+//! Reads `tapsel.toml` and the models that it names, and keeps a change from weakening its own
+//! selection with them.
 //!
-//! The settings are files like any other, so the change under test can edit them. Where they differ between its base
-//! and its head, each setting takes the safer value: the one that selects more. A change to the settings therefore
-//! narrows only the changes that come after it.
+//! The settings are files like any other, so the change under test can edit them. Where they differ
+//! between its base and its head, each setting takes the safer value: the one that selects more. A
+//! change to the settings therefore narrows only the changes that come after it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,10 +17,12 @@ use crate::label::{RepoPath, RepoPathBuf};
 use crate::plan::Limits;
 use crate::starlark::budget::MAX_FILE_BYTES;
 
-/// The text of each of the user's models, by the name of the module or repository that it stands for.
+/// The text of each of the user's models, by the name of the module or repository that it stands
+/// for.
 pub type Models = BTreeMap<String, Vec<u8>>;
 
-/// Where files are read: in the work tree if there is one and it has the file, and otherwise in a commit's tree.
+/// Where files are read: in the work tree if there is one and it has the file, and otherwise in a
+/// commit's tree.
 ///
 /// The commit supplies what a sparse or bare clone does not have on disk.
 #[derive(Clone, Copy)]
@@ -102,7 +105,8 @@ enum Side {
 }
 
 impl Side {
-    /// Reads a commit's settings. A mistake in them is no error, since an old commit cannot be mended.
+    /// Reads a commit's settings. A mistake in them is no error, since an old commit cannot be
+    /// mended.
     fn of_commit(tree: &Tree, root: &RepoPath) -> Result<Self> {
         let source = FileSource::committed(tree);
         match Settings::read(source, root) {
@@ -123,7 +127,8 @@ pub struct ChangeSettings {
     pub config: Config,
     /// The current models. One that the change edits is replaced by [`config::UNTRUSTED_MODEL`].
     pub models: Models,
-    /// If the change edits a model: the models at its head, and then those at its base if they are known.
+    /// If the change edits a model: the models at its head, and then those at its base if they are
+    /// known.
     pub model_versions: Vec<Models>,
     /// Tells the user which settings were overruled.
     pub warnings: Vec<String>,
@@ -140,7 +145,8 @@ impl ChangeSettings {
         }
     }
 
-    /// The settings for the change from the commit `base` to the work tree, which has the `current` settings.
+    /// The settings for the change from the commit `base` to the work tree, which has the `current`
+    /// settings.
     pub fn since(current: &Settings, base: &Tree, root: &RepoPath) -> Result<Self> {
         let head = Side::Known(Box::new(current.clone()));
         Ok(Self::reconcile(
@@ -150,7 +156,8 @@ impl ChangeSettings {
         ))
     }
 
-    /// The settings for the change between two commits, neither of which need have the `current` settings.
+    /// The settings for the change between two commits, neither of which need have the `current`
+    /// settings.
     pub fn between(current: &Settings, base: &Tree, head: &Tree, root: &RepoPath) -> Result<Self> {
         let base = Side::of_commit(base, root)?;
         let head = Side::of_commit(head, root)?;
@@ -178,7 +185,8 @@ impl ChangeSettings {
     /// Combines the `current` settings with those on the two sides of a change.
     fn reconcile(current: &Settings, base: &Side, head: &Side) -> Self {
         let mut settings = Self::unchanged(current);
-        // Triggers and tags only ever add tests, so those of both sides count, whether or not they differ.
+        // Triggers and tags only ever add tests, so those of both sides count, whether or not they
+        // differ.
         for side in [base, head] {
             if let Side::Known(side) = side {
                 settings.config.add_triggers_and_tags(&side.config);
@@ -203,7 +211,8 @@ impl ChangeSettings {
         settings
     }
 
-    /// Takes the safer limits if the change edits any, and says what is applied in place of the head's settings.
+    /// Takes the safer limits if the change edits any, and says what is applied in place of the
+    /// head's settings.
     fn overrule_config(&mut self, base: &Config, head: &Config) {
         let mut overruled = Vec::new();
         // An invalid policy in the current file is left for the command to report.
@@ -216,14 +225,18 @@ impl ChangeSettings {
                 overruled = describe_overruled(&current_limits, &safer);
             }
         }
-        if base.triggers.iter().any(|it| !head.triggers.contains(it)) {
+        if base
+            .triggers
+            .iter()
+            .any(|trigger| !head.triggers.contains(trigger))
+        {
             overruled.push("the base's triggers too".into());
         }
         let head_tags = &head.always_run_tags;
         if base
             .always_run_tags
             .iter()
-            .any(|it| !head_tags.contains(it))
+            .any(|tag| !head_tags.contains(tag))
         {
             overruled.push("the base's always_run_tags too".into());
         }
@@ -236,7 +249,8 @@ impl ChangeSettings {
         }
     }
 
-    /// Selects and keeps every test, because `tapsel.toml` may have held any trigger. `why` completes the warning.
+    /// Selects and keeps every test, because `tapsel.toml` may have held any trigger. `why`
+    /// completes the warning.
     fn select_everything(&mut self, why: &str) {
         Limits::default().write_to(&mut self.config);
         self.config.triggers.push(Trigger {
@@ -249,7 +263,8 @@ impl ChangeSettings {
         ));
     }
 
-    /// Makes the symbols of the `edited` models unknown, and keeps the `versions` to be consulted for their edges.
+    /// Makes the symbols of the `edited` models unknown, and keeps the `versions` to be consulted
+    /// for their edges.
     fn distrust_models(&mut self, edited: &BTreeSet<&str>, versions: &[&Models]) {
         if edited.is_empty() {
             return;

@@ -1,52 +1,47 @@
-//! The impact of each changelist in a long run, each on its own graph, with no checkout.
+//! Analyses each commit of a long series against the one before it, with no checkout.
+//!
+//! One graph is updated from commit to commit, which must be done in order. The searches are
+//! independent, so the commits go through a pipeline in batches: while the graphs of one batch are
+//! made, the batch before it is searched in parallel, and the caller visits the one before that.
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::analysis::Extras;
+use super::analysis::{Analysis, SearchInputs};
 use super::faults::Faults;
-use super::open::is_workspace;
-use super::settings::{ChangeSettings, Settings};
-use super::{Analysis, Project, in_pool, window_start};
-use crate::affected::{Change, Seeds, always_run};
+use super::git_log::SeriesLog;
+use super::open::Project;
+use super::pool::in_pool;
+use super::settings::ChangeSettings;
+use super::workspace::is_workspace;
+use crate::affected::{Change, always_run};
 use crate::error::{Error, Result};
-use crate::git::{Changelist, Commit, Tree};
+use crate::git::{Commit, Tree};
 use crate::graph::{Graph, Graphs, IncrementalGraph, NodeId};
-use crate::label::RepoPath;
 use crate::pattern::Scope;
 use crate::plan::AffectedTarget;
 use crate::risk;
 
-/// How many changelists are searched side by side, while the graphs of the next ones are made.
-const LARGEST_BATCH: usize = 32;
-/// A search may take memory for every node, so a large graph gets smaller batches.
-const BATCH_NODES: usize = 8_000_000;
+/// The most commits in a batch.
+const MAX_BATCH: usize = 32;
+/// A search may take memory for every node, so a large graph gets smaller batches, of about this
+/// many nodes in all.
+const MAX_BATCH_NODES: usize = 8_000_000;
 
-/// One changelist.
+/// One commit of a walk, and what it affects.
 pub struct Step {
     pub commit: Commit,
-    /// `Name <address>`. For a merge, the author of the merged branch's tip.
+    /// The author as `Name <address>`. For a merge, it is the author of the merged branch's tip.
     pub author: String,
-    /// The same for all the ways in which one person signs.
+    /// The author in a form that is the same for all the ways in which one person signs.
     pub identity: String,
-    /// What `affected` makes of the commit and its first parent, except that a broken file is only a warning.
+    /// What `tapsel affected` makes of the commit and its first parent, except that a broken file
+    /// is only a warning.
+    ///
     /// Successive steps share one graph, and so its ids, for as long as no package changes.
     pub analysis: Analysis,
-}
-
-/// A commit's graph.
-struct Stage {
-    graph: Arc<Graph>,
-    always: OnceLock<RoaringBitmap>,
-}
-
-/// The history behind a run, newest first.
-struct Log {
-    changelists: Vec<Changelist>,
-    places: HashMap<Vec<u8>, usize>,
 }
 
 impl Step {
@@ -57,219 +52,186 @@ impl Step {
             .filter(|node| self.analysis.runs_by_default(*node))
     }
 
-    /// One for each of them.
-    pub fn picks(&self) -> impl Iterator<Item = AffectedTarget<'_>> {
-        self.tests().filter_map(|test| self.analysis.pick(test))
+    /// The same as [`Step::tests`], each with how the commit affects it.
+    pub fn affected_tests(&self) -> impl Iterator<Item = AffectedTarget<'_>> {
+        self.tests()
+            .filter_map(|test| self.analysis.affected_target(test))
+    }
+}
+
+/// A commit whose graph has been made.
+#[derive(Clone)]
+struct LoadedCommit<'c> {
+    commit: &'c Commit,
+    graph: Arc<Graph>,
+    /// The targets that always run under the current settings. Commits that share a graph share
+    /// these too.
+    always: Arc<OnceLock<RoaringBitmap>>,
+}
+
+impl<'c> LoadedCommit<'c> {
+    fn new(commit: &'c Commit, graph: Arc<Graph>) -> Self {
+        Self {
+            commit,
+            graph,
+            always: Arc::default(),
+        }
     }
 }
 
 impl Project {
-    /// Visits `commits` in order, each against the one before it and the first against `base`. Returns the last graph.
+    /// Visits `commits` in order, each against the one before it and the first against `base`.
+    /// Returns the last graph.
     pub fn walk(
         &self,
         base: &Commit,
         commits: &[Commit],
         visit: &mut (dyn FnMut(&Step) -> Result<()> + Send),
     ) -> Result<Arc<Graph>> {
+        let _span = tracing::info_span!("walk the commits", commits = commits.len()).entered();
         in_pool(|| {
-            let line: Vec<&Commit> = [base].into_iter().chain(commits).collect();
-            Tree::fetch_steps(&line.iter().map(|commit| &commit.tree).collect::<Vec<_>>())?;
-            let start =
-                || Graphs::new(&self.cache, &self.root, &self.models, &|| ()).succession(base);
-            let (succession, log) = rayon::join(start, || self.log_behind(commits));
-            let mut succession = succession.map_err(|problem| at(base, problem))?;
-            let batch =
-                (BATCH_NODES / succession.graph().id_count().max(1)).clamp(2, LARGEST_BATCH);
-            let (mut stages, mut steps) = (vec![Stage::of(succession.graph())], Vec::new());
-            // Each round makes the stages of one batch, searches the batch before, and visits the one before that.
-            // `stages` starts at `line[searched]`.
-            let mut searched = 0;
-            while searched < commits.len() || !steps.is_empty() {
-                let last = stages
-                    .last()
-                    .expect("the stages start with a parent")
-                    .clone();
-                let ahead = &commits[searched + stages.len() - 1..];
-                let (visited, (next_stages, next_steps)) = rayon::join(
-                    || steps.into_iter().try_for_each(|step| visit(&step)),
+            let mut trees = vec![&base.tree];
+            trees.extend(commits.iter().map(|commit| &commit.tree));
+            Tree::fetch_steps(&trees)?;
+            let (graph, log) = rayon::join(
+                || self.loader(&self.models, &|| ()).succession(base),
+                || SeriesLog::read(&self.repository, commits),
+            );
+            let mut graph = graph.map_err(|error| at_commit(base, error))?;
+            let node_count = graph.graph().id_count().max(1);
+            let mut batches = commits.chunks((MAX_BATCH_NODES / node_count).clamp(2, MAX_BATCH));
+
+            // A batch to search starts with the parent of its first commit.
+            let mut to_search = vec![LoadedCommit::new(base, graph.graph())];
+            let mut to_visit: Vec<Step> = Vec::new();
+            loop {
+                let to_load = batches.next().unwrap_or_default();
+                if to_load.is_empty() && to_search.len() == 1 && to_visit.is_empty() {
+                    return Ok(graph.graph());
+                }
+                let parent = to_search.last().expect("a batch has a parent").clone();
+                let (visited, (loaded, searched)) = rayon::join(
+                    || visit_all(to_visit, visit),
                     || {
                         rayon::join(
-                            || advance(&mut succession, last, &ahead[..ahead.len().min(batch)]),
-                            || self.steps(&line[searched..], &stages, &log),
+                            || load_batch(&mut graph, parent, to_load),
+                            || self.search_batch(&to_search, &log),
                         )
                     },
                 );
+                // The error of the oldest commit comes first.
                 visited?;
-                searched += stages.len() - 1;
-                (steps, stages) = (next_steps?, next_stages?);
+                to_visit = searched?;
+                to_search = loaded?;
             }
-            Ok(succession.graph())
         })
     }
 
-    /// The settings for the change from one commit to another.
-    pub fn settings_between(&self, base: &Commit, head: &Commit) -> Result<ChangeSettings> {
-        let current = Settings {
-            config: self.config.clone(),
-            models: self.models.clone(),
-        };
-        ChangeSettings::between(&current, &base.tree, &head.tree, RepoPath::new(&self.root))
-    }
-
-    fn steps(&self, line: &[&Commit], stages: &[Arc<Stage>], log: &Log) -> Result<Vec<Step>> {
-        let step = |(commits, stages): (&[&Commit], &[Arc<Stage>])| {
-            self.step([commits[0], commits[1]], &stages[0].graph, &stages[1], log)
-                .map_err(|it| at(commits[1], it))
-        };
-        let steps: Vec<Result<Step>> = line
+    /// Analyses each commit of a batch but the first, against the one before it.
+    fn search_batch(&self, batch: &[LoadedCommit], log: &SeriesLog) -> Result<Vec<Step>> {
+        let steps: Vec<Result<Step>> = batch
             .par_windows(2)
-            .zip(stages.par_windows(2))
-            .map(step)
+            .map(|pair| {
+                let step = self.step(&pair[0], &pair[1], log);
+                step.map_err(|error| at_commit(pair[1].commit, error))
+            })
             .collect();
+        // Collecting in parallel would give any of the errors, and not the first.
         steps.into_iter().collect()
     }
 
-    fn step(
-        &self,
-        [parent, commit]: [&Commit; 2],
-        before: &Graph,
-        stage: &Stage,
-        log: &Log,
-    ) -> Result<Step> {
-        let settings = self.settings_between(parent, commit)?;
-        let load = |graphs: &mut Graphs| {
-            let before = graphs.of_commit(parent)?;
-            let after = graphs.near(&before, &commit.tree)?;
-            let change = Change::between(&parent.tree, &commit.tree, &self.root)?;
-            Ok((Some(before), after, change))
-        };
+    /// Analyses one commit against its parent.
+    fn step(&self, parent: &LoadedCommit, child: &LoadedCommit, log: &SeriesLog) -> Result<Step> {
+        let commit = child.commit;
+        let settings = self.settings_between(parent.commit, commit)?;
+        let load = |loader: &mut Graphs| self.load_between(loader, parent.commit, &commit.tree);
         let modelled = self.search_model_versions(&settings, load)?;
-        // A commit that edits a model needs graphs of its own, in which that model is not trusted.
-        let mut own_graphs = None;
+
+        let mut base_graph = parent.graph.clone();
+        let mut head = child.clone();
         if !settings.model_versions.is_empty() {
-            let mut graphs = Graphs::new(&self.cache, &self.root, &settings.models, &|| ());
-            let (before, after, _) = load(&mut graphs)?;
-            own_graphs = before.map(|before| (before, Stage::of(Arc::new(after))));
+            // A commit that edits a model needs graphs of its own, in which that model is not
+            // trusted.
+            let own = load(&mut self.loader(&settings.models, &|| ()))?;
+            base_graph = Arc::new(own.base.expect("a commit's graph was loaded"));
+            head = LoadedCommit::new(commit, Arc::new(own.head));
         }
-        let (before, stage) = match &own_graphs {
-            Some((before, stage)) => (before, &**stage),
-            None => (before, stage),
-        };
-        let graph = &stage.graph;
-        let change = Change::between(&parent.tree, &commit.tree, &self.root)?;
-        let (author, identities) = (
-            self.repository.author(commit.id),
-            self.repository.identities(&commit.tree),
-        );
-        let risks = risk::assess(&change.paths, log.as_of(commit), &identities);
-        let tags = &settings.config.always_run_tags;
-        let always = if *tags == self.config.always_run_tags {
-            stage.always.get_or_init(|| always_run(graph, tags)).clone()
-        } else {
-            always_run(graph, tags)
-        };
-        let extras = Extras {
-            config: &settings.config,
-            always,
-            modelled: &modelled,
-        };
-        let judge = |seeds: &Seeds, change: &Change| {
-            let mut warnings = settings.warnings.clone();
-            warnings.extend(Faults::find(before, graph, change, &Scope::default()).warnings);
-            warnings.extend_from_slice(&seeds.warnings);
-            if !is_workspace(&commit.tree, &self.root) {
-                warnings.push(
-                    "this commit has no MODULE.bazel or WORKSPACE file, so Bazel cannot test it"
-                        .into(),
-                );
-            }
-            Ok(warnings)
-        };
-        let mut analysis = Analysis::of(
-            self,
-            Some(before),
-            graph.clone(),
+
+        let change = Change::between(&parent.commit.tree, &commit.tree, &self.root)?;
+        let identity_of = self.repository.identities(&commit.tree);
+        let faults = Faults::find(&base_graph, &head.graph, &change, &Scope::default());
+        let mut analysis = Analysis::search(SearchInputs {
+            base: Some(parent.commit.id),
+            head: Some(commit.id),
+            base_graph: Some(&base_graph),
+            always: self.always_run_at(&head, &settings),
+            graph: head.graph,
+            risks: risk::assess(&change.paths, log.as_of(commit), &identity_of),
             change,
-            risks,
-            extras,
-            judge,
-        )?;
-        (analysis.base, analysis.head) = (Some(parent.id), Some(commit.id));
+            triggers: &settings.config.triggers,
+            current_triggers: &self.config.triggers,
+            modelled: &modelled,
+            warnings: [&settings.warnings[..], &faults.warnings].concat(),
+        });
+        if !is_workspace(&commit.tree, &self.root) {
+            let warning =
+                "this commit has no MODULE.bazel or WORKSPACE file, so Bazel cannot test it";
+            analysis.warnings.push(warning.into());
+        }
+        let author = self.repository.author(commit.id);
         Ok(Step {
             commit: commit.clone(),
-            identity: identities(&author),
+            identity: identity_of(&author),
             author,
             analysis,
         })
     }
 
-    fn log_behind(&self, commits: &[Commit]) -> Log {
-        let since = commits.iter().map(window_start).min().unwrap_or_default();
-        let most = commits.len() + risk::MAX_CHANGELISTS;
-        let changelists = commits
-            .last()
-            .map(|last| self.repository.log(last, since, most, &[]).0)
-            .unwrap_or_default();
-        Log {
-            places: changelists
-                .iter()
-                .map(|changelist| changelist.id.clone())
-                .zip(0..)
-                .collect(),
-            changelists,
+    /// The targets that always run at a commit. Finding them reads the whole graph, so the usual
+    /// answer is kept.
+    fn always_run_at(&self, loaded: &LoadedCommit, settings: &ChangeSettings) -> RoaringBitmap {
+        let tags = &settings.config.always_run_tags;
+        if *tags != self.config.always_run_tags {
+            return always_run(&loaded.graph, tags);
         }
+        loaded
+            .always
+            .get_or_init(|| always_run(&loaded.graph, tags))
+            .clone()
     }
 }
 
-impl Stage {
-    fn of(graph: Arc<Graph>) -> Arc<Stage> {
-        Arc::new(Stage {
-            graph,
-            always: OnceLock::new(),
-        })
-    }
-}
-
-impl Log {
-    /// What `affected` reads at this commit.
-    fn as_of(&self, commit: &Commit) -> &[Changelist] {
-        let earlier = self
-            .places
-            .get(commit.id.as_bytes())
-            .map_or(&[][..], |place| &self.changelists[*place..]);
-        let recent = earlier.iter().take(risk::MAX_CHANGELISTS);
-        &earlier[..recent
-            .take_while(|changelist| changelist.time >= window_start(commit))
-            .count()]
-    }
-}
-
-/// `last`, then the stage of each commit.
-fn advance(
-    succession: &mut IncrementalGraph,
-    mut last: Arc<Stage>,
-    commits: &[Commit],
-) -> Result<Vec<Arc<Stage>>> {
-    let mut stages = vec![last.clone()];
+/// Advances the graph through `commits`. Returns `parent`, and then each of them with its graph.
+fn load_batch<'c>(
+    graph: &mut IncrementalGraph,
+    parent: LoadedCommit<'c>,
+    commits: &'c [Commit],
+) -> Result<Vec<LoadedCommit<'c>>> {
+    let mut batch = vec![parent.clone()];
+    let mut latest = parent;
     for commit in commits {
-        succession
+        graph
             .advance(&commit.tree)
-            .map_err(|problem| at(commit, problem))?;
-        if !Arc::ptr_eq(&last.graph, &succession.graph()) {
-            last = Stage::of(succession.graph());
+            .map_err(|error| at_commit(commit, error))?;
+        if Arc::ptr_eq(&latest.graph, &graph.graph()) {
+            latest.commit = commit;
+        } else {
+            latest = LoadedCommit::new(commit, graph.graph());
         }
-        stages.push(last.clone());
+        batch.push(latest.clone());
     }
-    Ok(stages)
+    Ok(batch)
 }
 
-fn at(commit: &Commit, problem: Error) -> Error {
-    Error {
-        message: format!(
-            "at commit {:.10}: {}",
-            commit.id.to_string(),
-            problem.message
-        ),
-        ..problem
+/// Visits the steps in order, and frees each as soon as it has been seen.
+fn visit_all(steps: Vec<Step>, visit: &mut (dyn FnMut(&Step) -> Result<()> + Send)) -> Result<()> {
+    for step in steps {
+        visit(&step)?;
     }
+    Ok(())
+}
+
+/// Says at which commit an error arose.
+fn at_commit(commit: &Commit, error: Error) -> Error {
+    error.during(format!("at commit {:.10}", commit.id.to_string()))
 }

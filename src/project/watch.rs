@@ -1,69 +1,93 @@
-//! Work with the store on a thread of its own, which is given up on if it stalls.
+//! Runs work with the store on a thread of its own, and gives up on it if it stalls.
+//!
+//! A database that stops answering must not hold up a selection, which can do without it. Training
+//! can rightly take long, so the limit is on the time without progress, and not on the whole.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use super::lessons::Tick;
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
-const LONGEST_SILENCE: Duration = Duration::from_secs(10);
+/// How long a command that is here to select tests waits for the store's lock.
+pub const BRIEF_WAIT: Duration = Duration::from_secs(3);
+/// Work that shows no progress for this long has stalled.
+const MAX_SILENCE: Duration = Duration::from_secs(10);
 
+/// What long work calls to show progress.
+pub type Tick<'t> = &'t (dyn Fn() + Sync);
+
+/// Work that is under way.
 pub struct Watched<T> {
     outcome: Receiver<Result<T>>,
-    has_moved: Arc<AtomicBool>,
+    /// Whether the work has ticked since this was last looked at.
+    has_ticked: Arc<AtomicBool>,
 }
 
 impl<T: Send + 'static> Watched<T> {
+    /// Wraps a value that needed no work.
     pub fn ready(value: T) -> Self {
+        Self::finished(Ok(value))
+    }
+
+    fn finished(result: Result<T>) -> Self {
         let (sender, outcome) = mpsc::channel();
-        sender.send(Ok(value)).ok();
+        sender.send(result).expect("the receiver is right here");
         Self {
             outcome,
-            has_moved: Arc::default(),
+            has_ticked: Arc::default(),
         }
     }
 
-    /// `work` may take any time, as long as it ticks.
+    /// Starts `work`, which may take any time as long as it ticks.
     pub fn start(work: impl FnOnce(Tick) -> Result<T> + Send + 'static) -> Self {
-        let ((sender, outcome), has_moved) = (mpsc::channel(), Arc::<AtomicBool>::default());
-        let (own_sender, moves) = (sender.clone(), has_moved.clone());
-        let thread = std::thread::Builder::new().spawn(move || {
-            own_sender
-                .send(work(&|| moves.store(true, Ordering::Relaxed)))
-                .ok()
+        let (sender, outcome) = mpsc::channel();
+        let has_ticked = Arc::new(AtomicBool::new(false));
+        let flag = has_ticked.clone();
+        let spawned = std::thread::Builder::new().spawn(move || {
+            let result = work(&|| flag.store(true, Ordering::Relaxed));
+            // Nobody listens if the work was given up on.
+            sender.send(result).ok();
         });
-        if let Err(problem) = thread.context(ErrorKind::Io, "cannot start a thread") {
-            sender.send(Err(problem)).ok();
+        match spawned {
+            Ok(_) => Self {
+                outcome,
+                has_ticked,
+            },
+            Err(error) => Self::finished(Err(Error::io(format!("cannot start a thread: {error}")))),
         }
-        Self { outcome, has_moved }
     }
 
+    /// Waits for the outcome. Fails if the work stalls or panics.
     pub fn wait(self) -> Result<T> {
-        self.wait_through(LONGEST_SILENCE)
+        self.wait_through(MAX_SILENCE)
     }
 
-    fn wait_through(self, silence: Duration) -> Result<T> {
+    fn wait_through(self, max_silence: Duration) -> Result<T> {
         loop {
-            match self.outcome.recv_timeout(silence) {
-                Ok(outcome) => return outcome,
-                Err(RecvTimeoutError::Timeout) if self.has_moved.swap(false, Ordering::Relaxed) => {
-                }
+            match self.outcome.recv_timeout(max_silence) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Disconnected) => return Err(crashed()),
                 Err(RecvTimeoutError::Timeout) => {
-                    return Err(Error::request("the store has stopped answering"));
-                }
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Error::request("tapsel crashed"));
+                    if !self.has_ticked.swap(false, Ordering::Relaxed) {
+                        return Err(Error::store("the store has stopped answering"));
+                    }
                 }
             }
         }
     }
 }
 
+/// The error for work with the store that panicked.
+pub fn crashed() -> Error {
+    Error::store("tapsel crashed")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error::{Context, ErrorKind};
 
     #[test]
     fn work_that_stalls_is_given_up_on() {
@@ -72,7 +96,7 @@ mod tests {
             tick();
             stall.recv().context(ErrorKind::Io, "stalled")
         });
-        let problem = watched.wait_through(Duration::from_millis(5)).unwrap_err();
-        assert_eq!(problem.message, "the store has stopped answering");
+        let error = watched.wait_through(Duration::from_millis(5)).unwrap_err();
+        assert_eq!(error.message, "the store has stopped answering");
     }
 }

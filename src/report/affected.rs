@@ -223,7 +223,7 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
 fn why_everything(analysis: &Analysis) -> Option<String> {
     for hub in hubs::BROAD {
         if let Some(node) = analysis.graph.find(hub)
-            && let Some(affected) = analysis.pick(node)
+            && let Some(affected) = analysis.affected_target(node)
         {
             let cause = printable(affected.cause);
             return Some(format!("{cause} bears on {}", hubs::display(hub)));

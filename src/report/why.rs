@@ -10,7 +10,7 @@ use crate::affected::Reason;
 use crate::graph::NodeId;
 use crate::loading::{Kind, hubs};
 use crate::project::advice::RECENT_RUNS;
-use crate::project::{Analysis, Parts, Standing};
+use crate::project::{Analysis, PriorityFactors, Ranking};
 use crate::risk::{DECAY, FeatureGroup, WINDOW_DAYS};
 
 /// One stop on the path from a change to a target.
@@ -23,7 +23,7 @@ struct Step<'s> {
 fn steps(analysis: &Analysis, target: NodeId) -> Vec<Step<'_>> {
     let (graph, reach) = (&analysis.graph, &analysis.reach);
     let Some(pick) = analysis
-        .pick(target)
+        .affected_target(target)
         .filter(|_| reach.get(target).is_some())
     else {
         return Vec::new();
@@ -86,11 +86,14 @@ pub fn text(
     out: &mut impl Write,
     analysis: &Analysis,
     target: NodeId,
-    standing: Option<&Standing>,
+    standing: Option<&Ranking>,
 ) -> Result<()> {
     let label = printable(analysis.graph.label(target));
-    let (Some(pick), Some(scored)) = (analysis.pick(target), analysis.scored.get(target)) else {
-        return match analysis.pick(target) {
+    let (Some(pick), Some(scored)) = (
+        analysis.affected_target(target),
+        analysis.scored.get(target),
+    ) else {
+        return match analysis.affected_target(target) {
             Some(_) => writeln!(
                 out,
                 "{BOLD}{label}{BOLD:#} is not affected, but has a tag that always runs"
@@ -185,14 +188,14 @@ pub fn text(
 
 fn learnt(
     out: &mut impl Write,
-    Standing {
+    Ranking {
         rank,
         tests,
         score,
         is_deferred,
         profile,
-        parts,
-    }: &Standing,
+        factors,
+    }: &Ranking,
 ) -> Result<()> {
     let fate = if *is_deferred {
         ", and is deferred"
@@ -205,11 +208,11 @@ fn learnt(
         number(*rank),
         count(*tests, "test")
     )?;
-    let Some(Parts {
-        themes,
+    let Some(PriorityFactors {
+        groups,
         file,
         speed,
-    }) = parts
+    }) = factors
     else {
         return Ok(());
     };
@@ -237,7 +240,7 @@ fn learnt(
         ("the changed file's type and churn".into(), *file),
         (time, *speed),
     ];
-    let parts = themes
+    let parts = groups
         .iter()
         .map(|(theme, factor)| (describe(*theme), *factor))
         .chain(others);

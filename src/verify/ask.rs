@@ -23,7 +23,10 @@ impl Analysis {
         let mut near = in_pool(|| Ok(self.plan(filter, outlook.limits.without_history())))?;
         let warnings = self.resolve(&mut near, filter, oracle)?;
         near.tests.sort_by(|a, b| a.label.cmp(&b.label));
-        let mut plan = outlook.plan((near.tests, near.builds))?;
+        let mut plan = outlook.plan(crate::project::AffectedTargets {
+            tests: near.tests,
+            builds: near.builds,
+        })?;
         plan.deferred.extend(near.deferred);
         Ok((plan, warnings))
     }

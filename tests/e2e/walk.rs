@@ -77,7 +77,7 @@ fn walk(repo: &Repo, range: &str) -> Result<Vec<Seen>> {
             seen.push(Seen {
                 commit,
                 author,
-                tests: described(step.picks()),
+                tests: described(step.affected_tests()),
                 warnings,
             });
             Ok(())
@@ -127,7 +127,7 @@ fn check(seed: u64) {
                 let tests = alone.plan(&Filter::default(), Limits::default()).tests;
                 let picks = tests
                     .iter()
-                    .filter_map(|test| alone.pick(alone.graph.find(&test.label)?));
+                    .filter_map(|test| alone.affected_target(alone.graph.find(&test.label)?));
                 assert_eq!(
                     step.tests,
                     described(picks),

@@ -53,7 +53,7 @@ pub fn checked_filter(
     tags: &[String],
     project: &Project,
 ) -> Result<TargetFilter, Failure> {
-    let filter = parse_filter(patterns, tags, &project.folder).map_err(Failure::Usage)?;
+    let filter = parse_filter(patterns, tags, &project.directory).map_err(Failure::Usage)?;
     if !filter.admits_all() {
         let graph = project.graph(&|| {})?;
         let parsed = Filter::of_milestone(&filter)?;

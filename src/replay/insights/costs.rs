@@ -77,7 +77,7 @@ impl CostAttribution {
         let mut by_rule: HashMap<NodeId, Charges> = HashMap::default();
         let mut first_rules = NodeMap::new(&analysis.graph, None);
         for test in tests {
-            let Some(affected) = analysis.pick(test.node) else {
+            let Some(affected) = analysis.affected_target(test.node) else {
                 continue;
             };
             let seconds = results.expected_seconds(test.id);

@@ -210,9 +210,9 @@ fn run_all_rounds(
 fn affected_tests(step: &Step, needs_plans: bool) -> Vec<AffectedTarget<'_>> {
     if needs_plans {
         step.analysis.count_files();
-        return step.analysis.sorted_picks(&Filter::default()).0;
+        return step.analysis.sorted_targets(&Filter::default()).tests;
     }
-    step.picks().collect()
+    step.affected_tests().collect()
 }
 
 /// Returns a warning if the results contradict the graph, or if a setting needs some and has none.

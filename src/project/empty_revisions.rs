@@ -1,9 +1,11 @@
 //! Refuses revisions that span no change.
 //!
-//! Such revisions select no test, and in CI that would pass for success. They are nearly always a mistake: the main
-//! branch compared with itself, a branch that is already merged, or a variable that is not set.
+//! Such revisions select no test, and in CI that would pass for success. They are nearly always a
+//! mistake: the main branch compared with itself, a branch that is already merged, or a variable
+//! that is not set.
 
-use super::{Project, Request};
+use super::open::Project;
+use super::request::Request;
 use crate::affected::Change;
 use crate::error::{Error, Result};
 use crate::git::{Commit, Revisions};
@@ -11,13 +13,14 @@ use crate::git::{Commit, Revisions};
 const ALLOW_EMPTY: &str = "if an empty selection is fine, add --allow-empty";
 
 impl Project {
-    /// Fails if the revisions span no commit and no edit, unless that is allowed. Returns a warning if they are reversed.
+    /// Fails if the revisions span no commit and no edit, unless that is allowed. Returns a warning
+    /// if they are reversed.
     ///
     /// `idle_paths` holds the changed paths that reach no target, sorted.
-    pub(super) fn check_span(
+    pub(super) fn check_revisions(
         &self,
         change: &Change,
-        idle_paths: &[&str],
+        idle_paths: &[String],
     ) -> Result<Option<String>> {
         let (Request::Revisions(revisions), Some(base)) = (&self.request, &self.base) else {
             return Ok(None);
@@ -37,7 +40,8 @@ impl Project {
         let last_commit =
             "name what to compare with: `tapsel affected HEAD~1` covers the last commit";
         match revisions {
-            // The user named nothing, so even commits that cancel out suggest the wrong default branch.
+            // The user named nothing, so even commits that cancel out suggest the wrong default
+            // branch.
             Revisions::Default => {
                 let branch = self.repository.default_branch();
                 Err(Error::request(format!("nothing has changed since {branch}")).hint(last_commit))
@@ -63,7 +67,7 @@ impl Project {
     }
 
     /// Whether the change has any path besides stray files.
-    fn has_edits(&self, base: &Commit, change: &Change, idle_paths: &[&str]) -> bool {
+    fn has_edits(&self, base: &Commit, change: &Change, idle_paths: &[String]) -> bool {
         if base.tree.root != self.head.tree.root {
             return !change.paths.is_empty();
         }
@@ -73,13 +77,16 @@ impl Project {
             .all(|path| self.is_stray(path, idle_paths))
     }
 
-    /// Whether a path is an untracked file that reaches no target or is empty, as the one is that a shell has just
-    /// made for tapsel's output.
-    fn is_stray(&self, path: &str, idle_paths: &[&str]) -> bool {
+    /// Whether a path is an untracked file that reaches no target or is empty, as the one is that a
+    /// shell has just made for tapsel's output.
+    fn is_stray(&self, path: &str, idle_paths: &[String]) -> bool {
         if !matches!(self.head.tree.resolve(path), Ok(None)) {
             return false;
         }
-        if idle_paths.binary_search(&path).is_ok() {
+        if idle_paths
+            .binary_search_by(|idle| idle.as_str().cmp(path))
+            .is_ok()
+        {
             return true;
         }
         let Some(work_dir) = &self.repository.work_dir else {
@@ -89,23 +96,5 @@ impl Project {
             .join(path)
             .metadata()
             .is_ok_and(|file| file.len() == 0)
-    }
-}
-
-/// Fails if the base is not named at all, as in `"$BASE..HEAD"` with a variable that is not set.
-///
-/// git would read that as `HEAD..HEAD`, and so does tapsel if empty revisions are allowed.
-pub(super) fn check_base_is_named(revisions: &Revisions, allows_empty: bool) -> Result<()> {
-    let hint = "if a variable stands there, it is not set";
-    match revisions {
-        Revisions::Since(revision) if revision.trim().is_empty() => {
-            Err(Error::request("the revision is empty").hint(hint))
-        }
-        Revisions::Between(base, _) | Revisions::Branch(base, _)
-            if base.is_empty() && !allows_empty =>
-        {
-            Err(Error::request(format!("`{revisions}` names no base")).hint(hint))
-        }
-        _ => Ok(()),
     }
 }

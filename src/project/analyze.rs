@@ -1,0 +1,69 @@
+//! The stages of one analysis, in order.
+//!
+//! The graphs and the git log are loaded side by side. Then the changed files are weighed, broken
+//! build files are reviewed, and the graph is searched. Last, revisions that span no change are
+//! refused.
+
+use std::sync::Arc;
+
+use super::analysis::{Analysis, SearchInputs};
+use super::faults::Faults;
+use super::graphs::ChangeGraphs;
+use super::open::Project;
+use super::pool::in_pool;
+use crate::affected::always_run;
+use crate::error::Result;
+use crate::risk::{self, FileRisk};
+
+impl Project {
+    /// Finds what the requested change affects. `on_package` is called for each package that is
+    /// evaluated.
+    pub fn analyze(&self, on_package: &(dyn Fn() + Sync)) -> Result<Analysis> {
+        let mut loader = self.loader(&self.change_settings.models, on_package);
+        let (graphs, log) = in_pool(|| {
+            Ok(rayon::join(
+                || self.load_request(&mut loader),
+                || self.recent_log(),
+            ))
+        })?;
+        let graphs = graphs?;
+        let identities = self.repository.identities(&self.head.tree);
+        let risks = risk::assess(&graphs.change.paths, &log, identities);
+        let mut analysis = in_pool(|| self.search(graphs, risks))?;
+
+        if let Some(warning) = self.check_revisions(&analysis.change, &analysis.idle_paths)? {
+            analysis.warnings.push(warning);
+        }
+        if analysis.change.is_named {
+            for path in &analysis.idle_paths {
+                analysis.warnings.push(format!("{path} reaches no target"));
+            }
+        }
+        Ok(analysis)
+    }
+
+    /// Searches the loaded graphs, unless the change breaks a build file.
+    fn search(&self, graphs: ChangeGraphs, risks: Vec<FileRisk>) -> Result<Analysis> {
+        let changed_paths = graphs.change.paths.len();
+        let _span = tracing::info_span!("search the graph", changed_paths).entered();
+        let settings = &self.change_settings;
+        let modelled = self.search_model_versions(settings, |loader| self.load_request(loader))?;
+        let faults = Faults::find(graphs.base(), &graphs.head, &graphs.change, &self.scope);
+        if let Some(error) = faults.error {
+            return Err(error);
+        }
+        Ok(Analysis::search(SearchInputs {
+            base: self.base_id(),
+            head: self.head_id(),
+            always: always_run(&graphs.head, &settings.config.always_run_tags),
+            base_graph: graphs.base.as_ref(),
+            graph: Arc::new(graphs.head),
+            change: graphs.change,
+            risks,
+            triggers: &settings.config.triggers,
+            current_triggers: &self.config.triggers,
+            modelled: &modelled,
+            warnings: [&settings.warnings[..], &faults.warnings].concat(),
+        }))
+    }
+}
