@@ -1,102 +1,141 @@
-//! Times the planning of 100,000 tests that all have a history: signals, model, order and cuts. Run by `cargo bench`.
+//! Times the planning of 100,000 tests that all have a history: features, model, order and limits.
+//!
+//! `cargo bench --bench scoring` runs it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tapsel::Reason;
-use tapsel::internals::{AffectedTarget, Limits, Planner};
-use tapsel::internals::{Build, Changeset, Learner, Observation, ObservedStatus};
+use tapsel::internals::{
+    AffectedTarget, Build, Changeset, Learner, Limits, Observation, ObservedStatus, Planner,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const TESTS: usize = 100_000;
+const TESTS_PER_PACKAGE: usize = 5;
+/// The builds that are learnt before anything is timed.
 const BUILDS: usize = 40;
+const FILES_PER_CHANGE: usize = 20;
+/// One run in this many fails.
+const RUNS_PER_FAILURE: usize = 2000;
+/// Each plan is timed this often.
 const ROUNDS: usize = 21;
+/// The words that labels and paths are made of, so that many of them resemble each other.
 const WORDS: [&str; 12] = [
     "net", "http", "server", "client", "storage", "index", "auth", "billing", "common", "parser",
     "cache", "queue",
 ];
 
-fn path(test: usize, separator: char, ending: &str) -> String {
-    let word = |divisor: usize| WORDS[test / divisor % WORDS.len()];
-    format!(
-        "{}/{}/part{}{separator}{}_{}{ending}",
-        word(8640),
-        word(720),
-        test / 5,
-        word(1),
-        word(12)
-    )
+/// Returns a word that changes with every `period` tests.
+fn word(test: usize, period: usize) -> &'static str {
+    WORDS[test / period % WORDS.len()]
 }
 
-/// Twenty changed files. One test in 2,000 fails.
-fn build(number: usize, labels: &[String], random: &mut fastrand::Rng) -> Build {
-    let mut paths: Vec<String> = (0..20)
-        .map(|_| path(random.usize(..TESTS), '/', ".cc"))
-        .collect();
+/// The package of the test with this number.
+fn package(test: usize) -> String {
+    let part = test / TESTS_PER_PACKAGE;
+    format!("{}/{}/part{part}", word(test, 8640), word(test, 720))
+}
+
+/// The name of the library that the test with this number tests.
+fn library(test: usize) -> String {
+    format!("{}_{}", word(test, 1), word(test, 12))
+}
+
+/// A change to random libraries, an hour after the one before.
+fn random_change(number: usize, random: &mut fastrand::Rng) -> Changeset {
+    let mut paths = Vec::new();
+    for _ in 0..FILES_PER_CHANGE {
+        let test = random.usize(..TESTS);
+        paths.push(format!("{}/{}.cc", package(test), library(test)));
+    }
     paths.sort();
-    let observe = |(test, label): (usize, &String)| Observation {
-        label: label.as_str().into(),
-        status: if random.usize(..2000) == 0 {
-            ObservedStatus::Failed
-        } else {
-            ObservedStatus::Passed
-        },
-        seconds: Some(1.0 + (test % 97) as f32 * random.f32()),
-        ..Observation::default()
-    };
-    let change = Changeset {
+    Changeset {
         time: 3600 * number as i64,
         author: "someone".into(),
         paths,
-    };
+    }
+}
+
+/// A build of a random change, in which all tests run and a few fail at random.
+fn random_build(number: usize, labels: &[String], random: &mut fastrand::Rng) -> Build {
+    let change = random_change(number, random);
+    let mut tests = Vec::with_capacity(labels.len());
+    for (index, label) in labels.iter().enumerate() {
+        let status = match random.usize(..RUNS_PER_FAILURE) {
+            0 => ObservedStatus::Failed,
+            _ => ObservedStatus::Passed,
+        };
+        tests.push(Observation {
+            label: label.as_str().into(),
+            status,
+            seconds: Some(1.0 + (index % 97) as f32 * random.f32()),
+            ..Observation::default()
+        });
+    }
     Build {
         change,
-        tests: labels.iter().enumerate().map(observe).collect(),
+        tests,
         ..Build::default()
     }
 }
 
+/// Plans the tests several times under some limits, and prints how long that took.
+fn time_plans(
+    name: &str,
+    limits: Limits,
+    learner: &Learner,
+    change: &Changeset,
+    tests: &[AffectedTarget],
+) {
+    let mut durations: Vec<Duration> = Vec::new();
+    let mut deferred = 0;
+    for _ in 0..ROUNDS {
+        let tests = tests.to_vec();
+        let start = Instant::now();
+        let plan = Planner::new(limits).plan(learner, change, tests, Vec::new());
+        durations.push(start.elapsed());
+        deferred = plan.deferred.len();
+    }
+    durations.sort();
+    let median = durations[ROUNDS / 2];
+    let least = durations[0];
+    println!("{name:9} median {median:.1?}, least {least:.1?}, {deferred} of {TESTS} deferred");
+}
+
 fn main() {
     let mut labels: Vec<String> = (0..TESTS)
-        .map(|test| format!("//{}", path(test, ':', "_test")))
+        .map(|test| format!("//{}:{}_test", package(test), library(test)))
         .collect();
     labels.sort();
-    let (mut learner, mut random) = (Learner::default(), fastrand::Rng::with_seed(1));
-    (0..BUILDS).for_each(|number| learner.learn(&build(number, &labels, &mut random)));
-    let change = build(BUILDS, &[], &mut random).change;
-    let picks: Vec<AffectedTarget> = labels
-        .iter()
-        .map(|it| AffectedTarget::new(it, random.u32(2..12), random.f64(), Reason::Source, ""))
-        .collect();
-
-    let all = Limits::default();
-    let cases = [
-        ("order", all),
-        (
-            "--recall",
-            Limits {
-                recall: Some(0.9),
-                ..all
-            },
-        ),
-        (
-            "--budget",
-            Limits {
-                budget: Some(3600.0),
-                ..all
-            },
-        ),
-    ];
-    for (name, limits) in cases {
-        let round = |_| {
-            let (tests, start) = (picks.clone(), Instant::now());
-            let plan = Planner::new(limits).plan(&learner, &change, tests, Vec::new());
-            (start.elapsed(), plan.deferred.len())
-        };
-        let mut rounds: Vec<_> = (0..ROUNDS).map(round).collect();
-        rounds.sort();
-        let ((median, deferred), (least, _)) = (rounds[ROUNDS / 2], rounds[0]);
-        println!("{name:9} median {median:.1?}, least {least:.1?}, {deferred} of {TESTS} deferred");
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut learner = Learner::default();
+    for number in 0..BUILDS {
+        learner.learn(&random_build(number, &labels, &mut random));
     }
+    let change = random_change(BUILDS, &mut random);
+    let mut tests = Vec::new();
+    for label in &labels {
+        let distance = random.u32(2..12);
+        tests.push(AffectedTarget::new(
+            label,
+            distance,
+            random.f64(),
+            Reason::Source,
+            "",
+        ));
+    }
+
+    let recall = Limits {
+        recall: Some(0.9),
+        ..Limits::default()
+    };
+    let budget = Limits {
+        budget: Some(3600.0),
+        ..Limits::default()
+    };
+    time_plans("order", Limits::default(), &learner, &change, &tests);
+    time_plans("--recall", recall, &learner, &change, &tests);
+    time_plans("--budget", budget, &learner, &change, &tests);
 }

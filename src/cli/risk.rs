@@ -1,4 +1,4 @@
-//! `tapsel risk`
+//! The command `tapsel risk`, which advises the author of a change.
 
 use super::context::Context;
 use super::files::Files;
@@ -22,6 +22,7 @@ pub struct Args {
     format: Format,
 }
 
+/// The forms in which advice is printed.
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
@@ -29,10 +30,11 @@ enum Format {
     Markdown,
 }
 
+/// Analyzes the change, with nothing left out, and prints the advice.
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project(args.revs.as_deref(), &args.files)?;
-    let (analysis, outlook) = context.analyze_for_plan(&project, Limits::default())?;
-    let advice = Advice::new(&analysis, &outlook)?;
+    let (analysis, inputs) = context.analyze_for_plan(&project, Limits::default())?;
+    let advice = Advice::new(&analysis, &inputs)?;
     match args.format {
         Format::Text => terminal::print(|out| report::text(out, &advice), true),
         Format::Json => terminal::print(|out| report::json(out, &advice), false),

@@ -1,4 +1,4 @@
-//! `tapsel train`
+//! The command `tapsel train`, which rebuilds the stored model and judges it.
 
 use super::context::Context;
 use super::terminal::{self, Failure, Format};
@@ -18,6 +18,7 @@ pub struct Args {
     format: Format,
 }
 
+/// Learns from the store's results, saves the model and prints the report.
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let memory = context.memory(&context.project_at(None));
     let training = terminal::with_progress(context.quiet, Context::LEARNING, |tick| {

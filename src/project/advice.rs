@@ -126,7 +126,7 @@ fn riskiest_files(
     for (path, file_risk) in by_weight.into_iter().take(MAX_FILES) {
         files.push(FileAdvice {
             path: path.clone(),
-            file_type: file_risk.file_type.name,
+            file_type: file_risk.file_type.name(),
             changes: file_risk.changes,
             authors: file_risk.authors,
             weight: risk::rounded(file_risk.weight()),

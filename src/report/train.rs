@@ -1,4 +1,4 @@
-//! The output of `tapsel train`.
+//! The output of `tapsel train`: what was learnt, and how well it did on the newest builds.
 
 use std::io::{Result, Write};
 
@@ -6,17 +6,19 @@ use serde::Serialize;
 
 use super::estimates::{percent, plain, with_margin};
 use super::evaluation::{Failures, PolicyRow, failures_section};
+use super::json::write_versioned;
 use super::page::{Page, Section};
-use super::{count, is_notable, number, span, write_json};
+use super::text::{count, is_notable, number, span};
 use crate::replay::training::Training;
 use crate::replay::trial::Trial;
-use crate::risk::{BreakageCount, FeatureGroup, Pair, Timeout};
+use crate::risk::{BreakageCount, FeatureGroup, Learner, Pair, Timeout};
 
+/// The tables of pairs and timeouts have at most this many rows.
 const MAX_LISTED: usize = 10;
 
+/// The fields of `tapsel train --format json`.
 #[derive(Serialize)]
-struct Document<'d> {
-    version: u32,
+struct Document<'t> {
     results: u64,
     tests: usize,
     builds: u32,
@@ -24,154 +26,166 @@ struct Document<'d> {
     validation_builds: usize,
     orders: Vec<PolicyRow>,
     recalls: Vec<PolicyRow>,
-    signals: Vec<Weight>,
+    signals: Vec<Importance>,
     safe_changes: Option<BreakageCount>,
-    pairs: &'d [Pair],
-    timeouts: &'d [Timeout],
+    pairs: &'t [Pair],
+    timeouts: &'t [Timeout],
 }
 
+/// What a group of features multiplies the odds of the typical failure by.
 #[derive(Serialize)]
-struct Weight {
+struct Importance {
     signal: FeatureGroup,
     factor: f64,
 }
 
-fn validated(training: &Training) -> usize {
+/// Writes the report as a versioned JSON document.
+pub fn json(out: &mut impl Write, training: &Training) -> Result<()> {
+    let history = &training.learner.history;
+    let importance = training.importance.iter();
+    let signals = importance.map(|&(signal, factor)| Importance { signal, factor });
+    let document = Document {
+        results: history.results,
+        tests: history.test_count(),
+        builds: history.builds,
+        failed_builds: training.learner.failed_builds,
+        validation_builds: validation_builds(training),
+        orders: training.orders.iter().map(PolicyRow::new).collect(),
+        recalls: training.recalls.iter().map(PolicyRow::new).collect(),
+        signals: signals.collect(),
+        safe_changes: training.safe_changes,
+        pairs: &training.pairs,
+        timeouts: &training.timeouts,
+    };
+    write_versioned(out, &document)
+}
+
+/// Lays the report out as tables.
+pub fn page(training: &Training) -> Page {
+    let mut page = Page {
+        lead: describe_learner(&training.learner),
+        ..Page::default()
+    };
+    if training.learner.failed_builds == 0 {
+        page.lead += "With no failure to fit, the order goes by the graph, names and durations.";
+        return page;
+    }
+    let mut judged = training.orders.iter().flat_map(|trial| &trial.builds);
+    if judged.any(|build| build.all_failures.failures > 0) {
+        let builds = count(validation_builds(training), "complete build");
+        page.lead += &format!("Judged on the last {builds}, each planned from those before it.");
+        let rows: Vec<PolicyRow> = training.orders.iter().map(PolicyRow::new).collect();
+        page.sections.push(failures_section(&rows, Failures::All));
+        page.sections.push(recalls_section(&training.recalls));
+    } else {
+        page.lead +=
+            "The newest complete builds had none, so there is nothing to judge the fit on.";
+    }
+    page.sections.extend([
+        importance_section(&training.importance),
+        shortcuts_section(training),
+        pairs_section(&training.pairs),
+        timeouts_section(&training.timeouts),
+    ]);
+    page
+}
+
+/// The number of builds on which the policies were judged.
+fn validation_builds(training: &Training) -> usize {
     training
         .orders
         .first()
         .map_or(0, |trial| trial.builds.len())
 }
 
-pub fn json(out: &mut impl Write, training: &Training) -> Result<()> {
-    let history = &training.learner.history;
-    let document = Document {
-        version: 1,
-        results: history.results,
-        tests: history.test_count(),
-        builds: history.builds,
-        failed_builds: training.learner.failed_builds,
-        validation_builds: validated(training),
-        orders: training.orders.iter().map(PolicyRow::new).collect(),
-        recalls: training.recalls.iter().map(PolicyRow::new).collect(),
-        signals: training
-            .importance
-            .iter()
-            .map(|&(signal, factor)| Weight { signal, factor })
-            .collect(),
-        safe_changes: training.safe_changes,
-        pairs: &training.pairs,
-        timeouts: &training.timeouts,
-    };
-    write_json(out, &document)
-}
-
-pub fn page(training: &Training) -> Page {
-    let (history, failed) = (
-        &training.learner.history,
-        number(training.learner.failed_builds as usize),
-    );
-    let (results, tests) = (
+/// The opening line, which says how much was learnt from.
+fn describe_learner(learner: &Learner) -> String {
+    let history = &learner.history;
+    format!(
+        "Learnt from {} of {}, in {} of which {} had a failure.\n",
         count(history.results as usize, "result"),
         count(history.test_count(), "test"),
-    );
-    let builds = count(history.builds as usize, "build");
-    let mut lead =
-        format!("Learnt from {results} of {tests}, in {builds} of which {failed} had a failure.\n");
-    let mut sections = Vec::new();
-    if training.learner.failed_builds == 0 {
-        lead += "With no failure to fit, the order goes by the graph, names and durations.";
-        return Page {
-            lead,
-            ..Page::default()
-        };
-    } else if training
-        .orders
-        .iter()
-        .flat_map(|trial| &trial.builds)
-        .any(|build| build.all_failures.failures > 0)
-    {
-        let judged = count(validated(training), "complete build");
-        lead += &format!("Judged on the last {judged}, each planned from those before it.");
-        let rows: Vec<PolicyRow> = training.orders.iter().map(PolicyRow::new).collect();
-        sections.push(failures_section(&rows, Failures::All));
-        let titles = [
-            ">Recall",
-            ">Caught",
-            ">Of new failures",
-            ">Time saved",
-            ">Builds with a promise",
-        ];
-        let note = "What --recall would have done. Until there are enough failures to promise it, it skips nothing.";
-        sections
-            .push(Section::new("Recalls", note).table(titles, training.recalls.iter().map(recall)));
-    } else {
-        lead += "The newest complete builds had none, so there is nothing to judge the fit on.";
-    }
-    let notable = training
-        .importance
-        .iter()
-        .filter(|(_, factor)| is_notable(*factor));
-    let rows = notable.map(|(theme, factor)| [format!("x {factor:.2}"), theme.name().into()]);
-    let note = "What each multiplies the chance of a test that failed by, against the others of its build.";
-    sections.push(Section::new("Signals", note).table([">Factor", "Signal"], rows));
-    sections.extend(shortcuts(training));
-    Page {
-        lead,
-        sections,
-        ..Page::default()
-    }
+        count(history.builds as usize, "build"),
+        number(learner.failed_builds as usize)
+    )
 }
 
-fn recall(trial: &Trial) -> [String; 5] {
-    let figures = trial.summary();
+/// What each recall would have caught and saved.
+fn recalls_section(trials: &[Trial]) -> Section {
+    let note = "What --recall would have done. \
+                Until there are enough failures to promise it, it skips nothing.";
+    let titles = [
+        ">Recall",
+        ">Caught",
+        ">Of new failures",
+        ">Time saved",
+        ">Builds with a promise",
+    ];
+    Section::new("Recalls", note).table(titles, trials.iter().map(recall_row))
+}
+
+fn recall_row(trial: &Trial) -> [String; 5] {
+    let summary = trial.summary();
     [
         trial.limits.recall.unwrap_or_default().to_string(),
-        with_margin(figures.all_failures.test_recall, percent),
-        plain(figures.new_failures.test_recall, percent),
-        with_margin(figures.time_saved, percent),
+        with_margin(summary.all_failures.test_recall, percent),
+        plain(summary.new_failures.test_recall, percent),
+        with_margin(summary.time_saved, percent),
         number(trial.builds.len() - trial.builds_without_promise),
     ]
 }
 
-fn shortcuts(
-    Training {
-        safe_changes,
-        pairs,
-        timeouts,
-        ..
-    }: &Training,
-) -> [Section; 3] {
-    let safe = safe_changes.map(|it| {
-        format!(
+/// The groups of features that set the failed tests apart.
+fn importance_section(importance: &[(FeatureGroup, f64)]) -> Section {
+    let note = "What each multiplies the chance of a test that failed by, \
+                against the others of its build.";
+    let notable = importance.iter().filter(|(_, factor)| is_notable(*factor));
+    let rows = notable.map(|(group, factor)| [format!("x {factor:.2}"), group.name().into()]);
+    Section::new("Signals", note).table([">Factor", "Signal"], rows)
+}
+
+/// What each of FastLane's shortcuts found.
+fn shortcuts_section(training: &Training) -> Section {
+    let safe_changes = match training.safe_changes {
+        Some(safe) => format!(
             "{} called safe, of which {} broke a test",
-            count(it.changes as usize, "change"),
-            it.broke
-        )
-    });
-    let found = [
-        ["safe-changes".into(), safe.unwrap_or("nothing".into())],
-        ["pairs".into(), count(pairs.len(), "pair")],
-        ["timeouts".into(), count(timeouts.len(), "test")],
-    ];
-    let pair = |it: &Pair| [it.cheaper.clone(), it.dearer.clone(), number(it.joint_runs)];
-    let timeout = |it: &Timeout| {
-        [
-            it.label.clone(),
-            span(it.seconds),
-            format!("{} of {}", it.failures, it.longer_runs),
-        ]
+            count(safe.changes as usize, "change"),
+            safe.broke
+        ),
+        None => "nothing".into(),
     };
-    let note = format!("At most {MAX_LISTED}. --format json lists them all.");
-    [
-        Section::new(
-            "Shortcuts",
-            "What was found on earlier builds and held on later ones. Each takes --policy to turn on.",
-        )
-        .table(["Policy", "Found"], found.into_iter()),
-        Section::new("Pairs", &note)
-            .table(["Test", "Stands for", ">Joint runs"], pairs.iter().take(MAX_LISTED).map(pair)),
-        Section::new("Timeouts", &note)
-            .table(["Test", ">Timeout", ">Longer runs that failed"], timeouts.iter().take(MAX_LISTED).map(timeout)),
-    ]
+    let rows = [
+        ["safe-changes".into(), safe_changes],
+        ["pairs".into(), count(training.pairs.len(), "pair")],
+        ["timeouts".into(), count(training.timeouts.len(), "test")],
+    ];
+    let note = "What was found on earlier builds and held on later ones. \
+                Each takes --policy to turn on.";
+    Section::new("Shortcuts", note).table(["Policy", "Found"], rows.into_iter())
+}
+
+/// The first few pairs of tests that agree.
+fn pairs_section(pairs: &[Pair]) -> Section {
+    let rows = pairs.iter().take(MAX_LISTED).map(|pair| {
+        [
+            pair.cheaper.clone(),
+            pair.dearer.clone(),
+            number(pair.joint_runs),
+        ]
+    });
+    Section::new("Pairs", truncation_note()).table(["Test", "Stands for", ">Joint runs"], rows)
+}
+
+/// The first few tests that have a timeout.
+fn timeouts_section(timeouts: &[Timeout]) -> Section {
+    let rows = timeouts.iter().take(MAX_LISTED).map(|timeout| {
+        let failures = format!("{} of {}", timeout.failures, timeout.longer_runs);
+        [timeout.label.clone(), span(timeout.seconds), failures]
+    });
+    let titles = ["Test", ">Timeout", ">Longer runs that failed"];
+    Section::new("Timeouts", truncation_note()).table(titles, rows)
+}
+
+fn truncation_note() -> String {
+    format!("At most {MAX_LISTED}. --format json lists them all.")
 }

@@ -155,7 +155,8 @@ pub fn text(
         writeln!(
             out,
             "     {:.2}  {}",
-            risk.file_type.weight, risk.file_type.name
+            risk.file_type.weight(),
+            risk.file_type.name()
         )?;
         writeln!(
             out,

@@ -1,103 +1,109 @@
-//! What the learner is given: one change, and how its tests came out.
+//! The learner's input: one change, and how each of its tests came out.
 
 use ecow::EcoString;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::changeset::Changeset;
 use crate::results::{Outcome, Run, Status, is_commit_id};
 
-/// What is known of a change before any test has run.
-#[derive(Clone, Debug, Default)]
-pub struct Changeset {
-    /// In seconds since 1970.
-    pub time: i64,
-    /// The same text for all the ways in which one person signs. Empty if not known.
-    pub author: String,
-    /// Sorted. Empty if not known.
-    pub paths: Vec<String>,
-}
+/// The shortest duration that a test counts as having, since odds are divided by durations.
+pub const MIN_SECONDS: f32 = 0.001;
 
-/// The results of one change, with waves, shards, retries and configurations taken together.
+/// The results of one change, with its waves, shards, retries and configurations taken together.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
-    /// Its first run.
+    /// The first of its runs.
     pub run: Run,
     pub change: Changeset,
     /// Each test once, in the recorded order.
     pub tests: Vec<Observation>,
-    /// Whether tests were left out for looking safe, so that it cannot show what was missed.
+    /// Whether tests were skipped for looking safe, so that the build cannot show what was missed.
     pub is_cut_short: bool,
 }
 
+/// How one test came out in one build.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     pub label: EcoString,
     pub status: ObservedStatus,
+    /// How long it ran, if it did and that was recorded.
     pub seconds: Option<f32>,
+    /// Its distance from the change, if that was recorded.
     pub distance: Option<u32>,
+    /// How many changed files reach it, if that was recorded.
     pub reached_by: Option<u32>,
     /// A hash of Bazel's options, since a test may rightly pass under some and fail under others.
     pub configuration: u64,
     pub recency: Recency,
 }
 
-/// How a result's commit stands to that of the result which so far says how its test is.
+/// Whether a result is newer than the newest one that the history has for the same test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Recency {
-    /// Neither is known to descend from the other, so their times decide.
+    /// Neither commit is known to descend from the other, so the results' times decide.
     #[default]
     ByTime,
+    /// Its commit descends from the other's.
     Newer,
+    /// The other's commit descends from its own.
     Older,
 }
 
-/// Of a test's verdicts in one build, the last in this order stands.
+/// A result's status, reduced to what matters for learning.
+///
+/// Where a test has several results in one build, the greatest status stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObservedStatus {
-    /// Skipped or interrupted.
+    /// The test was skipped or interrupted, or ran only in part.
     #[default]
     Unknown,
+    /// Bazel reused an earlier pass.
     CachedPass,
     Passed,
     Flaky,
     Failed,
 }
 
-/// Makes builds of results that come run after run.
-#[derive(Default)]
-pub struct BuildAssembler {
-    open: Option<Build>,
-    /// That of the last result.
-    run: Run,
+impl ObservedStatus {
+    fn of(run: &Run, outcome: &Outcome) -> Self {
+        if run.is_partial() {
+            return Self::Unknown;
+        }
+        if outcome.is_cached && outcome.status.is_pass() {
+            return Self::CachedPass;
+        }
+        if !outcome.is_observation() {
+            return Self::Unknown;
+        }
+        match outcome.status {
+            Status::Passed => Self::Passed,
+            Status::Flaky => Self::Flaky,
+            _ => Self::Failed,
+        }
+    }
 }
 
 impl Observation {
+    /// Makes an observation of a recorded result.
     pub fn new(label: EcoString, run: &Run, outcome: &Outcome) -> Self {
-        let status = match outcome.status {
-            _ if run.is_partial() => ObservedStatus::Unknown,
-            status if outcome.is_cached && status.is_pass() => ObservedStatus::CachedPass,
-            _ if !outcome.is_observation() => ObservedStatus::Unknown,
-            Status::Passed => ObservedStatus::Passed,
-            Status::Flaky => ObservedStatus::Flaky,
-            _ => ObservedStatus::Failed,
-        };
-        let has_run = status >= ObservedStatus::Passed && outcome.status != Status::FailedToBuild;
-        let seconds = outcome
-            .seconds
-            .map(|seconds| seconds as f32)
-            .filter(|seconds| has_run && seconds.is_finite());
-        let configuration = xxh3_64(run.configuration.as_bytes());
-        Self {
+        let mut observation = Self {
             label,
-            status,
-            seconds,
+            status: ObservedStatus::of(run, outcome),
+            seconds: None,
             distance: outcome.distance,
             reached_by: outcome.reached_by,
-            configuration,
+            configuration: xxh3_64(run.configuration.as_bytes()),
             recency: Recency::ByTime,
+        };
+        // The time of a failed build says nothing about how long the test takes.
+        if observation.has_run() && outcome.status != Status::FailedToBuild {
+            let seconds = outcome.seconds.map(|seconds| seconds as f32);
+            observation.seconds = seconds.filter(|seconds| seconds.is_finite());
         }
+        observation
     }
 
-    /// Whether the test really ran.
+    /// Whether the test really ran, so that its status is evidence about this change.
     pub fn has_run(&self) -> bool {
         self.status >= ObservedStatus::Passed
     }
@@ -105,25 +111,10 @@ impl Observation {
     pub fn has_failed(&self) -> bool {
         self.status == ObservedStatus::Failed
     }
-
-    fn absorb(&mut self, other: &Observation) {
-        self.seconds = self
-            .seconds
-            .into_iter()
-            .chain(other.seconds)
-            .reduce(f32::max);
-        (self.distance, self.reached_by) = (
-            self.distance.or(other.distance),
-            self.reached_by.or(other.reached_by),
-        );
-        if other.status > self.status {
-            (self.status, self.configuration) = (other.status, other.configuration);
-        }
-    }
 }
 
 impl Build {
-    /// The first 16 hexadecimal digits of its commit's id. Zero if it is of no git commit.
+    /// The first 16 hexadecimal digits of its commit's id, or zero if it is of no git commit.
     pub(super) fn short_commit(&self) -> u64 {
         if !is_commit_id(&self.run.commit) {
             return 0;
@@ -131,91 +122,35 @@ impl Build {
         u64::from_str_radix(&self.run.commit[..16], 16).unwrap_or(0)
     }
 
-    /// The same for builds of the same code. Absent when the code is not known.
-    pub fn code(&self) -> Option<u64> {
-        let is_known = self.run.edits != Run::UNKNOWN_EDITS && !self.run.commit.is_empty();
-        is_known.then(|| {
-            xxh3_64(
-                [&self.run.commit, "\0", &self.run.edits]
-                    .concat()
-                    .as_bytes(),
-            )
-        })
+    /// A hash of the commit and the uncommitted edits that were tested, if both are known.
+    pub fn code_hash(&self) -> Option<u64> {
+        if !is_code_known(&self.run) {
+            return None;
+        }
+        let code = format!("{}\0{}", self.run.commit, self.run.edits);
+        Some(xxh3_64(code.as_bytes()))
     }
 
-    /// Whether it can stand for the changes that a promise is about. Someone's edits, tried again until they pass,
-    /// cannot. Nor can a build that was cut short: it shows no misses, so the next would be cut shorter still.
+    /// Whether the build is a fair sample of the changes that a recall is promised for.
+    ///
+    /// A dirty work tree is not, since its edits are tried again until they pass. Nor is a build
+    /// that was cut short: it shows no misses, so the next one would be cut shorter still.
     pub fn is_representative(&self) -> bool {
         !self.run.is_dirty() && !self.is_cut_short
     }
 
-    fn continues_with(&self, run: &Run) -> bool {
-        let own = &self.run;
-        let is_same = own.commit == run.commit && own.edits == run.edits && own.base == run.base;
-        is_same
-            && (own.invocation == run.invocation
-                || own.edits != Run::UNKNOWN_EDITS && !own.commit.is_empty())
-    }
-
-    /// Leaves one observation for each test. One that both passed and failed under the same options is flaky.
-    fn merged(mut self) -> Self {
-        if self.tests.is_sorted_by(|a, b| a.label < b.label) {
-            return self;
+    /// Whether another run tests the same change, and so belongs to this build.
+    pub(super) fn includes(&self, run: &Run) -> bool {
+        let first = &self.run;
+        if first.commit != run.commit || first.edits != run.edits || first.base != run.base {
+            return false;
         }
-        let mut tests: Vec<(usize, Observation)> = self.tests.drain(..).enumerate().collect();
-        tests.sort_by(|(_, a), (_, b)| {
-            (&a.label, a.configuration).cmp(&(&b.label, b.configuration))
-        });
-        tests.dedup_by(|(_, next), (_, kept)| {
-            let is_repeat = next.label == kept.label && next.configuration == kept.configuration;
-            if is_repeat {
-                let disagrees =
-                    next.has_run() && kept.has_run() && next.has_failed() != kept.has_failed();
-                kept.absorb(next);
-                kept.status = if disagrees {
-                    ObservedStatus::Flaky
-                } else {
-                    kept.status
-                };
-            }
-            is_repeat
-        });
-        tests.dedup_by(|(_, next), (_, kept)| {
-            (next.label == kept.label)
-                .then(|| kept.absorb(next))
-                .is_some()
-        });
-        tests.sort_by_key(|(place, _)| *place);
-        Self {
-            tests: tests.into_iter().map(|(_, test)| test).collect(),
-            ..self
-        }
+        // Two invocations on unknown code may have tested different code.
+        first.invocation == run.invocation || is_code_known(first)
     }
 }
 
-impl BuildAssembler {
-    /// Returns the build before, when this result starts another. Its change has only a time so far.
-    pub fn push(&mut self, run: &Run, time: i64, test: Observation) -> Option<Build> {
-        let mut finished = None;
-        if self.run != *run {
-            self.run = run.clone();
-            finished = self.open.take_if(|open| !open.continues_with(run));
-        }
-        let start = || Build {
-            run: run.clone(),
-            change: Changeset {
-                time,
-                ..Changeset::default()
-            },
-            ..Build::default()
-        };
-        let open = self.open.get_or_insert_with(start);
-        open.change.time = open.change.time.min(time);
-        open.tests.push(test);
-        finished.map(Build::merged)
-    }
-
-    pub fn finish(self) -> Option<Build> {
-        self.open.map(Build::merged)
-    }
+/// Whether a run records both its commit and its uncommitted edits.
+fn is_code_known(run: &Run) -> bool {
+    run.edits != Run::UNKNOWN_EDITS && !run.commit.is_empty()
 }

@@ -1,63 +1,55 @@
-//! What the default policy's order rests on, for one test and over all that it has learnt.
+//! Explains the default policy's order by groups of features, for one test and for all failures.
+//!
+//! The model is linear in the logarithm of the odds. So each group multiplies a test's odds by a
+//! factor of its own, against those of a test with average features.
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use super::{Example, FeatureGroup, Features, Learner, TestProfile};
+use super::features::{FeatureGroup, FeatureVector, TestProfile};
+use super::learner::Learner;
+use super::models::Example;
 
 impl Learner {
-    /// What each theme multiplies a test's chance by, against the mean of its `peers`. The highest comes first.
+    /// What each group multiplies a test's odds by, against the mean of its `peers`.
+    ///
+    /// The highest factor comes first.
     pub fn factors(&self, test: &TestProfile, peers: &[TestProfile]) -> Vec<(FeatureGroup, f64)> {
-        let excess = excess(&test.features, &mean(peers.iter().map(|peer| (peer, 1.0))));
-        ranked(self.order_model.terms(&excess).into_iter())
+        let mean = FeatureVector::mean(peers.iter().map(|peer| (&peer.features, 1.0)));
+        ranked_factors(self.order_model.contributions(&test.features.minus(&mean)))
     }
 
-    /// Likewise for the typical test that failed, against the tests of its build. Empty if none has.
+    /// What each group multiplies the odds of the typical failure by, against the other tests of
+    /// its build. The highest factor comes first, and there are none if no test has failed.
     pub fn importance(&self) -> Vec<(FeatureGroup, f64)> {
-        let lessons = self
-            .samples_with_examples()
-            .into_iter()
-            .filter(|lesson| lesson.has_failure)
-            .collect_vec();
-        let mut sums: BTreeMap<FeatureGroup, f64> = BTreeMap::new();
-        for lesson in &lessons {
-            let weighed: fn(&Example) -> (&TestProfile, f32) =
-                |example| (&example.profile, example.weight);
-            let excess = excess(
-                &mean(lesson.failures().map(weighed)),
-                &mean(lesson.examples.iter().map(weighed)),
-            );
-            self.order_model
-                .terms(&excess)
-                .into_iter()
-                .for_each(|(theme, term)| *sums.entry(theme).or_default() += term);
+        let mut samples = self.samples_with_examples();
+        samples.retain(|sample| sample.has_failure);
+        let mut contributions: BTreeMap<FeatureGroup, f64> = BTreeMap::new();
+        for sample in &samples {
+            let failure = mean_features(sample.failures());
+            let any_test = mean_features(&sample.examples);
+            for (group, term) in self.order_model.contributions(&failure.minus(&any_test)) {
+                *contributions.entry(group).or_default() += term;
+            }
         }
-        ranked(
-            sums.into_iter()
-                .map(|(theme, sum)| (theme, sum / lessons.len() as f64)),
-        )
+        for sum in contributions.values_mut() {
+            *sum /= samples.len() as f64;
+        }
+        ranked_factors(contributions)
     }
 }
 
-fn mean<'p>(tests: impl Iterator<Item = (&'p TestProfile, f32)>) -> Features {
-    let (mut sums, mut total) = (Features::default().0.map(f64::from), f64::MIN_POSITIVE);
-    for (test, weight) in tests {
-        sums.iter_mut()
-            .zip(test.features.0)
-            .for_each(|(sum, signal)| *sum += f64::from(weight * signal));
-        total += f64::from(weight);
+/// Returns the mean features of the tests that some examples stand for.
+fn mean_features<'e>(examples: impl IntoIterator<Item = &'e Example>) -> FeatureVector {
+    let examples = examples.into_iter();
+    FeatureVector::mean(examples.map(|example| (&example.profile.features, example.weight)))
+}
+
+/// Turns terms of the logarithm of the odds into factors of the odds, the highest first.
+fn ranked_factors(contributions: BTreeMap<FeatureGroup, f64>) -> Vec<(FeatureGroup, f64)> {
+    let mut factors = Vec::new();
+    for (group, term) in contributions {
+        factors.push((group, term.exp()));
     }
-    Features(sums.map(|sum| (sum / total) as f32))
-}
-
-fn excess(own: &Features, usual: &Features) -> Features {
-    Features(std::array::from_fn(|index| own.0[index] - usual.0[index]))
-}
-
-fn ranked(terms: impl Iterator<Item = (FeatureGroup, f64)>) -> Vec<(FeatureGroup, f64)> {
-    terms
-        .map(|(theme, term)| (theme, term.exp()))
-        .sorted_by(|a, b| b.1.total_cmp(&a.1))
-        .collect()
+    factors.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    factors
 }

@@ -1,117 +1,167 @@
-//! The state that folds builds one at a time. It holds all that any policy knows, and is bounded in size.
+//! The state that takes in builds one at a time. It holds all that any policy knows, in bounded
+//! space, and is what the store keeps between commands.
 
 use std::collections::VecDeque;
 
-use super::history::{RECENT_BUILDS, days_between};
-use super::model::Aim;
-use super::{
-    Build, Changeset, FeatureExtractor, History, Model, Observation, Traces, TrainingSample,
-};
+use super::build::{Build, Observation};
+use super::changeset::{Changeset, days_between};
+use super::features::FeatureExtractor;
+use super::history::{History, RECENT_BUILDS, RunLogs};
+use super::models::{LinearModel, Objective, TrainingSample};
 
-const MAX_LESSONS: usize = 5_000;
+/// The most builds that a sample is kept of.
+const MAX_SAMPLES: usize = 5_000;
+/// The most examples that are kept. Older samples keep only the features of their change.
 const MAX_EXAMPLES: usize = 32_000;
-/// A fit is stale when the builds with a failure have grown by one part in this many, or by `MAX_UNFITTED`.
-const STALE_AFTER: u32 = 20;
-const MAX_UNFITTED: u32 = 150;
-const FEW_RESULTS: u64 = 100_000;
-/// In builds.
-const SETTLED_AFTER: usize = 10;
+/// The models are refitted when the failed builds have grown by one part in this many.
+const REFIT_DIVISOR: u32 = 20;
+/// They are also refitted once more failed builds than this have come since the last fit.
+const MAX_UNFITTED_BUILDS: u32 = 150;
+/// With fewer results than this, to learn everything anew is cheap.
+const MAX_CHEAP_RESULTS: u64 = 100_000;
+/// The time of a build is trusted once this many builds have come after it.
+const BUILDS_UNTIL_TRUSTED: usize = 10;
 
+/// What has been learnt from recorded builds.
 #[derive(Clone, Debug, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Learner {
     pub history: History,
-    /// The newest first.
-    pub lessons: VecDeque<TrainingSample>,
-    pub traces: Traces,
-    /// The default policy orders by the one, and leaves tests out by the other.
-    pub order_model: Model,
-    pub recall_model: Model,
+    /// A sample of each recent build, the newest first.
+    pub(super) samples: VecDeque<TrainingSample>,
+    pub(super) run_logs: RunLogs,
+    /// The model by which the default policy orders tests.
+    pub order_model: LinearModel,
+    /// The model by which the default policy skips tests under a recall.
+    pub recall_model: LinearModel,
+    /// How many builds had a failure.
     pub failed_builds: u32,
-    /// The number of failed builds at the last fit.
-    fitted_at: u32,
-    /// How many of the newest lessons have their examples, and how many examples those are.
-    whole_lessons: usize,
-    examples: usize,
+    /// What `failed_builds` was at the last fit.
+    failed_builds_at_fit: u32,
+    /// How many of the newest samples still have their examples.
+    full_sample_count: usize,
+    /// How many examples those samples have.
+    example_count: usize,
 }
 
 impl Learner {
-    /// Changes whenever a state of before would be read wrongly, or would hold other numbers than a new one.
+    /// The version of the stored form.
+    ///
+    /// It must be raised whenever a stored learner would be read wrongly, or would hold other
+    /// numbers than a new one. The store's results are then learnt anew.
     pub const FORMAT: u32 = 3;
 
+    /// Whether it has learnt from no result.
     pub fn is_empty(&self) -> bool {
         self.history.builds == 0
     }
 
-    /// Whether any of its results came with the graph's signals, so that their weights are more than a guess.
+    /// Whether any results came with distances, so that the graph's weights are more than a guess.
     pub fn knows_graph(&self) -> bool {
-        self.lessons.iter().any(|lesson| lesson.has_graph)
+        self.samples.iter().any(|sample| sample.has_graph)
     }
 
+    /// Prepares to compute the features of a change's tests, from the builds so far.
     pub fn extractor(&self, change: &Changeset) -> FeatureExtractor<'_> {
         FeatureExtractor::new(&self.history, change)
     }
 
-    /// Builds should come in time order.
+    /// Learns from a build. Builds should come in the order of their times.
     pub fn learn(&mut self, build: &Build) {
-        let has_run = build.tests.iter().any(Observation::has_run);
-        let lesson = has_run.then(|| {
-            TrainingSample::new(&self.extractor(&build.change), build, &self.recall_model)
-        });
-        let has_breakage = self.history.add(build);
-        let Some(lesson) = lesson else { return };
-        self.traces.add(build, self.history.builds);
-        self.failed_builds += u32::from(lesson.has_failure);
-        self.keep(TrainingSample {
-            has_breakage,
-            ..lesson
-        });
-        if self.failed_builds - self.fitted_at > (self.fitted_at / STALE_AFTER).min(MAX_UNFITTED) {
+        if !build.tests.iter().any(Observation::has_run) {
+            // Its cached passes can still end failures.
+            self.history.add(build);
+            return;
+        }
+        // The sample is taken first, so that its features do not see the build's own results.
+        let extractor = self.extractor(&build.change);
+        let mut sample = TrainingSample::new(&extractor, build, &self.recall_model);
+        sample.has_breakage = self.history.add(build);
+        self.run_logs.add(build, self.history.builds);
+        self.failed_builds += u32::from(sample.has_failure);
+        self.add_sample(sample);
+
+        let unfitted = self.failed_builds - self.failed_builds_at_fit;
+        if unfitted > (self.failed_builds_at_fit / REFIT_DIVISOR).min(MAX_UNFITTED_BUILDS) {
             self.refit();
         }
     }
 
-    /// Whether a build of this time is so far out of order that all should be learnt anew. With few results that is
-    /// cheap, so any disorder will do. The very newest builds have no say, in case a runner's clock is wrong.
+    /// Whether a build of this time is so far out of order that everything should be learnt anew.
+    ///
+    /// With few results that is cheap, so any disorder will do. Otherwise the build must be over a
+    /// day older than one that is not among the very newest, whose runners' clocks may be wrong.
     pub fn is_too_late(&self, time: i64) -> bool {
-        let settled = self.lessons.get(SETTLED_AFTER).or(self.lessons.back());
-        let is_far = settled.is_some_and(|lesson| days_between(time, lesson.time) > 1.0);
-        is_far || !self.is_empty() && time < self.history.time && self.history.results < FEW_RESULTS
+        let is_out_of_order = !self.is_empty() && time < self.history.time;
+        if is_out_of_order && self.history.results < MAX_CHEAP_RESULTS {
+            return true;
+        }
+        let trusted = self
+            .samples
+            .get(BUILDS_UNTIL_TRUSTED)
+            .or(self.samples.back());
+        trusted.is_some_and(|sample| days_between(time, sample.time) > 1.0)
     }
 
     /// Fits the default policy's models, unless they have seen every failure.
     pub fn refit(&mut self) {
-        if self.fitted_at < self.failed_builds {
-            let lessons = || self.lessons.iter();
-            rayon::join(
-                || self.order_model.refit(lessons(), Aim::Order),
-                || self.recall_model.refit(lessons(), Aim::Recall),
-            );
-            self.fitted_at = self.failed_builds;
+        if self.failed_builds_at_fit == self.failed_builds {
+            return;
         }
-    }
-
-    /// The lessons that still have their examples, the newest first.
-    pub fn samples_with_examples(&self) -> Vec<&TrainingSample> {
-        self.lessons.iter().take(self.whole_lessons).collect()
-    }
-
-    fn keep(&mut self, mut lesson: TrainingSample) {
-        // Shards that were recorded apart were weighed against each other when they were planned.
-        let recent = self.lessons.iter_mut().take(RECENT_BUILDS);
-        let mut parts = recent
-            .filter(|part| part.code.is_some() && part.code == lesson.code)
-            .peekable();
-        lesson.odds += parts.peek().map_or(0.0, |part| part.odds);
-        parts.for_each(|part| part.odds = lesson.odds);
-        (self.whole_lessons, self.examples) = (
-            self.whole_lessons + 1,
-            self.examples + lesson.examples.len(),
+        let samples = self.samples_with_examples();
+        let (order_model, recall_model) = rayon::join(
+            || Objective::Order.fit(&samples, &self.order_model),
+            || Objective::Recall.fit(&samples, &self.recall_model),
         );
-        self.lessons.push_front(lesson);
-        while self.examples > MAX_EXAMPLES || self.whole_lessons > MAX_LESSONS {
-            self.whole_lessons -= 1;
-            self.examples -= std::mem::take(&mut self.lessons[self.whole_lessons].examples).len();
+        self.order_model = order_model;
+        self.recall_model = recall_model;
+        self.failed_builds_at_fit = self.failed_builds;
+    }
+
+    /// The samples that still have their examples, the newest first.
+    pub fn samples_with_examples(&self) -> Vec<&TrainingSample> {
+        self.samples.iter().take(self.full_sample_count).collect()
+    }
+
+    /// The samples of the representative builds whose changed files are known, the oldest first.
+    pub(super) fn samples_of_known_changes(&self) -> Vec<&TrainingSample> {
+        let oldest_first = self.samples.iter().rev();
+        oldest_first
+            .filter(|sample| sample.is_representative && sample.change.files > 0)
+            .collect()
+    }
+
+    /// Keeps a new sample, and drops from the oldest ones what exceeds the bounds.
+    fn add_sample(&mut self, mut sample: TrainingSample) {
+        self.share_total_odds(&mut sample);
+        self.full_sample_count += 1;
+        self.example_count += sample.examples.len();
+        self.samples.push_front(sample);
+        while self.example_count > MAX_EXAMPLES || self.full_sample_count > MAX_SAMPLES {
+            self.full_sample_count -= 1;
+            let oldest = &mut self.samples[self.full_sample_count];
+            self.example_count -= oldest.examples.len();
+            oldest.examples = Vec::new();
         }
-        self.lessons.truncate(MAX_LESSONS);
+        self.samples.truncate(MAX_SAMPLES);
+    }
+
+    /// Gives a new sample and the recent ones of the same code the total odds of them all.
+    ///
+    /// Shards that were recorded apart were weighed against each other when they were planned.
+    fn share_total_odds(&mut self, sample: &mut TrainingSample) {
+        if sample.code_hash.is_none() {
+            return;
+        }
+        let recent = self.samples.iter_mut().take(RECENT_BUILDS);
+        let shards: Vec<&mut TrainingSample> = recent
+            .filter(|other| other.code_hash == sample.code_hash)
+            .collect();
+        // The newest shard already has the total of the ones before it.
+        if let Some(newest) = shards.first() {
+            sample.total_odds += newest.total_odds;
+        }
+        for shard in shards {
+            shard.total_odds = sample.total_odds;
+        }
     }
 }

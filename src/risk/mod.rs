@@ -1,50 +1,45 @@
-//! How likely a change is to break each test: signals as of a point in time, models, and calibration.
+//! Estimates how likely a change is to break each test.
 //!
-//! With no results, a test's score comes from the graph and the git log. With some, a [`Learner`] folds one [`Build`]
-//! after another, and a [`FeatureExtractor`] of it gives each test's [`TestProfile`].
+//! With no recorded results, a test's score comes from the graph and the git log (`score`,
+//! `files`). With some, a [`Learner`] takes in one [`Build`] after another:
+//!
+//! - `history` sums up the builds so far, by test, file, directory and author.
+//! - `features` turns that summary and a change into a vector of numbers for each test.
+//! - `models` keeps a sample of those vectors with their outcomes, and fits models to it.
+//! - `calibration` finds the threshold below which tests can be skipped at a promised recall.
+//!
+//! Features are computed from earlier builds only, by the same code for live runs, training and
+//! replay. Nothing here reads git, the graph or the store.
 
+mod assembler;
+mod breakage;
 mod build;
 mod calibration;
-mod change_signals;
+mod changeset;
 mod explain;
 mod fastlane;
+mod features;
+mod file_type;
 mod files;
 mod history;
 mod learner;
-mod lesson;
-mod model;
-mod newton;
-mod precedent;
-mod recency;
-mod record;
-mod scene;
-mod signal;
-mod svm;
+mod models;
+mod score;
+mod statistics;
 #[cfg(test)]
 pub(crate) mod tests;
-mod trail;
-mod trees;
-mod weights;
-mod words;
+mod text;
 
-pub use build::{Build, BuildAssembler, Changeset, Observation, ObservedStatus};
+pub use assembler::BuildAssembler;
+pub use breakage::{BreakageRate, BreakageRates, Cohort, MIN_TESTED_CHANGES, RiskLevel};
+pub use build::{Build, MIN_SECONDS, Observation, ObservedStatus};
 pub use calibration::{Calibration, CalibrationError, MIN_CALIBRATION_BUILDS};
-pub use change_signals::ChangeFeatures;
-pub use fastlane::{Pair, SafeChanges, Timeout, Traces};
-pub use files::{FileRisk, MAX_CHANGELISTS, assess, costs};
-pub use history::History;
+pub use changeset::{Changeset, WINDOW_DAYS};
+pub use fastlane::{Pair, SafeChanges, Timeout};
+pub use features::{Candidate, Feature, FeatureExtractor, FeatureGroup, TestProfile};
+pub use files::{FileRisk, MANY_AUTHORS, MAX_CHANGELISTS, assess, costs};
+pub use history::BreakageCount;
 pub use learner::Learner;
-pub use lesson::{Example, TrainingSample};
-pub use model::Model;
-pub use precedent::{
-    BreakageRate, BreakageRates, Cohort, MIN_TESTED_CHANGES, RiskLevel, Z_95, wilson,
-};
-pub use scene::{Candidate, FeatureExtractor, TestProfile};
-pub use signal::{Feature, FeatureGroup, Features};
-pub use svm::Svm;
-pub use trail::BreakageCount;
-pub use trees::Trees;
-pub use weights::{DECAY, FileType, MANY_AUTHORS, WINDOW_DAYS, rounded, score};
-
-/// In seconds. A test that was recorded as quicker counts as this long, since chances are divided by durations.
-pub const MIN_SECONDS: f32 = 0.001;
+pub use models::{Svm, TrainingSample, Trees};
+pub use score::{DECAY, rounded, score};
+pub use statistics::{Z_95, wilson};

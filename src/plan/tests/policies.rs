@@ -159,7 +159,7 @@ fn the_default_learns_what_holds_here_against_its_first_weights() {
             .unwrap();
         learner
             .order_model
-            .terms(alike)
+            .contributions(alike)
             .into_iter()
             .filter(|(group, _)| *group >= crate::risk::FeatureGroup::Path)
             .map(|(_, term)| term)

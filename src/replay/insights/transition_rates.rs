@@ -89,7 +89,7 @@ impl ChangelistFeatures {
             max_authors: files.iter().map(|file| file.authors).max().unwrap_or(0),
             file_types: files
                 .iter()
-                .map(|file| file.file_type.name)
+                .map(|file| file.file_type.name())
                 .unique()
                 .collect(),
         }

@@ -1,0 +1,64 @@
+//! Fits the default policy's two models on recorded builds, each with its own weighting.
+
+use super::linear::LinearModel;
+use super::logit::{Alternative, ChoiceSets};
+use super::sample::{Example, TrainingSample};
+use crate::risk::features::Feature;
+use crate::risk::statistics::weight_at_age;
+
+/// A build counts half as much after this many further builds with a failure.
+const HALF_LIFE: f64 = 200.0;
+
+/// What a model is fitted for.
+#[derive(Clone, Copy)]
+pub enum Objective {
+    /// To find a build's failures early. Each build counts the same.
+    Order,
+    /// To skip few failures. A build counts for more the more failures it has.
+    Recall,
+}
+
+impl Objective {
+    /// A build's weight is its number of failures, raised to this power.
+    fn failure_exponent(self) -> f64 {
+        match self {
+            Self::Order => 0.0,
+            Self::Recall => 0.5,
+        }
+    }
+
+    /// The strength of the L2 penalty that draws the weights towards their priors.
+    fn regularization(self) -> f64 {
+        match self {
+            Self::Order => 8.0,
+            Self::Recall => 20.0,
+        }
+    }
+
+    /// Fits a model on samples that come newest first. The search starts from `previous`.
+    pub fn fit(self, samples: &[&TrainingSample], previous: &LinearModel) -> LinearModel {
+        let mut sets = ChoiceSets::default();
+        let failed_builds = samples.iter().filter(|sample| sample.has_failure);
+        for (age, sample) in failed_builds.enumerate() {
+            let tests: Vec<Alternative> = sample.examples.iter().map(alternative).collect();
+            let failures: f64 = tests.iter().map(|test| test.chosen).sum();
+            // Flaky failures can add up to less than one, and then the build counts only for that.
+            let weight = failures.min(failures.powf(self.failure_exponent()));
+            sets.add(&tests, weight * weight_at_age(age, HALF_LIFE));
+        }
+        sets.fit(previous, &LinearModel::default(), self.regularization())
+    }
+}
+
+/// Turns an example into an alternative, where the failure of a flaky test counts for little.
+fn alternative(example: &Example) -> Alternative {
+    let mut features = example.profile.features;
+    // The model must not learn that flaky tests fail, and then run them first.
+    features[Feature::FlakeRate] = 0.0;
+    let failures = f32::from(example.has_failed) * example.weight;
+    Alternative {
+        features,
+        count: example.weight.into(),
+        chosen: f64::from(failures * example.profile.reliability.powi(2)),
+    }
+}

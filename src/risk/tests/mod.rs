@@ -1,0 +1,7 @@
+//! Tests of features and of learning, and the made-up histories that other modules' tests share.
+
+mod features;
+mod fixtures;
+mod learning;
+
+pub use fixtures::{build, learnt, made_up};
