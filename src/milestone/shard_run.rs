@@ -57,7 +57,10 @@ impl ShardRun {
                 && !filters.has_other_target_filters()
                 && milestone.scope.is_covered_by_tags(&filters.tags)
         };
-        let are_wildcards_whole = tally.filters.iter().all(runs_all_tests);
+        // An exclusion in any package counts, since a suite there may list a wildcard's tests.
+        let is_out_of_scope = |exclusion: &String| milestone.scope.has_exclusion(exclusion);
+        let are_wildcards_whole = tally.filters.iter().all(runs_all_tests)
+            && tally.exclusions.iter().all(is_out_of_scope);
         let mut narrowed = 0;
         for label in &tally.completed {
             let label = Label::new(label);

@@ -111,13 +111,19 @@ impl Runner<'_> {
     }
 }
 
+/// Runs one wave. The report keeps only the exclusions that tapsel did not add itself.
 fn run_wave(command: &mut TestCommand, wave: &Wave, tags: &TagArguments) -> Result<TestReport> {
     let mut patterns: Vec<String> = wave.patterns().map(String::from).collect();
-    if wave.unchecked_labels().is_empty() {
-        return command.run(&patterns, &[]);
+    let mut report = if wave.unchecked_labels().is_empty() {
+        command.run(&patterns, &[])?
+    } else {
+        patterns.extend_from_slice(&tags.exclusions);
+        command.run(&patterns, &tags.flags)?
+    };
+    for pattern in &patterns {
+        report.invocation.exclusions.remove(pattern);
     }
-    patterns.extend_from_slice(&tags.exclusions);
-    command.run(&patterns, &tags.flags)
+    Ok(report)
 }
 
 /// Takes the report of each wave into the summary and the store.

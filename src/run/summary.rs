@@ -26,6 +26,8 @@ pub struct RunSummary {
     pub configuration: String,
     /// For each wave, the options by which Bazel left out tests or cases.
     pub filters: Vec<RunFilters>,
+    /// The patterns by which the user's rc files, flags or wrapper took targets away, each with its `-`.
+    pub exclusions: BTreeSet<String>,
     /// Whether Bazel ran, and the store took all its results.
     pub is_recorded: bool,
     pub warnings: Vec<String>,
@@ -70,6 +72,8 @@ impl RunSummary {
             self.configuration = report.invocation.configuration();
         }
         self.filters.push(report.invocation.filters.clone());
+        self.exclusions
+            .extend(report.invocation.exclusions.iter().cloned());
         for outcome in outcomes {
             let is_worse = match self.outcomes.get(&outcome.target) {
                 Some(kept) => TestClass::of(outcome) > TestClass::of(kept),

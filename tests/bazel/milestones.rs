@@ -171,3 +171,24 @@ script_test(name = "sneaky", srcs = ["a.txt"], data = ["BUILD"], run = "! grep -
         );
     }
 }
+
+#[test]
+#[ignore = "needs Bazel"]
+fn an_exclusion_in_an_rc_file_leaves_a_wildcard_owed_unless_the_scope_has_it() {
+    let rules = "load('//rules:scripts.bzl', 'script_test')
+load('@foreign//:names.bzl', 'NAMES')
+[script_test(name = name) for name in NAMES]";
+    let workspace = Workspace::with(&[(".bazelrc", "test -- -//p:b")]);
+    workspace.write(&[("../foreign/names.bzl", "NAMES = ['a', 'b']")]);
+    workspace.tapsel(&["milestone", "start", "HEAD"]).exits(0);
+    let head = commit(&workspace, "p/BUILD", rules);
+    let green_after_a_run = || {
+        json(&workspace, &["milestone", "cut"]);
+        with_bazel(&workspace, &["milestone", "run"]).exits(0);
+        json(&workspace, &["milestone", "status"])["green"].clone()
+    };
+    assert_ne!(green_after_a_run(), head);
+    let start = ["milestone", "start", "HEAD", "--only", "-//p:b"];
+    workspace.tapsel(&start).exits(0);
+    assert_eq!(green_after_a_run(), head);
+}

@@ -3,6 +3,8 @@
 //! Given to `milestone start`, they are the ledger's scope, which lasts and leaves targets out.
 //! Given to `milestone cut`, they are that cut's filter, which only defers targets.
 
+use crate::pattern::TargetPattern;
+
 /// Target patterns and tags. The default admits every target.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TargetFilter {
@@ -25,6 +27,19 @@ impl TargetFilter {
             tags.push(format!("-{tag}"));
         }
         tags
+    }
+
+    /// Whether the filter has this exclusion, such as `-//slow/...`, and brings nothing back after
+    /// it.
+    pub fn has_exclusion(&self, exclusion: &str) -> bool {
+        let Ok(pattern) = TargetPattern::parse(exclusion.trim_start_matches('-'), "") else {
+            return false;
+        };
+        let exclusion = format!("-{pattern}");
+        let from_the_end = self.patterns.iter().rev();
+        from_the_end
+            .take_while(|pattern| pattern.starts_with('-'))
+            .any(|pattern| *pattern == exclusion)
     }
 
     /// Whether Bazel's `--test_tag_filters` with these entries runs every test that this filter

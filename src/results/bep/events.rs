@@ -37,11 +37,15 @@ messages! {
         #[prost(message, tag = "26")] build_metadata: Option<Metadata>,
     }
     struct EventId {
+        #[prost(message, tag = "4")] pattern: Option<PatternId>,
         #[prost(message, tag = "5")] target_completed: Option<TargetId>,
         #[prost(message, tag = "7")] test_summary: Option<TestSummaryId>,
         #[prost(message, tag = "8")] test_result: Option<TestResultId>,
         #[prost(message, tag = "15")] configuration: Option<Configuration>,
         #[prost(message, tag = "16")] target_configured: Option<TargetId>,
+    }
+    struct PatternId {
+        #[prost(string, repeated, tag = "1")] pattern: Vec<String>,
     }
     struct TargetId {
         #[prost(string, tag = "1")] label: String,

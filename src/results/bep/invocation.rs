@@ -27,6 +27,8 @@ pub struct Invocation {
     /// Whether Bazel gave up on some target before it had an outcome.
     pub is_cut_short: bool,
     pub filters: RunFilters,
+    /// The target patterns that start with `-`, also those of rc files and wrappers.
+    pub exclusions: BTreeSet<String>,
     pub metadata: SourceMetadata,
     /// The checksum of the top-level configuration, which Bazel reports before any other. Empty if not known.
     configuration: String,
@@ -60,6 +62,10 @@ impl Invocation {
             self.workspace = started.workspace_directory;
         } else if let Some(options) = event.options_parsed {
             self.filters = RunFilters::parse(&options.cmd_line);
+        } else if let Some(id) = id.pattern {
+            let patterns = id.pattern.into_iter();
+            let exclusions = patterns.filter(|pattern| pattern.starts_with('-'));
+            self.exclusions.extend(exclusions);
         } else if let Some(configuration) = id.configuration {
             // Files and package groups have the configuration `none`.
             if self.configuration.is_empty() && configuration.id != "none" {
