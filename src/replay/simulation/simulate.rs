@@ -109,6 +109,7 @@ impl Simulation {
 ///
 /// Where a result holds depends on later changelists too, so this takes a walk of its own.
 fn ground_truth(request: &SimulationRequest, range: &CommitRange) -> Result<Option<GroundTruth>> {
+    let _span = tracing::info_span!("build the ground truth").entered();
     let mut index = AffectedIndex::default();
     if let Some(model) = request.fault_model {
         index_changelists(range, &mut index)?;
@@ -157,6 +158,7 @@ fn run_all_rounds(
     runners: &mut [SettingRunner],
     distances: &mut DistanceHistogram,
 ) -> Result<Vec<String>> {
+    let _span = tracing::info_span!("simulate", settings = runners.len()).entered();
     let mut milestones = Vec::new();
     for runner in runners.iter() {
         let pace = runner.setting.cadence.pace(request.configured_pace);
