@@ -9,7 +9,7 @@ use super::files::Files;
 use super::terminal::{self, Failure, Format};
 use crate::error::Error;
 use crate::report::verify as report;
-use crate::verify::{self, Verdict};
+use crate::verify::{self, Severity};
 
 /// Compare the graph, or the selection for a change, with real Bazel's. Fails if tapsel misses anything
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         Format::Table => terminal::print(|out| report::text(out, &outcome, args.all), true),
         Format::Json => terminal::print(|out| report::json(out, &outcome), false),
     }?;
-    if outcome.count(Verdict::Missing) > 0 {
+    if outcome.count(Severity::Missing) > 0 {
         return Err(Error::request(report::summary(&outcome)).into());
     }
     context.say(&report::summary(&outcome));

@@ -1,6 +1,6 @@
 //! The output of `tapsel verify`.
 //!
-//! The differences from Bazel are shown in groups that share a verdict, a subject and a cause. The
+//! The differences from Bazel are shown in groups that share a severity, a kind and a cause. The
 //! text cuts long lists short unless `--all` is given, and the JSON lists everything.
 
 use std::cmp::Reverse;
@@ -13,9 +13,9 @@ use serde::Serialize;
 use super::json::write_json;
 use super::text::{BOLD, DIM, ERROR, WARNING, count, number, printable};
 use super::verify_causes::{Explanation, explain};
-use crate::verify::{Compared, Finding, Outcome, Subject, Verdict};
+use crate::verify::{Category, Compared, Finding, FindingKind, Outcome, Severity};
 
-/// How many groups the text shows for each verdict.
+/// How many groups the text shows for each severity.
 const MAX_GROUPS: usize = 8;
 /// How many findings the text shows for each group.
 const MAX_FINDINGS: usize = 5;
@@ -34,20 +34,25 @@ struct Document<'d> {
     harmless: Vec<Group<'d>>,
 }
 
-/// The differences that have one subject and one cause.
+/// The differences that have one kind and one cause.
 #[derive(Serialize)]
 struct Group<'g> {
-    kind: Subject,
+    kind: FindingKind,
     #[serde(flatten)]
     explanation: Explanation,
     findings: &'g BTreeSet<Finding>,
 }
 
-/// Lists the groups with one verdict. Those of tests come first, and then the largest.
-fn groups(outcome: &Outcome, wanted: Verdict) -> Vec<Group<'_>> {
+/// Lists the groups with one severity. Those of tests come first, and then the largest.
+fn groups(outcome: &Outcome, wanted: Severity) -> Vec<Group<'_>> {
     let mut groups = Vec::new();
-    for ((verdict, kind, cause), findings) in &outcome.groups {
-        if *verdict == wanted {
+    for (category, findings) in &outcome.groups {
+        let Category {
+            severity,
+            kind,
+            cause,
+        } = category;
+        if *severity == wanted {
             groups.push(Group {
                 kind: *kind,
                 explanation: explain(cause, wanted),
@@ -67,9 +72,9 @@ pub fn json(out: &mut impl Write, outcome: &Outcome) -> Result<()> {
         base: outcome.base.map(|id| id.to_string()),
         head: outcome.head.map(|id| id.to_string()),
         complete: outcome.is_complete,
-        missing: groups(outcome, Verdict::Missing),
-        extra: groups(outcome, Verdict::Extra),
-        harmless: groups(outcome, Verdict::Harmless),
+        missing: groups(outcome, Severity::Missing),
+        extra: groups(outcome, Severity::Extra),
+        harmless: groups(outcome, Severity::Harmless),
     };
     write_json(out, &document)
 }
@@ -77,13 +82,13 @@ pub fn json(out: &mut impl Write, outcome: &Outcome) -> Result<()> {
 /// Writes the differences for a person, the gravest first. `shows_all` lifts the limits on lists.
 pub fn text(out: &mut impl Write, outcome: &Outcome, shows_all: bool) -> Result<()> {
     let max_groups = if shows_all { usize::MAX } else { MAX_GROUPS };
-    for (verdict, name, style) in [
-        (Verdict::Missing, "missing", ERROR),
-        (Verdict::Extra, "extra", WARNING),
-        (Verdict::Harmless, "harmless", BOLD),
+    for (severity, name, style) in [
+        (Severity::Missing, "missing", ERROR),
+        (Severity::Extra, "extra", WARNING),
+        (Severity::Harmless, "harmless", BOLD),
     ] {
         let title = format!("{style}{name}:{style:#}");
-        let groups = groups(outcome, verdict);
+        let groups = groups(outcome, severity);
         for group in groups.iter().take(max_groups) {
             write_group(out, &title, group, shows_all)?;
         }
@@ -112,12 +117,12 @@ fn write_group(out: &mut impl Write, title: &str, group: &Group, shows_all: bool
     writeln!(out, "  {BOLD}cure:{BOLD:#}  {}\n", printable(cure))
 }
 
-/// The word by which a subject is counted.
-fn noun(subject: Subject) -> &'static str {
-    match subject {
-        Subject::Test => "test",
-        Subject::Target => "target",
-        Subject::Edge => "edge",
+/// The word by which a kind is counted.
+fn noun(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::Test => "test",
+        FindingKind::Target => "target",
+        FindingKind::Edge => "edge",
     }
 }
 
@@ -137,15 +142,15 @@ pub fn summary(outcome: &Outcome) -> String {
     if !outcome.is_complete {
         scope += "; some packages went unchecked";
     }
-    let missing = totals(outcome, Verdict::Missing);
-    let extra = totals(outcome, Verdict::Extra);
+    let missing = totals(outcome, Severity::Missing);
+    let extra = totals(outcome, Severity::Extra);
     format!("{missing} missing, {extra} extra ({scope})")
 }
 
-/// Counts the findings with one verdict by their subject, such as "2 tests, 1 edge".
-fn totals(outcome: &Outcome, verdict: Verdict) -> String {
-    let mut sizes: BTreeMap<Subject, usize> = BTreeMap::new();
-    for group in groups(outcome, verdict) {
+/// Counts the findings with one severity by their kind, such as "2 tests, 1 edge".
+fn totals(outcome: &Outcome, severity: Severity) -> String {
+    let mut sizes: BTreeMap<FindingKind, usize> = BTreeMap::new();
+    for group in groups(outcome, severity) {
         *sizes.entry(group.kind).or_default() += group.findings.len();
     }
     if sizes.is_empty() {
@@ -153,7 +158,7 @@ fn totals(outcome: &Outcome, verdict: Verdict) -> String {
     }
     sizes
         .into_iter()
-        .map(|(subject, size)| count(size, noun(subject)))
+        .map(|(kind, size)| count(size, noun(kind)))
         .join(", ")
 }
 

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::verify::{Cause, Verdict};
+use crate::verify::{Cause, Severity};
 
 /// Where the user's own models go.
 const MODELS: &str = "under [models] in tapsel.toml";
@@ -31,11 +31,12 @@ impl Explanation {
     }
 }
 
-/// Explains a cause. The cure depends on the verdict, since a trigger helps only with what is missed.
-pub fn explain(cause: &Cause, verdict: Verdict) -> Explanation {
-    let or_trigger = match verdict {
-        Verdict::Missing => ", or add a trigger there",
-        Verdict::Extra | Verdict::Harmless => "",
+/// Explains a cause. The cure depends on the severity, since a trigger helps only with what is
+/// missed.
+pub fn explain(cause: &Cause, severity: Severity) -> Explanation {
+    let or_trigger = match severity {
+        Severity::Missing => ", or add a trigger there",
+        Severity::Extra | Severity::Harmless => "",
     };
     match cause {
         Cause::Ignored => Explanation::new(
@@ -43,7 +44,7 @@ pub fn explain(cause: &Cause, verdict: Verdict) -> Explanation {
             "Bazel reads a file that git ignores, so tapsel cannot see it",
             "commit the file, or keep it from Bazel with .bazelignore or the glob's `exclude`",
         ),
-        Cause::Unsure(why) if verdict == Verdict::Harmless => Explanation::new(
+        Cause::Unsure(why) if severity == Severity::Harmless => Explanation::new(
             "unsure",
             format!("the package is unsure, so its wildcard stands for them: {why}"),
             format!("none needed; for exact names use --ask-bazel, or write a model {MODELS}"),

@@ -1,30 +1,27 @@
-//! Guesses why tapsel and Bazel differ.
+//! Guesses why tapsel and Bazel differ about a target.
+//!
+//! The cause tells the user what to do: commit a file, write a model, or add a trigger.
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
-use foldhash::HashSet;
-use itertools::Itertools;
+use super::graph_pair::{GraphPair, build_file_labels};
+use crate::bazel::{self, Target};
+use crate::label::Label;
+use crate::loading::hubs;
 
-use crate::bazel::{self, Targets};
-use crate::error::Result;
-use crate::git::Tree;
-use crate::graph::{Graph, NodeId};
-use crate::label;
-use crate::loading::{Kind, hubs};
-use crate::project::Project;
-
+/// The likely reason for a difference.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
     /// Bazel reads a file that is in no commit and no status.
     Ignored,
-    /// Why the package is unsure.
+    /// The package is unsure, for this reason.
     Unsure(String),
     /// A rule or macro that tapsel knows only by a model, or not at all.
     External {
         function: String,
         repositories: Vec<String>,
     },
-    /// The same, where it only adds targets.
+    /// Such a macro, where it only adds targets that are no tests.
     Helper {
         function: String,
         repositories: Vec<String>,
@@ -44,127 +41,77 @@ pub enum Cause {
     Unexplained,
 }
 
-/// Both graphs of the head revision.
-pub struct Judge<'j> {
-    pub project: &'j Project,
-    pub graph: &'j Graph,
-    pub bazel: &'j Targets,
-    /// Where Bazel saw the root of the git repository.
-    pub folder: &'j Path,
-    /// tapsel's, each as a node and one that names it.
-    pub edges: HashSet<(NodeId, NodeId)>,
-    tree: Tree,
-}
-
-impl<'j> Judge<'j> {
-    pub fn new(
-        project: &'j Project,
-        graph: &'j Graph,
-        bazel: &'j Targets,
-        folder: &'j Path,
-    ) -> Result<Self> {
-        let tree = &project.head.tree;
-        let tree = if project.with_work_tree {
-            project.repository.work_tree(tree)?
-        } else {
-            tree.clone()
-        };
-        let edges = graph
-            .nodes("")
-            .flat_map(|node| graph.dependents(node).map(move |user| (node, user)))
-            .collect();
-        Ok(Self {
-            project,
-            graph,
-            bazel,
-            folder,
-            edges,
-            tree,
-        })
-    }
-
-    /// The node of a target that tapsel saw declared.
-    pub fn declared(&self, label: &str) -> Option<NodeId> {
-        self.graph
-            .find(label)
-            .filter(|node| !matches!(self.graph.kind(*node), Kind::Missing | Kind::Wildcard))
-    }
-
-    /// From the root of the git repository.
-    pub fn path_of(&self, label: &str) -> Option<String> {
-        label::normalize("", &self.graph.setup.layout.path_of(label)?)
-    }
-
-    /// Whether Bazel's answer shows what this label's package holds. It has nothing on one that failed to load.
-    pub fn is_checked(&self, label: &str) -> bool {
-        self.bazel.errors.is_empty() || self.bazel.has_loaded(label)
-    }
-
-    pub fn is_ignored(&self, file: &str) -> bool {
-        self.bazel
-            .get(file)
-            .is_none_or(|target| target.kind == bazel::Kind::Source)
-            && self.path_of(file).is_some_and(|path| {
-                self.tree.resolve(&path).is_ok_and(|found| found.is_none())
-                    && self.folder.join(path).exists()
-            })
-    }
-
-    /// Why tapsel's idea of a target is not Bazel's. `inputs` are those that it lacks.
+impl GraphPair<'_> {
+    /// Guesses why tapsel's idea of a target is not Bazel's. `inputs` are those on which the two
+    /// may differ.
     pub fn cause(&self, label: &str, inputs: &[impl AsRef<str>]) -> Cause {
-        let package = label::package_of(label);
-        let loads = self
-            .bazel
-            .packages
-            .get(package)
-            .map_or(&[][..], Vec::as_slice);
-        let build_files = label::BUILD_FILES.map(|name| [package, name].concat());
-        let mut files = inputs
-            .iter()
-            .map(AsRef::as_ref)
-            .chain(loads.iter().chain(&build_files).map(String::as_str));
-        if files.any(|file| self.is_ignored(file)) {
+        let package = Label::new(label).package();
+        let loads: &[String] = match self.bazel.packages.get(package.as_str()) {
+            Some(loads) => loads,
+            None => &[],
+        };
+        let build_files = build_file_labels(package);
+        if inputs.iter().any(|input| self.is_ignored(input.as_ref()))
+            || loads
+                .iter()
+                .chain(&build_files)
+                .any(|file| self.is_ignored(file))
+        {
             return Cause::Ignored;
         }
         if let Some(note) = self.graph.note(package) {
             return Cause::Unsure(note.why);
         }
-        let layout = &self.graph.setup.layout;
-        let loaded = loads
+        let repos = &self.graph.setup.layout;
+        let loaded: BTreeSet<&str> = loads
             .iter()
-            .filter_map(|file| layout.external(file))
-            .sorted()
-            .dedup()
-            .collect_vec();
-        let rule = self.bazel.get(label).and_then(|target| match target.kind {
+            .filter_map(|file| repos.external(file))
+            .collect();
+        match self.rule_of(label) {
+            Some(rule) if !loaded.is_empty() => Cause::External {
+                function: rule.function.clone(),
+                repositories: self.likely_sources(label, rule, loaded),
+            },
+            _ => Cause::Unexplained,
+        }
+    }
+
+    /// Returns Bazel's target for a label, or for a generated file the rule that makes it.
+    fn rule_of(&self, label: &str) -> Option<&Target> {
+        let target = self.bazel.get(label)?;
+        match target.kind {
             bazel::Kind::Generated => self.bazel.get(target.inputs.first()?),
             _ => Some(target),
+        }
+    }
+
+    /// Chooses the repositories that a rule's function most likely came from, among those that its
+    /// package `loaded`.
+    ///
+    /// Bazel also lists what rulesets load in turn, while tapsel's edges lead to those that the
+    /// call came from.
+    fn likely_sources(&self, label: &str, rule: &Target, loaded: BTreeSet<&str>) -> Vec<String> {
+        let macro_label = format!("{}{}", Label::new(label).package(), rule.generator);
+        let mut sources = loaded.clone();
+        sources.retain(|repo| {
+            self.uses_repository(label, repo) || self.uses_repository(&macro_label, repo)
         });
-        let Some(rule) = rule.filter(|_| !loaded.is_empty()) else {
-            return Cause::Unexplained;
-        };
-        // Bazel also lists what rulesets load in turn, while tapsel's edges lead to those that the call came from.
-        let users = [
+        if sources.is_empty() {
+            sources = loaded;
+        }
+        // A canonical name is not one that the user could write.
+        sources.retain(|repo| !repo.starts_with('@'));
+        sources.into_iter().map(String::from).collect()
+    }
+
+    /// Whether tapsel has an edge from an external repository to a target.
+    fn uses_repository(&self, label: &str, repo: &str) -> bool {
+        match (
+            self.graph.find(&hubs::repository(repo)),
             self.graph.find(label),
-            self.graph.find(&[package, &rule.generator].concat()),
-        ];
-        let is_used = |name: &&&str| {
-            let hub = self.graph.find(&hubs::repository(name));
-            users.iter().any(|user| {
-                hub.zip(*user)
-                    .is_some_and(|edge| self.edges.contains(&edge))
-            })
-        };
-        let used = loaded.iter().filter(is_used).copied().collect_vec();
-        let named = if used.is_empty() { loaded } else { used };
-        let repositories = named
-            .into_iter()
-            .filter(|name| !name.starts_with('@'))
-            .map(String::from)
-            .collect();
-        Cause::External {
-            function: rule.function.clone(),
-            repositories,
+        ) {
+            (Some(repo), Some(user)) => self.has_edge(repo, user),
+            _ => false,
         }
     }
 }

@@ -1,209 +1,252 @@
-//! Which dependencies only one of the two graphs has, by any path.
+//! Finds the dependencies that only one of the two graphs has.
+//!
+//! Only reachability matters for selection. So an edge of one graph is no difference if the other
+//! has any path between its ends, as when a model leaves out the targets inside a macro.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
 
-use super::causes::Judge;
-use super::{Cause, Outcome, Subject, Verdict};
-use crate::bazel::{self, Targets};
+use super::causes::Cause;
+use super::graph_pair::{Edge, GraphPair, build_file_labels};
+use super::outcome::{FindingKind, Findings, Severity};
+use crate::bazel::{self, Target, Targets};
+use crate::config::Trigger;
 use crate::graph::{Graph, NodeId};
-use crate::label;
+use crate::label::{Label, RepoPath};
 use crate::loading::{Kind, hubs};
 use crate::pattern::Scope;
 
-/// A dependency of Bazel's for which tapsel has no single edge.
-struct Need<'n> {
-    user: &'n str,
-    /// What stands for the user in tapsel's graph.
+/// A target that depends on some input in Bazel's graph, where tapsel has no single edge for that.
+struct Dependent<'d> {
+    label: &'d str,
+    /// What stands for the target in tapsel's graph: its own node, or its package's wildcard.
     node: NodeId,
-    /// The last of the targets on the way that tapsel does not know.
-    through: Option<&'n str>,
+    /// The last of the rules on the way to the input that tapsel does not know.
+    through: Option<&'d str>,
 }
 
-pub fn compare(judge: &Judge, outcome: &mut Outcome) {
-    for (input, needs) in needs(judge) {
-        let unreached = unreached(
-            judge.graph,
-            starts(judge, input),
-            needs.iter().map(|need| need.node).collect(),
-        );
-        for Need {
-            user,
+/// Compares the edges of the main repository.
+pub fn compare(pair: &GraphPair, findings: &mut Findings) {
+    add_missing(pair, findings);
+    add_extra(pair, findings);
+}
+
+/// Adds Bazel's edges for which tapsel has neither a path nor a trigger.
+fn add_missing(pair: &GraphPair, findings: &mut Findings) {
+    for (input, dependents) in dependents_without_edge(pair) {
+        let wanted = dependents.iter().map(|dependent| dependent.node).collect();
+        let unreached = unreached(pair.graph, nodes_touched_by(pair.graph, input), wanted);
+        for Dependent {
+            label,
             node,
             through,
-        } in needs
+        } in dependents
         {
-            if unreached.contains(&node) && !is_triggered(judge, input, user) {
-                let cause = judge.cause(through.unwrap_or(user), &[input]);
-                outcome.add(
-                    Verdict::Missing,
-                    Subject::Edge,
-                    cause,
-                    user,
-                    &through.into_iter().chain([input]).collect_vec(),
-                );
+            if !unreached.contains(&node) || is_triggered(pair, input, label) {
+                continue;
             }
+            let cause = pair.cause(through.unwrap_or(label), &[input]);
+            let path: &[&str] = match through {
+                Some(through) => &[through, input],
+                None => &[input],
+            };
+            findings.add(Severity::Missing, FindingKind::Edge, cause, label, path);
         }
     }
-    add_extra(judge, outcome);
 }
 
-/// By input. The inputs of a target that tapsel does not know count as those of its users.
-fn needs<'j>(judge: &Judge<'j>) -> BTreeMap<&'j str, Vec<Need<'j>>> {
-    let (graph, bazel) = (judge.graph, judge.bazel);
-    let (runnable, _) = bazel.runnable("//");
-    let mut needs = BTreeMap::<_, Vec<_>>::new();
-    for (user, target) in bazel
-        .starting_with("//")
-        .filter(|(label, _)| bazel.has_loaded(label))
-    {
-        let known = judge.declared(user);
-        let wildcard = runnable
-            .contains(user)
-            .then(|| graph.wildcard(label::package_of(user)))
-            .flatten();
-        // A suite runs nothing of its own, and its members are compared as tests.
-        let Some(node) = known
-            .or(wildcard)
-            .filter(|_| target.kind != bazel::Kind::Suite)
-        else {
+/// Lists, by input, the dependencies of Bazel's for which tapsel has no single edge.
+///
+/// The inputs of a generated file, or of a rule that tapsel does not know, count as those of its
+/// users.
+fn dependents_without_edge<'p>(pair: &GraphPair<'p>) -> BTreeMap<&'p str, Vec<Dependent<'p>>> {
+    let mut by_input: BTreeMap<&str, Vec<Dependent>> = BTreeMap::new();
+    for (label, target) in pair.bazel.starting_with("//") {
+        let Some(node) = node_to_compare(pair, label, target) else {
             continue;
         };
-        let mut pending = target
+        let mut pending: Vec<(&str, Option<&str>)> = target
             .inputs
             .iter()
             .map(|input| (input.as_str(), None))
-            .collect_vec();
+            .collect();
         let mut seen = HashSet::default();
-        while let Some((input, through)) = pending.pop() {
-            let declared = judge.declared(input);
-            if declared.is_some_and(|input| judge.edges.contains(&(input, node)))
-                || !seen.insert(input)
-            {
+        while let Some((input, mut through)) = pending.pop() {
+            let declared = pair.declared(input);
+            let has_edge = declared.is_some_and(|input| pair.has_edge(input, node));
+            if has_edge || !seen.insert(input) {
                 continue;
             }
-            let Some(found) = bazel.get(input) else {
+            let Some(found) = pair.bazel.get(input) else {
                 continue;
             };
-            if found.kind == bazel::Kind::Generated || found.is_rule() && declared.is_none() {
-                let through = if found.is_rule() {
-                    Some(input)
-                } else {
-                    through
-                };
-                pending.extend(found.inputs.iter().map(|next| (next.as_str(), through)));
-            } else {
-                needs.entry(input).or_default().push(Need {
-                    user,
+            if found.is_rule() && declared.is_none() {
+                through = Some(input);
+            } else if found.kind != bazel::Kind::Generated {
+                by_input.entry(input).or_default().push(Dependent {
+                    label,
                     node,
                     through,
                 });
+                continue;
+            }
+            pending.extend(found.inputs.iter().map(|next| (next.as_str(), through)));
+        }
+    }
+    by_input
+}
+
+/// Returns the node that must depend on the inputs of one of Bazel's targets, if there is one.
+fn node_to_compare(pair: &GraphPair, label: &str, target: &Target) -> Option<NodeId> {
+    // A suite runs nothing of its own, and its members are compared as tests.
+    if target.kind == bazel::Kind::Suite || !pair.bazel.has_loaded(label) {
+        return None;
+    }
+    match pair.declared(label) {
+        None if pair.runnable.contains(label) => pair.graph.wildcard(Label::new(label).package()),
+        declared => declared,
+    }
+}
+
+/// The nodes that a change to a target touches: its own, and those of the directories around it
+/// that are used as sources.
+fn nodes_touched_by(graph: &Graph, label: &str) -> Vec<NodeId> {
+    let package = Label::new(label).package();
+    let mut nodes = Vec::new();
+    for directory in RepoPath::new(&label[package.len()..]).ancestors() {
+        // A build file can write a directory as `data` or as `data/.`.
+        for name in [directory, &directory.join(".")] {
+            if let Some(node) = graph.find(&format!("{package}{name}"))
+                && matches!(graph.kind(node), Kind::Source | Kind::Missing)
+            {
+                nodes.push(node);
             }
         }
     }
-    needs
+    if let Some(own) = graph.find(label).or_else(|| graph.area_around(label)) {
+        nodes.push(own);
+    }
+    nodes
 }
 
-/// The nodes that a change to a target touches: its own, and those of the folders around it that are used as sources.
-fn starts(judge: &Judge, input: &str) -> Vec<NodeId> {
-    let (graph, package) = (judge.graph, label::package_of(input));
-    let folders = label::ancestors(&input[package.len()..])
-        .flat_map(|name| [name.to_owned(), label::join(name, ".")]);
-    let sources = folders.filter_map(|name| graph.find(&[package, &name].concat()));
-    let sources = sources.filter(|node| matches!(graph.kind(*node), Kind::Source | Kind::Missing));
-    sources
-        .chain(graph.find(input).or_else(|| graph.area_around(input)))
-        .collect()
-}
-
+/// Returns those of the `wanted` nodes that a change to the `starts` does not affect in tapsel's
+/// graph.
 fn unreached(graph: &Graph, starts: Vec<NodeId>, mut wanted: HashSet<NodeId>) -> HashSet<NodeId> {
     let mut seen: HashSet<NodeId> = starts.iter().copied().collect();
     let mut pending = VecDeque::from(starts);
-    while let Some(node) = pending.pop_front().filter(|_| !wanted.is_empty()) {
-        wanted.remove(&node);
+    while !wanted.is_empty()
+        && let Some(node) = pending.pop_front()
+    {
         if hubs::BROAD.contains(&graph.label(node)) {
-            wanted.clear();
+            // Such a node affects every target, with no edges to show for it.
+            return HashSet::default();
         }
+        wanted.remove(&node);
         graph.for_each_affected(node, |next| {
-            pending.extend(seen.insert(next).then_some(next))
+            if seen.insert(next) {
+                pending.push_back(next);
+            }
         });
     }
     wanted
 }
 
-/// Whether a trigger in `tapsel.toml` takes the edge's place: it must fire on every file behind the input.
-fn is_triggered(judge: &Judge, input: &str, user: &str) -> bool {
-    let triggers = judge.project.config.triggers.iter();
-    let triggers = triggers
-        .filter(|it| Scope::parse(&it.targets, "").is_ok_and(|scope| scope.contains(user)))
-        .collect_vec();
-    let fires = |file: &str| {
-        let path = judge.path_of(file).unwrap_or_default();
-        label::below(&judge.project.root, &path)
-            .is_some_and(|path| triggers.iter().any(|it| it.fires_on(path)))
-    };
-    !triggers.is_empty()
-        && behind(judge.bazel, input).all(|label| match judge.bazel.get(label) {
-            Some(target) if target.kind == bazel::Kind::Source => fires(label),
-            Some(_) => label::BUILD_FILES
-                .iter()
-                .any(|name| fires(&[label::package_of(label), name].concat())),
-            None => true,
-        })
+/// Whether triggers in `tapsel.toml` take an edge's place. They must fire on every file behind the
+/// input.
+fn is_triggered(pair: &GraphPair, input: &str, user: &str) -> bool {
+    let mut triggers = Vec::new();
+    for trigger in &pair.project.config.triggers {
+        if Scope::parse(&trigger.targets, "").is_ok_and(|scope| scope.contains(user)) {
+            triggers.push(trigger);
+        }
+    }
+    if triggers.is_empty() {
+        return false;
+    }
+    transitive_inputs(pair.bazel, input).all(|label| match pair.bazel.get(label) {
+        Some(target) if target.kind == bazel::Kind::Source => fires(pair, &triggers, label),
+        Some(_) => {
+            let build_files = build_file_labels(Label::new(label).package());
+            build_files.iter().any(|file| fires(pair, &triggers, file))
+        }
+        None => true,
+    })
 }
 
-/// A label and all that it depends on in Bazel's graph, the nearest first.
-fn behind<'t>(bazel: &'t Targets, label: &'t str) -> impl Iterator<Item = &'t str> {
-    let (mut pending, mut seen) = (VecDeque::from([label]), HashSet::default());
+/// Whether a change to the file with this label fires one of the triggers.
+fn fires(pair: &GraphPair, triggers: &[&Trigger], file: &str) -> bool {
+    let path = pair.path_of(file).unwrap_or_default();
+    match RepoPath::new(&path).relative_to(RepoPath::new(&pair.project.root)) {
+        Some(in_workspace) => triggers
+            .iter()
+            .any(|trigger| trigger.fires_on(in_workspace)),
+        None => false,
+    }
+}
+
+/// Yields a label and all that it depends on in Bazel's graph, the nearest first.
+fn transitive_inputs<'t>(bazel: &'t Targets, label: &'t str) -> impl Iterator<Item = &'t str> {
+    let mut pending = VecDeque::from([label]);
+    let mut seen = HashSet::default();
     std::iter::from_fn(move || {
         let label = pending.pop_front()?;
-        let inputs = bazel
-            .get(label)
-            .into_iter()
-            .flat_map(|target| &target.inputs)
-            .map(String::as_str);
-        pending.extend(inputs.filter(|input| seen.insert(*input)));
+        if let Some(target) = bazel.get(label) {
+            for input in &target.inputs {
+                if seen.insert(input.as_str()) {
+                    pending.push_back(input);
+                }
+            }
+        }
         Some(label)
     })
 }
 
-fn add_extra(judge: &Judge, outcome: &mut Outcome) {
-    let graph = judge.graph;
-    let is_plain = |node: NodeId| {
-        let kind = graph.kind(node);
-        graph.label(node).starts_with("//")
-            && !kind.is_free()
-            && !matches!(kind, Kind::Group | Kind::Hidden)
-    };
-    // A suite's tags filter its edges later, and a toolchain's program is an input that `bazel query` does not show.
-    let is_compared =
-        |user: NodeId| !graph.kind(user).is_suite() && graph.details(user).class() != "toolchain";
-    let mut inputs = HashMap::<&str, HashSet<&str>>::default();
-    for (input, user) in judge
-        .edges
-        .iter()
-        .filter(|(input, user)| is_plain(*input) && is_plain(*user))
-    {
-        if is_compared(*user) {
-            inputs
-                .entry(graph.label(*user))
-                .or_default()
-                .insert(graph.label(*input));
+/// Adds tapsel's edges for which Bazel has no path.
+fn add_extra(pair: &GraphPair, findings: &mut Findings) {
+    let graph = pair.graph;
+    let mut inputs_by_user: HashMap<&str, HashSet<&str>> = HashMap::default();
+    for edge in &pair.edges {
+        if is_comparable(graph, *edge) {
+            let inputs = inputs_by_user.entry(graph.label(edge.user)).or_default();
+            inputs.insert(graph.label(edge.input));
         }
     }
-    for (user, mut extra) in inputs {
-        if judge.bazel.get(user).is_none() || !judge.bazel.has_loaded(user) {
+    for (user, mut extra) in inputs_by_user {
+        if pair.bazel.get(user).is_none() || !pair.bazel.has_loaded(user) {
             continue;
         }
-        behind(judge.bazel, user).find(|label| extra.remove(label) && extra.is_empty());
+        for input in transitive_inputs(pair.bazel, user) {
+            extra.remove(input);
+            if extra.is_empty() {
+                break;
+            }
+        }
         for input in extra {
-            let cause = match judge.cause(user, &[input]) {
+            let cause = match pair.cause(user, &[input]) {
                 Cause::Ignored | Cause::Unexplained => Cause::WiderGraph,
                 cause => cause,
             };
-            outcome.add(Verdict::Extra, Subject::Edge, cause, user, &[input]);
+            findings.add(Severity::Extra, FindingKind::Edge, cause, user, &[input]);
         }
     }
+}
+
+/// Whether `bazel query` would show an edge of tapsel's, if Bazel had it.
+fn is_comparable(graph: &Graph, edge: Edge) -> bool {
+    // A suite's tags filter its edges later, and a toolchain's program is an input that the query
+    // does not show.
+    is_plain_target(graph, edge.input)
+        && is_plain_target(graph, edge.user)
+        && !graph.kind(edge.user).is_suite()
+        && graph.details(edge.user).class() != "toolchain"
+}
+
+/// Whether a node is a rule or a file of the main repository, and not one that tapsel adds for its
+/// own use.
+fn is_plain_target(graph: &Graph, node: NodeId) -> bool {
+    let kind = graph.kind(node);
+    graph.label(node).starts_with("//")
+        && !kind.is_free()
+        && !matches!(kind, Kind::Group | Kind::Hidden)
 }

@@ -1,142 +1,176 @@
-//! What a change affects, going by Bazel's graphs and the changed paths alone.
+//! Works out what a change affects from Bazel's graphs and the changed paths alone.
+//!
+//! This is the answer that tapsel's selection is checked against, so it uses none of tapsel's
+//! edges.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
-use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
+use foldhash::HashMap;
 
-use super::causes::Judge;
+use super::graph_pair::{GraphPair, build_file_labels};
 use crate::affected::Change;
 use crate::bazel::{Kind, Target, Targets};
 use crate::git::name_of;
-use crate::label;
+use crate::label::RepoPath;
 
-/// Each affected label, with the input through which it is affected. One that changed itself has none.
-pub struct Affected<'a>(HashMap<&'a str, Option<&'a str>>);
-
+/// What a change affects according to Bazel.
 pub struct Expected<'e> {
+    /// The targets that depend on a changed file or definition.
     pub surely: Affected<'e>,
-    /// Behind rules whose `.bzl` files differ, if only in a comment.
+    /// The targets that depend on a rule whose `.bzl` files differ, if only in a comment.
     pub perhaps: Affected<'e>,
 }
 
+/// A set of affected labels, with the path by which each is affected.
+pub struct Affected<'a> {
+    /// The input through which each label is affected. One that changed itself has none.
+    through: HashMap<&'a str, Option<&'a str>>,
+}
+
+/// The labels that changed themselves. The fields are as in [`Expected`].
+#[derive(Default)]
+struct Changed<'c> {
+    surely: Vec<&'c str>,
+    perhaps: Vec<&'c str>,
+}
+
 impl<'e> Expected<'e> {
-    /// With no graph `before`, all that a changed file defines counts as changed.
-    pub fn new(judge: &Judge<'e>, change: &Change, before: Option<&'e Targets>) -> Self {
-        let after = judge.bazel;
-        let is_changed = |file: &str| {
-            judge
-                .path_of(file)
-                .is_some_and(|path| touches(judge, change, &path))
-        };
-        let sources = after
-            .starting_with("")
-            .filter(|(label, it)| it.kind == Kind::Source && is_changed(label));
-        let (mut sure, mut doubtful) = (sources.map(|(label, _)| label).collect_vec(), Vec::new());
-        match before {
-            Some(before) => {
-                let is_comparable =
-                    |label: &str| before.errors.is_empty() || before.has_loaded(label);
-                let ran = before.runnable("//").0;
-                for (label, new) in after
-                    .starting_with("")
-                    .filter(|(label, _)| is_comparable(label))
-                {
-                    match before.get(label) {
-                        Some(old) if differs(old, new) => sure.push(label),
-                        Some(old) if old.implementation != new.implementation => {
-                            doubtful.push(label)
-                        }
-                        // A file is a target only while its own package names it, and that user has changed.
-                        None if new.kind != Kind::Source => sure.push(label),
-                        _ => {}
-                    }
-                }
-                sure.extend(
-                    after
-                        .runnable("//")
-                        .0
-                        .difference(&ran)
-                        .filter(|test| is_comparable(test)),
-                );
-                let gone = before
-                    .by_label
-                    .keys()
-                    .filter(|label| after.get(label).is_none() && judge.is_checked(label));
-                sure.extend(gone.map(String::as_str));
+    /// Finds what changed and what depends on that. With no graph `before`, all that a changed file
+    /// defines counts as changed.
+    pub fn new(pair: &GraphPair<'e>, change: &Change, before: Option<&'e Targets>) -> Self {
+        let mut changed = Changed::default();
+        let mut users: HashMap<&str, Vec<&str>> = HashMap::default();
+        for (label, target) in pair.bazel.starting_with("") {
+            if target.kind == Kind::Source && is_file_changed(pair, change, label) {
+                changed.surely.push(label);
             }
-            None => {
-                let mut is_changed_load = HashMap::default();
-                for (package, loads) in &after.packages {
-                    let build_files = label::BUILD_FILES.map(|name| [package, name].concat());
-                    if build_files.iter().any(|file| is_changed(file))
-                        || loads.iter().any(|file| {
-                            *is_changed_load
-                                .entry(file)
-                                .or_insert_with(|| is_changed(file))
-                        })
-                    {
-                        sure.extend(
-                            after
-                                .starting_with(package)
-                                .filter(|(_, it)| it.is_rule())
-                                .map(|(label, _)| label),
-                        );
-                    }
-                }
+            for input in &target.inputs {
+                users.entry(input).or_default().push(label);
             }
         }
-        let edges = after
-            .starting_with("")
-            .flat_map(|(user, it)| it.inputs.iter().map(move |input| (&**input, user)));
-        let users = edges.into_group_map();
+        match before {
+            Some(before) => changed.add_differences(pair, before),
+            None => changed.add_rules_of_changed_files(pair, change),
+        }
         Self {
-            surely: Affected::spread(sure, &users),
-            perhaps: Affected::spread(doubtful, &users),
+            surely: Affected::search(changed.surely, &users),
+            perhaps: Affected::search(changed.perhaps, &users),
         }
     }
 }
 
-fn differs(old: &Target, new: &Target) -> bool {
-    (old.kind, old.definition, &old.inputs) != (new.kind, new.definition, &new.inputs)
+impl<'c> Changed<'c> {
+    /// Adds the targets that differ between Bazel's two graphs.
+    fn add_differences(&mut self, pair: &GraphPair<'c>, before: &'c Targets) {
+        let is_comparable = |label: &str| before.errors.is_empty() || before.has_loaded(label);
+        for (label, new) in pair.bazel.starting_with("") {
+            if !is_comparable(label) {
+                continue;
+            }
+            match before.get(label) {
+                Some(old) if differs(old, new) => self.surely.push(label),
+                Some(old) if old.implementation != new.implementation => self.perhaps.push(label),
+                // A file is a target only while its own package names it, and that user has
+                // changed.
+                None if new.kind != Kind::Source => self.surely.push(label),
+                _ => {}
+            }
+        }
+        // A manual test starts to run, with no change of its own, when a suite lists it.
+        let (ran_before, _) = before.runnable("//");
+        for test in pair.runnable.difference(&ran_before) {
+            if is_comparable(test) {
+                self.surely.push(test);
+            }
+        }
+        // Whatever still names a target that is gone is broken.
+        for label in before.by_label.keys() {
+            if pair.bazel.get(label).is_none() && pair.is_checked(label) {
+                self.surely.push(label);
+            }
+        }
+    }
+
+    /// Adds every rule of each package whose build file changed, or a file that it loads.
+    fn add_rules_of_changed_files(&mut self, pair: &GraphPair<'c>, change: &Change) {
+        // Many packages load the same files, and each check reads the disk.
+        let mut is_load_changed = HashMap::default();
+        for (package, loads) in &pair.bazel.packages {
+            let mut is_changed = build_file_labels(package)
+                .iter()
+                .any(|file| is_file_changed(pair, change, file));
+            for file in loads {
+                is_changed |= *is_load_changed
+                    .entry(file)
+                    .or_insert_with(|| is_file_changed(pair, change, file));
+            }
+            if !is_changed {
+                continue;
+            }
+            for (label, target) in pair.bazel.starting_with(package) {
+                if target.is_rule() {
+                    self.surely.push(label);
+                }
+            }
+        }
+    }
 }
 
-/// Whether the change touches a file, a folder around it, anything in it, or what it links to.
-fn touches(judge: &Judge, change: &Change, path: &str) -> bool {
-    let real = dunce::canonicalize(judge.folder.join(path)).ok();
-    let real = real.and_then(|real| name_of(real.strip_prefix(judge.folder).ok()?));
-    [path].into_iter().chain(real.as_deref()).any(|path| {
-        change.cause_below(path).is_some()
-            || label::ancestors(path).any(|above| change.cause_of(above).is_some())
-    })
+/// Whether two versions of a target differ in more than the text of their `.bzl` files.
+fn differs(old: &Target, new: &Target) -> bool {
+    old.kind != new.kind || old.definition != new.definition || old.inputs != new.inputs
+}
+
+/// Whether the change touches the file with this label, or what it links to.
+fn is_file_changed(pair: &GraphPair, change: &Change, label: &str) -> bool {
+    let Some(path) = pair.path_of(label) else {
+        return false;
+    };
+    touches(change, &path) || real_path(pair, &path).is_some_and(|real| touches(change, &real))
+}
+
+/// Resolves the symbolic links in a path. Returns `None` if it does not exist, or leads out of the
+/// repository.
+fn real_path(pair: &GraphPair, path: &str) -> Option<String> {
+    let real = dunce::canonicalize(pair.directory.join(path)).ok()?;
+    name_of(real.strip_prefix(pair.directory).ok()?)
+}
+
+/// Whether the change touches a path, anything in it, or a directory around it.
+fn touches(change: &Change, path: &str) -> bool {
+    change.cause_below(path).is_some()
+        || RepoPath::new(path)
+            .ancestors()
+            .any(|above| change.cause_of(above).is_some())
 }
 
 impl<'a> Affected<'a> {
-    fn spread(
-        changed: Vec<&'a str>,
-        users: &std::collections::HashMap<&'a str, Vec<&'a str>>,
-    ) -> Self {
-        let mut seen: HashSet<&str> = changed.iter().copied().collect();
-        let mut pending: VecDeque<_> = changed.into_iter().map(|label| (label, None)).collect();
-        let mut found = HashMap::default();
-        while let Some((label, input)) = pending.pop_front() {
-            found.insert(label, input);
-            let next = users
-                .get(label)
-                .into_iter()
-                .flatten()
-                .filter(|user| seen.insert(user));
-            pending.extend(next.map(|user| (*user, Some(label))));
+    /// Searches breadth first from the `changed` labels. `users` has the labels that depend on
+    /// each.
+    fn search(changed: Vec<&'a str>, users: &HashMap<&'a str, Vec<&'a str>>) -> Self {
+        let mut through: HashMap<_, _> = changed.iter().map(|label| (*label, None)).collect();
+        let mut pending = VecDeque::from(changed);
+        while let Some(label) = pending.pop_front() {
+            let Some(users) = users.get(label) else {
+                continue;
+            };
+            for &user in users {
+                if let Entry::Vacant(entry) = through.entry(user) {
+                    entry.insert(Some(label));
+                    pending.push_back(user);
+                }
+            }
         }
-        Self(found)
+        Self { through }
     }
 
     pub fn contains(&self, label: &str) -> bool {
-        self.0.contains_key(label)
+        self.through.contains_key(label)
     }
 
-    /// From an affected label back to what changed.
+    /// Returns the path from an affected label back to what changed.
     pub fn path(&self, label: &'a str) -> Vec<&'a str> {
-        std::iter::successors(Some(label), |label| self.0[label]).collect()
+        std::iter::successors(Some(label), |label| self.through[label]).collect()
     }
 }

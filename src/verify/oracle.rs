@@ -4,27 +4,30 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::bazel::{Attributes, Bazel, Expression, Scratch, Targets};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Commit;
 use crate::project::Project;
 
+/// Real Bazel, for the revisions of one project.
 pub struct Oracle<'o> {
     pub(super) project: &'o Project,
     program: &'o Path,
     on_target: &'o dyn Fn(),
+    /// Holds the temporary copies. It is made when the first one is needed.
     scratch: OnceCell<Result<Scratch>>,
 }
 
 /// One revision on disk, and Bazel in it.
-pub(super) struct Site<'c> {
-    /// Stands for the root of the git repository.
-    pub folder: PathBuf,
+pub(super) struct BazelCheckout<'c> {
+    /// The directory that stands for the root of the git repository.
+    pub directory: PathBuf,
     bazel: Bazel,
     on_target: &'c dyn Fn(),
 }
 
 impl<'o> Oracle<'o> {
-    /// Starts nothing yet. `on_target` is called for each target that Bazel reports.
+    /// Makes an oracle, and starts nothing yet. `on_target` is called for each target that Bazel
+    /// reports.
     pub fn new(project: &'o Project, program: &'o Path, on_target: &'o dyn Fn()) -> Self {
         Self {
             project,
@@ -34,65 +37,64 @@ impl<'o> Oracle<'o> {
         }
     }
 
-    pub(super) fn head(&self) -> Result<Site<'_>> {
-        self.work_tree()
-            .filter(|_| self.project.with_work_tree)
-            .map_or_else(|| self.copy(&self.project.head), Ok)
+    /// Returns the project's head: the work tree if the change ends there, and otherwise a copy of
+    /// the commit.
+    pub(super) fn head(&self) -> Result<BazelCheckout<'_>> {
+        match &self.project.repository.work_dir {
+            Some(work_dir) if self.project.with_work_tree => Ok(self.work_tree(work_dir)),
+            _ => self.copy(&self.project.head),
+        }
     }
 
-    /// As `head`, but spares the copy if the work tree is that commit. Bazel then also sees what git ignores.
-    pub(super) fn nearest_head(&self) -> Result<Site<'_>> {
-        let Project {
-            repository,
-            head,
-            with_work_tree,
-            ..
-        } = self.project;
-        let is_checked_out = || {
-            repository
-                .commit("HEAD")
-                .is_ok_and(|current| current.tree.root == head.tree.root)
-                && repository
-                    .work_tree(&head.tree)
-                    .is_ok_and(|tree| tree.root == head.tree.root)
-        };
-        self.work_tree()
-            .filter(|_| *with_work_tree || is_checked_out())
-            .map_or_else(|| self.copy(head), Ok)
+    /// Does what [`Oracle::head`] does, but spares the copy if the work tree is that commit. Bazel
+    /// then also sees what git ignores.
+    pub(super) fn head_in_place(&self) -> Result<BazelCheckout<'_>> {
+        match &self.project.repository.work_dir {
+            Some(work_dir) if self.project.with_work_tree || self.is_head_checked_out() => {
+                Ok(self.work_tree(work_dir))
+            }
+            _ => self.copy(&self.project.head),
+        }
     }
 
-    fn work_tree(&self) -> Option<Site<'_>> {
-        let folder = self.project.repository.work_dir.clone()?;
-        let bazel = self
-            .project
-            .shield(Bazel::new(self.program, &folder.join(&self.project.root)));
-        Some(Site {
-            folder,
-            bazel,
+    /// Whether the work tree has exactly the files of the project's head commit.
+    fn is_head_checked_out(&self) -> bool {
+        let repository = &self.project.repository;
+        let head = &self.project.head.tree;
+        repository
+            .commit("HEAD")
+            .is_ok_and(|current| current.tree.root == head.root)
+            && repository
+                .work_tree(head)
+                .is_ok_and(|tree| tree.root == head.root)
+    }
+
+    fn work_tree(&self, work_dir: &Path) -> BazelCheckout<'_> {
+        let bazel = Bazel::new(self.program, &work_dir.join(&self.project.root));
+        self.checkout(work_dir.to_owned(), bazel)
+    }
+
+    /// Checks a commit out in a temporary directory.
+    pub(super) fn copy(&self, commit: &Commit) -> Result<BazelCheckout<'_>> {
+        let scratch = self.scratch.get_or_init(Scratch::new);
+        let scratch = scratch.as_ref().map_err(Error::clone)?;
+        let directory = scratch.folder()?;
+        self.project.repository.check_out(commit.id, &directory)?;
+        let bazel = scratch.bazel(self.program, &directory.join(&self.project.root));
+        Ok(self.checkout(directory, bazel))
+    }
+
+    fn checkout(&self, directory: PathBuf, bazel: Bazel) -> BazelCheckout<'_> {
+        BazelCheckout {
+            directory,
+            bazel: self.project.shield(bazel),
             on_target: self.on_target,
-        })
-    }
-
-    pub(super) fn copy(&self, commit: &Commit) -> Result<Site<'_>> {
-        let scratch = self
-            .scratch
-            .get_or_init(Scratch::new)
-            .as_ref()
-            .map_err(Clone::clone)?;
-        let folder = scratch.folder()?;
-        self.project.repository.check_out(commit.id, &folder)?;
-        let bazel = self
-            .project
-            .shield(scratch.bazel(self.program, &folder.join(&self.project.root)));
-        Ok(Site {
-            folder,
-            bazel,
-            on_target: self.on_target,
-        })
+        }
     }
 }
 
-impl Site<'_> {
+impl BazelCheckout<'_> {
+    /// Runs `bazel query`.
     pub fn query(&self, expression: &Expression, attributes: Attributes) -> Result<Targets> {
         self.bazel.query(expression, attributes, self.on_target)
     }
