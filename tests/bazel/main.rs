@@ -1,8 +1,9 @@
 //! Tests against real Bazel: `BAZEL_MAJOR=7 cargo test --test bazel -- --ignored`, and the same with 9.
 
+mod actions;
+mod analysis;
+mod answers;
 mod ask;
-mod edits;
-mod events;
 mod examples;
 mod milestones;
 mod pinning;
@@ -10,4 +11,3 @@ mod property;
 mod running;
 mod verify;
 mod workspace;
-mod world;

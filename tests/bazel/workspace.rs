@@ -4,12 +4,15 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// A server that lives for minutes gains nothing from an optimizing compiler or parallel collection.
+const JVM_FLAGS: &str = "--host_jvm_args=-XX:TieredStopAtLevel=1 --host_jvm_args=-XX:+UseSerialGC";
 
 /// Servers are heavy, so tests take turns.
 static TURN: Mutex<()> = Mutex::new(());
@@ -18,6 +21,7 @@ pub struct Workspace {
     pub root: PathBuf,
     /// Holds the repository, and beside it all that must stay out of it.
     pub outside: TempDir,
+    output_base: OnceLock<PathBuf>,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -53,7 +57,7 @@ impl Workspace {
         write(
             &at("bazel"),
             &format!(
-                "#!/bin/sh\necho \"$*\" >>'{log}'\nexec '{PROJECT}/tools/offline-bazel' \"$@\"\n"
+                "#!/bin/sh\necho \"$*\" >>'{log}'\nexec '{PROJECT}/tools/offline-bazel' {JVM_FLAGS} \"$@\"\n"
             ),
         );
         fs::set_permissions(at("bazel"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -61,6 +65,7 @@ impl Workspace {
         let workspace = Self {
             root: at("repository"),
             outside,
+            output_base: OnceLock::new(),
             _turn: turn,
         };
         workspace.git(&["init", "--quiet", "--initial-branch=main"]);
@@ -88,7 +93,7 @@ impl Workspace {
     }
 
     /// For MODULE.bazel and for WORKSPACE.
-    pub fn foreign_declarations(&self) -> (String, String) {
+    fn foreign_declarations(&self) -> (String, String) {
         let path = self.outside.path().join("foreign");
         (
             format!(
@@ -151,6 +156,14 @@ impl Workspace {
 
     pub fn bazel(&self, arguments: &[&str]) -> Run {
         self.run(self.outside.path().join("bazel"), arguments)
+    }
+
+    /// The directory in which Bazel keeps other repositories and its outputs.
+    pub fn output_base(&self) -> &Path {
+        self.output_base.get_or_init(|| {
+            let info = self.bazel(&["info", "output_base"]).exits(0);
+            info.stdout.trim().into()
+        })
     }
 
     /// The command lines that Bazel was started with since the last call.
@@ -225,6 +238,13 @@ impl Run {
             self.stdout, self.stderr
         );
         self
+    }
+
+    /// Bazel's error messages.
+    pub fn errors(&self) -> Vec<String> {
+        let lines = self.stderr.lines();
+        let errors = lines.filter(|line| line.starts_with("ERROR") || line.starts_with("Error"));
+        errors.map(String::from).collect()
     }
 
     pub fn sorted_lines(&self) -> Vec<&str> {

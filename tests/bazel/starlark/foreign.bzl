@@ -8,6 +8,8 @@ def _impl(ctx):
 _foreign_test = rule(
     _impl,
     attrs = {"srcs": attr.label_list(allow_files = True), "deps": attr.label_list(allow_files = True), "salt": attr.int()},
+    # Without this, Bazel 9 wants an execution platform that matches the target platform.
+    exec_groups = {"test": exec_group()},
     test = True,
 )
 

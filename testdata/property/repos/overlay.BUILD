@@ -1,5 +1,5 @@
 filegroup(
     name = "files",
-    srcs = glob(["data/*"], allow_empty = True) + ["part0.txt"],  # part
+    srcs = ["laid0.txt"],  # flip
     visibility = ["//visibility:public"],
 )

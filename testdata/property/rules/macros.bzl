@@ -1,8 +1,8 @@
 load(":constants.bzl", "CHECKS")
-load(":rules.bzl", "check_test", "library")
+load(":plain.bzl", "check_test", "library")
 
 def checked_library(name, salt = 0, **kwargs):
-    library(name = name, salt = salt + 0, **kwargs)  # macro
+    library(name = name, salt = salt + 0, **kwargs)  # flip
     for index in range(CHECKS):
         check_test(name = "%s_%d_test" % (name, index), deps = [name])
 

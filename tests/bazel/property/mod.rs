@@ -1,0 +1,13 @@
+//! The property test: in generated workspaces, tapsel misses no test that Bazel would rerun and no
+//! target that stops passing analysis.
+//!
+//! A seed gives a workspace, the flags of a run, and a few changes. The truth is Bazel's action
+//! graph under those flags, so it holds however tapsel narrows by configuration and platform.
+
+mod chance;
+mod edits;
+mod flags;
+mod platforms;
+mod target;
+mod trial;
+mod world;
