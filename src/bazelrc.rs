@@ -16,6 +16,8 @@ pub struct Import {
     pub kind: ImportKind,
     /// The path as it is written, which may start with `%workspace%/`.
     pub path: String,
+    /// Any other words before the path, for which Bazel refuses the line.
+    pub unexpected_words: Vec<String>,
 }
 
 /// The directive of an [`Import`].
@@ -50,11 +52,12 @@ pub fn parse(text: &str) -> Vec<Line> {
 fn parse_line(line: &str) -> Option<Line> {
     let words = split_words(line);
     let (first, rest) = words.split_first()?;
-    let (kind, path) = match (first.as_str(), rest) {
-        ("import", [.., path]) => (ImportKind::Required, path),
-        ("try-import", [.., path]) => (ImportKind::Optional, path),
-        ("try-import-if-bazel-version", [condition @ .., path]) => {
-            (ImportKind::IfVersion(condition.join(" ")), path)
+    let (kind, unexpected_words, path) = match (first.as_str(), rest) {
+        ("import", [others @ .., path]) => (ImportKind::Required, others, path),
+        ("try-import", [others @ .., path]) => (ImportKind::Optional, others, path),
+        // A later Bazel may have other conditions than its version, and their files count too.
+        (directive, [condition @ .., path]) if directive.starts_with("try-import") => {
+            (ImportKind::IfVersion(condition.join(" ")), &[][..], path)
         }
         _ => {
             let (command, config) = match first.split_once(':') {
@@ -71,6 +74,7 @@ fn parse_line(line: &str) -> Option<Line> {
     Some(Line::Import(Import {
         kind,
         path: path.clone(),
+        unexpected_words: unexpected_words.to_vec(),
     }))
 }
 
@@ -118,6 +122,7 @@ mod tests {
         let import = Import {
             kind: ImportKind::IfVersion(">=8.0.0".into()),
             path: "%workspace%/new.rc".into(),
+            unexpected_words: Vec::new(),
         };
         assert_eq!(
             parse(text),

@@ -7,8 +7,9 @@
 
 use std::cell::OnceCell;
 
-use crate::loading::RepoTable;
+use crate::label::RepoName;
 use crate::project::Project;
+use crate::repos::RepoTable;
 use crate::results::bep::Invocation;
 
 /// Translates the results of one project.
@@ -40,18 +41,18 @@ impl<'p> Translator<'p> {
         let (canonical, target) = label.strip_prefix("@@")?.split_once("//")?;
         let repos = self.repos.get_or_init(|| {
             let graph = self.project.graph(&|| {}).ok()?;
-            Some(RepoTable::clone(&graph.setup.layout))
+            Some(RepoTable::clone(&graph.workspace.repos))
         });
         let repos = repos.as_ref()?;
         // A module is `module+`, and a repository of an extension is
         // `module++extension+repository`. Bazel 7 has `~` for `+`. A repository of a WORKSPACE file
         // has its plain name.
         let repo = match canonical.rsplit_once(['+', '~']) {
-            Some((module, "")) => repos.repository_of(module),
-            Some((_, repo)) => repo,
-            None => canonical,
+            Some((module, "")) => repos.repo_of_module(module),
+            Some((_, repo)) => RepoName::new(repo),
+            None => RepoName::new(canonical),
         };
-        if repo.is_empty() || repos.site(repo).is_none() {
+        if repo.is_main() || repos.local_repo(repo).is_none() {
             return None;
         }
         Some(format!("@{repo}//{target}"))

@@ -3,13 +3,14 @@
 //! They are other crates, so these items must be public. None of them is promised to stay.
 
 pub use crate::affected::{Change, Costs, Reach, Seeds, is_in_scope};
+pub use crate::cache::Cache;
 #[cfg(feature = "cli")]
 pub use crate::cli::main;
 pub use crate::config::Config;
 pub use crate::error::Result;
 pub use crate::git::{Changelist, Commit, Kind, Repository, Revisions, listed_paths};
-pub use crate::graph::{Cache, Graph, Graphs, Snapshot};
-pub use crate::label::normalize;
+pub use crate::graph::{Graph, GraphLoader, Snapshot};
+pub use crate::label::{Label, RepoPath};
 pub use crate::loading::BazelConventions;
 pub use crate::pattern::Scope;
 pub use crate::plan::{AffectedTarget, Limits, Planner};

@@ -23,7 +23,6 @@
 // A module imports only from those listed before it, which `tests/layers.rs` checks.
 mod error;
 
-#[allow(dead_code, unused_imports)]
 mod label;
 
 mod pattern;
@@ -39,6 +38,14 @@ mod starlark;
 mod results;
 
 mod bazel;
+
+mod cache;
+
+mod package;
+
+mod repos;
+
+mod lockfile;
 
 mod loading;
 

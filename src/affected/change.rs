@@ -1,195 +1,163 @@
 //! What changed, in terms of paths.
 
-use std::collections::BTreeSet;
-
-use itertools::Itertools;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bazel::LOCK_FILE;
 use crate::error::Result;
-use crate::git::{self, Tree};
-use crate::graph::Graph;
-use crate::label;
-use crate::loading::{Link, MAX_LOCK_BYTES, hubs, locked_hubs};
+use crate::git::{self, Entry, Tree};
+use crate::label::RepoPath;
+use crate::lockfile::{self, MAX_LOCK_BYTES};
+use crate::package::ImplicitNode;
 
-/// The index of a changed path.
+/// The index of a changed path in its [`Change`].
 pub type Cause = u32;
 
+/// The paths that differ between two trees, or that a user named.
 #[derive(Default)]
 pub struct Change {
-    /// From the root of the git repository, sorted.
+    /// The paths from the root of the git repository, sorted.
     pub paths: Vec<String>,
     /// The paths that stand for all below them, such as a submodule that cannot be compared.
-    pub folders: Vec<Cause>,
-    /// Whether the old content is not known, so that all which a path defines counts as changed.
+    pub directories: Vec<Cause>,
+    /// Whether the paths were named. Their old contents are then not known, so all that they
+    /// define counts as changed.
     pub is_named: bool,
-    /// The lock file, and the hubs whose part of it changed.
-    pub(super) locked: Option<(Cause, BTreeSet<String>)>,
+    pub(super) module_lock: Option<ModuleLockChange>,
+}
+
+/// A change to `MODULE.bazel.lock`. The file is large, so it is read only when it has changed.
+pub(super) struct ModuleLockChange {
+    pub cause: Cause,
+    /// The nodes whose part of the file differs.
+    pub nodes: BTreeSet<ImplicitNode>,
 }
 
 impl Change {
-    pub fn between(base: &Tree, head: &Tree, root: &str) -> Result<Change> {
-        let mut changes = base.changes_to(head)?;
-        changes.extend(head.converted_by(&changes)?);
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
-        changes.dedup_by(|a, b| a.path == b.path);
-        let sides = |change: &git::Change| [change.old.clone(), change.new.clone()];
-        let is_folder = |change: &git::Change| {
-            sides(change)
-                .iter()
-                .flatten()
-                .any(|entry| entry.kind == git::Kind::Submodule)
-        };
-        let lock_file = label::join(root, LOCK_FILE);
-        let locked = changes
-            .iter()
-            .find_position(|change| change.path == lock_file)
-            .map(|(cause, change)| {
-                let [old, new] = sides(change).map(|entry| head.read(&entry?, MAX_LOCK_BYTES).ok());
-                (
-                    cause as Cause,
-                    old.zip(new)
-                        .map_or([hubs::MODULES.into()].into(), |(old, new)| {
-                            locked_hubs(&old, &new)
-                        }),
-                )
-            });
-        let folders = changes
-            .iter()
-            .positions(is_folder)
-            .map(|cause| cause as Cause)
-            .collect();
-        Ok(Change {
-            folders,
-            paths: changes.into_iter().map(|change| change.path).collect(),
-            is_named: false,
-            locked,
-        })
+    /// Compares two trees. `root` is the workspace's directory.
+    pub fn between(base: &Tree, head: &Tree, root: &RepoPath) -> Result<Change> {
+        let mut entries = base.changes_to(head)?;
+        // An edit to `.gitattributes` alters files whose blobs stay the same.
+        entries.extend(head.converted_by(&entries)?);
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        entries.dedup_by(|a, b| a.path == b.path);
+
+        let lock_path = root.join(LOCK_FILE);
+        let mut change = Change::default();
+        for (entry, cause) in entries.into_iter().zip(0..) {
+            if is_submodule(entry.old.as_ref()) || is_submodule(entry.new.as_ref()) {
+                change.directories.push(cause);
+            }
+            if entry.path == lock_path.as_str() {
+                let nodes = compare_module_locks(head, &entry);
+                change.module_lock = Some(ModuleLockChange { cause, nodes });
+            }
+            change.paths.push(entry.path);
+        }
+        Ok(change)
     }
 
-    /// As if these paths had changed. Also returns a tree to compare `head` with, which has those that are absent,
-    /// and lacks the BUILD files, since a new one takes files from the package around it.
-    pub fn named(paths: Vec<String>, head: &Tree) -> Result<(Change, Tree)> {
-        // A path through a link, or into a submodule that is not there, changes what it leads to. One that exists only
-        // in another letter case may have been renamed, or just be typed so.
-        let resolve = |path: &String| match head.resolve(path)? {
-            None => head
-                .respelt(path)?
-                .map_or(Ok(None), |path| head.resolve(&path)),
-            found => Ok(found),
-        };
-        let real: Vec<_> = paths.iter().map(resolve).collect::<Result<_>>()?;
-        let added = real.into_iter().flatten().map(|(path, entry)| git::Change {
-            path,
-            old: None,
-            new: Some(entry),
-        });
-        let added = added.collect_vec();
-        let converted = head.converted_by(&added)?;
-        let paths = paths
-            .into_iter()
-            .chain(added.into_iter().chain(converted).map(|change| change.path));
-        let mut change = Change {
-            paths: paths.sorted().dedup().collect(),
-            is_named: true,
-            ..Change::default()
-        };
-        let mut edits = std::collections::BTreeMap::new();
-        for (path, cause) in change.paths.iter().zip(0..) {
-            match head.resolve(path)? {
-                None => drop(edits.insert(path.clone(), Some(head.unsaved_file(Vec::new())))),
-                Some((_, entry)) if !entry.kind.is_file() => change.folders.push(cause),
-                Some((real, _)) if real == *path && may_be_new_package(path, head)? => {
-                    edits.insert(real, None);
-                }
-                Some(_) => {}
+    /// The change in which these paths differ, and a tree to compare `head` with.
+    ///
+    /// That tree has the paths that `head` lacks, as if they had been deleted. It lacks the named
+    /// BUILD files, as if they were new, since a new one takes files from the package around it.
+    pub fn named(mut paths: Vec<String>, head: &Tree) -> Result<(Change, Tree)> {
+        let mut found = Vec::new();
+        for path in &paths {
+            if let Some((real_path, entry)) = find_named(path, head)? {
+                found.push(git::Change {
+                    path: real_path,
+                    old: None,
+                    new: Some(entry),
+                });
             }
         }
+        found.extend(head.converted_by(&found)?);
+        paths.extend(found.into_iter().map(|entry| entry.path));
+        paths.sort();
+        paths.dedup();
+
+        let mut directories = Vec::new();
+        let mut edits = BTreeMap::new();
+        for (path, cause) in paths.iter().zip(0..) {
+            let Some((real_path, entry)) = head.resolve(path)? else {
+                edits.insert(path.clone(), Some(head.unsaved_file(Vec::new())));
+                continue;
+            };
+            if !entry.kind.is_file() {
+                directories.push(cause);
+            } else if real_path == *path && may_be_new_package(RepoPath::new(path), head)? {
+                edits.insert(real_path, None);
+            }
+        }
+        let change = Change {
+            paths,
+            directories,
+            is_named: true,
+            module_lock: None,
+        };
         Ok((change, head.edited(&edits)?))
     }
 
+    pub fn path(&self, cause: Cause) -> &RepoPath {
+        RepoPath::new(&self.paths[cause as usize])
+    }
+
+    /// The index of a path, if it has changed.
     pub fn cause_of(&self, path: &str) -> Option<Cause> {
-        self.paths
-            .binary_search_by(|other| other.as_str().cmp(path))
-            .ok()
-            .map(|cause| cause as Cause)
+        let index = self
+            .paths
+            .binary_search_by(|other| other.as_str().cmp(path));
+        index.ok().map(|index| index as Cause)
     }
 
-    /// The first changed path at or below a folder.
-    pub fn cause_below(&self, folder: &str) -> Option<Cause> {
-        let prefix = if folder.is_empty() {
-            String::new()
-        } else {
-            format!("{folder}/")
-        };
-        let first = self.paths.partition_point(|path| *path < prefix);
-        self.cause_of(folder).or(self
+    /// The changed paths at or below a directory, in order.
+    pub fn causes_within(&self, directory: &RepoPath) -> impl Iterator<Item = Cause> {
+        let first = self
             .paths
-            .get(first)
-            .filter(|path| path.starts_with(&prefix))
-            .map(|_| first as Cause))
-    }
-
-    /// Each changed path, also as seen through links, with its cause and whether it stands for a folder.
-    pub(super) fn sightings(&self, base: &Graph, head: &Graph) -> Vec<(String, Cause, bool)> {
-        let links = base.links.iter().merge(&head.links).dedup().collect_vec();
-        let mut seen: Vec<_> = self
-            .paths
-            .iter()
-            .zip(0..)
-            .map(|(path, cause)| (path.clone(), cause, self.folders.contains(&cause)))
-            .collect();
-        // Targets are real paths, so one pass is enough.
-        for Link { path, target } in &links {
-            let first = self.paths.partition_point(|changed| changed < target);
-            let inside = (first..self.paths.len())
-                .take_while(|cause| self.paths[*cause].starts_with(target));
-            for cause in inside.map(|cause| cause as Cause) {
-                let rest = label::below(target, &self.paths[cause as usize]);
-                seen.extend(rest.map(|rest| {
-                    (
-                        label::join(path, rest),
-                        cause,
-                        self.folders.contains(&cause),
-                    )
-                }));
-            }
-            let around = self
-                .folders
-                .iter()
-                .find(|cause| label::below(&self.paths[**cause as usize], target).is_some());
-            seen.extend(around.map(|cause| (path.clone(), *cause, true)));
-        }
-        // A link leads elsewhere now, because it or another on the way was changed.
-        for (old, new) in links
-            .iter()
-            .tuple_windows()
-            .filter(|(old, new)| old.path == new.path)
-        {
-            let is_link =
-                |path: &String| links.binary_search_by(|link| link.path.cmp(path)).is_ok();
-            let cause = self.cause_of(&old.path).or_else(|| {
-                self.paths
-                    .iter()
-                    .position(is_link)
-                    .map(|cause| cause as Cause)
-            });
-            seen.push((new.path.clone(), cause.unwrap_or_default(), true));
-        }
-        seen
+            .partition_point(|path| path.as_str() < directory.as_str());
+        // `a.txt` sorts between `a` and `a/b`, so a path can start right and not be within.
+        (first as Cause..self.paths.len() as Cause)
+            .take_while(|cause| self.path(*cause).starts_with(directory.as_str()))
+            .filter(|cause| self.path(*cause).is_within(directory))
     }
 }
 
-/// A package with `.bzl` files stays, since all that load them would seem to have been broken.
-fn may_be_new_package(path: &str, head: &Tree) -> Result<bool> {
-    let folder = label::parent(path);
-    if folder.is_empty() || !label::is_build_file(path) {
+fn is_submodule(entry: Option<&Entry>) -> bool {
+    entry.is_some_and(|entry| entry.kind == git::Kind::Submodule)
+}
+
+/// The nodes whose locked state differs. If either side cannot be read, any module's may.
+fn compare_module_locks(tree: &Tree, lock_file: &git::Change) -> BTreeSet<ImplicitNode> {
+    let read = |entry: &Option<Entry>| tree.read(entry.as_ref()?, MAX_LOCK_BYTES).ok();
+    match (read(&lock_file.old), read(&lock_file.new)) {
+        (Some(old), Some(new)) => lockfile::changed_in_module_lock(&old, &new),
+        _ => BTreeSet::from([ImplicitNode::Modules]),
+    }
+}
+
+/// The real path and the entry that a named path stands for.
+///
+/// A path through a link, or into a submodule that is not there, changes what it leads to. One that
+/// exists only in another letter case may have been renamed, or just be typed so.
+fn find_named(path: &str, head: &Tree) -> Result<Option<(String, Entry)>> {
+    if let Some(found) = head.resolve(path)? {
+        return Ok(Some(found));
+    }
+    match head.respelt(path)? {
+        Some(other_spelling) => head.resolve(&other_spelling),
+        None => Ok(None),
+    }
+}
+
+/// Whether a file is a BUILD file that may be taken for new. One with `.bzl` files beside it is
+/// not, since every package that loads them would seem to have been broken before.
+fn may_be_new_package(path: &RepoPath, head: &Tree) -> Result<bool> {
+    if path.parent().is_root() || !path.is_build_file() {
         return Ok(false);
     }
-    let Some((_, folder)) = head.resolve(folder)? else {
+    let Some((_, directory)) = head.resolve(path.parent())? else {
         return Ok(false);
     };
-    Ok(!head
-        .listing(folder.id)?
-        .iter()
-        .any(|entry| entry.name.ends_with(".bzl")))
+    let listing = head.listing(directory.id)?;
+    Ok(!listing.iter().any(|entry| entry.name.ends_with(".bzl")))
 }

@@ -1,34 +1,43 @@
-//! How many package boundaries lie between a target and the nearest one that a change touches directly.
+//! How many package boundaries lie between a target and the nearest one that a change touches.
 
 use std::collections::VecDeque;
 
-use super::Reach;
+use super::search::Reach;
 use crate::graph::{Graph, NodeId};
-use crate::label;
 
-/// By node. A node that only a toolchain or a flag reaches has none.
+/// Returns the number of boundaries for each id. A node that only a toolchain or a flag reaches
+/// has none.
+///
+/// This is a 0-1 breadth-first search from the nodes at distance one or less.
 pub fn crossings(graph: &Graph, reach: &Reach) -> Vec<Option<u32>> {
-    let mut found = vec![None; graph.id_count()];
-    let direct = reach.nodes().filter(|(_, hit)| hit.distance() <= 1);
-    let mut queue: VecDeque<(NodeId, u32)> = direct.map(|(node, _)| (node, 0)).collect();
+    let mut counts = vec![None; graph.id_count()];
+    let mut queue = VecDeque::<(NodeId, u32)>::new();
+    for (node, arrival) in reach.nodes() {
+        if arrival.distance() <= 1 {
+            counts[node.index()] = Some(0);
+            queue.push_back((node, 0));
+        }
+    }
     while let Some((node, count)) = queue.pop_front() {
-        if *found[node.index()].get_or_insert(count) < count {
+        // A path with fewer crossings was found after this one was queued.
+        if counts[node.index()] != Some(count) {
             continue;
         }
-        let package = label::package_of(graph.label(node));
-        graph.for_each_affected(node, |next| {
+        let package = graph.package_of(node);
+        graph.for_each_affected(node, |user| {
             let crosses =
-                !graph.kind(next).is_hub() && label::package_of(graph.label(next)) != package;
-            let count = count + u32::from(crosses);
-            if found[next.index()].is_none_or(|known| count < known) {
-                found[next.index()] = Some(count);
-                if crosses {
-                    queue.push_back((next, count))
-                } else {
-                    queue.push_front((next, count))
-                }
+                !graph.kind(user).is_workspace_wide() && graph.package_of(user) != package;
+            let onward = count + u32::from(crosses);
+            if counts[user.index()].is_some_and(|known| known <= onward) {
+                return;
+            }
+            counts[user.index()] = Some(onward);
+            if crosses {
+                queue.push_back((user, onward));
+            } else {
+                queue.push_front((user, onward));
             }
         });
     }
-    found
+    counts
 }

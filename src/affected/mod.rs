@@ -1,56 +1,23 @@
-//! From a change to reasons and distances.
+//! From a change to the targets that it affects, each with a reason and a distance.
+//!
+//! A [`Change`] lists the paths that differ. [`Seeds`] are the nodes that those paths touch
+//! directly, and [`Reach`] is the outcome of one search from all seeds along the reverse edges.
 
 mod change;
 mod counts;
 mod crossings;
-mod definitions;
+mod reason;
 mod search;
 mod seeds;
 mod suites;
 
+#[cfg(test)]
+mod tests;
+
 pub use change::{Cause, Change};
 pub use counts::FileCounts;
 pub use crossings::crossings;
+pub use reason::Reason;
 pub use search::{Costs, Reach};
 pub use seeds::Seeds;
 pub use suites::{always_run, is_in_named_suite, is_in_scope, is_runnable};
-
-/// Why a target is affected. A path that has several reasons takes the last of them in this order.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Reason {
-    Source,
-    Definition,
-    Unsure,
-    /// A trigger or a tag in `tapsel.toml`.
-    Rule,
-    External,
-    Toolchain,
-    Global,
-}
-
-impl Reason {
-    const ALL: [Reason; 7] = [
-        Self::Source,
-        Self::Definition,
-        Self::Unsure,
-        Self::Rule,
-        Self::External,
-        Self::Toolchain,
-        Self::Global,
-    ];
-
-    pub fn name(self) -> &'static str {
-        [
-            "source",
-            "definition",
-            "unsure",
-            "rule",
-            "external",
-            "toolchain",
-            "global",
-        ][self as usize]
-    }
-}

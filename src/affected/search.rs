@@ -1,36 +1,26 @@
 //! One search from all seeds at once, which gives each node its cheapest path from the change.
+//!
+//! It is a 0-1 breadth-first search: entering a node costs one edge, or nothing if the node is
+//! implicit. A double-ended queue then keeps the paths in order, with no heap.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use roaring::RoaringBitmap;
 
 use super::change::Cause;
-use super::{Reason, Seeds};
+use super::reason::Reason;
+use super::seeds::Seeds;
 use crate::graph::{Graph, NodeId, NodeMap};
-use crate::loading::{Kind, hubs};
+use crate::package::NodeKind;
 
-/// What paths cost, apart from their edges. The default makes a cost a distance.
+/// What paths cost, apart from their edges. With the default, a cost is a distance.
 #[derive(Default)]
 pub struct Costs {
     /// What a path from each changed file starts with.
     pub starts: Vec<u64>,
-    /// What passing a hub that reaches every rule adds.
+    /// What it adds to pass through a node that every rule depends on.
     pub broad: u64,
-}
-
-/// A cost, a cause and a reason in one number. The least wins, so the result does not depend on the order of edges.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hit(u64);
-
-#[derive(Clone)]
-pub struct Reach(NodeMap<Mark>);
-
-#[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
-struct Mark {
-    hit: Hit,
-    /// The node before it on its path. A seed has itself.
-    previous: NodeId,
 }
 
 impl Costs {
@@ -42,24 +32,34 @@ impl Costs {
     }
 }
 
-impl Hit {
-    const NONE: Hit = Hit(u64::MAX);
+/// How a path arrives at a node: its cost, its cause and its reason.
+///
+/// The three are packed into one number, in that order. The least number wins, so ties are broken
+/// the same way whatever the order of the edges.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Arrival(u64);
+
+impl Arrival {
+    /// Stands for no path, and loses to every path.
+    const NONE: Arrival = Arrival(u64::MAX);
     const REASON_BITS: u32 = 3;
     const CAUSE_BITS: u32 = 26;
+    const COST_SHIFT: u32 = Self::CAUSE_BITS + Self::REASON_BITS;
 
-    fn new(cost: u64, cause: Cause, reason: Reason) -> Hit {
-        Hit((cost << Self::CAUSE_BITS | u64::from(cause)) << Self::REASON_BITS | reason as u64)
+    fn new(cost: u64, cause: Cause, reason: Reason) -> Self {
+        Self(cost << Self::COST_SHIFT | u64::from(cause) << Self::REASON_BITS | reason as u64)
     }
 
     pub fn cost(self) -> u64 {
-        self.0 >> (Self::CAUSE_BITS + Self::REASON_BITS)
+        self.0 >> Self::COST_SHIFT
     }
 
+    /// The number of edges, in a search with the default costs.
     pub fn distance(self) -> u32 {
         (self.cost() / Costs::EDGE) as u32
     }
 
-    /// The index of the changed path that the cheapest path starts at.
+    /// The changed path that the path starts at.
     pub fn cause(self) -> Cause {
         (self.0 >> Self::REASON_BITS) as Cause & ((1 << Self::CAUSE_BITS) - 1)
     }
@@ -68,170 +68,216 @@ impl Hit {
         Reason::ALL[self.0 as usize & ((1 << Self::REASON_BITS) - 1)]
     }
 
-    fn plus(self, cost: u64) -> Hit {
-        Hit(self.0 + (cost << (Self::CAUSE_BITS + Self::REASON_BITS)))
+    fn plus(self, cost: u64) -> Self {
+        Self(self.0 + (cost << Self::COST_SHIFT))
     }
 
-    /// This path with the reason that passing a node of this kind gives it.
-    fn through(self, kind: Kind) -> Hit {
+    /// The same path, with the reason that passing through a node of this kind gives it.
+    fn through(self, kind: NodeKind) -> Self {
         let reason = match kind {
-            Kind::GlobalHub => Reason::Global,
-            Kind::ExternalHub => Reason::External,
-            Kind::ToolchainHub | Kind::ToolchainType => Reason::Toolchain,
-            Kind::Unsure | Kind::Wildcard => Reason::Unsure,
+            NodeKind::Settings => Reason::Global,
+            NodeKind::External => Reason::External,
+            NodeKind::Toolchain | NodeKind::ToolchainType => Reason::Toolchain,
+            NodeKind::Unsure | NodeKind::Wildcard => Reason::Unsure,
             _ => return self,
         };
-        Hit::new(self.cost(), self.cause(), reason.max(self.reason()))
+        Self::new(self.cost(), self.cause(), reason.max(self.reason()))
+    }
+}
+
+/// The best path to a node so far. It is packed, since there is one for each node reached.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct BestPath {
+    arrival: Arrival,
+    /// The node before this one. A seed has itself.
+    previous: NodeId,
+}
+
+/// The nodes that a change reaches, each with its best path.
+#[derive(Clone)]
+pub struct Reach(NodeMap<BestPath>);
+
+/// The nodes whose users are yet to be visited, the cheapest first.
+struct Frontier {
+    /// The nodes that the search starts from, which may have any cost. The cheapest is last.
+    starts: Vec<(Arrival, NodeId)>,
+    queue: VecDeque<(Arrival, NodeId)>,
+}
+
+impl Frontier {
+    fn pop(&mut self) -> Option<(Arrival, NodeId)> {
+        match (self.starts.last(), self.queue.front()) {
+            (Some(start), Some(queued)) if start < queued => self.starts.pop(),
+            (_, Some(_)) => self.queue.pop_front(),
+            (_, None) => self.starts.pop(),
+        }
     }
 }
 
 impl Reach {
-    /// The paths that are shortest, and those that are cheapest by `costs`.
+    /// Returns the paths that are shortest, and those that are cheapest by `costs`.
     ///
-    /// The second search starts from the outcome of the first. A path can only be undercut where one from another changed
-    /// file meets it, so it mostly has little to do.
+    /// The second search starts from the outcome of the first. A shortest path can only be undercut
+    /// where one from another changed file meets it, so it mostly has little to do.
     pub fn search(seeds: &Seeds, costs: &Costs) -> (Reach, Reach) {
-        let (graph, plain) = (seeds.head, &Costs::default());
-        let mut shortest = Reach(NodeMap::new(
-            graph,
-            Mark {
-                hit: Hit::NONE,
-                previous: NodeId(0),
-            },
-        ));
-        let borders = shortest.spread(seeds, plain, &RoaringBitmap::new());
+        let unreached = BestPath {
+            arrival: Arrival::NONE,
+            previous: NodeId(0),
+        };
+        let mut shortest = Reach(NodeMap::new(seeds.head, unreached));
+        let borders = shortest.spread(seeds, &Costs::default(), &RoaringBitmap::new());
+
         let mut cheapest = shortest.clone();
-        for mark in cheapest
-            .0
-            .values_mut()
-            .iter_mut()
-            .filter(|mark| { mark.hit } != Hit::NONE)
-        {
-            mark.hit = mark.hit.plus(costs.start(mark.hit.cause()));
+        for path in cheapest.0.values_mut() {
+            let arrival = path.arrival;
+            if arrival != Arrival::NONE {
+                path.arrival = arrival.plus(costs.start(arrival.cause()));
+            }
         }
         cheapest.spread(seeds, costs, &borders);
-        shortest.broadcast(graph, plain);
-        cheapest.broadcast(graph, costs);
+
+        shortest.reach_every_rule(seeds.head, &Costs::default());
+        cheapest.reach_every_rule(seeds.head, costs);
         (shortest, cheapest)
     }
 
-    /// Goes on from the seeds, and from nodes that were `reached` before. Returns the nodes from which a path lost to
-    /// one from another changed file.
-    ///
-    /// Entering a node costs one edge or nothing, so a queue keeps the paths in order with no heap.
+    /// Searches from the seeds, and from some nodes that were `reached` before. Returns the
+    /// *borders*: the nodes from which a path lost to one from another changed file.
     fn spread(&mut self, seeds: &Seeds, costs: &Costs, reached: &RoaringBitmap) -> RoaringBitmap {
-        let (graph, mut borders) = (seeds.head, RoaringBitmap::new());
-        let mut starts: Vec<(Hit, NodeId)> = reached
-            .iter()
-            .map(|node| (self.0[NodeId(node)].hit, NodeId(node)))
-            .collect();
-        for seed in &seeds.list {
-            let cost = costs.start(seed.cause) + u64::from(seed.distance) * Costs::EDGE;
-            let hit = Hit::new(cost, seed.cause, seed.reason).through(graph.kind(seed.node));
-            starts.extend(
-                self.improve(seed.node, hit, seed.node)
-                    .then_some((hit, seed.node)),
-            );
-        }
-        starts.sort_unstable_by(|a, b| b.cmp(a));
-        let mut queue: VecDeque<(Hit, NodeId)> = VecDeque::new();
-        while let Some((hit, node)) = starts
-            .pop_if(|next| queue.front().is_none_or(|front| *next < *front))
-            .or_else(|| queue.pop_front())
-        {
-            if self.get(node) != Some(hit) {
+        let graph = seeds.head;
+        let mut borders = RoaringBitmap::new();
+        let mut frontier = self.start(seeds, costs, reached);
+        while let Some((arrival, node)) = frontier.pop() {
+            // A better path was found after this one was queued.
+            if self.get(node) != Some(arrival) {
                 continue;
             }
-            graph.for_each_affected(node, |next| {
-                let (
-                    kind,
-                    Mark {
-                        hit: rival,
-                        previous,
-                    },
-                ) = (graph.kind(next), self.0[next]);
-                let arrival = if kind.is_free() {
-                    hit.through(kind)
+            graph.for_each_affected(node, |user| {
+                let kind = graph.kind(user);
+                let adds_distance = kind.adds_distance();
+                let onward = if adds_distance {
+                    arrival.plus(Costs::EDGE)
                 } else {
-                    hit.plus(Costs::EDGE)
+                    arrival.through(kind)
                 };
-                if rival != Hit::NONE && rival.cause() != hit.cause() {
-                    borders.insert(if arrival < rival { previous.0 } else { node.0 });
+                let BestPath {
+                    arrival: rival,
+                    previous: before_rival,
+                } = self.0[user];
+                if rival != Arrival::NONE && rival.cause() != arrival.cause() {
+                    let loser = if onward < rival { before_rival } else { node };
+                    borders.insert(loser.0);
                 }
-                match self.improve(next, arrival, node) {
-                    true if kind.is_free() => queue.push_front((arrival, next)),
-                    true => queue.push_back((arrival, next)),
-                    false => {}
+                if !self.improve(user, onward, node) {
+                    return;
+                }
+                if adds_distance {
+                    frontier.queue.push_back((onward, user));
+                } else {
+                    frontier.queue.push_front((onward, user));
                 }
             });
         }
         borders
     }
 
-    /// Lets each broad hub that was reached reach every rule. That comes last, since it leads nowhere new.
-    fn broadcast(&mut self, graph: &Graph, costs: &Costs) {
-        let reached = hubs::BROAD
-            .iter()
-            .filter_map(|hub| graph.find(hub))
-            .filter_map(|hub| Some((hub, self.get(hub)?)));
-        let onward = reached.map(|(hub, hit)| {
-            // Whatever leads to a flag, every test is one edge from it.
-            let cost = if graph.kind(hub) == Kind::GlobalHub {
-                costs.start(hit.cause())
-            } else {
-                hit.cost()
-            };
-            (
-                Hit::new(cost + costs.broad + Costs::EDGE, hit.cause(), hit.reason()),
-                hub,
-            )
-        });
-        let Some((hit, hub)) = onward.min_by_key(|(hit, _)| *hit) else {
+    /// Marks the seeds as reached, and returns the frontier of those and of the `reached` nodes.
+    fn start(&mut self, seeds: &Seeds, costs: &Costs, reached: &RoaringBitmap) -> Frontier {
+        let mut starts = Vec::new();
+        for node in reached.iter().map(NodeId) {
+            starts.push((self.0[node].arrival, node));
+        }
+        for seed in &seeds.list {
+            let cost = costs.start(seed.cause) + u64::from(seed.distance) * Costs::EDGE;
+            let arrival = Arrival::new(cost, seed.cause, seed.reason);
+            let arrival = arrival.through(seeds.head.kind(seed.node));
+            if self.improve(seed.node, arrival, seed.node) {
+                starts.push((arrival, seed.node));
+            }
+        }
+        starts.sort_unstable_by_key(|start| Reverse(*start));
+        Frontier {
+            starts,
+            queue: VecDeque::new(),
+        }
+    }
+
+    /// Lets the global nodes that were reached reach every rule. That comes last, since all that
+    /// depends on a rule is a rule too.
+    fn reach_every_rule(&mut self, graph: &Graph, costs: &Costs) {
+        let global_nodes = graph.global_nodes().into_iter();
+        let onward = global_nodes.filter_map(|node| Some((self.onward(graph, node, costs)?, node)));
+        let Some((arrival, global)) = onward.min_by_key(|(arrival, _)| *arrival) else {
             return;
         };
-        let on_the_way: RoaringBitmap = self.way_back(hub).map(|node| node.0).collect();
-        for node in (0..graph.id_count() as u32)
-            .map(NodeId)
-            .filter(|node| graph.kind(*node).is_rule())
-        {
-            for node in graph.wildcard_over(node).into_iter().chain([node]) {
-                let previous = if on_the_way.contains(node.0) {
-                    self.0[node].previous
-                } else {
-                    hub
-                };
-                self.improve(node, hit, previous);
+        // A rule on the way to the global node keeps its place there, or the path would be a loop.
+        let on_the_way: RoaringBitmap = self.way_back(global).map(|node| node.0).collect();
+        let mut arrive = |node: NodeId| {
+            if on_the_way.contains(node.0) {
+                self.improve(node, arrival, self.0[node].previous);
+            } else {
+                self.improve(node, arrival, global);
+            }
+        };
+        for node in (0..graph.id_count() as u32).map(NodeId) {
+            if graph.kind(node).is_rule() {
+                arrive(node);
+                if let Some(wildcard) = graph.wildcard_over(node) {
+                    arrive(wildcard);
+                }
             }
         }
     }
 
-    fn improve(&mut self, node: NodeId, hit: Hit, previous: NodeId) -> bool {
-        let is_better = hit < { self.0[node].hit };
-        if is_better {
-            self.0[node] = Mark { hit, previous };
+    /// How a path through a global node arrives at any rule, if that node was reached.
+    fn onward(&self, graph: &Graph, global: NodeId, costs: &Costs) -> Option<Arrival> {
+        let arrival = self.get(global)?;
+        // Whatever leads to a flag, every test is one edge from it.
+        let cost = match graph.kind(global) {
+            NodeKind::Settings => costs.start(arrival.cause()),
+            _ => arrival.cost(),
+        };
+        let cost = cost + costs.broad + Costs::EDGE;
+        Some(Arrival::new(cost, arrival.cause(), arrival.reason()))
+    }
+
+    /// Keeps a path if it is the best so far, and returns whether it is.
+    fn improve(&mut self, node: NodeId, arrival: Arrival, previous: NodeId) -> bool {
+        let best = self.0[node].arrival;
+        if arrival < best {
+            self.0[node] = BestPath { arrival, previous };
         }
-        is_better
+        arrival < best
     }
 
-    pub fn get(&self, node: NodeId) -> Option<Hit> {
-        Some(self.0[node].hit).filter(|hit| *hit != Hit::NONE)
+    /// How the best path arrives at a node, if the change reaches it.
+    pub fn get(&self, node: NodeId) -> Option<Arrival> {
+        match self.0[node].arrival {
+            Arrival::NONE => None,
+            arrival => Some(arrival),
+        }
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, Hit)> {
-        self.0
-            .iter()
-            .map(|(node, mark)| (node, mark.hit))
-            .filter(|(_, hit)| *hit != Hit::NONE)
+    /// Every node that the change reaches, by id.
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, Arrival)> {
+        let arrivals = self.0.iter().map(|(node, path)| (node, path.arrival));
+        arrivals.filter(|(_, arrival)| *arrival != Arrival::NONE)
     }
 
-    /// From a node that was reached back to its seed.
+    /// The nodes from one that was reached back to its seed.
     pub fn way_back(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(node), |node| {
-            Some(self.0[*node].previous).filter(|previous| previous != node)
+        std::iter::successors(Some(node), |&node| {
+            let previous = self.0[node].previous;
+            if previous == node {
+                None
+            } else {
+                Some(previous)
+            }
         })
     }
 
-    /// From a seed to a node that was reached.
+    /// The nodes from a seed to one that was reached.
     pub fn path_to(&self, node: NodeId) -> Vec<NodeId> {
         let mut path: Vec<NodeId> = self.way_back(node).collect();
         path.reverse();

@@ -1,25 +1,33 @@
-//! Which tests `bazel test //...` runs: those that are not manual, and those that a suite pulls in.
+//! Which tests Bazel runs for a pattern: those that it matches, and those that a suite pulls in.
 
 use roaring::RoaringBitmap;
 
 use crate::graph::{Graph, NodeId};
-use crate::loading::{Details, Kind};
+use crate::package::NodeKind;
 use crate::pattern::{Scope, TargetPattern};
 
+/// A test, and a suite that holds it.
+pub struct Member {
+    pub test: NodeId,
+    pub suite: NodeId,
+}
+
+/// Whether `bazel test //...` runs a node. It runs a manual test only through a suite.
 pub fn is_runnable(graph: &Graph, node: NodeId) -> bool {
     match graph.kind(node) {
-        Kind::Test | Kind::Wildcard => true,
-        Kind::ManualTest => suites_of(graph, node)
+        NodeKind::Test | NodeKind::Wildcard => true,
+        NodeKind::ManualTest => suites_of(graph, node)
             .iter()
-            .any(|suite| graph.kind(NodeId(suite)) == Kind::Suite),
+            .any(|suite| graph.kind(NodeId(suite)) == NodeKind::Suite),
         _ => false,
     }
 }
 
-/// The targets that are selected for every change, because they have one of the `tags` or are tests of a suite that has.
+/// The targets that are selected for every change, because they have one of the `tags` or are
+/// tests of a suite that has.
 ///
-/// A target that surely has such a tag counts even if it is manual. One whose tags are unknown counts only if
-/// `bazel test //...` would run it.
+/// A target that surely has such a tag counts even if it is manual. One whose tags are unknown
+/// counts only if `bazel test //...` would run it.
 pub fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
     let mut selected = RoaringBitmap::new();
     if tags.is_empty() {
@@ -27,88 +35,96 @@ pub fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
     }
     let mut suites = RoaringBitmap::new();
     for node in graph.nodes("//") {
-        let details = graph.details(node);
-        let has_tag = tags.iter().any(|tag| details.has_tag(tag));
-        if !has_tag && !details.has_tag(Details::UNKNOWN_TAG) {
+        let info = graph.rule_info(node);
+        let has_tag = tags.iter().any(|tag| info.has_tag(tag));
+        if !has_tag && !info.has_unknown_tags {
             continue;
         }
         let kind = graph.kind(node);
+        let has_known_name = kind.is_rule() && kind != NodeKind::UnknownRule;
         if let Some(wildcard) = graph.wildcard_over(node) {
             selected.insert(wildcard.0);
         } else if has_tag && kind.is_suite() {
             suites.insert(node.0);
-        } else if is_runnable(graph, node) || has_tag && kind.is_rule() && kind != Kind::Hidden {
+        } else if is_runnable(graph, node) || has_tag && has_known_name {
             selected.insert(node.0);
         }
     }
-    selected.extend(members(graph, &suites).into_iter().map(|(test, _)| test.0));
+    for member in members(graph, &suites) {
+        selected.insert(member.test.0);
+    }
     selected
 }
 
-/// Whether the patterns cover a test, itself or through a suite.
+/// Whether some patterns cover a test, itself or through a suite.
 pub fn is_in_scope(graph: &Graph, test: NodeId, scope: &Scope) -> bool {
     let suites = suites_of(graph, test);
-    let is_surely_held =
-        graph.kind(test).is_test() && !graph.details(test).has_tag(Details::UNKNOWN_TAG);
-    scope.contains_member(graph.label(test), |adds, pattern| {
+    let is_surely_held = graph.kind(test).is_test() && !graph.rule_info(test).has_unknown_tags;
+    scope.contains_member(graph.label(test), |is_included, pattern| {
         let mut matching = suites
             .iter()
             .map(NodeId)
             .filter(|suite| pattern.matches(graph.label(*suite)));
         match pattern {
-            TargetPattern::Target(_) => (adds || is_surely_held) && matching.next().is_some(),
-            _ => adds && matching.any(|suite| graph.kind(suite) == Kind::Suite),
+            // To exclude a suite by name excludes its tests, so it must surely hold this one.
+            TargetPattern::Target(_) => {
+                (is_included || is_surely_held) && matching.next().is_some()
+            }
+            // A wildcard leaves out manual suites, and to exclude one does not expand any.
+            _ => is_included && matching.any(|suite| graph.kind(suite) == NodeKind::Suite),
         }
     })
 }
 
-/// Whether a pattern names a suite that holds the test, which then runs even if both are manual.
+/// Whether a pattern names a suite that holds a test, which then runs even if both are manual.
 pub fn is_in_named_suite(graph: &Graph, test: NodeId, scope: &Scope) -> bool {
-    let is_named = |suite: u32| {
+    if scope.is_everything() {
+        return false;
+    }
+    suites_of(graph, test).iter().any(|suite| {
         let label = graph.label(NodeId(suite));
-        scope
-            .included()
-            .any(|pattern| matches!(pattern, TargetPattern::Target(named) if named == label))
-    };
-    !scope.is_everything() && suites_of(graph, test).iter().any(is_named)
+        let mut patterns = scope.included();
+        patterns.any(|pattern| matches!(pattern, TargetPattern::Target(named) if *named == label))
+    })
 }
 
-/// The suites that hold a test, directly or not. A suite's tags filter only the tests that it lists itself.
+/// The suites that hold a test, directly or not.
 fn suites_of(graph: &Graph, test: NodeId) -> RoaringBitmap {
-    let suites = |node: NodeId| {
-        graph
-            .dependents(node)
-            .filter(|user| graph.kind(*user).is_suite())
+    let listing_suites = |node: NodeId| {
+        let users = graph.dependents(node);
+        users.filter(|user| graph.kind(*user).is_suite())
     };
-    let passes = |suite: &NodeId| {
-        !graph.kind(test).is_test()
-            || graph
-                .details(test)
-                .passes(&graph.details(*suite).suite_filter())
-    };
-    let mut pending: Vec<NodeId> = suites(test).filter(passes).collect();
+    // A suite's tags filter only the tests that it lists itself.
+    let mut pending = Vec::new();
+    for suite in listing_suites(test) {
+        let filter = graph.rule_info(suite).suite_filter();
+        if !graph.kind(test).is_test() || graph.rule_info(test).passes_suite_filter(&filter) {
+            pending.push(suite);
+        }
+    }
     let mut found = RoaringBitmap::new();
     while let Some(suite) = pending.pop() {
         if found.insert(suite.0) {
-            pending.extend(suites(suite));
+            pending.extend(listing_suites(suite));
         }
     }
     found
 }
 
-/// Each test that any of the suites holds, with one of those that do.
-pub fn members(graph: &Graph, suites: &RoaringBitmap) -> Vec<(NodeId, NodeId)> {
-    let tests = graph
-        .nodes("")
-        .take_while(|_| !suites.is_empty())
-        .filter(|node| graph.kind(*node).is_test());
-    let holder = |test: NodeId| {
-        (suites_of(graph, test) & suites)
-            .iter()
-            .map(NodeId)
-            .min_by_key(|suite| graph.label(*suite))
-    };
-    tests
-        .filter_map(|test| Some((test, holder(test)?)))
-        .collect()
+/// Each test that any of the suites holds, with the first of those that do.
+pub fn members(graph: &Graph, suites: &RoaringBitmap) -> Vec<Member> {
+    let mut members = Vec::new();
+    if suites.is_empty() {
+        return members;
+    }
+    for test in graph.nodes("") {
+        if !graph.kind(test).is_test() {
+            continue;
+        }
+        let holders = (suites_of(graph, test) & suites).into_iter().map(NodeId);
+        if let Some(suite) = holders.min_by_key(|suite| graph.label(*suite)) {
+            members.push(Member { test, suite });
+        }
+    }
+    members
 }

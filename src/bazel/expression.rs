@@ -2,7 +2,7 @@
 //!
 //! Every name is quoted, so that a package's name cannot be read as an operator.
 
-use crate::label;
+use crate::label::{RepoName, RepoPath};
 
 /// How many suites deep a query follows the members that other packages hold.
 const MAX_SUITE_DEPTH: usize = 4;
@@ -17,9 +17,11 @@ impl Expression {
 
     /// Asks for every target of these repositories. The main one has the empty name.
     pub fn repositories<'r>(names: impl IntoIterator<Item = &'r str>) -> Self {
-        let patterns = names
-            .into_iter()
-            .map(|name| label::canonical(name, "...", "*"));
+        let patterns = names.into_iter().map(|name| {
+            RepoName::new(name)
+                .label(RepoPath::new("..."), "*")
+                .to_string()
+        });
         Self(set(patterns))
     }
 

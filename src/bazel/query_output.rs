@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::targets::{Kind, Target, Targets};
 use crate::error::{Error, Result};
-use crate::label;
+use crate::label::Label;
 
 /// The attribute in which Bazel gives a hash of the `.bzl` files behind a rule's class.
 const IMPLEMENTATION_HASH: &str = "$rule_implementation_hash";
@@ -60,7 +60,7 @@ pub fn read_line(line: &[u8], targets: &mut Targets) -> Result<()> {
 
     let label = decoded(record.name);
     if record.package_contains_errors == Some(false) {
-        let package = label::package_of(&label).into();
+        let package = Label::new(&label).package().to_string();
         let loaded_files = record.subinclude.into_iter().map(decoded).collect();
         targets.packages.insert(package, loaded_files);
     }

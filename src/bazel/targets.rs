@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::label;
+use crate::label::Label;
 use crate::pattern::TagFilter;
 
 /// The targets that a query found.
@@ -93,7 +93,8 @@ impl Targets {
 
     /// Whether the package of this label loaded without an error.
     pub fn has_loaded(&self, label: &str) -> bool {
-        self.packages.contains_key(label::package_of(label))
+        self.packages
+            .contains_key(Label::new(label).package().as_str())
     }
 
     /// Finds the tests that a wildcard over the labels with this prefix runs.

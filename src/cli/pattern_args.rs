@@ -6,8 +6,8 @@
 use super::terminal::Failure;
 use crate::error::Error;
 use crate::graph::Graph;
-use crate::label;
-use crate::loading::Kind;
+use crate::label::{self, LabelBuf};
+use crate::package::NodeKind;
 use crate::pattern::{Scope, TargetPattern};
 
 /// A command's positional arguments: revisions, which may be left out, and then patterns.
@@ -89,7 +89,7 @@ pub fn check_scope(graph: &Graph, scope: &Scope) -> Result<(), Error> {
         if !may_match(graph, pattern) {
             let hint = match pattern {
                 TargetPattern::Target(label) => graph.suggest_target(label),
-                _ => graph.suggest_folder(pattern.prefix().trim_end_matches(':')),
+                _ => graph.suggest_directory(pattern.prefix().trim_end_matches(':')),
             };
             return Err(Error::request(format!("no target matches {pattern}")).hint(hint));
         }
@@ -100,23 +100,23 @@ pub fn check_scope(graph: &Graph, scope: &Scope) -> Result<(), Error> {
 /// Whether a pattern matches a target, or names one that an unsure package may hold.
 fn may_match(graph: &Graph, pattern: &TargetPattern) -> bool {
     if let TargetPattern::Target(label) = pattern
-        && graph.wildcard(label::package_of(label)).is_some()
+        && graph.wildcard(label.package()).is_some()
     {
         return true;
     }
     graph
         .nodes(&pattern.prefix())
-        .any(|node| graph.kind(node) != Kind::Missing && pattern.matches(graph.label(node)))
+        .any(|node| graph.kind(node) != NodeKind::Missing && pattern.matches(graph.label(node)))
 }
 
 /// Reads an argument that names one target. A relative one starts at `directory`.
-pub fn one_label(text: &str, directory: &str) -> Result<String, Failure> {
+pub fn one_label(text: &str, directory: &str) -> Result<LabelBuf, Failure> {
     match TargetPattern::parse(text, directory).map_err(Failure::Usage)? {
-        TargetPattern::Target(label) => Ok(label.to_string()),
+        TargetPattern::Target(label) => Ok(label),
         // A name such as `all` is taken as it stands, since a target may have it too.
         TargetPattern::Package(package) => {
             let name = text.rsplit(':').next().unwrap_or_default();
-            Ok(format!("{package}{name}"))
+            Ok(package.label(name))
         }
         TargetPattern::Below(..) => {
             let error = Error::request(format!("`{text}` is more than one target"));

@@ -10,7 +10,7 @@ use super::running::{self, Running};
 use super::selection_args::SelectionArgs;
 use super::terminal::{self, Failure};
 use crate::error::Error;
-use crate::label;
+use crate::label::{self, Label};
 use crate::plan::job::Job;
 use crate::plan::shards::Shard;
 use crate::project::Project;
@@ -119,7 +119,9 @@ fn make_plan(
     terminal::warn(&selection.project.note_plan(&plan, skips_deferred));
     context.say(&affected::summary(analysis, &plan));
 
-    let mut job = Job::new(&plan, |label| analysis.graph.may_hold_tests(label));
+    let mut job = Job::new(&plan, |label| {
+        analysis.graph.may_hold_tests(Label::new(label))
+    });
     job.filter = wildcard_filter(&analysis.graph, &selection.filter, &plan);
     let base = analysis.base.map(|id| id.to_string()).unwrap_or_default();
     let commit = selection.project.head.id.to_string();

@@ -9,9 +9,9 @@ use super::pattern_args::one_label;
 use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::graph::{Graph, NodeId};
-use crate::label;
-use crate::loading::Kind;
-use crate::report::why as report;
+use crate::label::Label;
+use crate::package::NodeKind;
+use crate::report::{path, why as report};
 
 /// Show the shortest path from a change to a target, and what makes up its score
 #[derive(clap::Args)]
@@ -50,18 +50,18 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
                 true,
             )
         }
-        Format::Dot => terminal::print(|out| report::dot(out, &analysis, target), false),
+        Format::Dot => terminal::print(|out| path::dot(out, &analysis, target), false),
     }
 }
 
 /// Finds a label's node. In an unsure package, the wildcard stands for any name that is not known.
-fn find_target(graph: &Graph, label: &str) -> Result<NodeId, Error> {
+fn find_target(graph: &Graph, label: &Label) -> Result<NodeId, Error> {
     if let Some(node) = graph.find(label)
-        && graph.kind(node) != Kind::Missing
+        && graph.kind(node) != NodeKind::Missing
     {
         return Ok(node);
     }
-    if let Some(wildcard) = graph.wildcard(label::package_of(label)) {
+    if let Some(wildcard) = graph.wildcard(label.package()) {
         return Ok(wildcard);
     }
     Err(Error::request(format!("there is no target {label}")).hint(graph.suggest_target(label)))

@@ -24,6 +24,8 @@ mod program;
 mod replacements;
 mod repository;
 mod revisions;
+#[cfg(test)]
+pub(crate) mod testing;
 mod tree;
 mod unknown_revision;
 mod work_tree;

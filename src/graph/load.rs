@@ -1,213 +1,187 @@
-//! Gets the graph of a revision: patched from the nearest snapshot, or loaded afresh.
+//! Gets the graph of a commit: patched from the nearest snapshot in the cache, or loaded afresh.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use roaring::RoaringBitmap;
-
-use super::segment::{Segment, native};
-use super::snapshot::{Reuse, Snapshot};
-use super::{Cache, Graph, Stored};
-use crate::error::{Error, Result};
+use super::incremental::IncrementalGraph;
+use super::layers::{Layers, LoadOptions, StalePackages};
+use super::snapshot::Snapshot;
+use super::view::Graph;
+use crate::cache::Cache;
+use crate::error::Result;
 use crate::git::{Commit, Tree};
-use crate::loading::{Earlier, Loader, PackageScan, Setup, Workspace, hubs};
+use crate::label::RepoPath;
+use crate::loading::UserModels;
 
 /// How many snapshots are opened in search of one with few stale packages.
-const MAX_TRIED: usize = 3;
-/// A patch is folded into a new snapshot when it holds this share of the nodes, and more than a few.
-const FOLD_AT_ONE_IN: usize = 50;
-const LEAST_WORTH_FOLDING: usize = 400;
-/// It is also folded when making it took longer than folding will, as it does behind costly macros.
-const FOLDING_TIME_A_NODE: Duration = Duration::from_nanos(400);
-const LEAST_FOLDING_TIME: Duration = Duration::from_millis(8);
+const MAX_SNAPSHOTS_TRIED: usize = 3;
+/// A patch is large when it is over a fiftieth of its snapshot, and more than a few nodes.
+const LARGE_PATCH_DIVISOR: usize = 50;
+const MIN_LARGE_PATCH: usize = 400;
+/// About how long it takes to fold a patch into a snapshot, for each node and at least.
+const FOLD_TIME_PER_NODE: Duration = Duration::from_nanos(400);
+const MIN_FOLD_TIME: Duration = Duration::from_millis(8);
 
-pub struct Graphs<'g> {
-    cache: &'g Cache,
-    pub(super) root: &'g str,
-    pub(super) models: &'g BTreeMap<String, Vec<u8>>,
-    on_package: &'g (dyn Fn() + Sync),
-    prefix: String,
-    /// By name. A name holds the commit's time and its tree.
-    snapshots: BTreeMap<String, Option<Arc<Stored<Snapshot>>>>,
+/// Loads the graphs of one workspace, and keeps snapshots of them in the cache.
+pub struct GraphLoader<'l> {
+    cache: &'l Cache,
+    options: LoadOptions<'l>,
+    /// The start of the names of this workspace's snapshots. Each goes on with the time of its
+    /// commit and the id of its tree.
+    name_prefix: String,
+    /// The snapshots in the cache by name, each once it has been opened.
+    snapshots: BTreeMap<String, Option<Arc<Snapshot>>>,
 }
 
-impl<'g> Graphs<'g> {
-    /// `root` is the workspace's folder, and `models` holds the text of the user's models.
+impl<'l> GraphLoader<'l> {
+    /// `root` is the workspace's directory, and `on_package` is called for each package that is
+    /// evaluated.
     pub fn new(
-        cache: &'g Cache,
-        root: &'g str,
-        models: &'g BTreeMap<String, Vec<u8>>,
-        on_package: &'g (dyn Fn() + Sync),
+        cache: &'l Cache,
+        root: &'l RepoPath,
+        models: &'l UserModels,
+        on_package: &'l (dyn Fn() + Sync),
     ) -> Self {
-        let prefix = Cache::prefix("graph", &(root, models));
-        let snapshots = cache
-            .names(&prefix)
-            .into_iter()
-            .map(|name| (name, None))
-            .collect();
+        let name_prefix = Cache::prefix("graph", &(root, models));
+        let names = cache.names(&name_prefix);
         Self {
             cache,
-            root,
-            models,
-            on_package,
-            prefix,
-            snapshots,
+            options: LoadOptions {
+                root,
+                models,
+                on_package,
+            },
+            name_prefix,
+            snapshots: names.into_iter().map(|name| (name, None)).collect(),
         }
     }
 
     pub fn of_commit(&mut self, commit: &Commit) -> Result<Graph> {
-        let nearest = self.nearest(commit)?;
-        let name = format!("{}{}-{}", self.prefix, commit.time.max(0), commit.tree.root);
-        let (graph, is_new) = self.patch(&commit.tree, nearest, true)?;
-        if is_new {
-            self.cache.write(&name, &graph.snapshot);
-            self.snapshots.insert(name, Some(graph.snapshot.clone()));
+        Ok(self.layers_of(commit)?.graph())
+    }
+
+    /// The graph of a tree that differs little from that of `near`. The tree may be in no commit,
+    /// so nothing is cached.
+    pub fn of_tree(&self, tree: &Tree, near: &Graph) -> Result<Graph> {
+        let _span = tracing::info_span!("load the graph of a tree").entered();
+        let mut layers = Layers::of_snapshot(near.snapshot.clone());
+        let stale = layers.stale_packages(tree, self.options.root)?;
+        layers.update(tree, &stale, self.options)?;
+        Ok(layers.graph())
+    }
+
+    /// The graph of a commit, in a form that can follow the commits after it.
+    pub fn incremental(&mut self, start: &Commit) -> Result<IncrementalGraph<'l>> {
+        Ok(IncrementalGraph::new(self.layers_of(start)?, self.options))
+    }
+
+    fn layers_of(&mut self, commit: &Commit) -> Result<Layers> {
+        let _span = tracing::info_span!("load the graph of a commit").entered();
+        let Some((mut layers, stale)) = self.nearest_snapshot(commit)? else {
+            let layers = Layers::load(&commit.tree, self.options)?;
+            self.save(commit, layers.snapshot());
+            return Ok(layers);
+        };
+        let opened = layers.snapshot().clone();
+        let start = Instant::now();
+        layers.update(&commit.tree, &stale, self.options)?;
+        if self.cache.is_on() && is_worth_folding(&layers, start.elapsed()) {
+            layers.fold();
         }
-        Ok(graph)
+        if !Arc::ptr_eq(&opened, layers.snapshot()) {
+            self.save(commit, layers.snapshot());
+        }
+        Ok(layers)
     }
 
-    /// For a tree that is in no commit, and so is not worth a snapshot.
-    pub fn near(&self, graph: &Graph, tree: &Tree) -> Result<Graph> {
-        let stale = Reuse::new(graph.snapshot.get(), tree, self.root)?.stale;
-        Ok(self
-            .patch(tree, Some((graph.snapshot.clone(), stale)), false)?
-            .0)
+    fn save(&mut self, commit: &Commit, snapshot: &Arc<Snapshot>) {
+        let time = commit.time.max(0);
+        let name = format!("{}{time}-{}", self.name_prefix, commit.tree.root);
+        snapshot.write(self.cache, &name);
+        self.snapshots.insert(name, Some(snapshot.clone()));
     }
 
-    /// A snapshot and its stale packages. Time stands in for distance, since the snapshot's commit may not be here.
-    fn nearest(
-        &mut self,
-        commit: &Commit,
-    ) -> Result<Option<(Arc<Stored<Snapshot>>, RoaringBitmap)>> {
-        let tree = commit.tree.root.to_string();
-        let mut candidates: Vec<_> = self.snapshots.iter_mut().collect();
-        candidates.sort_by_cached_key(|(name, _)| {
-            let time = name
-                .rsplit('-')
-                .nth(1)
-                .and_then(|time| time.parse::<i64>().ok());
-            (
-                !name.ends_with(&tree),
-                time.map_or(u64::MAX, |time| time.abs_diff(commit.time)),
-            )
-        });
-        let opened = candidates.into_iter().filter_map(|(name, slot)| {
-            *slot = slot.take().or_else(|| self.cache.read(name).map(Arc::new));
-            slot.clone()
-        });
-        let mut best: Option<(Arc<Stored<Snapshot>>, RoaringBitmap)> = None;
-        for snapshot in opened.take(MAX_TRIED) {
-            let stale = Reuse::new(snapshot.get(), &commit.tree, self.root)?.stale;
-            let is_good =
-                stale.len() as usize <= 1 + snapshot.get().segment.packages.len() / FOLD_AT_ONE_IN;
+    /// The snapshot from which a commit's graph is cheapest to make, and its stale packages.
+    fn nearest_snapshot(&mut self, commit: &Commit) -> Result<Option<(Layers, StalePackages)>> {
+        let mut best: Option<(Layers, StalePackages)> = None;
+        let mut tried = 0;
+        for name in self.names_by_distance(commit) {
+            let Some(snapshot) = self.open(&name) else {
+                continue;
+            };
+            let package_count = snapshot.segment().packages.len();
+            let layers = Layers::of_snapshot(snapshot);
+            let stale = layers.stale_packages(&commit.tree, self.options.root)?;
+            let stale_count = stale.count();
+            tracing::info!("{stale_count} of {package_count} packages are stale in {name}");
             if best
                 .as_ref()
-                .is_none_or(|(_, other)| stale.len() < other.len())
+                .is_none_or(|(_, other)| stale_count < other.count())
             {
-                best = Some((snapshot, stale));
+                best = Some((layers, stale));
             }
-            if is_good {
+            tried += 1;
+            let is_good_enough = stale_count <= 1 + package_count / LARGE_PATCH_DIVISOR;
+            if is_good_enough || tried == MAX_SNAPSHOTS_TRIED {
                 break;
             }
+        }
+        if best.is_none() {
+            self.explain_miss();
         }
         Ok(best)
     }
 
-    /// The graph, and whether its snapshot is a new one.
-    fn patch(
-        &self,
-        tree: &Tree,
-        from: Option<(Arc<Stored<Snapshot>>, RoaringBitmap)>,
-        may_fold: bool,
-    ) -> Result<(Graph, bool)> {
-        let start = Instant::now();
-        let reuse = from.as_ref().map(|(snapshot, stale)| Reuse {
-            snapshot: snapshot.get(),
-            stale: stale.clone(),
-        });
-        let (setup, hubs) = match reuse
-            .as_ref()
-            .filter(|reuse| !reuse.is_stale(hubs::PACKAGE))
-        {
-            Some(reuse) => (native(&reuse.snapshot.setup), None),
-            None => Workspace::load(tree, self.root, self.models)
-                .map(|workspace| (workspace.setup, Some(workspace.hubs)))?,
+    fn explain_miss(&self) {
+        if !tracing::enabled!(tracing::Level::INFO) {
+            return;
+        }
+        let why = if !self.cache.is_on() {
+            "the cache is off"
+        } else if self.cache.names("graph-").is_empty() {
+            "the cache has no snapshot"
+        } else {
+            "the cache's snapshots are of another workspace, other models or another tapsel"
         };
-        let reuse = reuse.filter(|reuse| {
-            hubs.is_none() || native::<Setup>(&reuse.snapshot.setup).layout == setup.layout
-        });
-        let loader = Loader::new(tree.clone(), setup.layout.clone(), self.models);
-        let mut survey = PackageScan::of(
-            checked(&loader)?,
-            reuse.as_ref().map(|reuse| reuse as &dyn Earlier),
-            self.on_package,
-        )?;
-        match hubs {
-            Some(hubs) => survey.packages.push(hubs),
-            None => survey.reused.push(hubs::PACKAGE.into()),
-        }
+        tracing::info!("every package is loaded, since {why}");
+    }
 
-        if let (Some(reuse), Some((snapshot, _))) = (&reuse, &from) {
-            let (kept, segment) = (reuse.snapshot.kept(&survey), &reuse.snapshot.segment);
-            if !(may_fold
-                && self.cache.is_on()
-                && is_worth_folding(&survey, segment.kinds.len(), start.elapsed()))
-            {
-                let patch = Segment::new(survey.packages);
-                return Ok((
-                    Graph::new(
-                        snapshot.clone(),
-                        kept,
-                        &patch,
-                        setup,
-                        survey.links,
-                        survey.unlisted,
-                    ),
-                    false,
-                ));
-            }
-            survey.folders.extend(reuse.skipped_folders(&survey));
-            survey.packages.extend(segment.unpack(&kept));
+    /// The snapshots' names, the nearest to a commit first. Time stands in for distance, since a
+    /// snapshot's own commit may not be in this clone.
+    fn names_by_distance(&self, commit: &Commit) -> Vec<String> {
+        let tree_id = commit.tree.root.to_string();
+        let mut names: Vec<String> = self.snapshots.keys().cloned().collect();
+        names.sort_by_cached_key(|name| {
+            let time = name.rsplit('-').nth(1).and_then(|time| time.parse().ok());
+            let seconds_apart = time.map_or(u64::MAX, |time: i64| time.abs_diff(commit.time));
+            (!name.ends_with(&tree_id), seconds_apart)
+        });
+        names
+    }
+
+    fn open(&mut self, name: &str) -> Option<Arc<Snapshot>> {
+        let snapshot = self.snapshots.get_mut(name)?;
+        if snapshot.is_none() {
+            *snapshot = Snapshot::read(self.cache, name).map(Arc::new);
         }
-        let all = RoaringBitmap::from_iter(0..survey.packages.len() as u32);
-        let snapshot = Arc::new(Snapshot::store(
-            survey.packages,
-            survey.folders,
-            setup.clone(),
-        ));
-        Ok((
-            Graph::new(
-                snapshot,
-                all,
-                &Segment::default(),
-                setup,
-                survey.links,
-                survey.unlisted,
-            ),
-            true,
-        ))
+        snapshot.clone()
     }
 }
 
-pub(super) fn checked(loader: &Arc<Loader>) -> Result<&Arc<Loader>> {
-    let outcome = loader.check_models().map(|()| loader);
-    outcome.map_err(|error| {
-        Error::workspace(error.message())
-            .detail(error.excerpt())
-            .hint("fix the model")
-    })
-}
-
-/// Whether making this patch again in later runs would cost more than a new snapshot of so many nodes.
-fn is_worth_folding(patch: &PackageScan, nodes: usize, took: Duration) -> bool {
-    let evaluated: usize = patch
-        .packages
-        .iter()
+/// Whether making this patch again in later runs would cost more than a new snapshot. That is so
+/// if it is large, or if it was slow to make, as it is behind costly macros.
+fn is_worth_folding(layers: &Layers, time_taken: Duration) -> bool {
+    // Checking an input takes about an eighth of the time of evaluating a node.
+    let packages = layers.patch().iter();
+    let evaluated: usize = packages
         .map(|package| package.nodes.len() + package.inputs.len() / 8)
         .sum();
-    let is_large =
-        patch.folders.len() + evaluated > LEAST_WORTH_FOLDING.max(nodes / FOLD_AT_ONE_IN);
-    let is_slow = took > LEAST_FOLDING_TIME.max(FOLDING_TIME_A_NODE * nodes as u32);
-    evaluated > 0 && (is_large || is_slow)
+    if evaluated == 0 {
+        return false;
+    }
+    let snapshot_nodes = layers.snapshot().segment().declared().len();
+    let large = MIN_LARGE_PATCH.max(snapshot_nodes / LARGE_PATCH_DIVISOR);
+    let fold_time = MIN_FOLD_TIME.max(FOLD_TIME_PER_NODE * snapshot_nodes as u32);
+    layers.patched_directory_count() + evaluated > large || time_taken > fold_time
 }

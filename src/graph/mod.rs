@@ -1,27 +1,46 @@
-//! Targets and reverse edges on `u32` ids, and the snapshot cache.
+//! The dependency graph of a revision, with its edges reversed and its nodes on `u32` ids.
 //!
-//! A [`Graph`] is a snapshot of some revision, which opens without being parsed, and a patch with the packages that
-//! differ from it.
+//! A [`Graph`] has two layers. The *snapshot* holds all packages of some earlier revision, and
+//! opens from the cache without being parsed. The *patch* holds the packages that differ from it.
+//! Both are *segments*: packages in flat columns. On top of them come the *derived edges*, which no
+//! single package can declare.
+//!
+//! [`GraphLoader`] gets the graph of a commit, and [`IncrementalGraph`] follows a series of them.
+//! Both update their layers in the one way that `layers.rs` has.
 
-mod cache;
-mod compare;
-mod hidden;
-mod load;
-mod lookups;
-mod node_map;
-mod probe;
+// Storage.
+mod pack;
 mod segment;
 mod snapshot;
-mod succession;
-mod suggest;
 mod unpack;
+
+// The graph, and what it can be asked.
+mod assemble;
+mod compare;
+mod derive;
+mod derived;
+mod lookups;
+mod node_map;
+mod packages;
+mod suggest;
 mod view;
 
-pub use cache::{Cache, Stored};
+// From trees to graphs.
+mod changed_inputs;
+mod incremental;
+mod layers;
+mod load;
+
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+
 pub use compare::Difference;
-pub use load::Graphs;
+pub use incremental::IncrementalGraph;
+pub use load::GraphLoader;
 pub use lookups::Lookups;
 pub use node_map::NodeMap;
+pub use segment::NodeId;
 pub use snapshot::Snapshot;
-pub use succession::IncrementalGraph;
-pub use view::{Graph, NodeId};
+pub use view::Graph;

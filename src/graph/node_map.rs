@@ -1,43 +1,46 @@
-//! A value for each node, in memory that grows with the number that are set. Most changes reach little of a graph.
+//! A value for each node, in memory that grows with the number of nodes that are set.
+//!
+//! Most changes reach little of a graph, and filling a vector of a million entries would take
+//! longer than the search itself.
 
 use std::ops::{Index, IndexMut};
 
-use super::{Graph, NodeId};
+use super::segment::NodeId;
+use super::view::Graph;
 
-const PAGE: usize = 256;
+/// The number of consecutive ids that get their memory together.
+const PAGE_SIZE: usize = 256;
 
+/// A map from every id of a graph to a value, which is blank until it is written.
 #[derive(Clone)]
 pub struct NodeMap<T> {
-    /// Where each page of ids starts among the values. Those that were never written share the first, which stays blank.
-    starts: Vec<u32>,
+    /// Where each page of ids starts in `values`. The pages that were never written all share the
+    /// first one there, which stays blank.
+    page_starts: Vec<u32>,
     values: Vec<T>,
 }
 
 impl<T: Copy> NodeMap<T> {
     pub fn new(graph: &Graph, blank: T) -> Self {
         Self {
-            starts: vec![0; graph.id_count().div_ceil(PAGE)],
-            values: vec![blank; PAGE],
+            page_starts: vec![0; graph.id_count().div_ceil(PAGE_SIZE)],
+            values: vec![blank; PAGE_SIZE],
         }
     }
 
     /// Every node that was written, and some blank ones, by id.
     pub fn iter(&self) -> impl Iterator<Item = (NodeId, T)> {
-        let pages = self
-            .starts
-            .iter()
-            .zip((0..).step_by(PAGE))
-            .filter(|(start, _)| **start > 0);
-        pages.flat_map(|(start, first)| {
-            (first..)
-                .map(NodeId)
-                .zip(self.values[*start as usize..][..PAGE].iter().copied())
+        let pages = self.page_starts.iter().enumerate();
+        let written = pages.filter(|(_, start)| **start > 0);
+        written.flat_map(|(page, start)| {
+            let ids = ((page * PAGE_SIZE) as u32..).map(NodeId);
+            ids.zip(self.values[*start as usize..][..PAGE_SIZE].iter().copied())
         })
     }
 
-    /// Likewise, in no order.
+    /// The values of the same nodes, in no order.
     pub fn values_mut(&mut self) -> &mut [T] {
-        &mut self.values[PAGE..]
+        &mut self.values[PAGE_SIZE..]
     }
 }
 
@@ -45,17 +48,18 @@ impl<T> Index<NodeId> for NodeMap<T> {
     type Output = T;
 
     fn index(&self, node: NodeId) -> &T {
-        &self.values[self.starts[node.index() / PAGE] as usize + node.index() % PAGE]
+        let start = self.page_starts[node.index() / PAGE_SIZE];
+        &self.values[start as usize + node.index() % PAGE_SIZE]
     }
 }
 
 impl<T: Copy> IndexMut<NodeId> for NodeMap<T> {
     fn index_mut(&mut self, node: NodeId) -> &mut T {
-        let start = &mut self.starts[node.index() / PAGE];
+        let start = &mut self.page_starts[node.index() / PAGE_SIZE];
         if *start == 0 {
             *start = self.values.len() as u32;
-            self.values.extend_from_within(..PAGE);
+            self.values.extend_from_within(..PAGE_SIZE);
         }
-        &mut self.values[*start as usize + node.index() % PAGE]
+        &mut self.values[*start as usize + node.index() % PAGE_SIZE]
     }
 }

@@ -1,295 +1,193 @@
 //! A set of packages in flat columns, with their edges reversed.
+//!
+//! Only the archived form is ever read, so that a graph from the cache and one that was just
+//! loaded take the same path through the code.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
-use rayon::prelude::*;
-use rkyv::rancor::{Panic, ResultExt};
-use rkyv::{Archive, Deserialize, Serialize};
+use rkyv::{Archive, Serialize};
 
-use crate::label;
-use crate::loading::{Input, Kind, Note, Package, StringTable};
-use crate::starlark::Digest;
+use crate::cache::unarchive;
+use crate::label::PackageId;
+use crate::package::{
+    EdgeUse, Input, NodeKey, NodeKind, RuleInfo, StringTable, Toolchain, UnsureNote,
+};
 
-#[derive(Default, Archive, Serialize)]
-pub struct Segment {
-    /// The declared nodes, sorted. Then those that are only depended on, sorted.
-    pub labels: StringTable,
-    pub kinds: Vec<Kind>,
-    pub digests: Vec<u64>,
-    /// Indexes into `details`.
-    details_of: Vec<u32>,
-    details: StringTable,
-    /// Where each node's part of `dependents` ends.
-    dependents_end: Vec<u32>,
-    dependents: Vec<u32>,
-    pub package_names: StringTable,
-    pub packages: Vec<Summary>,
-    /// Indexes into `inputs`.
-    pub input_sets: Vec<Vec<u32>>,
-    pub inputs: Vec<Input>,
-    /// By package.
-    pub notes: Vec<(u32, Note)>,
-    /// By node.
-    pub toolchains: Vec<(u32, String)>,
+/// A node of one graph.
+///
+/// Ids count the snapshot's nodes, then the patch's, then the derived ones. They depend on what
+/// was in the cache, so nothing that a user sees may depend on their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
+/// The packages of a snapshot or of a patch. A node or a package is an index into its columns.
+#[derive(Default, Archive, Serialize)]
+pub struct Segment {
+    /// The keys of the declared nodes, sorted. Then those that are only depended on, sorted.
+    pub keys: StringTable,
+    /// The kind of each declared node.
+    pub kinds: Vec<NodeKind>,
+    /// The digest of each declared node.
+    pub digests: Vec<u64>,
+    /// For each declared node, an index into `rule_infos`.
+    pub rule_info_indexes: Vec<u32>,
+    pub rule_infos: Vec<RuleInfo>,
+
+    /// For each node, where its part of `dependents` ends.
+    pub dependents_ends: Vec<u32>,
+    pub dependents: Vec<u32>,
+    /// All uses of each edge that is not simply plain, sorted. Most edges have no entry.
+    pub used_edges: Vec<UsedEdge>,
+    pub edge_uses: Vec<EdgeUse>,
+
+    /// The ids of the packages, sorted.
+    pub package_ids: StringTable,
+    pub packages: Vec<PackageSummary>,
+    /// The distinct sets of inputs that packages have, as indexes into `inputs`.
+    pub input_sets: Vec<Vec<u32>>,
+    pub inputs: Vec<Input>,
+    /// The notes of the unsure packages, sorted by package.
+    pub notes: Vec<PackageNote>,
+    /// The toolchains, sorted by package.
+    pub toolchains: Vec<Toolchain>,
+    /// The nodes that hold flags for Bazel.
+    pub flag_nodes: Vec<u32>,
+}
+
+/// One use of an edge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Archive, Serialize)]
+pub struct UsedEdge {
+    pub user: u32,
+    pub dependency: u32,
+    /// An index into `edge_uses`.
+    pub usage: u32,
+}
+
+/// What a segment keeps of a package, besides its nodes and edges.
 #[derive(Archive, Serialize)]
-pub struct Summary {
-    nodes_end: u32,
+pub struct PackageSummary {
+    /// Where its nodes end. They start where those of the package before it end.
+    pub nodes_end: u32,
+    /// An index into `input_sets`.
     pub input_set: u32,
-    /// Equal in packages whose nodes are.
+    /// A hash of its nodes' names, kinds and digests, which lets a comparison skip it.
     pub digest: u64,
     pub is_approximate: bool,
 }
 
-const UNDECLARED: u32 = u32::MAX;
-
-/// The ordinary form of an archived value.
-pub fn native<T: Archive<Archived: Deserialize<T, rkyv::api::low::LowDeserializer<Panic>>>>(
-    archived: &T::Archived,
-) -> T {
-    rkyv::api::low::deserialize::<T, Panic>(archived).always_ok()
+#[derive(Archive, Serialize)]
+pub struct PackageNote {
+    pub package: u32,
+    pub note: UnsureNote,
 }
 
 impl Segment {
-    pub fn new(mut packages: Vec<Package>) -> Segment {
-        packages.par_sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        let starts: Vec<u32> = packages
-            .iter()
-            .scan(0, |next, package| {
-                Some(std::mem::replace(next, *next + package.nodes.len() as u32))
-            })
-            .collect();
-        let (mut segment, (undeclared, dependents_end, dependents)) = rayon::join(
-            || Self::of_nodes(&packages),
-            || reverse_edges(&packages, &starts),
-        );
-        undeclared
-            .into_iter()
-            .for_each(|label| segment.labels.push(&[label]));
-        (segment.dependents_end, segment.dependents) = (dependents_end, dependents);
-        for (index, (package, start)) in packages.iter().zip(starts).enumerate() {
-            segment
-                .notes
-                .extend(package.note.clone().map(|note| (index as u32, note)));
-            segment.toolchains.extend(
-                package
-                    .toolchains
-                    .iter()
-                    .map(|(node, hub)| (start + node, hub.clone())),
-            );
-        }
-        segment
+    /// An estimate of the archive's size, a little high in the usual case.
+    pub fn estimated_bytes(&self) -> usize {
+        const BYTES_PER_NODE: usize = 21;
+        const BYTES_PER_PACKAGE: usize = 32;
+        let nodes = self.keys.byte_count() + BYTES_PER_NODE * self.keys.len();
+        let edges = size_of_val(&self.dependents[..]) + size_of_val(&self.used_edges[..]);
+        let packages = self.package_ids.byte_count() + BYTES_PER_PACKAGE * self.packages.len();
+        nodes + edges + packages
     }
-
-    fn of_nodes(packages: &[Package]) -> Segment {
-        let count = packages.iter().map(|package| package.nodes.len()).sum();
-        let bytes =
-            |package: &Package| package.names.bytes() + package.name.len() * package.nodes.len();
-        let mut segment = Segment {
-            labels: StringTable::with_capacity(
-                count + 4096,
-                packages.iter().map(bytes).sum::<usize>() + (1 << 18),
-            ),
-            digests: Vec::with_capacity(count),
-            details_of: Vec::with_capacity(count),
-            ..Segment::default()
-        };
-        let (mut details, mut inputs) = (
-            IndexSet::<&str, RandomState>::default(),
-            IndexSet::<&Input, RandomState>::default(),
-        );
-        // Packages that load the same files share one list.
-        let (mut input_sets, mut digest) = (HashMap::default(), Digest::default());
-        for package in packages {
-            package
-                .names
-                .iter()
-                .for_each(|name| segment.labels.push(&[&package.name, name]));
-            let shared: Vec<u32> = package
-                .details
-                .iter()
-                .map(|text| details.insert_full(text).0 as u32)
-                .collect();
-            let first = segment.kinds.len();
-            segment
-                .kinds
-                .extend(package.nodes.iter().map(|node| node.kind));
-            segment
-                .digests
-                .extend(package.nodes.iter().map(|node| node.digest));
-            segment.details_of.extend(
-                package
-                    .nodes
-                    .iter()
-                    .map(|node| shared[node.details as usize]),
-            );
-            digest.add((
-                &package.names,
-                &segment.kinds[first..],
-                &segment.digests[first..],
-            ));
-            let input_set = *input_sets
-                .entry(Arc::as_ptr(&package.inputs).addr())
-                .or_insert_with(|| {
-                    segment.input_sets.push(
-                        package
-                            .inputs
-                            .iter()
-                            .map(|input| inputs.insert_full(input).0 as u32)
-                            .collect(),
-                    );
-                    segment.input_sets.len() as u32 - 1
-                });
-            let nodes_end = segment.kinds.len() as u32;
-            segment.package_names.push(&[&package.name]);
-            segment.packages.push(Summary {
-                nodes_end,
-                input_set,
-                digest: digest.finish_and_reset(),
-                is_approximate: package.is_approximate,
-            });
-        }
-        Segment {
-            details: details.into_iter().collect(),
-            inputs: inputs.into_iter().cloned().collect(),
-            ..segment
-        }
-    }
-
-    /// A little more than the archive takes, in the usual case.
-    pub fn bytes(&self) -> usize {
-        self.labels.bytes()
-            + 21 * self.labels.len()
-            + 4 * self.dependents.len()
-            + self.package_names.bytes()
-            + 32 * self.packages.len()
-    }
-}
-
-/// The labels that no package declares, and the dependents of every node.
-fn reverse_edges<'p>(
-    packages: &'p [Package],
-    starts: &[u32],
-) -> (Vec<&'p str>, Vec<u32>, Vec<u32>) {
-    let by_name: HashMap<&str, usize> = packages
-        .iter()
-        .enumerate()
-        .map(|(index, package)| (package.name.as_str(), index))
-        .collect();
-    let find = |label: &str| {
-        let package = label::package_of(label);
-        by_name.get(package).and_then(|index| {
-            Some(starts[*index] + packages[*index].names.find(&label[package.len()..])? as u32)
-        })
-    };
-    let mut foreign: Vec<Vec<u32>> = packages
-        .par_iter()
-        .map(|package| {
-            package
-                .foreign
-                .iter()
-                .map(|label| find(label).unwrap_or(UNDECLARED))
-                .collect()
-        })
-        .collect();
-    let labelled = packages
-        .iter()
-        .zip(&mut foreign)
-        .flat_map(|(package, ids)| package.foreign.iter().zip(ids));
-    let mut missing: Vec<(&str, &mut u32)> =
-        labelled.filter(|(_, id)| **id == UNDECLARED).collect();
-    missing.sort_unstable_by_key(|(label, _)| *label);
-    let declared = packages
-        .iter()
-        .map(|package| package.nodes.len())
-        .sum::<usize>();
-    let mut undeclared = Vec::new();
-    for (label, id) in missing {
-        if undeclared.last() != Some(&label) {
-            undeclared.push(label);
-        }
-        *id = (declared + undeclared.len() - 1) as u32;
-    }
-
-    let each_edge = |visit: &mut dyn FnMut(u32, usize)| {
-        for ((package, start), foreign) in packages.iter().zip(starts).zip(&foreign) {
-            let id = |local: u32| {
-                (local as usize)
-                    .checked_sub(package.nodes.len())
-                    .map_or(start + local, |index| foreign[index])
-            };
-            package
-                .edges
-                .iter()
-                .for_each(|(node, dependency)| visit(start + node, id(*dependency) as usize));
-        }
-    };
-    // A counting sort: `next` goes from each node's count, through where its dependents start, to where they end.
-    let mut next = vec![0_u32; declared + undeclared.len()];
-    each_edge(&mut |_, dependency| next[dependency] += 1);
-    let total = next
-        .iter_mut()
-        .fold(0, |start, count| start + std::mem::replace(count, start));
-    let mut dependents = vec![0; total as usize];
-    each_edge(&mut |node, dependency| {
-        dependents[next[dependency] as usize] = node;
-        next[dependency] += 1;
-    });
-    (undeclared, next, dependents)
 }
 
 impl ArchivedSegment {
+    /// The number of nodes, declared or not.
+    pub fn node_count(&self) -> usize {
+        self.keys.indexes().end
+    }
+
     pub fn declared(&self) -> Range<usize> {
         0..self.kinds.len()
     }
 
     pub fn undeclared(&self) -> Range<usize> {
-        self.kinds.len()..self.labels.all().end
+        self.kinds.len()..self.node_count()
     }
 
-    pub fn find(&self, label: &str) -> Option<usize> {
-        self.labels
-            .find(label, self.declared())
-            .or_else(|| self.labels.find(label, self.undeclared()))
+    pub fn key(&self, node: usize) -> &NodeKey {
+        NodeKey::new(self.keys.get(node))
     }
 
-    pub fn kind(&self, node: usize) -> Kind {
-        self.kinds.get(node).map_or(Kind::Missing, native)
+    pub fn find(&self, key: &NodeKey) -> Option<usize> {
+        let declared = self.keys.find(key, self.declared());
+        declared.or_else(|| self.keys.find(key, self.undeclared()))
     }
 
-    pub fn details(&self, node: usize) -> &str {
-        self.details_of
-            .get(node)
-            .map_or("", |index| self.details.get(index.to_native() as usize))
+    /// The nodes whose key starts with `prefix`.
+    pub fn nodes_starting_with(&self, prefix: &str) -> impl Iterator<Item = usize> + use<> {
+        let declared = self.keys.starting_with(prefix, self.declared());
+        declared.chain(self.keys.starting_with(prefix, self.undeclared()))
     }
 
+    pub fn kind(&self, node: usize) -> NodeKind {
+        self.kinds.get(node).map_or(NodeKind::Missing, unarchive)
+    }
+
+    /// The nodes that depend on a node.
     pub fn dependents(&self, node: usize) -> impl Iterator<Item = u32> {
-        let end = |node: usize| self.dependents_end[node].to_native() as usize;
-        self.dependents[node.checked_sub(1).map_or(0, end)..end(node)]
-            .iter()
-            .map(|id| id.to_native())
+        let end_of = |node: usize| self.dependents_ends[node].to_native() as usize;
+        let start = if node == 0 { 0 } else { end_of(node - 1) };
+        let dependents = &self.dependents[start..end_of(node)];
+        dependents.iter().map(|user| user.to_native())
     }
 
+    /// The uses of an edge, as indexes into `edge_uses`. An edge that is simply plain has none.
+    pub fn uses_of(&self, user: u32, dependency: u32) -> impl Iterator<Item = usize> {
+        let pair = |edge: &ArchivedUsedEdge| (edge.user.to_native(), edge.dependency.to_native());
+        let start = self
+            .used_edges
+            .partition_point(|edge| pair(edge) < (user, dependency));
+        self.used_edges[start..]
+            .iter()
+            .take_while(move |edge| pair(edge) == (user, dependency))
+            .map(|edge| edge.usage.to_native() as usize)
+    }
+
+    pub fn package_id(&self, package: usize) -> &PackageId {
+        PackageId::new(self.package_ids.get(package))
+    }
+
+    pub fn find_package(&self, id: &PackageId) -> Option<usize> {
+        self.package_ids.find(id, self.package_ids.indexes())
+    }
+
+    /// The packages whose id starts with `prefix`.
+    pub fn packages_starting_with(&self, prefix: &str) -> Range<u32> {
+        let all = self.package_ids.indexes();
+        let range = self.package_ids.starting_with(prefix, all);
+        range.start as u32..range.end as u32
+    }
+
+    /// The nodes that a package declares.
     pub fn nodes_of(&self, package: usize) -> Range<usize> {
-        let end = |package: usize| self.packages[package].nodes_end.to_native() as usize;
-        package.checked_sub(1).map_or(0, end)..end(package)
+        let end_of = |package: usize| self.packages[package].nodes_end.to_native() as usize;
+        let start = if package == 0 { 0 } else { end_of(package - 1) };
+        start..end_of(package)
     }
 
-    pub fn inputs_of(&self, set: usize) -> impl Iterator<Item = usize> {
-        self.input_sets[set]
-            .iter()
-            .map(|input| input.to_native() as usize)
+    pub fn input_set_of(&self, package: usize) -> usize {
+        self.packages[package].input_set.to_native() as usize
     }
 
-    pub fn note(&self, package: usize) -> Option<Note> {
-        let found = self
+    /// The members of an input set, as indexes into `inputs`.
+    pub fn inputs_in(&self, input_set: usize) -> impl Iterator<Item = usize> {
+        let inputs = self.input_sets[input_set].iter();
+        inputs.map(|input| input.to_native() as usize)
+    }
+
+    pub fn note(&self, package: usize) -> Option<UnsureNote> {
+        let position = self
             .notes
-            .binary_search_by_key(&package, |entry| entry.0.to_native() as usize);
-        found.ok().map(|index| native(&self.notes[index].1))
+            .binary_search_by_key(&package, |entry| entry.package.to_native() as usize);
+        Some(unarchive(&self.notes[position.ok()?].note))
     }
 }

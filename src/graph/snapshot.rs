@@ -1,120 +1,97 @@
 //! All packages of one revision, with what is needed to tell which of them another revision shares.
 
-use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use rkyv::{Archive, Serialize};
-use roaring::RoaringBitmap;
 
-use super::Stored;
-use super::probe::Probe;
-use super::segment::{Segment, native};
-use crate::error::Result;
-use crate::git::Tree;
-use crate::loading::{Earlier, Folder, Package, PackageScan, Setup, StringTable};
+use super::segment::{ArchivedSegment, Segment};
+use crate::cache::{Cache, Stored, unarchive};
+use crate::loading::ScannedDirectory;
+use crate::package::{Package, RuleInfo, StringTable};
+use crate::repos::WorkspaceInfo;
 
+/// A snapshot as the cache holds it.
 #[derive(Archive, Serialize)]
-pub struct Snapshot {
-    pub segment: Segment,
-    pub setup: Setup,
-    /// Sorted.
-    folder_keys: StringTable,
-    folders: Vec<Folder>,
+struct SnapshotFile {
+    segment: Segment,
+    workspace: WorkspaceInfo,
+    /// The keys of all directories, sorted.
+    directory_keys: StringTable,
+    directories: Vec<ScannedDirectory>,
 }
 
-/// A snapshot as seen from another tree.
-pub struct Reuse<'s> {
-    pub snapshot: &'s ArchivedSnapshot,
-    /// The packages that read a file which differs in that tree.
-    pub stale: RoaringBitmap,
+/// A snapshot that is open for reading. Many graphs share one.
+pub struct Snapshot {
+    file: Stored<SnapshotFile>,
+    /// The segment's `rule_infos` in their ordinary form, once one is asked for.
+    rule_infos: OnceLock<Vec<RuleInfo>>,
 }
 
 impl Snapshot {
-    pub fn store(
-        packages: Vec<Package>,
-        mut folders: Vec<(String, Folder)>,
-        setup: Setup,
-    ) -> Stored<Snapshot> {
-        folders.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let (folder_keys, folders): (StringTable, Vec<Folder>) = (
-            folders.iter().map(|(key, _)| key).collect(),
-            folders.iter().map(|(_, folder)| *folder).collect(),
-        );
-        let snapshot = Snapshot {
+    pub fn new(
+        packages: &[Package],
+        directories: &BTreeMap<String, ScannedDirectory>,
+        workspace: WorkspaceInfo,
+    ) -> Self {
+        let file = SnapshotFile {
             segment: Segment::new(packages),
-            setup,
-            folder_keys,
-            folders,
+            workspace,
+            directory_keys: directories.keys().collect(),
+            directories: directories.values().copied().collect(),
         };
-        let capacity = snapshot.segment.bytes()
-            + snapshot.folder_keys.bytes()
-            + 32 * snapshot.folders.len()
-            + (1 << 20);
-        Stored::new(&snapshot, capacity)
-    }
-}
-
-impl ArchivedSnapshot {
-    pub fn folders(&self) -> impl Iterator<Item = (String, Folder)> {
-        self.folder_keys.all().map(|index| self.folder_at(index))
+        let directory_bytes = file.directory_keys.byte_count() + 32 * file.directories.len();
+        // The last part is room for the inputs, notes and workspace.
+        let capacity = file.segment.estimated_bytes() + directory_bytes + (1 << 20);
+        Self::open(Stored::new(&file, capacity))
     }
 
-    fn folder_at(&self, index: usize) -> (String, Folder) {
-        (
-            self.folder_keys.get(index).to_owned(),
-            native(&self.folders[index]),
-        )
+    fn open(file: Stored<SnapshotFile>) -> Self {
+        Self {
+            file,
+            rule_infos: OnceLock::new(),
+        }
     }
 
-    fn packages(&self, prefix: &str) -> std::ops::Range<u32> {
-        let names = &self.segment.package_names;
-        let range = names.starting_with(prefix, names.all());
+    pub fn read(cache: &Cache, name: &str) -> Option<Self> {
+        cache.read(name).map(Self::open)
+    }
+
+    pub fn write(&self, cache: &Cache, name: &str) {
+        cache.write(name, &self.file);
+    }
+
+    pub fn segment(&self) -> &ArchivedSegment {
+        &self.file.get().segment
+    }
+
+    pub fn rule_infos(&self) -> &[RuleInfo] {
+        self.rule_infos
+            .get_or_init(|| unarchive(&self.segment().rule_infos))
+    }
+
+    pub fn workspace(&self) -> WorkspaceInfo {
+        unarchive(&self.file.get().workspace)
+    }
+
+    pub fn find_directory(&self, key: &str) -> Option<u32> {
+        let keys = &self.file.get().directory_keys;
+        keys.find(key, keys.indexes()).map(|index| index as u32)
+    }
+
+    /// The directories whose key starts with `prefix`.
+    pub fn directories_starting_with(&self, prefix: &str) -> Range<u32> {
+        let keys = &self.file.get().directory_keys;
+        let range = keys.starting_with(prefix, keys.indexes());
         range.start as u32..range.end as u32
     }
 
-    /// The packages that a survey found to be as they were.
-    pub fn kept(&self, survey: &PackageScan) -> RoaringBitmap {
-        let mut kept = RoaringBitmap::new();
-        for key in &survey.skipped {
-            kept.insert_range(self.packages(key));
-            kept.insert_range(self.packages(&[key.strip_suffix('/').unwrap_or(key), ":"].concat()));
-        }
-        kept.extend(survey.reused.iter().flat_map(|name| self.packages(name)));
-        kept
-    }
-}
-
-impl<'s> Reuse<'s> {
-    pub fn new(snapshot: &'s ArchivedSnapshot, tree: &Tree, root: &str) -> Result<Self> {
-        let fresh = Self {
-            snapshot,
-            stale: RoaringBitmap::new(),
-        };
-        Ok(Self {
-            snapshot,
-            stale: Probe::new(&fresh, tree, root).stale(&snapshot.segment)?,
-        })
+    pub fn directory_key(&self, index: u32) -> &str {
+        self.file.get().directory_keys.get(index as usize)
     }
 
-    /// The folders that a survey skipped.
-    pub fn skipped_folders(&self, survey: &PackageScan) -> Vec<(String, Folder)> {
-        let keys = &self.snapshot.folder_keys;
-        let indexes = survey
-            .skipped
-            .iter()
-            .flat_map(|key| keys.starting_with(key, keys.all()));
-        indexes
-            .map(|index| self.snapshot.folder_at(index))
-            .collect()
-    }
-}
-
-impl Earlier for Reuse<'_> {
-    fn folder(&self, key: &str) -> Option<Folder> {
-        let keys = &self.snapshot.folder_keys;
-        keys.find(key, keys.all())
-            .map(|index| native(&self.snapshot.folders[index]))
-    }
-
-    fn is_stale(&self, prefix: &str) -> bool {
-        !self.stale.is_empty() && self.stale.range_cardinality(self.snapshot.packages(prefix)) > 0
+    pub fn directory(&self, index: u32) -> ScannedDirectory {
+        unarchive(&self.file.get().directories[index as usize])
     }
 }

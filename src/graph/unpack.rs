@@ -1,5 +1,8 @@
-//! Takes packages back out of a segment, to fold a patch in without evaluating them again.
+//! Takes packages back out of a segment, so that a patch can be folded into a new snapshot without
+//! evaluating them again.
 
+use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -7,81 +10,136 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::segment::{ArchivedSegment, native};
-use crate::loading::{Input, Node, Package};
+use super::segment::ArchivedSegment;
+use crate::cache::unarchive;
+use crate::package::{Edge, Input, Node, Package, Toolchain};
 
-/// A node, and what it depends on.
-type Edge = (u32, u32);
+/// A segment, with what all of its packages need in their own form.
+struct Unpacker<'s> {
+    segment: &'s ArchivedSegment,
+    /// Each user with its dependency, sorted.
+    edges: Vec<(u32, u32)>,
+    input_sets: Vec<Arc<[Input]>>,
+}
 
 impl ArchivedSegment {
+    /// The packages with these indexes.
     pub fn unpack(&self, wanted: &RoaringBitmap) -> Vec<Package> {
         if wanted.is_empty() {
             return Vec::new();
         }
-        let edges_to = |node: usize| self.dependents(node).map(move |user| (user, node as u32));
-        let mut edges: Vec<Edge> = self.labels.all().flat_map(edges_to).collect();
-        edges.par_sort_unstable();
-        let inputs = |set: usize| {
-            self.inputs_of(set)
-                .map(|input| native(&self.inputs[input]))
-                .collect()
-        };
-        let input_sets: Vec<Arc<[Input]>> = (0..self.input_sets.len()).map(inputs).collect();
+        let unpacker = Unpacker::new(self);
         let indexes: Vec<u32> = wanted.iter().collect();
         indexes
             .into_par_iter()
-            .map(|index| self.package(index as usize, &edges, &input_sets))
+            .map(|index| unpacker.package(index as usize))
             .collect()
     }
+}
 
-    /// `edges` holds the whole segment's, sorted.
-    fn package(&self, index: usize, edges: &[Edge], input_sets: &[Arc<[Input]>]) -> Package {
-        let (summary, name, nodes) = (
-            &self.packages[index],
-            self.package_names.get(index),
-            self.nodes_of(index),
-        );
-        let ids = nodes.start as u32..nodes.end as u32;
-        let [start, end] =
-            [ids.start, ids.end].map(|id| edges.partition_point(|(user, _)| *user < id));
+impl<'s> Unpacker<'s> {
+    fn new(segment: &'s ArchivedSegment) -> Self {
+        let mut edges = Vec::with_capacity(segment.dependents.len());
+        for dependency in 0..segment.node_count() {
+            for user in segment.dependents(dependency) {
+                edges.push((user, dependency as u32));
+            }
+        }
+        edges.par_sort_unstable();
+        let mut input_sets = Vec::new();
+        for set in 0..segment.input_sets.len() {
+            let inputs = segment.inputs_in(set);
+            input_sets.push(
+                inputs
+                    .map(|input| unarchive(&segment.inputs[input]))
+                    .collect(),
+            );
+        }
+        Self {
+            segment,
+            edges,
+            input_sets,
+        }
+    }
 
-        let mut details = IndexSet::<&str, RandomState>::default();
-        let node = |node: usize| Node {
-            kind: self.kind(node),
-            details: details.insert_full(self.details(node)).0 as u32,
-            digest: self.digests[node].to_native(),
+    fn package(&self, index: usize) -> Package {
+        let segment = self.segment;
+        let mut package = Package {
+            id: segment.package_id(index).to_owned(),
+            is_approximate: segment.packages[index].is_approximate,
+            inputs: self.input_sets[segment.input_set_of(index)].clone(),
+            note: segment.note(index),
+            ..Package::default()
         };
-        let mut foreign = IndexSet::<u32, RandomState>::default();
-        let mut local = |id: u32| match ids.contains(&id) {
-            true => id - ids.start,
-            false => (nodes.len() + foreign.insert_full(id).0) as u32,
-        };
-        let toolchains = self
-            .toolchains
-            .iter()
-            .filter(|entry| ids.contains(&entry.0.to_native()));
-        Package {
-            name: name.into(),
-            names: nodes
-                .clone()
-                .map(|node| &self.labels.get(node)[name.len()..])
-                .collect(),
-            nodes: nodes.clone().map(node).collect(),
-            edges: edges[start..end]
-                .iter()
-                .map(|(user, dependency)| (local(*user), local(*dependency)))
-                .collect(),
-            details: details.into_iter().collect(),
-            foreign: foreign
-                .into_iter()
-                .map(|id| self.labels.get(id as usize))
-                .collect(),
-            toolchains: toolchains
-                .map(|entry| (entry.0.to_native() - ids.start, entry.1.to_string()))
-                .collect(),
-            is_approximate: summary.is_approximate,
-            inputs: input_sets[summary.input_set.to_native() as usize].clone(),
-            note: self.note(index),
+        let nodes = segment.nodes_of(index);
+        self.add_nodes(&mut package, nodes.clone());
+        let nodes = nodes.start as u32..nodes.end as u32;
+        self.add_edges(&mut package, &nodes);
+        for toolchain in segment.toolchains.iter() {
+            if nodes.contains(&toolchain.node.to_native()) {
+                let mut toolchain: Toolchain = unarchive(toolchain);
+                toolchain.node -= nodes.start;
+                package.toolchains.push(toolchain);
+            }
+        }
+        for node in segment.flag_nodes.iter() {
+            if nodes.contains(&node.to_native()) {
+                package.flag_nodes.push(node.to_native() - nodes.start);
+            }
+        }
+        package
+    }
+
+    fn add_nodes(&self, package: &mut Package, nodes: Range<usize>) {
+        let segment = self.segment;
+        let mut rule_infos = IndexSet::<u32, RandomState>::default();
+        for node in nodes {
+            let (rule_info, _) = rule_infos.insert_full(segment.rule_info_indexes[node].into());
+            package.names.push(&segment.key(node)[package.id.len()..]);
+            package.nodes.push(Node {
+                kind: segment.kind(node),
+                rule_info: rule_info as u32,
+                digest: segment.digests[node].to_native(),
+            });
+        }
+        for index in rule_infos {
+            let info = unarchive(&segment.rule_infos[index as usize]);
+            package.rule_infos.push(info);
+        }
+    }
+
+    fn add_edges(&self, package: &mut Package, nodes: &Range<u32>) {
+        let segment = self.segment;
+        let start = self.edges.partition_point(|(user, _)| *user < nodes.start);
+        let end = self.edges.partition_point(|(user, _)| *user < nodes.end);
+        let mut foreign_nodes = IndexSet::<u32, RandomState>::default();
+        // The segment's first use is the plain one, as an edge's `None` is.
+        let mut uses = IndexSet::<usize, RandomState>::from_iter([0]);
+        for &(user, dependency) in &self.edges[start..end] {
+            let local_dependency = if nodes.contains(&dependency) {
+                dependency - nodes.start
+            } else {
+                (nodes.len() + foreign_nodes.insert_full(dependency).0) as u32
+            };
+            let plain = Edge {
+                user: user - nodes.start,
+                dependency: local_dependency,
+                usage: None,
+            };
+            let count_before = package.edges.len();
+            for usage in segment.uses_of(user, dependency) {
+                let usage = NonZeroU32::new(uses.insert_full(usage).0 as u32);
+                package.edges.push(Edge { usage, ..plain });
+            }
+            if package.edges.len() == count_before {
+                package.edges.push(plain);
+            }
+        }
+        for node in foreign_nodes {
+            package.foreign_keys.push(segment.key(node as usize));
+        }
+        for &index in uses.iter().skip(1) {
+            package.edge_uses.push(unarchive(&segment.edge_uses[index]));
         }
     }
 }

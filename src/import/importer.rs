@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::events::Translator;
 use crate::git::Repository;
 use crate::graph::Graph;
+use crate::label::Label;
 use crate::project::Project;
 use crate::results::bep::{Encoding, Invocation, Reader};
 use crate::results::input::{self, cannot_read};
@@ -174,7 +175,7 @@ impl<'i> Importer<'i> {
             return false;
         };
         graph
-            .find(label)
+            .find(Label::new(label))
             .is_some_and(|node| graph.kind(node).is_test())
     }
 

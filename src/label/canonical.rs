@@ -64,6 +64,13 @@ impl PackageId {
         LabelBuf([&self.0, name].concat())
     }
 
+    /// What the ids of the packages below this one start with: `//net/`.
+    pub fn subpackage_prefix(&self) -> String {
+        let package = self.without_colon();
+        let slash = if package.ends_with('/') { "" } else { "/" };
+        [package, slash].concat()
+    }
+
     /// The package as Bazel prints it, with no colon: `//net`.
     pub fn without_colon(&self) -> &str {
         self.0.trim_end_matches(':')

@@ -104,8 +104,8 @@ macro_rules! string_type {
             }
         }
 
-        $crate::label::newtype::text_traits!($borrowed);
-        $crate::label::newtype::text_traits!($owned);
+        $crate::label::text_traits!($borrowed);
+        $crate::label::text_traits!($owned);
     };
 }
 

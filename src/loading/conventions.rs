@@ -6,7 +6,7 @@
 use bstr::ByteSlice;
 
 use crate::label;
-use crate::starlark::{Conventions, TemplatePart};
+use crate::starlark::{Conventions, Dialect, Program, Result, Source, TemplatePart, Value, budget};
 
 /// The unknown symbol that stands for rules of the package which tapsel could not see.
 pub const EXISTING_RULES_SYMBOL: &str = "existing_rules()";
@@ -47,4 +47,14 @@ impl Conventions for BazelConventions {
     fn is_pure_symbol(&self, file: &str, symbol: &str) -> bool {
         file.is_empty() && symbol != EXISTING_RULES_SYMBOL
     }
+}
+
+/// Compiles a file under Bazel's conventions, with a budget of its own. `predeclared` gives the
+/// value of each name that the file does not define.
+pub fn compile(
+    source: Source,
+    dialect: Dialect,
+    predeclared: &dyn Fn(&str) -> Option<Value>,
+) -> Result<Program> {
+    budget::with_new_budget(|| Program::compile(source, dialect, &BazelConventions, predeclared))
 }

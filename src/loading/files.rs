@@ -3,65 +3,67 @@
 use crate::pattern::Glob;
 use crate::starlark::{Name, Result, bail, budget};
 
-/// Paths from the package's folder. Subpackages are not entered.
+/// What a package's directory holds, down to its subpackages. Each path starts at that directory.
+///
+/// The look-ups need the lists to be [sorted](Self::sort).
 #[derive(Clone, Default)]
-pub struct Files {
+pub struct PackageFiles {
     pub files: Vec<Name>,
-    pub folders: Vec<Name>,
+    pub directories: Vec<Name>,
     pub subpackages: Vec<Name>,
-    /// Submodules that are not checked out.
-    pub unlisted: Vec<Name>,
+    /// The submodules that are not checked out, whose files are unknown.
+    pub absent_submodules: Vec<Name>,
 }
 
-impl Files {
+impl PackageFiles {
     fn lists(&mut self) -> [&mut Vec<Name>; 4] {
         [
             &mut self.files,
-            &mut self.folders,
+            &mut self.directories,
             &mut self.subpackages,
-            &mut self.unlisted,
+            &mut self.absent_submodules,
         ]
     }
 
-    pub fn add_folder(&mut self, name: &Name, mut inner: Files) {
-        self.folders.push(name.clone());
-        for (own, inner) in self.lists().into_iter().zip(inner.lists()) {
-            own.extend(
-                inner
-                    .iter()
-                    .map(|path| Name::from([name, "/", path].concat())),
-            );
+    /// Adds the directory `name`, with all that it holds.
+    pub fn add_directory(&mut self, name: &Name, mut contents: PackageFiles) {
+        self.directories.push(name.clone());
+        for (own, inner) in self.lists().into_iter().zip(contents.lists()) {
+            let paths = inner.iter().map(|path| [name, "/", path].concat());
+            own.extend(paths.map(Name::from));
         }
     }
 
     pub fn sort(&mut self) {
-        self.lists()
-            .into_iter()
-            .for_each(|list| list.sort_unstable());
+        for list in self.lists() {
+            list.sort_unstable();
+        }
     }
 
     pub fn is_file(&self, path: &str) -> bool {
-        has(&self.files, path)
+        contains(&self.files, path)
     }
 
-    pub fn is_in_subpackage(&self, path: &str) -> bool {
-        path.match_indices('/')
-            .any(|(at, _)| has(&self.subpackages, &path[..at]))
-    }
-
-    pub fn is_folder(&self, path: &str) -> bool {
+    /// Whether a target's name means a directory. `.` is the package's own.
+    pub fn is_directory(&self, path: &str) -> bool {
         let path = path.strip_suffix("/.").unwrap_or(path);
-        path == "." || has(&self.folders, path) || has(&self.unlisted, path)
+        path == "." || contains(&self.directories, path) || contains(&self.absent_submodules, path)
+    }
+
+    /// Whether some directory above a path is a subpackage.
+    pub fn is_in_subpackage(&self, path: &str) -> bool {
+        let mut slashes = path.match_indices('/');
+        slashes.any(|(slash, _)| contains(&self.subpackages, &path[..slash]))
     }
 }
 
-fn has(sorted: &[Name], path: &str) -> bool {
-    sorted
-        .binary_search_by(|other| other.as_str().cmp(path))
-        .is_ok()
+fn contains(sorted: &[Name], path: &str) -> bool {
+    let position = sorted.binary_search_by(|other| other.as_str().cmp(path));
+    position.is_ok()
 }
 
-/// The paths in sorted lists that match a pattern in `include` and none in `exclude`, sorted.
+/// Returns the paths in some sorted lists that match a pattern in `include` and none in `exclude`,
+/// sorted.
 pub fn glob<'f>(
     lists: &[&'f [Name]],
     include: &[String],
@@ -71,36 +73,45 @@ pub fn glob<'f>(
         bail!("invalid glob pattern {pattern:?}");
     }
     let mut found = Vec::new();
-    for (pattern, list) in include
-        .iter()
-        .flat_map(|pattern| lists.iter().map(move |list| (pattern, list)))
-    {
-        let literal =
-            pattern[..pattern.find(['*', '?']).unwrap_or(pattern.len())].trim_end_matches('/');
-        let candidates = &list[list.partition_point(|path| path.as_str() < literal)..];
-        let candidates =
-            &candidates[..candidates.partition_point(|path| path.starts_with(literal))];
-        budget::charge_steps(candidates.len() * (1 + pattern.len() / 64) / 4)?;
-        found.extend(
-            candidates
-                .iter()
-                .filter(|path| Glob::new(pattern).matches(path)),
-        );
+    for pattern in include {
+        let glob = Glob::new(pattern);
+        for list in lists {
+            let candidates = starting_like(pattern, list);
+            budget::charge_steps(candidates.len() * match_cost(pattern) / 4)?;
+            found.extend(candidates.iter().filter(|path| glob.matches(path)));
+        }
     }
     found.sort_unstable();
     found.dedup();
     for pattern in exclude {
-        // Bazel matches an exclude of this form as a plain prefix and suffix.
-        let is_plain = pattern
-            .split_once("**/*")
-            .is_some_and(|(start, end)| ![start, end].concat().contains(['*', '?']));
-        let glob = if is_plain {
-            Glob::new(pattern).with_dotfiles()
-        } else {
-            Glob::new(pattern)
-        };
-        budget::charge_steps(found.len() * (1 + pattern.len() / 64) / 16)?;
+        let glob = exclude_glob(pattern);
+        budget::charge_steps(found.len() * match_cost(pattern) / 16)?;
         found.retain(|path| !glob.matches(path));
     }
     Ok(found)
+}
+
+/// Returns the part of a sorted list that starts with what a pattern has before its first wildcard.
+fn starting_like<'f>(pattern: &str, sorted: &'f [Name]) -> &'f [Name] {
+    let wildcard = pattern.find(['*', '?']).unwrap_or(pattern.len());
+    let start = pattern[..wildcard].trim_end_matches('/');
+    let rest = &sorted[sorted.partition_point(|path| path.as_str() < start)..];
+    &rest[..rest.partition_point(|path| path.starts_with(start))]
+}
+
+/// The relative cost of matching one path against a pattern.
+fn match_cost(pattern: &str) -> usize {
+    1 + pattern.len() / 64
+}
+
+/// Returns the glob for a pattern in `exclude`. Bazel matches one of the form `a/**/*.b` as a plain
+/// prefix and suffix, so that it covers dotfiles too.
+fn exclude_glob(pattern: &str) -> Glob<'_> {
+    if let Some((start, end)) = pattern.split_once("**/*")
+        && !start.contains(['*', '?'])
+        && !end.contains(['*', '?'])
+    {
+        return Glob::new(pattern).with_dotfiles();
+    }
+    Glob::new(pattern)
 }

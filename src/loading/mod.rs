@@ -1,28 +1,50 @@
-//! Bazel's loading phase: from a tree to packages of targets, with all that each target depends on.
+//! Bazel's loading phase: from a git tree to packages of targets, with all that each depends on.
+//!
+//! [`Workspace::load`] reads the files at the workspace's root, which say where the repositories
+//! are. A [`Loader`] for those repositories evaluates `.bzl` files and models, and
+//! [`PackageScan::of`] walks the tree and evaluates each BUILD file into a
+//! [`Package`](crate::package::Package).
+//!
+//! External repositories are not on this machine. What a file loads from one comes from a model if
+//! there is one, and is otherwise an unknown value. A target then depends on all that the unknown
+//! may name, so that a gap in what tapsel knows selects more tests and never fewer.
 
-mod attributes;
-mod build_file;
-mod builtins;
+// Each of these imports only from those listed before it.
 mod conventions;
-mod draft;
+
+mod context;
+
+mod reader;
+
 mod files;
-mod helpers;
-pub mod hubs;
-mod layout;
-mod loader;
+
+mod crates;
+
 mod models;
-mod package;
-mod project_file;
-mod refusals;
-mod survey;
+
+mod ecosystems;
+
+mod builder;
+
+mod values;
+
 mod targets;
-mod texts;
+
+mod builtins;
+
+mod loader;
+
+mod build_file;
+
+mod scan;
+
 mod workspace;
 
+#[cfg(test)]
+mod tests;
+
 pub use conventions::BazelConventions;
-pub use layout::{LocalRepo, RepoTable};
-pub use loader::{Loader, MAX_LOCK_BYTES};
-pub use package::{Details, Failure, Input, Kind, Node, Note, Package};
-pub use survey::{Earlier, Folder, Link, PackageScan};
-pub use texts::StringTable;
-pub use workspace::{MARKERS, Setup, Workspace, is_named_like_rc_file, locked_hubs};
+pub use loader::Loader;
+pub use models::UserModels;
+pub use scan::{EarlierScan, Link, PackageScan, ScannedDirectory};
+pub use workspace::{Workspace, is_named_like_rc_file};

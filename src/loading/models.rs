@@ -1,188 +1,123 @@
-//! Finds the model that stands for a symbol of an external repository. The models are in `models/`.
+//! Finds the models that may describe a symbol of an external repository.
+//!
+//! A model is a Starlark file that stands in for a ruleset, whose own files are not on this
+//! machine. Those in `models/` are embedded in the program, and users can add their own. The loader
+//! evaluates them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use bstr::ByteSlice;
 use foldhash::HashMap;
 use include_dir::{Dir, include_dir};
-use parking_lot::RwLock;
 
-use super::Loader;
-use super::builtins::{self, LoadVisibility};
-use super::layout::LabelContext;
-use crate::label;
-use crate::loading::conventions::BazelConventions;
-use crate::starlark::{Dialect, Module, Program, Result, Source, Value, budget};
+use crate::config::UNTRUSTED_MODEL;
+use crate::label::{Label, RepoPath};
+use crate::repos::RepoTable;
+use crate::starlark::Source;
+
+/// The text of the user's own models, by the name of the module or repository that each describes.
+pub type UserModels = BTreeMap<String, Vec<u8>>;
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
 
-/// The module that each name of a ruleset with a model means.
+/// Each name of a ruleset that has an embedded model, with its name in Bazel's registry.
 static RULESETS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    let files = EMBEDDED
-        .get_dir("rulesets")
-        .into_iter()
-        .flat_map(Dir::files);
-    let named =
-        files.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)));
-    let names = named.flat_map(|(module, text)| {
-        let aliases = text
-            .split_once("\nALIASES = ")
-            .and_then(|(_, rest)| rest.lines().next())
-            .unwrap_or_default();
-        aliases
-            .split('"')
-            .skip(1)
-            .step_by(2)
-            .chain([module])
-            .map(move |name| (name, module))
-    });
-    names.collect()
+    let mut rulesets = HashMap::default();
+    let directory = EMBEDDED.get_dir("rulesets");
+    for file in directory.expect("the models are embedded").files() {
+        if let Some(module) = file.path().file_stem().and_then(|stem| stem.to_str())
+            && let Some(text) = file.contents_utf8()
+        {
+            for alias in aliases(text) {
+                rulesets.insert(alias, module);
+            }
+            rulesets.insert(module, module);
+        }
+    }
+    rulesets
 });
 
-/// The name in Bazel's registry of a ruleset that has a model.
+/// The strings in a model's line `ALIASES = [...]`, which is read without evaluating the model.
+fn aliases(model: &str) -> impl Iterator<Item = &str> {
+    let line = match model.split_once("\nALIASES = ") {
+        Some((_, rest)) => rest.lines().next().unwrap_or_default(),
+        None => "",
+    };
+    // Every second piece lies between a pair of quotes.
+    line.split('"').skip(1).step_by(2)
+}
+
+/// Returns the name in Bazel's registry of the ruleset called `name`, if it has an embedded model.
 pub fn ruleset(name: &str) -> Option<&'static str> {
     RULESETS.get(name).copied()
 }
 
-pub struct Models {
-    /// The user's, by module or repository.
-    pub own: BTreeMap<String, Vec<u8>>,
-    /// By repository and file, since a model's labels mean the repository that it was loaded as.
-    loaded: RwLock<HashMap<String, Arc<Model>>>,
-    native: OnceLock<Arc<Module>>,
+/// The source of one model.
+pub struct ModelSource<'m> {
+    /// What errors call the model.
+    pub path: String,
+    pub text: &'m [u8],
 }
 
-struct Model {
-    place: Arc<LabelContext>,
-    program: Result<Program>,
-    module: OnceLock<Result<(Arc<Module>, LoadVisibility)>>,
-}
-
-impl Models {
-    pub fn new(own: BTreeMap<String, Vec<u8>>) -> Self {
+impl<'m> ModelSource<'m> {
+    /// The user's model of the module or repository `name`.
+    pub fn of_user(name: &str, text: &'m [u8]) -> Self {
         Self {
-            own,
-            loaded: RwLock::default(),
-            native: OnceLock::new(),
+            path: format!("the model of {name}"),
+            text,
+        }
+    }
+
+    /// The model at `path` in `models/`. Its text is empty if there is none.
+    pub fn embedded(path: &str) -> Self {
+        Self {
+            path: format!("models/{path}"),
+            text: EMBEDDED.get_file(path).map_or(&[], |file| file.contents()),
         }
     }
 }
 
-impl Loader {
-    /// The model of a symbol from the file with this canonical label.
-    pub(super) fn modelled(
-        &self,
-        file: &str,
-        symbol: &str,
-        chain: &mut Vec<String>,
-    ) -> Result<Option<Value>> {
-        let Some(repository) = self.layout.external(file) else {
-            return Ok(None);
-        };
-        let module = self.layout.module_of(repository);
-        let own = [repository, module]
-            .into_iter()
-            .find_map(|name| self.models.own.get_key_value(name));
-        if own.is_some_and(|(_, text)| text == crate::config::UNTRUSTED_MODEL) {
-            return Ok(None);
+/// Returns the models that may export the symbols of an external `.bzl` file, the one that wins
+/// first. `is_loading` says whether the model with some path is waiting for this symbol.
+pub fn candidates<'m>(
+    file: &Label,
+    repos: &RepoTable,
+    user_models: &'m UserModels,
+    is_loading: impl Fn(&str) -> bool,
+) -> Vec<ModelSource<'m>> {
+    let Some(repo) = repos.external_repo(file) else {
+        return Vec::new();
+    };
+    let module = repos.module_of(repo);
+    let mut sources = Vec::with_capacity(4);
+
+    let by_repo = user_models.get_key_value(repo.as_str());
+    if let Some((name, text)) = by_repo.or_else(|| user_models.get_key_value(module)) {
+        if text == UNTRUSTED_MODEL {
+            return Vec::new();
         }
-        let own = own.map(|(name, text)| (format!("the model of {name}"), text.as_slice()));
-        let embedded = ruleset(module).map_or("generated.bzl".into(), |module| {
-            format!("rulesets/{module}.bzl")
-        });
-        // A symbol with too common a name is modelled only in the file that is known to export it.
-        let by_file = format!("files/{}", label::file_name(label::split(file).2));
-        let embedded = [embedded, by_file, "repositories.bzl".into()]
-            .map(|path| (format!("models/{path}"), text_of(&path)));
         // A user's model may load the embedded one that it extends.
-        let own = own.filter(|(path, _)| !chain.contains(path));
-        for (path, text) in own
-            .into_iter()
-            .chain(embedded)
-            .filter(|(_, text)| text.contains_str(symbol))
-        {
-            if let Some(value) = self.model(repository, path, text, chain)?.exported(symbol) {
-                return Ok(Some(value));
-            }
+        let source = ModelSource::of_user(name, text);
+        if !is_loading(&source.path) {
+            sources.push(source);
         }
-        Ok(None)
     }
-
-    fn model(
-        &self,
-        repository: &str,
-        path: String,
-        text: &[u8],
-        chain: &mut Vec<String>,
-    ) -> Result<Arc<Module>> {
-        let label = label::canonical(repository, "", &path);
-        let known = self.models.loaded.read().get(&label).cloned();
-        let model = known.unwrap_or_else(|| {
-            let place = LabelContext::of(&self.layout, &label);
-            let predeclared = |name: &str| {
-                builtins::in_model(&place, name).or_else(|| builtins::in_bzl(self, true, name))
-            };
-            let source = Source {
-                path,
-                text: text.to_vec(),
-            };
-            let program = budget::with_new_budget(|| {
-                Program::compile(source, Dialect::Bzl, &BazelConventions, &predeclared)
-            });
-            let model = Arc::new(Model {
-                place,
-                program,
-                module: OnceLock::new(),
-            });
-            self.models
-                .loaded
-                .write()
-                .entry(label)
-                .or_insert(model)
-                .clone()
-        });
-        let program = model.program.as_ref().map_err(Clone::clone)?;
-        Ok(self
-            .once(&model.module, program, &model.place, chain)?
-            .0
-            .clone())
-    }
-
-    /// Fails if one of the user's models does not evaluate.
-    pub fn check_models(&self) -> Result<()> {
-        self.models.own.iter().try_for_each(|(name, text)| {
-            self.model(name, format!("the model of {name}"), text, &mut Vec::new())
-                .map(drop)
-        })
-    }
-
-    /// The rules that are built into Bazel.
-    pub(super) fn native_rules(&self) -> &Arc<Module> {
-        self.models.native.get_or_init(|| {
-            let place = LabelContext::of(&self.layout, "//:");
-            let predeclared = |name: &str| {
-                builtins::in_model(&place, name).or_else(|| crate::starlark::universe(name))
-            };
-            let source = Source {
-                path: "models/native.bzl".into(),
-                text: text_of("native.bzl").to_vec(),
-            };
-            let run = || {
-                let program =
-                    Program::compile(source, Dialect::Bzl, &BazelConventions, &predeclared)?;
-                crate::starlark::Thread::new(&mut (), &BazelConventions).run(
-                    &program,
-                    Vec::new(),
-                    place.clone(),
-                )
-            };
-            budget::with_new_budget(run)
-                .unwrap_or_else(|error| panic!("the native rules' model is embedded: {error}"))
-        })
-    }
+    sources.push(match ruleset(module) {
+        Some(name) => ModelSource::embedded(&format!("rulesets/{name}.bzl")),
+        None => ModelSource::embedded("generated.bzl"),
+    });
+    // A symbol with too common a name is modelled only in the file that is known to export it.
+    let file_name = RepoPath::new(file.name()).file_name();
+    sources.push(ModelSource::embedded(&format!("files/{file_name}")));
+    sources.push(ModelSource::embedded("repositories.bzl"));
+    sources
 }
 
-fn text_of(path: &str) -> &'static [u8] {
-    EMBEDDED.get_file(path).map_or(&[], |file| file.contents())
+impl From<ModelSource<'_>> for Source {
+    fn from(model: ModelSource) -> Self {
+        Source {
+            path: model.path,
+            text: model.text.to_vec(),
+        }
+    }
 }

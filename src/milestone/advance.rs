@@ -17,7 +17,7 @@ use super::store::MilestoneStore;
 use crate::error::Result;
 use crate::graph::{Graph, Lookups};
 use crate::label::{Label, LabelBuf};
-use crate::loading::Kind;
+use crate::package::NodeKind;
 use crate::plan::milestone::{MaxWait, Milestone, Role, Scheduler, TargetFilter};
 use crate::project::Filter;
 use crate::project::walk::Step;
@@ -182,7 +182,9 @@ impl ChangelistReader<'_> {
         for (pass, filter) in passes.enumerate() {
             analysis.for_each_target(filter, |node, affected, role| {
                 let is_new = match graph.kind(node) {
-                    Kind::Test | Kind::Rule | Kind::Suite | Kind::Wildcard => pass == 0,
+                    NodeKind::Test | NodeKind::Rule | NodeKind::Suite | NodeKind::Wildcard => {
+                        pass == 0
+                    }
                     _ => manual_owed.insert(node.0),
                 };
                 if !is_new {

@@ -6,7 +6,7 @@
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::label::Label;
-use crate::loading::Kind;
+use crate::package::NodeKind;
 use crate::pattern::{Scope, TagFilter, TargetPattern};
 use crate::plan::milestone::TargetFilter;
 use crate::project::Filter;
@@ -49,7 +49,7 @@ impl Filter {
             return false;
         }
         match graph.find(label) {
-            Some(node) if graph.kind(node) != Kind::Missing => !self.admits(graph, node),
+            Some(node) if graph.kind(node) != NodeKind::Missing => !self.admits(graph, node),
             // The target is inside a wildcard, or in a submodule that is not checked out. Its tags are not known.
             _ => !self.scope.contains(label) && !self.lists_unknown_tests(graph, label.package()),
         }

@@ -11,7 +11,7 @@ use crate::affected::{always_run, is_runnable};
 use crate::config::Config;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, PackageId};
-use crate::loading::Kind;
+use crate::package::NodeKind;
 use crate::plan::milestone::{Ledger, Position, Role, Successor};
 use crate::project::Filter;
 
@@ -48,10 +48,13 @@ impl<'g> Roles<'g> {
     /// What Bazel has to do with a node. Returns nothing for one that is neither run nor built.
     fn role(&self, node: NodeId) -> Option<Role> {
         match self.graph.kind(node) {
-            Kind::Test | Kind::Wildcard => Some(Role::Test),
-            Kind::Rule | Kind::Suite => Some(Role::Build),
-            Kind::ManualTest if self.runs_manual_test(node) => Some(Role::Test),
-            Kind::ManualRule | Kind::ManualSuite | Kind::Helper | Kind::StandaloneHelper
+            NodeKind::Test | NodeKind::Wildcard => Some(Role::Test),
+            NodeKind::Rule | NodeKind::Suite => Some(Role::Build),
+            NodeKind::ManualTest if self.runs_manual_test(node) => Some(Role::Test),
+            NodeKind::ManualRule
+            | NodeKind::ManualSuite
+            | NodeKind::Helper
+            | NodeKind::StandaloneHelper
                 if self.is_named(node) =>
             {
                 Some(Role::Build)
@@ -83,7 +86,7 @@ impl<'g> Roles<'g> {
 
     fn successor(&self, node: NodeId) -> Option<Successor> {
         Some(Successor {
-            label: Label::new(self.graph.label(node)).into(),
+            label: self.graph.label(node).into(),
             role: self.role(node)?,
         })
     }
@@ -94,8 +97,8 @@ impl<'g> Roles<'g> {
         let graph = self.graph;
         if let Some(node) = graph.find(label) {
             match graph.kind(node) {
-                Kind::Wildcard => return None,
-                Kind::Missing | Kind::Hidden => {}
+                NodeKind::Wildcard => return None,
+                NodeKind::Missing | NodeKind::UnknownRule => {}
                 // A target of its own has taken the wildcard's name.
                 _ if label.is_wildcard() => {}
                 _ if self.role(node) == Some(role) => return None,
@@ -107,7 +110,7 @@ impl<'g> Roles<'g> {
             return None;
         }
         if let Some(wildcard) = graph.wildcard(label.package()) {
-            let label = Label::new(graph.label(wildcard)).into();
+            let label = graph.label(wildcard).into();
             return Some(vec![Successor { label, role }]);
         }
         if label.is_wildcard() {
@@ -123,10 +126,10 @@ impl<'g> Roles<'g> {
         // Only the wildcard can build a helper whose name is not certain.
         if graph
             .nodes(package)
-            .any(|it| graph.kind(it) == Kind::StandaloneHelper)
+            .any(|it| graph.kind(it) == NodeKind::StandaloneHelper)
         {
             successors.push(Successor {
-                label: Label::new(&graph.wildcard_label(package)).into(),
+                label: graph.wildcard_label(package),
                 role: Role::Build,
             });
             if role == Role::Build {
@@ -138,11 +141,11 @@ impl<'g> Roles<'g> {
     }
 
     fn is_in_missing_submodule(&self, label: &Label) -> bool {
-        let Some(path) = self.graph.setup.layout.path_of(label) else {
+        let Some(path) = self.graph.workspace.repos.path_of(label) else {
             return false;
         };
-        let is_above = |directory: &str| crate::label::below(directory, &path).is_some();
-        self.graph.unlisted.iter().any(|it| is_above(it))
+        let mut submodules = self.graph.absent_submodules.iter();
+        submodules.any(|submodule| path.is_within(submodule))
     }
 
     /// Whether a label that was a test's still is one, or may be one inside a wildcard.
@@ -156,20 +159,20 @@ impl<'g> Roles<'g> {
     /// Owes every target of the main repository, for a commit about which nothing is known.
     pub(super) fn owe_everything(&self, ledger: &mut Ledger, position: Position) {
         // A suite's tests are owed by themselves.
-        self.owe_where(ledger, position, |kind| kind != Kind::Suite);
+        self.owe_where(ledger, position, |kind| kind != NodeKind::Suite);
     }
 
     /// Owes every wildcard of the main repository.
     pub(super) fn owe_wildcards(&self, ledger: &mut Ledger, position: Position) {
-        self.owe_where(ledger, position, |kind| kind == Kind::Wildcard);
+        self.owe_where(ledger, position, |kind| kind == NodeKind::Wildcard);
     }
 
-    fn owe_where(&self, ledger: &mut Ledger, position: Position, is_wanted: fn(Kind) -> bool) {
+    fn owe_where(&self, ledger: &mut Ledger, position: Position, is_wanted: fn(NodeKind) -> bool) {
         for node in self.graph.nodes("//") {
             if is_wanted(self.graph.kind(node))
                 && let Some(role) = self.role(node)
             {
-                ledger.owe_unknown(Label::new(self.graph.label(node)), role, position);
+                ledger.owe_unknown(self.graph.label(node), role, position);
             }
         }
     }

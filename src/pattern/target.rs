@@ -8,7 +8,8 @@ use std::fmt;
 
 use crate::error::{Error, Result};
 use crate::label::{
-    Label, LabelBuf, PackageIdBuf, RepoName, RepoNameBuf, RepoPath, RepoPathBuf, WILDCARDS, Written,
+    Label, LabelBuf, PackageIdBuf, RepoName, RepoNameBuf, RepoPath, RepoPathBuf, WILDCARDS,
+    WrittenLabel,
 };
 
 /// The last part of a package's path that makes a pattern cover all packages below it.
@@ -33,7 +34,7 @@ impl TargetPattern {
                 .hint("write it like //pkg/..., //pkg:all or //pkg:name")
         };
         let absolute = make_absolute(text, RepoPath::new(directory)).ok_or_else(invalid)?;
-        let written = Written::parse(&absolute).ok_or_else(invalid)?;
+        let written = WrittenLabel::parse(&absolute).ok_or_else(invalid)?;
         let repo = written.repository.unwrap_or_default();
         let repo = RepoName::new(repo.trim_start_matches('@'));
         let package = RepoPath::new(written.package.unwrap_or_default());

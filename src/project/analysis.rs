@@ -12,8 +12,8 @@ use crate::affected::{Cause, Change, FileCounts, Reach, Reason, Seeds, is_runnab
 use crate::config::{self, Trigger};
 use crate::git::Id;
 use crate::graph::{Graph, NodeId};
-use crate::label::Label;
-use crate::loading::Kind;
+use crate::label::{Label, LabelBuf};
+use crate::package::NodeKind;
 use crate::plan::AffectedTarget;
 use crate::risk::{self, FileRisk};
 
@@ -37,7 +37,7 @@ pub struct Analysis {
     /// The targets that a trigger which fired names by label.
     pub(super) triggered: RoaringBitmap,
     /// The labels that such a trigger names in unsure packages, and that tapsel does not know.
-    pub(super) triggered_unknown: Vec<String>,
+    pub(super) triggered_unknown: Vec<LabelBuf>,
     /// The changed paths that reach no target, sorted.
     pub(super) idle_paths: Vec<String>,
     /// The targets whose own source or definition changed.
@@ -122,7 +122,7 @@ impl Analysis {
 
     /// Describes how the change affects a node. Returns `None` if it does not.
     pub fn affected_target(&self, node: NodeId) -> Option<AffectedTarget<'_>> {
-        let label = self.graph.label(node);
+        let label = self.graph.label(node).as_str();
         let always_runs = self.always.contains(node.0);
         let mut target = match (self.reach.get(node), self.scored.get(node)) {
             (Some(nearest), Some(riskiest)) => {
@@ -171,20 +171,20 @@ impl Analysis {
         if !typed.is_wildcard() {
             return None;
         }
-        let package = typed.package().as_str();
+        let package = typed.package();
         let wildcard = self.graph.wildcard(package)?;
         // A real target may have a name such as `all`, and the wildcard is then spelt another way.
         if self.graph.label(wildcard) != label {
             return None;
         }
-        Some((package, self.graph.note(package)?.why))
+        Some((package.as_str(), self.graph.note(package)?.why))
     }
 
     /// How many tests the graph has that are not manual.
     pub fn test_count(&self) -> usize {
         let nodes = (0..self.graph.id_count() as u32).map(NodeId);
         nodes
-            .filter(|node| self.graph.kind(*node) == Kind::Test)
+            .filter(|node| self.graph.kind(*node) == NodeKind::Test)
             .count()
     }
 }

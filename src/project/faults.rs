@@ -9,8 +9,8 @@ use roaring::RoaringBitmap;
 use crate::affected::Change;
 use crate::error::{Error, ErrorKind};
 use crate::graph::{Graph, NodeId};
-use crate::label::{Label, PackageId};
-use crate::loading::{Failure, Kind, Note, hubs};
+use crate::label::PackageId;
+use crate::package::{IMPLICIT_PACKAGE, LoadFailure, NodeKind, UnsureNote};
 use crate::pattern::Scope;
 
 /// What is wrong with the build files at the head of a change.
@@ -26,11 +26,10 @@ impl Faults {
     /// Reviews every package of `head` that failed to load.
     pub fn find(base: &Graph, head: &Graph, change: &Change, scope: &Scope) -> Self {
         let mut faults = Self::default();
-        for (package, Note { why, failure }) in head.notes() {
+        for (package, UnsureNote { why, failure }) in head.notes() {
             let Some(failure) = failure else { continue };
-            let package = PackageId::new(package);
             let is_new = is_new_or_touched(base, package, &failure, change);
-            let warning = if !failure.is_certain && package == hubs::PACKAGE {
+            let warning = if !failure.is_certain && package == IMPLICIT_PACKAGE {
                 format!("{why} (so any change to that file selects every test)")
             } else if !failure.is_certain && is_new {
                 format!(
@@ -55,7 +54,7 @@ impl Faults {
         // Many packages can fail for one `.bzl` file.
         faults.warnings.sort_unstable();
         faults.warnings.dedup();
-        for path in &head.unlisted {
+        for path in &head.absent_submodules {
             faults.warnings.push(format!(
                 "submodule {path} is not checked out, so tests inside it cannot be listed; \
                  run `git submodule update --init`"
@@ -70,7 +69,7 @@ impl Faults {
 fn is_new_or_touched(
     base: &Graph,
     package: &PackageId,
-    failure: &Failure,
+    failure: &LoadFailure,
     change: &Change,
 ) -> bool {
     let Some(before) = base.note(package).and_then(|note| note.failure) else {
@@ -85,22 +84,23 @@ fn is_new_or_touched(
 
 /// Whether the scope holds any of the package, or anything that may depend on it.
 fn is_needed(graph: &Graph, package: &PackageId, scope: &Scope) -> bool {
-    if package == hubs::PACKAGE || scope.touches(package) {
+    if package == IMPLICIT_PACKAGE || scope.touches(package) {
         return true;
     }
     let mut pending: Vec<NodeId> = graph.nodes(package).collect();
     // Something unknown may depend on a label in the package that has no node.
-    pending.extend(graph.areas_overlapping(package));
+    pending.extend(graph.ranges_overlapping(package));
+    let global_nodes = graph.global_nodes();
     let mut seen = RoaringBitmap::new();
     while let Some(node) = pending.pop() {
         if !seen.insert(node.0) {
             continue;
         }
-        let label = Label::new(graph.label(node));
+        let label = graph.label(node);
         let is_in_scope = match graph.kind(node) {
-            Kind::Hidden | Kind::Wildcard => scope.touches(label.package()),
+            NodeKind::UnknownRule | NodeKind::Wildcard => scope.touches(label.package()),
             kind if kind.is_rule() => scope.contains(label),
-            _ => hubs::BROAD.contains(&label.as_str()),
+            _ => global_nodes.contains(&node),
         };
         if is_in_scope {
             return true;
@@ -111,10 +111,11 @@ fn is_needed(graph: &Graph, package: &PackageId, scope: &Scope) -> bool {
 }
 
 /// The error that stops a run for a package's failure.
-fn to_error(failure: Failure, package: &PackageId) -> Error {
+fn to_error(failure: LoadFailure, package: &PackageId) -> Error {
     let file = match failure.files.first() {
-        Some(file) => file,
-        None => hubs::display(package),
+        Some(file) => file.as_str(),
+        None if package == IMPLICIT_PACKAGE => "",
+        None => package.as_str(),
     };
     let message = if file.is_empty() {
         failure.message

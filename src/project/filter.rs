@@ -5,8 +5,7 @@
 
 use crate::affected::{is_in_named_suite, is_in_scope, is_runnable};
 use crate::graph::{Graph, NodeId};
-use crate::label::Label;
-use crate::loading::{Details, Kind};
+use crate::package::{NodeKind, RuleInfo};
 use crate::pattern::{Scope, TagFilter};
 
 /// Which of the affected targets are wanted at all. The default wants every test.
@@ -25,7 +24,7 @@ impl Filter {
         if is_runnable(graph, node) {
             return true;
         }
-        graph.kind(node) == Kind::ManualTest
+        graph.kind(node) == NodeKind::ManualTest
             && (self.names(graph, node) || is_in_named_suite(graph, node, &self.scope))
     }
 
@@ -47,9 +46,9 @@ impl Filter {
         if self.admits_all() {
             return true;
         }
-        let label = Label::new(graph.label(node));
+        let label = graph.label(node);
         let is_covered = match graph.kind(node) {
-            Kind::Wildcard => {
+            NodeKind::Wildcard => {
                 let package = label.package();
                 return self.scope.touches(package) || self.lists_unknown_tests(graph, package);
             }
@@ -58,13 +57,13 @@ impl Filter {
             }
             _ => self.scope.contains(label),
         };
-        is_covered && (self.tags.is_empty() || self.admits_tags(graph.details(node)))
+        is_covered && (self.tags.is_empty() || self.admits_tags(graph.rule_info(node)))
     }
 
     /// Whether a suite in scope lists something in the package that tapsel cannot see.
     pub(crate) fn lists_unknown_tests(&self, graph: &Graph, package: &str) -> bool {
         graph.nodes(package).any(|node| {
-            matches!(graph.kind(node), Kind::Hidden | Kind::Missing)
+            matches!(graph.kind(node), NodeKind::UnknownRule | NodeKind::Missing)
                 && !self.scope.contains(graph.label(node))
                 && is_in_scope(graph, node, &self.scope)
         })
@@ -72,8 +71,7 @@ impl Filter {
 
     /// Whether a target's tags pass, or are not all known. As in Bazel, a test's size is one of its
     /// tags.
-    pub fn admits_tags(&self, details: Details) -> bool {
-        let has_tag = |tag: &str| details.has_tag(tag) || details.size() == tag;
-        has_tag(Details::UNKNOWN_TAG) || self.tags.passes_any(has_tag)
+    pub fn admits_tags(&self, info: &RuleInfo) -> bool {
+        info.has_unknown_tags || self.tags.passes_any(|tag| info.has_tag_or_size(tag))
     }
 }

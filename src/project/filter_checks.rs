@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::loading::{Details, Kind};
+use crate::package::{NodeKind, TestSize};
 use crate::pattern::TagFilter;
 
-/// Bazel treats a test's size as one of its tags.
-const SIZES: [&str; 4] = ["small", "medium", "large", "enormous"];
 /// A known tag is suggested if it is at most this many edits from the one that was written.
 const MAX_TYPOS: usize = 2;
 
@@ -18,13 +16,14 @@ pub fn check_tags(graph: &Graph, filter: &TagFilter) -> Result<Vec<String>> {
     if filter.is_empty() {
         return Ok(Vec::new());
     }
-    let mut known = BTreeSet::from(SIZES);
-    let mut has_unsure_packages = false;
+    // Bazel treats a test's size as one of its tags.
+    let mut known = BTreeSet::from(TestSize::ALL.map(TestSize::name));
+    let mut has_unknown_tags = false;
     for node in graph.nodes("") {
-        known.extend(graph.details(node).tags());
-        has_unsure_packages |= graph.kind(node) == Kind::Wildcard;
+        let info = graph.rule_info(node);
+        known.extend(info.tags.iter().map(String::as_str));
+        has_unknown_tags |= info.has_unknown_tags || graph.kind(node) == NodeKind::Wildcard;
     }
-    let has_unknown_tags = known.remove(Details::UNKNOWN_TAG) || has_unsure_packages;
 
     let mut warnings = Vec::new();
     for tag in filter.wanted() {

@@ -6,8 +6,8 @@
 use foldhash::HashMap;
 
 use super::open::Project;
+use crate::cache::{Cache, Stored};
 use crate::git::{Changelist, Commit, Repository};
-use crate::graph::{Cache, Stored};
 use crate::risk::{MAX_CHANGELISTS, WINDOW_DAYS};
 
 /// The size of the buffer that a log is first serialized into.

@@ -16,7 +16,7 @@ use super::workspace::is_workspace;
 use crate::affected::Change;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Commit, Tree};
-use crate::graph::{Graph, Graphs};
+use crate::graph::{Graph, GraphLoader};
 
 /// A change, with the graphs before and after it.
 pub struct ChangeGraphs {
@@ -53,12 +53,12 @@ impl Project {
         &'l self,
         models: &'l Models,
         on_package: &'l (dyn Fn() + Sync),
-    ) -> Graphs<'l> {
-        Graphs::new(&self.cache, &self.root, models, on_package)
+    ) -> GraphLoader<'l> {
+        GraphLoader::new(&self.cache, &self.root, models, on_package)
     }
 
     /// Loads the change that was requested.
-    pub(super) fn load_request(&self, loader: &mut Graphs) -> Result<ChangeGraphs> {
+    pub(super) fn load_request(&self, loader: &mut GraphLoader) -> Result<ChangeGraphs> {
         match &self.request {
             Request::Files(paths) => self.load_named_files(loader, paths),
             Request::Revisions(_) => self.load_revisions(loader),
@@ -68,13 +68,13 @@ impl Project {
     /// Loads the change from a commit to any tree.
     pub(super) fn load_between(
         &self,
-        loader: &mut Graphs,
+        loader: &mut GraphLoader,
         base: &Commit,
         head: &Tree,
     ) -> Result<ChangeGraphs> {
         let base_graph = loader.of_commit(base)?;
         Ok(ChangeGraphs {
-            head: loader.near(&base_graph, head)?,
+            head: loader.of_tree(head, &base_graph)?,
             base: Some(base_graph),
             change: Change::between(&base.tree, head, &self.root)?,
         })
@@ -85,7 +85,7 @@ impl Project {
     pub(super) fn search_model_versions(
         &self,
         settings: &ChangeSettings,
-        load: impl Fn(&mut Graphs) -> Result<ChangeGraphs>,
+        load: impl Fn(&mut GraphLoader) -> Result<ChangeGraphs>,
     ) -> Result<Vec<ModelledTarget>> {
         let mut targets = Vec::new();
         for models in &settings.model_versions {
@@ -106,12 +106,12 @@ impl Project {
         Ok(targets)
     }
 
-    fn load_named_files(&self, loader: &mut Graphs, paths: &[String]) -> Result<ChangeGraphs> {
+    fn load_named_files(&self, loader: &mut GraphLoader, paths: &[String]) -> Result<ChangeGraphs> {
         let (head, _) = self.load_head(loader, None)?;
         let (change, base_tree) = Change::named(paths.to_vec(), &head.tree)?;
         let mut base = None;
         if base_tree.root != head.tree.root {
-            base = Some(loader.near(&head.graph, &base_tree)?);
+            base = Some(loader.of_tree(&base_tree, &head.graph)?);
         }
         Ok(ChangeGraphs {
             base,
@@ -120,7 +120,7 @@ impl Project {
         })
     }
 
-    fn load_revisions(&self, loader: &mut Graphs) -> Result<ChangeGraphs> {
+    fn load_revisions(&self, loader: &mut GraphLoader) -> Result<ChangeGraphs> {
         let base = self.base.as_ref().unwrap_or(&self.head);
         // The diff comes first because it also fetches, in one request, what a partial clone lacks
         // for the base.
@@ -147,7 +147,7 @@ impl Project {
     /// loaded.
     fn load_head(
         &self,
-        loader: &mut Graphs,
+        loader: &mut GraphLoader,
         base: Option<&Commit>,
     ) -> Result<(Head, Option<Graph>)> {
         let span = info_span!("load the graphs").entered();
@@ -177,7 +177,12 @@ impl Project {
     }
 
     /// Puts the work tree's edits on top of the head commit.
-    fn apply_work_tree(&self, loader: &mut Graphs, committed: Head, tree: Tree) -> Result<Head> {
+    fn apply_work_tree(
+        &self,
+        loader: &mut GraphLoader,
+        committed: Head,
+        tree: Tree,
+    ) -> Result<Head> {
         self.work_tree.get_or_init(|| tree.clone());
         if is_workspace(&committed.tree, &self.root) && !is_workspace(&tree, &self.root) {
             let message = "the work tree has lost its MODULE.bazel or WORKSPACE file";
@@ -185,7 +190,7 @@ impl Project {
         }
         let mut graph = committed.graph;
         if tree.root != committed.tree.root {
-            graph = loader.near(&graph, &tree)?;
+            graph = loader.of_tree(&tree, &graph)?;
         }
         Ok(Head { tree, graph })
     }

@@ -11,9 +11,9 @@ use std::time::Duration;
 use super::open::Project;
 use super::training::{Checkpoint, Trainer, Visit};
 use super::watch::{BRIEF_WAIT, Tick, Watched, crashed};
+use crate::cache::{Cache, Stored};
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::graph::{Cache, Stored};
 use crate::risk::Learner;
 use crate::store::{Location, Store};
 

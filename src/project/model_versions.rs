@@ -8,8 +8,8 @@
 use crate::affected::{Cause, Change, Costs, Reach, Reason, Seeds, always_run};
 use crate::config::Config;
 use crate::graph::{Graph, NodeId};
-use crate::label::{Label, LabelBuf};
-use crate::loading::Kind;
+use crate::label::LabelBuf;
+use crate::package::NodeKind;
 
 /// A target that is affected in the graph that one version of the models gives.
 pub struct ModelledTarget {
@@ -28,7 +28,7 @@ impl ModelledTarget {
         for (node, hit) in reach.nodes() {
             if head.kind(node).is_rule() {
                 targets.push(Self {
-                    label: Label::new(head.label(node)).to_owned(),
+                    label: head.label(node).to_owned(),
                     distance: hit.distance(),
                     reason: hit.reason(),
                     cause: hit.cause(),
@@ -37,7 +37,7 @@ impl ModelledTarget {
         }
         for node in always_run(head, &config.always_run_tags) {
             targets.push(Self {
-                label: Label::new(head.label(NodeId(node))).to_owned(),
+                label: head.label(NodeId(node)).to_owned(),
                 distance: 1,
                 reason: Reason::Rule,
                 cause: 0,
@@ -50,13 +50,13 @@ impl ModelledTarget {
     /// it has no node there.
     pub fn add_to(&self, seeds: &mut Seeds, graph: &Graph) {
         if let Some(node) = graph.find(&self.label)
-            && graph.kind(node) != Kind::Missing
+            && graph.kind(node) != NodeKind::Missing
         {
             seeds.add(node, self.distance, self.reason, self.cause);
             return;
         }
         for node in graph.nodes(self.label.package()) {
-            if graph.kind(node) == Kind::Hidden {
+            if graph.kind(node) == NodeKind::UnknownRule {
                 seeds.add(node, self.distance, self.reason, self.cause);
             }
         }

@@ -10,10 +10,10 @@ use std::sync::OnceLock;
 use super::request::{Request, check_base_is_named};
 use super::settings::{ChangeSettings, FileSource, Models, Settings};
 use super::workspace::WorkspaceFinder;
+use crate::cache::Cache;
 use crate::config::{self, Config};
 use crate::error::Result;
 use crate::git::{Commit, Id, Repository, Revisions, Tree};
-use crate::graph::Cache;
 use crate::label::{RepoPath, RepoPathBuf};
 use crate::pattern::Scope;
 use crate::store::Location;
@@ -42,7 +42,7 @@ pub struct Project {
     /// Whether the changes in the work tree go on top of `head`.
     pub with_work_tree: bool,
     /// The workspace's directory, from the root of the git repository.
-    pub root: String,
+    pub root: RepoPathBuf,
     /// The directory that relative patterns start at, from the workspace's.
     pub directory: String,
     /// The current `tapsel.toml`.
@@ -104,7 +104,7 @@ impl Project {
             base: commits.base,
             head: commits.head,
             with_work_tree: commits.with_work_tree,
-            root,
+            root: workspace.to_owned(),
             directory,
             config: current.config,
             change_settings,
@@ -154,7 +154,7 @@ impl Project {
             config: self.config.clone(),
             models: self.models.clone(),
         };
-        ChangeSettings::between(&current, &base.tree, &head.tree, RepoPath::new(&self.root))
+        ChangeSettings::between(&current, &base.tree, &head.tree, &self.root)
     }
 }
 

@@ -8,7 +8,7 @@ use super::analysis::Analysis;
 use super::filter::Filter;
 use crate::graph::NodeId;
 use crate::label::{Label, PackageId};
-use crate::loading::Kind;
+use crate::package::NodeKind;
 use crate::plan::milestone::Role;
 use crate::plan::{AffectedTarget, Limits, Plan, Planner};
 use crate::risk::{Changeset, Learner};
@@ -33,7 +33,7 @@ impl Analysis {
         let graph = &self.graph;
         for node in self.affected() {
             let is_named_manual_test =
-                graph.kind(node) == Kind::ManualTest && self.is_named_in_settings(node);
+                graph.kind(node) == NodeKind::ManualTest && self.is_named_in_settings(node);
             if is_named_manual_test || filter.runs(graph, node) {
                 if filter.admits(graph, node)
                     && let Some(test) = self.affected_target(node)
@@ -57,7 +57,7 @@ impl Analysis {
         node: NodeId,
         mut visit: impl FnMut(NodeId, AffectedTarget<'a>),
     ) {
-        if self.graph.kind(node) == Kind::Missing {
+        if self.graph.kind(node) == NodeKind::Missing {
             for suite in self.broken_suites(filter, node) {
                 if let Some(target) = self.affected_target(suite) {
                     visit(suite, target);
@@ -75,8 +75,8 @@ impl Analysis {
     /// Whether Bazel is given a node's own label to build.
     fn is_built_by_name(&self, filter: &Filter, node: NodeId) -> bool {
         match self.graph.kind(node) {
-            Kind::Rule => true,
-            Kind::ManualRule => self.is_named(filter, node),
+            NodeKind::Rule => true,
+            NodeKind::ManualRule => self.is_named(filter, node),
             // A helper's name is certain only if the user wrote it.
             kind if kind.is_helper() => {
                 self.triggered.contains(node.0) || filter.names(&self.graph, node)
@@ -92,8 +92,9 @@ impl Analysis {
     /// anyway.
     fn build_by_wildcard(&self, node: NodeId) -> Option<(NodeId, AffectedTarget<'_>)> {
         let graph = &self.graph;
-        let is_helper = graph.kind(node) == Kind::StandaloneHelper;
-        let is_hidden = graph.kind(node) == Kind::Hidden && !graph.details(node).has_tag("manual");
+        let is_helper = graph.kind(node) == NodeKind::StandaloneHelper;
+        let is_hidden =
+            graph.kind(node) == NodeKind::UnknownRule && !graph.rule_info(node).has_tag("manual");
         if !is_helper && !is_hidden {
             return None;
         }
@@ -105,11 +106,11 @@ impl Analysis {
         let mut target = self.affected_target(node)?;
         if is_helper {
             // A helper's package need not be unsure, and then it has no node for its wildcard.
-            target.label = graph.wildcard_label(package).into();
+            target.label = graph.wildcard_label(package).to_string().into();
             return Some((node, target));
         }
         let wildcard = wildcard?;
-        target.label = graph.label(wildcard).into();
+        target.label = graph.label(wildcard).as_str().into();
         Some((wildcard, target))
     }
 
@@ -120,8 +121,8 @@ impl Analysis {
             return Vec::new();
         }
         let is_wanted_suite = |user: &NodeId| match graph.kind(*user) {
-            Kind::Suite => true,
-            Kind::ManualSuite => self.is_named(filter, *user),
+            NodeKind::Suite => true,
+            NodeKind::ManualSuite => self.is_named(filter, *user),
             _ => false,
         };
         graph.dependents(missing).filter(is_wanted_suite).collect()
@@ -133,7 +134,7 @@ impl Analysis {
     }
 
     fn package_of(&self, node: NodeId) -> &PackageId {
-        Label::new(self.graph.label(node)).package()
+        self.graph.label(node).package()
     }
 
     /// Lists the affected targets that the filter wants, each once and sorted by label.
@@ -208,7 +209,8 @@ impl Analysis {
         let mut targets = Vec::new();
         for label in filter.scope.named_labels().chain(triggered) {
             let kind = graph.find(label).map(|node| graph.kind(node));
-            let is_declared = kind.is_some_and(|kind| kind.is_rule() && kind != Kind::Hidden);
+            let is_declared =
+                kind.is_some_and(|kind| kind.is_rule() && kind != NodeKind::UnknownRule);
             let is_unsure = graph.wildcard(label.package()).is_some();
             if !is_declared
                 && is_unsure
@@ -227,7 +229,12 @@ impl Analysis {
     fn nearest_unknown_rule(&self, package: &PackageId) -> Option<AffectedTarget<'_>> {
         self.graph
             .nodes(package)
-            .filter(|node| matches!(self.graph.kind(*node), Kind::Hidden | Kind::Wildcard))
+            .filter(|node| {
+                matches!(
+                    self.graph.kind(*node),
+                    NodeKind::UnknownRule | NodeKind::Wildcard
+                )
+            })
             .filter_map(|node| self.affected_target(node))
             .min_by(|a, b| (a.distance, a.cause, &a.label).cmp(&(b.distance, b.cause, &b.label)))
     }

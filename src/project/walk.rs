@@ -19,7 +19,7 @@ use super::workspace::is_workspace;
 use crate::affected::{Change, always_run};
 use crate::error::{Error, Result};
 use crate::git::{Commit, Tree};
-use crate::graph::{Graph, Graphs, IncrementalGraph, NodeId};
+use crate::graph::{Graph, GraphLoader, IncrementalGraph, NodeId};
 use crate::pattern::Scope;
 use crate::plan::AffectedTarget;
 use crate::risk;
@@ -94,7 +94,7 @@ impl Project {
             trees.extend(commits.iter().map(|commit| &commit.tree));
             Tree::fetch_steps(&trees)?;
             let (graph, log) = rayon::join(
-                || self.loader(&self.models, &|| ()).succession(base),
+                || self.loader(&self.models, &|| ()).incremental(base),
                 || SeriesLog::read(&self.repository, commits),
             );
             let mut graph = graph.map_err(|error| at_commit(base, error))?;
@@ -144,7 +144,8 @@ impl Project {
     fn step(&self, parent: &LoadedCommit, child: &LoadedCommit, log: &SeriesLog) -> Result<Step> {
         let commit = child.commit;
         let settings = self.settings_between(parent.commit, commit)?;
-        let load = |loader: &mut Graphs| self.load_between(loader, parent.commit, &commit.tree);
+        let load =
+            |loader: &mut GraphLoader| self.load_between(loader, parent.commit, &commit.tree);
         let modelled = self.search_model_versions(&settings, load)?;
 
         let mut base_graph = parent.graph.clone();

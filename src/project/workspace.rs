@@ -8,11 +8,11 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::git::{Kind, Repository, Tree, name_of};
 use crate::label::RepoPath;
-use crate::loading::MARKERS;
+use crate::repos::WORKSPACE_MARKERS;
 
 /// Whether a directory of a tree has a marker file.
 pub fn is_workspace(tree: &Tree, directory: &str) -> bool {
-    MARKERS.iter().any(|marker| {
+    WORKSPACE_MARKERS.iter().any(|marker| {
         let path = RepoPath::new(directory).join(marker);
         matches!(tree.resolve(&path), Ok(Some((_, entry))) if entry.kind.is_file())
     })
@@ -65,7 +65,9 @@ impl WorkspaceFinder<'_> {
         match &self.repository.work_dir {
             Some(work_dir) if self.with_work_tree => {
                 let on_disk = work_dir.join(directory);
-                MARKERS.iter().any(|marker| on_disk.join(marker).is_file())
+                WORKSPACE_MARKERS
+                    .iter()
+                    .any(|marker| on_disk.join(marker).is_file())
             }
             _ => false,
         }

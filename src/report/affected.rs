@@ -11,7 +11,7 @@ use super::json::write_json;
 use super::test::pattern_file;
 use super::text::{BOLD, DIM, count, number, printable};
 use crate::affected::{Reason, crossings};
-use crate::loading::hubs;
+use crate::label::Label;
 use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
 use crate::project::Analysis;
@@ -105,7 +105,7 @@ pub fn bazel_diff(out: &mut impl Write, analysis: &Analysis, plan: &Plan) -> Res
     for target in selected(plan) {
         // bazel-diff puts a target whose own file changed at 0, where tapsel counts the edge to it.
         let target_distance = target.distance.saturating_sub(1);
-        let node = analysis.graph.find(&target.label);
+        let node = analysis.graph.find(Label::new(&target.label));
         let package_distance = node.and_then(|node| crossings[node.index()]).unwrap_or(1);
         impacted.push(ImpactedTarget {
             label: &target.label,
@@ -221,12 +221,13 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
 
 /// Names the changed path that reaches a node on which every target depends, if one does.
 fn why_everything(analysis: &Analysis) -> Option<String> {
-    for hub in hubs::BROAD {
-        if let Some(node) = analysis.graph.find(hub)
-            && let Some(affected) = analysis.affected_target(node)
-        {
+    for node in analysis.graph.global_nodes() {
+        if let Some(affected) = analysis.affected_target(node) {
             let cause = printable(affected.cause);
-            return Some(format!("{cause} bears on {}", hubs::display(hub)));
+            return Some(format!(
+                "{cause} bears on {}",
+                analysis.graph.key(node).display_name()
+            ));
         }
     }
     None

@@ -14,6 +14,7 @@ pub mod insights;
 mod json;
 pub mod milestone;
 pub mod page;
+pub mod path;
 pub mod pipelines;
 pub mod results;
 pub mod risk;
@@ -29,5 +30,4 @@ mod verify_causes;
 pub mod why;
 
 pub use json::{write_json, write_versioned};
-use text::is_notable;
-pub use text::{BOLD, DIM, ERROR, WARNING, count, number, printable, short, span};
+pub use text::{BOLD, ERROR, WARNING, count, printable, short};

@@ -6,7 +6,7 @@ use std::io::{Result, Write};
 
 use super::json::write_versioned;
 use super::text::{BOLD, count, number, printable, span};
-use crate::label;
+use crate::label::RepoPath;
 use crate::project::advice::{Advice, FileAdvice, TestAdvice};
 use crate::risk::{BreakageRate, Cohort, MANY_AUTHORS, MIN_TESTED_CHANGES, RiskLevel};
 
@@ -186,7 +186,9 @@ fn describe_file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
     {
         let cohort = match rate.cohort {
             Cohort::File => "changes to it".into(),
-            Cohort::Directory => format!("changes in {}", quote(label::parent(&file.path))),
+            Cohort::Directory => {
+                format!("changes in {}", quote(RepoPath::new(&file.path).parent()))
+            }
             Cohort::Similar | Cohort::All => "changes like this".into(),
         };
         let overall = percentage(overall);

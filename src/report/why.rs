@@ -1,276 +1,171 @@
-//! The output of `tapsel why`.
+//! The output of `tapsel why`: whether a change affects a target, by which path, and what makes up
+//! the target's score.
 
 use std::io::{Result, Write};
 
-use petgraph::graph::DiGraph;
-
-use super::graph::write_dot;
-use super::{BOLD, DIM, count, is_notable, number, printable, span};
-use crate::affected::Reason;
+use super::path;
+use super::text::{BOLD, count, is_notable, number, printable, span};
 use crate::graph::NodeId;
-use crate::loading::{Kind, hubs};
+use crate::package::NodeKind;
 use crate::project::advice::RECENT_RUNS;
 use crate::project::{Analysis, PriorityFactors, Ranking};
 use crate::risk::{DECAY, FeatureGroup, WINDOW_DAYS};
 
-/// One stop on the path from a change to a target.
-struct Step<'s> {
-    distance: u32,
-    name: &'s str,
-    note: String,
-}
+/// A test whose failures count for less than this is called flaky.
+const MIN_STEADY_RELIABILITY: f64 = 0.9;
 
-fn steps(analysis: &Analysis, target: NodeId) -> Vec<Step<'_>> {
-    let (graph, reach) = (&analysis.graph, &analysis.reach);
-    let Some(pick) = analysis
-        .affected_target(target)
-        .filter(|_| reach.get(target).is_some())
-    else {
-        return Vec::new();
-    };
-    let mut steps = vec![Step {
-        distance: 0,
-        name: pick.cause,
-        note: "changed".into(),
-    }];
-    for (index, node) in reach
-        .path_to(target)
-        .into_iter()
-        .enumerate()
-        .filter(|(_, node)| !graph.is_area(*node))
-    {
-        let (label, Some(hit)) = (graph.label(node), reach.get(node)) else {
-            continue;
-        };
-        let class = graph.details(node).class();
-        let note = match graph.kind(node) {
-            _ if index == 0
-                && graph
-                    .setup
-                    .layout
-                    .path_of(label)
-                    .is_some_and(|path| path == pick.cause) =>
-            {
-                continue;
-            }
-            Kind::Wildcard => analysis
-                .why_unsure(label)
-                .map(|(_, why)| format!("unsure: {why}"))
-                .unwrap_or_default(),
-            kind if index == 0 && kind.is_rule() && hit.reason() == Reason::Rule => {
-                format!("{class}, triggered in tapsel.toml")
-            }
-            kind if index == 0 && kind.is_rule() => format!("{class}, whose definition changed"),
-            Kind::Source => "source".into(),
-            Kind::Generated => "generated file".into(),
-            Kind::Group => "package group".into(),
-            Kind::Missing => "no target that tapsel knows".into(),
-            _ => class.into(),
-        };
-        // A rule on the way to a flag is also one edge from that flag, which is not the path that is shown.
-        let walked = steps
-            .last()
-            .filter(|_| index > 0 && node != target)
-            .map(|before| before.distance);
-        let walked = walked.map_or(0, |before| before + u32::from(!graph.kind(node).is_free()));
-        steps.push(Step {
-            distance: hit.distance().max(walked),
-            name: hubs::display(label),
-            note,
-        });
-    }
-    steps
-}
-
+/// Writes the whole explanation. `ranking` is what recorded results make of the target, if any do.
 pub fn text(
     out: &mut impl Write,
     analysis: &Analysis,
     target: NodeId,
-    standing: Option<&Ranking>,
+    ranking: Option<&Ranking>,
 ) -> Result<()> {
-    let label = printable(analysis.graph.label(target));
-    let (Some(pick), Some(scored)) = (
-        analysis.affected_target(target),
-        analysis.scored.get(target),
-    ) else {
-        return match analysis.affected_target(target) {
-            Some(_) => writeln!(
-                out,
-                "{BOLD}{label}{BOLD:#} is not affected, but has a tag that always runs"
-            ),
-            None => writeln!(
-                out,
-                "{BOLD}{label}{BOLD:#} is not affected by the {}",
-                count(analysis.change.paths.len(), "changed file")
-            ),
-        };
+    let label = format!("{BOLD}{}{BOLD:#}", printable(analysis.graph.label(target)));
+    let Some(affected) = analysis.affected_target(target) else {
+        let files = count(analysis.change.paths.len(), "changed file");
+        return writeln!(out, "{label} is not affected by the {files}");
     };
+    if analysis.reach.get(target).is_none() {
+        return writeln!(
+            out,
+            "{label} is not affected, but has a tag that always runs"
+        );
+    }
+    let reason = affected.reason.name();
     writeln!(
         out,
-        "{BOLD}{label}{BOLD:#} is at distance {} ({})\n",
-        pick.distance,
-        pick.reason.name()
+        "{label} is at distance {} ({reason})\n",
+        affected.distance
     )?;
-    let steps = steps(analysis, target);
-    let width = steps
-        .iter()
-        .map(|step| step.name.chars().count())
-        .max()
-        .unwrap_or(0);
-    for Step {
-        distance,
-        name,
-        note,
-    } in steps
-    {
-        match &note[..] {
-            "" => writeln!(out, "{distance:>3}  {}", printable(name))?,
-            _ => writeln!(
-                out,
-                "{distance:>3}  {:width$}  {DIM}{}{DIM:#}",
-                printable(name),
-                printable(&note)
-            )?,
-        }
+    path::text(out, analysis, target)?;
+
+    let opening = match ranking {
+        Some(_) => "With no recorded results its score would be",
+        None => "Its score is",
+    };
+    write_score(out, analysis, target, affected.score, opening)?;
+    if let Some(ranking) = ranking {
+        write_ranking(out, ranking)?;
     }
-    let cause = scored.cause() as usize;
-    if let Some((path, risk)) = analysis
-        .change
-        .paths
-        .get(cause)
-        .zip(analysis.risks.get(cause))
-    {
-        let (changes, authors) = (count(risk.changes, "change"), count(risk.authors, "author"));
-        let opening = if standing.is_some() {
-            "With no recorded results its score would be"
-        } else {
-            "Its score is"
-        };
+    if analysis.graph.kind(target) == NodeKind::ManualTest && !analysis.runs_by_default(target) {
         writeln!(
             out,
-            "\n{opening} {:.2}, from {}:\n",
-            pick.score,
-            printable(path)
-        )?;
-        writeln!(
-            out,
-            "     {:.2}  {}",
-            risk.file_type.weight(),
-            risk.file_type.name()
-        )?;
-        writeln!(
-            out,
-            "   x {:.2}  {changes} by {authors} in {WINDOW_DAYS} days",
-            risk.activity()
-        )?;
-        write!(out, "   x {:.2}  ", (pick.score / risk.weight()).min(1.0))?;
-        let path = analysis.scored.path_to(target);
-        if path
-            .iter()
-            .any(|node| hubs::BROAD.contains(&analysis.graph.label(*node)))
-        {
-            writeln!(out, "its path is through something that reaches every test")?;
-        } else {
-            writeln!(
-                out,
-                "its path to the target, at {DECAY} for each edge after the first"
-            )?;
-        }
-    }
-    standing.map_or(Ok(()), |standing| learnt(out, standing))?;
-    if analysis.graph.kind(target) == Kind::ManualTest && !analysis.runs_by_default(target) {
-        writeln!(
-            out,
-            "\n`affected` does not list it unless a pattern names it, since `bazel test //...` would not run it."
+            "\n`affected` does not list it unless a pattern names it, since `bazel test //...` \
+             would not run it."
         )?;
     }
     Ok(())
 }
 
-fn learnt(
+/// Writes the three factors of the score that a target has without recorded results.
+fn write_score(
     out: &mut impl Write,
-    Ranking {
-        rank,
-        tests,
-        score,
-        is_deferred,
-        profile,
-        factors,
-    }: &Ranking,
+    analysis: &Analysis,
+    target: NodeId,
+    score: f64,
+    opening: &str,
 ) -> Result<()> {
-    let fate = if *is_deferred {
+    let Some(riskiest) = analysis.scored.get(target) else {
+        return Ok(());
+    };
+    let Some(risk) = analysis.risks.get(riskiest.cause() as usize) else {
+        return Ok(());
+    };
+    let file = printable(analysis.change.path(riskiest.cause()));
+    writeln!(out, "\n{opening} {score:.2}, from {file}:\n")?;
+    writeln!(
+        out,
+        "     {:.2}  {}",
+        risk.file_type.weight(),
+        risk.file_type.name()
+    )?;
+
+    let changes = count(risk.changes, "change");
+    let authors = count(risk.authors, "author");
+    let activity = risk.activity();
+    writeln!(
+        out,
+        "   x {activity:.2}  {changes} by {authors} in {WINDOW_DAYS} days"
+    )?;
+
+    write!(out, "   x {:.2}  ", (score / risk.weight()).min(1.0))?;
+    let global_nodes = analysis.graph.global_nodes();
+    let mut way_back = analysis.scored.way_back(target);
+    if way_back.any(|node| global_nodes.contains(&node)) {
+        writeln!(out, "its path is through something that reaches every test")
+    } else {
+        writeln!(
+            out,
+            "its path to the target, at {DECAY} for each edge after the first"
+        )
+    }
+}
+
+/// Writes where recorded results put a test, and the factors that put it there.
+fn write_ranking(out: &mut impl Write, ranking: &Ranking) -> Result<()> {
+    let deferral = if ranking.is_deferred {
         ", and is deferred"
     } else {
         ""
     };
     writeln!(
         out,
-        "\nWith them its score is {score:.2}. It is number {} of {}{fate}.",
-        number(*rank),
-        count(*tests, "test")
+        "\nWith them its score is {:.2}. It is number {} of {}{deferral}.",
+        ranking.score,
+        number(ranking.rank),
+        count(ranking.tests, "test")
     )?;
-    let Some(PriorityFactors {
-        groups,
-        file,
-        speed,
-    }) = factors
-    else {
+    let Some(factors) = &ranking.factors else {
         return Ok(());
     };
-    let (failures, runs) = (
-        profile.failures_in(RECENT_RUNS),
-        count(profile.runs.min(RECENT_RUNS) as usize, "run"),
-    );
-    let describe = |theme: FeatureGroup| match theme {
-        FeatureGroup::Failures if profile.runs > 0 => {
-            format!("{}: {failures} in the last {runs}", theme.name())
-        }
-        FeatureGroup::Age if profile.runs == 0 => "it has no recorded run".into(),
-        _ => theme.name().into(),
-    };
-    let time = format!(
-        "{} {}",
-        if profile.has_duration {
-            "it takes"
-        } else {
-            "it is taken to need"
-        },
-        span(profile.seconds.into())
-    );
-    let others = [
-        ("the changed file's type and churn".into(), *file),
-        (time, *speed),
-    ];
-    let parts = groups
-        .iter()
-        .map(|(theme, factor)| (describe(*theme), *factor))
-        .chain(others);
-    let parts: Vec<(String, f64)> = parts.filter(|(_, factor)| is_notable(*factor)).collect();
-    if !parts.is_empty() {
+    let mut described = describe_factors(ranking, factors);
+    described.retain(|(_, factor)| is_notable(*factor));
+    if !described.is_empty() {
         writeln!(
             out,
             "Against the typical one of those, its chance of failure for each second is:\n"
         )?;
     }
-    parts
-        .iter()
-        .try_for_each(|(what, factor)| writeln!(out, "   x {factor:>5.2}  {what}"))?;
-    if profile.reliability < 0.9 {
+    for (description, factor) in described {
+        writeln!(out, "   x {factor:>5.2}  {description}")?;
+    }
+    let reliability = f64::from(ranking.profile.reliability);
+    if reliability < MIN_STEADY_RELIABILITY {
+        let percent = 100.0 * reliability;
         writeln!(
             out,
-            "\nIt is flaky, so its failures count for {:.0}% only.",
-            100.0 * profile.reliability
+            "\nIt is flaky, so its failures count for {percent:.0}% only."
         )?;
     }
     Ok(())
 }
 
-pub fn dot(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
-    let mut path = DiGraph::new();
-    let nodes: Vec<_> = steps(analysis, target)
-        .into_iter()
-        .map(|step| path.add_node(step.name))
-        .collect();
-    path.extend_with_edges(nodes.windows(2).map(|pair| (pair[1], pair[0], "")));
-    write_dot(out, &path)
+/// Each factor of a test's priority, with words for it.
+fn describe_factors(ranking: &Ranking, factors: &PriorityFactors) -> Vec<(String, f64)> {
+    let profile = &ranking.profile;
+    let mut described = Vec::new();
+    for (group, factor) in &factors.groups {
+        let description = match group {
+            FeatureGroup::Failures if profile.runs > 0 => {
+                let failures = profile.failures_in(RECENT_RUNS);
+                let runs = count(profile.runs.min(RECENT_RUNS) as usize, "run");
+                format!("{}: {failures} in the last {runs}", group.name())
+            }
+            FeatureGroup::Age if profile.runs == 0 => "it has no recorded run".into(),
+            _ => group.name().into(),
+        };
+        described.push((description, *factor));
+    }
+    described.push(("the changed file's type and churn".into(), factors.file));
+    let takes = if profile.has_duration {
+        "it takes"
+    } else {
+        "it is taken to need"
+    };
+    described.push((
+        format!("{takes} {}", span(profile.seconds.into())),
+        factors.speed,
+    ));
+    described
 }

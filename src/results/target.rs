@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use crate::label::Written;
+use crate::label::WrittenLabel;
 
 /// Spells a label out and drops the main repository's `@`. A name that is no label stays as it is.
 pub fn canonical_target(name: &str) -> Cow<'_, str> {
@@ -13,7 +13,7 @@ pub fn canonical_target(name: &str) -> Cow<'_, str> {
     let is_canonical = name.starts_with("//") && name.contains(':');
     if may_be_label
         && !is_canonical
-        && let Some(label) = Written::parse(name)
+        && let Some(label) = WrittenLabel::parse(name)
         && let Some(package) = label.package
     {
         return Cow::Owned(match label.repository {

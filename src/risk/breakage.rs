@@ -12,7 +12,7 @@ use super::files::MANY_AUTHORS;
 use super::history::{BreakageCount, ChangePart, History};
 use super::learner::Learner;
 use super::statistics::wilson;
-use crate::label;
+use crate::label::RepoPath;
 
 /// No rate is stated on fewer tested changes.
 pub const MIN_TESTED_CHANGES: u32 = 20;
@@ -113,7 +113,7 @@ impl<'l> BreakageRates<'l> {
         if let Some(rate) = self.of_part(Cohort::File, ChangePart::File(path)) {
             return Some(rate);
         }
-        let directory = label::parent(path);
+        let directory = RepoPath::new(path).parent().as_str();
         if !directory.is_empty()
             && let Some(rate) = self.of_part(Cohort::Directory, ChangePart::Directory(directory))
         {

@@ -1,6 +1,6 @@
 //! What is known of a change before any test has run.
 
-use crate::label;
+use crate::label::RepoPath;
 
 /// A change to a file counts as recent for this many days.
 pub const WINDOW_DAYS: i64 = 56;
@@ -30,7 +30,8 @@ impl Changeset {
         let mut directories: Vec<&str> = self
             .paths
             .iter()
-            .filter_map(|path| label::ancestors(path).nth(levels))
+            .filter_map(|path| RepoPath::new(path).ancestors().nth(levels))
+            .map(RepoPath::as_str)
             .collect();
         directories.sort_unstable();
         directories.dedup();

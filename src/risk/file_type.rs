@@ -3,7 +3,7 @@
 //! The directions are those that Memon et al. (2017) found at Google: C++ breaks more than Java,
 //! and headers break most, since they are compiled into every user. The sizes are judgement.
 
-use crate::label;
+use crate::label::RepoPath;
 
 /// The type of a changed file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +24,7 @@ impl FileType {
 
     /// Classifies a path by its extension, or by its whole name if it has none.
     pub fn of(path: &str) -> FileType {
-        let name = label::file_name(path);
+        let name = RepoPath::new(path).file_name();
         let extension = name.rsplit_once('.').map_or(name, |(_, last)| last);
         match extension.to_ascii_lowercase().as_str() {
             "h" | "hh" | "hpp" | "hxx" | "inc" | "inl" | "cuh" => Self::Header,

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use crate::affected::is_in_scope;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, PackageId};
-use crate::loading::{Details, Kind};
+use crate::package::NodeKind;
 use crate::pattern::{Scope, TargetPattern};
 use crate::plan::Plan;
 use crate::plan::wildcard_filter::WildcardFilter;
@@ -39,8 +39,8 @@ fn has_unknown_tags(graph: &Graph, label: &Label) -> bool {
         return true;
     };
     label.is_wildcard()
-        || graph.kind(node) == Kind::Missing
-        || graph.details(node).has_tag(Details::UNKNOWN_TAG)
+        || graph.kind(node) == NodeKind::Missing
+        || graph.rule_info(node).has_unknown_tags
 }
 
 /// Replays the scope's patterns from the first one that takes something from a wildcard.
@@ -111,7 +111,9 @@ impl Wildcards<'_> {
     fn is_real_test(&self, node: NodeId) -> bool {
         let graph = self.graph;
         match graph.kind(node) {
-            Kind::Missing => graph.dependents(node).any(|it| graph.kind(it).is_suite()),
+            NodeKind::Missing => graph
+                .dependents(node)
+                .any(|user| graph.kind(user).is_suite()),
             kind => kind.is_test(),
         }
     }
@@ -124,11 +126,14 @@ impl Wildcards<'_> {
         while let Some(node) = pending.pop() {
             for dependent in graph.dependents(node) {
                 let kind = graph.kind(dependent);
-                let is_unseen = matches!(kind, Kind::Hidden | Kind::Unsure | Kind::Wildcard);
+                let is_unseen = matches!(
+                    kind,
+                    NodeKind::UnknownRule | NodeKind::Unsure | NodeKind::Wildcard
+                );
                 if !(kind.is_suite() || is_unseen) || !seen.insert(dependent) {
                     continue;
                 }
-                let package = Label::new(graph.label(dependent)).package();
+                let package = graph.label(dependent).package();
                 if self.packages.contains(package) {
                     return true;
                 }

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use super::graph_pair::{GraphPair, build_file_labels};
 use crate::bazel::{self, Target};
-use crate::label::Label;
-use crate::loading::hubs;
+use crate::label::{Label, RepoName};
+use crate::package::ImplicitNode;
 
 /// The likely reason for a difference.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,10 +62,11 @@ impl GraphPair<'_> {
         if let Some(note) = self.graph.note(package) {
             return Cause::Unsure(note.why);
         }
-        let repos = &self.graph.setup.layout;
+        let repos = &self.graph.workspace.repos;
         let loaded: BTreeSet<&str> = loads
             .iter()
-            .filter_map(|file| repos.external(file))
+            .filter_map(|file| repos.external_repo(Label::new(file)))
+            .map(RepoName::as_str)
             .collect();
         match self.rule_of(label) {
             Some(rule) if !loaded.is_empty() => Cause::External {
@@ -107,8 +108,9 @@ impl GraphPair<'_> {
     /// Whether tapsel has an edge from an external repository to a target.
     fn uses_repository(&self, label: &str, repo: &str) -> bool {
         match (
-            self.graph.find(&hubs::repository(repo)),
-            self.graph.find(label),
+            self.graph
+                .find_implicit(&ImplicitNode::repository(RepoName::new(repo))),
+            self.graph.find(Label::new(label)),
         ) {
             (Some(repo), Some(user)) => self.has_edge(repo, user),
             _ => false,

@@ -69,9 +69,9 @@ fn query_main_repository(checkout: &BazelCheckout, attributes: Attributes) -> Re
 /// errors are dropped.
 fn query_local_repositories(checkout: &BazelCheckout, graph: &Graph) -> Result<Targets> {
     let mut targets = query_main_repository(checkout, Attributes::All)?;
-    let others = &graph.setup.layout.sites[1..];
+    let others = &graph.workspace.repos.others;
     if !others.is_empty() {
-        let names = others.iter().map(|repo| repo.repository.as_str());
+        let names = others.iter().map(|repo| repo.name.as_str());
         let more = checkout.query(&Expression::repositories(names), Attributes::All)?;
         targets.by_label.extend(more.by_label);
         targets.packages.extend(more.packages);

@@ -14,7 +14,7 @@ use crate::bazel::{self, Target, Targets};
 use crate::config::Trigger;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, RepoPath};
-use crate::loading::{Kind, hubs};
+use crate::package::NodeKind;
 use crate::pattern::Scope;
 
 /// A target that depends on some input in Bazel's graph, where tapsel has no single edge for that.
@@ -112,19 +112,19 @@ fn node_to_compare(pair: &GraphPair, label: &str, target: &Target) -> Option<Nod
 /// The nodes that a change to a target touches: its own, and those of the directories around it
 /// that are used as sources.
 fn nodes_touched_by(graph: &Graph, label: &str) -> Vec<NodeId> {
-    let package = Label::new(label).package();
+    let label = Label::new(label);
     let mut nodes = Vec::new();
-    for directory in RepoPath::new(&label[package.len()..]).ancestors() {
+    for directory in RepoPath::new(label.name()).ancestors() {
         // A build file can write a directory as `data` or as `data/.`.
         for name in [directory, &directory.join(".")] {
-            if let Some(node) = graph.find(&format!("{package}{name}"))
-                && matches!(graph.kind(node), Kind::Source | Kind::Missing)
+            if let Some(node) = graph.find(&label.package().label(name))
+                && matches!(graph.kind(node), NodeKind::Source | NodeKind::Missing)
             {
                 nodes.push(node);
             }
         }
     }
-    if let Some(own) = graph.find(label).or_else(|| graph.area_around(label)) {
+    if let Some(own) = graph.find(label).or_else(|| graph.range_around(label)) {
         nodes.push(own);
     }
     nodes
@@ -135,10 +135,11 @@ fn nodes_touched_by(graph: &Graph, label: &str) -> Vec<NodeId> {
 fn unreached(graph: &Graph, starts: Vec<NodeId>, mut wanted: HashSet<NodeId>) -> HashSet<NodeId> {
     let mut seen: HashSet<NodeId> = starts.iter().copied().collect();
     let mut pending = VecDeque::from(starts);
+    let global_nodes = graph.global_nodes();
     while !wanted.is_empty()
         && let Some(node) = pending.pop_front()
     {
-        if hubs::BROAD.contains(&graph.label(node)) {
+        if global_nodes.contains(&node) {
             // Such a node affects every target, with no edges to show for it.
             return HashSet::default();
         }
@@ -177,7 +178,7 @@ fn is_triggered(pair: &GraphPair, input: &str, user: &str) -> bool {
 /// Whether a change to the file with this label fires one of the triggers.
 fn fires(pair: &GraphPair, triggers: &[&Trigger], file: &str) -> bool {
     let path = pair.path_of(file).unwrap_or_default();
-    match RepoPath::new(&path).relative_to(RepoPath::new(&pair.project.root)) {
+    match RepoPath::new(&path).relative_to(&pair.project.root) {
         Some(in_workspace) => triggers
             .iter()
             .any(|trigger| trigger.fires_on(in_workspace)),
@@ -239,7 +240,7 @@ fn is_comparable(graph: &Graph, edge: Edge) -> bool {
     is_plain_target(graph, edge.input)
         && is_plain_target(graph, edge.user)
         && !graph.kind(edge.user).is_suite()
-        && graph.details(edge.user).class() != "toolchain"
+        && graph.rule_info(edge.user).class != "toolchain"
 }
 
 /// Whether a node is a rule or a file of the main repository, and not one that tapsel adds for its
@@ -247,6 +248,6 @@ fn is_comparable(graph: &Graph, edge: Edge) -> bool {
 fn is_plain_target(graph: &Graph, node: NodeId) -> bool {
     let kind = graph.kind(node);
     graph.label(node).starts_with("//")
-        && !kind.is_free()
-        && !matches!(kind, Kind::Group | Kind::Hidden)
+        && kind.adds_distance()
+        && !matches!(kind, NodeKind::PackageGroup | NodeKind::UnknownRule)
 }

@@ -139,8 +139,9 @@ fn real_path(pair: &GraphPair, path: &str) -> Option<String> {
 
 /// Whether the change touches a path, anything in it, or a directory around it.
 fn touches(change: &Change, path: &str) -> bool {
-    change.cause_below(path).is_some()
-        || RepoPath::new(path)
+    let path = RepoPath::new(path);
+    change.causes_within(path).next().is_some()
+        || path
             .ancestors()
             .any(|above| change.cause_of(above).is_some())
 }

@@ -10,8 +10,8 @@ use crate::bazel::{self, Targets};
 use crate::error::Result;
 use crate::git::Tree;
 use crate::graph::{Graph, NodeId};
-use crate::label::{self, BUILD_FILES};
-use crate::loading::Kind;
+use crate::label::{BUILD_FILES, Label, RepoPath};
+use crate::package::NodeKind;
 use crate::project::Project;
 
 /// An edge of tapsel's graph.
@@ -69,9 +69,9 @@ impl<'p> GraphPair<'p> {
 
     /// Returns the node of a target that tapsel saw declared.
     pub fn declared(&self, label: &str) -> Option<NodeId> {
-        let node = self.graph.find(label)?;
+        let node = self.graph.find(Label::new(label))?;
         match self.graph.kind(node) {
-            Kind::Missing | Kind::Wildcard => None,
+            NodeKind::Missing | NodeKind::Wildcard => None,
             _ => Some(node),
         }
     }
@@ -84,7 +84,8 @@ impl<'p> GraphPair<'p> {
     /// Returns the path of a file's label from the root of the git repository, unless it lies
     /// outside.
     pub fn path_of(&self, label: &str) -> Option<String> {
-        label::normalize("", &self.graph.setup.layout.path_of(label)?)
+        let path = self.graph.workspace.repos.path_of(Label::new(label))?;
+        RepoPath::ROOT.resolve(&path).map(String::from)
     }
 
     /// Whether Bazel's answer shows what this label's package holds. It has nothing on one that

@@ -103,7 +103,7 @@ fn expand_wildcards<'t>(
 /// added to the path.
 fn cause_of_miss<'p>(pair: &GraphPair<'p>, analysis: &Analysis, path: &mut Vec<&'p str>) -> Cause {
     let first_reached = path.iter().position(|label| {
-        let node = pair.graph.find(label);
+        let node = pair.graph.find(Label::new(label));
         node.is_some_and(|node| analysis.reach.get(node).is_some())
     });
     // The test itself was missed, even if the search reached its node.
@@ -152,7 +152,7 @@ fn cause_of_extra(
 /// Finds the last unsure package on tapsel's path to a target, and returns why it is unsure.
 fn why_path_is_unsure(analysis: &Analysis, label: &str) -> Option<String> {
     let graph = &analysis.graph;
-    let path = analysis.reach.path_to(graph.find(label)?);
+    let path = analysis.reach.path_to(graph.find(Label::new(label))?);
     let mut packages = path
         .iter()
         .rev()

@@ -7,7 +7,7 @@ use super::graph_pair::GraphPair;
 use super::outcome::{FindingKind, Findings, Severity};
 use crate::affected::is_runnable;
 use crate::label::Label;
-use crate::loading::Kind;
+use crate::package::NodeKind;
 
 /// Compares the rules of the main repository.
 pub fn compare(pair: &GraphPair, findings: &mut Findings) {
@@ -34,7 +34,7 @@ fn add_missing(pair: &GraphPair, findings: &mut Findings) {
                 let cause = pair.cause(label, &target.inputs);
                 findings.add(severity, FindingKind::Test, cause, label, &[]);
             }
-        } else if node.is_none_or(|node| graph.kind(node) == Kind::Source) {
+        } else if node.is_none_or(|node| graph.kind(node) == NodeKind::Source) {
             // Such a rule is harmless in itself. Whether a dependency is lost with it shows in the
             // edges.
             let (severity, cause) = match pair.cause(label, &target.inputs) {
@@ -60,7 +60,7 @@ fn add_missing(pair: &GraphPair, findings: &mut Findings) {
 fn tests_under_wildcards<'p>(pair: &GraphPair<'p>) -> BTreeSet<&'p str> {
     let mut tests = BTreeSet::new();
     for node in pair.graph.nodes("//") {
-        if pair.graph.kind(node) == Kind::Wildcard {
+        if pair.graph.kind(node) == NodeKind::Wildcard {
             let package = Label::new(pair.graph.label(node)).package();
             let (runnable, _) = pair.bazel.runnable(package);
             tests.extend(runnable);
@@ -75,7 +75,7 @@ fn add_extra(pair: &GraphPair, findings: &mut Findings) {
     for node in graph.nodes("//") {
         let label = graph.label(node);
         let kind = graph.kind(node);
-        if !kind.is_rule() || kind == Kind::Hidden || !pair.is_checked(label) {
+        if !kind.is_rule() || kind == NodeKind::UnknownRule || !pair.is_checked(label) {
             continue;
         }
         let is_test = is_runnable(graph, node);
@@ -83,7 +83,7 @@ fn add_extra(pair: &GraphPair, findings: &mut Findings) {
             // Bazel is never given a helper's name, so it need not have the helper.
             None if kind.is_helper() => continue,
             None => Cause::Absent,
-            Some(target) if is_test && !pair.runnable.contains(label) => {
+            Some(target) if is_test && !pair.runnable.contains(label.as_str()) => {
                 pair.cause(label, &target.inputs)
             }
             Some(_) => continue,

@@ -11,7 +11,7 @@ use super::oracle::Oracle;
 use crate::bazel::{self, Attributes, Expression, Targets};
 use crate::error::{Error, Result};
 use crate::label::Label;
-use crate::loading::Kind;
+use crate::package::NodeKind;
 use crate::plan::milestone::Role;
 use crate::plan::{AffectedTarget, Plan};
 use crate::project::{AffectedTargets, Analysis, Filter, PlanInputs, in_pool};
@@ -225,7 +225,7 @@ impl<'p> Expansion<'_, 'p> {
         let is_sure = graph.note(package).is_none() && graph.wildcard(package).is_none();
         is_sure
             && graph
-                .find(label)
-                .is_some_and(|node| graph.kind(node) == Kind::Test)
+                .find(Label::new(label))
+                .is_some_and(|node| graph.kind(node) == NodeKind::Test)
     }
 }

@@ -5,7 +5,7 @@ use std::env;
 use fastrand::Rng;
 use itertools::Itertools;
 use tapsel::internals::Result;
-use tapsel::internals::{AffectedTarget, Limits};
+use tapsel::internals::{AffectedTarget, Label, Limits};
 use tapsel::internals::{Commit, Repository, Revisions};
 use tapsel::internals::{Filter, Options, Project, Request};
 
@@ -125,9 +125,9 @@ fn check(seed: u64) {
         {
             Ok(alone) => {
                 let tests = alone.plan(&Filter::default(), Limits::default()).tests;
-                let picks = tests
-                    .iter()
-                    .filter_map(|test| alone.affected_target(alone.graph.find(&test.label)?));
+                let picks = tests.iter().filter_map(|test| {
+                    alone.affected_target(alone.graph.find(Label::new(&test.label))?)
+                });
                 assert_eq!(
                     step.tests,
                     described(picks),

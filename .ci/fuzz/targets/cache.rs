@@ -11,6 +11,6 @@ use tapsel_fuzz::{on_one_thread, saved, scratch};
 libfuzzer_sys::fuzz_target!(|input: &[u8]| on_one_thread(|| {
     let cache = Cache::new(Some(scratch().into()), 1);
     let paths = ["graph.tapsel", "log.tapsel"].map(|name| saved(name, input));
-    assert!(cache.read::<Snapshot>("graph").is_none() && cache.read::<Vec<Changelist>>("log").is_none());
+    assert!(Snapshot::read(&cache, "graph").is_none() && cache.read::<Vec<Changelist>>("log").is_none());
     assert!(input.is_empty() || paths.iter().all(|path| !path.exists()), "a damaged file was kept");
 }));

@@ -11,7 +11,7 @@ use std::sync::Once;
 
 use tapsel::internals::Config;
 use tapsel::internals::{Commit, Kind, Repository, listed_paths};
-use tapsel::internals::{Cache, Graph, Graphs};
+use tapsel::internals::{Cache, Graph, GraphLoader, RepoPath};
 use tapsel::internals::{Change, Costs, Reach, Seeds, is_in_scope};
 use tapsel::internals::Scope;
 use tapsel::internals::Result;
@@ -28,22 +28,22 @@ fn answer(input: &[u8]) -> Result<()> {
     let (base, head) = commits(input)?;
 
     let cache = Cache::new(None, 0);
-    let graphs = || Graphs::new(&cache, "", &models, &|| {});
+    let graphs = || GraphLoader::new(&cache, RepoPath::ROOT, &models, &|| {});
     let affected = |before: &Graph, after: &Graph, change: &Change| -> BTreeSet<(String, u32, bool)> {
         let (reach, _) = Reach::search(&Seeds::new(before, after, change, &config.triggers), &Costs::default());
         let tests = reach.nodes().filter(|(node, _)| after.may_hold_tests(after.label(*node)));
-        tests.map(|(node, hit)| (after.label(node).into(), hit.distance(), is_in_scope(after, node, &scope))).collect()
+        tests.map(|(node, hit)| (after.label(node).to_string(), hit.distance(), is_in_scope(after, node, &scope))).collect()
     };
     let before = graphs().of_commit(&base)?;
     if let Some(list) = file("list") {
-        let paths = listed_paths(list).into_iter().filter_map(|path| tapsel::internals::normalize("", &path));
+        let paths = listed_paths(list).into_iter().filter_map(|path| RepoPath::ROOT.resolve(&path)).map(String::from);
         let (change, tree) = Change::named(paths.collect(), &base.tree)?;
-        affected(&graphs().near(&before, &tree)?, &before, &change);
+        affected(&graphs().of_tree(&tree, &before)?, &before, &change);
     }
     if head.tree.root != base.tree.root {
-        let change = Change::between(&base.tree, &head.tree, "")?;
-        let (patched, fresh) = (graphs().near(&before, &head.tree)?, graphs().of_commit(&head)?);
-        assert_eq!(patched.differences(&fresh).first().map(|difference| difference.label), None);
+        let change = Change::between(&base.tree, &head.tree, RepoPath::ROOT)?;
+        let (patched, fresh) = (graphs().of_tree(&head.tree, &before)?, graphs().of_commit(&head)?);
+        assert_eq!(patched.differences(&fresh).first().map(|difference| difference.key), None);
         assert_eq!(affected(&before, &patched, &change), affected(&before, &fresh, &change));
     }
     Ok(())
@@ -59,8 +59,8 @@ fn commits(input: &[u8]) -> Result<(Commit, Commit)> {
         let (kind, id) = empty.tree.unsaved_file(content.to_vec());
         let entry = Some((if name.ends_with('@') { Kind::Link } else { kind }, id)).filter(|_| !name.starts_with('-'));
         let edits = if name.starts_with(['+', '-']) { &mut change } else { &mut base };
-        let path = tapsel::internals::normalize("", name.trim_start_matches(['+', '-']).trim_end_matches('@'));
-        edits.extend(path.filter(|path| !path.is_empty()).map(|path| (path, entry)));
+        let path = RepoPath::ROOT.resolve(name.trim_start_matches(['+', '-']).trim_end_matches('@'));
+        edits.extend(path.filter(|path| !path.is_empty()).map(|path| (path.into(), entry)));
     }
     let base = Commit { tree: empty.tree.edited(&base)?, ..empty };
     Ok((base.clone(), Commit { tree: base.tree.edited(&change)?, ..base }))

@@ -1,15 +1,20 @@
-//! Symbolic macros.
+//! Symbolic macros: what `macro()` defines.
+//!
+//! Unlike a plain function, such a macro has typed attributes. Bazel converts the arguments before
+//! the implementation sees them, and the implementation's code may rely on that.
 
 use std::sync::Arc;
 
-use super::attrs::Attr;
-use super::{AttrKind, Definition, Label, RuleClass};
-use crate::loading::build_file::Build;
+use super::rules::RuleValue;
+use crate::loading::context::LabelContext;
+use crate::loading::targets::{MacroInvocation, PackageState};
+use crate::loading::values::{Attr, AttrKind, Attrs, Definition, DefinitionKind};
 use crate::starlark::{
-    Args, Builtin, Digest, Name, Object, OptionalArg, Result, Select, SelectPart, Thread, Unknown,
-    Value, bail,
+    Args, Builtin, Digest, Object, OptionalArg, Result, Select, SelectPart, Thread, Unknown, Value,
+    bail,
 };
 
+/// The common attributes that cannot be a `select`.
 const NOT_CONFIGURABLE: [&str; 14] = [
     "applicable_licenses",
     "compatible_with",
@@ -27,32 +32,44 @@ const NOT_CONFIGURABLE: [&str; 14] = [
     "visibility",
 ];
 
-pub struct Macro {
-    source: Definition,
+pub static MACRO: Builtin = Builtin::new("macro", define);
+
+/// A symbolic macro.
+struct Macro {
+    definition: Definition,
     implementation: Value,
-    attrs: Vec<(Name, Attr)>,
+    /// Its own attributes, without the inherited ones.
+    attrs: Attrs,
 }
 
-pub static FUNCTIONS: &[Builtin] = &[Builtin::new("macro", |thread, _, args| {
-    let ([implementation], [own, ..]) = args.bind(
+/// How the argument for one attribute is converted.
+struct Conversion {
+    kind: AttrKind,
+    /// Whether the implementation sees the value as a `select`.
+    is_configurable: bool,
+}
+
+/// Carries out `macro(...)`.
+fn define(thread: &mut Thread, _: &Value, args: &Args) -> Result<Value> {
+    let ([implementation], [own_attrs, ..]) = args.bind(
         ["implementation"],
         ["attrs", "inherit_attrs", "finalizer", "doc"],
     )?;
-    let mut attrs = Vec::new();
-    for (name, attr) in own.unless_none().map_or(Ok(Vec::new()), Value::entries)? {
-        attrs.extend(
-            attr.require_known()?
-                .downcast::<Attr>()
-                .map(|attr| Ok((name.text()?.into(), attr.clone())))
-                .transpose()?,
-        );
+    let mut attrs = Attrs::default();
+    if let Some(own_attrs) = own_attrs.unless_none() {
+        for (name, value) in own_attrs.entries()? {
+            // `None` in place of an attribute removes an inherited one.
+            if let Some(attr) = value.require_known()?.downcast::<Attr>() {
+                attrs.insert(name.text()?.into(), attr.clone());
+            }
+        }
     }
     Ok(Value::object(Macro {
-        source: Definition::new(thread, "macro", args)?,
+        definition: Definition::new(thread, DefinitionKind::Macro, args)?,
         implementation: implementation.clone(),
         attrs,
     }))
-})];
+}
 
 impl Object for Macro {
     fn type_name(&self) -> &'static str {
@@ -60,115 +77,112 @@ impl Object for Macro {
     }
 
     fn digest(&self, digest: &mut Digest) -> Result<()> {
-        self.source.digest(digest)
+        self.definition.digest(digest)
     }
 
     fn call(self: Arc<Self>, thread: &mut Thread, mut args: Args) -> Result<Value> {
         if !args.positional.is_empty() {
             bail!("a symbolic macro takes only named arguments");
         }
-        let build = Build::of(thread)?;
-        let (place, visibility) = (
-            build.place.clone(),
-            build.visibility_of_macro(args.get("visibility").unless_none())?,
-        );
-        let convert = |kind: AttrKind, value: &Value| {
-            kind.map_labels(value, &|label| Label::convert(label, &place), Value::list)
+        let is_conditional = thread.path_condition().is_some();
+        let state = PackageState::of(thread)?;
+        self.prepare_args(&mut args, state)?;
+        let invocation = MacroInvocation {
+            implementation: self.implementation.clone(),
+            package: self.definition.context.package_path().as_str().into(),
+            args,
         };
-        for (name, attr) in &self.attrs {
-            if args.get(name).unless_none().is_none() && args.unknown_unpacked.is_empty() {
-                args.set(name, attr.unset());
-            }
-        }
-        for (name, value) in args.named.iter_mut().filter(|(name, _)| name != "name") {
-            let (kind, is_configurable) = self.attribute(name);
-            *value = convert(kind, value)?;
-            if is_configurable
-                && !matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE)
-            {
-                *value = Select::of(vec![SelectPart::Branches(vec![(
-                    Value::string("//conditions:default"),
-                    value.clone(),
-                )])]);
-            }
-        }
-        args.set("visibility", convert(AttrKind::Condition, &visibility)?);
-        // Inherited attributes are `None` unless they are set.
-        let inherited = if let Value::Function(function) = &self.implementation {
-            function.parameters()
+        let is_finalizer = self.definition.args.get("finalizer").truth_or_false()?;
+        if is_finalizer && !is_conditional {
+            state.finalizers.push(invocation);
         } else {
-            &[]
-        };
-        for name in inherited {
-            if args.get(name).is_none() && args.unknown_unpacked.is_empty() {
-                args.set(name, Value::None);
-            }
-        }
-        let is_finalizer = self.source.args.get("finalizer").truth_or_false()?;
-        if is_finalizer && thread.path_condition().is_none() {
-            Build::of(thread)?.finalizers.push((self, args));
-        } else {
-            // One that runs early misses the rules that follow.
-            Build::of(thread)?.omits_helpers |= is_finalizer;
-            self.expand(thread, args)?;
+            // A finalizer must run while its condition is in force, and so misses later rules.
+            state.omits_rules |= is_finalizer;
+            invocation.run(thread)?;
         }
         Ok(Value::None)
     }
 }
 
 impl Macro {
-    /// An attribute's kind, and whether the implementation sees it as a select.
-    fn attribute(&self, name: &str) -> (AttrKind, bool) {
-        let parent = self.source.args.get("inherit_attrs");
-        let class = parent.and_then(Value::downcast::<RuleClass>);
-        let own = self
-            .attrs
-            .iter()
-            .find(|(other, _)| other == name)
-            .map(|(_, attr)| attr);
-        let kind = match (own, parent.and_then(Value::downcast::<Macro>)) {
-            (Some(attr), _) => attr.kind,
-            (None, Some(parent)) => return parent.attribute(name),
-            (None, None) => class.map_or(
-                AttrKind::of_common(name).unwrap_or(AttrKind::Guess),
-                |class| class.kind_of(name),
-            ),
-        };
-        let is_fixed = match own {
-            Some(attr) => attr
-                .args
-                .get("configurable")
-                .is_some_and(|flag| !flag.truth().unwrap_or(true)),
-            None => NOT_CONFIGURABLE.contains(&name),
-        };
-        (kind, !is_fixed && kind != AttrKind::Output)
+    /// Turns the arguments of a call into those that the implementation gets.
+    fn prepare_args(&self, args: &mut Args, state: &PackageState) -> Result<()> {
+        let context = &state.context;
+        let visibility = visibility_argument(args.get("visibility").unless_none(), state);
+        // An unknown `**kwargs` may hold any attribute, so none can be taken to be unset.
+        let are_all_known = args.unknown_unpacked.is_empty();
+        for (name, attr) in &self.attrs {
+            if are_all_known && args.get(name).unless_none().is_none() {
+                args.set(name, attr.unset_value());
+            }
+        }
+        for (name, value) in &mut args.named {
+            if name != "name" {
+                *value = self.conversion_for(name).apply(value, context)?;
+            }
+        }
+        let visibility = AttrKind::Condition.resolve_labels(&visibility, context)?;
+        args.set("visibility", visibility);
+        // Inherited attributes are `None` unless they are set.
+        if are_all_known && let Value::Function(function) = &self.implementation {
+            for name in function.parameters() {
+                if args.get(name).is_none() {
+                    args.set(name, Value::None);
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// Runs the implementation. Its targets do not get the package's default visibility.
-    pub fn expand(&self, thread: &mut Thread, args: Args) -> Result<()> {
-        Build::of(thread)?
-            .macro_homes
-            .push(self.source.place.package.clone());
-        let result = thread.call(&self.implementation, args);
-        Build::of(thread)?.macro_homes.pop();
-        result.map(drop)
+    fn conversion_for(&self, name: &str) -> Conversion {
+        if let Some(attr) = self.attrs.get(name) {
+            let configurable = attr.args.get("configurable").map(Value::truth);
+            return Conversion::new(attr.kind, !matches!(configurable, Some(Ok(false))));
+        }
+        let parent = self.definition.args.get("inherit_attrs");
+        if let Some(parent) = parent.and_then(Value::downcast::<Macro>) {
+            return parent.conversion_for(name);
+        }
+        let kind = match parent.and_then(Value::downcast::<RuleValue>) {
+            Some(RuleValue(class)) => class.kind_of(name),
+            None => AttrKind::of_common(name).unwrap_or(AttrKind::Guess),
+        };
+        Conversion::new(kind, !NOT_CONFIGURABLE.contains(&name))
     }
 }
 
-impl Build {
-    /// What a macro's `visibility` parameter gets: what was given or else the default, and the calling package.
-    fn visibility_of_macro(&self, given: Option<&Value>) -> Result<Value> {
-        let default = self
-            .defaults
-            .visibility_list
-            .as_ref()
-            .filter(|_| self.macro_homes.is_empty());
-        let own = Value::strings([format!("//{}:__pkg__", self.place.package)]);
-        given
-            .or(default)
-            .map_or(Ok(own.clone()), |listed| match listed.items() {
-                Ok(items) => Ok(Value::list([items, own.items()?].concat())),
-                Err(_) => Ok(listed.clone()),
-            })
+impl Conversion {
+    fn new(kind: AttrKind, allows_select: bool) -> Self {
+        Self {
+            kind,
+            is_configurable: allows_select && kind != AttrKind::Output,
+        }
     }
+
+    fn apply(&self, value: &Value, context: &LabelContext) -> Result<Value> {
+        let value = self.kind.resolve_labels(value, context)?;
+        let stays = matches!(value.type_name(), "NoneType" | "select" | Unknown::ANY_TYPE);
+        if stays || !self.is_configurable {
+            return Ok(value);
+        }
+        let only_branch = (Value::string("//conditions:default"), value);
+        Ok(Select::of(vec![SelectPart::Branches(vec![only_branch])]))
+    }
+}
+
+/// Returns what a macro's `visibility` parameter gets: what was given or else the package's
+/// default, and the calling package.
+fn visibility_argument(given: Option<&Value>, state: &PackageState) -> Value {
+    let own_package = Value::string(format!("//{}:__pkg__", state.context.package_path()));
+    let listed = match (given, &state.defaults.visibility) {
+        (Some(given), _) => given,
+        // A macro that another one calls does not get the default.
+        (None, Some(default)) if state.macro_packages.is_empty() => default,
+        (None, _) => return Value::list(vec![own_package]),
+    };
+    let Ok(mut labels) = listed.items() else {
+        return listed.clone();
+    };
+    labels.push(own_package);
+    Value::list(labels)
 }

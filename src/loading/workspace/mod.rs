@@ -1,80 +1,24 @@
-//! What holds for the whole workspace: flags, external repositories and registered toolchains.
+//! What holds for the whole workspace: its flags, external repositories and registered toolchains.
 //!
-//! It all becomes one package of [hubs](super::hubs), which is compared between revisions like any other.
+//! This module gives two things. One is the [`RepoTable`](crate::repos::RepoTable) against which
+//! every package is evaluated. The other is a package of
+//! [implicit nodes](crate::package::ImplicitNode), which is compared between revisions like any
+//! other: a node has changed if its digest has, and the change spreads along its edges.
+//!
+//! `load.rs` runs the steps. `rc` reads the flags, and `declarations` runs MODULE.bazel and
+//! WORKSPACE. Then `dependencies` decides which node each flag and call belongs to, and `nodes`
+//! finds the files and targets that they name.
 
-mod arguments;
-mod calls;
-pub mod cargo;
-mod contents;
-mod declarations;
-mod ecosystems;
-mod generated;
-mod inputs;
-mod lock;
-mod manifests;
-mod names;
-mod own_code;
-pub mod pnpm;
+// Each of these imports only from those listed before it.
 mod rc;
-mod repositories;
-mod scripts;
 
-use std::collections::BTreeMap;
+mod declarations;
 
-pub use calls::Calls;
-use declarations::Declarations;
-pub use ecosystems::{FAMILIES, shared_packages, toolchain_hub};
-use inputs::Hubs;
-pub use lock::locked_hubs;
-use rkyv::{Archive, Deserialize, Serialize};
-pub use scripts::is_named_like_rc_file;
+mod nodes;
 
-use super::{Package, RepoTable};
-use crate::error::{Error, Result};
-use crate::git::Tree;
-use crate::starlark::budget;
+mod dependencies;
 
-/// The files that make a folder the root of a workspace.
-pub const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE"];
+mod load;
 
-pub struct Workspace {
-    pub setup: Setup,
-    pub hubs: Package,
-}
-
-#[derive(Clone, Debug, Default, Archive, Serialize, Deserialize)]
-pub struct Setup {
-    pub layout: RepoTable,
-    /// The canonical patterns of the toolchains in the tree that are registered, in order.
-    pub toolchains: Vec<String>,
-    /// The files and folders that define each hub, as path and hub.
-    pub sources: Vec<(String, String)>,
-    /// Path patterns that reach a hub by any change, as pattern and hub.
-    pub watches: Vec<(String, String)>,
-    /// The same for files that could be anywhere, and so do not make every link and submodule count.
-    pub loose_watches: Vec<(String, String)>,
-}
-
-impl Workspace {
-    /// `root` is the workspace's folder in the tree, and `models` holds the text of the user's models.
-    pub fn load(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
-        // Each file has a budget of its own. This one is for looking at what they declared.
-        let (workspace, within_budget) =
-            budget::with_new_budget(|| (Self::read(tree, root, models), budget::charge_steps(0)));
-        within_budget
-            .map_err(|error| Error::workspace(format!("the workspace's repositories: {error}")))
-            .and(workspace)
-    }
-
-    fn read(tree: &Tree, root: &str, models: &BTreeMap<String, Vec<u8>>) -> Result<Workspace> {
-        let declarations = Declarations::read(tree, root, models)?;
-        let mut hubs = Hubs::new(&declarations);
-        rc::add(&mut hubs, &declarations);
-        repositories::add(&mut hubs, &declarations);
-        if !declarations.is_settled {
-            hubs.doubt_layout();
-        }
-        declarations.loader.check()?;
-        Ok(hubs.finish())
-    }
-}
+pub use load::Workspace;
+pub use rc::is_named_like_rc_file;

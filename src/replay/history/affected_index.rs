@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::range::all_tests;
 use crate::graph::{Lookups, NodeId};
-use crate::label;
+use crate::label::Label;
 use crate::plan::milestone::Position;
 use crate::project::walk::Step;
 use crate::replay::metrics::DistanceHistogram;
@@ -142,7 +142,7 @@ impl AffectedIndex {
     /// Lists the wildcards that run a test and that some changelist affects.
     fn affected_wildcards_over(&self, test: TestId) -> Vec<TestId> {
         let mut wildcards = Vec::new();
-        for pattern in label::patterns_over(&self.labels[test]) {
+        for pattern in Label::new(&self.labels[test]).with_wildcards() {
             if let Some(wildcard) = self.find(&pattern)
                 && wildcard != test
                 && self.times_affected(wildcard) > 0

@@ -97,7 +97,7 @@ impl CostAttribution {
                 .add_changelist(charges);
         }
         for (rule, charges) in by_rule {
-            let label = analysis.graph.label(rule).to_owned();
+            let label = analysis.graph.label(rule).to_string();
             self.by_target
                 .entry(label)
                 .or_default()

@@ -81,7 +81,9 @@ impl TestedCommit {
 
     /// Lists the labels of all the tests and wildcards at this commit.
     pub fn test_labels(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.all_tests.iter().map(|test| self.graph.label(*test))
+        self.all_tests
+            .iter()
+            .map(|test| self.graph.label(*test).as_str())
     }
 }
 

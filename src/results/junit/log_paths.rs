@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::label::{RepoName, RepoPath, Written};
+use crate::label::{RepoName, RepoPath, WrittenLabel};
 
 pub const REPORT_FILE: &str = "test.xml";
 
@@ -57,7 +57,7 @@ pub fn test_directory_of(file: &Path) -> Option<PathBuf> {
 
 /// Whether `directory` is where Bazel would put the logs of the test `label`.
 pub fn is_directory_of(directory: &Path, label: &str) -> bool {
-    let Some(label) = Written::parse(label) else {
+    let Some(label) = WrittenLabel::parse(label) else {
         return false;
     };
     let mut path = PathBuf::new();

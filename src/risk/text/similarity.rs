@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::vocabulary::Vocabulary;
 use super::words::{BagOfWords, TestName, Word, stem, visit_words};
-use crate::label;
+use crate::label::RepoPath;
 
 /// Further words of a label are ignored.
 const MAX_WORDS: usize = 24;
@@ -121,7 +121,7 @@ impl<'v> ChangedWords<'v> {
         let mut name = BagOfWords::default();
         let mut subject = BagOfWords::default();
         let mut length = 0.0;
-        visit_words(stem(label::file_name(path)), |word| {
+        visit_words(stem(RepoPath::new(path).file_name()), |word| {
             name.add(word);
             if !word.is_test_marker() {
                 self.files_by_word.entry(word).or_default().in_name |= 1 << bit;

@@ -1,0 +1,32 @@
+//! Collects the seeds of a change, in each of the ways that there are.
+
+use super::list::Seeds;
+use super::paths::changed_paths;
+use super::{definitions, files, named, triggers, workspace};
+use crate::affected::change::Change;
+use crate::config::Trigger;
+use crate::graph::Graph;
+
+impl<'s> Seeds<'s> {
+    /// Finds the nodes of `head` that a change from `base` touches directly.
+    pub fn new(base: &'s Graph, head: &'s Graph, change: &'s Change, triggers: &[Trigger]) -> Self {
+        let mut seeds = Self::empty(base, head, change);
+        let paths = changed_paths(change, base, head);
+        for path in &paths {
+            files::add_sources(&mut seeds, path);
+            workspace::add_watchers(&mut seeds, path);
+        }
+        for trigger in triggers {
+            triggers::add_if_fired(&mut seeds, trigger, &paths);
+        }
+        workspace::add_module_lock(&mut seeds);
+        definitions::add_differences(&mut seeds, &paths);
+        workspace::add_toolchain_registrations(&mut seeds);
+        workspace::add_unread_rc_files(&mut seeds, &paths);
+        files::add_other_spellings(&mut seeds, &paths);
+        if change.is_named {
+            named::add_all_defined(&mut seeds, &paths);
+        }
+        seeds
+    }
+}

@@ -1,0 +1,128 @@
+//! The list of seeds, and the ways to add to it.
+
+use roaring::RoaringBitmap;
+
+use crate::affected::change::{Cause, Change};
+use crate::affected::reason::Reason;
+use crate::graph::{Graph, NodeId};
+use crate::label::LabelBuf;
+use crate::package::{ImplicitNode, NodeKey, NodeKind};
+
+/// A node of the head's graph that the change touches directly.
+#[derive(Clone, Copy)]
+pub struct Seed {
+    pub node: NodeId,
+    /// Zero for a changed file or an implicit node, and one for a rule whose definition changed.
+    pub distance: u32,
+    pub reason: Reason,
+    pub cause: Cause,
+}
+
+/// All seeds of one change.
+pub struct Seeds<'s> {
+    pub(in crate::affected) base: &'s Graph,
+    pub(in crate::affected) head: &'s Graph,
+    pub(in crate::affected) change: &'s Change,
+    pub(in crate::affected) list: Vec<Seed>,
+    pub warnings: Vec<String>,
+    /// The targets that a trigger which fired names by label, and the tests of such suites. They
+    /// are selected even if they are manual.
+    pub named: RoaringBitmap,
+    /// The labels that those triggers name in unsure packages, and that no node declares.
+    pub named_unknown: Vec<LabelBuf>,
+}
+
+impl<'s> Seeds<'s> {
+    pub(super) fn empty(base: &'s Graph, head: &'s Graph, change: &'s Change) -> Self {
+        Self {
+            base,
+            head,
+            change,
+            list: Vec::new(),
+            warnings: Vec::new(),
+            named: RoaringBitmap::new(),
+            named_unknown: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, node: NodeId, distance: u32, reason: Reason, cause: Cause) {
+        self.list.push(Seed {
+            node,
+            distance,
+            reason,
+            cause,
+        });
+    }
+
+    /// Seeds the node with a key. If that is gone, something unknown may still depend on the range
+    /// of keys that it was in.
+    pub(super) fn add_key(&mut self, key: &NodeKey, distance: u32, reason: Reason, cause: Cause) {
+        let node = self.head.find_key(key);
+        if let Some(node) = node.or_else(|| self.head.range_around(key)) {
+            self.add(node, distance, reason, cause);
+        }
+    }
+
+    pub(super) fn add_implicit(&mut self, node: &ImplicitNode, reason: Reason, cause: Cause) {
+        self.add_key(&node.key(), 0, reason, cause);
+    }
+
+    /// Seeds those who use a file from another package, for a change to who may see the file.
+    pub(super) fn add_outside_users(&mut self, file: NodeId, cause: Cause) {
+        let head = self.head;
+        for user in head.dependents(file) {
+            if head.package_of(user) != head.package_of(file) {
+                let distance = u32::from(head.kind(user).adds_distance());
+                self.add(user, distance, Reason::Definition, cause);
+            }
+        }
+    }
+
+    /// The changed path that defines an implicit node, in either revision.
+    pub(super) fn cause_of_implicit(&self, node: &ImplicitNode) -> Option<Cause> {
+        let sources = self.head.workspace.sources.iter();
+        sources
+            .chain(&self.base.workspace.sources)
+            .filter(|source| source.node == *node)
+            .find_map(|source| self.change.cause_of(&source.path))
+    }
+
+    /// The targets whose own definition or sources changed, whatever else reaches them as directly.
+    pub fn edited(&self) -> RoaringBitmap {
+        let mut edited = RoaringBitmap::new();
+        for seed in &self.list {
+            if seed.reason > Reason::Rule {
+                continue;
+            }
+            if self.head.kind(seed.node) == NodeKind::Source {
+                edited.extend(self.head.dependents(seed.node).map(|user| user.0));
+            } else if seed.distance == 1 {
+                edited.insert(seed.node.0);
+            }
+        }
+        edited
+    }
+
+    /// Each node that a changed path touches, with that path.
+    pub fn starts(&self) -> Vec<(NodeId, Cause)> {
+        let seeds = self.list.iter();
+        seeds.map(|seed| (seed.node, seed.cause)).collect()
+    }
+
+    /// The changed paths that no target depends on.
+    pub fn idle_paths(&self) -> impl Iterator<Item = &'s str> + use<'s> {
+        let global_nodes = self.head.global_nodes();
+        let mut used = RoaringBitmap::new();
+        for seed in &self.list {
+            let mut has_users = global_nodes.contains(&seed.node);
+            self.head.for_each_affected(seed.node, |_| has_users = true);
+            if has_users || self.head.kind(seed.node).is_rule() {
+                used.insert(seed.cause);
+            }
+        }
+        let paths = self.change.paths.iter().zip(0..);
+        paths
+            .filter(move |(_, cause)| !used.contains(*cause))
+            .map(|(path, _)| path.as_str())
+    }
+}

@@ -1,0 +1,15 @@
+//! Where the search starts: the nodes that a change touches directly.
+//!
+//! Each way in which a change can touch the graph has a small function here. `collect.rs` lists
+//! them all, and is the place to add one.
+
+mod collect;
+mod definitions;
+mod files;
+mod list;
+mod named;
+mod paths;
+mod triggers;
+mod workspace;
+
+pub use list::Seeds;

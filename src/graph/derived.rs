@@ -1,0 +1,64 @@
+//! The edges that no package can declare, because they depend on the other packages.
+//!
+//! This file has the data, and `derive.rs` works it out.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::segment::NodeId;
+use crate::label::LabelBuf;
+use crate::package::{NodeKeyBuf, Tests};
+
+/// The derived nodes and edges of a graph.
+#[derive(Default)]
+pub struct DerivedEdges {
+    /// The users that a node has through derived edges, other than those of key ranges.
+    pub dependents: HashMap<NodeId, Vec<NodeId>>,
+    /// The key ranges, sorted by prefix.
+    pub ranges: Vec<KeyRange>,
+    /// The index of the first id that belongs to a key range.
+    pub first_range_id: usize,
+    /// The registered toolchains in the order in which Bazel tries them, by the node through which
+    /// they reach their users.
+    pub registered_toolchains: BTreeMap<NodeKeyBuf, Vec<LabelBuf>>,
+}
+
+/// All nodes whose key starts with a prefix, for those who depend on any of them.
+///
+/// An edge from each member to each user would be far too many. So a member leads only to the
+/// smallest range around it, which leads to its users and to the next range around that. A range
+/// has two nodes, one that leaves out tests and one for all.
+pub struct KeyRange {
+    pub prefix: String,
+    /// The index of the smallest range around this one.
+    pub outer: Option<usize>,
+}
+
+impl DerivedEdges {
+    /// The node of a range.
+    pub fn range_node(&self, range: usize, tests: Tests) -> NodeId {
+        let offset = usize::from(tests == Tests::Included);
+        NodeId((self.first_range_id + 2 * range + offset) as u32)
+    }
+
+    /// The range that a node belongs to, if it is a range's node.
+    pub fn range_of(&self, node: NodeId) -> Option<&KeyRange> {
+        let offset = node.index().checked_sub(self.first_range_id)?;
+        self.ranges.get(offset / 2)
+    }
+
+    /// The index of the smallest range around a key.
+    pub fn innermost_range(&self, key: &str) -> Option<usize> {
+        // The last range that sorts before the key either holds it, or lies in the one that does.
+        let after = self.ranges.partition_point(|range| *range.prefix <= *key);
+        let mut candidate = after.checked_sub(1);
+        while let Some(index) = candidate {
+            if key.starts_with(&self.ranges[index].prefix) {
+                return Some(index);
+            }
+            candidate = self.ranges[index].outer;
+        }
+        None
+    }
+}

@@ -1,0 +1,185 @@
+//! Adds module extensions, their tags, and the repositories that `use_repo` takes from them.
+//!
+//! An extension has two nodes. `Extension` has its code and its tags, which may affect other
+//! modules. `ExtensionTargets` depends on that and on the targets that those name, which only go
+//! into what the extension's own repositories build.
+
+use foldhash::HashMap;
+
+use super::call_site::CallSite;
+use super::toolchains::RegisteredToolchains;
+use crate::label::{LabelBuf, RepoName, RepoNameBuf};
+use crate::loading::ecosystems::{family_of, manager_of_extension};
+use crate::loading::values::ExtensionProxy;
+use crate::loading::workspace::nodes::{FileAccess, NodesBuilder};
+use crate::package::{ImplicitNode, PackageManager};
+use crate::starlark::{Name, Provenance, Result, Value};
+
+/// The extensions that have been declared, by their file and name.
+#[derive(Default)]
+pub struct Extensions(HashMap<(LabelBuf, Name), Extension>);
+
+/// What the tags and repositories of a module extension need to know of it.
+#[derive(Clone)]
+struct Extension {
+    name: Name,
+    /// The repository that defines it. `None` if its code is in the tree.
+    external_repo: Option<RepoNameBuf>,
+    /// How its code reaches files, if that is in the tree.
+    access: FileAccess,
+}
+
+impl Extensions {
+    /// Adds a call to a tag, such as `pip.parse(...)`.
+    pub fn add_tag(
+        &mut self,
+        nodes: &mut NodesBuilder,
+        site: &CallSite,
+        tag: &Value,
+    ) -> Result<()> {
+        let extension = self.declare(nodes, site, tag)?;
+        let mut node = nodes
+            .edit(extension.node())
+            .with_targets_for(extension.target_user_for_tag(site));
+        node.add_digest(Provenance::of_value(tag)?.digest);
+        site.add_arguments_to(&mut node, extension.manager());
+        node.follow_arguments_of_own_code(&site.arguments, extension.access, site.context);
+        Ok(())
+    }
+
+    /// Adds a call such as `use_repo(pip, "pypi", docs = "pypi_docs")`.
+    pub fn add_use_repo(
+        &mut self,
+        nodes: &mut NodesBuilder,
+        site: &CallSite,
+        toolchains: &mut RegisteredToolchains,
+    ) -> Result<()> {
+        let Some((proxy, names)) = site.call.args.positional.split_first() else {
+            return Ok(());
+        };
+        let extension = self.declare(nodes, site, proxy)?;
+        let ruleset = extension.external_repo.as_ref();
+        let has_family = ruleset.is_some_and(|repo| family_of(nodes.repos(), repo).is_some());
+        let mut add_repo = |name: &str, original_name: &Value| -> Result<()> {
+            let repo = RepoName::new(name);
+            let digest = Provenance::of("", [proxy, original_name])?.digest;
+            extension.declare_repo(nodes, repo, digest);
+            if has_family {
+                toolchains.add_repo_of_one_family(repo);
+            }
+            Ok(())
+        };
+        for name in names {
+            add_repo(&name.text()?, name)?;
+        }
+        for (name, original_name) in &site.call.args.named {
+            add_repo(name, original_name)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the extension behind a proxy, and declares its nodes if it is new.
+    fn declare(
+        &mut self,
+        nodes: &mut NodesBuilder,
+        site: &CallSite,
+        proxy: &Value,
+    ) -> Result<Extension> {
+        let Some(ExtensionProxy { file, name, .. }) = proxy.downcast() else {
+            return Err(proxy.type_error("an extension"));
+        };
+        let file = site.context.resolve(file)?;
+        let key = (file.clone(), name.clone());
+        if let Some(extension) = self.0.get(&key) {
+            return Ok(extension.clone());
+        }
+        let mut extension = Extension {
+            name: name.clone(),
+            external_repo: nodes.repos().external_repo(&file).map(RepoName::to_owned),
+            access: FileAccess::default(),
+        };
+        nodes.declare(&extension.node());
+        nodes.link(&extension.targets(), &extension.node());
+        if let Some(ruleset) = &extension.external_repo {
+            extension.link_to_ruleset(nodes, ruleset);
+        } else {
+            let definition = site.definition(proxy);
+            let mut node = nodes
+                .edit(extension.node())
+                .with_targets_for(extension.targets());
+            extension.access = node.add_own_code(&file, definition.as_ref())?;
+            nodes.link(&ImplicitNode::OwnRepositories, &extension.node());
+        }
+        self.0.insert(key, extension.clone());
+        Ok(extension)
+    }
+}
+
+impl Extension {
+    fn node(&self) -> ImplicitNode {
+        ImplicitNode::Extension(self.name.to_string())
+    }
+
+    fn targets(&self) -> ImplicitNode {
+        ImplicitNode::ExtensionTargets(self.name.to_string())
+    }
+
+    fn manager(&self) -> Option<PackageManager> {
+        manager_of_extension(&self.name)
+    }
+
+    /// Adds the edges by which an external extension reaches more than the repositories that
+    /// `use_repo` takes from it.
+    fn link_to_ruleset(&self, nodes: &mut NodesBuilder, ruleset: &RepoName) {
+        if let Some(manager) = self.manager() {
+            nodes.link(&ImplicitNode::Packages(manager), &self.node());
+            // Gazelle is itself built from the Go modules that it resolves.
+            if manager == PackageManager::Go {
+                nodes.link(&ImplicitNode::repository(ruleset), &self.node());
+            }
+            return;
+        }
+        // A module registers the toolchains that its own extensions make, so that
+        // `python.toolchain(...)` needs no `use_repo` to reach every Python rule.
+        match family_of(nodes.repos(), ruleset) {
+            Some(family) => nodes.link(&ImplicitNode::Toolchain(family), &self.targets()),
+            None => nodes.link(&ImplicitNode::Modules, &self.node()),
+        }
+        nodes.link(&ImplicitNode::repository(ruleset), &self.targets());
+    }
+
+    /// The node that gets the edges to the targets which a tag names.
+    fn target_user_for_tag(&self, site: &CallSite) -> ImplicitNode {
+        if self.external_repo.is_some() {
+            // Other modules may get a package manager's packages, with all that those are built
+            // from.
+            return match self.manager() {
+                Some(_) => self.node(),
+                None => self.targets(),
+            };
+        }
+        // The targets of `tools.add(name = "lint", ...)` are for `@lint`, if that is in use.
+        if let Some(name) = site.call.text("name") {
+            let name_value = Value::string(&name);
+            let mut use_repos = site.file.calls_to("use_repo");
+            if use_repos.any(|call| call.args.positional.contains(&name_value)) {
+                return ImplicitNode::repository(RepoName::new(&name));
+            }
+        }
+        self.targets()
+    }
+
+    /// Declares one of the extension's repositories. `digest` says which one `repo` is a name for.
+    ///
+    /// Its symbols have a node of their own, so that a package which only loads from it does not
+    /// depend on the extension's targets.
+    fn declare_repo(&self, nodes: &mut NodesBuilder, repo: &RepoName, digest: u64) {
+        let repository = ImplicitNode::repository(repo);
+        let symbols = ImplicitNode::RepositorySymbols(repo.to_owned());
+        nodes.declare(&ImplicitNode::RepositoryName(repo.to_owned()));
+        nodes.edit(symbols.clone()).add_digest(digest);
+        nodes.link(&symbols, &self.node());
+        nodes.link(&repository, &symbols);
+        nodes.link(&repository, &self.targets());
+    }
+}

@@ -1,0 +1,52 @@
+//! The implicit nodes and edges that every workspace has.
+
+use crate::label::RepoName;
+use crate::loading::workspace::nodes::NodesBuilder;
+use crate::package::{ImplicitNode, PackageManager, REPOSITORY_KEY_PREFIX, ToolchainFamily};
+use crate::repos::WORKSPACE_MARKERS;
+
+/// The repositories that Bazel provides without being asked.
+const BUILT_IN_REPOS: [&str; 3] = ["bazel_tools", "platforms", "local_config_platform"];
+
+/// Declares the nodes that packages may depend on whatever the workspace's files say.
+pub fn add_fixed_nodes(nodes: &mut NodesBuilder) {
+    for node in &ImplicitNode::GLOBAL {
+        nodes.declare(node);
+    }
+    for family in ToolchainFamily::ALL {
+        let toolchain = ImplicitNode::Toolchain(family);
+        nodes.declare(&toolchain);
+        nodes.link(&ImplicitNode::AnyLanguageToolchain, &toolchain);
+    }
+    for name in BUILT_IN_REPOS {
+        nodes.declare(&ImplicitNode::repository(RepoName::new(name)));
+    }
+    // Rules depend on these two through `ecosystems::shared_packages`.
+    nodes.declare(&ImplicitNode::Packages(PackageManager::Go));
+    nodes.declare(&ImplicitNode::Packages(PackageManager::Maven));
+    nodes.declare(&ImplicitNode::WorkspaceRepositories);
+    nodes.link(
+        &ImplicitNode::OwnRepositories,
+        &ImplicitNode::WorkspaceRepositories,
+    );
+    nodes.link(
+        &ImplicitNode::ExternalBuildInputs,
+        &ImplicitNode::AnyLanguageToolchain,
+    );
+    nodes.link(
+        &ImplicitNode::AnyRepository,
+        &ImplicitNode::prefix(REPOSITORY_KEY_PREFIX),
+    );
+
+    // These files decide what the packages are. Only comparing two revisions can narrow that, so
+    // naming one of them as changed reaches every test.
+    let root = nodes.root();
+    nodes
+        .edit(ImplicitNode::Settings)
+        .add_source(&root.join(".bazelignore"));
+    let mut modules = nodes.edit(ImplicitNode::Modules);
+    modules.add_source(&root.join("MODULE.bazel.lock"));
+    for name in WORKSPACE_MARKERS {
+        modules.add_source(&root.join(name));
+    }
+}

@@ -1,0 +1,112 @@
+//! The package of implicit nodes while it is being built.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use super::file_format::FileFormat;
+use crate::label::{RepoPath, RepoPathBuf};
+use crate::loading::builder::{PackageBuilder, Slot};
+use crate::loading::loader::Loader;
+use crate::package::{IMPLICIT_PACKAGE, ImplicitNode, Input, NodeKind, Package, UnsureNote};
+use crate::repos::{NodeSource, RepoTable, Watch, WorkspaceInfo};
+
+/// The implicit nodes so far, with the paths that they depend on.
+pub struct NodesBuilder<'l> {
+    pub loader: &'l Loader,
+    pub(super) package: PackageBuilder,
+    /// All that was asked of the tree.
+    pub(super) inputs: BTreeSet<Input>,
+    pub(super) sources: Vec<NodeSource>,
+    pub(super) watches: Vec<Watch>,
+    /// What each node has read, so that files which name each other are read once.
+    pub(super) visits: HashSet<(Slot, RepoPathBuf, Visit)>,
+    note: Option<UnsureNote>,
+}
+
+/// A way in which a node can read a path. It reads each path once in each way.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Visit {
+    /// As whatever is there.
+    Any,
+    /// As a file of a format that its name need not show.
+    As(FileFormat),
+    CargoWorkspace,
+    CargoMember,
+    CopiedCrate,
+}
+
+impl<'l> NodesBuilder<'l> {
+    /// Starts with no nodes. `inputs` holds what was asked of the tree before.
+    pub fn new(loader: &'l Loader, inputs: BTreeSet<Input>) -> Self {
+        Self {
+            loader,
+            package: PackageBuilder::new(IMPLICIT_PACKAGE),
+            inputs,
+            sources: Vec::new(),
+            watches: Vec::new(),
+            visits: HashSet::default(),
+            note: None,
+        }
+    }
+
+    pub fn repos(&self) -> &'l RepoTable {
+        &self.loader.repos
+    }
+
+    /// The workspace's root.
+    pub fn root(&self) -> &'l RepoPath {
+        &self.repos().main.directory
+    }
+
+    /// Declares a node, unless it exists.
+    pub fn declare(&mut self, node: &ImplicitNode) -> Slot {
+        let slot = self.package.slot_of_key(&node.key());
+        if self.package.node(slot).is_none() {
+            self.package.declare(slot, kind_of(node), 0);
+        }
+        slot
+    }
+
+    /// Makes one node depend on another. Only the user is declared by this.
+    pub fn link(&mut self, user: &ImplicitNode, dependency: &ImplicitNode) {
+        let user = self.declare(user);
+        self.package.depend_on_implicit(user, dependency);
+    }
+
+    /// Records why the nodes may be incomplete. Users see only the first reason.
+    pub fn mark_unsure(&mut self, note: UnsureNote) {
+        self.note.get_or_insert(note);
+    }
+
+    /// Returns what is known of the workspace, and the package of its implicit nodes.
+    pub fn finish(mut self, toolchain_patterns: Vec<String>) -> (WorkspaceInfo, Package) {
+        self.sources.sort_unstable();
+        self.sources.dedup();
+        self.watches.sort_unstable();
+        self.watches.dedup();
+        let info = WorkspaceInfo {
+            repos: self.repos().clone(),
+            toolchain_patterns,
+            sources: self.sources,
+            watches: self.watches,
+        };
+        let package = Package {
+            inputs: self.inputs.into_iter().collect(),
+            note: self.note,
+            ..self.package.finish()
+        };
+        (info, package)
+    }
+}
+
+/// The kind that an implicit node has in the graph.
+pub(super) fn kind_of(node: &ImplicitNode) -> NodeKind {
+    match node {
+        ImplicitNode::Settings => NodeKind::Settings,
+        ImplicitNode::UnknownToolchain
+        | ImplicitNode::AnyLanguageToolchain
+        | ImplicitNode::Toolchain(_) => NodeKind::Toolchain,
+        _ => NodeKind::External,
+    }
+}

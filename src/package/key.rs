@@ -1,0 +1,182 @@
+//! Node keys: the text by which the graph sorts and finds its nodes.
+//!
+//! A snapshot is searched in place, by binary search over one sorted table of strings, so every
+//! node needs a text. A target's key is its label. An implicit node's key is an encoding of its
+//! [`ImplicitNode`] that only this file knows, and that users never see.
+
+use std::borrow::Cow;
+
+use super::implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};
+use crate::label::{Label, LabelBuf, PackageId, RepoName, string_type};
+
+/// The package of the implicit nodes. It sorts after every real package.
+pub const IMPLICIT_PACKAGE: &PackageId = PackageId::new("~:");
+
+/// The start of the key of every repository, and of every repository's symbols.
+pub const REPOSITORY_KEY_PREFIX: &str = "~:repo";
+
+string_type! {
+    /// The key of a node: a label, or an encoded [`ImplicitNode`].
+    NodeKey, NodeKeyBuf, ArchivedNodeKey
+}
+
+impl NodeKey {
+    /// The package that declares the node, or would.
+    pub fn package(&self) -> &PackageId {
+        Label::new(self).package()
+    }
+
+    pub fn is_implicit(&self) -> bool {
+        self.starts_with(IMPLICIT_PACKAGE.as_str())
+    }
+
+    /// The node's label, unless it is an implicit node.
+    pub fn label(&self) -> Option<&Label> {
+        if self.is_implicit() {
+            return None;
+        }
+        Some(Label::new(self))
+    }
+
+    /// The implicit node with this key, unless the key is a label.
+    pub fn implicit(&self) -> Option<ImplicitNode> {
+        let encoded = self.strip_prefix(IMPLICIT_PACKAGE.as_str())?;
+        let (variant, argument) = encoded.split_once('/')?;
+        let repo = || RepoName::new(argument).to_owned();
+        let node = match variant {
+            "settings" => ImplicitNode::Settings,
+            "modules" => ImplicitNode::Modules,
+            "unknown-toolchain" => ImplicitNode::UnknownToolchain,
+            "toolchain" => ImplicitNode::Toolchain(ToolchainFamily::from_name(argument)?),
+            "any-toolchain" => ImplicitNode::AnyLanguageToolchain,
+            "external-inputs" => ImplicitNode::ExternalBuildInputs,
+            "own-repos" => ImplicitNode::OwnRepositories,
+            "workspace-repos" => ImplicitNode::WorkspaceRepositories,
+            "any-repo" => ImplicitNode::AnyRepository,
+            "repo" => ImplicitNode::Repository(repo()),
+            "repo-symbols" => ImplicitNode::RepositorySymbols(repo()),
+            "name" => ImplicitNode::RepositoryName(repo()),
+            "extension" => ImplicitNode::Extension(argument.to_owned()),
+            "extension-targets" => ImplicitNode::ExtensionTargets(argument.to_owned()),
+            "packages" => ImplicitNode::Packages(PackageManager::from_name(argument)?),
+            "prefix" => ImplicitNode::prefix(argument),
+            "prefix-without-tests" => ImplicitNode::prefix(argument).without_tests(),
+            _ => return None,
+        };
+        Some(node)
+    }
+
+    /// The name that users see: the label, or the description of the implicit node.
+    pub fn display_name(&self) -> Cow<'_, str> {
+        match self.implicit() {
+            Some(node) => Cow::Owned(node.to_string()),
+            None => Cow::Borrowed(self.as_str()),
+        }
+    }
+}
+
+impl ImplicitNode {
+    /// The node's key, which [`NodeKey::implicit`] turns back into the node.
+    pub fn key(&self) -> NodeKeyBuf {
+        let (variant, argument) = match self {
+            Self::Settings => ("settings", ""),
+            Self::Modules => ("modules", ""),
+            Self::UnknownToolchain => ("unknown-toolchain", ""),
+            Self::Toolchain(family) => ("toolchain", family.name()),
+            Self::AnyLanguageToolchain => ("any-toolchain", ""),
+            Self::ExternalBuildInputs => ("external-inputs", ""),
+            Self::OwnRepositories => ("own-repos", ""),
+            Self::WorkspaceRepositories => ("workspace-repos", ""),
+            Self::AnyRepository => ("any-repo", ""),
+            Self::Repository(name) => ("repo", name.as_str()),
+            Self::RepositorySymbols(name) => ("repo-symbols", name.as_str()),
+            Self::RepositoryName(name) => ("name", name.as_str()),
+            Self::Extension(name) => ("extension", name.as_str()),
+            Self::ExtensionTargets(name) => ("extension-targets", name.as_str()),
+            Self::Packages(manager) => ("packages", manager.name()),
+            Self::Prefix { prefix, tests } => match tests {
+                Tests::Included => ("prefix", prefix.as_str()),
+                Tests::Excluded => ("prefix-without-tests", prefix.as_str()),
+            },
+        };
+        encode(variant, argument)
+    }
+}
+
+fn encode(variant: &str, argument: &str) -> NodeKeyBuf {
+    NodeKeyBuf([IMPLICIT_PACKAGE.as_str(), variant, "/", argument].concat())
+}
+
+impl RepoName {
+    /// The key of this repository's [`ImplicitNode::Repository`]. Every external label needs it,
+    /// so it is made without copying the name into a node first.
+    pub fn node_key(&self) -> NodeKeyBuf {
+        encode("repo", self)
+    }
+}
+
+impl Label {
+    /// The key of the node with this label.
+    pub fn key(&self) -> &NodeKey {
+        NodeKey::new(self)
+    }
+}
+
+impl From<LabelBuf> for NodeKeyBuf {
+    fn from(label: LabelBuf) -> Self {
+        Self(label.into())
+    }
+}
+
+impl From<ImplicitNode> for NodeKeyBuf {
+    fn from(node: ImplicitNode) -> Self {
+        node.key()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn one_of_each() -> Vec<ImplicitNode> {
+        let repo = RepoName::new("pip_six");
+        vec![
+            ImplicitNode::Settings,
+            ImplicitNode::Modules,
+            ImplicitNode::UnknownToolchain,
+            ImplicitNode::Toolchain(ToolchainFamily::Shell),
+            ImplicitNode::AnyLanguageToolchain,
+            ImplicitNode::ExternalBuildInputs,
+            ImplicitNode::OwnRepositories,
+            ImplicitNode::WorkspaceRepositories,
+            ImplicitNode::AnyRepository,
+            ImplicitNode::repository(repo),
+            ImplicitNode::RepositorySymbols(repo.to_owned()),
+            ImplicitNode::RepositoryName(repo.to_owned()),
+            ImplicitNode::Extension("pip".into()),
+            ImplicitNode::ExtensionTargets("pip".into()),
+            ImplicitNode::Packages(PackageManager::Maven),
+            ImplicitNode::prefix("//a/b:"),
+            ImplicitNode::prefix("@local//").without_tests(),
+        ]
+    }
+
+    #[test]
+    fn a_key_gives_back_its_implicit_node() {
+        for node in one_of_each() {
+            assert_eq!(node.key().package(), IMPLICIT_PACKAGE);
+            assert_eq!(node.key().implicit(), Some(node));
+        }
+    }
+
+    #[test]
+    fn the_repository_prefix_covers_repositories_and_their_symbols() {
+        for node in one_of_each() {
+            let is_repository = matches!(
+                node,
+                ImplicitNode::Repository(_) | ImplicitNode::RepositorySymbols(_)
+            );
+            assert_eq!(node.key().starts_with(REPOSITORY_KEY_PREFIX), is_repository);
+        }
+    }
+}

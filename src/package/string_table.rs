@@ -1,0 +1,119 @@
+//! Many strings in one allocation.
+//!
+//! A graph has millions of labels. In one buffer they are quick to build and to free, and their
+//! archived form is searched in place.
+
+use std::ops::Range;
+
+/// A list of strings that can only grow.
+#[derive(Clone, Debug, Default, Hash, rkyv::Archive, rkyv::Serialize)]
+pub struct StringTable {
+    text: String,
+    /// Where each string ends in `text`. It starts where the one before ends.
+    ends: Vec<u32>,
+}
+
+impl StringTable {
+    pub fn with_capacity(count: usize, bytes: usize) -> Self {
+        Self {
+            text: String::with_capacity(bytes),
+            ends: Vec::with_capacity(count),
+        }
+    }
+
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.ends.push(self.text.len() as u32);
+    }
+
+    /// Adds one string, made of two parts.
+    pub fn push_joined(&mut self, start: &str, rest: &str) {
+        self.text.push_str(start);
+        self.push(rest);
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The length of all strings together.
+    pub fn byte_count(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        let start = if index == 0 { 0 } else { self.ends[index - 1] };
+        &self.text[start as usize..self.ends[index] as usize]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Finds a string in a table that is sorted.
+    pub fn find(&self, text: &str) -> Option<usize> {
+        binary_search(0..self.len(), text, |index| self.get(index))
+    }
+}
+
+impl<T: AsRef<str>> FromIterator<T> for StringTable {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut table = Self::default();
+        for item in items {
+            table.push(item.as_ref());
+        }
+        table
+    }
+}
+
+impl ArchivedStringTable {
+    /// The indexes of all strings.
+    pub fn indexes(&self) -> Range<usize> {
+        0..self.ends.len()
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        let end_of = |index: usize| self.ends[index].to_native() as usize;
+        let start = if index == 0 { 0 } else { end_of(index - 1) };
+        &self.text[start..end_of(index)]
+    }
+
+    /// Finds a string in a part of the table that is sorted.
+    pub fn find(&self, text: &str, sorted: Range<usize>) -> Option<usize> {
+        binary_search(sorted, text, |index| self.get(index))
+    }
+
+    /// The strings that start with `prefix`, in a part of the table that is sorted.
+    pub fn starting_with(&self, prefix: &str, sorted: Range<usize>) -> Range<usize> {
+        let start = partition_point(sorted.clone(), |index| self.get(index) < prefix);
+        let end = partition_point(start..sorted.end, |index| {
+            self.get(index).starts_with(prefix)
+        });
+        start..end
+    }
+}
+
+fn binary_search<'t>(
+    sorted: Range<usize>,
+    text: &str,
+    get: impl Fn(usize) -> &'t str,
+) -> Option<usize> {
+    let index = partition_point(sorted.clone(), |index| get(index) < text);
+    if index < sorted.end && get(index) == text {
+        return Some(index);
+    }
+    None
+}
+
+/// The first index for which `is_before` is false, like `slice::partition_point`.
+fn partition_point(mut range: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    while range.start < range.end {
+        let middle = range.start.midpoint(range.end);
+        if is_before(middle) {
+            range.start = middle + 1;
+        } else {
+            range.end = middle;
+        }
+    }
+    range.start
+}

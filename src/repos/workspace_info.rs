@@ -1,0 +1,45 @@
+//! What the files at a workspace's root say, apart from the implicit nodes themselves.
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use super::table::RepoTable;
+use crate::label::RepoPathBuf;
+use crate::package::ImplicitNode;
+
+/// The files that make a directory the root of a workspace.
+pub const WORKSPACE_MARKERS: [&str; 4] =
+    ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE"];
+
+/// A workspace's repositories and toolchains, and the paths behind its implicit nodes.
+#[derive(Clone, Debug, Default, Archive, Serialize, Deserialize)]
+pub struct WorkspaceInfo {
+    pub repos: RepoTable,
+    /// The canonical target patterns of the registered toolchains that are in the tree, in the
+    /// order in which Bazel tries them.
+    pub toolchain_patterns: Vec<String>,
+    /// The files and directories that define each implicit node, sorted.
+    pub sources: Vec<NodeSource>,
+    /// The paths in which any change counts as a change of an implicit node, sorted.
+    pub watches: Vec<Watch>,
+}
+
+/// A path that an implicit node's definition was read from.
+///
+/// Whether the node changed is told by its digest. This only says which path to blame, and what
+/// changes when a user names the path with no revision to compare with.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Archive, Serialize, Deserialize)]
+pub struct NodeSource {
+    pub path: RepoPathBuf,
+    pub node: ImplicitNode,
+}
+
+/// A glob of paths that an implicit node may read, and whose contents are not in its digest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Archive, Serialize, Deserialize)]
+pub struct Watch {
+    /// A glob from the root of the git repository.
+    pub pattern: String,
+    pub node: ImplicitNode,
+    /// Whether a changed link or submodule counts if a matching file could be in it. It does not
+    /// for a file that could be anywhere, since every link and submodule would then count.
+    pub enters_directories: bool,
+}
