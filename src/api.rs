@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::affected::Reason;
+use crate::config::{BazelRun, ConfigNames};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::git::{Repository, Revisions, name_of};
 use crate::plan::{AffectedTarget, Limits};
@@ -24,6 +25,9 @@ pub struct Selector {
     /// The limits that were set here, which win over those of `tapsel.toml`.
     limits: Limits,
     allows_empty: bool,
+    configs: Option<Vec<String>>,
+    platform: Option<String>,
+    bazel_flags: Vec<String>,
 }
 
 /// The affected tests.
@@ -65,6 +69,9 @@ impl Selector {
             store: None,
             limits: Limits::default(),
             allows_empty: false,
+            configs: None,
+            platform: None,
+            bazel_flags: Vec::new(),
         }
     }
 
@@ -100,6 +107,24 @@ impl Selector {
             store: Some(location.into()),
             ..self
         }
+    }
+
+    /// Names the only `--config`s that can be in use, besides those that the rc files turn on.
+    pub fn configs(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.configs = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Selects for one target platform: `host`, a label, or `OS/CPU` by their names in `@platforms`.
+    pub fn platform(mut self, platform: &str) -> Self {
+        self.platform = Some(platform.into());
+        self
+    }
+
+    /// Gives the flags with which Bazel will run the tests, word by word.
+    pub fn bazel_flags(mut self, flags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.bazel_flags = flags.into_iter().map(Into::into).collect();
+        self
     }
 
     /// Defers the tests that are farther from the change.
@@ -144,10 +169,27 @@ impl Selector {
                 .as_ref()
                 .map(|text| Location::parse(text, &directory)),
             allow_empty: self.allows_empty,
+            run: self.run()?,
             ..Options::default()
         };
         let repository = Repository::discover(&directory)?;
         Project::open(repository, &directory, self.request()?, &options)
+    }
+
+    /// Checks what was said of the Bazel run.
+    fn run(&self) -> Result<BazelRun> {
+        let mut run = BazelRun {
+            flags: self.bazel_flags.clone(),
+            ..BazelRun::default()
+        };
+        if let Some(names) = &self.configs {
+            run.configs = Some(ConfigNames::try_from(names.clone()).map_err(Error::usage)?);
+        }
+        if let Some(text) = &self.platform {
+            let invalid = |hint| Error::usage(format!("`{text}` is not a platform")).hint(hint);
+            run.platform = Some(text.parse().map_err(invalid)?);
+        }
+        Ok(run)
     }
 
     /// Returns the request with its paths as git spells them, since any other spelling would select

@@ -6,7 +6,7 @@ pub use crate::affected::{Change, Costs, Reach, Seeds, is_in_scope};
 pub use crate::cache::Cache;
 #[cfg(feature = "cli")]
 pub use crate::cli::main;
-pub use crate::config::Config;
+pub use crate::config::{BazelRun, Config};
 pub use crate::error::Result;
 pub use crate::git::{Changelist, Commit, Kind, Repository, Revisions, listed_paths};
 pub use crate::graph::{Graph, GraphLoader, Snapshot};

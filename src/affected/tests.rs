@@ -7,6 +7,7 @@ use super::reason::Reason;
 use super::search::{Costs, Reach};
 use super::seeds::Seeds;
 use super::suites::{always_run, is_runnable};
+use crate::config::BazelRun;
 use crate::git::Tree;
 use crate::graph::testing::{Sandbox, edit, load, names, node, remove};
 use crate::graph::{Graph, NodeId};
@@ -36,6 +37,7 @@ struct Comparison {
     base: Graph,
     head: Graph,
     change: Change,
+    run: BazelRun,
 }
 
 impl Comparison {
@@ -44,6 +46,7 @@ impl Comparison {
             base: load(base),
             head: load(head),
             change: Change::between(base, head, RepoPath::ROOT).unwrap(),
+            run: BazelRun::default(),
         }
     }
 
@@ -54,7 +57,7 @@ impl Comparison {
     }
 
     fn seeds(&self) -> Seeds<'_> {
-        Seeds::new(&self.base, &self.head, &self.change, &[])
+        Seeds::new(&self.base, &self.head, &self.change, &[], &self.run)
     }
 
     fn reach(&self) -> Reach {

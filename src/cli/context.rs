@@ -119,10 +119,10 @@ impl Context {
             cache_dir: cache_dir.map(|path| directory.join(path)),
             cache_megabytes: self.cache_megabytes,
             no_cache: self.no_cache,
-            allow_empty: false,
             store: self
                 .store_text()
                 .map(|text| Location::parse(text, directory)),
+            ..Options::default()
         }
     }
 

@@ -5,6 +5,7 @@
 use super::bazel::Program;
 use super::context::Context;
 use super::pattern_args::one_label;
+use super::run_args::RunArgs;
 use super::terminal::{self, Failure, Format};
 use crate::bazel::Console;
 use crate::culprit::{Bisector, Ends, Investigation};
@@ -35,13 +36,16 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     bazel: Program,
+    #[command(flatten)]
+    bazel_run: RunArgs,
     /// Flags for `bazel test`
     #[arg(last = true, value_name = "BAZEL_FLAGS", requires = "run")]
     flags: Vec<String>,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = context.project_at(Some("HEAD"))?;
+    let mut project = context.project_at(Some("HEAD"))?;
+    project.run = args.bazel_run.with_flags(&args.flags);
     let label = one_label(&args.label, &project.directory)?;
     let label = Label::new(&label);
     let ends = Ends {

@@ -23,6 +23,7 @@ mod reporting;
 mod results;
 mod risk;
 mod root;
+mod run_args;
 mod running;
 mod selection_args;
 mod terminal;

@@ -42,7 +42,7 @@ fn looks_like_pattern(word: &str) -> bool {
 }
 
 /// Takes the flags for Bazel out of a list of patterns, and returns each together with its value.
-pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<String>, Failure> {
+pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<Vec<String>>, Failure> {
     let mut flags = Vec::new();
     let mut words = std::mem::take(patterns).into_iter().peekable();
     while let Some(word) = words.next() {
@@ -54,7 +54,7 @@ pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<String>, Failu
             continue;
         }
         let Some(value) = words.next_if(|next| may_be_value(&word, next)) else {
-            flags.push(word);
+            flags.push(vec![word]);
             continue;
         };
         // Guessing either way could narrow the selection.
@@ -63,7 +63,7 @@ pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<String>, Failu
             let hint = "put patterns before the flags, and write a flag's value after `=`";
             return Err(Failure::Usage(Error::usage(message).hint(hint)));
         }
-        flags.push(format!("{word} {value}"));
+        flags.push(vec![word, value]);
     }
     Ok(flags)
 }

@@ -8,6 +8,7 @@ use super::context::Context;
 use super::files::Files;
 use super::limit_args::LimitArgs;
 use super::pattern_args::{Positionals, check_scope, take_bazel_flags};
+use super::run_args::RunArgs;
 use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::pattern::{Scope, TagFilter};
@@ -26,6 +27,8 @@ pub struct SelectionArgs {
     files: Files,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    run: RunArgs,
     /// Keep only targets with one of these tags, and none of those that start with `-`
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(alias = "test_tag_filters")]
@@ -45,17 +48,19 @@ pub struct Selection {
 impl SelectionArgs {
     /// Analyzes the change, and checks the patterns and tags against its graph.
     ///
-    /// `more_patterns` are added to those of the arguments. `with_builds` says whether targets that
-    /// are not tests are wanted too.
+    /// `more_patterns` are added to those of the arguments, and `bazel_flags` to the flags among them.
+    /// `with_builds` says whether targets that are not tests are wanted too.
     pub fn select(
         &self,
         context: &Context,
         more_patterns: &[String],
+        bazel_flags: &[String],
         with_builds: bool,
     ) -> Result<Selection, Failure> {
         let mut positionals = Positionals::split(self.revs.as_deref(), &self.patterns);
         positionals.patterns.extend_from_slice(more_patterns);
-        warn_of_unused(&take_bazel_flags(&mut positionals.patterns)?);
+        let flags = take_bazel_flags(&mut positionals.patterns)?;
+        warn_of_unused(&flags);
 
         let mut project = context.project(positionals.revisions, &self.files)?;
         let filter = Filter {
@@ -65,6 +70,9 @@ impl SelectionArgs {
             builds: with_builds,
         };
         project.scope = filter.scope.clone();
+        project.run = self
+            .run
+            .with_flags(&[bazel_flags, &flags.concat()].concat());
         let limits = self.limits.limits(&project.change_settings.config)?;
         let (analysis, plan_inputs) = context.analyze_for_plan(&project, limits)?;
         check_scope(&analysis.graph, &filter.scope)?;
@@ -80,9 +88,10 @@ impl SelectionArgs {
 }
 
 /// Warns of flags for Bazel that stood among the patterns.
-fn warn_of_unused(flags: &[String]) {
+fn warn_of_unused(flags: &[Vec<String>]) {
     let warnings: Vec<String> = flags
         .iter()
+        .map(|words| words.join(" "))
         .map(|flag| format!("`{flag}` is a flag for Bazel, and plays no part in the selection"))
         .collect();
     terminal::warn(&warnings);

@@ -49,7 +49,7 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let BazelArguments { patterns, flags } = BazelArguments::split(&args.flags);
     let (project, plan) = match &args.plan {
-        None => make_plan(context, args, &patterns)?,
+        None => make_plan(context, args, &patterns, &flags)?,
         Some(path) if patterns.is_empty() => {
             let project = context.project_at(None)?;
             (project, SavedPlan::read(&context.path(path))?)
@@ -93,13 +93,14 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     running::outcome(summary.exit)
 }
 
-/// Selects the tests, and says how many there are. `patterns` are those that came after `--`.
+/// Selects the tests, and says how many there are. `patterns` and `flags` came after `--`.
 fn make_plan(
     context: &Context,
     args: &Args,
     patterns: &[String],
+    flags: &[String],
 ) -> Result<(Project, SavedPlan), Failure> {
-    let selection = args.selection.select(context, patterns, true)?;
+    let selection = args.selection.select(context, patterns, flags, true)?;
     let is_split = args.shard.is_some_and(|shard| shard.count > 1);
     if is_split && selection.depends_on_history && !args.running.shadow {
         let error = Error::usage(

@@ -6,6 +6,7 @@ use super::context::Context;
 use super::files::Files;
 use super::limit_args::LimitArgs;
 use super::pattern_args::one_label;
+use super::run_args::RunArgs;
 use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::graph::{Graph, NodeId};
@@ -25,8 +26,13 @@ pub struct Args {
     files: Files,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    bazel_run: RunArgs,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// The flags of the Bazel run, as for `affected`
+    #[arg(last = true, value_name = "BAZEL_FLAGS")]
+    flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,7 +43,8 @@ enum Format {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = context.project(args.revs.as_deref(), &args.files)?;
+    let mut project = context.project(args.revs.as_deref(), &args.files)?;
+    project.run = args.bazel_run.with_flags(&args.flags);
     let label = one_label(&args.label, &project.directory)?;
     let limits = args.limits.limits(&project.change_settings.config)?;
     let (analysis, plan_inputs) = context.analyze_for_plan(&project, limits)?;

@@ -9,6 +9,7 @@ use jiff::SignedDuration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use super::run::ConfigNames;
 use super::trigger::Trigger;
 use super::values::{check_recall, duration, parse_budget};
 use crate::error::{Error, Result};
@@ -31,6 +32,8 @@ pub struct Config {
     /// Targets with one of these tags are selected for every change.
     pub always_run_tags: Vec<String>,
     pub triggers: Vec<Trigger>,
+    /// The default for `--configs`.
+    pub configs: Option<ConfigNames>,
     /// The values of `--test_arg` that leave no case out, so that a run with them is not partial.
     pub whole_test_args: Vec<String>,
     /// The path of each of the user's models, by the name of the module or repository that it

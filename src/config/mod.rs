@@ -5,9 +5,11 @@
 //! same values as settings.
 
 mod file;
+mod run;
 mod trigger;
 mod values;
 
 pub use file::{Config, FILE_NAME, Milestones, UNTRUSTED_MODEL};
+pub use run::{BazelRun, ConfigNames, Platform};
 pub use trigger::Trigger;
 pub use values::{duration, parse_budget, parse_recall, parse_share};

@@ -9,7 +9,7 @@ use roaring::RoaringBitmap;
 
 use super::model_versions::ModelledTarget;
 use crate::affected::{Cause, Change, FileCounts, Reach, Reason, Seeds, is_runnable};
-use crate::config::{self, Trigger};
+use crate::config::{self, BazelRun, Trigger};
 use crate::git::Id;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, LabelBuf};
@@ -25,6 +25,8 @@ pub struct Analysis {
     pub head: Option<Id>,
     pub graph: Arc<Graph>,
     pub change: Change,
+    /// What is known of the Bazel run, for which the graph was searched.
+    pub run: BazelRun,
     /// The risk of each changed path, in the order of the paths.
     pub risks: Vec<FileRisk>,
     /// The shortest path to each affected node, which gives its distance.
@@ -56,6 +58,7 @@ pub(super) struct SearchInputs<'i> {
     pub base_graph: Option<&'i Graph>,
     pub graph: Arc<Graph>,
     pub change: Change,
+    pub run: BazelRun,
     pub risks: Vec<FileRisk>,
     pub always: RoaringBitmap,
     /// The triggers that apply to the change, which include those of its base.
@@ -73,7 +76,13 @@ impl Analysis {
     pub(super) fn search(inputs: SearchInputs) -> Self {
         let graph = &inputs.graph;
         let base_graph = inputs.base_graph.unwrap_or(graph);
-        let mut seeds = Seeds::new(base_graph, graph, &inputs.change, inputs.triggers);
+        let mut seeds = Seeds::new(
+            base_graph,
+            graph,
+            &inputs.change,
+            inputs.triggers,
+            &inputs.run,
+        );
         for target in inputs.modelled {
             target.add_to(&mut seeds, graph);
         }
@@ -99,6 +108,7 @@ impl Analysis {
             head: inputs.head,
             graph: inputs.graph,
             change: inputs.change,
+            run: inputs.run,
             risks: inputs.risks,
             reach,
             scored,

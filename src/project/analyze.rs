@@ -59,6 +59,7 @@ impl Project {
             base_graph: graphs.base.as_ref(),
             graph: Arc::new(graphs.head),
             change: graphs.change,
+            run: self.run_under(&settings.config),
             risks,
             triggers: &settings.config.triggers,
             current_triggers: &self.config.triggers,

@@ -10,6 +10,7 @@ use super::open::Project;
 use super::pool::in_pool;
 use crate::affected::Seeds;
 use crate::bazel::{LOCK_FILE, is_placeholder};
+use crate::config::BazelRun;
 use crate::error::{Error, Result};
 use crate::git::{self, Commit, Kind, Repository, Tree};
 use crate::label::RepoPath;
@@ -54,11 +55,13 @@ impl Project {
     fn idle_paths(&self, commit: &Commit, tree: &Tree) -> Result<Vec<String>> {
         in_pool(|| {
             let graphs = self.load_between(&mut self.loader(&self.models, &|| ()), commit, tree)?;
+            let any_run = BazelRun::default();
             let seeds = Seeds::new(
                 graphs.base(),
                 &graphs.head,
                 &graphs.change,
                 &self.config.triggers,
+                &any_run,
             );
             Ok(seeds.idle_paths().map(String::from).collect())
         })

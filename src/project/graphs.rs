@@ -96,6 +96,7 @@ impl Project {
                     &graphs.head,
                     &graphs.change,
                     &settings.config,
+                    &self.run_under(&settings.config),
                 )),
                 // An old model that does not evaluate knew no dependencies, and this change may be
                 // the one that mends it.

@@ -6,7 +6,7 @@
 //! added to the analysis.
 
 use crate::affected::{Cause, Change, Costs, Reach, Reason, Seeds, always_run};
-use crate::config::Config;
+use crate::config::{BazelRun, Config};
 use crate::graph::{Graph, NodeId};
 use crate::label::LabelBuf;
 use crate::package::NodeKind;
@@ -21,8 +21,14 @@ pub struct ModelledTarget {
 
 impl ModelledTarget {
     /// Lists the rules that the change reaches in `head`, or that always run there.
-    pub fn find_all(base: &Graph, head: &Graph, change: &Change, config: &Config) -> Vec<Self> {
-        let seeds = Seeds::new(base, head, change, &config.triggers);
+    pub fn find_all(
+        base: &Graph,
+        head: &Graph,
+        change: &Change,
+        config: &Config,
+        run: &BazelRun,
+    ) -> Vec<Self> {
+        let seeds = Seeds::new(base, head, change, &config.triggers, run);
         let (reach, _) = Reach::search(&seeds, &Costs::default());
         let mut targets = Vec::new();
         for (node, hit) in reach.nodes() {

@@ -11,7 +11,7 @@ use super::request::{Request, check_base_is_named};
 use super::settings::{ChangeSettings, FileSource, Models, Settings};
 use super::workspace::WorkspaceFinder;
 use crate::cache::Cache;
-use crate::config::{self, Config};
+use crate::config::{self, BazelRun, Config};
 use crate::error::Result;
 use crate::git::{Commit, Id, Repository, Revisions, Tree};
 use crate::label::{RepoPath, RepoPathBuf};
@@ -28,6 +28,8 @@ pub struct Options {
     pub no_cache: bool,
     /// Whether revisions that span no commit and no edit are accepted.
     pub allow_empty: bool,
+    /// What is known of the Bazel run for which tests are selected.
+    pub run: BazelRun,
     /// Where the store is. An error here stops only the work that needs a store.
     pub store: Option<Result<Location>>,
 }
@@ -53,6 +55,8 @@ pub struct Project {
     /// The patterns that the user is asking about. A broken package that they do not need is no
     /// error.
     pub scope: Scope,
+    /// See [`Options::run`]. [`Project::run_under`] adds what the settings say.
+    pub run: BazelRun,
     /// See [`Options::allow_empty`].
     pub(super) allows_empty: bool,
     pub store: Result<Location>,
@@ -109,6 +113,7 @@ impl Project {
             config: current.config,
             change_settings,
             scope: Scope::default(),
+            run: options.run.clone(),
             allows_empty: options.allow_empty,
             models: current.models,
             work_tree: OnceLock::new(),
@@ -146,6 +151,15 @@ impl Project {
         } else {
             Some(self.head.id)
         }
+    }
+
+    /// What is known of the Bazel run, with these settings for what the options leave open.
+    pub fn run_under(&self, config: &Config) -> BazelRun {
+        let mut run = self.run.clone();
+        if run.configs.is_none() {
+            run.configs = config.configs.clone();
+        }
+        run
     }
 
     /// The settings for the change from one commit to another.

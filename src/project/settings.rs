@@ -10,7 +10,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::config::{self, Config, Trigger};
+use crate::config::{self, Config, ConfigNames, Trigger};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::git::{Extent, Tree};
 use crate::label::{RepoPath, RepoPathBuf};
@@ -225,6 +225,17 @@ impl ChangeSettings {
                 overruled = describe_overruled(&current_limits, &safer);
             }
         }
+        if base.configs != head.configs {
+            let both = ConfigNames::either(base.configs.as_ref(), head.configs.as_ref());
+            let safer = ConfigNames::either(self.config.configs.as_ref(), both.as_ref());
+            if safer != self.config.configs {
+                overruled.push(match &safer {
+                    Some(names) => format!("configs = {names}"),
+                    None => "any config".into(),
+                });
+                self.config.configs = safer;
+            }
+        }
         if base
             .triggers
             .iter()
@@ -253,6 +264,7 @@ impl ChangeSettings {
     /// completes the warning.
     fn select_everything(&mut self, why: &str) {
         Limits::default().write_to(&mut self.config);
+        self.config.configs = None;
         self.config.triggers.push(Trigger {
             paths: vec!["**".into()],
             targets: vec!["//...".into()],

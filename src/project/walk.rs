@@ -169,6 +169,7 @@ impl Project {
             graph: head.graph,
             risks: risk::assess(&change.paths, log.as_of(commit), &identity_of),
             change,
+            run: self.run_under(&settings.config),
             triggers: &settings.config.triggers,
             current_triggers: &self.config.triggers,
             modelled: &modelled,

@@ -30,7 +30,8 @@ fn answer(input: &[u8]) -> Result<()> {
     let cache = Cache::new(None, 0);
     let graphs = || GraphLoader::new(&cache, RepoPath::ROOT, &models, &|| {});
     let affected = |before: &Graph, after: &Graph, change: &Change| -> BTreeSet<(String, u32, bool)> {
-        let (reach, _) = Reach::search(&Seeds::new(before, after, change, &config.triggers), &Costs::default());
+        let run = BazelRun::default();
+        let (reach, _) = Reach::search(&Seeds::new(before, after, change, &config.triggers, &run), &Costs::default());
         let tests = reach.nodes().filter(|(node, _)| after.may_hold_tests(after.label(*node)));
         tests.map(|(node, hit)| (after.label(node).to_string(), hit.distance(), is_in_scope(after, node, &scope))).collect()
     };

@@ -4,13 +4,19 @@ use super::list::Seeds;
 use super::paths::changed_paths;
 use super::{definitions, files, named, triggers, workspace};
 use crate::affected::change::Change;
-use crate::config::Trigger;
+use crate::config::{BazelRun, Trigger};
 use crate::graph::Graph;
 
 impl<'s> Seeds<'s> {
     /// Finds the nodes of `head` that a change from `base` touches directly.
-    pub fn new(base: &'s Graph, head: &'s Graph, change: &'s Change, triggers: &[Trigger]) -> Self {
-        let mut seeds = Self::empty(base, head, change);
+    pub fn new(
+        base: &'s Graph,
+        head: &'s Graph,
+        change: &'s Change,
+        triggers: &[Trigger],
+        run: &'s BazelRun,
+    ) -> Self {
+        let mut seeds = Self::empty(base, head, change, run);
         let paths = changed_paths(change, base, head);
         for path in &paths {
             files::add_sources(&mut seeds, path);

@@ -4,6 +4,7 @@ use roaring::RoaringBitmap;
 
 use crate::affected::change::{Cause, Change};
 use crate::affected::reason::Reason;
+use crate::config::BazelRun;
 use crate::graph::{Graph, NodeId};
 use crate::label::LabelBuf;
 use crate::package::{ImplicitNode, NodeKey, NodeKind};
@@ -23,6 +24,8 @@ pub struct Seeds<'s> {
     pub(in crate::affected) base: &'s Graph,
     pub(in crate::affected) head: &'s Graph,
     pub(in crate::affected) change: &'s Change,
+    /// What is known of the Bazel run for which tests are selected.
+    pub(in crate::affected) run: &'s BazelRun,
     pub(in crate::affected) list: Vec<Seed>,
     pub warnings: Vec<String>,
     /// The targets that a trigger which fired names by label, and the tests of such suites. They
@@ -33,11 +36,17 @@ pub struct Seeds<'s> {
 }
 
 impl<'s> Seeds<'s> {
-    pub(super) fn empty(base: &'s Graph, head: &'s Graph, change: &'s Change) -> Self {
+    pub(super) fn empty(
+        base: &'s Graph,
+        head: &'s Graph,
+        change: &'s Change,
+        run: &'s BazelRun,
+    ) -> Self {
         Self {
             base,
             head,
             change,
+            run,
             list: Vec::new(),
             warnings: Vec::new(),
             named: RoaringBitmap::new(),

@@ -9,6 +9,7 @@ use super::compare::Compared;
 use crate::cli::csv_options::CsvOptions;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::reporting::Reporting;
+use crate::cli::run_args::RunArgs;
 use crate::config::parse_share;
 use crate::plan::Limits;
 use crate::plan::waves::MAX_WAVES;
@@ -56,6 +57,8 @@ pub struct RepositoryArgs {
     /// A..B, or REV for all since its merge base with HEAD [default: the last 1,000 changelists]
     #[arg(help_heading = None)]
     pub(super) revs: Option<String>,
+    #[command(flatten)]
+    pub(super) bazel_run: RunArgs,
     /// When tests run: at each `commit`, or in milestones cut every N changelists, after a time
     /// like 2h, or when `due`. Repeat it to compare [default: commit]
     #[arg(long, value_name = "WHEN")]

@@ -1,0 +1,160 @@
+//! What is known of the Bazel run for which tests are selected.
+//!
+//! A graph holds every config and every branch of every `select`. The more that is known of the
+//! run, the more of those the search can leave out. The default knows nothing, and leaves out none.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use crate::label::WrittenLabel;
+
+/// What is known of the Bazel run for which tests are selected.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BazelRun {
+    /// The only configs that the run can ask for, besides those that `flags` and the rc files turn
+    /// on. `None` if it can ask for any.
+    pub configs: Option<ConfigNames>,
+    /// The flags that the run gets from outside the workspace's rc files, word by word.
+    pub flags: Vec<String>,
+    /// The target platform. `None` if it can be any.
+    pub platform: Option<Platform>,
+}
+
+/// Names that `--config` takes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct ConfigNames(BTreeSet<String>);
+
+impl ConfigNames {
+    /// The word for an empty list.
+    const NONE: &str = "none";
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    pub fn insert(&mut self, name: &str) {
+        self.0.insert(name.to_owned());
+    }
+
+    /// The configs that can be in use if either list holds. `None` stands for any config.
+    pub fn either(first: Option<&Self>, second: Option<&Self>) -> Option<Self> {
+        Some(Self(&first?.0 | &second?.0))
+    }
+}
+
+impl TryFrom<Vec<String>> for ConfigNames {
+    type Error = String;
+
+    fn try_from(names: Vec<String>) -> Result<Self, String> {
+        if names == [Self::NONE] {
+            return Ok(Self::default());
+        }
+        for name in &names {
+            let has_separator = name.contains(char::is_whitespace) || name.contains(',');
+            if name.is_empty() || name.starts_with('-') || has_separator {
+                return Err(format!(
+                    "`{name}` is not a config's name: list names like ci and asan, or write none"
+                ));
+            }
+        }
+        Ok(Self(names.into_iter().collect()))
+    }
+}
+
+impl FromStr for ConfigNames {
+    type Err = String;
+
+    /// Parses names with commas between them, or `none`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let names = text.split(',').map(|name| name.trim().to_owned());
+        Self::try_from(names.collect::<Vec<_>>())
+    }
+}
+
+impl fmt::Display for ConfigNames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_str(Self::NONE);
+        }
+        f.write_str(&self.iter().collect::<Vec<_>>().join(","))
+    }
+}
+
+/// A target platform, as the user names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Platform {
+    /// The machine that tapsel runs on.
+    Host,
+    /// A `platform` target, by its absolute label as it was written.
+    Label(String),
+    /// An operating system and a processor, by their names in `@platforms`.
+    OsAndCpu { os: String, cpu: String },
+}
+
+impl FromStr for Platform {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "host" {
+            return Ok(Self::Host);
+        }
+        if WrittenLabel::parse(text).is_some_and(|label| label.package.is_some()) {
+            return Ok(Self::Label(text.to_owned()));
+        }
+        match text.split_once('/') {
+            Some((os, cpu)) if is_constraint_name(os) && is_constraint_name(cpu) => {
+                Ok(Self::OsAndCpu {
+                    os: os.to_owned(),
+                    cpu: cpu.to_owned(),
+                })
+            }
+            _ => Err(
+                "write host, a label like //platforms:linux, or OS/CPU like linux/x86_64".into(),
+            ),
+        }
+    }
+}
+
+fn is_constraint_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    !name.is_empty() && name.bytes().all(is_allowed)
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => f.write_str("host"),
+            Self::Label(label) => f.write_str(label),
+            Self::OsAndCpu { os, cpu } => write!(f, "{os}/{cpu}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn configs_are_names_or_none() {
+        let parse = |text: &str| text.parse::<ConfigNames>().map(|names| names.to_string());
+        assert_eq!(parse("ci, asan,ci").unwrap(), "asan,ci");
+        assert_eq!("none".parse(), Ok(ConfigNames::default()));
+        for text in ["", "ci,", "--config=ci", "ci asan"] {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_platform_is_printed_as_it_is_written() {
+        for text in ["host", "//os:mac", "@platforms//host", "linux/x86_64"] {
+            assert_eq!(text.parse::<Platform>().unwrap().to_string(), text);
+        }
+        for text in ["", "linux", ":mac", "os/mac:arm", "a/b/c", "linux/"] {
+            assert!(text.parse::<Platform>().is_err(), "{text}");
+        }
+    }
+}
