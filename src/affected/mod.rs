@@ -6,6 +6,7 @@
 mod change;
 mod counts;
 mod crossings;
+mod ignore;
 mod reason;
 mod search;
 mod seeds;
@@ -17,6 +18,7 @@ mod tests;
 pub use change::{Cause, Change};
 pub use counts::FileCounts;
 pub use crossings::crossings;
+pub use ignore::{check_ignored, entry_for, ignored_nodes};
 pub use reason::Reason;
 pub use search::{Costs, Reach};
 pub use seeds::Seeds;

@@ -137,8 +137,8 @@ impl Reach {
         }
         cheapest.spread(seeds, costs, &borders);
 
-        shortest.reach_every_rule(seeds.head, &Costs::default());
-        cheapest.reach_every_rule(seeds.head, costs);
+        shortest.reach_every_rule(seeds, &Costs::default());
+        cheapest.reach_every_rule(seeds, costs);
         (shortest, cheapest)
     }
 
@@ -151,6 +151,9 @@ impl Reach {
         while let Some((arrival, node)) = frontier.pop() {
             // A better path was found after this one was queued.
             if self.get(node) != Some(arrival) {
+                continue;
+            }
+            if seeds.barriers.contains(node.0) {
                 continue;
             }
             graph.for_each_affected(node, |user| {
@@ -205,8 +208,10 @@ impl Reach {
 
     /// Lets the global nodes that were reached reach every rule. That comes last, since all that
     /// depends on a rule is a rule too.
-    fn reach_every_rule(&mut self, graph: &Graph, costs: &Costs) {
+    fn reach_every_rule(&mut self, seeds: &Seeds, costs: &Costs) {
+        let graph = seeds.head;
         let global_nodes = graph.global_nodes().into_iter();
+        let global_nodes = global_nodes.filter(|node| !seeds.barriers.contains(node.0));
         let onward = global_nodes.filter_map(|node| Some((self.onward(graph, node, costs)?, node)));
         let Some((arrival, global)) = onward.min_by_key(|(arrival, _)| *arrival) else {
             return;

@@ -77,6 +77,6 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         Format::BazelDiff => report::bazel_diff(out, analysis, &plan),
     };
     terminal::print(write, format == Format::Table)?;
-    context.say(&report::summary(analysis, &plan));
+    context.say(&report::summary(analysis, &plan, &selection.filter));
     Ok(())
 }

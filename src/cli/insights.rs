@@ -44,9 +44,10 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 ///
 /// With no revisions it gets no base, so that [`CommitRange`] takes the latest changelists.
 pub fn open_project(context: &Context, revisions: Option<&str>) -> Result<Project, Failure> {
-    if revisions.is_some() {
-        context.project(revisions, &Files::default())
-    } else {
-        Ok(context.project_at(None)?)
-    }
+    let mut project = match revisions {
+        Some(_) => context.project(revisions, &Files::default())?,
+        None => context.project_at(None)?,
+    };
+    project.tries_out_settings = true;
+    Ok(project)
 }

@@ -118,7 +118,7 @@ fn make_plan(
     let plan = selection.plan()?;
     let skips_deferred = !args.running.shadow && !args.running.dry_run;
     terminal::warn(&selection.project.note_plan(&plan, skips_deferred));
-    context.say(&affected::summary(analysis, &plan));
+    context.say(&affected::summary(analysis, &plan, &selection.filter));
 
     let mut job = Job::new(&plan, |label| {
         analysis.graph.may_hold_tests(Label::new(label))

@@ -9,6 +9,7 @@ use jiff::SignedDuration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use super::ignore::Ignored;
 use super::run::ConfigNames;
 use super::trigger::Trigger;
 use super::values::{check_recall, duration, parse_budget};
@@ -36,6 +37,8 @@ pub struct Config {
     pub configs: Option<ConfigNames>,
     /// The values of `--test_arg` that leave no case out, so that a run with them is not partial.
     pub whole_test_args: Vec<String>,
+    /// The targets and repositories that a change does not pass through.
+    pub ignore: Vec<Ignored>,
     /// The path of each of the user's models, by the name of the module or repository that it
     /// stands for.
     pub models: BTreeMap<String, String>,

@@ -5,11 +5,13 @@
 //! same values as settings.
 
 mod file;
+mod ignore;
 mod run;
 mod trigger;
 mod values;
 
 pub use file::{Config, FILE_NAME, Milestones, UNTRUSTED_MODEL};
+pub use ignore::Ignored;
 pub use run::{BazelRun, ConfigNames, Platform};
 pub use trigger::Trigger;
 pub use values::{duration, parse_budget, parse_recall, parse_share};

@@ -8,8 +8,10 @@ use std::sync::{Arc, OnceLock};
 use roaring::RoaringBitmap;
 
 use super::model_versions::ModelledTarget;
-use crate::affected::{Cause, Change, FileCounts, Reach, Reason, Seeds, is_runnable};
-use crate::config::{self, BazelRun, Trigger};
+use crate::affected::{
+    Cause, Change, Costs, FileCounts, Reach, Reason, Seeds, ignored_nodes, is_runnable,
+};
+use crate::config::{self, BazelRun, Ignored, Trigger};
 use crate::git::Id;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, LabelBuf};
@@ -34,6 +36,9 @@ pub struct Analysis {
     /// The riskiest path to each affected node, which gives its score.
     pub scored: Reach,
     pub warnings: Vec<String>,
+    /// The shortest paths if nothing were ignored. It is absent if the change reaches nothing that
+    /// is.
+    pub(super) unignored: Option<Reach>,
     /// The targets with a tag that always runs.
     pub(crate) always: RoaringBitmap,
     /// The targets that a trigger which fired names by label.
@@ -65,6 +70,8 @@ pub(super) struct SearchInputs<'i> {
     pub triggers: &'i [Trigger],
     /// The triggers of the current `tapsel.toml`.
     pub current_triggers: &'i [Trigger],
+    /// The entries of `ignore` that apply to the change.
+    pub ignore: &'i [Ignored],
     /// What the change reaches under each version of the models that it edits.
     pub modelled: &'i [ModelledTarget],
     /// The warnings so far. The search adds its own.
@@ -86,7 +93,13 @@ impl Analysis {
         for target in inputs.modelled {
             target.add_to(&mut seeds, graph);
         }
+        seeds.barriers = ignored_nodes(base_graph, graph, inputs.ignore);
         let (reach, scored) = Reach::search(&seeds, &risk::costs(&inputs.risks));
+        let mut unignored = None;
+        let mut barriers = std::mem::take(&mut seeds.barriers).into_iter();
+        if barriers.any(|node| reach.get(NodeId(node)).is_some()) {
+            unignored = Some(Reach::search(&seeds, &Costs::default()).0);
+        }
 
         let mut warnings = inputs.warnings;
         warnings.extend_from_slice(&seeds.warnings);
@@ -113,6 +126,7 @@ impl Analysis {
             reach,
             scored,
             warnings,
+            unignored,
             always: inputs.always,
             triggered,
             triggered_unknown,

@@ -11,7 +11,7 @@ use super::faults::Faults;
 use super::graphs::ChangeGraphs;
 use super::open::Project;
 use super::pool::in_pool;
-use crate::affected::always_run;
+use crate::affected::{always_run, check_ignored};
 use crate::error::Result;
 use crate::risk::{self, FileRisk};
 
@@ -34,6 +34,8 @@ impl Project {
         if let Some(warning) = self.check_revisions(&analysis.change, &analysis.idle_paths)? {
             analysis.warnings.push(warning);
         }
+        let about_ignored = check_ignored(&analysis.graph, &self.config.ignore);
+        analysis.warnings.extend(about_ignored);
         if analysis.change.is_named {
             for path in &analysis.idle_paths {
                 analysis.warnings.push(format!("{path} reaches no target"));
@@ -63,6 +65,7 @@ impl Project {
             risks,
             triggers: &settings.config.triggers,
             current_triggers: &self.config.triggers,
+            ignore: &settings.config.ignore,
             modelled: &modelled,
             warnings: [&settings.warnings[..], &faults.warnings].concat(),
         }))

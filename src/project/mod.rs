@@ -16,6 +16,7 @@ mod filter;
 mod filter_checks;
 mod git_log;
 mod graphs;
+mod ignored;
 mod main_line;
 mod model_store;
 mod model_versions;

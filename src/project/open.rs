@@ -57,6 +57,10 @@ pub struct Project {
     pub scope: Scope,
     /// See [`Options::run`]. [`Project::run_under`] adds what the settings say.
     pub run: BazelRun,
+    /// Whether a walk shows what the current settings would have done. Otherwise it selects tests
+    /// that are owed, and an entry of `ignore` holds only for the commits after the one that added
+    /// it.
+    pub tries_out_settings: bool,
     /// See [`Options::allow_empty`].
     pub(super) allows_empty: bool,
     pub store: Result<Location>,
@@ -114,6 +118,7 @@ impl Project {
             change_settings,
             scope: Scope::default(),
             run: options.run.clone(),
+            tries_out_settings: false,
             allows_empty: options.allow_empty,
             models: current.models,
             work_tree: OnceLock::new(),

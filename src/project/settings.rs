@@ -10,7 +10,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::config::{self, Config, ConfigNames, Trigger};
+use crate::config::{self, Config, ConfigNames, Ignored, Trigger};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::git::{Extent, Tree};
 use crate::label::{RepoPath, RepoPathBuf};
@@ -130,6 +130,8 @@ pub struct ChangeSettings {
     /// If the change edits a model: the models at its head, and then those at its base if they are
     /// known.
     pub model_versions: Vec<Models>,
+    /// The entries of `ignore` that the base of the change has.
+    pub ignored_by_base: Vec<Ignored>,
     /// Tells the user which settings were overruled.
     pub warnings: Vec<String>,
 }
@@ -141,6 +143,7 @@ impl ChangeSettings {
             config: current.config.clone(),
             models: current.models.clone(),
             model_versions: Vec::new(),
+            ignored_by_base: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -194,6 +197,7 @@ impl ChangeSettings {
         }
         match (base, head) {
             (Side::Known(base), Side::Known(head)) => {
+                settings.ignored_by_base = base.config.ignore.clone();
                 settings.overrule_config(&base.config, &head.config);
                 let edited = edited_models(&base.models, &head.models);
                 settings.distrust_models(&edited, &[&head.models, &base.models]);
@@ -243,6 +247,11 @@ impl ChangeSettings {
         {
             overruled.push("the base's triggers too".into());
         }
+        let is_on_one_side =
+            |entry: &mut Ignored| base.ignore.contains(entry) != head.ignore.contains(entry);
+        for entry in self.config.ignore.extract_if(.., is_on_one_side) {
+            overruled.push(format!("{entry} is not ignored"));
+        }
         let head_tags = &head.always_run_tags;
         if base
             .always_run_tags
@@ -265,6 +274,7 @@ impl ChangeSettings {
     fn select_everything(&mut self, why: &str) {
         Limits::default().write_to(&mut self.config);
         self.config.configs = None;
+        self.config.ignore.clear();
         self.config.triggers.push(Trigger {
             paths: vec!["**".into()],
             targets: vec!["//...".into()],

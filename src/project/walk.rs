@@ -158,6 +158,10 @@ impl Project {
             head = LoadedCommit::new(commit, Arc::new(own.head));
         }
 
+        let mut ignore = settings.config.ignore.clone();
+        if !self.tries_out_settings {
+            ignore.retain(|entry| settings.ignored_by_base.contains(entry));
+        }
         let change = Change::between(&parent.commit.tree, &commit.tree, &self.root)?;
         let identity_of = self.repository.identities(&commit.tree);
         let faults = Faults::find(&base_graph, &head.graph, &change, &Scope::default());
@@ -172,6 +176,7 @@ impl Project {
             run: self.run_under(&settings.config),
             triggers: &settings.config.triggers,
             current_triggers: &self.config.triggers,
+            ignore: &ignore,
             modelled: &modelled,
             warnings: [&settings.warnings[..], &faults.warnings].concat(),
         });

@@ -5,6 +5,7 @@
 
 use std::io::{Result, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::json::write_json;
@@ -14,7 +15,7 @@ use crate::affected::{Reason, crossings};
 use crate::label::Label;
 use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
-use crate::project::Analysis;
+use crate::project::{Analysis, Filter};
 use crate::run::tag_flags;
 
 const MIN_LABEL_WIDTH: usize = "TARGET".len();
@@ -191,8 +192,9 @@ fn write_unsure(out: &mut impl Write, packages: &[Unsure]) -> Result<()> {
     Ok(())
 }
 
-/// Says in a line how much is selected, and in another why, if that is every test.
-pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
+/// Says in a line how much is selected, and in others why, if that is every test, and what
+/// `ignore` left out.
+pub fn summary(analysis: &Analysis, plan: &Plan, filter: &Filter) -> String {
     let is_wildcard = |test: &&AffectedTarget| analysis.why_unsure(&test.label).is_some();
     let wildcards = plan.tests.iter().filter(is_wildcard).count();
     let named_tests = plan.tests.len() - wildcards;
@@ -215,6 +217,14 @@ pub fn summary(analysis: &Analysis, plan: &Plan) -> String {
     }
     if let Some(reason) = why_everything(analysis) {
         text += &format!("\nevery test is affected, since {reason}");
+    }
+    let left_out = analysis.left_out(filter);
+    if !left_out.tests.is_empty() {
+        text += &format!(
+            "\n`ignore` in tapsel.toml left out {}, which the change reaches through {}",
+            count(left_out.tests.len() as usize, "test"),
+            printable(&left_out.entries.iter().join(", "))
+        );
     }
     text
 }

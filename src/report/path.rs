@@ -7,7 +7,7 @@ use petgraph::graph::DiGraph;
 
 use super::graph::write_dot;
 use super::text::{DIM, printable};
-use crate::affected::Reason;
+use crate::affected::{Reach, Reason};
 use crate::graph::NodeId;
 use crate::package::NodeKind;
 use crate::project::Analysis;
@@ -22,25 +22,24 @@ struct Step<'s> {
 
 /// The changed file, and then each node on the shortest path from it to a target. A target that
 /// the change does not reach has no steps.
-fn steps(analysis: &Analysis, target: NodeId) -> Vec<Step<'_>> {
+fn steps<'a>(analysis: &'a Analysis, reach: &Reach, target: NodeId) -> Vec<Step<'a>> {
     let graph = &analysis.graph;
-    if analysis.reach.get(target).is_none() {
-        return Vec::new();
-    }
-    let Some(affected) = analysis.affected_target(target) else {
+    let Some(arrival) = reach.get(target) else {
         return Vec::new();
     };
+    let cause = analysis.change.paths.get(arrival.cause() as usize);
+    let cause = cause.map_or("", String::as_str);
     let mut steps = vec![Step {
         distance: 0,
-        name: affected.cause.into(),
+        name: cause.into(),
         note: "changed".into(),
     }];
-    for (index, node) in analysis.reach.path_to(target).into_iter().enumerate() {
+    for (index, node) in reach.path_to(target).into_iter().enumerate() {
         let is_seed = index == 0;
-        let Some(arrival) = analysis.reach.get(node) else {
+        let Some(arrival) = reach.get(node) else {
             continue;
         };
-        if graph.is_range(node) || is_seed && is_file_at(analysis, node, affected.cause) {
+        if graph.is_range(node) || is_seed && is_file_at(analysis, node, cause) {
             continue;
         }
         let mut distance = arrival.distance();
@@ -90,8 +89,13 @@ fn describe(analysis: &Analysis, node: NodeId, is_seed: bool, reason: Reason) ->
 }
 
 /// Writes the path with a line for each step.
-pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
-    let steps = steps(analysis, target);
+pub fn text(
+    out: &mut impl Write,
+    analysis: &Analysis,
+    reach: &Reach,
+    target: NodeId,
+) -> Result<()> {
+    let steps = steps(analysis, reach, target);
     let name_widths = steps.iter().map(|step| step.name.chars().count());
     let width = name_widths.max().unwrap_or(0);
     for step in steps {
@@ -109,7 +113,7 @@ pub fn text(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result
 
 /// Writes the path for Graphviz.
 pub fn dot(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
-    let steps = steps(analysis, target);
+    let steps = steps(analysis, &analysis.reach, target);
     let mut drawing = DiGraph::new();
     let mut dependency = None;
     for step in &steps {

@@ -23,6 +23,14 @@ pub fn text(
 ) -> Result<()> {
     let label = format!("{BOLD}{}{BOLD:#}", printable(analysis.graph.label(target)));
     let Some(affected) = analysis.affected_target(target) else {
+        if let Some((entry, unignored)) = analysis.stopped_at(target) {
+            writeln!(
+                out,
+                "{label} is left out, since `ignore` in tapsel.toml stops the change at {}\n",
+                printable(&entry.to_string())
+            )?;
+            return path::text(out, analysis, unignored, target);
+        }
         let files = count(analysis.change.paths.len(), "changed file");
         return writeln!(out, "{label} is not affected by the {files}");
     };
@@ -38,7 +46,7 @@ pub fn text(
         "{label} is at distance {} ({reason})\n",
         affected.distance
     )?;
-    path::text(out, analysis, target)?;
+    path::text(out, analysis, &analysis.reach, target)?;
 
     let opening = match ranking {
         Some(_) => "With no recorded results its score would be",

@@ -14,6 +14,7 @@ mod findings;
 mod git_settings;
 mod graph;
 mod green;
+mod ignore;
 mod imports;
 mod insights;
 mod ledger;

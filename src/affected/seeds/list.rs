@@ -28,6 +28,8 @@ pub struct Seeds<'s> {
     pub(in crate::affected) run: &'s BazelRun,
     pub(in crate::affected) list: Vec<Seed>,
     pub warnings: Vec<String>,
+    /// The nodes that the search may reach, and does not go on from.
+    pub barriers: RoaringBitmap,
     /// The targets that a trigger which fired names by label, and the tests of such suites. They
     /// are selected even if they are manual.
     pub named: RoaringBitmap,
@@ -49,6 +51,7 @@ impl<'s> Seeds<'s> {
             run,
             list: Vec::new(),
             warnings: Vec::new(),
+            barriers: RoaringBitmap::new(),
             named: RoaringBitmap::new(),
             named_unknown: Vec::new(),
         }
