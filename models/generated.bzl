@@ -64,12 +64,14 @@ def npm_link_all_packages(name = "node_modules", imported_links = [], **kinds):
     peers = [npm_target(folder) for folder in npm_peers()]
     groups = {name: []}
     for package, folders in packages.items():
-        source = REPOSITORY + "//:store"
+        # This label stands for the package's entry in the lock file, with all that it needs.
+        locked = "%s//%s:%s" % (REPOSITORY, native.package_name(), package)
+        source = locked
         if folders:
             source = ".aspect_rules_js/store/" + package
-            _store(name = source, deps = [npm_target(folder) for folder in folders])
+            _store(name = source, deps = [locked] + [npm_target(folder) for folder in folders])
         link = name + "/" + package
-        _link(name = link, src = source, deps = peers + _options(**kinds))
+        _link(name = link, src = source, deps = [locked] + peers + _options(**kinds))
         native.filegroup(name = link + "/dir", srcs = [link], tags = ["manual"])
         groups[name].append(link)
         if package.startswith("@"):

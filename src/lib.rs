@@ -43,9 +43,9 @@ mod cache;
 
 mod package;
 
-mod repos;
-
 mod lockfile;
+
+mod repos;
 
 mod loading;
 

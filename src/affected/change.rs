@@ -23,6 +23,8 @@ pub struct Change {
     /// define counts as changed.
     pub is_named: bool,
     pub(super) module_lock: Option<ModuleLockChange>,
+    /// The base and the head, for the files that are compared by their meaning. Named paths have none.
+    pub(super) trees: Option<[Tree; 2]>,
 }
 
 /// A change to `MODULE.bazel.lock`. The file is large, so it is read only when it has changed.
@@ -42,7 +44,10 @@ impl Change {
         entries.dedup_by(|a, b| a.path == b.path);
 
         let lock_path = root.join(LOCK_FILE);
-        let mut change = Change::default();
+        let mut change = Change {
+            trees: Some([base.clone(), head.clone()]),
+            ..Change::default()
+        };
         for (entry, cause) in entries.into_iter().zip(0..) {
             if is_submodule(entry.old.as_ref()) || is_submodule(entry.new.as_ref()) {
                 change.directories.push(cause);
@@ -93,7 +98,7 @@ impl Change {
             paths,
             directories,
             is_named: true,
-            module_lock: None,
+            ..Change::default()
         };
         Ok((change, head.edited(&edits)?))
     }

@@ -160,6 +160,17 @@ impl Graph {
 
     /// The nodes whose key starts with `prefix`, other than external targets.
     pub fn nodes(&self, prefix: &str) -> impl Iterator<Item = NodeId> + use<'_> {
+        let nodes = self.all_nodes(prefix);
+        nodes.filter(|node| self.kind(*node) != NodeKind::ExternalTarget)
+    }
+
+    /// The targets of external repositories that are used, and whose label starts with `prefix`.
+    pub fn external_targets(&self, prefix: &str) -> impl Iterator<Item = NodeId> + use<'_> {
+        let nodes = self.all_nodes(prefix);
+        nodes.filter(|node| self.kind(*node) == NodeKind::ExternalTarget)
+    }
+
+    fn all_nodes(&self, prefix: &str) -> impl Iterator<Item = NodeId> + use<'_> {
         let snapshot = self.snapshot_segment();
         let in_snapshot = snapshot.nodes_starting_with(prefix);
         let in_patch = self.patch_segment().nodes_starting_with(prefix);
@@ -169,7 +180,7 @@ impl Graph {
         in_snapshot
             .map(|node| NodeId(node as u32))
             .chain(only_in_patch)
-            .filter(|node| self.exists(*node) && self.kind(*node) != NodeKind::ExternalTarget)
+            .filter(|node| self.exists(*node))
     }
 
     /// The nodes that declare an edge to this one.

@@ -46,7 +46,7 @@ pub fn manager_of_extension(name: &str) -> Option<PackageManager> {
         "go_deps" => Some(PackageManager::Go),
         "oci" => Some(PackageManager::Images),
         "maven" => Some(PackageManager::Maven),
-        "npm" => Some(PackageManager::Npm),
+        "npm" | "pnpm" => Some(PackageManager::Npm),
         "pip" => Some(PackageManager::Pip),
         _ => None,
     }

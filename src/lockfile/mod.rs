@@ -1,20 +1,31 @@
 //! Parsers for the files of package managers: lock files, and the manifests that go with them.
 //!
-//! Each turns bytes into plain data. None reads a file or runs Starlark, so `loading` decides what
-//! to read and what the result means for the graph. A new format gets a file here and a variant of
-//! [`ManifestFormat`].
+//! Each turns bytes into plain data, and none reads a file or runs Starlark. They answer two
+//! questions.
+//!
+//! - Which other paths does the file make its package manager read? `loading` asks that through
+//!   [`ManifestFormat`].
+//! - Which packages does it pin, and what does each need? `affected` asks that through
+//!   [`LockFormat`], to find the packages that a change moves.
+//!
+//! A new format of lock file gets a parser in `locks/` and a variant of [`LockFormat`]. The
+//! argument that names it goes into `lock_arguments`, in `loading/workspace/dependencies`.
 
 mod cargo;
 mod format;
 mod go;
+mod locks;
 mod module_lock;
+mod packages;
 mod pip;
 mod pnpm;
 mod references;
 
 pub use cargo::{CargoManifest, CrateSource, DependencyKind};
 pub use format::ManifestFormat;
+pub use locks::{LockFormat, artifact_key, is_manifest, parse_manifest};
 pub use module_lock::changed_in_module_lock;
+pub use packages::{MovedTargets, Requests, differing_keys};
 pub use pnpm::PnpmLock;
 
 /// The size of the largest lock file or patch that is read. Tools write these, so they may be far

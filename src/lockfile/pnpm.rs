@@ -17,8 +17,9 @@ const MAX_YAML_BYTES: usize = 32 << 20;
 /// The deepest nesting of YAML that is parsed, since the YAML library recurses into each level.
 const MAX_YAML_DEPTH: usize = 1_000;
 
-const DEV_SECTION: &str = "devDependencies";
-const DEPENDENCY_SECTIONS: [&str; 3] = ["dependencies", DEV_SECTION, "optionalDependencies"];
+pub(super) const DEV_SECTION: &str = "devDependencies";
+pub(super) const DEPENDENCY_SECTIONS: [&str; 3] =
+    ["dependencies", DEV_SECTION, "optionalDependencies"];
 const ARCHIVE_EXTENSIONS: [&str; 3] = [".tgz", ".tar.gz", ".tar"];
 
 /// The first-party packages of a lock file, and what depends on them.
@@ -44,15 +45,10 @@ pub struct NpmDependency {
 impl PnpmLock {
     /// Parses the lock file in `lock_directory`. Returns `None` unless pnpm could have written it.
     pub fn parse(text: &[u8], lock_directory: &RepoPath) -> Option<Self> {
-        // pnpm may write its own dependencies first, as a document apart.
-        let text = text.rsplit_str("\n---").next()?;
+        let text = last_document(text);
         // The sections after the importers are most of the file, so they are only searched.
         let (importers, packages) = text.split_once_str("\npackages:").unwrap_or((text, b""));
-        let importers = importers.to_str().ok()?;
-        if !is_safe_to_load(importers) {
-            return None;
-        }
-        let document = YamlLoader::load_from_str(importers).ok()?.pop()?;
+        let document = load_yaml(importers.to_str().ok()?)?;
 
         let mut lock = Self::default();
         match document["importers"].as_hash() {
@@ -202,6 +198,20 @@ fn injected_directory(version: &str, lock_directory: &RepoPath) -> Option<RepoPa
         return None;
     }
     lock_directory.resolve(path)
+}
+
+/// The workspace's part of a lock file. pnpm may write its own dependencies first, as a document
+/// apart.
+pub(super) fn last_document(text: &[u8]) -> &[u8] {
+    text.rsplit_str("\n---").next().unwrap_or(text)
+}
+
+/// Parses one of pnpm's files.
+pub(super) fn load_yaml(text: &str) -> Option<Yaml> {
+    if !is_safe_to_load(text) {
+        return None;
+    }
+    YamlLoader::load_from_str(text).ok()?.pop()
 }
 
 /// Whether YAML is valid, within the limits, and free of anchors and aliases. pnpm writes none of

@@ -45,6 +45,8 @@ pub enum ImplicitNode {
     /// The targets of the main repository that an extension's repositories use. Unlike the
     /// extension itself, they cannot affect other modules.
     ExtensionTargets(String),
+    /// A container image that a tag such as `oci.pull` declares, by its name.
+    Image(String),
     /// The packages of a package manager, whose repositories other modules share.
     Packages(PackageManager),
     /// Depends on every node whose key starts with `prefix`. It stands in for a label of which
@@ -156,7 +158,12 @@ impl fmt::Display for ImplicitNode {
             Self::RepositoryName(name) => write!(f, "the name @{name}"),
             Self::Extension(name) => write!(f, "extension {name}"),
             Self::ExtensionTargets(name) => write!(f, "extension {name}'s targets"),
+            Self::Image(name) => write!(f, "the image {name}"),
             Self::Packages(manager) => write!(f, "the {} packages", manager.name()),
+            // Only labels start with a slash or an at sign. The one other prefix is the repositories'.
+            Self::Prefix { prefix, .. } if !prefix.starts_with(['/', '@']) => {
+                write!(f, "anything in an external repository")
+            }
             Self::Prefix { prefix, tests } => match tests {
                 Tests::Included => write!(f, "anything in {prefix}"),
                 Tests::Excluded => write!(f, "anything but tests in {prefix}"),

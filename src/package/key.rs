@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use super::implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};
-use crate::label::{Label, LabelBuf, PackageId, RepoName, string_type};
+use crate::label::{Label, LabelBuf, PackageId, RepoName, RepoPath, string_type};
 
 /// The package of the implicit nodes. It sorts after every real package.
 pub const IMPLICIT_PACKAGE: &PackageId = PackageId::new("~:");
@@ -58,6 +58,7 @@ impl NodeKey {
             "name" => ImplicitNode::RepositoryName(repo()),
             "extension" => ImplicitNode::Extension(argument.to_owned()),
             "extension-targets" => ImplicitNode::ExtensionTargets(argument.to_owned()),
+            "image" => ImplicitNode::Image(argument.to_owned()),
             "packages" => ImplicitNode::Packages(PackageManager::from_name(argument)?),
             "prefix" => ImplicitNode::prefix(argument),
             "prefix-without-tests" => ImplicitNode::prefix(argument).without_tests(),
@@ -93,6 +94,7 @@ impl ImplicitNode {
             Self::RepositoryName(name) => ("name", name.as_str()),
             Self::Extension(name) => ("extension", name.as_str()),
             Self::ExtensionTargets(name) => ("extension-targets", name.as_str()),
+            Self::Image(name) => ("image", name.as_str()),
             Self::Packages(manager) => ("packages", manager.name()),
             Self::Prefix { prefix, tests } => match tests {
                 Tests::Included => ("prefix", prefix.as_str()),
@@ -112,6 +114,19 @@ impl RepoName {
     /// so it is made without copying the name into a node first.
     pub fn node_key(&self) -> NodeKeyBuf {
         encode("repo", self)
+    }
+}
+
+impl ImplicitNode {
+    /// The keys that a target depends on if it may use anything that this node stands for.
+    ///
+    /// For a repository they include the wildcard `@repo//:*`. It tells the target from those that
+    /// use only the labels which they name, and which a lock file can spare.
+    pub fn keys_for_user(&self) -> Vec<NodeKeyBuf> {
+        match self {
+            Self::Repository(repo) => vec![self.key(), repo.label(RepoPath::ROOT, "*").into()],
+            _ => vec![self.key()],
+        }
     }
 }
 
@@ -155,6 +170,7 @@ mod tests {
             ImplicitNode::RepositoryName(repo.to_owned()),
             ImplicitNode::Extension("pip".into()),
             ImplicitNode::ExtensionTargets("pip".into()),
+            ImplicitNode::Image("base".into()),
             ImplicitNode::Packages(PackageManager::Maven),
             ImplicitNode::prefix("//a/b:"),
             ImplicitNode::prefix("@local//").without_tests(),

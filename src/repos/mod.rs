@@ -4,9 +4,11 @@
 //! evaluated against them, and a snapshot keeps them.
 
 mod local_repo;
+mod locked_repo;
 mod table;
 mod workspace_info;
 
 pub use local_repo::LocalRepo;
+pub use locked_repo::{FileRole, LockedRepo};
 pub use table::RepoTable;
 pub use workspace_info::{NodeSource, WORKSPACE_MARKERS, Watch, WorkspaceInfo};

@@ -148,6 +148,16 @@ impl RepoTable {
         }
     }
 
+    /// The nodes that a user of a label depends on: the label's own, and that of its repository if
+    /// that is external.
+    pub fn nodes_for(&self, label: &Label) -> Vec<NodeKeyBuf> {
+        let mut nodes = vec![label.key().to_owned()];
+        if let Some(repo) = self.external_repo(label) {
+            nodes.push(repo.node_key());
+        }
+        nodes
+    }
+
     /// The node that changes when the symbols of a `.bzl` file do.
     pub fn node_for_symbols(&self, file: &Label) -> NodeKeyBuf {
         match self.external_repo(file) {

@@ -2,8 +2,9 @@
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use super::locked_repo::{FileRole, LockedRepo};
 use super::table::RepoTable;
-use crate::label::RepoPathBuf;
+use crate::label::{RepoPath, RepoPathBuf};
 use crate::package::ImplicitNode;
 
 /// The files that make a directory the root of a workspace.
@@ -21,6 +22,23 @@ pub struct WorkspaceInfo {
     pub sources: Vec<NodeSource>,
     /// The paths in which any change counts as a change of an implicit node, sorted.
     pub watches: Vec<Watch>,
+    /// The repositories whose packages are compared one by one.
+    pub locked_repos: Vec<LockedRepo>,
+}
+
+impl WorkspaceInfo {
+    /// What a file is to one of the locked repositories. A manifest belongs to the nearest lock
+    /// file above it.
+    pub fn role_of(&self, path: &RepoPath, repo: &LockedRepo) -> Option<FileRole> {
+        let role = repo.role_of(path)?;
+        let is_nearer = |other: &LockedRepo| {
+            other.owner == repo.owner && other.lock_above(path) > repo.lock_above(path)
+        };
+        match role {
+            FileRole::Manifest if self.locked_repos.iter().any(is_nearer) => None,
+            _ => Some(role),
+        }
+    }
 }
 
 /// A path that an implicit node's definition was read from.

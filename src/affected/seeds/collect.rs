@@ -2,7 +2,7 @@
 
 use super::list::Seeds;
 use super::paths::changed_paths;
-use super::{definitions, files, named, triggers, workspace};
+use super::{definitions, files, locks, named, triggers, workspace};
 use crate::affected::change::Change;
 use crate::config::{BazelRun, Trigger};
 use crate::graph::Graph;
@@ -25,7 +25,8 @@ impl<'s> Seeds<'s> {
         for trigger in triggers {
             triggers::add_if_fired(&mut seeds, trigger, &paths);
         }
-        workspace::add_module_lock(&mut seeds);
+        let explained = locks::add_moved_packages(&mut seeds, &paths);
+        workspace::add_module_lock(&mut seeds, &explained);
         definitions::add_differences(&mut seeds, &paths);
         workspace::add_toolchain_registrations(&mut seeds);
         workspace::add_unread_rc_files(&mut seeds, &paths);

@@ -7,6 +7,8 @@ mod collect;
 mod definitions;
 mod files;
 mod list;
+mod lock_changes;
+mod locks;
 mod named;
 mod paths;
 mod triggers;

@@ -1,5 +1,7 @@
 //! Seeds for changes to the workspace as a whole that no node's digest shows.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::definitions::cause_in_package;
@@ -18,7 +20,9 @@ pub fn add_watchers(seeds: &mut Seeds, changed: &ChangedPath) {
             watch.enters_directories
                 && (glob.matches(&changed.path) || glob.may_enter(&changed.path))
         } else {
+            let mut locked_repos = seeds.head.workspace.locked_repos.iter();
             glob.matches(&changed.path)
+                && !locked_repos.any(|repo| repo.compares(&watch.node, &changed.path))
         };
         if is_watched {
             seeds.add_implicit(&watch.node, Reason::Source, changed.cause);
@@ -26,12 +30,13 @@ pub fn add_watchers(seeds: &mut Seeds, changed: &ChangedPath) {
     }
 }
 
-/// Seeds the extensions and modules whose part of `MODULE.bazel.lock` changed.
-pub fn add_module_lock(seeds: &mut Seeds) {
+/// Seeds the extensions and modules whose part of `MODULE.bazel.lock` changed. The part of an
+/// `explained` one only follows a change to its own lock file.
+pub fn add_module_lock(seeds: &mut Seeds, explained: &BTreeSet<ImplicitNode>) {
     let Some(lock) = &seeds.change.module_lock else {
         return;
     };
-    for node in &lock.nodes {
+    for node in lock.nodes.difference(explained) {
         // An extension that only other modules use has no node.
         if seeds.head.find_implicit(node).is_some() {
             seeds.add_implicit(node, Reason::Source, lock.cause);

@@ -246,7 +246,9 @@ impl PackageBuilder {
 
     /// Adds a plain edge to an implicit node.
     pub fn depend_on_implicit(&mut self, user: Slot, dependency: &ImplicitNode) {
-        self.depend(user, &dependency.key());
+        for key in dependency.keys_for_user() {
+            self.depend(user, &key);
+        }
     }
 
     /// Adds an edge to a target.

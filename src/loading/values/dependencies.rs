@@ -111,13 +111,13 @@ impl Definition {
                 let is_template = start != item;
                 if is_pattern || is_list && is_template {
                     if label::points_somewhere(start) {
-                        found.push(context.prefix_node(item).without_tests().key());
+                        found.extend(context.prefix_node(item).without_tests().keys_for_user());
                     }
                 } else if is_list
                     && let Ok(label) = context.resolve(item)
                     && !is_pseudo_label(&label)
                 {
-                    found.push(context.repos.node_for(&label));
+                    found.extend(context.repos.nodes_for(&label));
                 }
             }
         }
@@ -143,10 +143,10 @@ impl Definition {
             let is_in_package = start.starts_with(':') && start.len() > 1;
             if is_whole && let Ok(label) = context.resolve(text) {
                 if !is_pseudo_label(&label) {
-                    found.push(context.repos.node_for(&label));
+                    found.extend(context.repos.nodes_for(&label));
                 }
             } else if is_in_package || label::points_somewhere(start) {
-                found.push(context.prefix_node(start).without_tests().key());
+                found.extend(context.prefix_node(start).without_tests().keys_for_user());
             }
         }
     }

@@ -44,6 +44,7 @@ pub fn add_calls(nodes: &mut NodesBuilder, declarations: &Declarations) -> Vec<S
     for file in files.chain(&declarations.repo_files) {
         reader.add_file(file);
     }
+    reader.extensions.finish(reader.nodes);
     reader.toolchains.finish(reader.nodes)
 }
 

@@ -7,6 +7,7 @@
 use foldhash::HashMap;
 
 use super::call_site::CallSite;
+use super::packages;
 use super::toolchains::RegisteredToolchains;
 use crate::label::{LabelBuf, RepoName, RepoNameBuf};
 use crate::loading::ecosystems::{family_of, manager_of_extension};
@@ -15,9 +16,23 @@ use crate::loading::workspace::nodes::{FileAccess, NodesBuilder};
 use crate::package::{ImplicitNode, PackageManager};
 use crate::starlark::{Name, Provenance, Result, Value};
 
-/// The extensions that have been declared, by their file and name.
+/// The extensions that have been declared so far.
 #[derive(Default)]
-pub struct Extensions(HashMap<(LabelBuf, Name), Extension>);
+pub struct Extensions {
+    /// The extensions, by their file and name.
+    declared: HashMap<(LabelBuf, Name), Extension>,
+    used_repos: Vec<UsedRepo>,
+    /// The names of the images that tags such as `oci.pull` declare.
+    images: Vec<String>,
+}
+
+/// A repository that `use_repo` takes from an extension.
+struct UsedRepo {
+    extension: Extension,
+    name: RepoNameBuf,
+    /// What the extension calls it.
+    original_name: String,
+}
 
 /// What the tags and repositories of a module extension need to know of it.
 #[derive(Clone)]
@@ -38,11 +53,35 @@ impl Extensions {
         tag: &Value,
     ) -> Result<()> {
         let extension = self.declare(nodes, site, tag)?;
+        let manager = extension.manager();
+        let tag_name = tag
+            .downcast::<ExtensionProxy>()
+            .and_then(|proxy| proxy.tag.as_deref());
+        // What an extension of the workspace's own does with its tags is not known.
+        let known_manager = extension.external_repo.as_ref().and(manager);
+        match (known_manager, tag_name) {
+            (Some(PackageManager::Maven), Some("artifact"))
+                if packages::add_maven_artifact(nodes, site, extension.node()) =>
+            {
+                return Ok(());
+            }
+            (Some(PackageManager::Images), Some("pull"))
+                if let Some(name) = site.call.text("name") =>
+            {
+                site.add_arguments_to(&mut nodes.edit(ImplicitNode::Image(name.clone())), None);
+                self.images.push(name);
+                return Ok(());
+            }
+            _ => {}
+        }
         let mut node = nodes
             .edit(extension.node())
             .with_targets_for(extension.target_user_for_tag(site));
         node.add_digest(Provenance::of_value(tag)?.digest);
-        site.add_arguments_to(&mut node, extension.manager());
+        match known_manager {
+            Some(manager) => packages::add_call(&mut node, site, manager)?,
+            None => site.add_arguments_to(&mut node, manager),
+        }
         node.follow_arguments_of_own_code(&site.arguments, extension.access, site.context);
         Ok(())
     }
@@ -64,6 +103,11 @@ impl Extensions {
             let repo = RepoName::new(name);
             let digest = Provenance::of("", [proxy, original_name])?.digest;
             extension.declare_repo(nodes, repo, digest);
+            self.used_repos.push(UsedRepo {
+                extension: extension.clone(),
+                name: repo.to_owned(),
+                original_name: original_name.text()?.into(),
+            });
             if has_family {
                 toolchains.add_repo_of_one_family(repo);
             }
@@ -78,6 +122,31 @@ impl Extensions {
         Ok(())
     }
 
+    /// Adds what needs both the tags and the calls to `use_repo`, which may come in any order.
+    pub fn finish(self, nodes: &mut NodesBuilder) {
+        for repo in &mut nodes.locked_repos {
+            let is_it = |used: &&UsedRepo| {
+                used.extension.node() == repo.owner && repo.name == used.original_name.as_str()
+            };
+            if let Some(used) = self.used_repos.iter().find(is_it) {
+                repo.name = used.name.clone();
+            }
+        }
+        for used in &self.used_repos {
+            if used.extension.manager() != Some(PackageManager::Images) {
+                continue;
+            }
+            // An image has a repository for each platform too, such as `base_linux_amd64`.
+            for image in &self.images {
+                let rest = used.original_name.strip_prefix(image.as_str());
+                if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('_')) {
+                    let symbols = ImplicitNode::RepositorySymbols(used.name.clone());
+                    nodes.link(&symbols, &ImplicitNode::Image(image.clone()));
+                }
+            }
+        }
+    }
+
     /// Returns the extension behind a proxy, and declares its nodes if it is new.
     fn declare(
         &mut self,
@@ -90,7 +159,7 @@ impl Extensions {
         };
         let file = site.context.resolve(file)?;
         let key = (file.clone(), name.clone());
-        if let Some(extension) = self.0.get(&key) {
+        if let Some(extension) = self.declared.get(&key) {
             return Ok(extension.clone());
         }
         let mut extension = Extension {
@@ -110,7 +179,7 @@ impl Extensions {
             extension.access = node.add_own_code(&file, definition.as_ref())?;
             nodes.link(&ImplicitNode::OwnRepositories, &extension.node());
         }
-        self.0.insert(key, extension.clone());
+        self.declared.insert(key, extension.clone());
         Ok(extension)
     }
 }
@@ -125,6 +194,12 @@ impl Extension {
     }
 
     fn manager(&self) -> Option<PackageManager> {
+        // rules_python has an extension named `uv` too, which makes a toolchain.
+        if self.name == "uv"
+            && self.external_repo.as_deref() == Some(RepoName::new("aspect_rules_py"))
+        {
+            return Some(PackageManager::Pip);
+        }
         manager_of_extension(&self.name)
     }
 

@@ -1,6 +1,7 @@
 //! Adds the repositories that calls to repository rules declare.
 
 use super::call_site::CallSite;
+use super::packages;
 use crate::label::{LabelBuf, RepoName};
 use crate::loading::ecosystems::family_of;
 use crate::loading::models;
@@ -75,7 +76,10 @@ pub fn add_external_repo(
 
     let repos = nodes.repos();
     let mut node = nodes.edit(ImplicitNode::repository(repo));
-    site.add_arguments_to(&mut node, rule.manager);
+    match rule.manager {
+        Some(manager) => packages::add_call(&mut node, site, manager)?,
+        None => site.add_arguments_to(&mut node, None),
+    }
     // An unknown macro may declare the same name, so moving the call past one is a change.
     node.add_digest(site.call.unknown_before as u64);
     if let Some(file) = &rule.file

@@ -9,7 +9,7 @@ use crate::label::{RepoPath, RepoPathBuf};
 use crate::loading::builder::{PackageBuilder, Slot};
 use crate::loading::loader::Loader;
 use crate::package::{IMPLICIT_PACKAGE, ImplicitNode, Input, NodeKind, Package, UnsureNote};
-use crate::repos::{NodeSource, RepoTable, Watch, WorkspaceInfo};
+use crate::repos::{LockedRepo, NodeSource, RepoTable, Watch, WorkspaceInfo};
 
 /// The implicit nodes so far, with the paths that they depend on.
 pub struct NodesBuilder<'l> {
@@ -19,6 +19,7 @@ pub struct NodesBuilder<'l> {
     pub(super) inputs: BTreeSet<Input>,
     pub(super) sources: Vec<NodeSource>,
     pub(super) watches: Vec<Watch>,
+    pub locked_repos: Vec<LockedRepo>,
     /// What each node has read, so that files which name each other are read once.
     pub(super) visits: HashSet<(Slot, RepoPathBuf, Visit)>,
     note: Option<UnsureNote>,
@@ -45,6 +46,7 @@ impl<'l> NodesBuilder<'l> {
             inputs,
             sources: Vec::new(),
             watches: Vec::new(),
+            locked_repos: Vec::new(),
             visits: HashSet::default(),
             note: None,
         }
@@ -71,7 +73,7 @@ impl<'l> NodesBuilder<'l> {
     /// Makes one node depend on another. Only the user is declared by this.
     pub fn link(&mut self, user: &ImplicitNode, dependency: &ImplicitNode) {
         let user = self.declare(user);
-        self.package.depend_on_implicit(user, dependency);
+        self.package.depend(user, &dependency.key());
     }
 
     /// Records why the nodes may be incomplete. Users see only the first reason.
@@ -90,6 +92,7 @@ impl<'l> NodesBuilder<'l> {
             toolchain_patterns,
             sources: self.sources,
             watches: self.watches,
+            locked_repos: self.locked_repos,
         };
         let package = Package {
             inputs: self.inputs.into_iter().collect(),

@@ -19,7 +19,12 @@ impl NodeEditor<'_, '_> {
         let Some(entry) = self.look_up_file(path) else {
             return false;
         };
-        if self.visit(path, Visit::Any) {
+        if !self.visit(path, Visit::Any) {
+            return true;
+        }
+        if let Some(format) = self.format_if_compared(path) {
+            self.follow_content(path, &entry, format);
+        } else {
             self.add_entry(path, &entry, FileFormat::of(path));
         }
         true

@@ -77,7 +77,7 @@ impl NodeEditor<'_, '_> {
             self.follow_label(&label, Audience::Main);
             // A label that names its repository may be meant for the BUILD files of another one,
             // as in `crate.annotation(data = ["@@//conf:a.txt"])`.
-            if written.repository.is_some() {
+            if written.repository.is_some() && !self.is_lock_file(&label) {
                 self.use_file_as_target(&label);
             }
         } else if text == "." || text.contains(' ') {
