@@ -4,12 +4,12 @@ _CC = ["cc"]
 _JAVA = ["java", "cc"]
 _PYTHON = ["python", "cc"]
 
-alias = target("alias", toolchains = [])
-filegroup = target("filegroup", text = ["output_group", "path"], toolchains = [])
+alias = target("alias", toolchains = [], transitions = [])
+filegroup = target("filegroup", text = ["output_group", "path"], toolchains = [], transitions = [])
 genquery = target("genquery", labels = ["scope"], text = ["expression", "opts"], toolchains = [])
-genrule = target("genrule", outs = ["outs"], text = ["cmd_bash", "cmd_bat", "cmd_ps", "message"], toolchains = [])
+genrule = target("genrule", outs = ["outs"], text = ["cmd_bash", "cmd_bat", "cmd_ps", "message"], toolchains = [], transitions = [])
 starlark_doc_extract = target("starlark_doc_extract", outputs = ["%{name}.binaryproto", "%{name}.textproto"], toolchains = [])
-test_suite = target("test_suite", labels = ["tests"], toolchains = [])
+test_suite = target("test_suite", labels = ["tests"], toolchains = [], transitions = [])
 
 # Bazel leaves these rules out of wildcards, unless a target sets tags of its own.
 _MANUAL = ["manual"]
@@ -40,12 +40,12 @@ def _cc(kind, labels = [], **kwargs):
 
 _LINKED = ["%{name}.stripped", "%{name}.dwp"]
 
-cc_binary = _cc("cc_binary", outputs = _LINKED)
-cc_import = _cc("cc_import", ["interface_library", "pic_static_library", "shared_library", "static_library"])
-cc_library = _cc("cc_library")
-cc_shared_library = _cc("cc_shared_library")
-cc_static_library = _cc("cc_static_library")
-cc_test = _cc("cc_test", outputs = _LINKED, test = True)
+cc_binary = _cc("cc_binary", outputs = _LINKED, transitions = [])
+cc_import = _cc("cc_import", ["interface_library", "pic_static_library", "shared_library", "static_library"], transitions = [])
+cc_library = _cc("cc_library", transitions = [])
+cc_shared_library = _cc("cc_shared_library", transitions = [])
+cc_static_library = _cc("cc_static_library", transitions = [])
+cc_test = _cc("cc_test", outputs = _LINKED, test = True, transitions = [])
 j2objc_library = _cc("j2objc_library")
 objc_import = _cc("objc_import", ["archives"])
 objc_library = _cc("objc_library", ["non_arc_srcs"])
@@ -77,11 +77,11 @@ def _java(kind, labels = [], **kwargs):
 _LIBRARY_JARS = ["lib%{name}.jar", "lib%{name}-src.jar"]
 _BINARY_JARS = ["%{name}.jar", "%{name}-src.jar", "%{name}_deploy-src.jar"]
 
-java_binary = _java("java_binary", outputs = _BINARY_JARS + ["%{name}_deploy.jar", "%{name}_deploy.jar.unstripped"])
-java_import = _java("java_import", ["jars", "srcjar"])
-java_library = _java("java_library", outputs = _LIBRARY_JARS)
-java_plugin = _java("java_plugin", outputs = _LIBRARY_JARS)
-java_test = _java("java_test", outputs = _BINARY_JARS + ["%{name}_deploy.jar"], test = True)
+java_binary = _java("java_binary", outputs = _BINARY_JARS + ["%{name}_deploy.jar", "%{name}_deploy.jar.unstripped"], transitions = [])
+java_import = _java("java_import", ["jars", "srcjar"], transitions = [])
+java_library = _java("java_library", outputs = _LIBRARY_JARS, transitions = [])
+java_plugin = _java("java_plugin", outputs = _LIBRARY_JARS, transitions = [])
+java_test = _java("java_test", outputs = _BINARY_JARS + ["%{name}_deploy.jar"], test = True, transitions = [])
 
 java_package_configuration = target("java_package_configuration", toolchains = [])
 java_plugins_flag_alias = target("java_plugins_flag_alias", toolchains = [])
@@ -107,21 +107,21 @@ android_sdk = target("android_sdk", toolchains = [])
 android_tools_defaults_jar = target("android_tools_defaults_jar", toolchains = _JAVA)
 
 proto_lang_toolchain = target("proto_lang_toolchain", text = ["command_line"], toolchains = [])
-proto_library = target("proto_library", text = ["import_prefix", "strip_import_prefix"], toolchains = ["proto", "cc"])
-cc_proto_library = target("cc_proto_library", toolchains = ["proto"] + _CC)
+proto_library = target("proto_library", text = ["import_prefix", "strip_import_prefix"], toolchains = ["proto", "cc"], transitions = [])
+cc_proto_library = target("cc_proto_library", toolchains = ["proto"] + _CC, transitions = [])
 
 _JAVA_RUNTIME = {"_runtime": "@protobuf//:protobuf_java"}
 
-java_lite_proto_library = target("java_lite_proto_library", defaults = _JAVA_RUNTIME, toolchains = ["proto"] + _JAVA)
-java_proto_library = target("java_proto_library", defaults = _JAVA_RUNTIME, toolchains = ["proto"] + _JAVA)
+java_lite_proto_library = target("java_lite_proto_library", defaults = _JAVA_RUNTIME, toolchains = ["proto"] + _JAVA, transitions = [])
+java_proto_library = target("java_proto_library", defaults = _JAVA_RUNTIME, toolchains = ["proto"] + _JAVA, transitions = [])
 
 _PYTHON_TEXT = ["imports", "python_version", "srcs_version"]
 
-py_binary = target("py_binary", labels = ["main"], text = _PYTHON_TEXT, toolchains = _PYTHON)
-py_library = target("py_library", text = _PYTHON_TEXT, toolchains = _PYTHON)
+py_binary = target("py_binary", labels = ["main"], text = _PYTHON_TEXT, toolchains = _PYTHON, transitions = ["config_settings"])
+py_library = target("py_library", text = _PYTHON_TEXT, toolchains = _PYTHON, transitions = [])
 py_runtime = target("py_runtime", labels = ["files", "interpreter"], toolchains = [])
-py_test = target("py_test", test = True, labels = ["main"], text = _PYTHON_TEXT, toolchains = _PYTHON)
+py_test = target("py_test", test = True, labels = ["main"], text = _PYTHON_TEXT, toolchains = _PYTHON, transitions = ["config_settings"])
 
-sh_binary = target("sh_binary", toolchains = ["sh"])
-sh_library = target("sh_library", toolchains = [])
-sh_test = target("sh_test", test = True, toolchains = ["sh"])
+sh_binary = target("sh_binary", toolchains = ["sh"], transitions = [])
+sh_library = target("sh_library", toolchains = [], transitions = [])
+sh_test = target("sh_test", test = True, toolchains = ["sh"], transitions = [])

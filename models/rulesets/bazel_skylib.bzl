@@ -198,11 +198,14 @@ def _with_or_dict(input_dict):
 def _with_or(input_dict, no_match_error = ""):
     return select(_with_or_dict(input_dict), no_match_error = no_match_error)
 
-_setting_link = target("alias", labels = ["match_any", "match_all"], toolchains = [])
+_setting_link = target("alias", labels = ["match_any", "match_all", "unused"], toolchains = [])
 
 def _config_setting_group(name, match_any = [], match_all = [], visibility = None):
     # The group is a chain of aliases, with one setting on each link and two on the last.
     attribute = "match_any" if match_any else "match_all"
+    if "//conditions:default" in match_any:
+        # The group always holds.
+        attribute = "unused"
     settings = [s for s in match_any or match_all if s != "//conditions:default"]
     links = [name] + ["%s_%d" % (name, n) for n in range(2, len(settings))]
     for i, link in enumerate(links):
@@ -286,12 +289,12 @@ string_setting = _setting("string_setting")
 
 analysis_test = target("analysis_test", test = True, labels = ["targets"], toolchains = [])
 bzl_library = target("bzl_library", toolchains = [])
-diff_test = target("diff_test", test = True, labels = ["file1", "file2"], text = ["failure_message"], toolchains = [])
+diff_test = target("diff_test", test = True, labels = ["file1", "file2"], text = ["failure_message"], toolchains = [], transitions = [])
 directory = target("directory", toolchains = [])
 expand_template = target("expand_template", labels = ["template"], text = ["substitutions"], outs = ["out"], toolchains = [])
-native_binary = target("native_binary", text = ["out"], toolchains = [])
-native_test = target("native_test", test = True, text = ["out"], toolchains = [])
-run_binary = target("run_binary", labels = ["tool"], outs = ["outs"], toolchains = [])
+native_binary = target("native_binary", text = ["out"], toolchains = [], transitions = [])
+native_test = target("native_test", test = True, text = ["out"], toolchains = [], transitions = [])
+run_binary = target("run_binary", labels = ["tool"], outs = ["outs"], toolchains = [], transitions = [])
 subdirectory = target("subdirectory", labels = ["parent"], text = ["path"], toolchains = [])
 select_file = target("select_file", text = ["subpath"], toolchains = [])
 

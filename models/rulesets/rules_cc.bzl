@@ -10,7 +10,7 @@ cc_toolchain_suite = native.cc_toolchain_suite
 objc_import = native.objc_import
 objc_library = native.objc_library
 
-cc_static_library = target("cc_static_library", toolchains = ["cc"])
+cc_static_library = target("cc_static_library", toolchains = ["cc"], transitions = [])
 
 cc_flags_supplier = target("cc_flags_supplier", toolchains = ["cc"])
 cc_toolchain_alias = target("cc_toolchain_alias", toolchains = ["cc"])

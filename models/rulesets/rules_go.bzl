@@ -29,13 +29,13 @@ _TEXT = [
 def _go(kind, labels = [], toolchains = [], **kwargs):
     return target(kind, labels = _LABELS + labels, text = _TEXT, toolchains = ["go", "cc"] + toolchains, **kwargs)
 
-go_binary = _go("go_binary")
+go_binary = _go("go_binary", transitions = ["goarch", "goos"])
 go_cross_binary = _go("go_cross_binary", labels = ["platform", "target"])
-go_library = _go("go_library")
+go_library = _go("go_library", transitions = [])
 go_path = _go("go_path")
 go_reset_target = _go("go_reset_target", labels = ["dep"])
-go_source = _go("go_source")
-go_test = _go("go_test", test = True)
+go_source = _go("go_source", transitions = [])
+go_test = _go("go_test", test = True, transitions = ["goarch", "goos"])
 go_tool_library = _go("go_tool_library")
 
 _proto_compiler = _go("_go_proto_compiler", labels = ["plugin"], toolchains = ["proto"])

@@ -6,8 +6,11 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::derived::KeyRange;
 use super::segment::NodeId;
+use super::toolchain_ties::RangeUsers;
 use super::view::{Graph, NodeState};
 use crate::label::{Label, LabelBuf, PackageIdBuf, RepoPath, RepoPathBuf};
 use crate::package::{ImplicitNode, NodeKey, NodeKeyBuf, NodeKind, Tests};
@@ -18,8 +21,8 @@ use crate::pattern::TargetPattern;
 struct Findings {
     /// Each dependency with its user.
     edges: Vec<(NodeId, NodeId)>,
-    /// The nodes that depend on each prefix, and whether on its tests too.
-    range_users: BTreeMap<String, Vec<(NodeId, Tests)>>,
+    range_users: RangeUsers,
+    tied_toolchains: HashMap<NodeId, Vec<NodeId>>,
     registered_toolchains: BTreeMap<NodeKeyBuf, Vec<LabelBuf>>,
 }
 
@@ -54,6 +57,7 @@ impl Graph {
             users.push(user);
         }
         self.derived.registered_toolchains = findings.registered_toolchains;
+        self.derived.tied_toolchains = findings.tied_toolchains;
     }
 
     /// Finds what a node that nothing declares depends on, and returns its kind.
@@ -173,7 +177,7 @@ impl Graph {
                 if pattern.matches(self.label(toolchain)) {
                     is_matched = true;
                     let user = self.toolchain_type_node(reaches).unwrap_or(unknown);
-                    findings.edges.push((toolchain, user));
+                    self.link_toolchain(toolchain, user, findings);
                     findings.register(self.key(user), self.label(toolchain));
                 }
             }
@@ -186,6 +190,22 @@ impl Graph {
                 findings.register(self.key(unknown), label);
             }
         }
+    }
+
+    /// Links a toolchain to the node of its type, or to the platforms that it is tied to.
+    fn link_toolchain(&self, toolchain: NodeId, type_node: NodeId, findings: &mut Findings) {
+        let Some(tie) = self.tie_of(toolchain, &findings.range_users) else {
+            findings.edges.push((toolchain, type_node));
+            return;
+        };
+        for platform in tie.platforms {
+            findings.edges.push((toolchain, platform));
+        }
+        for condition in tie.conditions {
+            findings.edges.push((condition, type_node));
+        }
+        let types = findings.tied_toolchains.entry(toolchain).or_default();
+        types.push(type_node);
     }
 
     /// The node with this key, if rules that use toolchains are known to depend on it.

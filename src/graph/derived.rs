@@ -22,6 +22,9 @@ pub struct DerivedEdges {
     /// The registered toolchains in the order in which Bazel tries them, by the node through which
     /// they reach their users.
     pub registered_toolchains: BTreeMap<NodeKeyBuf, Vec<LabelBuf>>,
+    /// The registered toolchains that only some platforms can choose, with the nodes of their
+    /// types.
+    pub tied_toolchains: HashMap<NodeId, Vec<NodeId>>,
 }
 
 /// All nodes whose key starts with a prefix, for those who depend on any of them.

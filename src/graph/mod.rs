@@ -17,12 +17,14 @@ mod unpack;
 // The graph, and what it can be asked.
 mod assemble;
 mod compare;
+mod constraints;
 mod derive;
 mod derived;
 mod lookups;
 mod node_map;
 mod packages;
 mod suggest;
+mod toolchain_ties;
 mod view;
 
 // From trees to graphs.
@@ -37,6 +39,7 @@ pub(crate) mod testing;
 mod tests;
 
 pub use compare::Difference;
+pub use constraints::{EdgeUseId, MAX_CHAIN_LENGTH};
 pub use incremental::IncrementalGraph;
 pub use load::GraphLoader;
 pub use lookups::Lookups;

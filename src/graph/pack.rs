@@ -11,7 +11,9 @@ use rayon::prelude::*;
 
 use super::segment::{PackageNote, PackageSummary, Segment, UsedEdge};
 use crate::label::PackageId;
-use crate::package::{Edge, EdgeUse, Input, NodeKey, Package, RuleInfo, StringTable, Toolchain};
+use crate::package::{
+    Edge, EdgeUse, Input, NodeConstraints, NodeKey, Package, RuleInfo, StringTable, Toolchain,
+};
 use crate::starlark::Digest;
 
 /// Marks a foreign key that no package declares, until it gets a number of its own.
@@ -98,6 +100,12 @@ fn add_sparse_columns(segment: &mut Segment, package: &Package, first_node: u32)
         segment.toolchains.push(Toolchain {
             node: first_node + toolchain.node,
             reaches: toolchain.reaches.clone(),
+        });
+    }
+    for entry in &package.constraints {
+        segment.constraints.push(NodeConstraints {
+            node: first_node + entry.node,
+            data: entry.data.clone(),
         });
     }
     for node in &package.flag_nodes {

@@ -10,7 +10,8 @@ use rkyv::{Archive, Serialize};
 use crate::cache::unarchive;
 use crate::label::PackageId;
 use crate::package::{
-    EdgeUse, Input, NodeKey, NodeKind, RuleInfo, StringTable, Toolchain, UnsureNote,
+    EdgeUse, Input, NodeConstraints, NodeKey, NodeKind, RuleInfo, StringTable, Toolchain,
+    UnsureNote,
 };
 
 /// A node of one graph.
@@ -56,6 +57,8 @@ pub struct Segment {
     pub notes: Vec<PackageNote>,
     /// The toolchains, sorted by package.
     pub toolchains: Vec<Toolchain>,
+    /// What nodes say about platforms, sorted by node.
+    pub constraints: Vec<NodeConstraints>,
     /// The nodes that hold flags for Bazel.
     pub flag_nodes: Vec<u32>,
 }

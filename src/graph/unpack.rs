@@ -12,7 +12,7 @@ use roaring::RoaringBitmap;
 
 use super::segment::ArchivedSegment;
 use crate::cache::unarchive;
-use crate::package::{Edge, Input, Node, Package, Toolchain};
+use crate::package::{Edge, Input, Node, NodeConstraints, Package, Toolchain};
 
 /// A segment, with what all of its packages need in their own form.
 struct Unpacker<'s> {
@@ -81,6 +81,14 @@ impl<'s> Unpacker<'s> {
                 toolchain.node -= nodes.start;
                 package.toolchains.push(toolchain);
             }
+        }
+        let constraints = &segment.constraints;
+        let start = constraints.partition_point(|entry| entry.node < nodes.start);
+        let end = constraints.partition_point(|entry| entry.node < nodes.end);
+        for entry in &constraints[start..end] {
+            let mut entry: NodeConstraints = unarchive(entry);
+            entry.node -= nodes.start;
+            package.constraints.push(entry);
         }
         for node in segment.flag_nodes.iter() {
             if nodes.contains(&node.to_native()) {

@@ -120,7 +120,7 @@ impl Graph {
         RuleInfo::NONE
     }
 
-    fn patch_node(&self, node: NodeId) -> Option<usize> {
+    pub(super) fn patch_node(&self, node: NodeId) -> Option<usize> {
         if !self.states[node.index()].is_in_patch {
             return None;
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use super::constraints::NodeConstraints;
 use super::edge::{Edge, EdgeUse};
 use super::input::Input;
 use super::key::NodeKeyBuf;
@@ -33,6 +34,8 @@ pub struct Package {
     /// The distinct ways in which its edges are used, other than the plain one.
     pub edge_uses: Vec<EdgeUse>,
     pub toolchains: Vec<Toolchain>,
+    /// What its nodes say about platforms, sorted by node.
+    pub constraints: Vec<NodeConstraints>,
     /// The nodes that hold flags for Bazel, such as those of a `PROJECT.scl` file.
     pub flag_nodes: Vec<u32>,
     /// Whether Bazel may find targets here that no node stands for.

@@ -39,12 +39,13 @@ pub enum Branch {
 /// The configuration in which a dependency is built, as seen from its user.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub enum Configuration {
-    /// The user's own.
+    /// One for the user's own platform.
     #[default]
     Same,
     /// That of the machine which runs the user's actions: `cfg = "exec"`.
     Exec,
-    /// One that a transition chooses, or that tapsel cannot tell.
+    /// One that a transition chooses, or that tapsel cannot tell. An edge that is only a guess has
+    /// this too.
     Other,
 }
 

@@ -3,6 +3,7 @@
 //! `loading` fills these types and `graph` packs them into columns. Nothing here evaluates
 //! anything, so the two sides can change without knowing of each other.
 
+mod constraints;
 mod contents;
 mod edge;
 mod implicit;
@@ -13,6 +14,9 @@ mod note;
 mod rule_info;
 mod string_table;
 
+pub use constraints::{
+    ArchivedConstraintData, Choice, ChoiceBranch, ConstraintData, NodeConstraints,
+};
 pub use contents::{Package, Toolchain};
 pub use edge::{Branch, Configuration, Edge, EdgeUse};
 pub use implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};

@@ -15,6 +15,9 @@ pub struct RuleInfo {
     pub tags: Vec<String>,
     /// Whether it may have other tags too.
     pub has_unknown_tags: bool,
+    /// Whether it is surely configured for the platform that its user asks for. A rule with a
+    /// transition of its own is not, and neither is one that tapsel cannot see.
+    pub keeps_platform: bool,
 }
 
 /// The `size` attribute of a test.
@@ -33,6 +36,7 @@ impl RuleInfo {
         size: None,
         tags: Vec::new(),
         has_unknown_tags: false,
+        keeps_platform: false,
     };
 
     /// Whether the rule surely has this tag.

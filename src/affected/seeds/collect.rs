@@ -34,6 +34,7 @@ impl<'s> Seeds<'s> {
         if change.is_named {
             named::add_all_defined(&mut seeds, &paths);
         }
+        workspace::add_types_of_tied_toolchains(&mut seeds);
         seeds
     }
 }

@@ -68,6 +68,18 @@ pub fn add_toolchain_registrations(seeds: &mut Seeds) {
     }
 }
 
+/// Seeds the type of each toolchain that is tied to platforms and is defined differently. Bazel
+/// reads every `toolchain` to choose one, so a mistake in any of them fails all users of the type.
+pub fn add_types_of_tied_toolchains(seeds: &mut Seeds) {
+    let head = seeds.head;
+    for index in 0..seeds.list.len() {
+        let seed = seeds.list[index];
+        for &type_node in head.types_of_tied_toolchain(seed.node) {
+            seeds.add(type_node, seed.distance, Reason::Toolchain, seed.cause);
+        }
+    }
+}
+
 /// Seeds the settings for a changed rc file that loading did not read, since `--bazelrc` may name
 /// it all the same. One that was read is compared by its flags.
 pub fn add_unread_rc_files(seeds: &mut Seeds, paths: &[ChangedPath]) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::package::{PackageBuilder, Slot};
-use crate::package::{Configuration, Edge, Package, StringTable, Toolchain};
+use crate::package::{Configuration, Edge, NodeConstraints, Package, StringTable, Toolchain};
 
 impl PackageBuilder {
     /// Returns the package. Its caller adds the inputs, and says whether it is unsure.
@@ -28,6 +28,7 @@ impl PackageBuilder {
                 toolchains.push(Toolchain { node, reaches });
             }
         }
+        let constraints = self.take_constraints(&index_of_slot);
         let flag_nodes = self.flag_nodes.iter();
         Package {
             names: self.string_table(declared, ""),
@@ -44,10 +45,22 @@ impl PackageBuilder {
             id: self.id,
             edges,
             toolchains,
+            constraints,
             is_approximate: false,
             inputs: Arc::default(),
             note: None,
         }
+    }
+
+    /// Takes what the nodes say about platforms out of the builder, renumbered and sorted.
+    fn take_constraints(&mut self, index_of_slot: &[u32]) -> Vec<NodeConstraints> {
+        let mut constraints = Vec::new();
+        for (slot, data) in std::mem::take(&mut self.constraints) {
+            let node = index_of_slot[slot.0 as usize];
+            constraints.push(NodeConstraints { node, data });
+        }
+        constraints.sort_by_key(|entry| entry.node);
+        constraints
     }
 
     /// Takes the edges out of the builder, renumbered, sorted and distinct.

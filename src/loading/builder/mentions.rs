@@ -4,7 +4,7 @@
 //! can be made of its text. These functions add an edge for each, and an edge to a prefix node
 //! where only the start of a label is known.
 
-use super::package::{PackageBuilder, Slot, UseId};
+use super::package::{PackageBuilder, Slot};
 use crate::label::{self, Label, WILDCARDS, WrittenLabel};
 use crate::loading::context::{LabelContext, is_pseudo_label};
 use crate::starlark::{Fragment, Literal, Provenance};
@@ -30,7 +30,8 @@ impl PackageBuilder {
         } else {
             let label = context.canonical(written);
             if !is_pseudo_label(&label) {
-                self.depend_on_label(user, &label, UseId::default(), &context.repos);
+                let usage = self.uncertain_use();
+                self.depend_on_label(user, &label, usage, &context.repos);
             }
         }
     }
@@ -105,7 +106,8 @@ impl PackageBuilder {
                     self.depend_on_text(user, &text, context);
                 } else {
                     let label = context.canonical(written);
-                    self.depend_on_label(user, &label, UseId::default(), &context.repos);
+                    let usage = self.uncertain_use();
+                    self.depend_on_label(user, &label, usage, &context.repos);
                 }
             } else if label::points_somewhere(start) {
                 self.depend_on_implicit(user, &context.prefix_node(start));

@@ -7,7 +7,10 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::label::{Label, PackageId, PackageIdBuf};
-use crate::package::{Edge, EdgeUse, ImplicitNode, Node, NodeKey, NodeKeyBuf, NodeKind, RuleInfo};
+use crate::package::{
+    Configuration, ConstraintData, Edge, EdgeUse, ImplicitNode, Node, NodeKey, NodeKeyBuf,
+    NodeKind, RuleInfo,
+};
 use crate::repos::RepoTable;
 use crate::starlark::{Digest, Name};
 
@@ -48,6 +51,7 @@ pub struct PackageBuilder {
     /// The bare names that are dependencies only if the package turns out to have them.
     guesses: Vec<(Slot, Name)>,
     pub(super) toolchains: Vec<(Slot, NodeKeyBuf)>,
+    pub(super) constraints: Vec<(Slot, ConstraintData)>,
     pub(super) flag_nodes: Vec<Slot>,
     /// A hash of the mistakes for which Bazel refuses the package.
     pub(super) mistakes: u64,
@@ -65,6 +69,7 @@ impl PackageBuilder {
             edges: Vec::with_capacity(32),
             guesses: Vec::new(),
             toolchains: Vec::new(),
+            constraints: Vec::new(),
             flag_nodes: Vec::new(),
             mistakes: 0,
         }
@@ -171,6 +176,14 @@ impl PackageBuilder {
         UseId(NonZeroU32::new(index as u32 + 1))
     }
 
+    /// The use of an edge that may not be real, or that may lead to any configuration.
+    pub fn uncertain_use(&mut self) -> UseId {
+        self.use_id(EdgeUse {
+            branch: None,
+            configuration: Configuration::Other,
+        })
+    }
+
     /// Declares a rule. If the slot has a node already, the new digest covers both definitions.
     pub fn declare_rule(&mut self, slot: Slot, kind: NodeKind, info: RuleInfoId, digest: u64) {
         let node = &mut self.slots[slot.0 as usize];
@@ -202,6 +215,16 @@ impl PackageBuilder {
         self.toolchains.push((slot, reaches));
     }
 
+    /// Records what a node says about platforms.
+    pub fn add_constraints(&mut self, slot: Slot, data: ConstraintData) {
+        self.constraints.push((slot, data));
+    }
+
+    /// Forgets what a node has said about platforms, since another call may declare it instead.
+    pub fn forget_constraints(&mut self, slot: Slot) {
+        self.constraints.retain(|(owner, _)| *owner != slot);
+    }
+
     /// Records that a node holds flags for Bazel.
     pub fn add_flag_node(&mut self, slot: Slot) {
         self.flag_nodes.push(slot);
@@ -224,7 +247,8 @@ impl PackageBuilder {
     /// Adds an edge that no attribute spells out. It becomes a part of the user's digest, so that
     /// the user counts as changed when the edge comes or goes.
     pub fn link_in_digest(&mut self, user: Slot, dependency: Slot) {
-        self.link(user, dependency);
+        let usage = self.uncertain_use();
+        self.link_with(user, dependency, usage);
         let name_digest = Digest::of(self.name_of(dependency));
         if let Some(node) = self.node_mut(user) {
             node.digest = node.digest.wrapping_add(name_digest);
@@ -241,6 +265,19 @@ impl PackageBuilder {
     pub fn depend_on_all(&mut self, user: Slot, dependencies: &[NodeKeyBuf]) {
         for dependency in dependencies {
             self.depend(user, dependency);
+        }
+    }
+
+    /// Adds an edge to each node that a rule's definition brings. A target among them, such as an
+    /// aspect's tool, may be built in any configuration.
+    pub fn depend_through_class(&mut self, user: Slot, dependencies: &[NodeKeyBuf]) {
+        for key in dependencies {
+            let mut usage = UseId::default();
+            if !key.is_implicit() {
+                usage = self.uncertain_use();
+            }
+            let dependency = self.slot_of_key(key);
+            self.link_with(user, dependency, usage);
         }
     }
 

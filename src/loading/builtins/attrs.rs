@@ -2,6 +2,7 @@
 
 use crate::loading::context::LabelContext;
 use crate::loading::values::{Attr, AttrKind, AttrShape};
+use crate::package::Configuration;
 use crate::starlark::{Args, Builtin, Result, Thread, Value};
 
 /// Makes the function that declares attributes of one kind and shape.
@@ -24,8 +25,12 @@ pub static FUNCTIONS: &[Builtin] = &[
     attr_function!("license", Text, List),
     attr_function!("label", Label, Optional),
     attr_function!("label_list", Label, List),
-    attr_function!("dormant_label", Label, Optional),
-    attr_function!("dormant_label_list", Label, List),
+    Builtin::new("dormant_label", |thread, _, args| {
+        define_dormant(thread, args, AttrShape::Optional)
+    }),
+    Builtin::new("dormant_label_list", |thread, _, args| {
+        define_dormant(thread, args, AttrShape::List)
+    }),
     attr_function!("label_keyed_string_dict", LabelKeys, Dict),
     attr_function!("string_keyed_label_dict", LabelValues, Dict),
     attr_function!("label_list_dict", LabelValues, Dict),
@@ -36,4 +41,14 @@ pub static FUNCTIONS: &[Builtin] = &[
 fn define(thread: &Thread, args: &Args, kind: AttrKind, shape: AttrShape) -> Result<Value> {
     let context = thread.context::<LabelContext>()?;
     Ok(Value::object(Attr::new(kind, shape, args, &context)?))
+}
+
+/// Declares an attribute whose dependencies are built only if some other rule asks for them, and
+/// then in that rule's configuration.
+fn define_dormant(thread: &Thread, args: &Args, shape: AttrShape) -> Result<Value> {
+    let context = thread.context::<LabelContext>()?;
+    Ok(Value::object(Attr {
+        configuration: Configuration::Other,
+        ..Attr::new(AttrKind::Label, shape, args, &context)?
+    }))
 }

@@ -13,8 +13,8 @@ use crate::loading::values::{
 use crate::lockfile::DependencyKind;
 use crate::package::{ImplicitNode, ToolchainFamily};
 use crate::starlark::{
-    Args, Builtin, Object, OptionalArg, Provenance, Result, SuffixStruct, Thread, Unknown, Value,
-    bail,
+    Args, Builtin, Name, Object, OptionalArg, Provenance, Result, SuffixStruct, Thread, Unknown,
+    Value, bail,
 };
 
 pub static FUNCTIONS: &[Builtin] = &[
@@ -32,7 +32,20 @@ pub static FUNCTIONS: &[Builtin] = &[
 
 /// Describes a rule: its class, the kinds of its attributes, and the toolchains that it uses.
 fn target(thread: &mut Thread, _: &Value, args: &Args) -> Result<Value> {
-    let ([name], [is_test, labels, text, outs, _, defaults, toolchains, tags]) = args.bind(
+    let (
+        [name],
+        [
+            is_test,
+            labels,
+            text,
+            outs,
+            _,
+            defaults,
+            toolchains,
+            tags,
+            transitions,
+        ],
+    ) = args.bind(
         ["kind"],
         [
             "test",
@@ -43,6 +56,7 @@ fn target(thread: &mut Thread, _: &Value, args: &Args) -> Result<Value> {
             "defaults",
             "toolchains",
             "tags",
+            "transitions",
         ],
     )?;
     let mut attrs = Attrs::default();
@@ -62,7 +76,11 @@ fn target(thread: &mut Thread, _: &Value, args: &Args) -> Result<Value> {
     let definition = Definition::new(thread, DefinitionKind::Rule, args)?;
     definition.assigned_to_global(&name.text()?.into());
     let class = RuleClass::new(definition, attrs, Some(is_test.truth_or_false()?));
-    let class = class.modelled_with(dependencies);
+    let mut class = class.modelled_with(dependencies);
+    if let Some(transitions) = transitions.unless_none() {
+        let names = transitions.texts()?;
+        class.transition_attrs = Some(names.iter().map(|name| Name::from(&name[..])).collect());
+    }
     Ok(Value::object(RuleValue(Arc::new(class))))
 }
 

@@ -6,6 +6,7 @@
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::constraints::DEFAULT_CONDITION;
 use super::state::PackageState;
 use crate::label::{self, Label, LabelBuf, WrittenLabel};
 use crate::loading::builder::{PackageBuilder, Slot, UseId};
@@ -13,8 +14,6 @@ use crate::loading::context::{LabelContext, is_pseudo_label, is_pseudo_name, par
 use crate::loading::values::{AttrKind, LabelValue};
 use crate::package::{Branch, Configuration, EdgeUse, ImplicitNode, NodeKind};
 use crate::starlark::{Digest, Name, Provenance, Result, Select, SelectPart, Value, budget};
-
-const DEFAULT_CONDITION: &str = "//conditions:default";
 
 /// Reads the attributes of one target.
 pub struct AttributeReader<'s> {
@@ -188,11 +187,11 @@ impl<'s> AttributeReader<'s> {
 
             self.usage = outer_usage;
             let is_empty = matches!(value.truth(), Ok(false));
-            if !is_empty
-                && let Some(conditions) = &conditions
-                && let Some(branch) = branch_at(index, conditions)
-            {
-                self.usage = self.use_id(Some(branch));
+            if !is_empty && kind != AttrKind::Text {
+                self.usage = match &conditions {
+                    Some(conditions) => self.use_id(branch_at(index, conditions)),
+                    None => self.builder.uncertain_use(),
+                };
             }
             budget::nested(|| self.read(kind, value))?;
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::attributes::{AttributeReader, AttributeSummary};
 use super::callbacks::{complete_args, implicit_outputs};
+use super::constraints::ConstraintReader;
 use super::existing::record_rule;
 use super::first_party::cargo_members_in;
 use super::helpers::ModelCall;
@@ -15,7 +16,7 @@ use crate::loading::builder::Slot;
 use crate::loading::context::{LabelContext, target_name};
 use crate::loading::ecosystems::toolchain_node;
 use crate::loading::values::{AttrKind, LabelValue, RuleClass};
-use crate::package::{ImplicitNode, NodeKeyBuf, NodeKind, Placeholder};
+use crate::package::{Configuration, ImplicitNode, NodeKeyBuf, NodeKind, Placeholder};
 use crate::starlark::{
     Args, Name, OptionalArg, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
 };
@@ -110,6 +111,7 @@ impl RuleCall<'_> {
         } else {
             self.certain_kind()
         };
+        state.rule_info.keeps_platform = kind != NodeKind::UnknownRule && self.keeps_platform();
         let info = state.builder.rule_info_id(&state.rule_info);
         let declared_kind = match manual {
             Manual::Yes => kind.manual(),
@@ -123,6 +125,11 @@ impl RuleCall<'_> {
             self.explain_unknown_rule(state)?;
         }
         self.add_to_lists(state, slot, kind, manual);
+        if is_redeclared {
+            state.builder.forget_constraints(slot);
+        } else if kind != NodeKind::UnknownRule {
+            self.add_constraints(state, slot);
+        }
         match self.name.known() {
             Some(name) => record_rule(state, name, self.class, &self.args),
             None => Ok(()),
@@ -172,7 +179,7 @@ impl RuleCall<'_> {
         }
 
         let from_class = self.class.dependencies()?;
-        state.builder.depend_on_all(slot, &from_class.always);
+        state.builder.depend_through_class(slot, &from_class.always);
         if summary.builds_externals {
             state
                 .builder
@@ -212,18 +219,28 @@ impl RuleCall<'_> {
         let mut sum = 0_u64;
         for (name, value) in &self.args.named {
             let kind = self.class.kind_of(name);
-            sum = sum.wrapping_add(self.read_attribute(reader, name, kind, value)?);
+            let configuration = self.class.configuration_of(name);
+            sum =
+                sum.wrapping_add(self.read_attribute(reader, name, kind, configuration, value)?);
         }
         for (name, attr) in self.class.label_defaults() {
             // A computed default is among the arguments by now.
             let is_computed = matches!(attr.default, Value::Function(_));
             if !is_computed && self.args.get(name).is_none_or(may_be_none) {
-                let digest = self.read_attribute(reader, name, attr.kind, &attr.default)?;
+                // If the attribute is set, its default may well go unused.
+                let mut configuration = Configuration::Other;
+                if !self.is_set(name) {
+                    configuration = self.class.configuration_of(name);
+                }
+                let digest =
+                    self.read_attribute(reader, name, attr.kind, configuration, &attr.default)?;
                 sum = sum.wrapping_add(digest);
             }
         }
         for unknown in &self.args.unknown_unpacked {
-            sum = sum.wrapping_add(self.read_attribute(reader, "**", AttrKind::Guess, unknown)?);
+            let digest =
+                self.read_attribute(reader, "**", AttrKind::Guess, Configuration::Other, unknown)?;
+            sum = sum.wrapping_add(digest);
         }
         Ok(sum)
     }
@@ -234,6 +251,7 @@ impl RuleCall<'_> {
         reader: &mut AttributeReader,
         name: &str,
         kind: AttrKind,
+        configuration: Configuration,
         value: &Value,
     ) -> Result<u64> {
         let is_empty = matches!(value, Value::List(_) | Value::Tuple(_) | Value::Dict(_))
@@ -242,7 +260,7 @@ impl RuleCall<'_> {
             return Ok(0);
         }
         reader.digest.write(name.as_bytes());
-        reader.read_attribute(kind, self.class.configuration_of(name), value)?;
+        reader.read_attribute(kind, configuration, value)?;
         let read_by_transitions = &self.class.dependencies()?.read_by_transitions;
         if read_by_transitions.iter().any(|read| read == name) {
             reader.read_labels_in_text(value)?;
@@ -270,17 +288,13 @@ impl RuleCall<'_> {
 
     /// Returns the kind of a target that [is certain](Self::is_certain), before tags count.
     fn certain_kind(&self) -> NodeKind {
-        let is_helper = match (&self.model_call, self.name.known()) {
-            (Some(model_call), Some(name)) => !model_call.has_name(name),
-            _ => false,
-        };
         if self.class.name() == "toolchain_type" {
             NodeKind::ToolchainType
         } else if self.class.is_suite() {
             NodeKind::Suite
         } else if self.class.is_test == Some(true) {
             NodeKind::Test
-        } else if is_helper {
+        } else if self.is_named_by_model() {
             NodeKind::StandaloneHelper
         } else {
             NodeKind::Rule
@@ -322,6 +336,38 @@ impl RuleCall<'_> {
         if self.class.name() == "toolchain" {
             let reaches = self.node_of_toolchain_type(&state.context);
             state.builder.add_toolchain(slot, reaches);
+        }
+    }
+
+    /// Whether the target is surely configured for the platform that its user asks for. The real
+    /// macro behind a model's may wrap its rules in transitions.
+    fn keeps_platform(&self) -> bool {
+        self.model_call.is_none() && self.class.keeps_platform(&self.args)
+    }
+
+    /// Records what the target says about platforms.
+    fn add_constraints(&self, state: &mut PackageState, slot: Slot) {
+        let reader = ConstraintReader {
+            class: self.class,
+            args: &self.args,
+            context: &state.context,
+        };
+        if let Some(definition) = reader.definition() {
+            state.builder.add_constraints(slot, definition);
+        }
+        // The real macro behind a model's need not pass the attribute on to its other targets.
+        if !self.is_named_by_model()
+            && let Some(compatibility) = reader.compatibility()
+        {
+            state.builder.add_constraints(slot, compatibility);
+        }
+    }
+
+    /// Whether a model's macro declares the target under another name than its caller gave.
+    fn is_named_by_model(&self) -> bool {
+        match (&self.model_call, self.name.known()) {
+            (Some(model_call), Some(name)) => !model_call.has_name(name),
+            _ => false,
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod callbacks;
+mod constraints;
 mod declare;
 mod existing;
 mod first_party;

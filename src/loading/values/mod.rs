@@ -7,6 +7,7 @@
 mod attr;
 mod attr_kind;
 mod calls;
+mod configuration;
 mod definition;
 mod dependencies;
 mod digest;

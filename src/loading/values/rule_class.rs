@@ -10,7 +10,7 @@ use super::attr_kind::AttrKind;
 use super::definition::Definition;
 use super::digest::Words;
 use crate::label::Label;
-use crate::package::{Configuration, ImplicitNode, NodeKeyBuf};
+use crate::package::{ImplicitNode, NodeKeyBuf};
 use crate::starlark::{Args, Digest, Name, Object, OptionalArg, Provenance, Result, Value};
 
 /// The attributes of a rule, by name.
@@ -28,6 +28,9 @@ pub struct RuleClass {
     pub is_test: Option<bool>,
     /// The rule that it extends.
     pub parent: Option<Arc<RuleClass>>,
+    /// The attributes with which a modelled rule moves to another platform. It is `None` if the
+    /// model does not say, and the rule may then have any transition.
+    pub transition_attrs: Option<Vec<Name>>,
     /// What a model says that the rule depends on. A rule that was really evaluated has none.
     modelled: Option<ClassDependencies>,
     /// The positions in `attrs` of those whose default is a dependency, or computes one.
@@ -69,6 +72,7 @@ impl RuleClass {
             lists_all_attrs: false,
             is_test,
             parent: None,
+            transition_attrs: None,
             modelled: None,
             label_defaults,
             mandatory,
@@ -123,21 +127,6 @@ impl RuleClass {
         AttrKind::of_common(name)
             .or_else(|| AttrKind::of_customary(name))
             .unwrap_or(AttrKind::Guess)
-    }
-
-    /// Returns the configuration in which the dependencies in an attribute are built.
-    pub fn configuration_of(&self, name: &str) -> Configuration {
-        if self.is_modelled() {
-            // Models do not describe configurations.
-            return match name {
-                "tools" if self.name() == "genrule" => Configuration::Exec,
-                _ => Configuration::Same,
-            };
-        }
-        match self.attrs.get(name) {
-            Some(attr) => attr.configuration,
-            None => Configuration::Same,
-        }
     }
 
     /// Whether leaving an attribute out is surely the same as giving it an empty list. A model does
