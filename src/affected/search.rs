@@ -2,6 +2,9 @@
 //!
 //! It is a 0-1 breadth-first search: entering a node costs one edge, or nothing if the node is
 //! implicit. A double-ended queue then keeps the paths in order, with no heap.
+//!
+//! With a target platform, each node has a second id, for the paths that affect it only where it is
+//! built for another platform. [`Routes`] says which of the two an edge leads to.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -9,6 +12,7 @@ use std::collections::VecDeque;
 use roaring::RoaringBitmap;
 
 use super::change::Cause;
+use super::platform::Routes;
 use super::reason::Reason;
 use super::seeds::Seeds;
 use crate::graph::{Graph, NodeId, NodeMap};
@@ -96,7 +100,12 @@ struct BestPath {
 
 /// The nodes that a change reaches, each with its best path.
 #[derive(Clone)]
-pub struct Reach(NodeMap<BestPath>);
+pub struct Reach {
+    paths: NodeMap<BestPath>,
+    /// The number of the graph's ids. A node's second id is greater than its own by this.
+    id_count: u32,
+    has_second_ids: bool,
+}
 
 /// The nodes whose users are yet to be visited, the cheapest first.
 struct Frontier {
@@ -125,11 +134,17 @@ impl Reach {
             arrival: Arrival::NONE,
             previous: NodeId(0),
         };
-        let mut shortest = Reach(NodeMap::new(seeds.head, unreached));
+        let id_count = seeds.head.id_count();
+        let copies = if seeds.routes.prunes() { 2 } else { 1 };
+        let mut shortest = Reach {
+            paths: NodeMap::with_id_count(copies * id_count, unreached),
+            id_count: id_count as u32,
+            has_second_ids: seeds.routes.prunes(),
+        };
         let borders = shortest.spread(seeds, &Costs::default(), &RoaringBitmap::new());
 
         let mut cheapest = shortest.clone();
-        for path in cheapest.0.values_mut() {
+        for path in cheapest.paths.values_mut() {
             let arrival = path.arrival;
             if arrival != Arrival::NONE {
                 path.arrival = arrival.plus(costs.start(arrival.cause()));
@@ -153,11 +168,12 @@ impl Reach {
             if self.get(node) != Some(arrival) {
                 continue;
             }
-            if seeds.barriers.contains(node.0) {
+            if seeds.barriers.contains(self.node_of(node).0) {
                 continue;
             }
-            graph.for_each_affected(node, |user| {
+            graph.for_each_affected(self.node_of(node), |user| {
                 let kind = graph.kind(user);
+                let user = self.next_id(&seeds.routes, node, user);
                 let adds_distance = kind.adds_distance();
                 let onward = if adds_distance {
                     arrival.plus(Costs::EDGE)
@@ -167,7 +183,7 @@ impl Reach {
                 let BestPath {
                     arrival: rival,
                     previous: before_rival,
-                } = self.0[user];
+                } = self.paths[user];
                 if rival != Arrival::NONE && rival.cause() != arrival.cause() {
                     let loser = if onward < rival { before_rival } else { node };
                     borders.insert(loser.0);
@@ -185,11 +201,25 @@ impl Reach {
         borders
     }
 
+    /// The id at which a path arrives when it goes on from the id `from` to a user.
+    fn next_id(&self, routes: &Routes, from: NodeId, user: NodeId) -> NodeId {
+        if self.has_second_ids && !routes.affects(user, self.node_of(from), from.0 >= self.id_count)
+        {
+            return NodeId(user.0 + self.id_count);
+        }
+        user
+    }
+
+    /// The node with this id, which may be its second.
+    fn node_of(&self, id: NodeId) -> NodeId {
+        NodeId(id.0.checked_sub(self.id_count).unwrap_or(id.0))
+    }
+
     /// Marks the seeds as reached, and returns the frontier of those and of the `reached` nodes.
     fn start(&mut self, seeds: &Seeds, costs: &Costs, reached: &RoaringBitmap) -> Frontier {
         let mut starts = Vec::new();
         for node in reached.iter().map(NodeId) {
-            starts.push((self.0[node].arrival, node));
+            starts.push((self.paths[node].arrival, node));
         }
         for seed in &seeds.list {
             let cost = costs.start(seed.cause) + u64::from(seed.distance) * Costs::EDGE;
@@ -210,17 +240,20 @@ impl Reach {
     /// depends on a rule is a rule too.
     fn reach_every_rule(&mut self, seeds: &Seeds, costs: &Costs) {
         let graph = seeds.head;
-        let global_nodes = graph.global_nodes().into_iter();
+        let global_nodes = graph
+            .global_nodes()
+            .into_iter()
+            .chain(seeds.platform_nodes());
         let global_nodes = global_nodes.filter(|node| !seeds.barriers.contains(node.0));
         let onward = global_nodes.filter_map(|node| Some((self.onward(graph, node, costs)?, node)));
         let Some((arrival, global)) = onward.min_by_key(|(arrival, _)| *arrival) else {
             return;
         };
         // A rule on the way to the global node keeps its place there, or the path would be a loop.
-        let on_the_way: RoaringBitmap = self.way_back(global).map(|node| node.0).collect();
+        let on_the_way: RoaringBitmap = self.ids_back(global).map(|node| node.0).collect();
         let mut arrive = |node: NodeId| {
             if on_the_way.contains(node.0) {
-                self.improve(node, arrival, self.0[node].previous);
+                self.improve(node, arrival, self.paths[node].previous);
             } else {
                 self.improve(node, arrival, global);
             }
@@ -249,31 +282,53 @@ impl Reach {
 
     /// Keeps a path if it is the best so far, and returns whether it is.
     fn improve(&mut self, node: NodeId, arrival: Arrival, previous: NodeId) -> bool {
-        let best = self.0[node].arrival;
+        let best = self.paths[node].arrival;
         if arrival < best {
-            self.0[node] = BestPath { arrival, previous };
+            self.paths[node] = BestPath { arrival, previous };
         }
         arrival < best
     }
 
     /// How the best path arrives at a node, if the change reaches it.
     pub fn get(&self, node: NodeId) -> Option<Arrival> {
-        match self.0[node].arrival {
+        match self.paths[node].arrival {
             Arrival::NONE => None,
             arrival => Some(arrival),
         }
     }
 
+    /// Whether the change reaches a node, but only where that is built for another platform.
+    pub fn is_only_elsewhere(&self, node: NodeId) -> bool {
+        self.has_second_ids
+            && self.get(node).is_none()
+            && self.get(NodeId(node.0 + self.id_count)).is_some()
+    }
+
     /// Every node that the change reaches, by id.
     pub fn nodes(&self) -> impl Iterator<Item = (NodeId, Arrival)> {
-        let arrivals = self.0.iter().map(|(node, path)| (node, path.arrival));
-        arrivals.filter(|(_, arrival)| *arrival != Arrival::NONE)
+        let arrivals = self.paths.iter().map(|(node, path)| (node, path.arrival));
+        arrivals.filter(|(node, arrival)| *arrival != Arrival::NONE && node.0 < self.id_count)
     }
 
     /// The nodes from one that was reached back to its seed.
     pub fn way_back(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.ids_back(node).map(|id| self.node_of(id))
+    }
+
+    /// The nodes from a seed to one that was reached, each with how that path arrives at it. A node
+    /// on the way may be affected only for another platform, and [`Reach::get`] has nothing for it.
+    pub fn arrivals_to(&self, node: NodeId) -> Vec<(NodeId, Arrival)> {
+        let mut arrivals = Vec::new();
+        for id in self.ids_back(node) {
+            arrivals.push((self.node_of(id), self.paths[id].arrival));
+        }
+        arrivals.reverse();
+        arrivals
+    }
+
+    fn ids_back(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(node), |&node| {
-            let previous = self.0[node].previous;
+            let previous = self.paths[node].previous;
             if previous == node {
                 None
             } else {

@@ -9,6 +9,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
+use super::platform_names::{processor_named, system_named};
 use crate::label::WrittenLabel;
 
 /// What is known of the Bazel run for which tests are selected.
@@ -21,6 +22,54 @@ pub struct BazelRun {
     pub flags: Vec<String>,
     /// The target platform. `None` if it can be any.
     pub platform: Option<Platform>,
+}
+
+impl BazelRun {
+    /// The platform for which the run builds its targets, if that is known. Bazel's own
+    /// `--platforms` comes first, unless a `--config` after it may replace it.
+    pub fn target_platform(&self) -> Option<Platform> {
+        let mut platform = self.platform.clone();
+        let mut is_from_flag = false;
+        for (name, value) in self.flags_with_values() {
+            if name == "platforms" {
+                is_from_flag = true;
+                platform = None;
+                if is_absolute_label(value) && !value.contains(',') {
+                    platform = Some(Platform::Label(value.to_owned()));
+                }
+            } else if name == "config" && is_from_flag {
+                platform = self.platform.clone();
+            }
+        }
+        platform
+    }
+
+    /// The labels of the platforms that the run names, for its targets or for its tools.
+    pub fn named_platforms(&self) -> impl Iterator<Item = &str> {
+        let mut labels = Vec::new();
+        if let Some(Platform::Label(label)) = &self.platform {
+            labels.push(label.as_str());
+        }
+        for (name, value) in self.flags_with_values() {
+            if name.ends_with("platforms") || name == "host_platform" {
+                labels.extend(value.split(','));
+            }
+        }
+        labels.into_iter()
+    }
+
+    /// Each flag's name, with the word that would be its value.
+    fn flags_with_values(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.flags.iter().enumerate().filter_map(|(index, word)| {
+            let flag = word.strip_prefix("--")?;
+            let next_word = self.flags.get(index + 1).map_or("", String::as_str);
+            Some(flag.split_once('=').unwrap_or((flag, next_word)))
+        })
+    }
+}
+
+fn is_absolute_label(text: &str) -> bool {
+    WrittenLabel::parse(text).is_some_and(|label| label.package.is_some())
 }
 
 /// Names that `--config` takes.
@@ -102,26 +151,30 @@ impl FromStr for Platform {
         if text == "host" {
             return Ok(Self::Host);
         }
-        if WrittenLabel::parse(text).is_some_and(|label| label.package.is_some()) {
+        if is_absolute_label(text) {
             return Ok(Self::Label(text.to_owned()));
         }
-        match text.split_once('/') {
-            Some((os, cpu)) if is_constraint_name(os) && is_constraint_name(cpu) => {
-                Ok(Self::OsAndCpu {
-                    os: os.to_owned(),
-                    cpu: cpu.to_owned(),
-                })
-            }
-            _ => Err(
+        let Some((os, cpu)) = text.split_once('/') else {
+            return Err(
                 "write host, a label like //platforms:linux, or OS/CPU like linux/x86_64".into(),
-            ),
+            );
+        };
+        // With a misspelt name no condition would hold, and too much would be left out.
+        if system_named(os).is_none() {
+            return Err(format!(
+                "`{os}` is not a name in @platforms//os, like linux, macos or windows"
+            ));
         }
+        if processor_named(cpu).is_none() {
+            return Err(format!(
+                "`{cpu}` is not a name in @platforms//cpu, like x86_64 or arm64"
+            ));
+        }
+        Ok(Self::OsAndCpu {
+            os: os.to_owned(),
+            cpu: cpu.to_owned(),
+        })
     }
-}
-
-fn is_constraint_name(name: &str) -> bool {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-    !name.is_empty() && name.bytes().all(is_allowed)
 }
 
 impl fmt::Display for Platform {
@@ -149,11 +202,38 @@ mod tests {
     }
 
     #[test]
+    fn the_last_platforms_flag_counts_unless_a_config_follows() {
+        let platform = |flags: &str| {
+            let run = BazelRun {
+                flags: flags.split(' ').map(String::from).collect(),
+                ..BazelRun::default()
+            };
+            run.target_platform().map(|platform| platform.to_string())
+        };
+        assert_eq!(
+            platform("--config=ci --platforms=//:a --platforms //:b").unwrap(),
+            "//:b"
+        );
+        assert_eq!(platform("--platforms=//:a --config ci"), None);
+        assert_eq!(platform("--platforms=//:a --platforms="), None);
+        assert_eq!(platform("--host_platform=//:a"), None);
+    }
+
+    #[test]
     fn a_platform_is_printed_as_it_is_written() {
         for text in ["host", "//os:mac", "@platforms//host", "linux/x86_64"] {
             assert_eq!(text.parse::<Platform>().unwrap().to_string(), text);
         }
-        for text in ["", "linux", ":mac", "os/mac:arm", "a/b/c", "linux/"] {
+        for text in [
+            "",
+            "linux",
+            ":mac",
+            "os/mac:arm",
+            "a/b/c",
+            "linux/",
+            "linux/amd64",
+            "darwin/arm64",
+        ] {
             assert!(text.parse::<Platform>().is_err(), "{text}");
         }
     }

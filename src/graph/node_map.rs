@@ -22,8 +22,13 @@ pub struct NodeMap<T> {
 
 impl<T: Copy> NodeMap<T> {
     pub fn new(graph: &Graph, blank: T) -> Self {
+        Self::with_id_count(graph.id_count(), blank)
+    }
+
+    /// Makes a map for the ids below `id_count`, which may be more than a graph has.
+    pub fn with_id_count(id_count: usize, blank: T) -> Self {
         Self {
-            page_starts: vec![0; graph.id_count().div_ceil(PAGE_SIZE)],
+            page_starts: vec![0; id_count.div_ceil(PAGE_SIZE)],
             values: vec![blank; PAGE_SIZE],
         }
     }

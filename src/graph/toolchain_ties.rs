@@ -6,6 +6,8 @@
 
 use std::collections::BTreeMap;
 
+use roaring::RoaringBitmap;
+
 use super::segment::NodeId;
 use super::view::Graph;
 use crate::label::Label;
@@ -49,24 +51,50 @@ impl Graph {
         })
     }
 
-    /// Returns the constraint that a label names, if it is in the tree and is not the default of
-    /// its setting.
+    /// Returns the constraint that a label names, if only the platforms that list it have it.
     fn opt_in_constraint(&self, label: &Label) -> Option<NodeId> {
         let label = self.behind_aliases(label);
-        let ConstraintData::Value { setting } = self.constraint_definition(&label)? else {
+        if self.is_default_constraint(&label)? {
+            return None;
+        }
+        self.find(&label)
+    }
+
+    /// Whether a constraint in the tree is the default of its setting, if that is known.
+    pub fn is_default_constraint(&self, label: &Label) -> Option<bool> {
+        let ConstraintData::Value { setting } = self.constraint_definition(label)? else {
             return None;
         };
         let setting = self.behind_aliases(&setting);
         // A default is in the package of its setting, so that of an external one is external too.
-        if self.workspace.repos.external_repo(&setting).is_none() {
-            let ConstraintData::Setting { default } = self.constraint_definition(&setting)? else {
-                return None;
-            };
-            if default.is_some_and(|default| self.behind_aliases(&default) == label) {
-                return None;
+        if self.workspace.repos.external_repo(&setting).is_some() {
+            return Some(false);
+        }
+        let ConstraintData::Setting { default } = self.constraint_definition(&setting)? else {
+            return None;
+        };
+        Some(default.is_some_and(|default| *self.behind_aliases(&default) == *label))
+    }
+
+    /// Whether the host may have a constraint in the tree: by default, or through a platform that a
+    /// flag, a repository or unseen code names.
+    pub fn may_be_on_host(&self, label: &Label) -> bool {
+        let Some(constraint) = self.opt_in_constraint(label) else {
+            return true;
+        };
+        let mut pending = self.platforms_with(constraint, &RangeUsers::new());
+        let mut seen = RoaringBitmap::new();
+        while let Some(node) = pending.pop() {
+            let kind = self.kind(node);
+            if !kind.is_rule() || kind == NodeKind::UnknownRule {
+                return true;
+            }
+            let is_platform = self.may_be_platform(node) || self.rule_info(node).class == "alias";
+            if is_platform && seen.insert(node.0) {
+                pending.extend(self.dependents(node));
             }
         }
-        self.find(&label)
+        false
     }
 
     /// The platforms that list a constraint, and all that may declare such a platform unseen.

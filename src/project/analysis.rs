@@ -9,7 +9,8 @@ use roaring::RoaringBitmap;
 
 use super::model_versions::ModelledTarget;
 use crate::affected::{
-    Cause, Change, Costs, FileCounts, Reach, Reason, Seeds, ignored_nodes, is_runnable,
+    Cause, Change, Costs, FileCounts, Reach, Reason, Seeds, ignored_nodes, incompatible_nodes,
+    is_runnable,
 };
 use crate::config::{self, BazelRun, Ignored, Trigger};
 use crate::git::Id;
@@ -41,6 +42,8 @@ pub struct Analysis {
     pub(super) unignored: Option<Reach>,
     /// The targets with a tag that always runs.
     pub(crate) always: RoaringBitmap,
+    /// The nodes that cannot be built for the run's platform. They never count as affected.
+    incompatible: RoaringBitmap,
     /// The targets that a trigger which fired names by label.
     pub(super) triggered: RoaringBitmap,
     /// The labels that such a trigger names in unsure packages, and that tapsel does not know.
@@ -103,6 +106,14 @@ impl Analysis {
 
         let mut warnings = inputs.warnings;
         warnings.extend_from_slice(&seeds.warnings);
+        if let Some(platform) = &inputs.run.platform
+            && inputs.run.target_platform().as_ref() == Some(platform)
+            && !seeds.routes.prunes()
+        {
+            warnings.push(format!(
+                "tapsel cannot read the constraints of {platform}, so it selects for every platform"
+            ));
+        }
         // A label that only an older trigger names may be gone, and Bazel would then refuse to run
         // at all.
         let mut triggered_unknown = std::mem::take(&mut seeds.named_unknown);
@@ -114,6 +125,7 @@ impl Analysis {
         });
         let triggered = std::mem::take(&mut seeds.named);
         let idle_paths = seeds.idle_paths().map(String::from).collect();
+        let incompatible = incompatible_nodes(&seeds.routes);
         let edited = seeds.edited();
         let starts = seeds.starts();
         Self {
@@ -128,6 +140,7 @@ impl Analysis {
             warnings,
             unignored,
             always: inputs.always,
+            incompatible,
             triggered,
             triggered_unknown,
             idle_paths,
@@ -146,6 +159,9 @@ impl Analysis {
 
     /// Describes how the change affects a node. Returns `None` if it does not.
     pub fn affected_target(&self, node: NodeId) -> Option<AffectedTarget<'_>> {
+        if self.is_incompatible(node) {
+            return None;
+        }
         let label = self.graph.label(node).as_str();
         let always_runs = self.always.contains(node.0);
         let mut target = match (self.reach.get(node), self.scored.get(node)) {
@@ -172,7 +188,14 @@ impl Analysis {
     pub(crate) fn affected(&self) -> impl Iterator<Item = NodeId> {
         let reached = self.reach.nodes().map(|(node, _)| node);
         let always = self.always.iter().map(NodeId);
-        reached.chain(always.filter(|node| self.reach.get(*node).is_none()))
+        reached
+            .chain(always.filter(|node| self.reach.get(*node).is_none()))
+            .filter(|node| !self.is_incompatible(*node))
+    }
+
+    /// Whether Bazel surely skips a target, as incompatible with the run's platform.
+    pub fn is_incompatible(&self, node: NodeId) -> bool {
+        self.incompatible.contains(node.0)
     }
 
     /// Whether a trigger or a tag in `tapsel.toml` names a target, which is then selected even if

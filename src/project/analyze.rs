@@ -11,8 +11,11 @@ use super::faults::Faults;
 use super::graphs::ChangeGraphs;
 use super::open::Project;
 use super::pool::in_pool;
-use crate::affected::{always_run, check_ignored};
-use crate::error::Result;
+use crate::affected::{always_run, check_ignored, platform_label};
+use crate::config::Platform;
+use crate::error::{Error, Result};
+use crate::graph::Graph;
+use crate::package::NodeKind;
 use crate::risk::{self, FileRisk};
 
 impl Project {
@@ -44,11 +47,37 @@ impl Project {
         Ok(analysis)
     }
 
+    /// Fails if `--platform` names a label in the tree that is surely no platform.
+    fn check_platform(&self, graph: &Graph) -> Result<()> {
+        let Some(Platform::Label(text)) = &self.run.platform else {
+            return Ok(());
+        };
+        let Some(label) = platform_label(graph, text) else {
+            return Ok(());
+        };
+        let may_be_platform = match graph.find(&label) {
+            Some(node) if graph.kind(node) != NodeKind::Missing => {
+                let class = graph.rule_info(node).class.as_str();
+                matches!(class, "platform" | "alias" | "label_flag" | "label_setting")
+            }
+            _ => {
+                graph.workspace.repos.external_repo(&label).is_some()
+                    || graph.is_approximate(label.package())
+            }
+        };
+        if may_be_platform {
+            return Ok(());
+        }
+        Err(Error::request(format!("{text} is not a platform"))
+            .hint("--platform takes the label of a `platform` target, host, or OS/CPU"))
+    }
+
     /// Searches the loaded graphs, unless the change breaks a build file.
     fn search(&self, graphs: ChangeGraphs, risks: Vec<FileRisk>) -> Result<Analysis> {
         let changed_paths = graphs.change.paths.len();
         let _span = tracing::info_span!("search the graph", changed_paths).entered();
         let settings = &self.change_settings;
+        self.check_platform(&graphs.head)?;
         let modelled = self.search_model_versions(settings, |loader| self.load_request(loader))?;
         let faults = Faults::find(graphs.base(), &graphs.head, &graphs.change, &self.scope);
         if let Some(error) = faults.error {

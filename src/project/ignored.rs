@@ -42,12 +42,14 @@ impl Analysis {
     /// paths that the change would take without it.
     pub fn stopped_at(&self, node: NodeId) -> Option<(Ignored, &Reach)> {
         let unignored = self.unignored.as_ref()?;
-        if unignored.get(node).is_none() || self.affected_target(node).is_some() {
+        let is_selected = self.affected_target(node).is_some();
+        if unignored.get(node).is_none() || is_selected || self.is_incompatible(node) {
             return None;
         }
         // The last node on the path that the change does reach is the one that stopped it.
         let mut way_back = unignored.way_back(node);
-        let barrier = way_back.find(|step| self.reach.get(*step).is_some())?;
+        let barrier = way_back
+            .find(|step| self.reach.get(*step).is_some() || self.reach.is_only_elsewhere(*step))?;
         Some((entry_for(&self.graph, barrier)?, unignored))
     }
 }

@@ -34,11 +34,8 @@ fn steps<'a>(analysis: &'a Analysis, reach: &Reach, target: NodeId) -> Vec<Step<
         name: cause.into(),
         note: "changed".into(),
     }];
-    for (index, node) in reach.path_to(target).into_iter().enumerate() {
+    for (index, (node, arrival)) in reach.arrivals_to(target).into_iter().enumerate() {
         let is_seed = index == 0;
-        let Some(arrival) = reach.get(node) else {
-            continue;
-        };
         if graph.is_range(node) || is_seed && is_file_at(analysis, node, cause) {
             continue;
         }

@@ -22,6 +22,16 @@ pub fn text(
     ranking: Option<&Ranking>,
 ) -> Result<()> {
     let label = format!("{BOLD}{}{BOLD:#}", printable(analysis.graph.label(target)));
+    if analysis.is_incompatible(target) {
+        let platform = match analysis.run.target_platform() {
+            Some(platform) => format!("the platform {}", printable(&platform.to_string())),
+            None => "every platform".into(),
+        };
+        return writeln!(
+            out,
+            "{label} is incompatible with {platform}, so Bazel skips it"
+        );
+    }
     let Some(affected) = analysis.affected_target(target) else {
         if let Some((entry, unignored)) = analysis.stopped_at(target) {
             writeln!(
@@ -30,6 +40,13 @@ pub fn text(
                 printable(&entry.to_string())
             )?;
             return path::text(out, analysis, unignored, target);
+        }
+        if analysis.reach.is_only_elsewhere(target) {
+            return writeln!(
+                out,
+                "{label} is affected only through a branch of a `select` that this platform \
+                 does not take"
+            );
         }
         let files = count(analysis.change.paths.len(), "changed file");
         return writeln!(out, "{label} is not affected by the {files}");

@@ -3,6 +3,7 @@
 use roaring::RoaringBitmap;
 
 use crate::affected::change::{Cause, Change};
+use crate::affected::platform::{Routes, TargetPlatform, platform_label};
 use crate::affected::reason::Reason;
 use crate::config::BazelRun;
 use crate::graph::{Graph, NodeId};
@@ -26,6 +27,8 @@ pub struct Seeds<'s> {
     pub(in crate::affected) change: &'s Change,
     /// What is known of the Bazel run for which tests are selected.
     pub(in crate::affected) run: &'s BazelRun,
+    /// The edges of `head`, as the run's platform takes them.
+    pub routes: Routes<'s>,
     pub(in crate::affected) list: Vec<Seed>,
     pub warnings: Vec<String>,
     /// The nodes that the search may reach, and does not go on from.
@@ -49,6 +52,7 @@ impl<'s> Seeds<'s> {
             head,
             change,
             run,
+            routes: Routes::new(head, TargetPlatform::of(head, run)),
             list: Vec::new(),
             warnings: Vec::new(),
             barriers: RoaringBitmap::new(),
@@ -113,6 +117,16 @@ impl<'s> Seeds<'s> {
             }
         }
         edited
+    }
+
+    /// The nodes of the platforms that the run names. Every rule depends on them.
+    pub(in crate::affected) fn platform_nodes(&self) -> Vec<NodeId> {
+        let head = self.head;
+        self.run
+            .named_platforms()
+            .filter_map(|text| platform_label(head, text))
+            .filter_map(|label| head.find_key(&head.workspace.repos.node_for(&label)))
+            .collect()
     }
 
     /// Each node that a changed path touches, with that path.
