@@ -119,7 +119,17 @@ impl MilestoneStore<'_> {
 
         let roles = Roles::new(&graph).with_named(&self.project.config, vec![&scope, &filter]);
         let head = scheduler.head();
-        if terms.owes_everything || changelists.is_base_unknown {
+        // What a changelist did to the other platforms was never owed.
+        let mut has_left_platform = false;
+        if let Some(platform) = &last.platform
+            && last.platform != self.platform()
+        {
+            has_left_platform = true;
+            warnings.push(format!(
+                "the last milestone was for the platform {platform} alone, so every target is owed"
+            ));
+        }
+        if terms.owes_everything || changelists.is_base_unknown || has_left_platform {
             roles.owe_everything(&mut scheduler.ledger, head);
         } else if *terms.scope != last.scope && !last.scope.admits_all() {
             // The old scope may have left out tests inside any wildcard.

@@ -79,6 +79,7 @@ impl MilestoneStore<'_> {
             commit: self.project.head.id.to_string(),
             time: now,
             revision: self.store.state()?.1,
+            platform: self.platform(),
             ..Milestone::default()
         };
         if let Some(last) = last {
@@ -142,5 +143,8 @@ impl MilestoneStore<'_> {
 /// Whether a baseline would leave the ledger as it is after `last`.
 fn changes_nothing(last: &Milestone, baseline: &Milestone) -> bool {
     let is_same_branch = last.branch.is_none() || last.branch == baseline.branch;
-    last.commit == baseline.commit && last.scope == baseline.scope && is_same_branch
+    last.commit == baseline.commit
+        && last.scope == baseline.scope
+        && last.platform == baseline.platform
+        && is_same_branch
 }

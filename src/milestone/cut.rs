@@ -117,7 +117,7 @@ impl MilestoneStore<'_> {
 
     /// Whether a second cut at the last milestone's commit is a retry, and not a wish to catch up on what was deferred.
     fn is_retry_of(&self, last: &Milestone, request: &CutRequest, line: &Line) -> Result<bool> {
-        if last.flags_hash != request.flags.hash() {
+        if last.flags_hash != request.flags.hash() || last.platform != self.platform() {
             return Ok(false);
         }
         let evidence = self.evidence(last, line)?;
@@ -174,6 +174,7 @@ impl MilestoneStore<'_> {
             revision: advanced.revision,
             branch: last.branch,
             is_provisional: !branch.holds(head),
+            platform: self.platform(),
             scope: last.scope,
             left_out: advanced.left_out,
             flags_hash: flags.hash(),

@@ -3,10 +3,12 @@
 //! The other files of this module add the commands to [`MilestoneStore`]. In all of them, the project's head is the
 //! commit that the command is about.
 
+use std::env::consts;
+
 use jiff::Timestamp;
 
 use super::line::Line;
-use crate::config::Config;
+use crate::config::{Config, Platform};
 use crate::error::{Error, Result};
 use crate::plan::milestone::Milestone;
 use crate::project::Project;
@@ -46,6 +48,15 @@ impl<'p> MilestoneStore<'p> {
     /// The newest baseline or cut, where the ledger ends.
     pub(super) fn last(&self) -> &MilestoneHeader {
         self.headers.last().expect("there is a baseline")
+    }
+
+    /// The project's target platform, as a milestone records it. Two hosts may differ, so the text says which it is.
+    pub(super) fn platform(&self) -> Option<String> {
+        let text = match self.project.run.platform.as_ref()? {
+            Platform::Host => format!("host ({}/{})", consts::OS, consts::ARCH),
+            named => named.to_string(),
+        };
+        Some(text)
     }
 
     /// The cuts since the newest baseline, newest first.

@@ -43,6 +43,8 @@ pub struct StoredMilestone<'m> {
     branch: Option<String>,
     #[serde(default)]
     is_provisional: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    platform: Option<String>,
     #[serde(default)]
     scope: StoredFilter,
     /// Each label, and whether it is a test.
@@ -178,6 +180,7 @@ impl<'m> From<&'m Milestone> for StoredMilestone<'m> {
                 .collect(),
             branch: milestone.branch.clone(),
             is_provisional: milestone.is_provisional,
+            platform: milestone.platform.clone(),
             scope: StoredFilter::from(&milestone.scope),
             left_out: left_out
                 .map(|(label, role)| (label.as_str().into(), *role == Role::Test))
@@ -206,6 +209,7 @@ impl From<StoredMilestone<'_>> for Milestone {
             revision: stored.revision,
             branch: stored.branch,
             is_provisional: stored.is_provisional,
+            platform: stored.platform,
             scope: stored.scope.into(),
             left_out: left_out
                 .map(|(text, is_test)| (label(text), role(is_test)))

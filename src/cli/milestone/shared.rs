@@ -5,6 +5,7 @@
 use jiff::SignedDuration;
 
 use crate::cli::pattern_args::check_scope;
+use crate::cli::run_args::PlatformArg;
 use crate::cli::terminal::{self, Failure};
 use crate::config;
 use crate::milestone::parse_filter;
@@ -30,6 +31,8 @@ pub struct CutArgs {
     /// A test is not deferred again once it has waited this long [default: 24h]
     #[arg(long, value_name = "TIME", env = "TAPSEL_MAX_WAIT", value_parser = config::duration)]
     max_wait: Option<SignedDuration>,
+    #[command(flatten)]
+    pub target: PlatformArg,
 }
 
 impl CutArgs {

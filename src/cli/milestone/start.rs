@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::shared::checked_filter;
 use crate::cli::context::Context;
+use crate::cli::run_args::PlatformArg;
 use crate::cli::terminal::Failure;
 use crate::milestone::{BaselineRequest, MilestoneStore};
 use crate::report::milestone as report;
@@ -34,10 +35,12 @@ pub struct Args {
     /// Widen the scope to every target again, and owe what it has left out
     #[arg(long, conflicts_with_all = ["patterns", "tags"])]
     unscoped: bool,
+    #[command(flatten)]
+    target: PlatformArg,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = context.project_at(Some(&args.rev))?;
+    let project = args.target.project_at(context, &args.rev)?;
     let mut scope = None;
     if args.unscoped || !args.patterns.is_empty() || !args.tags.is_empty() {
         scope = Some(checked_filter(&args.patterns, &args.tags, &project)?);

@@ -3,6 +3,7 @@
 //! It only reads the store.
 
 use crate::cli::context::Context;
+use crate::cli::run_args::PlatformArg;
 use crate::cli::terminal::{self, Failure, Format};
 use crate::milestone::MilestoneStore;
 use crate::report::status as report;
@@ -18,11 +19,13 @@ pub struct Args {
     rev: Option<String>,
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
+    #[command(flatten)]
+    target: PlatformArg,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     match &args.rev {
-        Some(revision) => show_changelist(context, revision, args.format),
+        Some(revision) => show_changelist(context, revision, args),
         None => show_ledger(context, args.format),
     }
 }
@@ -36,11 +39,11 @@ fn show_ledger(context: &Context, format: Format) -> Result<(), Failure> {
     }
 }
 
-fn show_changelist(context: &Context, revision: &str, format: Format) -> Result<(), Failure> {
-    let project = context.project_at(Some(revision))?;
+fn show_changelist(context: &Context, revision: &str, args: &Args) -> Result<(), Failure> {
+    let project = args.target.project_at(context, revision)?;
     let status = MilestoneStore::open(&project)?.changelist_status()?;
     let commit = project.head.id.to_string();
-    match format {
+    match args.format {
         Format::Table => terminal::print(|out| report::changelist_table(out, &status), true)?,
         Format::Json => {
             terminal::print(|out| report::changelist_json(out, &commit, &status), false)?

@@ -31,6 +31,8 @@ pub struct Milestone {
     /// Whether the cutter's clone could not show that the commit is on that branch. A later cut may
     /// then go back on it.
     pub is_provisional: bool,
+    /// The target platform for which its changelists were read. Absent if it can be any.
+    pub platform: Option<String>,
     /// The targets that the ledger is about. Only a baseline changes it.
     pub scope: TargetFilter,
     /// The targets outside the scope that would be owed or red. They are owed once the scope admits
