@@ -7,6 +7,7 @@ mod ask;
 mod examples;
 mod milestones;
 mod pinning;
+mod platforms;
 mod property;
 mod running;
 mod verify;

@@ -22,6 +22,7 @@ mod library;
 mod limits;
 mod milestones;
 mod models;
+mod platforms;
 mod postgres;
 mod recipes;
 mod replay;
