@@ -62,6 +62,12 @@ mod store;
 mod project;
 
 #[cfg(feature = "cli")]
+mod explain;
+
+#[cfg(feature = "cli")]
+mod doctor;
+
+#[cfg(feature = "cli")]
 mod events;
 
 #[cfg(feature = "cli")]

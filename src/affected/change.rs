@@ -13,7 +13,7 @@ use crate::package::ImplicitNode;
 pub type Cause = u32;
 
 /// The paths that differ between two trees, or that a user named.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Change {
     /// The paths from the root of the git repository, sorted.
     pub paths: Vec<String>,
@@ -28,6 +28,7 @@ pub struct Change {
 }
 
 /// A change to `MODULE.bazel.lock`. The file is large, so it is read only when it has changed.
+#[derive(Clone)]
 pub(super) struct ModuleLockChange {
     pub cause: Cause,
     /// The nodes whose part of the file differs.

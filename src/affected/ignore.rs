@@ -25,12 +25,17 @@ pub fn ignored_nodes(base: &Graph, head: &Graph, entries: &[Ignored]) -> Roaring
     nodes
 }
 
+/// Whether an entry stands for any node.
+pub fn names_something(graph: &Graph, entry: &Ignored) -> bool {
+    !nodes_of(graph, entry).is_empty()
+}
+
 /// Returns a warning for each entry that names nothing. That is no error, since such an entry only
 /// leaves more tests selected.
 pub fn check_ignored(graph: &Graph, entries: &[Ignored]) -> Vec<String> {
     let mut warnings = Vec::new();
     for entry in entries {
-        if !nodes_of(graph, entry).is_empty() {
+        if names_something(graph, entry) {
             continue;
         }
         let problem = match entry {

@@ -19,7 +19,7 @@ mod tests;
 pub use change::{Cause, Change};
 pub use counts::FileCounts;
 pub use crossings::crossings;
-pub use ignore::{check_ignored, entry_for, ignored_nodes};
+pub use ignore::{check_ignored, entry_for, ignored_nodes, names_something};
 pub use platform::{incompatible_nodes, platform_label};
 pub use reason::Reason;
 pub use search::{Costs, Reach};

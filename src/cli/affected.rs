@@ -78,5 +78,8 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     };
     terminal::print(write, format == Format::Table)?;
     context.say(&report::summary(analysis, &plan, &selection.filter));
+    if let Some(hint) = report::doctor_hint(analysis, &plan) {
+        context.say(&hint);
+    }
     Ok(())
 }

@@ -10,8 +10,8 @@ use clap::{CommandFactory, Parser};
 use super::root::{Cli, Command};
 use super::terminal::{self, Failure};
 use super::{
-    affected, culprit, graph, insights, manual, milestone, poison, replay, results, risk, test,
-    train, variables, verbose, verify, why,
+    affected, culprit, doctor, graph, insights, manual, milestone, poison, replay, results, risk,
+    test, train, variables, verbose, verify, why,
 };
 
 /// Runs the `tapsel` program. No other thread may have started.
@@ -43,6 +43,7 @@ pub fn main() -> ExitCode {
 fn run(cli: &Cli) -> Result<(), Failure> {
     let context = &cli.context;
     match &cli.command {
+        Command::Doctor(args) => doctor::run(context, args),
         Command::Affected(args) => affected::run(context, args),
         Command::Test(args) => test::run(context, args),
         Command::Why(args) => why::run(context, args),

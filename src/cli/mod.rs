@@ -9,6 +9,7 @@ mod bazel;
 mod context;
 mod csv_options;
 mod culprit;
+mod doctor;
 mod entry;
 mod files;
 mod graph;

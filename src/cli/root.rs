@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::{
-    affected, culprit, graph, insights, manual, milestone, replay, results, risk, test, train,
-    verify, why,
+    affected, culprit, doctor, graph, insights, manual, milestone, replay, results, risk, test,
+    train, verify, why,
 };
 
 /// Selects and orders the Bazel tests that a change can affect, without running Bazel.
@@ -19,6 +19,7 @@ pub struct Cli {
 // `--help` lists the commands in this order.
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Doctor(doctor::Args),
     Affected(affected::Args),
     Test(test::Args),
     Why(why::Args),

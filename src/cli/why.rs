@@ -9,6 +9,7 @@ use super::pattern_args::one_label;
 use super::run_args::RunArgs;
 use super::terminal::{self, Failure};
 use crate::error::Error;
+use crate::explain::Explainer;
 use crate::graph::{Graph, NodeId};
 use crate::label::Label;
 use crate::package::NodeKind;
@@ -49,15 +50,21 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let limits = args.limits.limits(&project.change_settings.config)?;
     let (analysis, plan_inputs) = context.analyze_for_plan(&project, limits)?;
     let target = find_target(&analysis.graph, &label)?;
+    let reach = match analysis.stopped_at(target) {
+        Some((_, unignored)) => unignored,
+        None => &analysis.reach,
+    };
+    let explainer = Explainer::new(&analysis.graph, project.head_tree());
+    let steps = explainer.steps(&analysis.change, reach, target);
     match args.format {
         Format::Text => {
             let standing = plan_inputs.ranking(&analysis, analysis.graph.label(target))?;
             terminal::print(
-                |out| report::text(out, &analysis, target, standing.as_ref()),
+                |out| report::text(out, &analysis, target, &steps, standing.as_ref()),
                 true,
             )
         }
-        Format::Dot => terminal::print(|out| path::dot(out, &analysis, target), false),
+        Format::Dot => terminal::print(|out| path::dot(out, &steps), false),
     }
 }
 

@@ -39,7 +39,7 @@ impl Repository {
     }
 
     /// Whether the clone's history is cut off, as by `git clone --depth`.
-    pub(super) fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         self.handle.lock().is_shallow()
     }
 

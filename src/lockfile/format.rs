@@ -19,6 +19,16 @@ pub enum ManifestFormat {
     PnpmLock,
 }
 
+/// Whether a file's name is that of a package manager's lock file or manifest, of any format.
+pub fn is_lock_file(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    let mut words = name.split(['.', '-', '_']);
+    ManifestFormat::of(path).is_some()
+        || matches!(name, "go.sum" | "package.json")
+        || name.ends_with("_install.json")
+        || words.any(|word| word == "lock")
+}
+
 impl ManifestFormat {
     /// The format that a file at this path has by convention, if any.
     pub fn of(path: &RepoPath) -> Option<Self> {

@@ -22,7 +22,7 @@ mod pnpm;
 mod references;
 
 pub use cargo::{CargoManifest, CrateSource, DependencyKind};
-pub use format::ManifestFormat;
+pub use format::{ManifestFormat, is_lock_file};
 pub use locks::{LockFormat, artifact_key, is_manifest, parse_manifest};
 pub use module_lock::changed_in_module_lock;
 pub use packages::{MovedTargets, Requests, differing_keys};

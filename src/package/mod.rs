@@ -23,6 +23,6 @@ pub use implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};
 pub use input::{Input, Question};
 pub use key::{IMPLICIT_PACKAGE, NodeKey, NodeKeyBuf, REPOSITORY_KEY_PREFIX};
 pub use node::{Node, NodeKind, Placeholder};
-pub use note::{LoadFailure, UnsureNote};
+pub use note::{ExternalMacro, LoadFailure, UnsureNote};
 pub use rule_info::{RuleInfo, TestSize};
 pub use string_table::StringTable;

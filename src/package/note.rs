@@ -2,6 +2,7 @@
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use crate::label::RepoNameBuf;
 use crate::starlark::{Error, ErrorKind};
 
 /// The reason for which a package is unsure.
@@ -11,6 +12,15 @@ pub struct UnsureNote {
     pub why: String,
     /// The error, if evaluation failed.
     pub failure: Option<LoadFailure>,
+    /// The symbols with no model that the package calls, in the order of their first calls.
+    pub macros: Vec<ExternalMacro>,
+}
+
+/// A function that is loaded from an external repository.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
+pub struct ExternalMacro {
+    pub repo: RepoNameBuf,
+    pub symbol: String,
 }
 
 /// An error that stopped the evaluation of a package.
@@ -33,6 +43,7 @@ impl UnsureNote {
         Self {
             why: why.into(),
             failure: None,
+            macros: Vec::new(),
         }
     }
 
@@ -51,6 +62,7 @@ impl UnsureNote {
         Self {
             why: error.to_string(),
             failure: Some(failure),
+            macros: Vec::new(),
         }
     }
 

@@ -40,6 +40,8 @@ pub struct Analysis {
     /// The shortest paths if nothing were ignored. It is absent if the change reaches nothing that
     /// is.
     pub(super) unignored: Option<Reach>,
+    /// The nodes that `ignore` stands for.
+    pub(super) ignored: RoaringBitmap,
     /// The targets with a tag that always runs.
     pub(crate) always: RoaringBitmap,
     /// The nodes that cannot be built for the run's platform. They never count as affected.
@@ -99,8 +101,9 @@ impl Analysis {
         seeds.barriers = ignored_nodes(base_graph, graph, inputs.ignore);
         let (reach, scored) = Reach::search(&seeds, &risk::costs(&inputs.risks));
         let mut unignored = None;
-        let mut barriers = std::mem::take(&mut seeds.barriers).into_iter();
-        if barriers.any(|node| reach.get(NodeId(node)).is_some()) {
+        let ignored = std::mem::take(&mut seeds.barriers);
+        let mut barriers = ignored.iter().map(NodeId);
+        if barriers.any(|node| reach.get(node).is_some() || reach.is_only_elsewhere(node)) {
             unignored = Some(Reach::search(&seeds, &Costs::default()).0);
         }
 
@@ -139,6 +142,7 @@ impl Analysis {
             scored,
             warnings,
             unignored,
+            ignored,
             always: inputs.always,
             incompatible,
             triggered,

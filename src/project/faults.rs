@@ -26,7 +26,7 @@ impl Faults {
     /// Reviews every package of `head` that failed to load.
     pub fn find(base: &Graph, head: &Graph, change: &Change, scope: &Scope) -> Self {
         let mut faults = Self::default();
-        for (package, UnsureNote { why, failure }) in head.notes() {
+        for (package, UnsureNote { why, failure, .. }) in head.notes() {
             let Some(failure) = failure else { continue };
             let is_new = is_new_or_touched(base, package, &failure, change);
             let warning = if !failure.is_certain && package == IMPLICIT_PACKAGE {

@@ -43,13 +43,15 @@ impl Analysis {
     pub fn stopped_at(&self, node: NodeId) -> Option<(Ignored, &Reach)> {
         let unignored = self.unignored.as_ref()?;
         let is_selected = self.affected_target(node).is_some();
-        if unignored.get(node).is_none() || is_selected || self.is_incompatible(node) {
+        if unignored.get(node).is_none()
+            || self.is_incompatible(node)
+            || is_selected
+            || self.is_incompatible(node)
+        {
             return None;
         }
-        // The last node on the path that the change does reach is the one that stopped it.
-        let mut way_back = unignored.way_back(node);
-        let barrier = way_back
-            .find(|step| self.reach.get(*step).is_some() || self.reach.is_only_elsewhere(*step))?;
+        let mut path = unignored.path_to(node).into_iter();
+        let barrier = path.find(|step| self.ignored.contains(step.0))?;
         Some((entry_for(&self.graph, barrier)?, unignored))
     }
 }

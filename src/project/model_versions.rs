@@ -12,6 +12,7 @@ use crate::label::LabelBuf;
 use crate::package::NodeKind;
 
 /// A target that is affected in the graph that one version of the models gives.
+#[derive(Clone)]
 pub struct ModelledTarget {
     label: LabelBuf,
     distance: u32,

@@ -144,6 +144,11 @@ impl Project {
         Some(self.repository.work_dir.as_ref()?.join(&self.root))
     }
 
+    /// The tree at the end of the change, with the work tree's edits once those have been read.
+    pub fn head_tree(&self) -> &Tree {
+        self.work_tree.get().unwrap_or(&self.head.tree)
+    }
+
     /// The id of the commit that the change starts from, unless files are named.
     pub fn base_id(&self) -> Option<Id> {
         self.base.as_ref().map(|base| base.id)

@@ -12,11 +12,14 @@ use roaring::RoaringBitmap;
 use super::analysis::{Analysis, SearchInputs};
 use super::faults::Faults;
 use super::git_log::SeriesLog;
+use super::model_versions::ModelledTarget;
 use super::open::Project;
 use super::pool::in_pool;
+use super::saved_change::SavedChange;
 use super::settings::ChangeSettings;
 use super::workspace::is_workspace;
 use crate::affected::{Change, always_run};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::git::{Commit, Tree};
 use crate::graph::{Graph, GraphLoader, IncrementalGraph, NodeId};
@@ -42,9 +45,25 @@ pub struct Step {
     ///
     /// Successive steps share one graph, and so its ids, for as long as no package changes.
     pub analysis: Analysis,
+    base_graph: Arc<Graph>,
+    /// The settings that apply to the commit.
+    config: Config,
+    modelled: Vec<ModelledTarget>,
 }
 
 impl Step {
+    /// The commit's change, in a form that outlasts the walk.
+    pub fn save(&self) -> SavedChange {
+        SavedChange {
+            base: self.base_graph.clone(),
+            graph: self.analysis.graph.clone(),
+            change: self.analysis.change.clone(),
+            config: self.config.clone(),
+            run: self.analysis.run.clone(),
+            modelled: self.modelled.clone(),
+        }
+    }
+
     /// The affected tests and wildcards, in no order.
     pub fn tests(&self) -> impl Iterator<Item = NodeId> {
         self.analysis
@@ -191,6 +210,9 @@ impl Project {
             identity: identity_of(&author),
             author,
             analysis,
+            base_graph,
+            config: settings.config,
+            modelled,
         })
     }
 

@@ -5,6 +5,7 @@
 
 use std::io::{Result, Write};
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -12,6 +13,7 @@ use super::json::write_json;
 use super::test::pattern_file;
 use super::text::{BOLD, DIM, count, number, printable};
 use crate::affected::{Reason, crossings};
+use crate::explain::why_everything;
 use crate::label::Label;
 use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
@@ -23,6 +25,8 @@ const MIN_LABEL_WIDTH: usize = "TARGET".len();
 const MAX_LABEL_WIDTH: usize = 120;
 /// How many unsure packages the table explains.
 const MAX_EXPLAINED: usize = 5;
+/// Fewer tests than this are not worth narrowing.
+const MIN_GUESSED: usize = 3;
 
 /// The JSON of a plan.
 #[derive(Serialize)]
@@ -215,8 +219,8 @@ pub fn summary(analysis: &Analysis, plan: &Plan, filter: &Filter) -> String {
     if !plan.deferred.is_empty() {
         text += &format!(", deferred {}", number(plan.deferred.len()));
     }
-    if let Some(reason) = why_everything(analysis) {
-        text += &format!("\nevery test is affected, since {reason}");
+    if let Some(reason) = why_everything(&analysis.graph, &analysis.change, &analysis.reach) {
+        text += &format!("\nevery test is affected, since {}", printable(&reason));
     }
     let left_out = analysis.left_out(filter);
     if !left_out.tests.is_empty() {
@@ -229,16 +233,23 @@ pub fn summary(analysis: &Analysis, plan: &Plan, filter: &Filter) -> String {
     text
 }
 
-/// Names the changed path that reaches a node on which every target depends, if one does.
-fn why_everything(analysis: &Analysis) -> Option<String> {
-    for node in analysis.graph.global_nodes() {
-        if let Some(affected) = analysis.affected_target(node) {
-            let cause = printable(affected.cause);
-            return Some(format!(
-                "{cause} bears on {}",
-                analysis.graph.key(node).display_name()
-            ));
+/// Points to `tapsel doctor` if most of the tests are selected through a toolchain, a flag, an
+/// external repository or something unknown. An edit to the files that define those is no surprise,
+/// and does not count.
+pub fn doctor_hint(analysis: &Analysis, plan: &Plan) -> Option<String> {
+    let mut by_cause = HashMap::<&str, usize>::default();
+    for test in &plan.tests {
+        if test.reason == Reason::Unsure || test.reason > Reason::Rule {
+            *by_cause.entry(test.cause).or_default() += 1;
         }
     }
-    None
+    by_cause.retain(|file, _| !analysis.graph.workspace.is_defined_by(file));
+    let guessed: usize = by_cause.values().sum();
+    if guessed < MIN_GUESSED || 2 * guessed <= plan.tests.len() {
+        return None;
+    }
+    Some(format!(
+        "{} of these rest on a guess; `tapsel doctor` shows what would narrow that",
+        number(guessed)
+    ))
 }

@@ -7,6 +7,7 @@ pub mod affected;
 mod charts;
 pub mod culprit;
 pub mod decisions;
+pub mod doctor;
 mod estimates;
 pub mod evaluation;
 pub mod graph;

@@ -3,8 +3,9 @@
 
 use std::io::{Result, Write};
 
-use super::path;
+use super::path::write_steps;
 use super::text::{BOLD, count, is_notable, number, printable, span};
+use crate::explain::Step;
 use crate::graph::NodeId;
 use crate::package::NodeKind;
 use crate::project::advice::RECENT_RUNS;
@@ -19,6 +20,7 @@ pub fn text(
     out: &mut impl Write,
     analysis: &Analysis,
     target: NodeId,
+    steps: &[Step],
     ranking: Option<&Ranking>,
 ) -> Result<()> {
     let label = format!("{BOLD}{}{BOLD:#}", printable(analysis.graph.label(target)));
@@ -33,13 +35,13 @@ pub fn text(
         );
     }
     let Some(affected) = analysis.affected_target(target) else {
-        if let Some((entry, unignored)) = analysis.stopped_at(target) {
+        if let Some((entry, _)) = analysis.stopped_at(target) {
             writeln!(
                 out,
                 "{label} is left out, since `ignore` in tapsel.toml stops the change at {}\n",
                 printable(&entry.to_string())
             )?;
-            return path::text(out, analysis, unignored, target);
+            return write_steps(out, steps, "");
         }
         if analysis.reach.is_only_elsewhere(target) {
             return writeln!(
@@ -63,7 +65,7 @@ pub fn text(
         "{label} is at distance {} ({reason})\n",
         affected.distance
     )?;
-    path::text(out, analysis, &analysis.reach, target)?;
+    write_steps(out, steps, "")?;
 
     let opening = match ranking {
         Some(_) => "With no recorded results its score would be",

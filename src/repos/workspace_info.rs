@@ -27,6 +27,14 @@ pub struct WorkspaceInfo {
 }
 
 impl WorkspaceInfo {
+    /// Whether the definition of some implicit node, or some locked package, is read from a file.
+    pub fn is_defined_by(&self, file: &str) -> bool {
+        let file = RepoPath::new(file);
+        let mut locked_repos = self.locked_repos.iter();
+        self.sources.iter().any(|source| source.path == file)
+            || locked_repos.any(|repo| repo.role_of(file).is_some())
+    }
+
     /// What a file is to one of the locked repositories. A manifest belongs to the nearest lock
     /// file above it.
     pub fn role_of(&self, path: &RepoPath, repo: &LockedRepo) -> Option<FileRole> {

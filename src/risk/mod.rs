@@ -37,6 +37,7 @@ pub use calibration::{Calibration, CalibrationError, MIN_CALIBRATION_BUILDS};
 pub use changeset::{Changeset, WINDOW_DAYS};
 pub use fastlane::{Pair, SafeChanges, Timeout};
 pub use features::{Candidate, Feature, FeatureExtractor, FeatureGroup, TestProfile};
+pub use file_type::FileType;
 pub use files::{FileRisk, MANY_AUTHORS, MAX_CHANGELISTS, assess, costs};
 pub use history::BreakageCount;
 pub use learner::Learner;

@@ -69,7 +69,7 @@ pub(crate) use error::bail;
 pub use error::{Error, ErrorKind, Result};
 pub use library::{Select, SelectPart, SuffixStruct, universe};
 pub use source::{Source, Span};
-pub use syntax::{Dialect, Load, Program};
+pub use syntax::{Dialect, Load, Program, StringArgument, string_arguments};
 pub use value::{
     Args, Builtin, CrossFileCall, Digest, Effect, Fragment, Literal, Map, Module, Name, Object,
     OptionalArg, Provenance, Struct, Style, Thread, Unknown, Value,

@@ -9,6 +9,7 @@ mod clones;
 mod culprit;
 mod detection;
 mod disks;
+mod doctor;
 mod events;
 mod findings;
 mod git_settings;

@@ -14,10 +14,10 @@ fn the_path_from_a_source() {
     //app:server_test is at distance 4 (source)
 
       0  base/strings.h     changed
-      1  //base:strings     cc_library
-      2  //net:http         cc_library
-      3  //app:server       cc_library
-      4  //app:server_test  cc_test
+      1  //base:strings     cc_library (base/BUILD:1)
+      2  //net:http         cc_library (net/BUILD:1)
+      3  //app:server       cc_library (app/BUILD:1)
+      4  //app:server_test  cc_test (app/BUILD:2)
 
     Its score is 0.14, from base/strings.h:
 
@@ -49,8 +49,8 @@ fn the_path_from_a_definition() {
     //net:http_test is at distance 2 (definition)
 
       0  net/BUILD        changed
-      1  //net:http       cc_library, whose definition changed
-      2  //net:http_test  cc_test
+      1  //net:http       cc_library, whose definition changed (net/BUILD:1)
+      2  //net:http_test  cc_test (net/BUILD:2)
 
     Its score is 0.18, from net/BUILD:
 
@@ -67,9 +67,9 @@ fn the_path_from_a_flag() {
     --- stdout
     //app:smoke is at distance 1 (global)
 
-      0  .bazelrc          changed
-      0  Bazel's settings
-      1  //app:smoke       sh_test
+      0  .bazelrc     changed
+           .bazelrc sets Bazel's flags, version or launcher, which can alter every test
+      1  //app:smoke  sh_test (app/BUILD:3)
 
     Its score is 0.02, from .bazelrc:
 
@@ -89,12 +89,11 @@ fn a_target_of_an_unsure_package() {
     --- stdout
     //u:all is at distance 2 (unsure)
 
-      0  net/http.cc                changed
-      1  //net:http                 cc_library
-      1  //u:<labels in its files>
-      1  anything in //u:
-      2  //u:<unknown targets>
-      2  //u:all                    unsure: u/BUILD:1 calls f from @acme//:defs.bzl, which has no model
+      0  net/http.cc  changed
+      1  //net:http   cc_library (net/BUILD:1)
+           a call in //u which tapsel cannot follow may be given //net:http (u/BUILD)
+           //u has targets that tapsel cannot see, and they may use that (u/BUILD)
+      2  //u:all      the whole package, since u/BUILD:1 calls f from @acme//:defs.bzl, which has no model
 
     Its score is 0.21, from net/http.cc:
 
@@ -166,8 +165,60 @@ fn the_path_to_a_flag_counts_its_own_edges() {
             "0 base/strings.h",
             "1 //base:strings",
             "2 //net:http",
-            "2 Bazel's",
+            "2 --custom_malloc=//net:http",
             "1 //app:smoke"
         ]
     );
+}
+
+/// The lines of the path in the output of `why`.
+fn steps(repo: &Repo, arguments: &str) -> String {
+    let run = repo.run(&format!("why {arguments}"));
+    run.success().split("\n\n").nth(1).unwrap().to_owned()
+}
+
+#[test]
+fn a_flag_is_shown_with_its_config_and_line() {
+    let repo = Repo::with("add .bazelrc 'test:board --run_under //net:http'; commit");
+    assert_snapshot!(steps(&repo, "//app:smoke --files net/http.cc"), @"
+    0  net/http.cc             changed
+    1  //net:http              cc_library (net/BUILD:1)
+    1  --run_under //net:http  flag of --config=board, which can alter every test (.bazelrc:2)
+    1  //app:smoke             sh_test (app/BUILD:3)
+    ");
+}
+
+#[test]
+fn a_repository_and_a_toolchain_are_shown_where_they_are_declared() {
+    let repo = Repo::with(
+        r#"put sdk/BUILD 'toolchain(name = "cc", toolchain = "@sdk//:cc",
+    toolchain_type = "@bazel_tools//tools/cpp:toolchain_type")'; files sdk/fix.patch
+add MODULE.bazel 'archive = use_repo_rule("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
+archive(name = "sdk", urls = ["https://example.com/sdk.zip"], patches = ["//sdk:fix.patch"])
+register_toolchains("//sdk:all")'; commit; edit sdk/fix.patch"#,
+    );
+    assert_snapshot!(steps(&repo, "//net:http_test HEAD"), @"
+    0  sdk/fix.patch    changed
+    0  @sdk             external repository, whose definition changed (MODULE.bazel:3)
+    1  //sdk:cc         toolchain (sdk/BUILD:1)
+         //sdk:cc is part of a C++ toolchain, which C++ rules may use (MODULE.bazel:4)
+    2  //net:http_test  cc_test (net/BUILD:2)
+    ");
+}
+
+#[test]
+fn a_target_of_a_macro_is_shown_at_the_call_in_the_work_tree() {
+    let repo = Repo::with(
+        r#"put m/defs.bzl 'def checked(name):
+    native.sh_test(name = name + "_test", srcs = ["run.sh"], data = [":data"])'
+put m/BUILD 'load(":defs.bzl", "checked")
+
+filegroup(name = "data", srcs = ["a.txt"])
+checked(name = "data")'; files m/run.sh m/a.txt; commit
+swap m/BUILD 'checked(name' $'# A line.\nchecked(name'; edit m/run.sh"#,
+    );
+    assert_snapshot!(steps(&repo, "//m:data_test HEAD"), @"
+      0  m/run.sh       changed
+      1  //m:data_test  sh_test (m/BUILD:5)
+    ");
 }

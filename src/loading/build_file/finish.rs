@@ -55,7 +55,10 @@ fn unsure_note(state: &PackageState, failure: Option<&Error>) -> Option<UnsureNo
         return Some(UnsureNote::from_error(error));
     }
     if let Some(call) = state.unsure_calls.first() {
-        return Some(UnsureNote::new(&call.why));
+        return Some(UnsureNote {
+            macros: state.unknown_macros.clone(),
+            ..UnsureNote::new(&call.why)
+        });
     }
     state.why_rule_is_unknown.as_ref().map(UnsureNote::new)
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use crate::label::Label;
 use crate::loading::builder::{PackageBuilder, Slot};
 use crate::loading::context::LabelContext;
 use crate::loading::files::PackageFiles;
 use crate::loading::reader::TreeReader;
-use crate::package::{Input, NodeKeyBuf, RuleInfo};
+use crate::package::{ExternalMacro, Input, NodeKeyBuf, RuleInfo};
 use crate::starlark::{Args, Digest, Error, Name, Provenance, Result, Thread, Value};
 
 /// All that builtins can read and change while a BUILD file runs.
@@ -47,6 +48,8 @@ pub struct PackageState {
     pub why_rule_is_unknown: Option<String>,
     /// The calls that may have declared anything.
     pub unsure_calls: Vec<UnsureCall>,
+    /// The macros with no model that those call.
+    pub unknown_macros: Vec<ExternalMacro>,
 
     /// The hash of the target that is being declared. Each target reuses its memory.
     pub digest: Digest,
@@ -120,8 +123,25 @@ impl PackageState {
             possible_tests: Vec::new(),
             why_rule_is_unknown: None,
             unsure_calls: Vec::new(),
+            unknown_macros: Vec::new(),
             digest: Digest::default(),
             rule_info: RuleInfo::default(),
+        }
+    }
+
+    /// Notes the external symbols that a callee which is unknown may be.
+    pub fn note_unknown_macros(&mut self, callee: &Provenance) {
+        for (file, symbol) in callee.unknown_symbols() {
+            if !file.starts_with('@') {
+                continue;
+            }
+            let called = ExternalMacro {
+                repo: Label::new(&file).repo().to_owned(),
+                symbol: symbol.to_string(),
+            };
+            if !self.unknown_macros.contains(&called) {
+                self.unknown_macros.push(called);
+            }
         }
     }
 

@@ -16,9 +16,11 @@ mod program;
 mod resolve;
 mod scope;
 mod statements;
+mod strings;
 mod token;
 
 pub use ast::Load;
 pub use dialect::Dialect;
 pub use operator::{Operator, UnaryOperator};
 pub use program::Program;
+pub use strings::{StringArgument, string_arguments};

@@ -1,0 +1,107 @@
+//! The settings that can remove a cause, and what each does to a sample.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use roaring::RoaringBitmap;
+
+use super::cause::is_undeclared;
+use super::sample::Sample;
+use crate::config::{ConfigNames, FILE_NAME, Ignored, Platform};
+use crate::graph::Graph;
+use crate::label::RepoNameBuf;
+use crate::package::NodeKind;
+
+/// Something that a user can set to narrow the selection. The safest come first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cure {
+    /// Says that the runs ask for no `--config`.
+    Configs,
+    /// Says that the tests are built for the machine that selects them.
+    Platform,
+    /// Gives a model to the macros of a repository.
+    Model(RepoNameBuf),
+    /// Stops changes at these targets.
+    Ignore(Vec<Ignored>),
+}
+
+impl Cure {
+    /// The name of its kind in JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Configs => "configs",
+            Self::Platform => "platform",
+            Self::Model(_) => "model",
+            Self::Ignore(_) => "ignore",
+        }
+    }
+
+    /// Whether [`Cure::selection`] is what the user will get. A model has yet to be written, so the
+    /// selection for one is the least that it could leave.
+    pub fn is_exact(&self) -> bool {
+        !matches!(self, Self::Model(_))
+    }
+
+    /// The tests that a sample selects with this cure.
+    pub fn selection(&self, sample: &Sample) -> RoaringBitmap {
+        let saved = &sample.saved;
+        let mut run = saved.run.clone();
+        let mut barriers = RoaringBitmap::new();
+        match self {
+            Self::Configs => run.configs = Some(ConfigNames::default()),
+            Self::Platform => run.platform = Some(Platform::Host),
+            Self::Model(repo) => barriers = unknowns_of_callers(&saved.graph, repo),
+            Self::Ignore(entries) => barriers = saved.ignored_nodes(entries),
+        }
+        sample.tests_in(&sample.search(&run, barriers))
+    }
+
+    /// The text to paste. `ignored` are the entries that `ignore` has already.
+    pub fn text(&self, graph: &Graph, ignored: &[Ignored]) -> String {
+        match self {
+            Self::Configs => "configs = []".into(),
+            Self::Platform => "--platform host".into(),
+            Self::Model(repo) => model_skeleton(graph, repo),
+            Self::Ignore(entries) => {
+                let all = ignored.iter().chain(entries);
+                let mut quoted = all.map(|entry| toml::Value::from(entry.to_string()));
+                format!("ignore = [{}]", quoted.join(", "))
+            }
+        }
+    }
+}
+
+/// The nodes that stand for what is not known of the packages that call a repository's macros.
+fn unknowns_of_callers(graph: &Graph, repo: &RepoNameBuf) -> RoaringBitmap {
+    let mut nodes = RoaringBitmap::new();
+    for (package, note) in graph.notes() {
+        if !note.macros.iter().any(|called| called.repo == *repo) {
+            continue;
+        }
+        for node in graph.nodes(package) {
+            if is_undeclared(graph, node) || graph.kind(node) == NodeKind::Missing {
+                nodes.insert(node.0);
+            }
+        }
+    }
+    nodes
+}
+
+/// The lines for `tapsel.toml`, and a model in which each macro that the packages call declares
+/// one target.
+fn model_skeleton(graph: &Graph, repo: &RepoNameBuf) -> String {
+    let mut symbols = BTreeSet::new();
+    for (_, note) in graph.notes() {
+        let of_repo = note.macros.into_iter().filter(|call| call.repo == *repo);
+        symbols.extend(of_repo.map(|call| call.symbol));
+    }
+    let module = graph.workspace.repos.module_of(repo);
+    let path = format!("tools/models/{module}.bzl");
+    let mut text = format!("# {FILE_NAME}\n[models]\n\"{module}\" = \"{path}\"\n\n# {path}");
+    for symbol in symbols {
+        let is_test = symbol.split('_').any(|word| word.starts_with("test"));
+        let test = if is_test { ", test = True" } else { "" };
+        text += &format!("\n{symbol} = target(\"{symbol}\"{test})");
+    }
+    text
+}
