@@ -13,6 +13,8 @@ use super::verdicts::{Group, TestId, Verdicts};
 
 /// A configuration that has not run for longer was a one-off, or has been given up. Weekly jobs stay within this.
 const MAX_IDLE: SignedDuration = SignedDuration::from_hours(8 * 24);
+/// The most time that is believed to pass between two tested commits. One wrong clock adds no more than this.
+const MAX_STEP: SignedDuration = SignedDuration::from_hours(2 * 24);
 
 impl Verdicts {
     /// Returns the breakages and fixes along `line`, and the tests that are still failing.
@@ -21,7 +23,8 @@ impl Verdicts {
     pub fn transitions(&self, line: &MainLine) -> Transitions<'_> {
         let commits = line.tested_commits(self);
         let mut tracker = StreakTracker::new(self, &commits);
-        for commit in &commits {
+        for (index, commit) in commits.iter().enumerate() {
+            tracker.now = tracker.elapsed[index];
             let failing = tracker.add_failures(commit);
             tracker.add_passes(commit, &failing);
         }
@@ -36,18 +39,39 @@ struct Lifetime {
     first: usize,
     /// The index of the last one.
     last: usize,
-    /// When that last commit was tested under it.
-    last_time: Timestamp,
+    /// The time from the start of the line to that last commit.
+    last_elapsed: SignedDuration,
 }
 
 impl Lifetime {
-    /// Whether this configuration has been given up, as seen from a result at `time` under the configuration `current`.
-    fn is_given_up(self, current: Lifetime, time: Timestamp) -> bool {
-        // One commit under other flags replaces nothing. Nor does time alone, since a runner's clock may be wrong.
+    /// Whether this configuration has been given up, as seen from a result under the configuration `current`
+    /// when `now` has elapsed since the start of the line.
+    fn is_given_up(self, current: Lifetime, now: SignedDuration) -> bool {
+        // One commit under other flags replaces nothing.
         let is_replaced = self.last < current.first && current.first < current.last;
-        let is_idle = self.last < current.last && time.duration_since(self.last_time) > MAX_IDLE;
+        let is_idle = self.last < current.last && now - self.last_elapsed > MAX_IDLE;
         is_replaced || is_idle
     }
+}
+
+/// The time from the start of the line to each tested commit.
+///
+/// A runner's clock may be wrong, so time never goes back, and no step is longer than [`MAX_STEP`].
+fn elapsed_times(commits: &[TestedCommit]) -> Vec<SignedDuration> {
+    let mut times = Vec::new();
+    let mut elapsed = SignedDuration::ZERO;
+    let mut latest: Option<Timestamp> = None;
+    for commit in commits {
+        let time = commit.groups.iter().map(|(_, group)| group.time).min();
+        if let (Some(time), Some(latest)) = (time, latest) {
+            elapsed += time
+                .duration_since(latest)
+                .clamp(SignedDuration::ZERO, MAX_STEP);
+        }
+        latest = latest.max(time);
+        times.push(elapsed);
+    }
+    times
 }
 
 /// A streak that has not ended yet.
@@ -65,6 +89,9 @@ struct StreakTracker<'t> {
     ever_flaked: RoaringBitmap,
     /// The tests that fail somewhere on the line. No other can have a transition.
     ever_failing: RoaringBitmap,
+    /// The time from the start of the line to each tested commit, and to the current one.
+    elapsed: Vec<SignedDuration>,
+    now: SignedDuration,
     /// By configuration.
     lifetimes: HashMap<&'t str, Lifetime>,
     /// The last commit at which each test passed, under any configuration.
@@ -79,6 +106,7 @@ struct StreakTracker<'t> {
 impl<'t> StreakTracker<'t> {
     fn new(verdicts: &'t Verdicts, commits: &[TestedCommit<'t>]) -> Self {
         let mut ever_failing = RoaringBitmap::new();
+        let elapsed = elapsed_times(commits);
         let mut lifetimes = HashMap::default();
         for (index, commit) in commits.iter().enumerate() {
             for &(configuration, group) in &commit.groups {
@@ -86,16 +114,18 @@ impl<'t> StreakTracker<'t> {
                 let lifetime = lifetimes.entry(configuration).or_insert(Lifetime {
                     first: index,
                     last: index,
-                    last_time: group.time,
+                    last_elapsed: elapsed[index],
                 });
                 lifetime.last = index;
-                lifetime.last_time = group.time;
+                lifetime.last_elapsed = elapsed[index];
             }
         }
         Self {
             verdicts,
             ever_flaked: verdicts.ever_flaked(),
             ever_failing,
+            elapsed,
+            now: SignedDuration::ZERO,
             lifetimes,
             last_pass: HashMap::default(),
             last_pass_under: HashMap::default(),
@@ -154,7 +184,7 @@ impl<'t> StreakTracker<'t> {
             let flaked = group.flaked();
             let passed_or_skipped = &passing | &group.skipped;
             for test in (passed_or_skipped & &self.ever_failing) - failing {
-                if self.still_fails_elsewhere(test, configuration, group.time) {
+                if self.still_fails_elsewhere(test, configuration) {
                     continue;
                 }
                 let has_passed = passing.contains(test);
@@ -178,19 +208,14 @@ impl<'t> StreakTracker<'t> {
     }
 
     /// Clears a test's failure under `configuration`, and returns whether it still fails under another that is in use.
-    fn still_fails_elsewhere(
-        &mut self,
-        test: TestId,
-        configuration: &str,
-        time: Timestamp,
-    ) -> bool {
+    fn still_fails_elsewhere(&mut self, test: TestId, configuration: &str) -> bool {
         let Some(streak) = self.streaks.get_mut(&test) else {
             return false;
         };
         let current = self.lifetimes[configuration];
         streak.configurations.retain(|failed| {
             let may_be_this_one = failed.is_empty() || *failed == configuration;
-            !may_be_this_one && !self.lifetimes[failed].is_given_up(current, time)
+            !may_be_this_one && !self.lifetimes[failed].is_given_up(current, self.now)
         });
         !streak.configurations.is_empty()
     }

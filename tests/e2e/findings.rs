@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use crate::repo::Repo;
 
-/// Each row is `revision target status`, and then perhaps `column=value`. They are a minute apart.
+/// Each row is `revision target status`, and then perhaps `column=value`. They are a minute apart,
+/// on the first of a month unless they have `day=DD`.
 fn record(repo: &Repo, rows: &[&str]) {
     const COLUMNS: [&str; 5] = ["cached", "edits", "configuration", "invocation", "branch"];
     let line = |(minute, row): (usize, &&str)| {
@@ -21,8 +22,12 @@ fn record(repo: &Repo, rows: &[&str]) {
                 .find_map(|it| it.strip_prefix(&format!("{column}=")))
                 .unwrap_or("")
         });
+        let day = words
+            .iter()
+            .find_map(|word| word.strip_prefix("day="))
+            .unwrap_or("01");
         format!(
-            "{commit},2024-02-01T10:{minute:02}:00Z,{},{},1,{}",
+            "{commit},2024-02-{day}T10:{minute:02}:00Z,{},{},1,{}",
             words[1],
             words[2],
             more.join(",")
@@ -198,6 +203,26 @@ fn a_pass_mends_only_its_own_configuration_or_one_that_it_replaced() {
         "c1 //:t PASSED configuration=a",
     ];
     assert_eq!(transitions(&repo, &retried), "");
+}
+
+#[test]
+fn a_configuration_is_given_up_after_eight_idle_days_and_not_by_a_wrong_clock() {
+    let repo = Repo::with("git tag c0; for n in 1 2 3 4 5 6; do commit $n; git tag c$n; done");
+    // The test fails under `b` at c1, and then only `a` runs.
+    let on_days = |days: [u32; 7]| {
+        let rows = days.iter().enumerate().map(|(commit, day)| match commit {
+            1 => format!("c1 //:t FAILED configuration=b day={day:02}"),
+            _ => format!("c{commit} //:t PASSED configuration=a day={day:02}"),
+        });
+        let rows = rows.collect_vec();
+        transitions(&repo, &rows.iter().map(String::as_str).collect_vec())
+    };
+    let idle = on_days([1, 2, 4, 6, 8, 10, 12]);
+    assert_eq!(idle, format!("breakage c0..c1, fix c1..{}", repo.id("c6")));
+    let slow_clock = [15, 1, 15, 15, 15, 15, 15];
+    let fast_clock = [1, 1, 20, 1, 20, 1, 20];
+    assert_eq!(on_days(slow_clock), "breakage c0..c1");
+    assert_eq!(on_days(fast_clock), "breakage c0..c1");
 }
 
 #[test]
