@@ -171,7 +171,14 @@ impl Reach {
             if seeds.barriers.contains(self.node_of(node).0) {
                 continue;
             }
+            let mut unreached_type = None;
+            if seeds.unchosen_toolchains.contains(node.0) {
+                unreached_type = graph.type_of_tied_toolchain(node);
+            }
             graph.for_each_affected(self.node_of(node), |user| {
+                if Some(user) == unreached_type {
+                    return;
+                }
                 let kind = graph.kind(user);
                 let user = self.next_id(&seeds.routes, node, user);
                 let adds_distance = kind.adds_distance();

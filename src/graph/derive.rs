@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::derived::KeyRange;
+use super::derived::{KeyRange, TiedToolchain};
 use super::segment::NodeId;
 use super::toolchain_ties::RangeUsers;
 use super::view::{Graph, NodeState};
@@ -22,7 +22,7 @@ struct Findings {
     /// Each dependency with its user.
     edges: Vec<(NodeId, NodeId)>,
     range_users: RangeUsers,
-    tied_toolchains: HashMap<NodeId, Vec<NodeId>>,
+    tied_toolchains: HashMap<NodeId, TiedToolchain>,
     registered_toolchains: BTreeMap<NodeKeyBuf, Vec<LabelBuf>>,
 }
 
@@ -192,20 +192,25 @@ impl Graph {
         }
     }
 
-    /// Links a toolchain to the node of its type, or to the platforms that it is tied to.
+    /// Links a toolchain to the node of its type, and to the users of any platforms that it is tied
+    /// to.
     fn link_toolchain(&self, toolchain: NodeId, type_node: NodeId, findings: &mut Findings) {
+        findings.edges.push((toolchain, type_node));
         let Some(tie) = self.tie_of(toolchain, &findings.range_users) else {
-            findings.edges.push((toolchain, type_node));
             return;
         };
-        for platform in tie.platforms {
-            findings.edges.push((toolchain, platform));
+        for user in tie.users {
+            findings.edges.push((toolchain, user));
         }
         for condition in tie.conditions {
             findings.edges.push((condition, type_node));
         }
-        let types = findings.tied_toolchains.entry(toolchain).or_default();
-        types.push(type_node);
+        let tied = TiedToolchain {
+            type_node,
+            platforms: tie.platforms,
+            workspace_users: tie.workspace_users,
+        };
+        findings.tied_toolchains.insert(toolchain, tied);
     }
 
     /// The node with this key, if rules that use toolchains are known to depend on it.

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use roaring::RoaringBitmap;
 
 use super::segment::NodeId;
 use crate::label::LabelBuf;
@@ -22,9 +23,18 @@ pub struct DerivedEdges {
     /// The registered toolchains in the order in which Bazel tries them, by the node through which
     /// they reach their users.
     pub registered_toolchains: BTreeMap<NodeKeyBuf, Vec<LabelBuf>>,
-    /// The registered toolchains that only some platforms can choose, with the nodes of their
-    /// types.
-    pub tied_toolchains: HashMap<NodeId, Vec<NodeId>>,
+    /// The registered toolchains that only some platforms can choose.
+    pub tied_toolchains: HashMap<NodeId, TiedToolchain>,
+}
+
+/// What decides whether a tied toolchain reaches all users of its type.
+pub struct TiedToolchain {
+    /// The node of its type.
+    pub type_node: NodeId,
+    /// The platforms that can choose it.
+    pub platforms: RoaringBitmap,
+    /// The flags and repositories that name one of those.
+    pub workspace_users: Vec<NodeId>,
 }
 
 /// All nodes whose key starts with a prefix, for those who depend on any of them.

@@ -136,9 +136,8 @@ fn a_platform_selects_the_tests_that_read_a_file_there() {
             let context = format!("{source} on {platform}: {selected:?}, {readers:?}");
             assert!(selected.is_superset(&readers), "{context}");
             for extra in selected.difference(&readers) {
-                // Every branch counts below a transition, and every test depends on the platform.
-                let is_expected = matches!(*extra, "//t:outgoing_test" | "//t:incoming_test")
-                    || source == "p/musl.txt" && platform == "//p:router";
+                // Every branch counts below a transition.
+                let is_expected = matches!(*extra, "//t:outgoing_test" | "//t:incoming_test");
                 assert!(
                     is_expected && !analysis.skipped.contains(*extra),
                     "{context}"

@@ -35,6 +35,7 @@ impl<'s> Seeds<'s> {
             named::add_all_defined(&mut seeds, &paths);
         }
         workspace::add_types_of_tied_toolchains(&mut seeds);
+        seeds.unchosen_toolchains = head.unchosen_toolchains(&seeds.platform_nodes(), |_| true);
         seeds
     }
 }

@@ -29,6 +29,8 @@ pub struct Seeds<'s> {
     pub(in crate::affected) run: &'s BazelRun,
     /// The edges of `head`, as the run's platform takes them.
     pub routes: Routes<'s>,
+    /// The toolchains that the run's own platform cannot choose, and that do not reach their types.
+    pub(in crate::affected) unchosen_toolchains: RoaringBitmap,
     pub(in crate::affected) list: Vec<Seed>,
     pub warnings: Vec<String>,
     /// The nodes that the search may reach, and does not go on from.
@@ -53,6 +55,7 @@ impl<'s> Seeds<'s> {
             change,
             run,
             routes: Routes::new(head, TargetPlatform::of(head, run)),
+            unchosen_toolchains: RoaringBitmap::new(),
             list: Vec::new(),
             warnings: Vec::new(),
             barriers: RoaringBitmap::new(),
@@ -125,7 +128,9 @@ impl<'s> Seeds<'s> {
         self.run
             .named_platforms()
             .filter_map(|text| platform_label(head, text))
-            .filter_map(|label| head.find_key(&head.workspace.repos.node_for(&label)))
+            .map(|label| head.workspace.repos.node_for(&label))
+            // A platform that unseen code declares has no node, and may be made of its whole package.
+            .filter_map(|key| head.find_key(&key).or_else(|| head.range_around(&key)))
             .collect()
     }
 

@@ -74,7 +74,7 @@ pub fn add_types_of_tied_toolchains(seeds: &mut Seeds) {
     let head = seeds.head;
     for index in 0..seeds.list.len() {
         let seed = seeds.list[index];
-        for &type_node in head.types_of_tied_toolchain(seed.node) {
+        if let Some(type_node) = head.type_of_tied_toolchain(seed.node) {
             seeds.add(type_node, seed.distance, Reason::Toolchain, seed.cause);
         }
     }
