@@ -1,6 +1,6 @@
 //! The settings that can remove a cause, and what each does to a sample.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use roaring::RoaringBitmap;
@@ -87,18 +87,31 @@ fn unknowns_of_callers(graph: &Graph, repo: &RepoNameBuf) -> RoaringBitmap {
     nodes
 }
 
-/// The lines for `tapsel.toml`, and a model in which each macro that the packages call declares
-/// one target.
-fn model_skeleton(graph: &Graph, repo: &RepoNameBuf) -> String {
-    let mut symbols = BTreeSet::new();
+/// The symbols of a repository that packages call and that have no model, each with whether any
+/// call gives it a name.
+pub fn unknown_symbols(graph: &Graph, repo: &RepoNameBuf) -> BTreeMap<String, bool> {
+    let mut symbols = BTreeMap::new();
     for (_, note) in graph.notes() {
-        let of_repo = note.macros.into_iter().filter(|call| call.repo == *repo);
-        symbols.extend(of_repo.map(|call| call.symbol));
+        for call in note.macros {
+            if call.repo == *repo {
+                *symbols.entry(call.symbol).or_default() |= call.is_given_name;
+            }
+        }
     }
+    symbols
+}
+
+/// The lines for `tapsel.toml`, and a model in which each macro that is given a name declares one
+/// target.
+fn model_skeleton(graph: &Graph, repo: &RepoNameBuf) -> String {
     let module = graph.workspace.repos.module_of(repo);
     let path = format!("tools/models/{module}.bzl");
     let mut text = format!("# {FILE_NAME}\n[models]\n\"{module}\" = \"{path}\"\n\n# {path}");
-    for symbol in symbols {
+    for (symbol, is_given_name) in unknown_symbols(graph, repo) {
+        if !is_given_name {
+            text += &format!("\ndef {symbol}(*args, **kwargs): return unknown(args, kwargs)");
+            continue;
+        }
         let is_test = symbol.split('_').any(|word| word.starts_with("test"));
         let test = if is_test { ", test = True" } else { "" };
         text += &format!("\n{symbol} = target(\"{symbol}\"{test})");

@@ -10,7 +10,7 @@ use roaring::RoaringBitmap;
 use serde::Serialize;
 
 use super::cause::{Cause, CauseKind};
-use super::cure::Cure;
+use super::cure::{Cure, unknown_symbols};
 use super::prescribe::candidates;
 use super::sample::Sample;
 use super::samples::Samples;
@@ -140,7 +140,15 @@ impl<'e> Examiner<'e> {
         }
         let cures = self.cures_to_try(&largest).into_iter();
         let cures = cures.filter_map(|cure| self.measure(cure, &group));
-        let cures = cures.collect();
+        let mut cures = cures.collect_vec();
+        // A model is work to write, so only the best is offered.
+        cures.dedup_by(|later, earlier| {
+            let are_models = later.cure.name() == earlier.cure.name();
+            if are_models && later.saves > earlier.saves {
+                std::mem::swap(later, earlier);
+            }
+            are_models
+        });
         let samples = self.samples.iter();
         let with_kind = samples.filter(|sample| !sample.widened_by(kind).is_empty());
         Finding {
@@ -192,6 +200,8 @@ impl<'e> Examiner<'e> {
             for cure in candidates(self.clearest_sample(cause), cause) {
                 match cure {
                     Cure::Ignore(entries) => to_ignore.extend(entries),
+                    // The macros of an old commit may have gone since.
+                    Cure::Model(repo) if unknown_symbols(self.graph, &repo).is_empty() => {}
                     other => drop(cures.insert(other)),
                 }
             }

@@ -82,7 +82,7 @@ impl<'e> Explainer<'e> {
                 continue;
             }
             let before = steps.last().expect("the file is a step");
-            let that = before.name.as_deref().unwrap_or("that");
+            let that = before.name.as_deref().unwrap_or("it");
             let mut step = match graph.key(node).implicit() {
                 Some(implicit) => self.implicit_step(node, &implicit, that, is_seed),
                 None if is_placeholder(graph, node) => {
@@ -146,7 +146,7 @@ impl<'e> Explainer<'e> {
                 return Step::named(label.as_str(), "no target that tapsel knows");
             }
             NodeKind::Missing => {
-                "no target that tapsel can see, so it may be made of anything in its package".into()
+                "a target that tapsel cannot see, which may use any other of its package".into()
             }
             NodeKind::PackageGroup => "package_group".into(),
             _ if !is_seed || !kind.is_rule() => class.clone(),

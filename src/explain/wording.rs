@@ -98,21 +98,20 @@ fn language(family: ToolchainFamily) -> &'static str {
 /// The sentence for a node of a real package that has no name in Bazel.
 pub fn placeholder_sentence(graph: &Graph, node: NodeId, that: &str, is_seed: bool) -> String {
     let label = graph.label(node);
-    let package = label.package().without_colon();
     let is = |placeholder: Placeholder| label.name() == placeholder.name();
     if is(Placeholder::UnknownInputs) && is_seed {
-        format!("{that} changes a call in {package} which tapsel cannot follow")
+        format!("{that} changes a call that tapsel cannot follow")
     } else if is(Placeholder::UnknownInputs) {
-        format!("a call in {package} which tapsel cannot follow may be given {that}")
+        format!("a call that tapsel cannot follow may be given {that}")
     } else if is(Placeholder::UnknownTargets) {
-        format!("{package} has targets that tapsel cannot see, and they may use {that}")
+        format!("this package has targets that tapsel cannot see, and they may use {that}")
     } else if is(Placeholder::ProjectFlags) {
-        format!("the flags in the PROJECT.scl file of {package} depend on {that}")
+        format!("the flags in this package's PROJECT.scl depend on {that}")
     } else if is(Placeholder::RootCrate) {
-        format!("the crate in {package} may be built from {that}")
+        format!("this package's crate may be built from {that}")
     } else {
         let class = &graph.rule_info(node).class;
-        format!("a {class} in {package}, whose name tapsel cannot work out, depends on {that}")
+        format!("a {class} whose name tapsel cannot work out depends on {that}")
     }
 }
 

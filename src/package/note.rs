@@ -21,6 +21,8 @@ pub struct UnsureNote {
 pub struct ExternalMacro {
     pub repo: RepoNameBuf,
     pub symbol: String,
+    /// Whether the call has a `name`. One without is more likely to compute a value.
+    pub is_given_name: bool,
 }
 
 /// An error that stopped the evaluation of a package.

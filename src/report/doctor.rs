@@ -104,13 +104,18 @@ fn write_best_cure(out: &mut impl Write, diagnosis: &Diagnosis) -> Result<()> {
     let Some((place, cure)) = best else {
         return writeln!(out, "\nNo setting would narrow this.");
     };
-    let name = match &cure.cure {
+    let name = name(cure);
+    let effect = effect(diagnosis, cure);
+    writeln!(out, "\nStart with {name}, under {place}: it {effect}.")
+}
+
+/// What a cure is called in a sentence.
+fn name(cure: &MeasuredCure) -> String {
+    match &cure.cure {
         Cure::Model(repo) => format!("a model of @{}", printable(repo)),
         Cure::Ignore(_) => "`ignore`".into(),
         _ => format!("`{}`", cure.text),
-    };
-    let effect = effect(diagnosis, cure);
-    writeln!(out, "\nStart with {name}, under {place}: it {effect}.")
+    }
 }
 
 /// A kind of cause in a few words, with the largest cause of that kind.
@@ -163,8 +168,19 @@ fn write_finding(
     )?;
     write_example(out, &finding.example)?;
     for cure in &finding.cures {
+        let has_it = |other: &Finding| other.cures.iter().any(|other| other.cure == cure.cure);
+        let first_place = 1 + diagnosis.causes.iter().position(has_it).unwrap_or(0);
+        if first_place < place {
+            writeln!(out, "\n   Cure: {}, as under {first_place}.", name(cure))?;
+            continue;
+        }
         writeln!(out, "\n   {}", introduction(&cure.cure))?;
-        writeln!(out, "   That {}.\n", effect(diagnosis, cure))?;
+        let subject = if cure.cure == Cure::Configs {
+            "With none, that"
+        } else {
+            "That"
+        };
+        writeln!(out, "   {subject} {}.\n", effect(diagnosis, cure))?;
         for line in printable(&cure.text).lines() {
             writeln!(out, "{}", format!("       {line}").trim_end())?;
         }
@@ -191,14 +207,14 @@ fn write_example(out: &mut impl Write, example: &Example) -> Result<()> {
 fn introduction(cure: &Cure) -> &'static str {
     match cure {
         Cure::Configs => {
-            "Cure: list in tapsel.toml each --config that your test runs pass, here none."
+            "Cure: at the top of tapsel.toml, list each --config that your test runs pass."
         }
         Cure::Platform => {
             "Cure: if your tests are built for the machine that selects them, give tapsel this flag."
         }
         Cure::Model(_) => {
-            "Cure: describe the macros in a model. This start takes each to declare one target, so\n   \
-             correct it by docs/models.md, and check it with `tapsel verify`."
+            "Cure: say what the macros declare, in a model. This start is a guess from their names,\n   \
+             and a wrong model loses tests, so correct it and check it with `tapsel verify`."
         }
         Cure::Ignore(_) => {
             "Last resort: if no test can break along this path, put this at the top of tapsel.toml."

@@ -121,7 +121,7 @@ fn run(
     for call in unknown_calls {
         let location = call.location.as_deref().unwrap_or("it");
         let callee = describe_origin(&call.callee);
-        state.note_unknown_macros(&call.callee);
+        state.note_unknown_macros(&call.callee, call.name.as_ref());
         state.unsure_calls.push(UnsureCall {
             why: format!("{location} calls {callee}, which has no model"),
             name: call.name,

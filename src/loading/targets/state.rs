@@ -130,7 +130,7 @@ impl PackageState {
     }
 
     /// Notes the external symbols that a callee which is unknown may be.
-    pub fn note_unknown_macros(&mut self, callee: &Provenance) {
+    pub fn note_unknown_macros(&mut self, callee: &Provenance, name: Option<&Name>) {
         for (file, symbol) in callee.unknown_symbols() {
             if !file.starts_with('@') {
                 continue;
@@ -138,6 +138,7 @@ impl PackageState {
             let called = ExternalMacro {
                 repo: Label::new(&file).repo().to_owned(),
                 symbol: symbol.to_string(),
+                is_given_name: name.is_some(),
             };
             if !self.unknown_macros.contains(&called) {
                 self.unknown_macros.push(called);
