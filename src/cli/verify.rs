@@ -39,7 +39,9 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         args.bazel
             .ask(context, &project, |oracle| verify::graph(oracle, &graph))?
     } else {
-        let project = context.project(args.revs.as_deref(), &args.files)?;
+        let mut project = context.project(args.revs.as_deref(), &args.files)?;
+        // What `ignore` leaves out is the user's choice, and no fault of the graph.
+        project.change_settings.config.ignore.clear();
         let analysis = context.analyze(&project)?;
         args.bazel.ask(context, &project, |oracle| {
             verify::selection(oracle, &analysis)

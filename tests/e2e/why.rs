@@ -91,8 +91,8 @@ fn a_target_of_an_unsure_package() {
 
       0  net/http.cc  changed
       1  //net:http   cc_library (net/BUILD:1)
-           a call in //u which tapsel cannot follow may be given //net:http (u/BUILD)
-           //u has targets that tapsel cannot see, and they may use that (u/BUILD)
+           a call that tapsel cannot follow may be given //net:http (u/BUILD)
+           this package has targets that tapsel cannot see, and they may use it (u/BUILD)
       2  //u:all      the whole package, since u/BUILD:1 calls f from @acme//:defs.bzl, which has no model
 
     Its score is 0.21, from net/http.cc:
