@@ -53,3 +53,5 @@ _lock = target("_lock", labels = ["build_constraints", "constraints", "existing_
 
 def lock(name, out, tags = [], **kwargs):
     _lock(name = name, existing_output = native.glob([out], allow_empty = True), tags = tags + ["manual"], **kwargs)
+
+sphinx_docs_library = target("sphinx_docs_library", text = ["prefix", "strip_prefix"], toolchains = [])
