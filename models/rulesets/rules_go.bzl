@@ -72,3 +72,15 @@ gomock = target(
 
 def go_bazel_test(rule_files = None, data = [], tags = [], **kwargs):
     go_test(data = data + (rule_files or [Label("//:all_files")]), tags = tags + ["local", "exclusive"], **kwargs)
+
+# The arguments of `rule()` for `go_test`, from which projects define a test rule with a transition of their own.
+go_test_kwargs = {
+    "implementation": unknown("go_test"),
+    "attrs": {name: attr.label_list() for name in ["cdeps", "data", "deps", "embed", "embedsrcs", "srcs"]} | {
+        "_go_context_data": attr.label(default = "//:go_context_data"),
+        # The other attributes vary with the release.
+        "_others": unknown("attributes"),
+    },
+    "test": True,
+    "toolchains": [Label("//go:toolchain"), "@bazel_tools//tools/cpp:toolchain_type"],
+}

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::derived::{KeyRange, TiedToolchain};
+use super::derived::{KeyRange, Members, TiedToolchain};
 use super::segment::NodeId;
 use super::toolchain_ties::RangeUsers;
 use super::view::{Graph, NodeState};
@@ -27,9 +27,9 @@ struct Findings {
 }
 
 impl Findings {
-    fn add_range_user(&mut self, prefix: &str, user: NodeId, tests: Tests) {
+    fn add_range_user(&mut self, prefix: &str, user: NodeId, members: impl Into<Members>) {
         let users = self.range_users.entry(prefix.to_owned()).or_default();
-        users.push((user, tests));
+        users.push((user, members.into()));
     }
 
     fn register(&mut self, reaches: &NodeKey, toolchain: &Label) {
@@ -84,11 +84,14 @@ impl Graph {
         if label.package() == "//external:" {
             self.link_stand_ins(&[ImplicitNode::WorkspaceRepositories], node, findings);
         }
-        // A target that tapsel did not see may be made of anything in its package.
         if let Some(package) = self.package_behind_links(label) {
             findings.add_range_user(&package, node, Tests::Included);
-        } else if self.is_approximate(label.package()) {
+        } else if self.note(label.package()).is_some() {
+            // Code that tapsel did not see may have made it of anything in its package.
             findings.add_range_user(label.package(), node, Tests::Included);
+        } else if self.is_approximate(label.package()) {
+            // A model may have left it out, and such a helper is made of what the macro was given.
+            findings.add_range_user(label.package(), node, Members::Used);
         }
         NodeKind::Missing
     }
@@ -226,26 +229,27 @@ impl Graph {
     fn add_range(
         &mut self,
         prefix: String,
-        users: &[(NodeId, Tests)],
+        users: &[(NodeId, Members)],
         edges: &mut Vec<(NodeId, NodeId)>,
     ) {
         let index = self.derived.ranges.len();
         let outer = self.derived.innermost_range(&prefix);
-        let node = |range: usize, tests: Tests| self.derived.range_node(range, tests);
-        edges.push((node(index, Tests::Excluded), node(index, Tests::Included)));
-        for &(user, tests) in users {
-            edges.push((node(index, tests), user));
+        let node = |range: usize, members: Members| self.derived.range_node(range, members);
+        edges.push((node(index, Members::NoTests), node(index, Members::All)));
+        for &(user, members) in users {
+            edges.push((node(index, members), user));
         }
         if let Some(outer) = outer {
-            for tests in [Tests::Excluded, Tests::Included] {
-                edges.push((node(index, tests), node(outer, tests)));
+            for members in Members::ALL {
+                edges.push((node(index, members), node(outer, members)));
             }
         } else {
             for member in Vec::from_iter(self.nodes(&prefix)) {
                 self.states[member.index()].is_in_range = true;
             }
         }
-        self.states.extend([NodeState::new(NodeKind::Unsure); 2]);
+        self.states
+            .extend([NodeState::new(NodeKind::Unsure); Members::ALL.len()]);
         self.derived.ranges.push(KeyRange { prefix, outer });
     }
 }

@@ -41,24 +41,46 @@ pub struct TiedToolchain {
 ///
 /// An edge from each member to each user would be far too many. So a member leads only to the
 /// smallest range around it, which leads to its users and to the next range around that. A range
-/// has two nodes, one that leaves out tests and one for all.
+/// has a node for each kind of [`Members`].
 pub struct KeyRange {
     pub prefix: String,
     /// The index of the smallest range around this one.
     pub outer: Option<usize>,
 }
 
+/// The members of a key range that one of its nodes depends on.
+#[derive(Clone, Copy)]
+pub enum Members {
+    NoTests,
+    All,
+    /// All but the files that their package does not use.
+    Used,
+}
+
+impl Members {
+    pub const ALL: [Self; 3] = [Self::NoTests, Self::All, Self::Used];
+}
+
+impl From<Tests> for Members {
+    fn from(tests: Tests) -> Self {
+        match tests {
+            Tests::Excluded => Self::NoTests,
+            Tests::Included => Self::All,
+        }
+    }
+}
+
 impl DerivedEdges {
     /// The node of a range.
-    pub fn range_node(&self, range: usize, tests: Tests) -> NodeId {
-        let offset = usize::from(tests == Tests::Included);
-        NodeId((self.first_range_id + 2 * range + offset) as u32)
+    pub fn range_node(&self, range: usize, members: Members) -> NodeId {
+        let offset = Members::ALL.len() * range + members as usize;
+        NodeId((self.first_range_id + offset) as u32)
     }
 
     /// The range that a node belongs to, if it is a range's node.
     pub fn range_of(&self, node: NodeId) -> Option<&KeyRange> {
         let offset = node.index().checked_sub(self.first_range_id)?;
-        self.ranges.get(offset / 2)
+        self.ranges.get(offset / Members::ALL.len())
     }
 
     /// The index of the smallest range around a key.

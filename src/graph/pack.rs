@@ -64,12 +64,14 @@ fn pack_nodes(packages: &[&Package]) -> Segment {
             .iter()
             .map(|info| rule_infos.insert_full(info).0 as u32)
             .collect();
+        let info_digests: Vec<u64> = package.rule_infos.iter().map(Digest::of).collect();
         for (name, node) in package.names.iter().zip(&package.nodes) {
             segment.keys.push_joined(&package.id, name);
             segment.kinds.push(node.kind);
             segment.digests.push(node.digest);
             let info_index = info_indexes[node.rule_info as usize];
             segment.rule_info_indexes.push(info_index);
+            digest.add(info_digests[node.rule_info as usize]);
         }
         add_sparse_columns(&mut segment, package, first as u32);
         digest.add(&package.names);

@@ -79,7 +79,7 @@ pub struct PackageSummary {
     pub nodes_end: u32,
     /// An index into `input_sets`.
     pub input_set: u32,
-    /// A hash of its nodes' names, kinds and digests, which lets a comparison skip it.
+    /// A hash of its nodes' names and definitions, which lets a comparison skip it.
     pub digest: u64,
     pub is_approximate: bool,
 }

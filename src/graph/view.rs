@@ -6,13 +6,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use roaring::RoaringBitmap;
 
-use super::derived::DerivedEdges;
+use super::derived::{DerivedEdges, Members};
 use super::segment::{ArchivedSegment, NodeId, Segment};
 use super::snapshot::Snapshot;
 use crate::cache::Stored;
 use crate::label::{Label, LabelBuf, PackageId, RepoPathBuf};
 use crate::loading::Link;
-use crate::package::{ImplicitNode, NodeKey, NodeKeyBuf, NodeKind, RuleInfo, Tests};
+use crate::package::{ImplicitNode, Node, NodeKey, NodeKeyBuf, NodeKind, RuleInfo};
 use crate::repos::WorkspaceInfo;
 
 /// The targets, files and implicit nodes of one revision, and who depends on each.
@@ -219,12 +219,25 @@ impl Graph {
         {
             let kind = state.kind;
             let is_test = kind.is_test() || kind.is_suite() || kind == NodeKind::Wildcard;
-            let tests = if is_test {
-                Tests::Included
+            let members = if is_test {
+                Members::All
             } else {
-                Tests::Excluded
+                Members::NoTests
             };
-            visit(self.derived.range_node(range, tests));
+            visit(self.derived.range_node(range, members));
+            if kind != NodeKind::Source || self.digest(node) != Node::UNUSED_FILE_DIGEST {
+                visit(self.derived.range_node(range, Members::Used));
+            }
+        }
+    }
+
+    /// The digest of a declared node.
+    fn digest(&self, node: NodeId) -> u64 {
+        match self.patch_node(node) {
+            Some(in_patch) if !self.states[node.index()].is_kept => {
+                self.patch_segment().digests[in_patch].to_native()
+            }
+            _ => self.snapshot_segment().digests[node.index()].to_native(),
         }
     }
 
@@ -236,7 +249,7 @@ impl Graph {
     /// The node that would depend on a node with this key, whether or not there is one.
     pub fn range_around(&self, key: &str) -> Option<NodeId> {
         let range = self.derived.innermost_range(key)?;
-        Some(self.derived.range_node(range, Tests::Excluded))
+        Some(self.derived.range_node(range, Members::NoTests))
     }
 
     /// The nodes of the ranges that may hold keys which start with `prefix`.
@@ -244,7 +257,7 @@ impl Graph {
         let mut nodes = Vec::new();
         for (index, range) in self.derived.ranges.iter().enumerate() {
             if range.prefix.starts_with(prefix) {
-                nodes.push(self.derived.range_node(index, Tests::Excluded));
+                nodes.push(self.derived.range_node(index, Members::NoTests));
             }
         }
         if let Some(around) = self.range_around(prefix) {

@@ -3,8 +3,11 @@
 //! The evaluator knows nothing of labels. When it cannot compute a string, it asks
 //! [`BazelConventions`] which parts of that string could still name a dependency.
 
+use std::any::Any;
+
 use bstr::ByteSlice;
 
+use super::context::LabelContext;
 use crate::label;
 use crate::starlark::{Conventions, Dialect, Program, Result, Source, TemplatePart, Value, budget};
 
@@ -46,6 +49,10 @@ impl Conventions for BazelConventions {
     /// `existing_rules` returns may be anything in the package.
     fn is_pure_symbol(&self, file: &str, symbol: &str) -> bool {
         file.is_empty() && symbol != EXISTING_RULES_SYMBOL
+    }
+
+    fn is_stand_in(&self, context: &dyn Any) -> bool {
+        context.downcast_ref().is_some_and(LabelContext::is_model)
     }
 }
 

@@ -13,6 +13,7 @@ mod node;
 mod note;
 mod rule_info;
 mod string_table;
+mod visibility;
 
 pub use constraints::{
     ArchivedConstraintData, Choice, ChoiceBranch, ConstraintData, NodeConstraints,
@@ -26,3 +27,4 @@ pub use node::{Node, NodeKind, Placeholder};
 pub use note::{ExternalMacro, LoadFailure, UnsureNote};
 pub use rule_info::{RuleInfo, TestSize};
 pub use string_table::StringTable;
+pub use visibility::Visibility;

@@ -12,6 +12,13 @@ pub struct Node {
     pub digest: u64,
 }
 
+impl Node {
+    /// The digest of a file that nothing in its package names, globs or hands to a macro.
+    pub const UNUSED_FILE_DIGEST: u64 = 0;
+    /// The digest of a file that no known target names, and that one which a model leaves out may.
+    pub const POSSIBLE_INPUT_DIGEST: u64 = 1;
+}
+
 /// What a node stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub enum NodeKind {

@@ -1,10 +1,11 @@
-//! What filters and reports need to know of a rule: its class, size and tags.
+//! What filters and reports need to know of a rule: its class, size, tags and visibility.
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use super::visibility::Visibility;
 use crate::pattern::TagFilter;
 
-/// A rule's class, size and tags. A node that is no rule has the default, which is empty.
+/// A rule's class, size, tags and visibility. A node that is no rule has the empty default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub struct RuleInfo {
     /// The rule's class, such as `cc_test`.
@@ -18,6 +19,11 @@ pub struct RuleInfo {
     /// Whether it is surely configured for the platform that its user asks for. A rule with a
     /// transition of its own is not, and neither is one that tapsel cannot see.
     pub keeps_platform: bool,
+    /// Who may use it. A visibility that cannot be compared is private here, and is a part of the
+    /// node's digest.
+    pub visibility: Visibility,
+    /// Whether its code, or that of its aspects, may read a target's `tags` or `visibility`.
+    pub reads_metadata: bool,
 }
 
 /// The `size` attribute of a test.
@@ -37,6 +43,8 @@ impl RuleInfo {
         tags: Vec::new(),
         has_unknown_tags: false,
         keeps_platform: false,
+        visibility: Visibility::PRIVATE,
+        reads_metadata: false,
     };
 
     /// Whether the rule surely has this tag.

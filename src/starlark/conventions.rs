@@ -4,10 +4,12 @@
 //! something that the program depends on, as a label does in Bazel. The language keeps track of
 //! such strings when it cannot compute a value, and [`Conventions`] is how it recognises them.
 
+use std::any::Any;
+
 /// The host's answers to the questions that the language cannot settle alone.
 ///
-/// It is asked while a file is compiled and when an operation meets an unknown value, never while
-/// known values are computed.
+/// It is asked while a file is compiled, when an operation meets an unknown value, and when a call
+/// crosses into another file.
 pub trait Conventions: Sync {
     /// Returns whether `text` is plainly a reference.
     ///
@@ -28,6 +30,10 @@ pub trait Conventions: Sync {
 
     /// Returns whether a call to this unknown symbol is sure to do nothing but return a value.
     fn is_pure_symbol(&self, file: &str, symbol: &str) -> bool;
+
+    /// Returns whether the file with this context only stands in for code that cannot be seen. The
+    /// real code may use arguments that such a file ignores, so the thread keeps them.
+    fn is_stand_in(&self, context: &dyn Any) -> bool;
 }
 
 /// The part of a template that says where the resulting reference points.

@@ -1,6 +1,7 @@
 //! Seeds for the nodes that the two graphs define differently.
 
 use super::list::Seeds;
+use super::metadata::add_metadata_differences;
 use super::paths::ChangedPath;
 use crate::affected::change::Cause;
 use crate::affected::reason::Reason;
@@ -13,25 +14,31 @@ use crate::package::{ImplicitNode, NodeKey, NodeKind};
 pub fn add_differences(seeds: &mut Seeds, paths: &[ChangedPath]) {
     let differences = seeds.base.differences(seeds.head);
     let mut changed_suite_cause = None;
+    let mut with_new_metadata = Vec::new();
     for in_package in differences.chunk_by(|a, b| a.key.package() == b.key.package()) {
         let package = in_package[0].key.package();
         let cause = cause_in_package(seeds, package, paths);
-        let mut has_lost_rules = false;
+        let mut has_lost_nodes = false;
         for difference in in_package {
+            if difference.is_only_metadata {
+                with_new_metadata.push((difference.key, cause));
+                continue;
+            }
             match difference.key.implicit() {
                 Some(node) => add_implicit_difference(seeds, &node, difference, cause),
                 None => add_target_difference(seeds, difference, cause),
             }
             let Difference { old, new, .. } = difference;
-            has_lost_rules |= new.is_none() && old.is_some_and(NodeKind::is_rule);
+            has_lost_nodes |= new.is_none();
             if old.is_some_and(NodeKind::is_suite) || new.is_some_and(NodeKind::is_suite) {
                 changed_suite_cause.get_or_insert(cause);
             }
         }
-        if has_lost_rules && seeds.base.is_approximate(package) {
+        if has_lost_nodes && seeds.base.is_approximate(package) {
             add_missing_labels(seeds, package, cause);
         }
     }
+    add_metadata_differences(seeds, &with_new_metadata);
     if let Some(cause) = changed_suite_cause {
         add_newly_runnable(seeds, cause);
     }
@@ -108,7 +115,7 @@ fn add_packages_that_load_from(seeds: &mut Seeds, repository_name: &NodeKey, cau
 }
 
 /// Seeds the labels of a package that nothing declares, since a macro call that is gone may have
-/// declared them unseen.
+/// declared them unseen, or a file that is gone may have been their input.
 fn add_missing_labels(seeds: &mut Seeds, package: &PackageId, cause: Cause) {
     let head = seeds.head;
     for node in head.nodes(package) {

@@ -9,6 +9,7 @@ mod files;
 mod list;
 mod lock_changes;
 mod locks;
+mod metadata;
 mod named;
 mod paths;
 mod triggers;

@@ -116,6 +116,7 @@ fn run(
 
     let failure_conditions = thread.failure_conditions;
     let unknown_calls = thread.unknown_calls;
+    state.model_arguments = thread.stand_in_arguments;
     let conditions = failure_conditions.wrapping_add(loads.failure_conditions());
     state.builder.mix_into_all(conditions);
     for call in unknown_calls {

@@ -4,11 +4,12 @@ use foldhash::HashSet;
 
 use super::project_file::add_project_flags;
 use super::unsure::{add_wildcard, link_shadowed_sources, texts_given_to_unsure_calls};
+use crate::label::{RepoPath, WrittenLabel};
 use crate::loading::loader::{Loader, TransitiveLoads};
 use crate::loading::models;
 use crate::loading::targets::{PackageState, attach_helpers_to_owners};
-use crate::package::{ImplicitNode, NodeKind, Package, UnsureNote};
-use crate::starlark::{Error, Name};
+use crate::package::{ImplicitNode, Node, NodeKind, Package, UnsureNote};
+use crate::starlark::{Error, Name, Provenance};
 
 /// Completes a package. `failure` is the error that stopped its BUILD file, if one did.
 pub fn finish_package(
@@ -121,6 +122,7 @@ fn crosses_into_subpackage(state: &PackageState) -> bool {
 
 /// Declares each file, and each directory that a label names, unless a target has its name.
 fn add_sources(state: &mut PackageState) {
+    let given_to_models = paths_given_to_models(state);
     let builder = &mut state.builder;
     let defaults = &state.defaults;
     let directories: Vec<Name> = builder
@@ -138,10 +140,36 @@ fn add_sources(state: &mut PackageState) {
         if builder.is_mentioned(name) {
             let slot = builder.add(name, NodeKind::Source, !defaults.visibility_digest);
             builder.depend_on_all(slot, &defaults.visibility_groups);
+        } else if name == state.context.file_name() || is_under_any(name, &given_to_models) {
+            builder.add(name, NodeKind::Source, Node::POSSIBLE_INPUT_DIGEST);
         } else {
-            builder.add(name, NodeKind::Source, 0);
+            builder.add(name, NodeKind::Source, Node::UNUSED_FILE_DIGEST);
         }
     }
+}
+
+/// Returns each string that a model's macro was given, as a path in the package. The empty path
+/// stands for all files.
+fn paths_given_to_models(state: &PackageState) -> HashSet<Name> {
+    let Ok(given) = Provenance::of("", &state.model_arguments) else {
+        return HashSet::from_iter([Name::from("")]);
+    };
+    let mut paths = HashSet::default();
+    for text in given.texts() {
+        // The real macro may glob with a pattern that it is given.
+        if text.contains('*') || text == "." {
+            paths.insert("".into());
+        } else if let Some(written) = WrittenLabel::parse(&text) {
+            paths.insert(written.name.into());
+        }
+    }
+    paths
+}
+
+/// Whether a file, or a directory above it, is among some paths.
+fn is_under_any(file: &str, paths: &HashSet<Name>) -> bool {
+    let mut ancestors = RepoPath::new(file).ancestors();
+    !paths.is_empty() && ancestors.any(|path| paths.contains(path.as_str()))
 }
 
 /// Links the BUILD file to the name of each repository that it loads from, without which the

@@ -77,15 +77,15 @@ fn add_unknown_inputs(
     builder.depend_on_mentions(inputs, &with_known_text, &state.context);
     builder.depend_on_mentions(inputs, &with_unknown_text, &state.context);
 
-    // Loaded code that ran has given its labels to the calls. Code that did not run, or that a call
-    // may run, can use any label that is written in it.
+    // Code that ran has given its labels to the calls. Code that did not run, or that a call may
+    // run, can use any label that is written in it.
     if has_failed || with_known_text.has_function || with_unknown_text.has_function {
         for (loaded, context) in loads.programs() {
             builder.depend_on_literals(inputs, &loaded.literals, context);
         }
-    }
-    if let Some(program) = program {
-        builder.depend_on_literals(inputs, &program.literals, &state.context);
+        if let Some(program) = program {
+            builder.depend_on_literals(inputs, &program.literals, &state.context);
+        }
     }
     builder.depend_on_implicit(inputs, &ImplicitNode::ExternalBuildInputs);
     builder.depend_on_all(inputs, &defaults.metadata);

@@ -7,6 +7,7 @@ use crate::label::{Label, RepoPath, WrittenLabel};
 use crate::loading::context::{LabelContext, is_pseudo_label, target_name};
 use crate::loading::targets::{
     AttributeReader, PackageState, RULE_NOT_LOADED, existing_rules, has_left_bazel,
+    is_license_types, read_visibility,
 };
 use crate::loading::values::{AttrKind, LabelValue, Recorder};
 use crate::package::{ImplicitNode, NodeKeyBuf, NodeKind};
@@ -163,12 +164,17 @@ fn licenses(thread: &mut Thread, _: &Value, args: &Args) -> Result<Value> {
 
 /// Applies one argument of `package()` to the targets that follow.
 fn set_default(state: &mut PackageState, name: &str, value: &Value) -> Result<()> {
+    if name == "licenses" && is_license_types(value) {
+        return Ok(());
+    }
     let provenance = Provenance::of(name, [value])?;
     let context = &state.context;
     let defaults = &mut state.defaults;
+    defaults.may_set_testonly |= matches!(name, "default_testonly" | "**");
     if name == "default_visibility" {
         defaults.visibility = Some(value.clone());
         defaults.visibility_digest = provenance.digest;
+        defaults.comparable_visibility = read_visibility(value, context);
         add_named_nodes(&provenance, context, &mut defaults.visibility_groups);
     } else {
         defaults.digest = defaults.digest.wrapping_add(provenance.digest);

@@ -108,9 +108,7 @@ impl Object for RuleValue {
 
     fn write(&self, out: &mut Vec<u8>, _: Style) -> Result<()> {
         let class = &self.0;
-        // The model of the native rules counts as a file of the main repository.
-        let is_native = class.is_modelled() && !class.definition.context.is_model();
-        let adjective = if is_native { "built-in " } else { "" };
+        let adjective = if class.is_native() { "built-in " } else { "" };
         out.push_str(format!("<{adjective}rule {}>", class.name()));
         Ok(())
     }

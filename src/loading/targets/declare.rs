@@ -9,16 +9,18 @@ use super::constraints::ConstraintReader;
 use super::existing::record_rule;
 use super::first_party::cargo_members_in;
 use super::helpers::ModelCall;
+use super::metadata::{is_default, is_license_types, read_visibility, sorted_tags};
 use super::mistakes::wrong_attributes;
-use super::state::PackageState;
+use super::state::{PackageDefaults, PackageState};
 use super::tags::{Manual, read_rule_info};
 use crate::loading::builder::Slot;
 use crate::loading::context::{LabelContext, target_name};
 use crate::loading::ecosystems::toolchain_node;
 use crate::loading::values::{AttrKind, LabelValue, RuleClass};
-use crate::package::{Configuration, ImplicitNode, NodeKeyBuf, NodeKind, Placeholder};
+use crate::package::{Configuration, ImplicitNode, NodeKeyBuf, NodeKind, Placeholder, Visibility};
 use crate::starlark::{
-    Args, Name, OptionalArg, Provenance, Result, Select, SelectPart, Thread, Unknown, Value, bail,
+    Args, Digest, Name, OptionalArg, Provenance, Result, Select, SelectPart, Thread, Unknown,
+    Value, bail,
 };
 
 /// Carries out the call of a rule.
@@ -101,8 +103,9 @@ impl RuleCall<'_> {
         for attribute in wrong_attributes(self.class, &self.args) {
             state.builder.note_mistake((self.name.known(), attribute));
         }
-        let summary = self.add_edges(state, slot)?;
-        let digest = state.digest.finish_and_reset();
+        let visibility = self.comparable_visibility(state);
+        let summary = self.add_edges(state, slot, visibility.is_some())?;
+        let mut digest = state.digest.finish_and_reset();
         let has_unknown_labels = summary.unknown.is_some();
 
         let manual = read_rule_info(self.class, &self.args, &mut state.rule_info)?;
@@ -112,6 +115,11 @@ impl RuleCall<'_> {
             self.certain_kind()
         };
         state.rule_info.keeps_platform = kind != NodeKind::UnknownRule && self.keeps_platform();
+        // Two calls may share the node of an unknown rule, which has room for one visibility.
+        if kind == NodeKind::UnknownRule {
+            digest = Digest::of((digest, &visibility));
+        }
+        state.rule_info.visibility = visibility.unwrap_or_default();
         let info = state.builder.rule_info_id(&state.rule_info);
         let declared_kind = match manual {
             Manual::Yes => kind.manual(),
@@ -159,10 +167,54 @@ impl RuleCall<'_> {
         Ok(slot)
     }
 
+    /// Returns the target's visibility, if it is known well enough to stay out of the digest.
+    fn comparable_visibility(&self, state: &PackageState) -> Option<Visibility> {
+        // A `config_setting` that sets none is public or private, by one of Bazel's flags.
+        if self.class.name() == "config_setting" || !self.args.unknown_unpacked.is_empty() {
+            return None;
+        }
+        if let Some(own) = self.args.get("visibility").unless_none() {
+            return read_visibility(own, &state.context);
+        }
+        // A ruleset's macro may have a default of its own.
+        if self.model_call.is_some() || self.class.is_modelled() && !self.class.is_native() {
+            return None;
+        }
+        if state.defaults.visibility.is_none() || !state.macro_packages.is_empty() {
+            return Some(Visibility::PRIVATE);
+        }
+        state.defaults.comparable_visibility.clone()
+    }
+
+    /// Returns the names of the arguments that make no difference to what is built.
+    fn idle_arguments(&self, defaults: &PackageDefaults, has_visibility: bool) -> Vec<&Name> {
+        let mut idle = Vec::new();
+        for (name, value) in &self.args.named {
+            let is_idle = match name.as_str() {
+                "visibility" => has_visibility,
+                "licenses" => self.class.is_native() && is_license_types(value),
+                _ => {
+                    self.model_call.is_none() && is_default(self.class, &self.args, name, defaults)
+                }
+            };
+            if is_idle {
+                idle.push(name);
+            }
+        }
+        idle
+    }
+
     /// Adds all edges of the target, and leaves the hash of its definition in the state's `digest`.
-    fn add_edges(&self, state: &mut PackageState, slot: Slot) -> Result<AttributeSummary> {
+    /// That leaves out the visibility if the rule's information `has_visibility`.
+    fn add_edges(
+        &self,
+        state: &mut PackageState,
+        slot: Slot,
+        has_visibility: bool,
+    ) -> Result<AttributeSummary> {
+        let idle = self.idle_arguments(&state.defaults, has_visibility);
         let mut reader = AttributeReader::new(state, slot);
-        let mut own_digest = self.read_attributes(&mut reader)?;
+        let mut own_digest = self.read_attributes(&mut reader, &idle)?;
         for output in &self.outputs {
             reader.read(AttrKind::Output, output)?;
         }
@@ -186,16 +238,16 @@ impl RuleCall<'_> {
                 .depend_on_all(slot, &from_class.with_externals);
         }
         state.digest.add((own_digest, from_class.digest));
-        self.add_package_defaults(state, slot);
+        self.add_package_defaults(state, slot, has_visibility);
         Ok(summary)
     }
 
     /// Applies what `package()` has set, as far as the target does not override it.
-    fn add_package_defaults(&self, state: &mut PackageState, slot: Slot) {
+    fn add_package_defaults(&self, state: &mut PackageState, slot: Slot, has_visibility: bool) {
         let defaults = &state.defaults;
         let has_own_metadata =
             self.is_set("applicable_licenses") || self.is_set("package_metadata");
-        if !has_own_metadata && !self.class.is_license() {
+        if !has_own_metadata && self.class.takes_default_metadata() {
             state.builder.depend_on_all(slot, &defaults.metadata);
         }
         // The targets of a symbolic macro do not get the default visibility.
@@ -203,25 +255,35 @@ impl RuleCall<'_> {
         if !self.is_set("visibility") && state.macro_packages.is_empty() {
             let groups = &defaults.visibility_groups;
             state.builder.depend_on_all(slot, groups);
-            visibility_digest = defaults.visibility_digest;
+            if !has_visibility {
+                visibility_digest = defaults.visibility_digest;
+            }
         }
         let inherited = (defaults.digest, visibility_digest, &state.macro_packages);
-        state.digest.add(inherited);
+        state.digest.add((inherited, has_visibility));
     }
 
     fn is_set(&self, attribute: &str) -> bool {
         self.args.get(attribute).unless_none().is_some()
     }
 
-    /// Reads the arguments and the defaults that apply. Returns the sum of their hashes, which does
-    /// not depend on their order.
-    fn read_attributes(&self, reader: &mut AttributeReader) -> Result<u64> {
+    /// Reads the arguments and the defaults that apply. Returns the sum of the hashes of all but
+    /// the `idle` ones, which does not depend on their order.
+    fn read_attributes(&self, reader: &mut AttributeReader, idle: &[&Name]) -> Result<u64> {
         let mut sum = 0_u64;
         for (name, value) in &self.args.named {
             let kind = self.class.kind_of(name);
             let configuration = self.class.configuration_of(name);
-            sum =
-                sum.wrapping_add(self.read_attribute(reader, name, kind, configuration, value)?);
+            let digest = if name == "tags"
+                && let Some(sorted) = sorted_tags(value)
+            {
+                self.read_attribute(reader, name, kind, configuration, &sorted)?
+            } else {
+                self.read_attribute(reader, name, kind, configuration, value)?
+            };
+            if !idle.contains(&name) {
+                sum = sum.wrapping_add(digest);
+            }
         }
         for (name, attr) in self.class.label_defaults() {
             // A computed default is among the arguments by now.

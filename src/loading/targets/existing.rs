@@ -27,6 +27,9 @@ const COMMON_LISTS: [&str; 8] = [
 /// A model does not list its attributes. These are the lists that macros read without asking first.
 const MODEL_LISTS: [&str; 6] = ["srcs", "hdrs", "deps", "data", "copts", "linkopts"];
 
+/// The name of each attribute that some built-in rule has, in Bazel or in its ruleset.
+const NATIVE_ATTRIBUTES: &str = include_str!("../../../models/native/attributes.txt");
+
 /// The default of an attribute of a modelled rule.
 #[derive(Clone, Copy)]
 enum ShownDefault {
@@ -140,7 +143,8 @@ pub fn record_rule(
 
 /// Returns what Bazel shows of a rule beyond the attributes that its class lists.
 ///
-/// A model does not list its defaults, so those of the `asked` attributes are unknown.
+/// A model does not list its defaults, so those of the `asked` attributes are unknown, if the rule
+/// may have them.
 fn unlisted_defaults(class: &RuleClass, asked: &[Name]) -> Map {
     let empty_list = Value::tuple(Vec::new());
     let mut rule = Map::default();
@@ -148,7 +152,11 @@ fn unlisted_defaults(class: &RuleClass, asked: &[Name]) -> Map {
     set("kind", Value::string(class.name()));
     if class.is_modelled() {
         for name in asked {
-            set(name, Unknown::symbol("", name));
+            if !class.is_native() || NATIVE_ATTRIBUTES.lines().any(|known| known == name) {
+                // A ruleset's default names nothing in the caller's package.
+                let default = Provenance::of_symbol("", name).with_unknown_text(false);
+                set(name, default.into_unknown(Unknown::ANY_TYPE));
+            }
         }
     }
     for name in COMMON_LISTS {

@@ -10,7 +10,7 @@ use crate::loading::builder::{PackageBuilder, Slot};
 use crate::loading::context::LabelContext;
 use crate::loading::files::PackageFiles;
 use crate::loading::reader::TreeReader;
-use crate::package::{ExternalMacro, Input, NodeKeyBuf, RuleInfo};
+use crate::package::{ExternalMacro, Input, NodeKeyBuf, RuleInfo, Visibility};
 use crate::starlark::{Args, Digest, Error, Name, Provenance, Result, Thread, Value};
 
 /// All that builtins can read and change while a BUILD file runs.
@@ -28,6 +28,8 @@ pub struct PackageState {
     pub existing_rules: Option<ExistingRules>,
     /// Whether Bazel's `existing_rules` may show more, since a model's macro may leave out targets.
     pub omits_rules: bool,
+    /// What the macros of models were given. The targets that they leave out may use any of it.
+    pub model_arguments: Vec<Value>,
 
     /// The package that defines each symbolic macro that is running. It decides what the macro's
     /// targets may see.
@@ -66,6 +68,10 @@ pub struct PackageDefaults {
     pub metadata: Vec<NodeKeyBuf>,
     pub visibility: Option<Value>,
     pub visibility_digest: u64,
+    /// The visibility of rules, unless the package sets none or it cannot be compared.
+    pub comparable_visibility: Option<Visibility>,
+    /// Whether `default_testonly` may be set.
+    pub may_set_testonly: bool,
     /// The package groups in the visibility.
     pub visibility_groups: Vec<NodeKeyBuf>,
 }
@@ -115,6 +121,7 @@ impl PackageState {
             inputs: Vec::new(),
             existing_rules: None,
             omits_rules: false,
+            model_arguments: Vec::new(),
             macro_packages: Vec::new(),
             finalizers: Vec::new(),
             is_finalizing: false,

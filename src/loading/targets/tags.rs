@@ -21,6 +21,7 @@ pub fn read_rule_info(class: &RuleClass, args: &Args, info: &mut RuleInfo) -> Re
         _ if class.is_test == Some(true) => Some(TestSize::Medium),
         _ => None,
     };
+    info.reads_metadata = class.dependencies()?.reads_metadata;
     info.tags.clear();
     info.has_unknown_tags = false;
 

@@ -39,6 +39,12 @@ impl Words {
         })
     }
 
+    /// Whether the code that can be seen spells out a field, after a dot or as a string.
+    pub fn names(&self, field: &str) -> bool {
+        self.members.iter().any(|member| member == field)
+            || self.strings.texts().any(|text| text == field)
+    }
+
     /// Whether the code may read a field with this name, after a dot or through `getattr`.
     pub fn may_read_field(&self, name: &Name) -> bool {
         self.members.contains(name) || self.strings.may_contain(name)

@@ -51,6 +51,8 @@ pub struct ClassDependencies {
     /// The string attributes that a transition reads. It can point a flag or the platform at a
     /// label in one.
     pub read_by_transitions: Vec<Name>,
+    /// Whether its code, or that of its aspects, may read a target's `tags` or `visibility`.
+    pub reads_metadata: bool,
 }
 
 impl RuleClass {
@@ -91,6 +93,12 @@ impl RuleClass {
         self.modelled.is_some()
     }
 
+    /// Whether the rule is or was built into Bazel. The model of those rules counts as a file of
+    /// the main repository.
+    pub fn is_native(&self) -> bool {
+        self.is_modelled() && !self.definition.context.is_model()
+    }
+
     pub fn name(&self) -> &str {
         let name = self.definition.name();
         name.map_or("unexported rule", Name::as_str)
@@ -105,13 +113,20 @@ impl RuleClass {
         self.is_test != Some(false) || self.is_suite()
     }
 
-    /// Whether the rule describes a licence. Such rules do not get the package's default licences.
-    pub fn is_license(&self) -> bool {
-        self.is_modelled()
-            && matches!(
-                self.name(),
-                "_license" | "_license_kind" | "_package_info" | "_package_metadata"
-            )
+    /// Whether its targets get the package's default licences. Platforms and constraints have no
+    /// such attribute, and the rules that describe licences opt out.
+    pub fn takes_default_metadata(&self) -> bool {
+        let is_exempt = matches!(
+            self.name(),
+            "constraint_setting"
+                | "constraint_value"
+                | "platform"
+                | "_license"
+                | "_license_kind"
+                | "_package_info"
+                | "_package_metadata"
+        );
+        !(self.is_modelled() && is_exempt)
     }
 
     /// The attributes that every target must set.
@@ -212,6 +227,9 @@ impl RuleClass {
             None => ClassDependencies::default(),
         };
         self.definition.add_dependencies(&mut found.always)?;
+
+        let code = Words::of(self.definition.args.values())?;
+        found.reads_metadata |= code.names("tags") || code.names("visibility");
 
         let on_attrs = self.attrs.values().filter_map(|attr| attr.args.get("cfg"));
         let transitions = Words::of(on_attrs.chain(self.definition.args.get("cfg")))?;

@@ -226,6 +226,9 @@ impl Function for Closure {
 
         let mut frame = Frame::new(self.module()?, definition.uses.local_count);
         let cross_file_call = self.cross_file_call(thread, &args);
+        if cross_file_call.is_some() && thread.conventions.is_stand_in(&*frame.module.context) {
+            thread.stand_in_arguments.extend(args.values().cloned());
+        }
         self.bind_arguments(&mut frame.slots, args)?;
         for (capture, variable) in definition.uses.captures.iter().zip(&self.captured) {
             frame.slots[capture.inner_slot] = Slot::Shared(variable.clone());

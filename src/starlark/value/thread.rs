@@ -23,6 +23,7 @@ impl<'h> Thread<'h> {
             condition: None,
             spare_arguments: Vec::new(),
             unknown_calls: Vec::new(),
+            stand_in_arguments: Vec::new(),
             failure_conditions: 0,
         }
     }

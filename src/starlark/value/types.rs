@@ -234,6 +234,8 @@ pub struct Thread<'h> {
     pub(in crate::starlark) spare_arguments: Vec<Value>,
     /// The calls to unknown functions so far, which may have done anything.
     pub unknown_calls: Vec<UnknownCall>,
+    /// The arguments of the calls so far into files that stand in for unseen code.
+    pub stand_in_arguments: Vec<Value>,
     /// A hash of the unknown conditions under which the program calls `fail`. Evaluation assumes
     /// that none of them holds, so this is the only trace that a change to one of them leaves.
     pub failure_conditions: u64,

@@ -1,0 +1,20 @@
+"""XLA: the macros that projects built on it load."""
+
+_unpacked_wheel = target(
+    "_unpacked_wheel",
+    labels = ["wheel", "wheel_deps", "zip_deps"],
+    defaults = {"_unpack": Label("//third_party/py:unpack_wheel_and_unzip_archive_files")},
+    toolchains = ["python"],
+)
+
+def py_import(name, deps = [], testonly = False, **kwargs):
+    _unpacked_wheel(name = name + "_unpacked_wheel", **kwargs)
+    native.py_library(name = name, data = [name + "_unpacked_wheel"], deps = deps, testonly = testonly)
+
+# Both give values that depend on the release, and declare nothing.
+
+def tf_cuda_tests_tags():
+    return ["gpu", unknown("requires-gpu")]
+
+def tf_exec_properties(kwargs):
+    return unknown(kwargs)
