@@ -10,5 +10,5 @@ mod workspace_info;
 
 pub use local_repo::LocalRepo;
 pub use locked_repo::{FileRole, LockedRepo};
-pub use table::RepoTable;
+pub use table::{Release, RepoTable};
 pub use workspace_info::{NodeSource, WORKSPACE_MARKERS, Watch, WorkspaceInfo};

@@ -28,6 +28,9 @@ pub struct RepoTable {
     pub globs_must_match: bool,
     /// Whether the rules of languages, such as `cc_test`, are not built in.
     pub rules_must_be_loaded: bool,
+    /// The release that decides which members `native` has, unless it is not known or a flag
+    /// changes them.
+    pub native_release: Option<Release>,
     /// The text of each `.bzl` file that the workspace's own repository rules write. Its key is
     /// its label as if the repository had only the root package.
     pub generated_files: BTreeMap<LabelBuf, String>,
@@ -36,6 +39,13 @@ pub struct RepoTable {
     /// The repositories of crates that also hand out the members of the Cargo workspace, as those
     /// of rules_rs do.
     pub crate_repos_with_members: BTreeSet<RepoNameBuf>,
+}
+
+/// A release of Bazel, without its patch number.
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Archive, Serialize, Deserialize)]
+pub struct Release {
+    pub major: u32,
+    pub minor: u32,
 }
 
 /// A repository that `npm_translate_lock` makes.

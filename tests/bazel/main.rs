@@ -6,6 +6,7 @@ mod answers;
 mod ask;
 mod examples;
 mod milestones;
+mod native;
 mod pinning;
 mod platforms;
 mod property;

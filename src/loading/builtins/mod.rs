@@ -9,6 +9,7 @@ mod glob;
 mod macros;
 mod model_functions;
 mod native;
+mod native_members;
 mod predeclared;
 mod rules;
 

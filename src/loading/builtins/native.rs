@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::glob::{glob, subpackages};
+use super::native_members;
 use crate::label::{Label, RepoPath, WrittenLabel};
 use crate::loading::context::{LabelContext, is_pseudo_label, target_name};
 use crate::loading::targets::{
@@ -11,10 +12,14 @@ use crate::loading::targets::{
 };
 use crate::loading::values::{AttrKind, LabelValue, Recorder};
 use crate::package::{ImplicitNode, NodeKeyBuf, NodeKind};
+use crate::repos::Release;
 use crate::starlark::{
     Args, Builtin, Digest, Effect, Module, Object, OptionalArg, Provenance, Result, Thread,
     Unknown, Value,
 };
+
+/// The file that the members of `native` with no model count as coming from.
+const UNMODELLED_MEMBERS: &str = "@bazel_tools//:native";
 
 static FUNCTIONS: &[Builtin] = &[
     Builtin::new("glob", glob),
@@ -74,6 +79,8 @@ pub struct Native {
     pub rules: Arc<Module>,
     /// Whether the rules of languages have to come from their rulesets.
     pub lacks_languages: bool,
+    /// The release whose members it has, if that is known.
+    pub release: Option<Release>,
 }
 
 impl Object for Native {
@@ -95,22 +102,40 @@ impl Object for Native {
         if let Some(value) = member(&self.rules, name) {
             return Some(value);
         }
-        let is_for_workspace_macros =
-            name == "bind" || name.starts_with("register_") || name.ends_with("_repository");
-        if is_for_workspace_macros {
+        if is_for_workspace_macros(name) {
             return Some(Value::object(Recorder(name.into())));
+        }
+        if self.has_field(name) == Some(true) {
+            // Calling a member that has no model may declare anything.
+            return Some(Unknown::symbol(UNMODELLED_MEMBERS, name));
         }
         None
     }
 
-    /// Only a member that every release of Bazel has is certain.
-    fn knows_field(&self, name: Option<&str>) -> bool {
-        let Some(name) = name else {
-            return false;
-        };
+    fn has_field(&self, name: &str) -> Option<bool> {
+        // These are there only while a WORKSPACE file runs.
+        if name == "bazel_version" || is_for_workspace_macros(name) {
+            return None;
+        }
+        if let Some(release) = self.release
+            && let Some(has_member) = native_members::has(release, name)
+        {
+            return Some(has_member);
+        }
         let varies = has_left_bazel(name) || name == "package_default_visibility";
-        !varies && member(&self.rules, name).is_some()
+        if varies || member(&self.rules, name).is_none() {
+            return None;
+        }
+        Some(true)
     }
+
+    fn field_names(&self) -> Option<Vec<&str>> {
+        Some(native_members::all(self.release?)?.collect())
+    }
+}
+
+fn is_for_workspace_macros(name: &str) -> bool {
+    name == "bind" || name.starts_with("register_") || name.ends_with("_repository")
 }
 
 /// A rule that this release of Bazel does not have. Calling it is a mistake, but still declares the

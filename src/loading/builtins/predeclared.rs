@@ -10,7 +10,7 @@ use crate::loading::context::LabelContext;
 use crate::loading::conventions::{BazelConventions, compile};
 use crate::loading::models::ModelSource;
 use crate::loading::values::LABEL_FUNCTION;
-use crate::repos::RepoTable;
+use crate::repos::{Release, RepoTable};
 use crate::starlark::{
     Builtin, Dialect, Module, Result, Struct, Thread, Unknown, Value, budget, universe,
 };
@@ -58,7 +58,7 @@ impl Predeclared {
     /// Returns what a name means in a `.bzl` file.
     pub fn in_bzl(&self, name: &str) -> Option<Value> {
         Some(match name {
-            "native" => self.native(self.repos.rules_must_be_loaded),
+            "native" => self.native(self.repos.rules_must_be_loaded, self.repos.native_release),
             "attr" => Struct::namespace(attrs::FUNCTIONS),
             "config" => Struct::namespace(definitions::CONFIG_FUNCTIONS),
             "config_common" | "testing" => Value::object(Namespace(name.into())),
@@ -76,15 +76,16 @@ impl Predeclared {
     pub fn in_model(&self, context: &LabelContext, name: &str) -> Option<Value> {
         // Models build on the rules of languages, whichever release of Bazel is in use.
         if name == "native" {
-            return Some(self.native(false));
+            return Some(self.native(false, None));
         }
         only_in_models(context, name).or_else(|| self.in_bzl(name))
     }
 
-    fn native(&self, lacks_languages: bool) -> Value {
+    fn native(&self, lacks_languages: bool, release: Option<Release>) -> Value {
         Value::object(Native {
             rules: self.native_rules().clone(),
             lacks_languages,
+            release,
         })
     }
 

@@ -190,24 +190,26 @@ fn getattr(args: &Args) -> Result<Value> {
     let Some(default) = default else {
         return get_member(object, &name);
     };
-    require_known_field(object, Some(&name))?;
-    Ok(get_member(object, &name).unwrap_or_else(|_| default.clone()))
+    if !has_member(object, &name)? {
+        return Ok(default.clone());
+    }
+    get_member(object, &name)
 }
 
 /// Carries out `hasattr(x, name)`.
 fn hasattr(args: &Args) -> Result<Value> {
     let ([object, name], []) = args.bind(["x", "name"], [])?;
-    let name = name.text()?;
-    require_known_field(object, Some(&name))?;
-    Ok(Value::Bool(get_member(object, &name).is_ok()))
+    Ok(Value::Bool(has_member(object, &name.text()?)?))
 }
 
 /// Carries out `dir(object)`, which lists the fields of a struct and the methods of all else.
 fn dir(object: &Value) -> Result<Value> {
-    require_known_field(object, None)?;
-    let mut names: Vec<&str> = match object.downcast::<Struct>() {
-        Some(fields) => fields.names.iter().map(|name| name.as_str()).collect(),
-        None => methods_of(object)
+    let mut names: Vec<&str> = match object.require_known()? {
+        _ if let Some(fields) = object.downcast::<Struct>() => {
+            fields.names.iter().map(|name| name.as_str()).collect()
+        }
+        Value::Object(object) => object.field_names().ok_or_else(Error::unknown)?,
+        _ => methods_of(object)
             .iter()
             .map(|method| method.name)
             .collect(),
@@ -216,15 +218,13 @@ fn dir(object: &Value) -> Result<Value> {
     Ok(Value::strings(names))
 }
 
-/// Fails with the unknown error unless it is certain whether `value` has this field or, with no
-/// name, which fields it has.
-fn require_known_field(value: &Value, name: Option<&str>) -> Result<()> {
-    if let Value::Object(object) = value.require_known()?
-        && !object.knows_field(name)
-    {
-        return Err(Error::unknown());
+/// Returns whether a value has a field or method, and fails with the unknown error unless that is
+/// certain.
+fn has_member(value: &Value, name: &str) -> Result<bool> {
+    match value.require_known()? {
+        Value::Object(object) => object.has_field(name).ok_or_else(Error::unknown),
+        _ => Ok(get_member(value, name).is_ok()),
     }
-    Ok(())
 }
 
 /// Hashes a string as Java's `String.hashCode` does, which is what Bazel gives.

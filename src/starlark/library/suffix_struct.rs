@@ -31,7 +31,11 @@ impl Object for SuffixStruct {
         Some(self.values[index].clone())
     }
 
-    fn knows_field(&self, _: Option<&str>) -> bool {
-        false
+    fn has_field(&self, _: &str) -> Option<bool> {
+        None
+    }
+
+    fn field_names(&self) -> Option<Vec<&str>> {
+        None
     }
 }

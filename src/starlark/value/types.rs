@@ -134,10 +134,15 @@ pub trait Object: Any + Send + Sync {
         None
     }
 
-    /// Returns whether it is certain if the value in Bazel has this field or, with no name, which
-    /// fields it has. Where it is not, `hasattr` and `dir` give an unknown.
-    fn knows_field(&self, _name: Option<&str>) -> bool {
-        true
+    /// Returns what `hasattr` gives, if that is certain.
+    fn has_field(&self, name: &str) -> Option<bool> {
+        let mut methods = self.methods().iter();
+        Some(self.field(name).is_some() || methods.any(|method| method.name == name))
+    }
+
+    /// Returns what `dir` gives, in any order, if that is certain.
+    fn field_names(&self) -> Option<Vec<&str>> {
+        Some(self.methods().iter().map(|method| method.name).collect())
     }
 
     /// Returns the methods of the type.

@@ -75,6 +75,7 @@ impl<'d> TableBuilder<'d> {
                 optional_packages: rc_files.optional_packages(),
                 globs_must_match: rc_files.globs_must_match(),
                 rules_must_be_loaded: rc_files.rules_must_be_loaded(),
+                native_release: rc_files.native_release(),
                 generated_files: generated_files(declarations),
                 ..RepoTable::default()
             },

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::files::RcFiles;
 use super::flag::{Flag, path_in_workspace};
 use crate::label::{PackageIdBuf, RepoName, RepoPath, RepoPathBuf};
+use crate::repos::Release;
 
 /// The flags that replace a module or a repository by a directory.
 const OVERRIDE_FLAGS: [&str; 3] = [
@@ -111,6 +112,23 @@ impl RcFiles {
     pub fn rules_must_be_loaded(&self) -> bool {
         let mut autoloads = self.unconditional_values("incompatible_autoload_externally");
         self.is_release_at_least(9) && autoloads.all(str::is_empty)
+    }
+
+    /// The release that decides which members `native` has, if it is given in full. The flags for
+    /// autoloading add and remove members.
+    pub fn native_release(&self) -> Option<Release> {
+        if self.flags.iter().any(|flag| flag.name.contains("autoload")) {
+            return None;
+        }
+        // Bazelisk's other settings have an equals sign, and a version has none.
+        let lines = self.release_lines.iter();
+        let mut versions = lines.map(|line| line.trim_start_matches("USE_BAZEL_VERSION="));
+        let mut numbers = versions.find(|version| !version.contains('='))?.split('.');
+        let major = numbers.next()?.parse().ok()?;
+        let minor = numbers.next()?.parse().ok()?;
+        // A candidate or a rolling release has more than a patch number here.
+        numbers.next()?.parse::<u32>().ok()?;
+        Some(Release { major, minor })
     }
 
     /// The last setting of a boolean flag outside any config, if it has one.
