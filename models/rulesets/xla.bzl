@@ -11,6 +11,16 @@ def py_import(name, deps = [], testonly = False, **kwargs):
     _unpacked_wheel(name = name + "_unpacked_wheel", **kwargs)
     native.py_library(name = name, data = [name + "_unpacked_wheel"], deps = deps, testonly = testonly)
 
+collect_data_files = target("collect_data_files", labels = ["symlink_deps"], toolchains = [])
+
+_gather = target("_gather", toolchains = [])
+
+def transitive_py_deps(name, deps = []):
+    _gather(name = name + "_gather", deps = deps)
+    native.filegroup(name = name, srcs = [name + "_gather"])
+
+transitive_hdrs = transitive_py_deps
+
 # Both give values that depend on the release, and declare nothing.
 
 def tf_cuda_tests_tags():

@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 
 use roaring::RoaringBitmap;
 
+use super::derived::Members;
 use super::segment::NodeId;
 use super::view::Graph;
 use crate::label::Label;
-use crate::package::{ConstraintData, ImplicitNode, NodeKind, Tests};
+use crate::package::{ConstraintData, ImplicitNode, NodeKind};
 
-/// The nodes that depend on each prefix, and whether on its tests too.
-pub(super) type RangeUsers = BTreeMap<String, Vec<(NodeId, Tests)>>;
+/// The nodes that depend on each prefix, and on which of its members.
+pub(super) type RangeUsers = BTreeMap<String, Vec<(NodeId, Members)>>;
 
 /// How a tied toolchain reaches rules.
 #[derive(Default)]
