@@ -17,7 +17,7 @@ _MANUAL = ["manual"]
 config_feature_flag = target("config_feature_flag", text = ["allowed_values", "default_value"], tags = _MANUAL, toolchains = [])
 config_setting = target("config_setting", text = ["define_values"], tags = _MANUAL, toolchains = [])
 constraint_setting = target("constraint_setting", tags = _MANUAL, toolchains = [])
-constraint_value = target("constraint_value", labels = ["constraint_setting"], tags = _MANUAL, toolchains = [])
+constraint_value = target("constraint_value", tags = _MANUAL, toolchains = [])
 environment = target("environment", labels = ["fulfills"], tags = _MANUAL, toolchains = [])
 environment_group = target("environment_group", labels = ["defaults", "environments"], toolchains = [])
 label_flag = target("label_flag", labels = ["build_setting_default"], toolchains = [])

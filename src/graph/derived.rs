@@ -33,7 +33,7 @@ pub struct TiedToolchain {
     pub type_node: NodeId,
     /// The platforms that can choose it.
     pub platforms: RoaringBitmap,
-    /// The flags and repositories that name one of those.
+    /// The flags and registrations that name one of those.
     pub workspace_users: Vec<NodeId>,
 }
 

@@ -22,9 +22,10 @@ pub(super) type RangeUsers = BTreeMap<String, Vec<(NodeId, Members)>>;
 pub(super) struct Tie {
     /// The platforms that can choose it, and the nodes that stand for them, such as aliases.
     pub platforms: RoaringBitmap,
-    /// The rules that name such a platform, and the nodes of code that may declare one unseen.
+    /// The rules that name such a platform, and the packages and repositories that may declare one
+    /// unseen.
     pub users: Vec<NodeId>,
-    /// The flags and repositories that name such a platform. Any rule may be built for it then.
+    /// The flags and registrations that name such a platform. Any rule may be built for it then.
     pub workspace_users: Vec<NodeId>,
     /// Its constraints and settings. Bazel reads these for every rule that needs a toolchain of the
     /// type, whichever one it then chooses.
@@ -98,7 +99,7 @@ impl Graph {
                 continue;
             }
             let is_prefix = matches!(self.key(node).implicit(), Some(ImplicitNode::Prefix { .. }));
-            if self.kind(node).is_workspace_wide() {
+            if matches!(self.kind(node), NodeKind::Settings | NodeKind::Toolchain) {
                 tie.workspace_users.push(node);
             } else if is_prefix || self.is_alias(node) || self.is_platform(node) {
                 tie.platforms.insert(node.0);
@@ -173,7 +174,7 @@ impl Graph {
     }
 
     /// The tied toolchains that a run can choose only below a transition. `run_platforms` are the
-    /// nodes that it names itself, and `is_in_use` says whether a flag or a repository counts in it.
+    /// nodes that it names itself, and `is_in_use` says whether a flag counts in it.
     pub fn unchosen_toolchains(
         &self,
         run_platforms: &[NodeId],

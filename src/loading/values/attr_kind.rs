@@ -57,7 +57,7 @@ impl AttrKind {
         match name {
             "srcs" | "hdrs" | "textual_hdrs" | "deps" | "data" | "src" | "tools" | "exports"
             | "runtime_deps" | "resources" | "plugins" | "actual" => Some(Self::Label),
-            "constraint_values" | "flag_values" => Some(Self::Condition),
+            "constraint_setting" | "constraint_values" | "flag_values" => Some(Self::Condition),
             "copts" | "linkopts" | "defines" | "cmd" => Some(Self::Text),
             _ => None,
         }
