@@ -45,6 +45,8 @@ mod package;
 
 mod lockfile;
 
+mod facts;
+
 mod repos;
 
 mod loading;
@@ -78,6 +80,9 @@ mod run;
 
 #[cfg(feature = "cli")]
 mod verify;
+
+#[cfg(feature = "cli")]
+mod sync;
 
 #[cfg(feature = "cli")]
 mod milestone;

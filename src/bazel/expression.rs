@@ -25,6 +25,11 @@ impl Expression {
         Self(set(patterns))
     }
 
+    /// Asks also for all that the targets depend on. Bazel fetches each repository on the way.
+    pub fn with_dependencies(self) -> Self {
+        Self(format!("deps({})", self.0))
+    }
+
     /// Asks for every target of these packages, such as `//net:`, and for what their suites hold.
     pub fn packages<'p>(names: impl IntoIterator<Item = &'p str>) -> Self {
         let own_targets = set(names.into_iter().map(|package| format!("{package}*")));

@@ -15,7 +15,7 @@ use super::process::{Process, check_interrupt};
 use super::program::{Bazel, LOCK_FILE, is_placeholder, path_flag};
 use super::query_output::read_line;
 use super::scratch::Scratch;
-use super::targets::Targets;
+use super::targets::{LockfileMode, Targets};
 use crate::error::{Context, Error, ErrorKind, Result};
 
 /// The exit code by which a query with `--keep_going` says that its answer holds only what loaded.
@@ -23,17 +23,22 @@ const PARTIAL_ANSWER: i32 = 3;
 const MAX_LOG_LINES: usize = 15;
 
 /// The flags that the answer depends on. They are spelled out, since an rc file may say otherwise.
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 11] = [
     "--output=streamed_jsonproto",
     "--order_output=no",
     "--keep_going",
     "--implicit_deps",
+    "--tool_deps",
+    "--aspect_deps=conservative",
     "--noconsistent_labels",
     "--proto:rule_inputs_and_outputs",
     "--noproto:flatten_selects",
     "--color=no",
     "--curses=no",
 ];
+
+const FEW_ATTRIBUTES: &str =
+    "tags,size,tests,$implicit_tests,generator_function,generator_name,toolchain,scope";
 
 /// Which attributes of each rule a query asks for.
 #[derive(Clone, Copy)]
@@ -42,15 +47,6 @@ pub enum Attributes {
     Few,
     /// Enough to tell whether a definition changed.
     All,
-}
-
-/// The values of `--lockfile_mode` under which Bazel does not write the lock file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum LockfileMode {
-    /// Bazel uses the file, and fails if it is out of date.
-    Error,
-    /// Bazel ignores the file.
-    Off,
 }
 
 impl Bazel {
@@ -62,19 +58,25 @@ impl Bazel {
         on_target: &dyn Fn(),
     ) -> Result<Targets> {
         let _span = tracing::info_span!("bazel query").entered();
-        let module_file = self.workspace.join("MODULE.bazel");
-        let had_module_file = module_file.symlink_metadata().is_ok();
         let mode = if self.workspace.join(LOCK_FILE).exists() {
             LockfileMode::Error
         } else {
             LockfileMode::Off
         };
+        self.leaving_no_module_file(|| {
+            let answer = self.run_query(expression, attributes, mode, on_target);
+            if mode == LockfileMode::Error && blames_lock_file(&answer) {
+                return self.run_query(expression, attributes, LockfileMode::Off, on_target);
+            }
+            answer
+        })
+    }
 
-        let mut answer = self.run_query(expression, attributes, mode, on_target);
-        if mode == LockfileMode::Error && blames_lock_file(&answer) {
-            answer = self.run_query(expression, attributes, LockfileMode::Off, on_target);
-        }
-
+    /// Runs `work`, and then removes the `MODULE.bazel` that Bazel 7 writes where there is none.
+    pub(super) fn leaving_no_module_file<T>(&self, work: impl FnOnce() -> T) -> T {
+        let module_file = self.workspace.join("MODULE.bazel");
+        let had_module_file = module_file.symlink_metadata().is_ok();
+        let answer = work();
         if !had_module_file && fs::read(&module_file).is_ok_and(|text| is_placeholder(&text)) {
             fs::remove_file(module_file).ok();
         }
@@ -108,6 +110,7 @@ impl Bazel {
         // An interrupt cuts the answer short, so it is the error to report.
         check_interrupt()?;
         let mut targets = answer?;
+        targets.lockfile_mode = mode;
         if status.success() {
             return Ok(targets);
         }
@@ -124,18 +127,14 @@ impl Bazel {
     }
 
     fn query_command(&self, file: &Path, attributes: Attributes, mode: LockfileMode) -> Command {
-        let mode = match mode {
-            LockfileMode::Error => "error",
-            LockfileMode::Off => "off",
-        };
         let attributes = match attributes {
-            Attributes::Few => "tags,size,tests,$implicit_tests,generator_function,generator_name",
+            Attributes::Few => FEW_ATTRIBUTES,
             Attributes::All => "all",
         };
         let mut command = self.command(&[], "query");
         command
             .args(FLAGS)
-            .arg(format!("--lockfile_mode={mode}"))
+            .arg(mode.flag())
             .arg(path_flag("query_file", file))
             .arg(format!("--proto:output_rule_attrs={attributes}"));
         command

@@ -52,6 +52,7 @@ pub fn read_line(line: &[u8], targets: &mut Targets) -> Result<()> {
     let inputs = record.rule_input.into_iter().chain(record.generating_rule);
     let mut target = Target {
         kind: kind_of(&r#type, &record.rule_class),
+        class: record.rule_class.clone(),
         function: record.rule_class.clone(),
         inputs: inputs.map(decoded).collect(),
         ..Target::default()
@@ -93,6 +94,11 @@ fn read_attributes(target: &mut Target, rule_class: &str, attributes: Vec<Map<St
         match name {
             "tags" => target.tags.extend(text_list(&attribute)),
             "tests" | "$implicit_tests" => target.members.extend(text_list(&attribute)),
+            // Bazel does not list these among a rule's inputs.
+            "toolchain" if rule_class == "toolchain" && !value.is_empty() => {
+                target.inputs.push(value);
+            }
+            "scope" if rule_class == "genquery" => target.inputs.extend(text_list(&attribute)),
             "size" => target.size = value,
             "generator_function" if !value.is_empty() => target.function = value,
             "generator_name" => target.generator = value,

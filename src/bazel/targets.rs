@@ -15,6 +15,27 @@ pub struct Targets {
     pub packages: BTreeMap<String, Vec<String>>,
     /// What Bazel said, if part of the query failed.
     pub errors: String,
+    /// How the lock file was treated. Later commands do the same, so that Bazel fetches nothing anew.
+    pub(super) lockfile_mode: LockfileMode,
+}
+
+/// The values of `--lockfile_mode` under which Bazel does not write the lock file.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum LockfileMode {
+    /// Bazel uses the file, and fails if it is out of date.
+    Error,
+    /// Bazel ignores the file.
+    #[default]
+    Off,
+}
+
+impl LockfileMode {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Error => "--lockfile_mode=error",
+            Self::Off => "--lockfile_mode=off",
+        }
+    }
 }
 
 /// What sort of thing a target is.
@@ -35,6 +56,8 @@ pub enum Kind {
 #[derive(Default)]
 pub struct Target {
     pub kind: Kind,
+    /// The class of a rule.
+    pub class: String,
     /// The macro that the BUILD file called, or else the rule's class.
     pub function: String,
     /// The name that the macro was given.

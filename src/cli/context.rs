@@ -44,6 +44,9 @@ pub struct Context {
     // `--help` would otherwise show the URL, with its password.
     #[arg(env = "TAPSEL_STORE", hide_env_values = true)]
     store: Option<String>,
+    /// Keep the facts of `tapsel sync` in this file, and not in the store
+    #[arg(long, global = true, env = "TAPSEL_FACTS", value_name = "FILE")]
+    facts: Option<PathBuf>,
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
     pub quiet: bool,
@@ -119,6 +122,7 @@ impl Context {
             cache_dir: cache_dir.map(|path| directory.join(path)),
             cache_megabytes: self.cache_megabytes,
             no_cache: self.no_cache,
+            facts_file: self.facts.as_ref().map(|path| directory.join(path)),
             store: self
                 .store_text()
                 .map(|text| Location::parse(text, directory)),

@@ -11,7 +11,7 @@ use super::root::{Cli, Command};
 use super::terminal::{self, Failure};
 use super::{
     affected, culprit, doctor, graph, insights, manual, milestone, poison, replay, results, risk,
-    test, train, variables, verbose, verify, why,
+    sync, test, train, variables, verbose, verify, why,
 };
 
 /// Runs the `tapsel` program. No other thread may have started.
@@ -48,6 +48,7 @@ fn run(cli: &Cli) -> Result<(), Failure> {
         Command::Test(args) => test::run(context, args),
         Command::Why(args) => why::run(context, args),
         Command::Graph(args) => graph::run(context, args),
+        Command::Sync(args) => sync::run(context, args),
         Command::Verify(args) => verify::run(context, args),
         Command::Results(args) => results::run(context, args),
         Command::Milestone(args) => milestone::run(context, args),

@@ -27,6 +27,7 @@ mod root;
 mod run_args;
 mod running;
 mod selection_args;
+mod sync;
 mod terminal;
 mod test;
 mod train;

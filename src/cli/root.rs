@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::{
-    affected, culprit, doctor, graph, insights, manual, milestone, replay, results, risk, test,
-    train, verify, why,
+    affected, culprit, doctor, graph, insights, manual, milestone, replay, results, risk, sync,
+    test, train, verify, why,
 };
 
 /// Selects and orders the Bazel tests that a change can affect, without running Bazel.
@@ -25,6 +25,7 @@ pub enum Command {
     Why(why::Args),
     Graph(graph::Args),
     Verify(verify::Args),
+    Sync(sync::Args),
     Results(results::Args),
     Milestone(milestone::Args),
     Culprit(culprit::Args),

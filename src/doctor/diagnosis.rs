@@ -10,7 +10,7 @@ use super::sample::mean;
 use super::samples::{Basis, Samples};
 use crate::affected::check_ignored;
 use crate::error::Result;
-use crate::project::{Project, in_pool};
+use crate::project::{Project, SyncStatus, in_pool};
 
 /// A kind of cause with less than this share is not worth a finding.
 const MIN_SHARE: f64 = 0.005;
@@ -26,6 +26,9 @@ pub struct Diagnosis {
     /// How many tests there are after the last change, with one for each unsure package.
     pub tests: usize,
     pub unsure_packages: usize,
+    /// The sync that was used, if one was, and how much of it holds after the last change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync: Option<SyncStatus>,
     /// The share that a change selects.
     pub selected: f64,
     /// The share that it reaches along declared dependencies.
@@ -69,6 +72,7 @@ impl Diagnosis {
             shallow: project.repository.is_shallow(),
             tests: samples.last().map_or(0, |sample| sample.test_count),
             unsure_packages: unsure.count(),
+            sync: SyncStatus::of(&taken.graph),
             selected: mean(samples, |sample| sample.share(&sample.selected)),
             declared: mean(samples, |sample| sample.share(&sample.declared)),
             ignored: mean(samples, |sample| sample.share(&sample.ignored)),

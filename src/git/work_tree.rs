@@ -54,6 +54,11 @@ enum Candidate {
 }
 
 impl Repository {
+    /// Whether the checkout is sparse, so that a clean work tree may lack files of its commit.
+    pub fn is_sparse(&self) -> bool {
+        is_sparse(&self.handle.lock())
+    }
+
     /// Returns `head` with the staged, unstaged and untracked changes.
     pub fn work_tree(&self, head: &Tree) -> Result<Tree> {
         let Some(directory) = &self.work_dir else {
@@ -110,16 +115,18 @@ fn last_written(git_dir: &Path, directory: &Path, except: &str) -> Result<Option
     Ok(latest)
 }
 
+fn is_sparse(repository: &git2::Repository) -> bool {
+    let config = repository.config();
+    config.is_ok_and(|config| config.get_bool("core.sparseCheckout") == Ok(true))
+}
+
 impl<'w> WorkTree<'w> {
     fn new(repository: &git2::Repository, head: &'w Tree, directory: &'w Path) -> Self {
-        let is_sparse = repository
-            .config()
-            .and_then(|config| config.get_bool("core.sparseCheckout"));
         Self {
             head,
             directory,
             git_dir: git_dir_of(repository),
-            is_sparse: is_sparse.unwrap_or(false),
+            is_sparse: is_sparse(repository),
             is_nested: false,
         }
     }

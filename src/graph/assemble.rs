@@ -12,6 +12,7 @@ use super::segment::{ArchivedSegment, NodeId, Segment};
 use super::snapshot::Snapshot;
 use super::view::{Graph, NodeState, Patch};
 use crate::cache::Stored;
+use crate::facts::Facts;
 use crate::label::RepoPathBuf;
 use crate::loading::Link;
 use crate::package::{NodeKind, Package};
@@ -25,6 +26,7 @@ pub(super) struct GraphParts<'p> {
     /// The packages that the snapshot does not have as they are.
     pub patch: &'p [Package],
     pub workspace: Arc<WorkspaceInfo>,
+    pub facts: Option<Arc<Facts>>,
     pub links: Vec<Link>,
     pub absent_submodules: Vec<RepoPathBuf>,
 }
@@ -64,6 +66,7 @@ impl GraphParts<'_> {
         };
         let mut graph = Graph {
             workspace: self.workspace,
+            facts: self.facts,
             links: self.links,
             absent_submodules: self.absent_submodules,
             snapshot: self.snapshot,

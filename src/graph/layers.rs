@@ -15,13 +15,14 @@ use super::changed_inputs::ChangedInputs;
 use super::snapshot::Snapshot;
 use super::view::Graph;
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::git::Tree;
 use crate::label::{PackageId, PackageIdBuf, RepoPath, RepoPathBuf};
 use crate::loading::{
-    EarlierScan, Link, Loader, PackageScan, ScannedDirectory, UserModels, Workspace,
+    EarlierScan, FactMode, Link, Loader, PackageScan, ScannedDirectory, UserModels, Workspace,
 };
 use crate::package::{IMPLICIT_PACKAGE, Package};
-use crate::repos::WorkspaceInfo;
+use crate::repos::{RepoTable, WorkspaceInfo};
 
 /// What loading needs to know besides the tree.
 #[derive(Clone, Copy)]
@@ -29,8 +30,28 @@ pub struct LoadOptions<'o> {
     /// The directory of the main repository.
     pub root: &'o RepoPath,
     pub models: &'o UserModels,
+    /// The facts of the last sync.
+    pub facts: Option<&'o Arc<Facts>>,
     /// Called for each package that is evaluated, to show progress.
     pub on_package: &'o (dyn Fn() + Sync),
+}
+
+impl LoadOptions<'_> {
+    fn workspace(&self, tree: &Tree) -> Result<Workspace> {
+        let mut workspace = Workspace::load(tree, self.root, self.models)?;
+        if let Some(facts) = self.facts {
+            workspace.apply_facts(facts, tree)?;
+        }
+        Ok(workspace)
+    }
+
+    fn loader(&self, tree: &Tree, repos: RepoTable) -> Arc<Loader> {
+        let fact_mode = match self.facts {
+            Some(facts) => FactMode::Apply(facts.clone()),
+            None => FactMode::Ignore,
+        };
+        Loader::with_fact_mode(tree.clone(), repos, self.models, fact_mode)
+    }
 }
 
 /// The packages and directories of one tree: those of a snapshot that still hold, and a patch.
@@ -94,12 +115,12 @@ impl EarlierScan for Earlier<'_> {
 impl Layers {
     /// Loads every package of a tree into a new snapshot.
     pub fn load(tree: &Tree, options: LoadOptions) -> Result<Self> {
-        let workspace = Workspace::load(tree, options.root, options.models)?;
+        let workspace = options.workspace(tree)?;
         Self::load_with(workspace, tree, options)
     }
 
     fn load_with(workspace: Workspace, tree: &Tree, options: LoadOptions) -> Result<Self> {
-        let loader = Loader::new(tree.clone(), workspace.info.repos.clone(), options.models);
+        let loader = options.loader(tree, workspace.info.repos.clone());
         let mut scan = scan(&loader, None, options)?;
         scan.packages.push(workspace.implicit_nodes);
         let directories = BTreeMap::from_iter(scan.directories);
@@ -152,6 +173,7 @@ impl Layers {
             kept_packages: self.kept_packages.clone(),
             patch: &self.patch,
             workspace: self.workspace.clone(),
+            facts: self.loader.as_ref().and_then(|loader| loader.facts()),
             links: self.links.clone(),
             absent_submodules: self.absent_submodules.clone(),
         };
@@ -197,7 +219,7 @@ impl Layers {
         })
         .has_stale_package(IMPLICIT_PACKAGE)
         {
-            let loaded = Workspace::load(tree, options.root, options.models)?;
+            let loaded = options.workspace(tree)?;
             if loaded.info.repos != self.workspace.repos {
                 tracing::info!("the repositories differ, so no package can be reused");
                 *self = Self::load_with(loaded, tree, options)?;
@@ -226,7 +248,7 @@ impl Layers {
     fn take_loader(&mut self, tree: &Tree, options: LoadOptions) -> Result<Arc<Loader>> {
         let Some(loader) = self.loader.take().and_then(Arc::into_inner) else {
             let repos = self.workspace.repos.clone();
-            return Ok(Loader::new(tree.clone(), repos, options.models));
+            return Ok(options.loader(tree, repos));
         };
         let earlier = |key: &str| self.directory(key);
         let mut inputs = ChangedInputs::new(&earlier, tree, options.root);

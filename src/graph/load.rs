@@ -10,6 +10,7 @@ use super::snapshot::Snapshot;
 use super::view::Graph;
 use crate::cache::Cache;
 use crate::error::Result;
+use crate::facts::{Facts, host};
 use crate::git::{Commit, Tree};
 use crate::label::RepoPath;
 use crate::loading::UserModels;
@@ -41,15 +42,19 @@ impl<'l> GraphLoader<'l> {
         cache: &'l Cache,
         root: &'l RepoPath,
         models: &'l UserModels,
+        facts: Option<&'l Arc<Facts>>,
         on_package: &'l (dyn Fn() + Sync),
     ) -> Self {
-        let name_prefix = Cache::prefix("graph", &(root, models));
+        // Whether a fact holds depends on the host.
+        let facts_key = facts.map(|facts| (facts.id(), host()));
+        let name_prefix = Cache::prefix("graph", &(root, models, facts_key));
         let names = cache.names(&name_prefix);
         Self {
             cache,
             options: LoadOptions {
                 root,
                 models,
+                facts,
                 on_package,
             },
             name_prefix,
@@ -142,7 +147,7 @@ impl<'l> GraphLoader<'l> {
         } else if self.cache.names("graph-").is_empty() {
             "the cache has no snapshot"
         } else {
-            "the cache's snapshots are of another workspace, other models or another tapsel"
+            "the cache's snapshots are of another workspace, other models, another sync or another tapsel"
         };
         tracing::info!("every package is loaded, since {why}");
     }

@@ -82,6 +82,7 @@ fn pack_nodes(packages: &[&Package]) -> Segment {
             input_set: input_sets.index_of(&package.inputs),
             digest: digest.finish_and_reset(),
             is_approximate: package.is_approximate,
+            coverage: package.coverage,
         });
     }
     segment.rule_infos = rule_infos.into_iter().cloned().collect();

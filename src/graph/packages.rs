@@ -5,8 +5,9 @@ use itertools::Itertools;
 
 use super::segment::{ArchivedSegment, NodeId};
 use super::view::Graph;
+use crate::cache::unarchive;
 use crate::label::{Label, LabelBuf, PackageId, RepoPath, WILDCARDS};
-use crate::package::{NodeKind, UnsureNote};
+use crate::package::{Coverage, NodeKind, UnsureNote};
 
 /// A package in the snapshot or in the patch.
 #[derive(Clone, Copy)]
@@ -18,6 +19,10 @@ pub(super) struct PackageRef<'g> {
 impl<'g> PackageRef<'g> {
     pub fn id(self) -> &'g PackageId {
         self.segment.package_id(self.index)
+    }
+
+    fn coverage(self) -> Coverage {
+        unarchive(&self.segment.packages[self.index].coverage)
     }
 
     fn input_paths(self) -> impl Iterator<Item = &'g RepoPath> {
@@ -63,6 +68,19 @@ impl Graph {
     pub fn is_approximate(&self, id: &PackageId) -> bool {
         self.package(id)
             .is_some_and(|package| package.segment.packages[package.index].is_approximate)
+    }
+
+    /// How far facts cover a package.
+    pub fn coverage(&self, id: &PackageId) -> Coverage {
+        self.package(id)
+            .map_or(Coverage::Stale, PackageRef::coverage)
+    }
+
+    /// How far facts cover each package of the main repository.
+    pub fn coverages(&self) -> impl Iterator<Item = Coverage> {
+        self.packages()
+            .filter(|package| package.id().starts_with("//"))
+            .map(PackageRef::coverage)
     }
 
     /// The paths that a package read, apart from its own directory.

@@ -10,7 +10,7 @@ use rkyv::{Archive, Serialize};
 use crate::cache::unarchive;
 use crate::label::PackageId;
 use crate::package::{
-    EdgeUse, Input, NodeConstraints, NodeKey, NodeKind, RuleInfo, StringTable, Toolchain,
+    Coverage, EdgeUse, Input, NodeConstraints, NodeKey, NodeKind, RuleInfo, StringTable, Toolchain,
     UnsureNote,
 };
 
@@ -82,6 +82,7 @@ pub struct PackageSummary {
     /// A hash of its nodes' names and definitions, which lets a comparison skip it.
     pub digest: u64,
     pub is_approximate: bool,
+    pub coverage: Coverage,
 }
 
 #[derive(Archive, Serialize)]

@@ -15,6 +15,7 @@ static NO_MODELS: UserModels = UserModels::new();
 pub(super) const OPTIONS: LoadOptions = LoadOptions {
     root: RepoPath::ROOT,
     models: &NO_MODELS,
+    facts: None,
     on_package: &|| (),
 };
 

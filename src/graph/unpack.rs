@@ -67,6 +67,7 @@ impl<'s> Unpacker<'s> {
         let mut package = Package {
             id: segment.package_id(index).to_owned(),
             is_approximate: segment.packages[index].is_approximate,
+            coverage: unarchive(&segment.packages[index].coverage),
             inputs: self.input_sets[segment.input_set_of(index)].clone(),
             note: segment.note(index),
             ..Package::default()

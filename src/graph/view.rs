@@ -10,6 +10,7 @@ use super::derived::{DerivedEdges, Members};
 use super::segment::{ArchivedSegment, NodeId, Segment};
 use super::snapshot::Snapshot;
 use crate::cache::Stored;
+use crate::facts::Facts;
 use crate::label::{Label, LabelBuf, PackageId, RepoPathBuf};
 use crate::loading::Link;
 use crate::package::{ImplicitNode, Node, NodeKey, NodeKeyBuf, NodeKind, RuleInfo};
@@ -18,6 +19,8 @@ use crate::repos::WorkspaceInfo;
 /// The targets, files and implicit nodes of one revision, and who depends on each.
 pub struct Graph {
     pub workspace: Arc<WorkspaceInfo>,
+    /// The facts that were laid over the packages.
+    pub facts: Option<Arc<Facts>>,
     /// The symbolic links in the tree, sorted.
     pub links: Vec<Link>,
     /// The submodules that are not checked out, sorted.

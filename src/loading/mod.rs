@@ -34,6 +34,8 @@ mod builtins;
 
 mod loader;
 
+mod facts;
+
 mod build_file;
 
 mod scan;
@@ -43,8 +45,9 @@ mod workspace;
 #[cfg(test)]
 mod tests;
 
+pub use context::LabelContext;
 pub use conventions::BazelConventions;
-pub use loader::Loader;
+pub use loader::{Evaluation, FactMode, Loader};
 pub use models::UserModels;
 pub use scan::{EarlierScan, Link, PackageScan, ScannedDirectory};
-pub use workspace::{Workspace, is_named_like_rc_file};
+pub use workspace::{DefinitionReader, Workspace, is_named_like_rc_file, watched_path};

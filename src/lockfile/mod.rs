@@ -17,6 +17,7 @@ mod go;
 mod locks;
 mod module_lock;
 mod packages;
+mod pins;
 mod pip;
 mod pnpm;
 mod references;
@@ -24,8 +25,9 @@ mod references;
 pub use cargo::{CargoManifest, CrateSource, DependencyKind};
 pub use format::{ManifestFormat, is_lock_file};
 pub use locks::{LockFormat, artifact_key, is_manifest, parse_manifest};
-pub use module_lock::changed_in_module_lock;
+pub use module_lock::{changed_in_module_lock, digests_in_module_lock};
 pub use packages::{MovedTargets, Requests, differing_keys};
+pub use pins::{PinFormat, Pins};
 pub use pnpm::PnpmLock;
 
 /// The size of the largest lock file or patch that is read. Tools write these, so they may be far

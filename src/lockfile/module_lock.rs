@@ -1,13 +1,14 @@
 //! Compares two versions of `MODULE.bazel.lock`.
 //!
 //! The file is large and seldom changes, so it is in no node's digest. It is read only when a
-//! change touches it.
+//! change touches it, or to tell whether the facts of a sync hold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::value::RawValue;
 
 use crate::package::ImplicitNode;
+use crate::starlark::Digest;
 
 /// The sections that have an entry for each extension, under an id such as `//:pip.bzl%pip`.
 const EXTENSION_SECTIONS: [&str; 2] = ["moduleExtensions", "facts"];
@@ -20,53 +21,38 @@ type Fields<'j> = BTreeMap<String, &'j RawValue>;
 ///
 /// The graph may lack an extension's node, since another module may be its only user.
 pub fn changed_in_module_lock(old: &[u8], new: &[u8]) -> BTreeSet<ImplicitNode> {
-    compare(old, new).unwrap_or_else(|_| BTreeSet::from([ImplicitNode::Modules]))
+    let (Ok(old), Ok(new)) = (digests(old), digests(new)) else {
+        return BTreeSet::from([ImplicitNode::Modules]);
+    };
+    let nodes = old.keys().chain(new.keys());
+    let changed = nodes.filter(|node| old.get(node) != new.get(node));
+    changed.cloned().collect()
 }
 
-fn compare(old: &[u8], new: &[u8]) -> serde_json::Result<BTreeSet<ImplicitNode>> {
-    let old: Fields = serde_json::from_slice(old)?;
-    let new: Fields = serde_json::from_slice(new)?;
-    let mut changed = BTreeSet::new();
-    for section in differing_keys(&old, &new) {
-        if !EXTENSION_SECTIONS.contains(&section) {
-            changed.insert(ImplicitNode::Modules);
+/// Returns a hash of each implicit node's locked state. All of a file that is not valid belongs to
+/// the modules.
+pub fn digests_in_module_lock(text: &[u8]) -> BTreeMap<ImplicitNode, u64> {
+    digests(text).unwrap_or_else(|_| BTreeMap::from([(ImplicitNode::Modules, Digest::of(text))]))
+}
+
+fn digests(text: &[u8]) -> serde_json::Result<BTreeMap<ImplicitNode, u64>> {
+    let mut digests = BTreeMap::new();
+    let mut add = |node: ImplicitNode, place: [&str; 2], value: &RawValue| {
+        let digest: &mut u64 = digests.entry(node).or_default();
+        *digest = Digest::of((*digest, place, Vec::from_iter(without_layout(value.get()))));
+    };
+    for (section, value) in serde_json::from_slice::<Fields>(text)? {
+        if !EXTENSION_SECTIONS.contains(&section.as_str()) {
+            add(ImplicitNode::Modules, [&section, ""], value);
             continue;
         }
-        let old_extensions = parse_section(&old, section)?;
-        let new_extensions = parse_section(&new, section)?;
-        for id in differing_keys(&old_extensions, &new_extensions) {
+        for (id, entry) in serde_json::from_str::<Fields>(value.get())? {
             if let Some(name) = id.split('%').nth(1) {
-                changed.insert(ImplicitNode::Extension(name.to_owned()));
+                add(ImplicitNode::Extension(name.into()), [&section, &id], entry);
             }
         }
     }
-    Ok(changed)
-}
-
-/// The fields of one section. A missing section has none.
-fn parse_section<'j>(file: &Fields<'j>, section: &str) -> serde_json::Result<Fields<'j>> {
-    match file.get(section) {
-        Some(value) => serde_json::from_str(value.get()),
-        None => Ok(Fields::new()),
-    }
-}
-
-/// The keys that only one object has, or under which the two have different values.
-fn differing_keys<'f>(old: &'f Fields, new: &'f Fields) -> Vec<&'f str> {
-    let mut keys = Vec::new();
-    for (key, old_value) in old {
-        match new.get(key) {
-            Some(new_value) if is_same_json(old_value.get(), new_value.get()) => {}
-            _ => keys.push(key.as_str()),
-        }
-    }
-    let added = new.keys().filter(|key| !old.contains_key(*key));
-    keys.extend(added.map(String::as_str));
-    keys
-}
-
-fn is_same_json(old: &str, new: &str) -> bool {
-    old == new || without_layout(old).eq(without_layout(new))
+    Ok(digests)
 }
 
 /// The bytes of JSON text, without the white space outside strings.

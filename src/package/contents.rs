@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::constraints::NodeConstraints;
+use super::coverage::Coverage;
 use super::edge::{Edge, EdgeUse};
 use super::input::Input;
 use super::key::NodeKeyBuf;
@@ -40,10 +41,21 @@ pub struct Package {
     pub flag_nodes: Vec<u32>,
     /// Whether Bazel may find targets here that no node stands for.
     pub is_approximate: bool,
+    pub coverage: Coverage,
     /// What it read, apart from its own directory. Packages that load the same files share this.
     pub inputs: Arc<[Input]>,
     /// Why the package is unsure, if it is.
     pub note: Option<UnsureNote>,
+}
+
+impl Package {
+    /// The key of the node at a local index.
+    pub fn key(&self, index: u32) -> NodeKeyBuf {
+        NodeKeyBuf::from_string(match (index as usize).checked_sub(self.nodes.len()) {
+            Some(foreign_index) => self.foreign_keys.get(foreign_index).to_owned(),
+            None => [self.id.as_str(), self.names.get(index as usize)].concat(),
+        })
+    }
 }
 
 /// A node that is or may be a `toolchain` target.

@@ -5,6 +5,7 @@
 
 mod constraints;
 mod contents;
+mod coverage;
 mod edge;
 mod implicit;
 mod input;
@@ -19,6 +20,7 @@ pub use constraints::{
     ArchivedConstraintData, Choice, ChoiceBranch, ConstraintData, NodeConstraints,
 };
 pub use contents::{Package, Toolchain};
+pub use coverage::Coverage;
 pub use edge::{Branch, Configuration, Edge, EdgeUse};
 pub use implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};
 pub use input::{Input, Question};

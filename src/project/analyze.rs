@@ -39,6 +39,9 @@ impl Project {
         }
         let about_ignored = check_ignored(&analysis.graph, &self.config.ignore);
         analysis.warnings.extend(about_ignored);
+        if let Some(warning) = self.facts_warning() {
+            analysis.warnings.push(warning);
+        }
         if analysis.change.is_named {
             for path in &analysis.idle_paths {
                 analysis.warnings.push(format!("{path} reaches no target"));

@@ -48,13 +48,19 @@ impl Project {
         Ok(head.graph)
     }
 
+    /// Loads the graph of the head commit as it is without a sync.
+    pub fn graph_without_facts(&self) -> Result<Graph> {
+        let mut loader = GraphLoader::new(&self.cache, &self.root, &self.models, None, &|| ());
+        in_pool(|| loader.of_commit(&self.head))
+    }
+
     /// Returns a loader of this workspace's graphs under some version of the user's models.
     pub(super) fn loader<'l>(
         &'l self,
         models: &'l Models,
         on_package: &'l (dyn Fn() + Sync),
     ) -> GraphLoader<'l> {
-        GraphLoader::new(&self.cache, &self.root, models, on_package)
+        GraphLoader::new(&self.cache, &self.root, models, self.facts(), on_package)
     }
 
     /// Loads the change that was requested.

@@ -11,6 +11,7 @@ mod analysis;
 mod analyze;
 mod checkout;
 mod empty_revisions;
+mod facts;
 mod faults;
 mod filter;
 mod filter_checks;
@@ -36,6 +37,7 @@ mod workspace;
 
 pub use analysis::Analysis;
 pub use checkout::Checkout;
+pub use facts::SyncStatus;
 pub use filter::Filter;
 pub use filter_checks::check_tags;
 pub use main_line::main_line;

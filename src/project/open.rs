@@ -5,7 +5,7 @@
 //! too.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::request::{Request, check_base_is_named};
 use super::settings::{ChangeSettings, FileSource, Models, Settings};
@@ -13,6 +13,7 @@ use super::workspace::WorkspaceFinder;
 use crate::cache::Cache;
 use crate::config::{self, BazelRun, Config};
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::git::{Commit, Id, Repository, Revisions, Tree};
 use crate::label::{RepoPath, RepoPathBuf};
 use crate::pattern::Scope;
@@ -32,6 +33,8 @@ pub struct Options {
     pub run: BazelRun,
     /// Where the store is. An error here stops only the work that needs a store.
     pub store: Option<Result<Location>>,
+    /// The file that holds the facts of a sync, in place of the store.
+    pub facts_file: Option<PathBuf>,
 }
 
 /// A Bazel workspace in a git repository, and the change that is asked about.
@@ -64,6 +67,10 @@ pub struct Project {
     /// See [`Options::allow_empty`].
     pub(super) allows_empty: bool,
     pub store: Result<Location>,
+    /// See [`Options::facts_file`].
+    pub facts_file: Option<PathBuf>,
+    /// The facts of the last sync, once they have been read.
+    pub(super) facts: OnceLock<Result<Option<Arc<Facts>>>>,
     /// The user's current models.
     pub(crate) models: Models,
     pub(crate) cache: Cache,
@@ -107,6 +114,8 @@ impl Project {
         Ok(Project {
             cache: options.cache(&repository, &current.config),
             store: options.store(&repository),
+            facts_file: options.facts_file.clone(),
+            facts: OnceLock::new(),
             repository,
             request,
             base: commits.base,

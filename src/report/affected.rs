@@ -17,7 +17,7 @@ use crate::explain::why_everything;
 use crate::label::Label;
 use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
-use crate::project::{Analysis, Filter};
+use crate::project::{Analysis, Filter, SyncStatus};
 use crate::run::tag_flags;
 
 const MIN_LABEL_WIDTH: usize = "TARGET".len();
@@ -39,6 +39,9 @@ struct Document<'d> {
     #[serde(skip_serializing_if = "Option::is_none")]
     builds: Option<&'d [AffectedTarget<'d>]>,
     unsure: Vec<Unsure<'d>>,
+    /// The sync that was used, if one was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sync: Option<SyncStatus>,
     /// What the patterns take from the wildcards.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     excluded: Vec<&'d str>,
@@ -95,6 +98,7 @@ pub fn json(
         deferred: &plan.deferred,
         builds: None,
         unsure: unsure_packages(analysis, plan),
+        sync: SyncStatus::of(&analysis.graph),
         excluded: filter.excluded(),
     };
     if with_builds {

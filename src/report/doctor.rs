@@ -257,8 +257,14 @@ fn write_caveats(out: &mut impl Write, diagnosis: &Diagnosis) -> Result<()> {
     if diagnosis.unsure_packages > 0 {
         caveats.push(format!(
             "tapsel cannot list all the tests of {}. Each is selected whole, as //pkg:all, which \
-             counts as one test here.",
+             counts as one test here. `tapsel sync` asks Bazel for them.",
             count(diagnosis.unsure_packages, "package")
+        ));
+    }
+    if let Some(sync) = &diagnosis.sync {
+        caveats.push(format!(
+            "After the last change, {}.",
+            super::sync::status(sync)
         ));
     }
     if diagnosis.basis == Basis::Files {

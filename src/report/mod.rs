@@ -22,6 +22,7 @@ pub mod risk;
 pub mod simulation;
 pub mod spreadsheet;
 pub mod status;
+pub mod sync;
 mod table;
 pub mod test;
 mod text;

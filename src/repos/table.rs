@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::local_repo::LocalRepo;
+use crate::facts::Symbol;
 use crate::label::{
     Label, LabelBuf, PackageId, PackageIdBuf, RepoName, RepoNameBuf, RepoPath, RepoPathBuf,
 };
@@ -39,6 +40,10 @@ pub struct RepoTable {
     /// The repositories of crates that also hand out the members of the Cargo workspace, as those
     /// of rules_rs do.
     pub crate_repos_with_members: BTreeSet<RepoNameBuf>,
+    /// The definitions of external repositories that are as in the last sync, by their digests.
+    pub unchanged_definitions: BTreeSet<u64>,
+    /// The symbols whose model Bazel contradicted in that sync.
+    pub contradicted: Vec<Symbol>,
 }
 
 /// A release of Bazel, without its patch number.
@@ -77,6 +82,12 @@ impl RepoTable {
             return None;
         }
         Some(label.repo())
+    }
+
+    /// Whether Bazel has contradicted the model of a symbol that an external file exports.
+    pub fn is_contradicted(&self, file: &Label, symbol: &str) -> bool {
+        let mut contradicted = self.contradicted.iter();
+        contradicted.any(|other| other.name == symbol && other.repo == file.repo())
     }
 
     /// The name of the module behind a repository.

@@ -1,4 +1,4 @@
-//! Keeps test results, what was learnt from them, and milestones, in SQLite or PostgreSQL.
+//! Keeps test results, what was learnt from them, milestones and the facts of a sync, in SQLite or PostgreSQL.
 //!
 //! This is the only module with SQL. Each write is one transaction under one lock, so writers take
 //! turns, ids need no sequence, and a writer that is killed leaves nothing behind.
@@ -6,6 +6,7 @@
 mod batches;
 mod blobs;
 mod cut_rows;
+mod facts;
 mod handle;
 mod location;
 mod milestone_format;

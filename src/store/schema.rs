@@ -7,7 +7,10 @@ use super::sql::Database;
 use crate::error::{Error, Result};
 
 /// The scripts that lead from each format to the next. One that has been released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+];
 const LATEST_FORMAT: i64 = MIGRATIONS.len() as i64;
 
 /// The format of the store in a database, or zero if it has none.

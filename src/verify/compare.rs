@@ -1,13 +1,17 @@
 //! The two comparisons, from asking Bazel to the outcome.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::causes::Cause;
 use super::graph_pair::GraphPair;
 use super::oracle::{BazelCheckout, Oracle};
-use super::outcome::{Compared, Findings, Outcome};
+use super::outcome::{Compared, Findings, Outcome, Severity};
 use super::{edges, selected, targets};
 use crate::bazel::{Attributes, Expression, Targets};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::project::Analysis;
+use crate::project::{Analysis, Project};
 
 /// Compares the targets, tests and edges of the main repository.
 pub fn graph(oracle: &Oracle, graph: &Graph) -> Result<Outcome> {
@@ -31,6 +35,27 @@ pub fn graph(oracle: &Oracle, graph: &Graph) -> Result<Outcome> {
     };
     let warnings = load_warnings(None, &bazel);
     Ok(Outcome::new(oracle.project, compared, findings, warnings))
+}
+
+/// Lists the targets that `graph` has wrong: the tests and dependencies that it misses, and the rules
+/// that it makes up. `directory` is where Bazel gave its answer.
+pub fn wrong_targets(
+    project: &Project,
+    graph: &Graph,
+    bazel: &Targets,
+    directory: &Path,
+) -> Result<BTreeSet<String>> {
+    let pair = GraphPair::new(project, graph, bazel, directory)?;
+    let mut findings = Findings::default();
+    targets::compare(&pair, &mut findings);
+    edges::add_missing(&pair, &mut findings);
+    let mut labels = BTreeSet::new();
+    for (category, group) in findings.groups {
+        if category.severity != Severity::Harmless && category.cause != Cause::Ignored {
+            labels.extend(group.into_iter().map(|finding| finding.label));
+        }
+    }
+    Ok(labels)
 }
 
 /// Compares tapsel's selection with the one that follows from Bazel's graphs.

@@ -33,7 +33,7 @@ pub fn compare(pair: &GraphPair, findings: &mut Findings) {
 }
 
 /// Adds Bazel's edges for which tapsel has neither a path nor a trigger.
-fn add_missing(pair: &GraphPair, findings: &mut Findings) {
+pub fn add_missing(pair: &GraphPair, findings: &mut Findings) {
     for (input, dependents) in dependents_without_edge(pair) {
         let wanted = dependents.iter().map(|dependent| dependent.node).collect();
         let unreached = unreached(pair.graph, nodes_touched_by(pair.graph, input), wanted);

@@ -17,6 +17,6 @@ mod targets;
 mod wildcards;
 
 pub use causes::Cause;
-pub use compare::{graph, selection};
+pub use compare::{graph, selection, wrong_targets};
 pub use oracle::Oracle;
 pub use outcome::{Category, Compared, Finding, FindingKind, Outcome, Severity};

@@ -18,10 +18,12 @@ pub struct Oracle<'o> {
 }
 
 /// One revision on disk, and Bazel in it.
-pub(super) struct BazelCheckout<'c> {
+pub struct BazelCheckout<'c> {
     /// The directory that stands for the root of the git repository.
     pub directory: PathBuf,
-    bazel: Bazel,
+    pub bazel: Bazel,
+    /// Whether it is the work tree, and no copy.
+    pub is_work_tree: bool,
     on_target: &'c dyn Fn(),
 }
 
@@ -48,7 +50,7 @@ impl<'o> Oracle<'o> {
 
     /// Does what [`Oracle::head`] does, but spares the copy if the work tree is that commit. Bazel
     /// then also sees what git ignores.
-    pub(super) fn head_in_place(&self) -> Result<BazelCheckout<'_>> {
+    pub fn head_in_place(&self) -> Result<BazelCheckout<'_>> {
         match &self.project.repository.work_dir {
             Some(work_dir) if self.project.with_work_tree || self.is_head_checked_out() => {
                 Ok(self.work_tree(work_dir))
@@ -58,12 +60,13 @@ impl<'o> Oracle<'o> {
     }
 
     /// Whether the work tree has exactly the files of the project's head commit.
-    fn is_head_checked_out(&self) -> bool {
+    pub fn is_head_checked_out(&self) -> bool {
         let repository = &self.project.repository;
         let head = &self.project.head.tree;
-        repository
-            .commit("HEAD")
-            .is_ok_and(|current| current.tree.root == head.root)
+        !repository.is_sparse()
+            && repository
+                .commit("HEAD")
+                .is_ok_and(|current| current.tree.root == head.root)
             && repository
                 .work_tree(head)
                 .is_ok_and(|tree| tree.root == head.root)
@@ -86,6 +89,7 @@ impl<'o> Oracle<'o> {
 
     fn checkout(&self, directory: PathBuf, bazel: Bazel) -> BazelCheckout<'_> {
         BazelCheckout {
+            is_work_tree: self.project.repository.work_dir.as_ref() == Some(&directory),
             directory,
             bazel: self.project.shield(bazel),
             on_target: self.on_target,

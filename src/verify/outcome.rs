@@ -88,7 +88,7 @@ pub struct Finding {
 /// Collects the differences while a comparison runs.
 #[derive(Default)]
 pub(super) struct Findings {
-    groups: BTreeMap<Category, BTreeSet<Finding>>,
+    pub groups: BTreeMap<Category, BTreeSet<Finding>>,
 }
 
 impl Findings {

@@ -11,5 +11,6 @@ mod pinning;
 mod platforms;
 mod property;
 mod running;
+mod sync;
 mod verify;
 mod workspace;

@@ -35,6 +35,7 @@ mod scores;
 mod signals;
 mod simulation;
 mod store;
+mod sync;
 mod test_command;
 mod upgrades;
 mod verbose;

@@ -14,7 +14,7 @@ const AFFECTED: [&str; 4] = [
 ];
 
 /// The shell steps of a recipe, in order.
-fn scripts(path: &str) -> Vec<String> {
+pub fn scripts(path: &str) -> Vec<String> {
     fn find(yaml: &Yaml) -> Vec<String> {
         let own = yaml["run"]
             .as_str()
@@ -36,7 +36,7 @@ fn repo() -> Repo {
     Repo::with("git clone -q . ../clone; cd ../clone; edit net/http.cc; commit").with_fake_bazel("")
 }
 
-fn step(repo: &Repo, variables: &str, script: &str) -> String {
+pub fn step(repo: &Repo, variables: &str, script: &str) -> String {
     let program = env!("CARGO_BIN_EXE_tapsel");
     let tools = format!(
         "tapsel() {{ '{program}' \"$@\"; }}; buildkite-agent() {{ [ $1 = artifact ] || cat; }}"

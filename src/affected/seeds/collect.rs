@@ -2,7 +2,7 @@
 
 use super::list::Seeds;
 use super::paths::changed_paths;
-use super::{definitions, files, locks, named, triggers, workspace};
+use super::{definitions, files, locks, named, needs, triggers, workspace};
 use crate::affected::change::Change;
 use crate::config::{BazelRun, Trigger};
 use crate::graph::Graph;
@@ -34,6 +34,7 @@ impl<'s> Seeds<'s> {
         if change.is_named {
             named::add_all_defined(&mut seeds, &paths);
         }
+        needs::narrow_extensions(&mut seeds);
         workspace::add_types_of_tied_toolchains(&mut seeds);
         seeds.unchosen_toolchains = head.unchosen_toolchains(&seeds.platform_nodes(), |_| true);
         seeds

@@ -11,6 +11,7 @@ mod lock_changes;
 mod locks;
 mod metadata;
 mod named;
+mod needs;
 mod paths;
 mod triggers;
 mod workspace;

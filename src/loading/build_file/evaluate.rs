@@ -70,7 +70,7 @@ pub fn evaluate_package(
         let digest = Digest::of((code, loads.digest()));
         state.builder.mix_into_all(digest);
     }
-    finish_package(state, loader, &loads, failure.as_ref())
+    finish_package(state, loader, program, &loads, failure.as_ref())
 }
 
 /// Compiles a BUILD file, and notes the mistake if it uses a rule that it would have to load.

@@ -5,16 +5,18 @@ use foldhash::HashSet;
 use super::project_file::add_project_flags;
 use super::unsure::{add_wildcard, link_shadowed_sources, texts_given_to_unsure_calls};
 use crate::label::{RepoPath, WrittenLabel};
+use crate::loading::facts::consult_facts;
 use crate::loading::loader::{Loader, TransitiveLoads};
 use crate::loading::models;
 use crate::loading::targets::{PackageState, attach_helpers_to_owners};
-use crate::package::{ImplicitNode, Node, NodeKind, Package, UnsureNote};
-use crate::starlark::{Error, Name, Provenance};
+use crate::package::{Coverage, ImplicitNode, Node, NodeKind, Package, UnsureNote};
+use crate::starlark::{Error, Name, Program, Provenance};
 
 /// Completes a package. `failure` is the error that stopped its BUILD file, if one did.
 pub fn finish_package(
     mut state: PackageState,
     loader: &Loader,
+    program: Option<&Program>,
     loads: &TransitiveLoads,
     failure: Option<&Error>,
 ) -> Package {
@@ -30,10 +32,16 @@ pub fn finish_package(
     link_loaded_repositories(&mut state, loads);
     add_project_flags(&mut state, loader);
 
-    let note = unsure_note(&state, failure);
+    let mut note = unsure_note(&state, failure);
     if note.is_some() {
         link_shadowed_sources(&mut state);
         add_wildcard(&mut state, &given_texts);
+    }
+    let mut is_approximate = loads.has_externals() || note.is_some();
+    let coverage = consult_facts(&mut state, loader, program, loads);
+    if coverage == Coverage::Exact {
+        note = None;
+        is_approximate = false;
     }
     // Most packages read nothing but their loads, and then share one list.
     let inputs = if state.inputs.is_empty() {
@@ -43,7 +51,8 @@ pub fn finish_package(
         state.inputs.into()
     };
     Package {
-        is_approximate: loads.has_externals() || note.is_some(),
+        is_approximate,
+        coverage,
         inputs,
         note,
         ..state.builder.finish()

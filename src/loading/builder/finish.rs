@@ -47,6 +47,7 @@ impl PackageBuilder {
             toolchains,
             constraints,
             is_approximate: false,
+            coverage: Default::default(),
             inputs: Arc::default(),
             note: None,
         }

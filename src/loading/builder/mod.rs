@@ -3,6 +3,7 @@
 //! `package.rs` keeps what has been declared so far, `mentions.rs` adds the edges for values that
 //! are not known to be labels, and `finish.rs` sorts it all into a [`Package`](crate::package::Package).
 
+mod amend;
 mod finish;
 mod mentions;
 mod package;

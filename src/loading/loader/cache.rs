@@ -9,9 +9,11 @@ use std::sync::atomic::AtomicUsize;
 use foldhash::HashMap;
 use parking_lot::RwLock;
 
+use super::fact_mode::FactMode;
 use super::file::{BzlFile, is_in_its_package};
 use super::transitive::TransitiveLoads;
 use crate::error;
+use crate::facts::Facts;
 use crate::git::{Kind, Tree};
 use crate::label::{Label, LabelBuf, RepoName, RepoPath, RepoPathBuf};
 use crate::loading::builtins::Predeclared;
@@ -27,6 +29,7 @@ use crate::starlark::{Dialect, Error, ErrorKind, Program, Result, Source};
 pub struct Loader {
     pub reader: Arc<TreeReader>,
     pub repos: Arc<RepoTable>,
+    pub(in crate::loading) fact_mode: FactMode,
     pub(in crate::loading) predeclared: Predeclared,
     pub(super) user_models: UserModels,
     files: RwLock<HashMap<LabelBuf, Arc<BzlFile>>>,
@@ -41,17 +44,35 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(tree: Tree, repos: RepoTable, user_models: &UserModels) -> Arc<Self> {
+        Self::with_fact_mode(tree, repos, user_models, FactMode::Ignore)
+    }
+
+    pub fn with_fact_mode(
+        tree: Tree,
+        repos: RepoTable,
+        user_models: &UserModels,
+        fact_mode: FactMode,
+    ) -> Arc<Self> {
         let repos = Arc::new(repos);
         Arc::new(Self {
             reader: Arc::new(TreeReader::new(tree)),
             predeclared: Predeclared::new(repos.clone()),
             repos,
+            fact_mode,
             user_models: user_models.clone(),
             files: RwLock::default(),
             models: RwLock::default(),
             loads: RwLock::default(),
             allocated_bytes: AtomicUsize::new(0),
         })
+    }
+
+    /// The facts that are laid over the packages.
+    pub fn facts(&self) -> Option<Arc<Facts>> {
+        match &self.fact_mode {
+            FactMode::Apply(facts) => Some(facts.clone()),
+            FactMode::Ignore | FactMode::Record(_) => None,
+        }
     }
 
     /// Returns the loader for another tree with the same repositories. It keeps what has been
@@ -66,7 +87,12 @@ impl Loader {
         for input in bzl_files.chain(&lock_files) {
             if has_changed(input)? {
                 let repos = RepoTable::clone(&self.repos);
-                return Ok(Self::new(tree, repos, &self.user_models));
+                return Ok(Self::with_fact_mode(
+                    tree,
+                    repos,
+                    &self.user_models,
+                    self.fact_mode,
+                ));
             }
         }
         self.reader = Arc::new(self.reader.moved_to(tree));

@@ -123,6 +123,9 @@ impl<'l> LoadStack<'l> {
             let name = &symbol.exported;
             values.push(match &module {
                 Some(module) => public_symbol(module, name)?,
+                None if !context.is_model() && context.repos.is_contradicted(&label, name) => {
+                    Unknown::symbol(&label, name)
+                }
                 None => match self.modelled_symbol(&label, name)? {
                     Some(value) => value,
                     None => Unknown::symbol(&label, name),

@@ -6,8 +6,10 @@
 
 mod cache;
 mod evaluate;
+mod fact_mode;
 mod file;
 mod transitive;
 
 pub use cache::Loader;
+pub use fact_mode::{Evaluation, FactMode};
 pub use transitive::{TransitiveLoads, loaded_labels};

@@ -20,5 +20,8 @@ mod dependencies;
 
 mod load;
 
+mod definitions;
+
+pub use definitions::{DefinitionReader, watched_path};
 pub use load::Workspace;
 pub use rc::is_named_like_rc_file;

@@ -5,6 +5,7 @@
 //! graph under those flags, so it holds however tapsel narrows by configuration and platform.
 
 mod chance;
+mod drift;
 mod edits;
 mod flags;
 mod platforms;

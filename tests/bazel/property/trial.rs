@@ -112,7 +112,7 @@ fn asking_bazel_names_every_test() {
     );
 }
 
-fn seeds() -> RangeInclusive<u64> {
+pub fn seeds() -> RangeInclusive<u64> {
     let Ok(text) = env::var("TAPSEL_SEEDS") else {
         return DEFAULT_SEEDS;
     };

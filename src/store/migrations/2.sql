@@ -1,0 +1,10 @@
+-- The last sync of each workspace on each host platform.
+CREATE TABLE tapsel_facts (
+  workspace TEXT NOT NULL,
+  host TEXT NOT NULL,
+  -- A hash of the document.
+  id TEXT NOT NULL,
+  -- Gzipped JSON.
+  document BYTEA NOT NULL,
+  PRIMARY KEY (workspace, host)
+);
