@@ -124,7 +124,7 @@ impl TreeReader {
 
     /// Reads a Starlark file. One that is too large is cut off a byte past the limit, so that the
     /// parser refuses it and only the packages that need it fail.
-    pub fn source(&self, file: &Entry) -> Vec<u8> {
+    pub fn read_starlark(&self, file: &Entry) -> Vec<u8> {
         self.or_note_failure(self.tree.read_start(file, budget::MAX_FILE_BYTES + 1))
     }
 

@@ -8,8 +8,14 @@
 //! - Which packages does it pin, and what does each need? `affected` asks that through
 //!   [`LockFormat`], to find the packages that a change moves.
 //!
-//! A new format of lock file gets a parser in `locks/` and a variant of [`LockFormat`]. The
-//! argument that names it goes into `lock_arguments`, in `loading/workspace/dependencies`.
+//! To add a format of lock file:
+//!
+//! 1. Write its parser in `locks/`.
+//! 2. In `locks/format.rs`, add a variant of [`LockFormat`], and tell it from the manager's other
+//!    formats in `LockFormat::of`. List its manifests, if it has any, in `is_manifest`.
+//! 3. In `loading/workspace/dependencies/packages.rs`, list the argument that names the file in
+//!    `lock_arguments`. `repo_name` there says which repository a call fills.
+//! 4. For a new ruleset, name its extension in `manager_of_extension`, in `loading/ecosystems.rs`.
 
 mod cargo;
 mod format;

@@ -5,8 +5,12 @@
 //! into jobs, waves and shards, into the ledger of milestones, and into a search for a culprit.
 //! Nothing here does I/O or reads a clock, so replay runs the same code as a live command.
 //!
-//! A new policy needs a variant and a name in `policy.rs`, a priority in `fitted.rs`, and, if it
-//! leaves tests out, a rule in `deferral.rs`.
+//! To add a policy:
+//!
+//! 1. In `policy.rs`, add a variant, its entry in `ALL`, and any settings.
+//! 2. In `fitted.rs`, give it a merit, by which tests are sorted. Without one it sorts by distance.
+//! 3. If it leaves tests out, say so in `leaves_out`, and add its rule in `deferral.rs`.
+//! 4. Describe it in `docs/risk.md`.
 
 pub mod bisect;
 mod deferral;

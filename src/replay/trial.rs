@@ -80,8 +80,9 @@ impl Trial {
         Summary::new(&self.builds)
     }
 
-    /// Scores a plan. `outcomes` has an entry for each test that the planner was given.
-    fn score(&mut self, plan: &Plan, outcomes: &[Option<PlannedTest>]) {
+    /// Adds a plan's metrics to the trial. `outcomes` has an entry for each test that the planner
+    /// was given, which is `None` if the test's result was cached or unfinished.
+    fn record_plan(&mut self, plan: &Plan, outcomes: &[Option<PlannedTest>]) {
         let mut tests = Vec::with_capacity(outcomes.len());
         for (targets, is_selected) in [(&plan.tests, true), (&plan.deferred, false)] {
             for target in targets {
@@ -130,7 +131,7 @@ pub(super) fn evaluate_build<'a>(
         let plan = trial
             .planner
             .plan(learner, &build.change, targets.clone(), Vec::new());
-        trial.score(&plan, &outcomes);
+        trial.record_plan(&plan, &outcomes);
         plan
     });
     plans.reduce_with(|first, _later| first)

@@ -42,7 +42,7 @@ pub fn evaluate_package(
     }
     let source = Source {
         path: loader.repos.path_of(&label).unwrap_or_default().into(),
-        text: loader.reader.source(file),
+        text: loader.reader.read_starlark(file),
     };
     let prelude_module = prelude.as_ref().ok().and_then(Option::as_deref);
     let compiled = compile_build_file(loader, source, prelude_module, &mut state.builder);

@@ -184,7 +184,10 @@ impl PackageBuilder {
         })
     }
 
-    /// Declares a rule. If the slot has a node already, the new digest covers both definitions.
+    /// Declares a rule.
+    ///
+    /// Both sides of a choice on an unknown may declare the same name. The digest then covers both
+    /// definitions, and the last kind and information win.
     pub fn declare_rule(&mut self, slot: Slot, kind: NodeKind, info: RuleInfoId, digest: u64) {
         let node = &mut self.slots[slot.0 as usize];
         let digest = match node {
@@ -215,7 +218,8 @@ impl PackageBuilder {
         self.toolchains.push((slot, reaches));
     }
 
-    /// Records what a node says about platforms.
+    /// Records what a node says about platforms. A node may have two such records: what it defines,
+    /// as a `config_setting` or an alias does, and what it is compatible with.
     pub fn add_constraints(&mut self, slot: Slot, data: ConstraintData) {
         self.constraints.push((slot, data));
     }

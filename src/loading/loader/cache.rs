@@ -142,7 +142,7 @@ impl Loader {
             Some(entry) if entry.kind.is_file() && is_in_package => {
                 Some(self.compile_bzl(Source {
                     path: path.into(),
-                    text: self.reader.source(&entry),
+                    text: self.reader.read_starlark(&entry),
                 }))
             }
             Some(entry) if entry.kind.is_file() => {

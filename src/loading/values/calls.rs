@@ -75,7 +75,6 @@ impl Call {
             Callee::Tag(_) => "tag",
         });
         digest_args(&self.args, &mut digest, &[])?;
-        digest.add_values(&self.args.unknown_unpacked)?;
         if let Some(condition) = &self.condition {
             digest.add_provenance(condition)?;
         }
@@ -118,18 +117,19 @@ impl Calls {
             .filter_map(|call| call.args.get("name"))
             .filter(|name| name.bytes().is_ok());
         let Some(wanted) = wanted else {
-            let rules = names.map(|name| (name.clone(), rule_named(name)));
+            let rules = names.map(|name| (name.clone(), existing_rule_dict(name)));
             return Ok(Value::dict(rules.collect()));
         };
         match names.find(|name| *name == wanted) {
-            Some(name) => Ok(rule_named(name)),
+            Some(name) => Ok(existing_rule_dict(name)),
             None => Ok(Value::None),
         }
     }
 }
 
 /// Returns a repository as `existing_rule` shows it, with no attribute but its name.
-fn rule_named(name: &Value) -> Value {
+/// A macro that reads another fails, and any change to its file then reaches every test.
+fn existing_rule_dict(name: &Value) -> Value {
     Value::dict(Map::from_iter([(Value::string("name"), name.clone())]))
 }
 

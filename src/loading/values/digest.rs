@@ -6,6 +6,7 @@ use crate::starlark::{Args, Digest, Name, Provenance, Result, Value};
 /// arguments does not count.
 pub fn digest_args(args: &Args, digest: &mut Digest, skipped: &[&str]) -> Result<()> {
     digest.add_values(&args.positional)?;
+    digest.add_values(&args.unknown_unpacked)?;
     let mut named: Vec<_> = args.named.iter().collect();
     named.sort_by_key(|(name, _)| name);
     for (name, value) in named {
@@ -40,7 +41,10 @@ impl Words {
     }
 
     /// Whether the code that can be seen spells out a field, after a dot or as a string.
-    pub fn names(&self, field: &str) -> bool {
+    ///
+    /// Unlike [`Self::may_read_field`], this ignores unknown strings. Nearly every rule's code holds
+    /// one, so they would make every rule seem to read its targets' metadata.
+    pub fn spells_out(&self, field: &str) -> bool {
         self.members.iter().any(|member| member == field)
             || self.strings.texts().any(|text| text == field)
     }

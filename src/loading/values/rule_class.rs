@@ -229,7 +229,7 @@ impl RuleClass {
         self.definition.add_dependencies(&mut found.always)?;
 
         let code = Words::of(self.definition.args.values())?;
-        found.reads_metadata |= code.names("tags") || code.names("visibility");
+        found.reads_metadata |= code.spells_out("tags") || code.spells_out("visibility");
 
         let on_attrs = self.attrs.values().filter_map(|attr| attr.args.get("cfg"));
         let transitions = Words::of(on_attrs.chain(self.definition.args.get("cfg")))?;

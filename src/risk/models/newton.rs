@@ -58,8 +58,10 @@ struct Point {
     loss: f64,
 }
 
-/// Returns the weights at which the loss and the penalty are least together, searching from
-/// `start`.
+/// Searches from `start` for the weights at which the loss and the penalty are least together.
+///
+/// Returns the best that it has found when no step improves on them or the steps run out. That may
+/// be `start` itself.
 pub fn minimize(loss: &impl Loss, penalty: &Penalty, start: DVector<f64>) -> DVector<f64> {
     let loss = Penalized { loss, penalty };
     let mut best = Point {

@@ -94,7 +94,7 @@ impl Declarations {
     fn run(&mut self, kind: FileKind, label: &Label) -> Option<RecordedFile> {
         let path = self.loader.repos.path_of(label)?;
         let reader = &self.loader.reader;
-        let text = reader.source(&reader.file(&path, &mut self.inputs)?);
+        let text = reader.read_starlark(&reader.file(&path, &mut self.inputs)?);
         Some(RecordedFile::run(&self.loader, kind, label, path, text))
     }
 

@@ -8,7 +8,8 @@ use crate::repos::WORKSPACE_MARKERS;
 /// The repositories that Bazel provides without being asked.
 const BUILT_IN_REPOS: [&str; 3] = ["bazel_tools", "platforms", "local_config_platform"];
 
-/// Declares the nodes that packages may depend on whatever the workspace's files say.
+/// Declares the nodes that packages may depend on whatever the workspace's files say, with their
+/// edges and the files that define them. In each `link`, the first node depends on the second.
 pub fn add_fixed_nodes(nodes: &mut NodesBuilder) {
     for node in &ImplicitNode::GLOBAL {
         nodes.declare(node);

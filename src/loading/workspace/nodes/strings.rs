@@ -40,6 +40,9 @@ impl NodeEditor<'_, '_> {
 
     /// Follows a string whose use is unknown. It may be a label, a pattern, the path of a file, a
     /// template for one of those, or the text of a BUILD file.
+    ///
+    /// It is tried as a label, and then as a template for files. What remains is searched for
+    /// labels inside it, unless it is one word that starts with `//`: a template for targets.
     pub fn follow_string(&mut self, text: &str, context: &LabelContext) {
         if let Some(path) = path_in_option(text) {
             self.add_file(&self.root().join(&path));

@@ -159,7 +159,7 @@ impl Search<'_> {
         let Some(file) = self.reader.file(path, self.inputs) else {
             return String::new();
         };
-        let bytes = self.reader.source(&file);
+        let bytes = self.reader.read_starlark(&file);
         if bytes.contains(&0) {
             return String::new();
         }
