@@ -178,10 +178,7 @@ impl Selector {
 
     /// Checks what was said of the Bazel run.
     fn run(&self) -> Result<BazelRun> {
-        let mut run = BazelRun {
-            flags: self.bazel_flags.clone(),
-            ..BazelRun::default()
-        };
+        let mut run = BazelRun::default().with_flags(&self.bazel_flags);
         if let Some(names) = &self.configs {
             run.configs = Some(ConfigNames::try_from(names.clone()).map_err(Error::usage)?);
         }

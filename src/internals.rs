@@ -3,6 +3,7 @@
 //! They are other crates, so these items must be public. None of them is promised to stay.
 
 pub use crate::affected::{Change, Costs, Reach, Seeds, is_in_scope};
+pub use crate::bazelrc::{FlagKind, FlagTable, Syntax, ValueType};
 pub use crate::cache::Cache;
 #[cfg(feature = "cli")]
 pub use crate::cli::main;

@@ -1,13 +1,12 @@
 //! What changed, in terms of paths.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::bazel::LOCK_FILE;
 use crate::error::Result;
 use crate::git::{self, Entry, Tree};
 use crate::label::RepoPath;
-use crate::lockfile::{self, MAX_LOCK_BYTES};
-use crate::package::ImplicitNode;
+use crate::lockfile::{MAX_LOCK_BYTES, ModuleLockDiff};
 
 /// The index of a changed path in its [`Change`].
 pub type Cause = u32;
@@ -31,8 +30,7 @@ pub struct Change {
 #[derive(Clone)]
 pub(super) struct ModuleLockChange {
     pub cause: Cause,
-    /// The nodes whose part of the file differs.
-    pub nodes: BTreeSet<ImplicitNode>,
+    pub diff: ModuleLockDiff,
 }
 
 impl Change {
@@ -54,8 +52,8 @@ impl Change {
                 change.directories.push(cause);
             }
             if entry.path == lock_path.as_str() {
-                let nodes = compare_module_locks(head, &entry);
-                change.module_lock = Some(ModuleLockChange { cause, nodes });
+                let diff = compare_module_locks(head, &entry);
+                change.module_lock = Some(ModuleLockChange { cause, diff });
             }
             change.paths.push(entry.path);
         }
@@ -132,12 +130,13 @@ fn is_submodule(entry: Option<&Entry>) -> bool {
     entry.is_some_and(|entry| entry.kind == git::Kind::Submodule)
 }
 
-/// The nodes whose locked state differs. If either side cannot be read, any module's may.
-fn compare_module_locks(tree: &Tree, lock_file: &git::Change) -> BTreeSet<ImplicitNode> {
+/// Compares the two sides of the lock file. If it is gone or cannot be read, any module may differ.
+fn compare_module_locks(tree: &Tree, lock_file: &git::Change) -> ModuleLockDiff {
     let read = |entry: &Option<Entry>| tree.read(entry.as_ref()?, MAX_LOCK_BYTES).ok();
     match (read(&lock_file.old), read(&lock_file.new)) {
-        (Some(old), Some(new)) => lockfile::changed_in_module_lock(&old, &new),
-        _ => BTreeSet::from([ImplicitNode::Modules]),
+        (Some(old), Some(new)) => ModuleLockDiff::between(Some(&old), &new),
+        (None, Some(new)) if lock_file.old.is_none() => ModuleLockDiff::between(None, &new),
+        _ => ModuleLockDiff::everything(),
     }
 }
 

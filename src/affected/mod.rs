@@ -4,6 +4,7 @@
 //! directly, and [`Reach`] is the outcome of one search from all seeds along the reverse edges.
 
 mod change;
+mod configs;
 mod counts;
 mod crossings;
 mod ignore;
@@ -17,6 +18,7 @@ mod suites;
 mod tests;
 
 pub use change::{Cause, Change};
+pub use configs::check_configs;
 pub use counts::FileCounts;
 pub use crossings::crossings;
 pub use ignore::{check_ignored, entry_for, ignored_nodes, names_something};

@@ -15,7 +15,7 @@ use super::change::Cause;
 use super::platform::Routes;
 use super::reason::Reason;
 use super::seeds::Seeds;
-use crate::graph::{Graph, NodeId, NodeMap};
+use crate::graph::{NodeId, NodeMap};
 use crate::package::NodeKind;
 
 /// What paths cost, apart from their edges. With the default, a cost is a distance.
@@ -180,6 +180,9 @@ impl Reach {
                     return;
                 }
                 let kind = graph.kind(user);
+                if kind == NodeKind::Settings && seeds.closed.contains(user.0) {
+                    return;
+                }
                 let user = self.next_id(&seeds.routes, node, user);
                 let adds_distance = kind.adds_distance();
                 let onward = if adds_distance {
@@ -229,6 +232,9 @@ impl Reach {
             starts.push((self.paths[node].arrival, node));
         }
         for seed in &seeds.list {
+            if seeds.closed.contains(seed.node.0) {
+                continue;
+            }
             let cost = costs.start(seed.cause) + u64::from(seed.distance) * Costs::EDGE;
             let arrival = Arrival::new(cost, seed.cause, seed.reason);
             let arrival = arrival.through(seeds.head.kind(seed.node));
@@ -247,12 +253,9 @@ impl Reach {
     /// depends on a rule is a rule too.
     fn reach_every_rule(&mut self, seeds: &Seeds, costs: &Costs) {
         let graph = seeds.head;
-        let global_nodes = graph
-            .global_nodes()
-            .into_iter()
-            .chain(seeds.platform_nodes());
+        let global_nodes = graph.global_nodes().into_iter().chain(seeds.named_by_run());
         let global_nodes = global_nodes.filter(|node| !seeds.barriers.contains(node.0));
-        let onward = global_nodes.filter_map(|node| Some((self.onward(graph, node, costs)?, node)));
+        let onward = global_nodes.filter_map(|node| Some((self.onward(node, costs)?, node)));
         let Some((arrival, global)) = onward.min_by_key(|(arrival, _)| *arrival) else {
             return;
         };
@@ -276,14 +279,9 @@ impl Reach {
     }
 
     /// How a path through a global node arrives at any rule, if that node was reached.
-    fn onward(&self, graph: &Graph, global: NodeId, costs: &Costs) -> Option<Arrival> {
+    fn onward(&self, global: NodeId, costs: &Costs) -> Option<Arrival> {
         let arrival = self.get(global)?;
-        // Whatever leads to a flag, every test is one edge from it.
-        let cost = match graph.kind(global) {
-            NodeKind::Settings => costs.start(arrival.cause()),
-            _ => arrival.cost(),
-        };
-        let cost = cost + costs.broad + Costs::EDGE;
+        let cost = arrival.cost() + costs.broad + Costs::EDGE;
         Some(Arrival::new(cost, arrival.cause(), arrival.reason()))
     }
 

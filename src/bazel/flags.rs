@@ -4,6 +4,7 @@
 //! the values that it would override. The rc files are those on disk, as Bazel reads them: the
 //! system's, the workspace's and the home directory's.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -38,15 +39,17 @@ pub struct TestFlags {
     /// The target patterns of the rc files. One that directly follows a flag with no `=` is not
     /// among them, since it may be that flag's value.
     pub patterns: Vec<String>,
-    /// Whether Bazel may get other flags than these: from a wrapper script, or from an import that
-    /// depends on Bazel's version.
+    /// The configs that were expanded.
+    pub configs: BTreeSet<String>,
+    /// Whether Bazel may get other flags than these: from a wrapper script, from an import that
+    /// depends on Bazel's version, or from an rc file that `BAZELRC` names.
     pub is_uncertain: bool,
 }
 
 impl TestFlags {
     /// Reads the rc files, and puts `command_line` after them. A file that cannot be read counts as
     /// empty, since Bazel will report it.
-    pub(super) fn read(bazel: &Bazel, command_line: &[String]) -> TestFlags {
+    pub fn read(bazel: &Bazel, command_line: &[String]) -> TestFlags {
         let mut reader = RcReader::new(&bazel.workspace);
         reader.read(&system_rc_file());
         reader.read(&bazel.workspace.join(".bazelrc"));
@@ -54,7 +57,9 @@ impl TestFlags {
             reader.read(&home.join(".bazelrc"));
         }
         let mut flags = expand(&reader.lines, command_line);
-        flags.is_uncertain = reader.has_conditional_import || bazel.is_wrapped();
+        flags.is_uncertain = reader.has_conditional_import
+            || bazel.is_wrapped()
+            || env::var_os("BAZELRC").is_some_and(|paths| !paths.is_empty());
         flags
     }
 
@@ -190,6 +195,7 @@ impl<'l> ConfigExpander<'l> {
             return;
         }
         self.configs_expanded += 1;
+        self.flags.configs.insert(config.to_owned());
         self.open_configs.push(config);
         self.add_lines(Some(config));
         self.open_configs.pop();

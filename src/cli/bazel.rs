@@ -3,7 +3,7 @@
 //! A command takes over Ctrl-C only when it is about to start Bazel. Until then there is nothing to
 //! clean up, and a signal simply ends tapsel.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::context::Context;
 use super::terminal;
@@ -28,6 +28,10 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn path(&self) -> &Path {
+        &self.bazel
+    }
+
     /// Returns the program's path, and from here on lets Bazel handle Ctrl-C and SIGTERM.
     pub fn prepare(&self) -> PathBuf {
         // The first signal leaves time to stop the server and remove the temporary directories.

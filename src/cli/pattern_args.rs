@@ -4,6 +4,7 @@
 //! look. A mistake here would narrow the selection, so what is in doubt is an error.
 
 use super::terminal::Failure;
+use crate::bazelrc;
 use crate::error::Error;
 use crate::graph::Graph;
 use crate::label::{self, LabelBuf};
@@ -41,8 +42,8 @@ fn looks_like_pattern(word: &str) -> bool {
     starts_like_label || word == "..." || word.ends_with("/...")
 }
 
-/// Takes the flags for Bazel out of a list of patterns, and returns each together with its value.
-pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<Vec<String>>, Failure> {
+/// Takes the flags for Bazel out of a list of patterns, and returns them with their values.
+pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<String>, Failure> {
     let mut flags = Vec::new();
     let mut words = std::mem::take(patterns).into_iter().peekable();
     while let Some(word) = words.next() {
@@ -53,8 +54,15 @@ pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<Vec<String>>, 
             patterns.push(word);
             continue;
         }
+        if let Some(takes_value) = bazelrc::takes_next_word(&word) {
+            flags.push(word);
+            if takes_value && let Some(value) = words.next() {
+                flags.push(value);
+            }
+            continue;
+        }
         let Some(value) = words.next_if(|next| may_be_value(&word, next)) else {
-            flags.push(vec![word]);
+            flags.push(word);
             continue;
         };
         // Guessing either way could narrow the selection.
@@ -63,7 +71,7 @@ pub fn take_bazel_flags(patterns: &mut Vec<String>) -> Result<Vec<Vec<String>>, 
             let hint = "put patterns before the flags, and write a flag's value after `=`";
             return Err(Failure::Usage(Error::usage(message).hint(hint)));
         }
-        flags.push(vec![word, value]);
+        flags.extend([word, value]);
     }
     Ok(flags)
 }
@@ -76,9 +84,9 @@ fn is_flag(word: &str) -> bool {
     is_short || word.starts_with("--")
 }
 
-/// Whether the word after a flag may be its value.
+/// Whether the word after a flag that tapsel does not know may be its value.
 fn may_be_value(flag: &str, next: &str) -> bool {
-    let may_take_value = !flag.contains('=') && !flag.starts_with("--no");
+    let may_take_value = !flag.starts_with("--no");
     let is_wildcard = next.contains("...") || next.ends_with(":all") || next.ends_with(":*");
     may_take_value && !next.starts_with('-') && !is_wildcard
 }

@@ -39,7 +39,7 @@ pub struct Running {
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
     #[command(flatten)]
-    bazel: Program,
+    pub bazel: Program,
 }
 
 impl Running {

@@ -3,12 +3,13 @@
 //! From them comes a [`Selection`], which has all that is needed to make a plan.
 
 use std::mem::ManuallyDrop;
+use std::path::Path;
 
 use super::context::Context;
 use super::files::Files;
 use super::limit_args::LimitArgs;
 use super::pattern_args::{Positionals, check_scope, take_bazel_flags};
-use super::run_args::RunArgs;
+use super::run_args::{RunArgs, warn_of_unused};
 use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::pattern::{Scope, TagFilter};
@@ -49,12 +50,14 @@ impl SelectionArgs {
     /// Analyzes the change, and checks the patterns and tags against its graph.
     ///
     /// `more_patterns` are added to those of the arguments, and `bazel_flags` to the flags among them.
-    /// `with_builds` says whether targets that are not tests are wanted too.
+    /// `program` is the Bazel that is about to run the tests, if one is. `with_builds` says whether
+    /// targets that are not tests are wanted too.
     pub fn select(
         &self,
         context: &Context,
         more_patterns: &[String],
         bazel_flags: &[String],
+        program: Option<&Path>,
         with_builds: bool,
     ) -> Result<Selection, Failure> {
         let mut positionals = Positionals::split(self.revs.as_deref(), &self.patterns);
@@ -70,9 +73,10 @@ impl SelectionArgs {
             builds: with_builds,
         };
         project.scope = filter.scope.clone();
-        project.run = self
-            .run
-            .with_flags(&[bazel_flags, &flags.concat()].concat());
+        project.run = self.run.with_flags(&[bazel_flags, &flags].concat());
+        if let Some(program) = program {
+            project.expect_run_here(program);
+        }
         let limits = self.limits.limits(&project.change_settings.config)?;
         let (analysis, plan_inputs) = context.analyze_for_plan(&project, limits)?;
         check_scope(&analysis.graph, &filter.scope)?;
@@ -85,16 +89,6 @@ impl SelectionArgs {
             depends_on_history: limits.depend_on_history(),
         })
     }
-}
-
-/// Warns of flags for Bazel that stood among the patterns.
-fn warn_of_unused(flags: &[Vec<String>]) {
-    let warnings: Vec<String> = flags
-        .iter()
-        .map(|words| words.join(" "))
-        .map(|flag| format!("`{flag}` is a flag for Bazel, and plays no part in the selection"))
-        .collect();
-    terminal::warn(&warnings);
 }
 
 impl Selection {

@@ -100,7 +100,14 @@ fn make_plan(
     patterns: &[String],
     flags: &[String],
 ) -> Result<(Project, SavedPlan), Failure> {
-    let selection = args.selection.select(context, patterns, flags, true)?;
+    // A plan is run by other jobs, whose machines and rc files are not known here.
+    let program = match args.write_plan {
+        Some(_) => None,
+        None => Some(args.running.bazel.path()),
+    };
+    let selection = args
+        .selection
+        .select(context, patterns, flags, program, true)?;
     let is_split = args.shard.is_some_and(|shard| shard.count > 1);
     if is_split && selection.depends_on_history && !args.running.shadow {
         let error = Error::usage(

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::files::Files;
 use super::limit_args::LimitArgs;
 use super::pattern_args::one_label;
-use super::run_args::RunArgs;
+use super::run_args::{RunArgs, warn_of_unused};
 use super::terminal::{self, Failure};
 use crate::error::Error;
 use crate::explain::Explainer;
@@ -45,6 +45,7 @@ enum Format {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let mut project = context.project(args.revs.as_deref(), &args.files)?;
+    warn_of_unused(&args.flags);
     project.run = args.bazel_run.with_flags(&args.flags);
     let label = one_label(&args.label, &project.directory)?;
     let limits = args.limits.limits(&project.change_settings.config)?;

@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::platform_names::{processor_named, system_named};
+use crate::bazelrc::{self, Flag};
 use crate::label::WrittenLabel;
 
 /// What is known of the Bazel run for which tests are selected.
@@ -20,22 +21,37 @@ pub struct BazelRun {
     pub configs: Option<ConfigNames>,
     /// The flags that the run gets from outside the workspace's rc files, word by word.
     pub flags: Vec<String>,
+    /// Whether it gets no other flags than those, unless a launcher in the tree adds some.
+    pub has_all_flags: bool,
+    /// Whether Bazel runs on the machine that tapsel runs on.
+    pub is_on_this_machine: bool,
     /// The target platform. `None` if it can be any.
     pub platform: Option<Platform>,
 }
 
 impl BazelRun {
+    /// Takes these for the flags of the run. With a `--config` among them, they are taken to name
+    /// every config that the run asks for.
+    pub fn with_flags(self, flags: &[String]) -> Self {
+        let parsed = bazelrc::parse_command_line(flags);
+        Self {
+            flags: flags.to_vec(),
+            has_all_flags: parsed.iter().any(|flag| flag.name == "config"),
+            ..self
+        }
+    }
+
     /// The platform for which the run builds its targets, if that is known. Bazel's own
     /// `--platforms` comes first, unless a `--config` after it may replace it.
     pub fn target_platform(&self) -> Option<Platform> {
         let mut platform = self.platform.clone();
         let mut is_from_flag = false;
-        for (name, value) in self.flags_with_values() {
+        for Flag { name, value, .. } in self.parsed_flags() {
             if name == "platforms" {
                 is_from_flag = true;
                 platform = None;
-                if is_absolute_label(value) && !value.contains(',') {
-                    platform = Some(Platform::Label(value.to_owned()));
+                if is_absolute_label(&value) && !value.contains(',') {
+                    platform = Some(Platform::Label(value));
                 }
             } else if name == "config" && is_from_flag {
                 platform = self.platform.clone();
@@ -44,27 +60,21 @@ impl BazelRun {
         platform
     }
 
-    /// The labels of the platforms that the run names, for its targets or for its tools.
-    pub fn named_platforms(&self) -> impl Iterator<Item = &str> {
+    /// The labels that the run names, such as its platforms and a program to run tests under.
+    pub fn named_labels(&self) -> Vec<String> {
         let mut labels = Vec::new();
         if let Some(Platform::Label(label)) = &self.platform {
-            labels.push(label.as_str());
+            labels.push(label.clone());
         }
-        for (name, value) in self.flags_with_values() {
-            if name.ends_with("platforms") || name == "host_platform" {
-                labels.extend(value.split(','));
-            }
+        for flag in self.parsed_flags() {
+            labels.extend(flag.named_labels().into_iter().map(String::from));
         }
-        labels.into_iter()
+        labels
     }
 
-    /// Each flag's name, with the word that would be its value.
-    fn flags_with_values(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.flags.iter().enumerate().filter_map(|(index, word)| {
-            let flag = word.strip_prefix("--")?;
-            let next_word = self.flags.get(index + 1).map_or("", String::as_str);
-            Some(flag.split_once('=').unwrap_or((flag, next_word)))
-        })
+    /// The run's flags, each with its value.
+    pub fn parsed_flags(&self) -> Vec<Flag> {
+        bazelrc::parse_command_line(&self.flags)
     }
 }
 
@@ -73,7 +83,7 @@ fn is_absolute_label(text: &str) -> bool {
 }
 
 /// Names that `--config` takes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct ConfigNames(BTreeSet<String>);
 
@@ -85,8 +95,9 @@ impl ConfigNames {
         self.0.iter().map(String::as_str)
     }
 
-    pub fn insert(&mut self, name: &str) {
-        self.0.insert(name.to_owned());
+    /// Whether every config that `other` allows is among these. `None` stands for any config.
+    pub fn covers(&self, other: Option<&Self>) -> bool {
+        other.is_some_and(|other| other.0.is_subset(&self.0))
     }
 
     /// The configs that can be in use if either list holds. `None` stands for any config.

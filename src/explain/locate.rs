@@ -5,7 +5,6 @@
 
 use std::fmt;
 
-use bstr::ByteSlice;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -139,20 +138,6 @@ impl Locator<'_> {
             string.place.callee.starts_with("register_")
                 && TargetPattern::parse(&string.text, "").is_ok_and(covers)
         })
-    }
-
-    /// The first line of an rc file that has some text, outside a comment.
-    pub fn rc_line(&self, text: &str) -> Option<(Location, String)> {
-        let sources = self.graph.workspace.sources.iter();
-        for source in sources.filter(|source| source.node == ImplicitNode::Settings) {
-            let content = self.read(&source.path).unwrap_or_default();
-            for (line, number) in content.to_str_lossy().lines().zip(1..) {
-                if line.contains(text) && !line.trim_start().starts_with('#') {
-                    return Some((Location::new(&source.path, Some(number)), line.to_owned()));
-                }
-            }
-        }
-        None
     }
 
     /// The first wanted string in the files that define the workspace, those at its root first.

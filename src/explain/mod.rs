@@ -4,6 +4,7 @@
 //! an [`Explainer`] reads the few files on a path again. A step that is no target, flag or
 //! repository becomes a sentence.
 
+mod flags;
 mod locate;
 mod steps;
 mod wording;

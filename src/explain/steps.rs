@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
+use super::flags;
 use super::locate::{Location, Locator};
 use super::wording::{implicit_sentence, is_placeholder, name_of, placeholder_sentence};
 use crate::affected::{Change, Reach, Reason};
-use crate::bazelrc::{self, Line};
 use crate::git::Tree;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, looks_like_label};
@@ -78,6 +78,13 @@ impl<'e> Explainer<'e> {
                 continue;
             }
             let is_seed = index == 0;
+            if !is_seed
+                && let Some(before) = graph.key(path[index - 1].0).implicit()
+                && let Some(implicit) = graph.key(node).implicit()
+                && flags::is_told_by_flag(&before, &implicit)
+            {
+                continue;
+            }
             if is_seed && self.is_file_at(node, file) {
                 continue;
             }
@@ -168,12 +175,13 @@ impl<'e> Explainer<'e> {
         if let Some(name) = name_of(self.graph, node) {
             return self.repository_step(&name, implicit, that, is_seed);
         }
+        if let Some(flag) = flags::flag_of(self.graph, implicit, that) {
+            let step = Step::named(flag.to_string(), flags::describe(flag));
+            return step.at(Some(flags::location_of(flag)));
+        }
         let sentence = Step::sentence(implicit_sentence(implicit, that, is_seed));
         let follows_label = looks_like_label(that);
         match self.graph.kind(node) {
-            NodeKind::Settings if follows_label || is_seed => {
-                self.flag_that_names(that).unwrap_or(sentence)
-            }
             NodeKind::Toolchain if follows_label => sentence.at(self.registration(that)),
             _ => sentence,
         }
@@ -203,31 +211,8 @@ impl<'e> Explainer<'e> {
             format!("{name}//:")
         };
         let in_call = self.locator.registration(Label::new(&label));
-        in_call.or_else(|| self.flag_that_names(name)?.location)
-    }
-
-    /// The first flag in the rc files that names a target, a repository or a file.
-    fn flag_that_names(&self, name: &str) -> Option<Step> {
-        let short = match name.rsplit_once(':') {
-            // `//a/b` is short for `//a/b:b`.
-            Some((package, target)) if package.ends_with(&format!("/{target}")) => package,
-            _ => name,
-        };
-        let (location, text) = self
-            .locator
-            .rc_line(name)
-            .or_else(|| self.locator.rc_line(short))?;
-        let Line::Arguments(line) = bazelrc::parse(&text).pop()? else {
-            return None;
-        };
-        let position = line.words.iter().position(|word| word.contains(short))?;
-        let start = line.words[..=position]
-            .iter()
-            .rposition(|word| word.starts_with('-'))?;
-        let text = match &line.config {
-            Some(config) => format!("flag of --config={config}, which can alter every test"),
-            None => "flag, which can alter every test".into(),
-        };
-        Some(Step::named(line.words[start..=position].join(" "), text).at(Some(location)))
+        let mut all_flags = self.graph.workspace.flags.iter();
+        let by_flag = all_flags.find(|flag| flags::names(flag, name));
+        in_call.or(by_flag.map(flags::location_of))
     }
 }

@@ -39,6 +39,20 @@ pub fn implicit_sentence(node: &ImplicitNode, that: &str, is_seed: bool) -> Stri
             format!("{that} sets Bazel's flags, version or launcher, which can alter every test")
         }
         ImplicitNode::Settings => format!("a flag names {that}, and a flag can alter every test"),
+        ImplicitNode::Release => {
+            format!("{that} chooses Bazel's release, which can alter every test")
+        }
+        ImplicitNode::Flag(name) if is_seed => format!("{that} changes --{name}"),
+        ImplicitNode::SettingLookup(label) => {
+            format!("a flag sets {label}, and Bazel fails every test if it cannot set that")
+        }
+        ImplicitNode::LanguageFlags(changed) => {
+            let language = language(ToolchainFamily::of_language(*changed));
+            format!("{that} changes a flag for {language} rules")
+        }
+        ImplicitNode::AnyLanguageFlags => {
+            "the next step uses something that tapsel cannot see, which may read that flag".into()
+        }
         ImplicitNode::Modules => {
             format!("{that} can change any external module, and those can bring any toolchain")
         }

@@ -67,6 +67,7 @@ impl Graph {
                 findings.add_range_user(&prefix, node, tests);
                 NodeKind::Unsure
             }
+            Some(ImplicitNode::Flag(_)) => NodeKind::Settings,
             Some(implicit) => {
                 self.link_stand_ins(&implicit.stand_ins(), node, findings);
                 NodeKind::External

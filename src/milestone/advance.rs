@@ -82,6 +82,20 @@ impl MilestoneStore<'_> {
         scheduler
     }
 
+    /// Describes the platform or the configs of the last milestone, if they do not cover those of the project.
+    fn narrower_run_of(&self, last: &Milestone) -> Option<String> {
+        if let Some(platform) = &last.platform
+            && last.platform != self.platform()
+        {
+            return Some(format!("the platform {platform}"));
+        }
+        let configs = last.configs.as_ref()?;
+        if configs.covers(self.configs().as_ref()) {
+            return None;
+        }
+        Some(format!("--configs {configs}"))
+    }
+
     /// Brings the last milestone's ledger forward through new changelists. `line` ends at that milestone.
     pub(super) fn advance(
         &self,
@@ -119,17 +133,14 @@ impl MilestoneStore<'_> {
 
         let roles = Roles::new(&graph).with_named(&self.project.config, vec![&scope, &filter]);
         let head = scheduler.head();
-        // What a changelist did to the other platforms was never owed.
-        let mut has_left_platform = false;
-        if let Some(platform) = &last.platform
-            && last.platform != self.platform()
-        {
-            has_left_platform = true;
+        // What a changelist did to other platforms and configs was never owed.
+        let narrower_run = self.narrower_run_of(last);
+        if let Some(run) = &narrower_run {
             warnings.push(format!(
-                "the last milestone was for the platform {platform} alone, so every target is owed"
+                "the last milestone was for {run} alone, so every target is owed"
             ));
         }
-        if terms.owes_everything || changelists.is_base_unknown || has_left_platform {
+        if terms.owes_everything || changelists.is_base_unknown || narrower_run.is_some() {
             roles.owe_everything(&mut scheduler.ledger, head);
         } else if *terms.scope != last.scope && !last.scope.admits_all() {
             // The old scope may have left out tests inside any wildcard.

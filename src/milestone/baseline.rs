@@ -80,6 +80,7 @@ impl MilestoneStore<'_> {
             time: now,
             revision: self.store.state()?.1,
             platform: self.platform(),
+            configs: self.configs(),
             ..Milestone::default()
         };
         if let Some(last) = last {
@@ -146,5 +147,6 @@ fn changes_nothing(last: &Milestone, baseline: &Milestone) -> bool {
     last.commit == baseline.commit
         && last.scope == baseline.scope
         && last.platform == baseline.platform
+        && last.configs == baseline.configs
         && is_same_branch
 }

@@ -117,7 +117,10 @@ impl MilestoneStore<'_> {
 
     /// Whether a second cut at the last milestone's commit is a retry, and not a wish to catch up on what was deferred.
     fn is_retry_of(&self, last: &Milestone, request: &CutRequest, line: &Line) -> Result<bool> {
-        if last.flags_hash != request.flags.hash() || last.platform != self.platform() {
+        if last.flags_hash != request.flags.hash()
+            || last.platform != self.platform()
+            || last.configs != self.configs()
+        {
             return Ok(false);
         }
         let evidence = self.evidence(last, line)?;
@@ -175,6 +178,7 @@ impl MilestoneStore<'_> {
             branch: last.branch,
             is_provisional: !branch.holds(head),
             platform: self.platform(),
+            configs: self.configs(),
             scope: last.scope,
             left_out: advanced.left_out,
             flags_hash: flags.hash(),

@@ -8,7 +8,7 @@ use std::env::consts;
 use jiff::Timestamp;
 
 use super::line::Line;
-use crate::config::{Config, Platform};
+use crate::config::{Config, ConfigNames, Platform};
 use crate::error::{Error, Result};
 use crate::plan::milestone::Milestone;
 use crate::project::Project;
@@ -48,6 +48,11 @@ impl<'p> MilestoneStore<'p> {
     /// The newest baseline or cut, where the ledger ends.
     pub(super) fn last(&self) -> &MilestoneHeader {
         self.headers.last().expect("there is a baseline")
+    }
+
+    /// The configs for which the project reads changelists. Absent if they can be any.
+    pub(super) fn configs(&self) -> Option<ConfigNames> {
+        self.project.run_under(&self.project.config).configs
     }
 
     /// The project's target platform, as a milestone records it. Two hosts may differ, so the text says which it is.

@@ -8,6 +8,7 @@ use std::fmt;
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use crate::bazelrc::{Flag, Language};
 use crate::label::{RepoName, RepoNameBuf};
 
 /// The identity of an implicit node. Its `Display` is the name that users see.
@@ -15,6 +16,22 @@ use crate::label::{RepoName, RepoNameBuf};
 pub enum ImplicitNode {
     /// Bazel's flags and version. Every rule depends on it.
     Settings,
+    /// The release of Bazel that the workspace asks for.
+    Release,
+    /// The value of a flag, by its name or by the label of its build setting.
+    Flag(String),
+    /// The targets and files that a flag names under one config, or under none.
+    FlagInputs {
+        flag: String,
+        config: Option<String>,
+    },
+    /// Bazel's search for the build setting with this label, which a flag names. If that fails, so
+    /// does every test.
+    SettingLookup(String),
+    /// Depends on the flags of one language.
+    LanguageFlags(Language),
+    /// Depends on the flags of every language, for code that may read any.
+    AnyLanguageFlags,
     /// The external modules, whose versions move each other and which may bring any toolchain.
     /// Every rule depends on it.
     Modules,
@@ -100,6 +117,28 @@ impl ImplicitNode {
     /// of this repository, so that a release bump reaches only the targets that read it.
     pub const MODULE_VERSION_REPO: &RepoName = RepoName::new("the.module.version");
 
+    /// The node of the targets and files that this use of a flag names.
+    pub fn inputs_of(flag: &Flag) -> Self {
+        Self::FlagInputs {
+            flag: flag.name.clone(),
+            config: flag.scope.config.clone(),
+        }
+    }
+
+    /// Whether the node stands for Bazel's flags or its release.
+    pub fn is_about_flags(&self) -> bool {
+        matches!(
+            self,
+            Self::Settings
+                | Self::Release
+                | Self::Flag(_)
+                | Self::FlagInputs { .. }
+                | Self::SettingLookup(_)
+                | Self::LanguageFlags(_)
+                | Self::AnyLanguageFlags
+        )
+    }
+
     pub fn repository(name: &RepoName) -> Self {
         Self::Repository(name.to_owned())
     }
@@ -145,6 +184,15 @@ impl fmt::Display for ImplicitNode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Settings => write!(f, "Bazel's settings"),
+            Self::Release => write!(f, "Bazel's release"),
+            Self::Flag(name) => write!(f, "--{name}"),
+            Self::FlagInputs { flag, config } => match config {
+                Some(config) => write!(f, "what --{flag} names under --config={config}"),
+                None => write!(f, "what --{flag} names"),
+            },
+            Self::SettingLookup(label) => write!(f, "the build setting behind --{label}"),
+            Self::LanguageFlags(language) => write!(f, "the {} flags", language.name()),
+            Self::AnyLanguageFlags => write!(f, "a language's flags"),
             Self::Modules => write!(f, "the external modules"),
             Self::UnknownToolchain => write!(f, "a toolchain that any rule may use"),
             Self::Toolchain(family) => write!(f, "the {} toolchain", family.name()),
@@ -195,6 +243,15 @@ impl ToolchainFamily {
             Self::Python => "python",
             Self::Rust => "rust",
             Self::Shell => "sh",
+        }
+    }
+
+    /// The family whose rules a language's flags are for.
+    pub fn of_language(language: Language) -> Self {
+        match language {
+            Language::Cc => Self::Cc,
+            Language::Java => Self::Java,
+            Language::Proto => Self::Proto,
         }
     }
 

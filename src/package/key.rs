@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 
 use super::implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};
+use crate::bazelrc::Language;
 use crate::label::{Label, LabelBuf, PackageId, RepoName, RepoPath, string_type};
 
 /// The package of the implicit nodes. It sorts after every real package.
@@ -45,6 +46,18 @@ impl NodeKey {
         let repo = || RepoName::new(argument).to_owned();
         let node = match variant {
             "settings" => ImplicitNode::Settings,
+            "release" => ImplicitNode::Release,
+            "flag" => ImplicitNode::Flag(unescape(argument)),
+            "flag-inputs" => {
+                let mut parts = argument.splitn(2, '=').map(unescape);
+                ImplicitNode::FlagInputs {
+                    flag: parts.next()?,
+                    config: parts.next(),
+                }
+            }
+            "setting-lookup" => ImplicitNode::SettingLookup(unescape(argument)),
+            "language-flags" => ImplicitNode::LanguageFlags(Language::from_name(argument)?),
+            "any-language-flags" => ImplicitNode::AnyLanguageFlags,
             "modules" => ImplicitNode::Modules,
             "unknown-toolchain" => ImplicitNode::UnknownToolchain,
             "toolchain" => ImplicitNode::Toolchain(ToolchainFamily::from_name(argument)?),
@@ -81,6 +94,16 @@ impl ImplicitNode {
     pub fn key(&self) -> NodeKeyBuf {
         let (variant, argument) = match self {
             Self::Settings => ("settings", ""),
+            Self::Release => ("release", ""),
+            Self::Flag(name) => return encode("flag", &escape(name)),
+            Self::FlagInputs { flag, config } => match config {
+                // A flag's name ends at its first `=`.
+                Some(config) => return encode("flag-inputs", &escape(&format!("{flag}={config}"))),
+                None => return encode("flag-inputs", &escape(flag)),
+            },
+            Self::SettingLookup(label) => return encode("setting-lookup", &escape(label)),
+            Self::LanguageFlags(language) => ("language-flags", language.name()),
+            Self::AnyLanguageFlags => ("any-language-flags", ""),
             Self::Modules => ("modules", ""),
             Self::UnknownToolchain => ("unknown-toolchain", ""),
             Self::Toolchain(family) => ("toolchain", family.name()),
@@ -107,6 +130,15 @@ impl ImplicitNode {
 
 fn encode(variant: &str, argument: &str) -> NodeKeyBuf {
     NodeKeyBuf([IMPLICIT_PACKAGE.as_str(), variant, "/", argument].concat())
+}
+
+/// Hides the colons in a text, since the name of a node that a package declares can have none.
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace(':', "%3A")
+}
+
+fn unescape(text: &str) -> String {
+    text.replace("%3A", ":").replace("%25", "%")
 }
 
 impl RepoName {
@@ -157,6 +189,19 @@ mod tests {
         let repo = RepoName::new("pip_six");
         vec![
             ImplicitNode::Settings,
+            ImplicitNode::Release,
+            ImplicitNode::Flag("//a:b".into()),
+            ImplicitNode::FlagInputs {
+                flag: "//a:b".into(),
+                config: Some("c=d".into()),
+            },
+            ImplicitNode::FlagInputs {
+                flag: "copt".into(),
+                config: None,
+            },
+            ImplicitNode::SettingLookup("//a:b".into()),
+            ImplicitNode::LanguageFlags(Language::Java),
+            ImplicitNode::AnyLanguageFlags,
             ImplicitNode::Modules,
             ImplicitNode::UnknownToolchain,
             ImplicitNode::Toolchain(ToolchainFamily::Shell),

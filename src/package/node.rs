@@ -52,7 +52,7 @@ pub enum NodeKind {
     External,
     /// An implicit node for toolchains.
     Toolchain,
-    /// The implicit node for Bazel's flags and version.
+    /// An implicit node for Bazel's flags or version.
     Settings,
     /// A target of a repository that is not in the tree.
     ExternalTarget,

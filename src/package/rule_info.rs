@@ -3,6 +3,7 @@
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::visibility::Visibility;
+use crate::bazelrc::ValueType;
 use crate::pattern::TagFilter;
 
 /// A rule's class, size, tags and visibility. A node that is no rule has the empty default.
@@ -24,6 +25,8 @@ pub struct RuleInfo {
     pub visibility: Visibility,
     /// Whether its code, or that of its aspects, may read a target's `tags` or `visibility`.
     pub reads_metadata: bool,
+    /// The values that it takes, if it is a build setting that a flag can set.
+    pub flag_type: Option<ValueType>,
 }
 
 /// The `size` attribute of a test.
@@ -45,6 +48,7 @@ impl RuleInfo {
         keeps_platform: false,
         visibility: Visibility::PRIVATE,
         reads_metadata: false,
+        flag_type: None,
     };
 
     /// Whether the rule surely has this tag.

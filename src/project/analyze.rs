@@ -11,7 +11,7 @@ use super::faults::Faults;
 use super::graphs::ChangeGraphs;
 use super::open::Project;
 use super::pool::in_pool;
-use crate::affected::{always_run, check_ignored, platform_label};
+use crate::affected::{always_run, check_configs, check_ignored, platform_label};
 use crate::config::Platform;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
@@ -86,6 +86,8 @@ impl Project {
         if let Some(error) = faults.error {
             return Err(error);
         }
+        let run = self.run_under(&settings.config);
+        let config_warnings = check_configs(graphs.base(), &graphs.head, &run);
         Ok(Analysis::search(SearchInputs {
             base: self.base_id(),
             head: self.head_id(),
@@ -93,13 +95,13 @@ impl Project {
             base_graph: graphs.base.as_ref(),
             graph: Arc::new(graphs.head),
             change: graphs.change,
-            run: self.run_under(&settings.config),
+            run,
             risks,
             triggers: &settings.config.triggers,
             current_triggers: &self.config.triggers,
             ignore: &settings.config.ignore,
             modelled: &modelled,
-            warnings: [&settings.warnings[..], &faults.warnings].concat(),
+            warnings: [&settings.warnings[..], &faults.warnings, &config_warnings].concat(),
         }))
     }
 }

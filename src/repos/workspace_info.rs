@@ -4,6 +4,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 use super::locked_repo::{FileRole, LockedRepo};
 use super::table::RepoTable;
+use crate::bazelrc::Flag;
 use crate::label::{RepoPath, RepoPathBuf};
 use crate::package::ImplicitNode;
 
@@ -22,6 +23,10 @@ pub struct WorkspaceInfo {
     pub sources: Vec<NodeSource>,
     /// The paths in which any change counts as a change of an implicit node, sorted.
     pub watches: Vec<Watch>,
+    /// The flags of the rc files, in order and under every config.
+    pub flags: Vec<Flag>,
+    /// Whether a script such as `tools/bazel` stands before Bazel, and may add flags of its own.
+    pub has_launcher: bool,
     /// The repositories whose packages are compared one by one.
     pub locked_repos: Vec<LockedRepo>,
 }

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::affected::Reason;
+use crate::config::ConfigNames;
 use crate::label::{LabelBuf, PackageIdBuf};
 use crate::plan::job::{Job, Task};
 use crate::plan::milestone::{
@@ -45,6 +46,9 @@ pub struct StoredMilestone<'m> {
     is_provisional: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     platform: Option<String>,
+    /// A list of names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    configs: Option<ConfigNames>,
     #[serde(default)]
     scope: StoredFilter,
     /// Each label, and whether it is a test.
@@ -181,6 +185,7 @@ impl<'m> From<&'m Milestone> for StoredMilestone<'m> {
             branch: milestone.branch.clone(),
             is_provisional: milestone.is_provisional,
             platform: milestone.platform.clone(),
+            configs: milestone.configs.clone(),
             scope: StoredFilter::from(&milestone.scope),
             left_out: left_out
                 .map(|(label, role)| (label.as_str().into(), *role == Role::Test))
@@ -210,6 +215,7 @@ impl From<StoredMilestone<'_>> for Milestone {
             branch: stored.branch,
             is_provisional: stored.is_provisional,
             platform: stored.platform,
+            configs: stored.configs,
             scope: stored.scope.into(),
             left_out: left_out
                 .map(|(text, is_test)| (label(text), role(is_test)))

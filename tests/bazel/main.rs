@@ -5,6 +5,7 @@ mod analysis;
 mod answers;
 mod ask;
 mod examples;
+mod flags;
 mod milestones;
 mod native;
 mod pinning;

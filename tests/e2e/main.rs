@@ -6,6 +6,7 @@ mod browser;
 mod cache;
 mod cache_files;
 mod clones;
+mod configs;
 mod culprit;
 mod detection;
 mod disks;

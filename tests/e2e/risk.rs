@@ -153,7 +153,7 @@ fn new_changed_and_failing_tests_run_whatever_the_budget() {
 fn a_changed_test_runs_though_a_global_change_is_as_near() {
     let repo = Repo::with(
         r#"swap app/BUILD '"server_test.cc"' '"cases.cc"'; files app/cases.cc; commit
-        add .bazelrc 'build --copt=-O2'; edit app/cases.cc; swap net/BUILD 'deps = [":http"]' 'deps = [":http"], args = ["-v"]'; commit"#,
+        add .bazelrc 'build -c opt'; edit app/cases.cc; swap net/BUILD 'deps = [":http"]' 'deps = [":http"], args = ["-v"]'; commit"#,
     );
     import(&repo, named(0..1), is_odd);
     assert_eq!(

@@ -21,7 +21,7 @@ add net/BUILD 'load("@unknown//:defs.bzl", "more")
 more()'; commit
 edit base/strings.h; commit
 git checkout -q HEAD~2 -- net/BUILD; commit
-add .bazelrc 'build --copt=-O2'; commit
+add .bazelrc 'build -c opt'; commit
 edit base/strings.h; commit
 edit docs/guide.md; commit
 edit base/strings_test.cc; commit

@@ -151,7 +151,7 @@ fn a_misspelt_revision_or_test_gets_a_suggestion() {
 #[test]
 fn the_path_to_a_flag_counts_its_own_edges() {
     let repo =
-        Repo::with("add .bazelrc 'build --custom_malloc=//net:http'; commit; edit base/strings.h");
+        Repo::with("add .bazelrc 'build --run_under=//net:http'; commit; edit base/strings.h");
     let shown = repo.show("why //app:smoke HEAD");
     let path: Vec<_> = shown
         .lines()
@@ -165,8 +165,8 @@ fn the_path_to_a_flag_counts_its_own_edges() {
             "0 base/strings.h",
             "1 //base:strings",
             "2 //net:http",
-            "2 --custom_malloc=//net:http",
-            "1 //app:smoke"
+            "2 --run_under=//net:http",
+            "3 //app:smoke"
         ]
     );
 }
@@ -183,8 +183,8 @@ fn a_flag_is_shown_with_its_config_and_line() {
     assert_snapshot!(steps(&repo, "//app:smoke --files net/http.cc"), @"
     0  net/http.cc             changed
     1  //net:http              cc_library (net/BUILD:1)
-    1  --run_under //net:http  flag of --config=board, which can alter every test (.bazelrc:2)
-    1  //app:smoke             sh_test (app/BUILD:3)
+    1  --run_under=//net:http  flag of --config=board, which can alter every test (.bazelrc:2)
+    2  //app:smoke             sh_test (app/BUILD:3)
     ");
 }
 

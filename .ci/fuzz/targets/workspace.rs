@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::Once;
 
-use tapsel::internals::Config;
+use tapsel::internals::{BazelRun, Config};
 use tapsel::internals::{Commit, Kind, Repository, listed_paths};
 use tapsel::internals::{Cache, Graph, GraphLoader, RepoPath};
 use tapsel::internals::{Change, Costs, Reach, Seeds, is_in_scope};

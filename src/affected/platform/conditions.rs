@@ -26,7 +26,7 @@ impl<'g> TargetPlatform<'g> {
     /// Returns the run's platform, unless it can be any or tapsel cannot read it.
     pub fn of(graph: &'g Graph, run: &BazelRun) -> Option<Self> {
         let mut constraints = Constraints::of(graph, &run.target_platform()?)?;
-        if run.named_platforms().next().is_some() {
+        if !run.named_labels().is_empty() {
             constraints.allow_other_host();
         }
         Some(Self {

@@ -2,10 +2,10 @@
 
 use super::list::Seeds;
 use super::paths::changed_paths;
-use super::{definitions, files, locks, named, needs, triggers, workspace};
+use super::{definitions, files, flags, locks, named, needs, triggers, workspace};
 use crate::affected::change::Change;
 use crate::config::{BazelRun, Trigger};
-use crate::graph::Graph;
+use crate::graph::{Graph, NodeId};
 
 impl<'s> Seeds<'s> {
     /// Finds the nodes of `head` that a change from `base` touches directly.
@@ -25,6 +25,7 @@ impl<'s> Seeds<'s> {
         for trigger in triggers {
             triggers::add_if_fired(&mut seeds, trigger, &paths);
         }
+        flags::add_edited_flags(&mut seeds);
         let explained = locks::add_moved_packages(&mut seeds, &paths);
         workspace::add_module_lock(&mut seeds, &explained);
         definitions::add_differences(&mut seeds, &paths);
@@ -36,7 +37,9 @@ impl<'s> Seeds<'s> {
         }
         needs::narrow_extensions(&mut seeds);
         workspace::add_types_of_tied_toolchains(&mut seeds);
-        seeds.unchosen_toolchains = head.unchosen_toolchains(&seeds.platform_nodes(), |_| true);
+        flags::close_unused_flags(&mut seeds);
+        let is_in_use = |node: NodeId| !seeds.closed.contains(node.0);
+        seeds.unchosen_toolchains = head.unchosen_toolchains(&seeds.named_by_run(), is_in_use);
         seeds
     }
 }

@@ -75,6 +75,11 @@ fn add_implicit_difference(
     cause: Cause,
 ) {
     let is_gone = difference.new.is_none();
+    // These come and go with the lines of the rc files, which `flags.rs` compares.
+    let is_new = difference.old.is_none();
+    if node.is_about_flags() && (is_new || is_gone) {
+        return;
+    }
     // A repository's name has no definition. It matters only when it goes.
     if let ImplicitNode::RepositoryName(_) = node {
         if is_gone {

@@ -3,8 +3,10 @@
 use roaring::RoaringBitmap;
 
 use crate::affected::change::{Cause, Change};
+use crate::affected::configs::configs_in_use;
 use crate::affected::platform::{Routes, TargetPlatform, platform_label};
 use crate::affected::reason::Reason;
+use crate::bazelrc::ConfigsInUse;
 use crate::config::BazelRun;
 use crate::graph::{Graph, NodeId};
 use crate::label::LabelBuf;
@@ -31,6 +33,10 @@ pub struct Seeds<'s> {
     pub routes: Routes<'s>,
     /// The toolchains that the run's own platform cannot choose, and that do not reach their types.
     pub(in crate::affected) unchosen_toolchains: RoaringBitmap,
+    /// The configs that the run can have.
+    pub configs: ConfigsInUse,
+    /// The flag nodes that play no part in the run, and that the search does not enter.
+    pub(in crate::affected) closed: RoaringBitmap,
     pub(in crate::affected) list: Vec<Seed>,
     pub warnings: Vec<String>,
     /// The nodes that the search may reach, and does not go on from.
@@ -56,6 +62,8 @@ impl<'s> Seeds<'s> {
             run,
             routes: Routes::new(head, TargetPlatform::of(head, run)),
             unchosen_toolchains: RoaringBitmap::new(),
+            configs: configs_in_use(base, head, run),
+            closed: RoaringBitmap::new(),
             list: Vec::new(),
             warnings: Vec::new(),
             barriers: RoaringBitmap::new(),
@@ -122,11 +130,12 @@ impl<'s> Seeds<'s> {
         edited
     }
 
-    /// The nodes of the platforms that the run names. Every rule depends on them.
-    pub(in crate::affected) fn platform_nodes(&self) -> Vec<NodeId> {
+    /// The nodes of the targets that the run names, such as its platform. Every rule depends on them.
+    pub(in crate::affected) fn named_by_run(&self) -> Vec<NodeId> {
         let head = self.head;
         self.run
-            .named_platforms()
+            .named_labels()
+            .iter()
             .filter_map(|text| platform_label(head, text))
             .map(|label| head.workspace.repos.node_for(&label))
             // A platform that unseen code declares has no node, and may be made of its whole package.

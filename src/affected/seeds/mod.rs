@@ -6,6 +6,7 @@
 mod collect;
 mod definitions;
 mod files;
+mod flags;
 mod list;
 mod lock_changes;
 mod locks;

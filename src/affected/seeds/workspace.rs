@@ -36,7 +36,11 @@ pub fn add_module_lock(seeds: &mut Seeds, explained: &BTreeSet<ImplicitNode>) {
     let Some(lock) = &seeds.change.module_lock else {
         return;
     };
-    for node in lock.nodes.difference(explained) {
+    let mut nodes = Vec::from_iter(lock.diff.repinned.difference(explained));
+    if may_refuse_stale_lock(seeds) {
+        nodes.extend(lock.diff.refreshed.difference(explained));
+    }
+    for node in nodes {
         // An extension that only other modules use has no node.
         if seeds.head.find_implicit(node).is_some() {
             seeds.add_implicit(node, Reason::Source, lock.cause);
@@ -44,6 +48,17 @@ pub fn add_module_lock(seeds: &mut Seeds, explained: &BTreeSet<ImplicitNode>) {
             seeds.add_implicit(&ImplicitNode::Modules, Reason::Source, lock.cause);
         }
     }
+}
+
+/// Whether the run may have `--lockfile_mode=error`.
+fn may_refuse_stale_lock(seeds: &Seeds) -> bool {
+    let command_line = seeds.run.parsed_flags();
+    let mut flags = command_line.iter().chain(&seeds.head.workspace.flags);
+    flags.any(|flag| {
+        flag.name == "lockfile_mode"
+            && flag.value.eq_ignore_ascii_case("error")
+            && seeds.configs.allows(flag)
+    })
 }
 
 /// Seeds the users of toolchains of which one was registered, unregistered or moved in the order,

@@ -81,7 +81,7 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
             .hint("give them to `tapsel milestone run`");
         return Err(Failure::Usage(error));
     }
-    let project = args.cut.target.project_at(context, &args.cut.rev)?;
+    let project = args.cut.bazel_run.project_at(context, &args.cut.rev)?;
     let mut milestones = MilestoneStore::open(&project)?;
     let flags = CutFlags {
         limits: args.selection.limits(&milestones.config_for_cut()?)?,

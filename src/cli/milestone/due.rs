@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = args.cut.target.project_at(context, &args.cut.rev)?;
+    let project = args.cut.bazel_run.project_at(context, &args.cut.rev)?;
     let configured = Pace::from(&project.config.milestone);
     let pace = Pace {
         interval: args.every.unwrap_or(configured.interval),

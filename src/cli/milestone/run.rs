@@ -5,11 +5,13 @@
 use jiff::Timestamp;
 
 use crate::bazel::Exit;
+use crate::bazelrc;
 use crate::cli::context::Context;
 use crate::cli::running::{self, Running, Work};
 use crate::cli::terminal::{self, Failure};
 use crate::milestone::MilestoneStore;
 use crate::plan::job::Job;
+use crate::plan::milestone::Milestone;
 use crate::plan::shards::Shard;
 use crate::report::count;
 use crate::results::bep::RunFilters;
@@ -35,6 +37,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(None)?;
     let milestones = MilestoneStore::open(&project)?;
     let milestone = milestones.find(args.id)?;
+    terminal::warn(&other_config_warnings(&milestone, &args.flags));
     let checkout = project.checkout()?;
     let job = milestone.job.shard_by_duration(args.shard);
     // One target that does not build must not keep all the others owed.
@@ -68,6 +71,22 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     terminal::warn(milestones.record_run(&run).as_slice());
     terminal::warn(still_owed_warning(&job, &tally, narrowed_wildcards).as_slice());
     running::outcome(tally.exit)
+}
+
+/// Returns a warning for each `--config` that the milestone was not cut for.
+fn other_config_warnings(milestone: &Milestone, flags: &[String]) -> Vec<String> {
+    let Some(configs) = &milestone.configs else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    for flag in bazelrc::parse_command_line(flags) {
+        if flag.name == "config" && !configs.iter().any(|name| name == flag.value) {
+            warnings.push(format!(
+                "this milestone was cut for --configs {configs}, so it may lack tests that only `{flag}` affects"
+            ));
+        }
+    }
+    warnings
 }
 
 /// Explains why a run leaves tests owed, if Bazel's flags are the cause.

@@ -5,7 +5,7 @@
 use jiff::SignedDuration;
 
 use crate::cli::pattern_args::check_scope;
-use crate::cli::run_args::PlatformArg;
+use crate::cli::run_args::RunArgs;
 use crate::cli::terminal::{self, Failure};
 use crate::config;
 use crate::milestone::parse_filter;
@@ -32,7 +32,7 @@ pub struct CutArgs {
     #[arg(long, value_name = "TIME", env = "TAPSEL_MAX_WAIT", value_parser = config::duration)]
     max_wait: Option<SignedDuration>,
     #[command(flatten)]
-    pub target: PlatformArg,
+    pub bazel_run: RunArgs,
 }
 
 impl CutArgs {

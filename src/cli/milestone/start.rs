@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::shared::checked_filter;
 use crate::cli::context::Context;
-use crate::cli::run_args::PlatformArg;
+use crate::cli::run_args::RunArgs;
 use crate::cli::terminal::Failure;
 use crate::milestone::{BaselineRequest, MilestoneStore};
 use crate::report::milestone as report;
@@ -36,11 +36,11 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["patterns", "tags"])]
     unscoped: bool,
     #[command(flatten)]
-    target: PlatformArg,
+    bazel_run: RunArgs,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
-    let project = args.target.project_at(context, &args.rev)?;
+    let project = args.bazel_run.project_at(context, &args.rev)?;
     let mut scope = None;
     if args.unscoped || !args.patterns.is_empty() || !args.tags.is_empty() {
         scope = Some(checked_filter(&args.patterns, &args.tags, &project)?);

@@ -3,7 +3,7 @@
 //! It only reads the store.
 
 use crate::cli::context::Context;
-use crate::cli::run_args::PlatformArg;
+use crate::cli::run_args::RunArgs;
 use crate::cli::terminal::{self, Failure, Format};
 use crate::milestone::MilestoneStore;
 use crate::report::status as report;
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
     #[command(flatten)]
-    target: PlatformArg,
+    bazel_run: RunArgs,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
@@ -40,7 +40,7 @@ fn show_ledger(context: &Context, format: Format) -> Result<(), Failure> {
 }
 
 fn show_changelist(context: &Context, revision: &str, args: &Args) -> Result<(), Failure> {
-    let project = args.target.project_at(context, revision)?;
+    let project = args.bazel_run.project_at(context, revision)?;
     let status = MilestoneStore::open(&project)?.changelist_status()?;
     let commit = project.head.id.to_string();
     match args.format {

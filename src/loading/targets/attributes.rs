@@ -277,7 +277,13 @@ impl<'s> AttributeReader<'s> {
                 }
                 return;
             }
-            AttrKind::Condition => {}
+            AttrKind::Condition => {
+                // An external `config_setting` may test any flag.
+                if external_repo.is_some_and(|repo| repo != "platforms") {
+                    let flags = ImplicitNode::AnyLanguageFlags;
+                    self.builder.depend_on_implicit(self.target, &flags);
+                }
+            }
             _ => {
                 let is_built = external_repo.is_some_and(|repo| repo != "platforms");
                 self.summary.builds_externals |= is_built;
@@ -332,6 +338,11 @@ impl<'s> AttributeReader<'s> {
         if self.other_values.fragment_count() > 0 {
             self.builder
                 .depend_on_plain_labels(self.target, &self.other_values, context);
+        }
+        // An unknown may be a `select` on an external `config_setting`.
+        if context.may_build_externals(&self.other_values) {
+            let flags = ImplicitNode::AnyLanguageFlags;
+            self.builder.depend_on_implicit(self.target, &flags);
         }
         for name in std::mem::take(&mut self.outputs) {
             self.declare_output(&name);

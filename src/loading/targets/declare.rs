@@ -16,7 +16,7 @@ use super::tags::{Manual, read_rule_info};
 use crate::loading::builder::Slot;
 use crate::loading::context::{LabelContext, target_name};
 use crate::loading::ecosystems::toolchain_node;
-use crate::loading::values::{AttrKind, LabelValue, RuleClass};
+use crate::loading::values::{AttrKind, LabelValue, RuleClass, add_tested_flags};
 use crate::package::{Configuration, ImplicitNode, NodeKeyBuf, NodeKind, Placeholder, Visibility};
 use crate::starlark::{
     Args, Digest, Name, OptionalArg, Provenance, Result, Select, SelectPart, Thread, Unknown,
@@ -239,7 +239,26 @@ impl RuleCall<'_> {
         }
         state.digest.add((own_digest, from_class.digest));
         self.add_package_defaults(state, slot, has_visibility);
+        self.add_flags(state, slot);
         Ok(summary)
+    }
+
+    /// Makes a build setting depend on its flag, and a `config_setting` on those that it tests.
+    fn add_flags(&self, state: &mut PackageState, slot: Slot) {
+        let mut flags = Vec::new();
+        if self.class.flag_type().is_some()
+            && let Some(name) = self.name.known()
+        {
+            let label = state.builder.id().label(name);
+            flags.push(ImplicitNode::Flag(label.into()).key());
+        }
+        if self.class.name() == "config_setting" {
+            let values = self.class.value_of("values", &self.args);
+            if !values.is_none() {
+                add_tested_flags(&values, &mut flags);
+            }
+        }
+        state.builder.depend_on_all(slot, &flags);
     }
 
     /// Applies what `package()` has set, as far as the target does not override it.

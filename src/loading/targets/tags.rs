@@ -22,6 +22,7 @@ pub fn read_rule_info(class: &RuleClass, args: &Args, info: &mut RuleInfo) -> Re
         _ => None,
     };
     info.reads_metadata = class.dependencies()?.reads_metadata;
+    info.flag_type = class.flag_type();
     info.tags.clear();
     info.has_unknown_tags = false;
 

@@ -9,6 +9,7 @@ use super::attr::Attr;
 use super::attr_kind::AttrKind;
 use super::definition::{Definition, DefinitionKind};
 use super::digest::Words;
+use super::flag_readers::{add_fragments, add_late_bound_flags, add_transition_flags};
 use crate::label::{self, Label};
 use crate::loading::context::{LabelContext, is_pseudo_label};
 use crate::loading::ecosystems::toolchain_node;
@@ -19,12 +20,15 @@ impl Definition {
     /// Adds the nodes that a target depends on if this rule, aspect or transition applies to it.
     pub fn add_dependencies(&self, found: &mut Vec<NodeKeyBuf>) -> Result<()> {
         if self.kind == DefinitionKind::Transition {
-            self.add_flag_values(&Words::of(self.args.values())?.strings, found);
+            let strings = Words::of(self.args.values())?.strings;
+            self.add_flag_values(&strings, found);
+            add_transition_flags(&strings, found);
             return Ok(());
         }
         for (name, value) in &self.args.named {
             match name.as_str() {
                 "toolchains" => self.add_toolchains(value, found)?,
+                "fragments" | "host_fragments" => add_fragments(value, found)?,
                 "exec_compatible_with" => self.add_labels(&Provenance::of_value(value)?, found),
                 "attrs" | "cfg" | "requires" | "subrules" | "exec_groups" => {
                     self.add_nested(value, found)?;
@@ -50,6 +54,7 @@ impl Definition {
             if self.kind != DefinitionKind::Rule && attr.kind != AttrKind::Text {
                 self.add_tools(&Provenance::of_value(&attr.default)?, found);
             }
+            add_late_bound_flags(&attr.default, found)?;
             let applied = [attr.args.get("aspects"), attr.args.get("cfg")];
             applied.into_iter().flatten().cloned().collect()
         } else if let Value::Dict(_) = value {
@@ -91,6 +96,11 @@ impl Definition {
                 found.push(toolchains);
             }
             found.push(repos.node_for(&label));
+            // A ruleset's toolchain may be built from source, in any language.
+            let ruleset = repos.external_repo(&label);
+            if ruleset.is_some_and(|repo| repo != "bazel_tools") {
+                found.push(ImplicitNode::AnyLanguageFlags.key());
+            }
         }
         Ok(())
     }

@@ -6,11 +6,13 @@
 
 mod attr;
 mod attr_kind;
+mod build_setting;
 mod calls;
 mod configuration;
 mod definition;
 mod dependencies;
 mod digest;
+mod flag_readers;
 mod label;
 mod load_visibility;
 mod rule_class;
@@ -20,6 +22,7 @@ pub use attr_kind::AttrKind;
 pub use calls::{Call, Callee, Calls, ExtensionProxy, Recorder};
 pub use definition::{Definition, DefinitionKind};
 pub use digest::digest_args;
+pub use flag_readers::add_tested_flags;
 pub use label::{LABEL_FUNCTION, LabelValue};
 pub use load_visibility::LoadVisibility;
 pub use rule_class::{Attrs, ClassDependencies, RuleClass};

@@ -36,7 +36,7 @@ impl Workspace {
         let declarations = declarations::read(tree, root, models)?;
         let mut nodes = NodesBuilder::new(&declarations.loader, declarations.inputs.clone());
         dependencies::add_fixed_nodes(&mut nodes);
-        dependencies::add_flags(&mut nodes, &declarations);
+        let flags = dependencies::add_flags(&mut nodes, &declarations);
         let toolchain_patterns = dependencies::add_calls(&mut nodes, &declarations);
         if !declarations.is_settled {
             // Any file may belong to a repository that is missing from the table.
@@ -46,7 +46,9 @@ impl Workspace {
             ));
         }
         declarations.loader.reader.check()?;
-        let (info, implicit_nodes) = nodes.finish(toolchain_patterns);
+        let (mut info, implicit_nodes) = nodes.finish(toolchain_patterns);
+        info.flags = flags;
+        info.has_launcher = declarations.rc_files.scripts.has_launcher;
         Ok(Workspace {
             info,
             implicit_nodes,

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::filter::TargetFilter;
 use super::ledger::{Ledger, Position, Role};
+use crate::config::ConfigNames;
 use crate::label::{Label, LabelBuf, PackageIdBuf};
 use crate::plan::job::Job;
 
@@ -33,6 +34,8 @@ pub struct Milestone {
     pub is_provisional: bool,
     /// The target platform for which its changelists were read. Absent if it can be any.
     pub platform: Option<String>,
+    /// The configs for which its changelists were read. Absent if they can be any.
+    pub configs: Option<ConfigNames>,
     /// The targets that the ledger is about. Only a baseline changes it.
     pub scope: TargetFilter,
     /// The targets outside the scope that would be owed or red. They are owed once the scope admits

@@ -1,5 +1,6 @@
 //! The implicit nodes and edges that every workspace has.
 
+use crate::bazelrc::Language;
 use crate::label::RepoName;
 use crate::loading::workspace::nodes::NodesBuilder;
 use crate::package::{ImplicitNode, PackageManager, REPOSITORY_KEY_PREFIX, ToolchainFamily};
@@ -18,6 +19,13 @@ pub fn add_fixed_nodes(nodes: &mut NodesBuilder) {
         let toolchain = ImplicitNode::Toolchain(family);
         nodes.declare(&toolchain);
         nodes.link(&ImplicitNode::AnyLanguageToolchain, &toolchain);
+    }
+    for language in Language::ALL {
+        let flags = ImplicitNode::LanguageFlags(language);
+        nodes.declare(&flags);
+        let toolchain = ImplicitNode::Toolchain(ToolchainFamily::of_language(language));
+        nodes.link(&toolchain, &flags);
+        nodes.link(&ImplicitNode::AnyLanguageFlags, &flags);
     }
     for name in BUILT_IN_REPOS {
         nodes.declare(&ImplicitNode::repository(RepoName::new(name)));

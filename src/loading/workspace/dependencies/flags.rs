@@ -1,46 +1,147 @@
-//! Adds the flags, Bazel's release and its launchers to the settings, with all that they name.
+//! Adds a node for each flag of the rc files, with all that the flag names.
 //!
-//! A flag counts whichever `--config` it is under, and reaches every test. The exceptions are
-//! `--extra_toolchains`, whose targets `toolchains.rs` follows, and `--deleted_packages`.
+//! A flag's node leads to what the flag can alter. What it names under one config has a node of its
+//! own, which a search leaves out unless that config can be in use. Bazel's release and its
+//! launchers reach every test.
 
 use bstr::ByteSlice;
 
-use crate::bazelrc;
+use crate::bazelrc::{self, Flag, FlagKind, FlagTable};
 use crate::label::{self, Label, LabelBuf, RepoName, RepoPath, WrittenLabel};
 use crate::loading::context::LabelContext;
 use crate::loading::values::{Definition, LabelValue};
 use crate::loading::workspace::declarations::Declarations;
 use crate::loading::workspace::nodes::{NodeEditor, NodesBuilder};
-use crate::loading::workspace::rc::{Flag, Scripts, path_in_workspace};
+use crate::loading::workspace::rc::{RcFiles, Scripts, path_in_workspace};
 use crate::package::{ImplicitNode, NodeKeyBuf};
 use crate::starlark::{Digest, Object, Provenance, budget};
 
 /// The flags whose values name packages or targets that are no input of every test.
-const FOLLOWED_ELSEWHERE: [&str; 2] = ["extra_toolchains", "deleted_packages"];
+const FOLLOWED_ELSEWHERE: [&str; 3] = ["extra_toolchains", "deleted_packages", "flag_alias"];
 
-/// Fills the settings node.
-pub fn add_flags(nodes: &mut NodesBuilder, declarations: &Declarations) {
+/// Adds the nodes of the flags. Returns the flags, with labels as the graph spells them.
+pub fn add_flags(nodes: &mut NodesBuilder, declarations: &Declarations) -> Vec<Flag> {
+    let context = nodes.edit(ImplicitNode::Settings).main_context();
+    add_settings(nodes, declarations, &context);
+
     let rc_files = &declarations.rc_files;
+    let mut flags = rc_files.flags.clone();
+    let release = rc_files.major_release();
+    for flag in &mut flags {
+        // Another release may not know the flag, and would then refuse to start.
+        let is_listed = matches!(flag.kind, FlagKind::Harmless | FlagKind::Language(_));
+        if is_listed && release.is_some_and(|major| !FlagTable::RELEASES.contains(&major)) {
+            flag.kind = FlagKind::Global;
+        }
+        add_flag(nodes, flag, declarations, &context);
+    }
+    flags
+}
+
+/// Fills the settings node with all that reaches every test and is no flag.
+fn add_settings(nodes: &mut NodesBuilder, declarations: &Declarations, context: &LabelContext) {
+    let rc_files = &declarations.rc_files;
+    let mut release = nodes.edit(ImplicitNode::Release);
+    release.add_digest(Digest::of(&rc_files.release_lines));
+    for name in RcFiles::RELEASE_FILES {
+        release.add_source(&rc_files.root.join(name));
+    }
+    nodes.link(&ImplicitNode::Settings, &ImplicitNode::Release);
+
     let mut settings = nodes.edit(ImplicitNode::Settings);
-    let context = settings.main_context();
-    settings.add_digest(rc_files.digest);
+    settings.add_digest(rc_files.import_faults);
     for path in &rc_files.paths {
         settings.add_source(path);
     }
-
     // Bazel and its launchers read these without being told to.
-    add_launchers(&mut settings, &rc_files.scripts, &context);
+    add_launchers(&mut settings, &rc_files.scripts, context);
     settings.watch_anywhere("PROJECT.scl");
-    for flag in rc_files.flags_named("platform_mappings") {
-        add_platform_mappings(&mut settings, &flag.value, &context);
-    }
-    add_platform_mappings(&mut settings, "platform_mappings", &context);
+    add_platform_mappings(&mut settings, "platform_mappings", context);
 
-    for flag in &rc_files.flags {
-        if !FOLLOWED_ELSEWHERE.contains(&flag.name.as_str()) {
-            follow_flag(&mut settings, flag, declarations, &context);
+    // A module file can make any flag's name stand for a build setting.
+    for file in &declarations.module_files {
+        for call in file.calls_to("flag_alias") {
+            if let Some(name) = call.text("name") {
+                settings.depend_on(&ImplicitNode::Flag(name.to_string()).key());
+            }
         }
     }
+}
+
+/// Adds the nodes of one flag, and links them to what it can alter.
+fn add_flag(
+    nodes: &mut NodesBuilder,
+    flag: &mut Flag,
+    declarations: &Declarations,
+    context: &LabelContext,
+) {
+    if flag.name.is_empty() || flag.kind == FlagKind::Harmless {
+        return;
+    }
+    let written = flag.clone();
+    let is_setting_in_tree = add_setting_lookup(nodes, flag, context);
+    if flag.kind == FlagKind::BuildSetting && !is_setting_in_tree {
+        // Neither the readers of an external setting nor the values that it takes are known.
+        flag.kind = FlagKind::Global;
+    }
+
+    let inputs = ImplicitNode::inputs_of(flag);
+    let mut editor = nodes.edit(inputs.clone());
+    if flag.name == "platform_mappings" {
+        add_platform_mappings(&mut editor, &flag.value, context);
+    }
+    if !FOLLOWED_ELSEWHERE.contains(&flag.name.as_str()) {
+        follow_value(&mut editor, &written, context);
+    }
+    // A setting such as `--@rules_go//go/config:race` needs no edge. Any change to its module
+    // reaches every rule, and what the module's other targets are built from matters only to them.
+    if let Some(label) = written.setting_label()
+        && !is_setting_in_tree
+        && !is_in_external_module(label, declarations, context)
+    {
+        editor.follow_string(label, context);
+    }
+
+    let node = ImplicitNode::Flag(flag.name.clone());
+    nodes.link(&node, &inputs);
+    match flag.kind {
+        FlagKind::Language(language) => nodes.link(&ImplicitNode::LanguageFlags(language), &node),
+        FlagKind::Global if is_setting_in_tree || is_listed(flag) => {
+            // Only this use of the flag is in doubt, and its config may not be in use.
+            nodes.link(&ImplicitNode::Settings, &inputs);
+        }
+        FlagKind::Global => nodes.link(&ImplicitNode::Settings, &node),
+        // A build setting depends on the flag of its own name.
+        FlagKind::BuildSetting | FlagKind::Harmless => {}
+    }
+}
+
+fn is_listed(flag: &Flag) -> bool {
+    FlagTable::get().narrow.contains_key(flag.name.as_str())
+}
+
+/// If a flag names a build setting of the tree, spells its label as the graph does, and adds the
+/// node by which a setting that Bazel cannot use reaches every test. Returns whether it does.
+fn add_setting_lookup(nodes: &mut NodesBuilder, flag: &mut Flag, context: &LabelContext) -> bool {
+    let Some(Ok(label)) = flag.setting_label().map(|text| context.resolve(text)) else {
+        return false;
+    };
+    if context.repos.external_repo(&label).is_some() {
+        return false;
+    }
+    flag.set_setting_label(&label);
+    let lookup = ImplicitNode::SettingLookup(label.to_string());
+    nodes.link(&lookup, &ImplicitNode::Flag(label.to_string()));
+    nodes.link(&ImplicitNode::Settings, &lookup);
+    nodes.edit(lookup).depend_on(label.key());
+    // A `config_setting` can test the setting by its alias.
+    if flag.name == "flag_alias"
+        && let Some((alias, _)) = flag.value.split_once('=')
+    {
+        let setting = ImplicitNode::Flag(label.to_string());
+        nodes.link(&ImplicitNode::Flag(alias.to_owned()), &setting);
+    }
+    true
 }
 
 /// Adds the launchers, such as `tools/bazel`, and all that they use.
@@ -68,6 +169,12 @@ fn add_platform_mappings(node: &mut NodeEditor, path: &str, context: &LabelConte
     node.add_source(&path);
     node.add_digest(Digest::of(&words));
     for word in &words {
+        // The file may choose the platform by any flag's value.
+        for flag in bazelrc::parse_command_line(std::slice::from_ref(word)) {
+            if !flag.name.is_empty() {
+                node.depend_on(&ImplicitNode::Flag(flag.name).key());
+            }
+        }
         // Either side of `--//conf:cpu=//cpus:arm` may be a label.
         for part in word.trim_start_matches('-').split('=') {
             node.follow_string(part, context);
@@ -75,35 +182,17 @@ fn add_platform_mappings(node: &mut NodeEditor, path: &str, context: &LabelConte
     }
 }
 
-/// Makes a node depend on the targets and files that a flag may name, in its value or as its name.
-fn follow_flag(
-    node: &mut NodeEditor,
-    flag: &Flag,
-    declarations: &Declarations,
-    context: &LabelContext,
-) {
-    let name = match flag.name.strip_prefix("no") {
-        // `--no//conf:fast` turns that build setting off.
-        Some(setting) if label::looks_like_label(setting) => setting,
-        _ => &flag.name,
-    };
-    // Such flags as `--instrumentation_filter=//a` and `--per_file_copt=//a/.*@-O0` hold regular
-    // expressions that match labels, and depend on none.
-    let is_filter =
-        !label::looks_like_label(name) && (name.contains("filter") || name.contains("per_file"));
-
-    for word in flag.value.split([' ', ',', '=']).chain([name]) {
+/// Makes a node depend on the targets and files that a flag's value may name.
+fn follow_value(node: &mut NodeEditor, flag: &Flag, context: &LabelContext) {
+    let name = flag.name.as_str();
+    for word in flag.words_of_value() {
         if name == "aspects"
             && let Some((file, symbol)) = word.split_once('%')
         {
             add_aspect(node, &aspect_file(file, context), symbol, context);
-        } else if word == name && is_in_external_module(word, declarations, context) {
-            // A setting such as `--@rules_go//go/config:race` needs no edge. Any change to its
-            // module reaches every rule, and what the module's other targets are built from
-            // matters only to them.
-        } else if !is_filter && label::looks_like_label(word) {
+        } else if !flag.is_filter() && label::looks_like_label(word) {
             node.follow_string(word, context);
-        } else if !is_filter && is_label_without_slashes(node, name, word) {
+        } else if !flag.is_filter() && is_label_without_slashes(node, name, word) {
             node.follow_string(&format!("//{word}"), context);
         } else {
             watch_path(node, flag, word);
@@ -131,7 +220,7 @@ fn watch_path(node: &mut NodeEditor, flag: &Flag, word: &str) {
 fn is_input_directory(flag: &Flag, word: &str) -> bool {
     let name = flag.name.as_str();
     if matches!(name, "vendor_dir" | "registry") {
-        return word != name;
+        return true;
     }
     // An override that every run has makes a local repository, whose packages are loaded. One that
     // only some runs have does not, so its directory counts whole.
@@ -169,10 +258,7 @@ fn is_label_without_slashes(node: &mut NodeEditor, flag_name: &str, word: &str) 
             WrittenLabel::parse(package).is_some() && node.is_package(&node.root().join(package))
         }
         // With no colon, only the flag can tell a label from a path.
-        None => {
-            word != flag_name
-                && (flag_name.ends_with("platform") || flag_name.ends_with("platforms"))
-        }
+        None => flag_name.ends_with("platform") || flag_name.ends_with("platforms"),
     }
 }
 

@@ -93,6 +93,7 @@ impl<'l> NodesBuilder<'l> {
             sources: self.sources,
             watches: self.watches,
             locked_repos: self.locked_repos,
+            ..WorkspaceInfo::default()
         };
         let package = Package {
             inputs: self.inputs.into_iter().collect(),
@@ -106,7 +107,7 @@ impl<'l> NodesBuilder<'l> {
 /// The kind that an implicit node has in the graph.
 pub(super) fn kind_of(node: &ImplicitNode) -> NodeKind {
     match node {
-        ImplicitNode::Settings => NodeKind::Settings,
+        _ if node.is_about_flags() => NodeKind::Settings,
         ImplicitNode::UnknownToolchain
         | ImplicitNode::AnyLanguageToolchain
         | ImplicitNode::Toolchain(_) => NodeKind::Toolchain,

@@ -6,7 +6,6 @@ use super::file_format::FileFormat;
 use crate::label::{BUILD_FILES, Label, RepoPath};
 use crate::loading::context::{LabelContext, is_pseudo_label};
 use crate::loading::values::LabelValue;
-use crate::package::ImplicitNode;
 
 /// The ends of the names of files that are read while a repository is fetched. Nothing is built by
 /// then, so such a label that names no file is a mistake, and no target.
@@ -36,7 +35,7 @@ impl NodeEditor<'_, '_> {
         } else if self.add_file(&path) {
             self.require_package(label);
             // A flag's label is a dependency like any in a BUILD file.
-            if self.node == ImplicitNode::Settings || audience == Audience::External {
+            if self.node.is_about_flags() || audience == Audience::External {
                 self.use_file_as_target(label);
             }
         } else if !is_for_fetching(&path) {

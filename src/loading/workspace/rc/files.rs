@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::flag::{Flag, RcFileUse, Scope, path_in_workspace};
+use super::aliases::resolve_aliases;
 use super::scripts::Scripts;
-use crate::bazelrc::{self, Import, ImportKind, Line};
+use crate::bazelrc::{
+    self, Arguments, Flag, Import, ImportKind, Line, Place, RcFileUse, Scope, Word,
+};
 use crate::error::Error;
 use crate::label::{RepoPath, RepoPathBuf};
 use crate::loading::reader::TreeReader;
@@ -25,25 +27,21 @@ pub struct RcFiles {
     pub flags: Vec<Flag>,
     /// The lines of `.bazeliskrc` and `.bazelversion`, without blank lines and comments.
     pub release_lines: Vec<String>,
-    /// A hash of all of the above, and of what is wrong with the imports. Comments, layout and the
-    /// way in which lines are spread over imported files do not count.
-    pub digest: u64,
-    /// The files that were read or looked for.
+    /// A hash of what may be wrong with the imports.
+    pub import_faults: u64,
+    /// The rc files that were read or looked for.
     pub paths: Vec<RepoPathBuf>,
     pub scripts: Scripts,
 }
 
-/// One thing in an rc file that matters to a run.
+/// A mistake in an import, for which Bazel refuses to run.
 #[derive(Hash)]
-enum Item {
-    /// A flag, a value or a target pattern.
-    Word(Scope, String),
-    /// The condition of `try-import-if-bazel-version`.
-    ImportCondition(String),
-    /// Bazel refuses to run with any of these three.
-    MalformedImport(Vec<String>),
-    MissingImport(RepoPathBuf),
-    ImportLoop(RepoPathBuf),
+enum ImportFault {
+    Malformed(Vec<String>),
+    Missing(RepoPathBuf),
+    Loop(RepoPathBuf),
+    /// The condition of `try-import-if-bazel-version`, which may be one that Bazel cannot read.
+    Condition(String),
 }
 
 /// The state of reading one workspace's rc files.
@@ -51,7 +49,10 @@ struct RcReader<'r> {
     reader: &'r TreeReader,
     inputs: &'r mut BTreeSet<Input>,
     root: &'r RepoPath,
-    items: Vec<Item>,
+    words: Vec<Word>,
+    faults: Vec<ImportFault>,
+    /// The conditions of the imports that are being followed, the outermost first.
+    conditions: Vec<String>,
     /// Each file that was read, as often as it was.
     paths: Vec<RepoPathBuf>,
     /// The size of those files together.
@@ -61,13 +62,18 @@ struct RcReader<'r> {
 }
 
 impl RcFiles {
+    /// The files that choose Bazel's release.
+    pub const RELEASE_FILES: [&str; 2] = [".bazeliskrc", ".bazelversion"];
+
     /// Reads the rc files of the workspace at `root`, and adds what it looked at to `inputs`.
     pub fn read(reader: &TreeReader, root: &RepoPath, inputs: &mut BTreeSet<Input>) -> RcFiles {
         let mut rc_reader = RcReader {
             reader,
             inputs,
             root,
-            items: Vec::new(),
+            words: Vec::new(),
+            faults: Vec::new(),
+            conditions: Vec::new(),
             paths: Vec::new(),
             bytes: 0,
             open_files: Vec::new(),
@@ -78,10 +84,12 @@ impl RcFiles {
         for path in &scripts.rc_files {
             rc_reader.read_file(path, RcFileUse::OnRequest);
         }
+        let mut flags = bazelrc::parse_flags(&rc_reader.words);
+        resolve_aliases(&mut flags);
         RcFiles {
             root: root.to_owned(),
-            flags: flags_in(&rc_reader.items),
-            digest: digest_of(&rc_reader.items, &release_lines),
+            flags,
+            import_faults: Digest::of(&rc_reader.faults),
             release_lines,
             paths: rc_reader.paths,
             scripts,
@@ -92,7 +100,6 @@ impl RcFiles {
 impl RcReader<'_> {
     /// The text of a file, which is empty if the file is missing.
     fn text(&mut self, path: &RepoPath) -> String {
-        self.paths.push(path.to_owned());
         let bytes = self.reader.text(path, self.inputs).unwrap_or_default();
         self.bytes += bytes.len();
         bytes.to_str_lossy().into_owned()
@@ -100,7 +107,7 @@ impl RcReader<'_> {
 
     fn read_release_lines(&mut self) -> Vec<String> {
         let mut lines = Vec::new();
-        for name in [".bazeliskrc", ".bazelversion"] {
+        for name in RcFiles::RELEASE_FILES {
             let text = self.text(&self.root.join(name));
             for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
                 if !line.is_empty() && !line.starts_with('#') {
@@ -111,14 +118,14 @@ impl RcReader<'_> {
         lines
     }
 
-    /// Adds the items of an rc file, with those of each import in its place.
+    /// Adds the words of an rc file, with those of each import in its place.
     fn read_file(&mut self, path: &RepoPath, file_use: RcFileUse) {
         // `ci.bazelrc` often imports `.bazelrc`, whose flags are listed already.
         if file_use == RcFileUse::OnRequest && self.paths.iter().any(|read| *read == path) {
             return;
         }
         if self.open_files.iter().any(|open| *open == path) {
-            self.items.push(Item::ImportLoop(path.to_owned()));
+            self.faults.push(ImportFault::Loop(path.to_owned()));
             return;
         }
         if self.paths.len() > MAX_IMPORTS || self.bytes > budget::MAX_FILE_BYTES {
@@ -130,74 +137,63 @@ impl RcReader<'_> {
             self.reader.note_failure(error);
             return;
         }
+        self.paths.push(path.to_owned());
         self.open_files.push(path.to_owned());
         for line in bazelrc::parse(&self.text(path)) {
             match line {
                 Line::Import(import) => self.follow_import(import, file_use),
-                Line::Arguments(arguments) => {
-                    let Some(scope) = Scope::of(&arguments, file_use) else {
-                        continue;
-                    };
-                    for word in arguments.words {
-                        self.items.push(Item::Word(scope.clone(), word));
-                    }
-                }
+                Line::Arguments(arguments) => self.add_words(arguments, path, file_use),
             }
         }
         self.open_files.pop();
     }
 
+    fn add_words(&mut self, line: Arguments, path: &RepoPath, file_use: RcFileUse) {
+        let Some(scope) = Scope::of(&line, file_use, &self.conditions) else {
+            return;
+        };
+        let place = Place {
+            path: path.to_owned(),
+            line: line.line,
+        };
+        for text in line.words {
+            self.words.push(Word {
+                scope: scope.clone(),
+                place: place.clone(),
+                text,
+            });
+        }
+    }
+
     /// Reads an imported file if it is in the tree, whatever the import's condition.
     fn follow_import(&mut self, import: Import, file_use: RcFileUse) {
         if !import.unexpected_words.is_empty() {
-            self.items
-                .push(Item::MalformedImport(import.unexpected_words));
+            self.faults
+                .push(ImportFault::Malformed(import.unexpected_words));
         }
         if let ImportKind::IfVersion(condition) = &import.kind {
-            self.items.push(Item::ImportCondition(condition.clone()));
+            self.faults.push(ImportFault::Condition(condition.clone()));
         }
         let Some(path) = path_in_workspace(self.root, &import.path) else {
             return;
         };
         if import.kind == ImportKind::Required && self.reader.look_up(&path).0.is_none() {
-            self.items.push(Item::MissingImport(path.clone()));
+            self.faults.push(ImportFault::Missing(path.clone()));
+        }
+        let outer_conditions = self.conditions.len();
+        if let ImportKind::IfVersion(condition) = import.kind {
+            self.conditions.push(condition);
         }
         self.read_file(&path, file_use);
+        self.conditions.truncate(outer_conditions);
     }
 }
 
-/// Pairs each flag with its value. Bazel joins the lines, so the value may be on the next one.
-fn flags_in(items: &[Item]) -> Vec<Flag> {
-    let mut flags = Vec::new();
-    for (index, item) in items.iter().enumerate() {
-        let next_word = match items.get(index + 1) {
-            Some(Item::Word(_, word)) => Some(word.as_str()),
-            _ => None,
-        };
-        if let Item::Word(scope, word) = item
-            && let Some(flag) = Flag::parse(scope, word, next_word)
-        {
-            flags.push(flag);
-        }
+/// The path that an import or a flag's value means, if it is in the tree. Bazel runs in the
+/// workspace, so `tools/ci.rc` is the same as `%workspace%/tools/ci.rc`.
+pub fn path_in_workspace(root: &RepoPath, written: &str) -> Option<RepoPathBuf> {
+    match written.split_once("%workspace%/") {
+        Some((_, path)) => root.resolve(path),
+        None => root.resolve(written),
     }
-    flags
-}
-
-fn digest_of(items: &[Item], release_lines: &[String]) -> u64 {
-    let mut digest = Digest::default();
-    digest.add(release_lines);
-    for item in items {
-        match item {
-            // `--flag=value` and `--flag value` mean the same, so both are hashed as two words.
-            Item::Word(scope, word) => match word.split_once('=') {
-                Some((flag, value)) if flag.starts_with("--") => {
-                    digest.add((scope, flag));
-                    digest.add((scope, value));
-                }
-                _ => digest.add((scope, word.as_str())),
-            },
-            _ => digest.add(item),
-        }
-    }
-    digest.finish_and_reset()
 }

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::files::RcFiles;
-use super::flag::{Flag, path_in_workspace};
+use super::files::{RcFiles, path_in_workspace};
+use crate::bazelrc::Flag;
 use crate::label::{PackageIdBuf, RepoName, RepoPath, RepoPathBuf};
 use crate::repos::Release;
 
@@ -14,9 +14,6 @@ const OVERRIDE_FLAGS: [&str; 3] = [
     "override_repository",
     "inject_repository",
 ];
-
-/// The values that turn a boolean flag off, in lower case.
-const FALSE_VALUES: [&str; 5] = ["false", "f", "0", "no", "n"];
 
 /// A module or a repository that a flag replaces by a directory of the tree.
 pub struct RepoOverride<'f> {
@@ -133,26 +130,21 @@ impl RcFiles {
 
     /// The last setting of a boolean flag outside any config, if it has one.
     fn switch(&self, name: &str) -> Option<bool> {
-        for flag in self.flags.iter().rev() {
-            if flag.scope.is_conditional() {
-                continue;
-            }
-            if flag.name == name {
-                return Some(!FALSE_VALUES.contains(&flag.value.to_lowercase().as_str()));
-            }
-            if flag.name.strip_prefix("no") == Some(name) {
-                return Some(false);
-            }
-        }
-        None
+        let uses = self.flags_named(name);
+        let last = uses.filter(|flag| !flag.scope.is_conditional()).last()?;
+        Some(last.is_on())
     }
 
     /// Whether the release of Bazel is known to have at least this major version. One that is not
     /// given as a number, such as `latest`, is taken to be earlier.
     fn is_release_at_least(&self, major: u32) -> bool {
+        self.major_release().is_some_and(|named| named >= major)
+    }
+
+    /// The major version of Bazel, if the release is given as a number.
+    pub fn major_release(&self) -> Option<u32> {
         let mut lines = self.release_lines.iter();
-        let named = lines.find_map(|line| major_version(line));
-        named.is_some_and(|named| named >= major)
+        lines.find_map(|line| major_version(line))
     }
 }
 

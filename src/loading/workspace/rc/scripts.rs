@@ -61,6 +61,8 @@ const FOLLOWED_ELSEWHERE: [&str; 10] = [
 pub struct Scripts {
     /// Every path at which Bazelisk looks for a launcher.
     pub launchers: Vec<RepoPathBuf>,
+    /// Whether there is a launcher at one of them.
+    pub has_launcher: bool,
     /// The files that launchers name, directly or through other scripts.
     pub files: BTreeSet<RepoPathBuf>,
     /// The labels that they name, as written.
@@ -189,6 +191,7 @@ impl Search<'_> {
         self.found.launchers = launchers;
         while let Some(script) = pending.pop() {
             let text = self.text(&script);
+            self.found.has_launcher |= !text.is_empty();
             let is_script = text.starts_with("#!")
                 || SCRIPT_EXTENSIONS.contains(&extension(&script))
                 || self.found.launchers.contains(&script);

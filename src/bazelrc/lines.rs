@@ -1,7 +1,6 @@
 //! Parses the text of a `.bazelrc` file into plain data.
 //!
-//! This module reads no file and knows no flag. Its callers follow the imports, in a git tree or on
-//! disk, and decide which commands and configs apply.
+//! No flag is known here, and no import is followed.
 
 /// A line of an rc file that is neither blank nor a comment.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,16 +39,35 @@ pub struct Arguments {
     pub config: Option<String>,
     /// Flags, their values and target patterns, with quotes and escapes resolved.
     pub words: Vec<String>,
+    /// The number of the line on which it starts, counted from one.
+    pub line: u32,
 }
 
 /// Returns the lines of an rc file in order. No text is an error: Bazel judges the words.
 pub fn parse(text: &str) -> Vec<Line> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let joined = text.replace("\\\n", "");
-    joined.lines().filter_map(parse_line).collect()
+    let mut lines = Vec::new();
+    let mut joined = String::new();
+    let mut first_number = 1;
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        if let Some(start) = line.strip_suffix("\\\n") {
+            joined += start;
+            continue;
+        }
+        joined += line.trim_end_matches('\n');
+        if let Some(parsed) = parse_line(&joined, first_number) {
+            lines.push(parsed);
+        }
+        joined.clear();
+        first_number = number + 1;
+    }
+    if let Some(parsed) = parse_line(&joined, first_number) {
+        lines.push(parsed);
+    }
+    lines
 }
 
-fn parse_line(line: &str) -> Option<Line> {
+fn parse_line(line: &str, number: u32) -> Option<Line> {
     let words = split_words(line);
     let (first, rest) = words.split_first()?;
     let (kind, unexpected_words, path) = match (first.as_str(), rest) {
@@ -68,6 +86,7 @@ fn parse_line(line: &str) -> Option<Line> {
                 command: command.to_owned(),
                 config,
                 words: rest.to_vec(),
+                line: number,
             }));
         }
     };
@@ -118,6 +137,7 @@ mod tests {
             command: "test".into(),
             config: Some("ci".into()),
             words: vec!["--a=x y".into(), "--".into(), "-//b/...".into()],
+            line: 2,
         };
         let import = Import {
             kind: ImportKind::IfVersion(">=8.0.0".into()),
