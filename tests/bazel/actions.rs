@@ -1,4 +1,4 @@
-//! Bazel's action graph, as `aquery --output=jsonproto` prints it, and what each test in it reads.
+//! Bazel's action graph, as `aquery --output=proto` prints it, and what each test in it reads.
 //!
 //! Bazel reruns a test when the key of its action or the content of an input changes. So a digest
 //! of the keys and sources below the test's action tells, with nothing run, whether two commits
@@ -9,8 +9,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use prost::Message;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
+
+/// Ends the walk of a directory that links to itself.
+const MAX_DEPTH: usize = 16;
 
 /// All that an action or a file is made from.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -21,53 +25,68 @@ pub struct Inputs {
     pub sources: BTreeSet<PathBuf>,
 }
 
-/// The message that `aquery` prints. Its parts refer to each other by id.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+/// The message that `aquery` prints. Its parts refer to each other by ids, which start at 1.
+#[derive(Message)]
 pub struct ActionGraph {
-    actions: Vec<Action>,
+    #[prost(message, repeated, tag = "1")]
     artifacts: Vec<Artifact>,
-    dep_set_of_files: Vec<DepSet>,
-    path_fragments: Vec<PathFragment>,
+    #[prost(message, repeated, tag = "2")]
+    actions: Vec<Action>,
+    #[prost(message, repeated, tag = "3")]
     targets: Vec<Target>,
+    #[prost(message, repeated, tag = "4")]
+    dep_set_of_files: Vec<DepSet>,
+    #[prost(message, repeated, tag = "8")]
+    path_fragments: Vec<PathFragment>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Message)]
 struct Action {
+    #[prost(uint32, tag = "1")]
     target_id: u32,
+    #[prost(string, tag = "3")]
     action_key: String,
+    #[prost(string, tag = "4")]
     mnemonic: String,
+    #[prost(uint32, repeated, tag = "8")]
     input_dep_set_ids: Vec<u32>,
+    #[prost(uint32, repeated, tag = "9")]
     output_ids: Vec<u32>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Message)]
 struct Artifact {
+    #[prost(uint32, tag = "1")]
     id: u32,
+    #[prost(uint32, tag = "2")]
     path_fragment_id: u32,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Message)]
 struct DepSet {
+    #[prost(uint32, tag = "1")]
     id: u32,
-    direct_artifact_ids: Vec<u32>,
+    #[prost(uint32, repeated, tag = "2")]
     transitive_dep_set_ids: Vec<u32>,
+    #[prost(uint32, repeated, tag = "3")]
+    direct_artifact_ids: Vec<u32>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Message)]
 struct PathFragment {
+    #[prost(uint32, tag = "1")]
     id: u32,
+    #[prost(string, tag = "2")]
     label: String,
-    parent_id: Option<u32>,
+    #[prost(uint32, tag = "3")]
+    parent_id: u32,
 }
 
-#[derive(Deserialize)]
+#[derive(Message)]
 struct Target {
+    #[prost(uint32, tag = "1")]
     id: u32,
+    #[prost(string, tag = "2")]
     label: String,
 }
 
@@ -112,10 +131,10 @@ impl ActionGraph {
         let mut paths = HashMap::new();
         for artifact in &self.artifacts {
             let mut names = Vec::new();
-            let mut next = Some(artifact.path_fragment_id);
-            while let Some(id) = next {
-                names.push(&fragments[&id].label);
-                next = fragments[&id].parent_id;
+            let mut next = artifact.path_fragment_id;
+            while let Some(fragment) = fragments.get(&next) {
+                names.push(&fragment.label);
+                next = fragment.parent_id;
             }
             paths.insert(artifact.id, names.iter().rev().collect());
         }
@@ -165,7 +184,10 @@ impl<'a> Walk<'a> {
         for artifact in artifacts {
             inputs.include(&self.artifact(artifact));
         }
-        inputs.mix(action.action_key.as_bytes());
+        // This key covers the order in which packages were reached, which its output does not hold.
+        if action.mnemonic != "RepoMappingManifest" {
+            inputs.mix(action.action_key.as_bytes());
+        }
         inputs
     }
 
@@ -207,6 +229,9 @@ impl SourceRoots<'_> {
 
 /// Returns a digest of a file, or of the names and files in a directory, or 0 if it is missing.
 pub fn content_digest(path: &Path) -> u64 {
+    if path.components().count() > MAX_DEPTH {
+        return 0;
+    }
     let Ok(entries) = fs::read_dir(path) else {
         return fs::read(path).map_or(0, |content| xxh3_64(&content));
     };

@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::PathBuf;
 
+use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -11,7 +13,10 @@ use crate::actions::{ActionGraph, Inputs, SourceRoots};
 use crate::workspace::Workspace;
 
 #[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Analysis {
+    /// Some actions' keys hold this path, so only analyses that share it can be compared.
+    pub output_base: PathBuf,
     /// The targets that `//...` stands for, with test suites expanded.
     pub listed: BTreeSet<String>,
     /// Those of them that are tests, pass analysis and are compatible with the platform.
@@ -34,29 +39,32 @@ impl Analysis {
             "aquery",
             "deps(//...)",
             "--keep_going",
-            "--output=jsonproto",
+            "--output=proto",
+            "--noshow_progress",
+            // Without colour, Bazel drops the bytes of the graph that look like a colour code.
+            "--color=yes",
             "--noinclude_commandline",
             "--experimental_convenience_symlinks=ignore",
             "--nogenerate_json_trace_profile",
             &events_flag,
         ];
         arguments.extend(flags.iter().map(String::as_str));
-        let run = workspace.bazel(&arguments);
+        let output = workspace.bazel_output(&arguments);
+        let graph = ActionGraph::decode(output.stdout.as_slice()).unwrap();
 
         let mut analysis = Self {
-            errors: run.errors(),
+            output_base: workspace.output_base().into(),
+            errors: errors_in(&String::from_utf8_lossy(&output.stderr)),
             ..Self::default()
         };
         analysis.read_events(&fs::read_to_string(events).unwrap());
-        if !run.stdout.is_empty() {
-            let graph: ActionGraph = serde_json::from_str(&run.stdout).unwrap();
-            analysis.tests = graph.test_inputs(&SourceRoots {
-                workspace: &workspace.root.canonicalize().unwrap(),
-                output_base: workspace.output_base(),
-            });
-            let listed = &analysis.listed;
-            analysis.tests.retain(|label, _| listed.contains(label));
-        }
+        analysis.tests = graph.test_inputs(&SourceRoots {
+            workspace: &workspace.root.canonicalize().unwrap(),
+            output_base: workspace.output_base(),
+        });
+        analysis
+            .tests
+            .retain(|label, _| analysis.listed.contains(label));
         analysis
     }
 
@@ -99,4 +107,21 @@ impl Analysis {
     fn does_not_run(&self, label: &str) -> bool {
         !self.listed.contains(label) || self.broken.contains(label) || self.skipped.contains(label)
     }
+}
+
+/// Returns the error messages among all that Bazel said.
+fn errors_in(stderr: &str) -> Vec<String> {
+    let plain = anstream::adapter::strip_str(stderr).to_string();
+    let is_error = |line: &&str| {
+        ["ERROR", "Error", "FATAL"]
+            .iter()
+            .any(|word| line.contains(word))
+    };
+    plain.lines().filter(is_error).map(String::from).collect()
+}
+
+/// Whether a selection holds a label, or the wildcard of its package.
+pub fn covers(selected: &BTreeSet<&str>, label: &str) -> bool {
+    let (package, _) = label.split_once(':').unwrap();
+    selected.contains(label) || selected.contains(format!("{package}:all").as_str())
 }

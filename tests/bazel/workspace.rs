@@ -57,7 +57,8 @@ impl Workspace {
         write(
             &at("bazel"),
             &format!(
-                "#!/bin/sh\necho \"$*\" >>'{log}'\nexec '{PROJECT}/tools/offline-bazel' {JVM_FLAGS} \"$@\"\n"
+                "#!/bin/sh\necho \"$*\" >>'{log}'\n: >\"${{0%/*}}/started\"\n\
+                 exec '{PROJECT}/tools/offline-bazel' {JVM_FLAGS} \"$@\"\n"
             ),
         );
         fs::set_permissions(at("bazel"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -155,7 +156,13 @@ impl Workspace {
     }
 
     pub fn bazel(&self, arguments: &[&str]) -> Run {
-        self.run(self.outside.path().join("bazel"), arguments)
+        Run::from(self.bazel_output(arguments))
+    }
+
+    /// Runs Bazel, and keeps its output as bytes.
+    pub fn bazel_output(&self, arguments: &[&str]) -> Output {
+        let program = self.outside.path().join("bazel");
+        self.command(program, arguments).output().unwrap()
     }
 
     /// The directory in which Bazel keeps other repositories and its outputs.
@@ -206,8 +213,10 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        // This stops the server too.
-        self.bazel(&["clean", "--expunge"]);
+        // This stops the server too, but would first start one if Bazel never ran.
+        if self.outside.path().join("started").exists() {
+            self.bazel(&["clean", "--expunge"]);
+        }
     }
 }
 
@@ -238,13 +247,6 @@ impl Run {
             self.stdout, self.stderr
         );
         self
-    }
-
-    /// Bazel's error messages.
-    pub fn errors(&self) -> Vec<String> {
-        let lines = self.stderr.lines();
-        let errors = lines.filter(|line| line.starts_with("ERROR") || line.starts_with("Error"));
-        errors.map(String::from).collect()
     }
 
     pub fn sorted_lines(&self) -> Vec<&str> {

@@ -6,7 +6,8 @@ use super::chance::{one_in, pick};
 use super::flags::RcLine;
 use super::platforms::{Platform, Toolchain};
 use super::target::{Kind, Target};
-use super::world::{File, PACKAGES, World, join};
+use super::world::{PACKAGES, World, join};
+use crate::tree::File;
 
 /// The end of a line in the fixed files whose last 0 or 1 may be swapped for the other.
 const FLIP_MARK: &str = "  # flip\n";

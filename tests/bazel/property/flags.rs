@@ -28,7 +28,7 @@ const RC_FLAGS: &[&str] = &[
     "--extra_execution_platforms=//platforms:p#",
     "--extra_toolchains=//toolchains:t#",
     "--//config:plugin=//tools:plugin1",
-    "--flag_alias=mode=//config:mode --mode=safe",
+    "--mode=safe",
     "--run_under=//tools:wrapper",
     "--enable_platform_specific_config",
     "--host_copt=-O#",
@@ -125,6 +125,10 @@ impl RcLine {
             None => String::new(),
         };
         let mut text = format!("{}{suffix} {flag}\n", self.command);
+        if flag.starts_with("--mode") {
+            // Bazel takes an alias only under no config.
+            text.insert_str(0, "common --flag_alias=mode=//config:mode\n");
+        }
         if self.command == "test" {
             // `aquery` stands in for `test`, whose lines it does not read.
             text += &format!("aquery{suffix} {flag}\n");

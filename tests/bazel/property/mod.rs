@@ -4,6 +4,7 @@
 //! A seed gives a workspace, the flags of a run, and a few changes. The truth is Bazel's action
 //! graph under those flags, so it holds however tapsel narrows by configuration and platform.
 
+mod answers;
 mod chance;
 mod drift;
 mod edits;

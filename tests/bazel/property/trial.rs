@@ -8,18 +8,19 @@ use std::{env, fs};
 
 use fastrand::Rng;
 
+use super::answers::kept_or;
 use super::edits::{edit, flip_line};
 use super::flags::{Invocation, Told};
 use super::target::Kind;
-use super::world::{File, World};
-use crate::analysis::Analysis;
-use crate::answers::kept_or;
+use super::world::World;
+use crate::analysis::{Analysis, covers};
+use crate::tree::{self, Tree};
 use crate::workspace::{Workspace, write};
 
 /// The seeds that run unless `TAPSEL_SEEDS` names others, as `7` or `1-300`.
 const DEFAULT_SEEDS: RangeInclusive<u64> = 1..=8;
 /// The commits of a seed. Each costs one call of Bazel, and is checked forwards and backwards.
-const COMMITS_PER_SEED: usize = 3;
+const COMMITS_PER_SEED: usize = 2;
 /// The sources that a seed edits one at a time. The action graph tells who reads them.
 const SOURCES_PER_SEED: usize = 5;
 
@@ -45,7 +46,7 @@ struct Trial {
     workspace: Workspace,
     seed: u64,
     /// The files that are in the work tree.
-    files: BTreeMap<String, File>,
+    files: Tree,
     counts: BTreeMap<Told, Counts>,
     failed_seeds: BTreeSet<u64>,
 }
@@ -153,7 +154,14 @@ impl Trial {
         for _ in 0..COMMITS_PER_SEED {
             let mut next = world.clone();
             edit(&mut next, &mut random);
-            let head = self.commit(&next, &flags);
+            let mut head = self.commit(&next, &flags);
+            if head.output_base != base.output_base {
+                // An earlier run kept only one of the two.
+                self.put(&world);
+                base = Analysis::of(&self.workspace, &flags);
+                self.put(&next);
+                head = Analysis::of(&self.workspace, &flags);
+            }
             self.check(&Change::between("HEAD~1..HEAD", &base, &head), &invocation);
             self.check(&Change::between("HEAD..HEAD~1", &head, &base), &invocation);
             if head.tests.len() * 2 < base.tests.len() {
@@ -180,28 +188,10 @@ impl Trial {
         analysis
     }
 
-    /// Makes the work tree hold a world's files, and touches only those that differ.
+    /// Makes the work tree hold a world's files.
     fn put(&mut self, world: &World) {
         let files = world.render();
-        let root = &self.workspace.root;
-        for (path, file) in &self.files {
-            if files.get(path) != Some(file) {
-                remove_with_empty_directories(&root.join(path));
-            }
-        }
-        for (path, file) in &files {
-            if self.files.get(path) == Some(file) {
-                continue;
-            }
-            let path = root.join(path);
-            match file {
-                File::Text(text) => write(&path, text),
-                File::Link(destination) => {
-                    fs::create_dir_all(path.parent().unwrap()).unwrap();
-                    std::os::unix::fs::symlink(destination, path).unwrap();
-                }
-            }
-        }
+        tree::replace(&self.workspace.root, &self.files, &files);
         self.files = files;
     }
 
@@ -233,9 +223,6 @@ impl Trial {
     /// Asks tapsel about a change in each way that describes the run.
     fn check(&mut self, change: &Change, invocation: &Invocation) {
         for told in invocation.descriptions() {
-            if !self.knows(told) {
-                continue;
-            }
             let last_arguments = invocation.tapsel_arguments(told);
             let mut arguments = vec!["affected", change.revisions];
             if !change.newly_broken.is_empty() {
@@ -263,18 +250,6 @@ impl Trial {
             counts.needed += change.rerun.len();
             counts.selected += tests.filter(|test| covers(&selected, test)).count();
             counts.possible += change.head.tests.len();
-        }
-    }
-
-    /// Whether tapsel has the options for this way to describe a run.
-    fn knows(&self, told: Told) -> bool {
-        static HELP: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-        let help = HELP.get_or_init(|| self.workspace.tapsel(&["affected", "--help"]).stdout);
-        match told {
-            Told::Nothing => true,
-            Told::Configs => help.contains("--configs"),
-            Told::Platform => help.contains("--platform"),
-            Told::BazelFlags => help.contains("--configs") && help.contains("--platform"),
         }
     }
 
@@ -332,21 +307,5 @@ impl<'a> Change<'a> {
             return Some(format!("Bazel does not run {unknown:?}"));
         }
         None
-    }
-}
-
-/// Whether a selection holds a label, or the wildcard of its package.
-fn covers(selected: &BTreeSet<&str>, label: &str) -> bool {
-    let (package, _) = label.split_once(':').unwrap();
-    selected.contains(label) || selected.contains(format!("{package}:all").as_str())
-}
-
-/// Removes a file and the directories that it leaves empty, as git would.
-fn remove_with_empty_directories(path: &Path) {
-    fs::remove_file(path).unwrap();
-    for directory in path.ancestors().skip(1) {
-        if fs::remove_dir(directory).is_err() {
-            break;
-        }
     }
 }

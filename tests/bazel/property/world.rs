@@ -1,7 +1,6 @@
 //! A generated workspace, as data, and the files that it stands for.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use fastrand::Rng;
 
@@ -9,7 +8,9 @@ use super::chance::{one_in, pick};
 use super::flags::{RcLine, render_rc_files};
 use super::platforms::{PLATFORM_COUNT, Platform, TOOLCHAIN_COUNT, Toolchain};
 use super::target::{Kind, LIBRARY_RULES, Target};
-use crate::workspace::{PROJECT, is_bazel_9};
+use crate::repo::testdata;
+use crate::tree::{self, File, Tree};
+use crate::workspace::is_bazel_9;
 
 /// The packages that can hold generated targets.
 pub const PACKAGES: [&str; 6] = ["", "app", "app/ui", "base", "base/io/raw", "tests"];
@@ -41,12 +42,6 @@ const FIXED_SOURCES: [(&str, &str); 8] = [
     ),
 ];
 
-#[derive(Clone, PartialEq)]
-pub enum File {
-    Text(String),
-    Link(String),
-}
-
 /// The arguments of a package's `package()`.
 #[derive(Clone)]
 pub struct Package {
@@ -66,7 +61,7 @@ pub struct World {
     /// The packages that the package group `//groups:friends` leaves out.
     pub strangers: BTreeSet<String>,
     /// All but the files that the other fields stand for.
-    pub files: BTreeMap<String, File>,
+    pub files: Tree,
     /// How many targets were ever made, so that each gets a new name.
     targets_made: usize,
 }
@@ -82,8 +77,10 @@ pub fn join(directory: &str, name: &str) -> String {
 
 impl World {
     pub fn random(random: &mut Rng) -> Self {
-        let mut world = Self::default();
-        world.add_fixed_files("");
+        let mut world = Self {
+            files: tree::read(&testdata("property")),
+            ..Self::default()
+        };
         world.files.remove("README.md");
         // With both files, tapsel would take the union of what they say, which could hide a miss.
         let (unused, version) = if is_bazel_9() {
@@ -127,20 +124,6 @@ impl World {
         world
     }
 
-    /// Adds the files below a directory of `testdata/property`.
-    fn add_fixed_files(&mut self, directory: &str) {
-        for entry in fs::read_dir(format!("{PROJECT}/testdata/property/{directory}")).unwrap() {
-            let entry = entry.unwrap();
-            let path = join(directory, entry.file_name().to_str().unwrap());
-            if entry.path().is_dir() {
-                self.add_fixed_files(&path);
-            } else {
-                let text = fs::read_to_string(entry.path()).unwrap();
-                self.files.insert(path, File::Text(text));
-            }
-        }
-    }
-
     /// Adds a file that holds its own path.
     pub fn add_source(&mut self, path: String) {
         self.files.insert(path.clone(), File::Text(path));
@@ -180,7 +163,7 @@ impl World {
     }
 
     /// Returns every file, by its path.
-    pub fn render(&self) -> BTreeMap<String, File> {
+    pub fn render(&self) -> Tree {
         let mut texts = BTreeMap::from([
             ("groups/BUILD".to_owned(), self.render_groups()),
             ("platforms/BUILD".to_owned(), self.render_platforms()),

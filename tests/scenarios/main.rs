@@ -2,100 +2,37 @@
 //!
 //! A test is named `FILE: CASE`, so `cargo test --test scenarios TEXT` picks a file or some cases.
 
+mod case;
 // The end-to-end tests use the rest of this module.
 #[allow(dead_code)]
-#[path = "e2e/repo.rs"]
+#[path = "../e2e/repo.rs"]
 mod repo;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 use std::process::ExitCode;
 
 use itertools::Itertools;
 use libtest_mimic::{Arguments, Failed, Trial};
 use regex::Regex;
-use serde::Deserialize;
 use serde_json::Value as Json;
 
-use repo::{Outcome, Repo, distances, testdata};
-
-/// The expected distance that every distance matches.
-const ANY_DISTANCE: u64 = 0;
-/// The tests of the common workspace in `workspace.sh`.
-const EVERY_TEST: [&str; 4] = [
-    "//app:server_test",
-    "//app:smoke",
-    "//base:strings_test",
-    "//net:http_test",
-];
-
-/// One file of scenarios.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct File {
-    /// Shell functions for the file's cases.
-    helpers: String,
-    case: Vec<Case>,
-    #[serde(rename = "bazel")]
-    _is_confirmed: bool,
-}
-
-/// One scenario: a repository, a change to it, and the answer that `tapsel affected` must give.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Case {
-    name: String,
-    root: Option<String>,
-    setup: String,
-    change: String,
-    then: String,
-    args: Option<Vec<String>>,
-    expect: BTreeMap<String, u64>,
-    everything: bool,
-    allow: Vec<String>,
-    wide: bool,
-    order: Option<Vec<String>>,
-    deferred: Vec<String>,
-    builds: Vec<String>,
-    reasons: Option<Vec<String>>,
-    error: Option<String>,
-    warning: Option<String>,
-    #[serde(rename = "bazel")]
-    _is_confirmed: bool,
-}
+use case::{ANY_DISTANCE, Case};
+use repo::{Outcome, Repo, distances};
 
 fn main() -> ExitCode {
-    let entries = fs::read_dir(testdata("scenarios")).unwrap();
     let mut trials = Vec::new();
-    for path in entries.map(|entry| entry.unwrap().path()).sorted() {
-        if path.extension() == Some("toml".as_ref()) {
-            trials.extend(trials_of(&path));
-        }
+    for case in Case::all() {
+        trials.push(Trial::test(case.name.clone(), move || case.play()));
     }
     assert!(!trials.is_empty(), "there are no scenarios");
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-/// Makes a test of each case in a file.
-fn trials_of(path: &Path) -> Vec<Trial> {
-    let file: File = toml::from_slice(&fs::read(path).unwrap())
-        .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-    let file_name = path.file_name().unwrap().display();
-    let mut trials = Vec::new();
-    for case in file.case {
-        let name = format!("{file_name}: {}", case.name);
-        let helpers = file.helpers.clone();
-        trials.push(Trial::test(name, move || case.play(&helpers)));
-    }
-    trials
-}
-
 impl Case {
     /// Builds the repository, runs tapsel in it, and fails with all that is wrong in the answer.
-    fn play(&self, helpers: &str) -> Result<(), Failed> {
-        let repo = Repo::from(&self.script(helpers));
-        let args = self.args.clone().unwrap_or(vec!["HEAD~1".into()]);
+    fn play(&self) -> Result<(), Failed> {
+        let repo = Repo::from(&self.script());
+        let args = self.arguments();
         let outcome = repo.finish(repo.tapsel("affected --format json").args(args));
         if self.error.is_some() {
             return check_exit(&outcome, 1, self.error.as_deref());
@@ -112,33 +49,9 @@ impl Case {
         }
     }
 
-    /// The shell steps that make the repository.
-    fn script(&self, helpers: &str) -> String {
-        let enter_root = match &self.root {
-            Some(root) => format!("mkdir -p {root}; cd {root}"),
-            None => String::new(),
-        };
-        let steps = [
-            helpers,
-            &enter_root,
-            "workspace",
-            &self.setup,
-            "commit base",
-            &self.change,
-            "commit",
-            &self.then,
-        ];
-        steps.join("\n")
-    }
-
     /// The tests that are missed, at the wrong distance, or extra.
     fn selection_faults(&self, selected: &BTreeMap<String, u64>) -> Vec<String> {
-        let mut expected = self.expect.clone();
-        if self.everything {
-            for label in EVERY_TEST {
-                expected.entry(label.into()).or_insert(ANY_DISTANCE);
-            }
-        }
+        let expected = self.expected();
         let mut faults = Vec::new();
         for (label, &distance) in &expected {
             let wildcard = format!("{}:all", label.split(':').next().unwrap());

@@ -1,0 +1,3 @@
+load(":defs.bzl", _rule = "cc_binary")
+
+cc_binary = _rule

@@ -1,0 +1,3 @@
+load(":defs.bzl", _rule = "cc_test")
+
+cc_test = _rule

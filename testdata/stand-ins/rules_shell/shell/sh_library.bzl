@@ -1,0 +1,3 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+sh_library = cc_library
