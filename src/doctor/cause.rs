@@ -82,6 +82,11 @@ pub fn is_undeclared(graph: &Graph, node: NodeId) -> bool {
     width_of(graph, node).is_some()
 }
 
+/// Whether a node stands for targets or inputs that tapsel cannot see.
+pub fn is_unknown(graph: &Graph, node: NodeId) -> bool {
+    width_of(graph, node) == Some(Width::Package)
+}
+
 /// The position of the first of the widest steps of a path.
 pub fn widest_step(graph: &Graph, path: &[NodeId]) -> usize {
     let positions = (0..path.len()).rev();
@@ -137,12 +142,12 @@ fn cause_of_unknown(graph: &Graph, path: &[NodeId]) -> Cause {
     let is_labelled = |node: &&NodeId| !graph.is_range(**node) && !graph.key(**node).is_implicit();
     let node = *path.iter().find(is_labelled).expect("a test ends the path");
     let package = graph.package_of(node);
-    let is_unknown = is_undeclared(graph, node) || graph.kind(node) == NodeKind::Missing;
+    let is_unseen = is_undeclared(graph, node) || graph.kind(node) == NodeKind::Missing;
     let Some(note) = graph.note(package) else {
         return CauseKind::UnknownLabel.of(graph.label(node));
     };
     match note.macros.first() {
-        _ if !is_unknown => CauseKind::UnknownLabel.of(graph.label(node)),
+        _ if !is_unseen => CauseKind::UnknownLabel.of(graph.label(node)),
         Some(first) => CauseKind::UnknownMacro.of(format!("@{}", first.repo)),
         None => CauseKind::UnsurePackage.of(package.without_colon()),
     }

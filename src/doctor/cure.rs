@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use roaring::RoaringBitmap;
 
-use super::cause::is_undeclared;
+use super::cause::{is_undeclared, is_unknown};
 use super::sample::Sample;
 use crate::config::{ConfigNames, FILE_NAME, Ignored, Platform};
-use crate::graph::Graph;
+use crate::graph::{Graph, NodeId};
 use crate::label::RepoNameBuf;
 use crate::package::NodeKind;
 
@@ -19,6 +19,8 @@ pub enum Cure {
     Configs,
     /// Says that the tests are built for the machine that selects them.
     Platform,
+    /// Asks Bazel for the targets that tapsel cannot see.
+    Sync,
     /// Gives a model to the macros of a repository.
     Model(RepoNameBuf),
     /// Stops changes at these targets.
@@ -31,15 +33,16 @@ impl Cure {
         match self {
             Self::Configs => "configs",
             Self::Platform => "platform",
+            Self::Sync => "sync",
             Self::Model(_) => "model",
             Self::Ignore(_) => "ignore",
         }
     }
 
-    /// Whether [`Cure::selection`] is what the user will get. A model has yet to be written, so the
-    /// selection for one is the least that it could leave.
+    /// Whether [`Cure::selection`] is what the user will get. Neither Bazel's answer nor a model
+    /// is at hand, so the selection for those takes all that is unknown to lead nowhere.
     pub fn is_exact(&self) -> bool {
-        !matches!(self, Self::Model(_))
+        !matches!(self, Self::Sync | Self::Model(_))
     }
 
     /// The tests that a sample selects with this cure.
@@ -50,6 +53,7 @@ impl Cure {
         match self {
             Self::Configs => run.configs = Some(ConfigNames::default()),
             Self::Platform => run.platform = Some(Platform::Host),
+            Self::Sync => barriers = all_unknowns(&saved.graph),
             Self::Model(repo) => barriers = unknowns_of_callers(&saved.graph, repo),
             Self::Ignore(entries) => barriers = saved.ignored_nodes(entries),
         }
@@ -61,6 +65,7 @@ impl Cure {
         match self {
             Self::Configs => "configs = []".into(),
             Self::Platform => "--platform host".into(),
+            Self::Sync => "tapsel sync".into(),
             Self::Model(repo) => model_skeleton(graph, repo),
             Self::Ignore(entries) => {
                 let all = ignored.iter().chain(entries);
@@ -69,6 +74,12 @@ impl Cure {
             }
         }
     }
+}
+
+/// The nodes that stand for unknown targets and their inputs.
+fn all_unknowns(graph: &Graph) -> RoaringBitmap {
+    let ids = 0..graph.id_count() as u32;
+    ids.filter(|id| is_unknown(graph, NodeId(*id))).collect()
 }
 
 /// The nodes that stand for what is not known of the packages that call a repository's macros.

@@ -2,7 +2,7 @@
 
 use roaring::RoaringBitmap;
 
-use super::cause::{Cause, is_undeclared, widest_step};
+use super::cause::{Cause, is_undeclared, is_unknown, widest_step};
 use super::cure::Cure;
 use super::sample::Sample;
 use crate::affected::entry_for;
@@ -26,6 +26,9 @@ pub fn candidates(sample: &Sample, cause: &Cause) -> Vec<Cure> {
         cures.push(Cure::Platform);
     }
     for node in reach.way_back(sample.first_by_label(tests)) {
+        if is_unknown(graph, node) && graph.facts.is_none() {
+            cures.push(Cure::Sync);
+        }
         if (is_undeclared(graph, node) || graph.kind(node) == NodeKind::Missing)
             && !graph.is_range(node)
             && let Some(note) = graph.note(graph.package_of(node))

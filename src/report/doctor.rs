@@ -212,6 +212,7 @@ fn introduction(cure: &Cure) -> &'static str {
         Cure::Platform => {
             "Cure: if your tests are built for the machine that selects them, give tapsel this flag."
         }
+        Cure::Sync => "Cure: let Bazel say once what these targets are, and keep its answer.",
         Cure::Model(_) => {
             "Cure: say what the macros declare, in a model. This start is a guess from their names,\n   \
              and a wrong model loses tests, so correct it and check it with `tapsel verify`."

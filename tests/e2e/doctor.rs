@@ -112,6 +112,7 @@ fn the_skeleton_of_a_model_can_be_pasted() {
     assert_eq!(before["causes"][0]["kind"], "unknown_macro");
     let model = cure(&before, "model");
     assert_eq!(model["exact"], false);
+    assert_eq!(cure(&before, "sync")["text"], "tapsel sync");
     let (settings, skeleton) = model["text"].as_str().unwrap().split_once("\n\n").unwrap();
     repo.write("tapsel.toml", settings);
     repo.sh("mkdir -p tools/models");
