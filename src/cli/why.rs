@@ -9,7 +9,7 @@ use super::pattern_args::one_label;
 use super::run_args::{RunArgs, warn_of_unused};
 use super::terminal::{self, Failure};
 use crate::error::Error;
-use crate::explain::Explainer;
+use crate::explain::{Explainer, RcFlags};
 use crate::graph::{Graph, NodeId};
 use crate::label::Label;
 use crate::package::NodeKind;
@@ -55,7 +55,8 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         Some((_, unignored)) => unignored,
         None => &analysis.reach,
     };
-    let explainer = Explainer::new(&analysis.graph, project.head_tree());
+    let flags = RcFlags::new(&analysis.base_workspace, &analysis.graph.workspace);
+    let explainer = Explainer::new(&analysis.graph, flags, project.head_tree());
     let steps = explainer.steps(&analysis.change, reach, target);
     match args.format {
         Format::Text => {

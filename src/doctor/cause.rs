@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use crate::explain::name_of;
+use crate::explain::{RcFlags, name_of};
 use crate::graph::{Graph, NodeId};
 use crate::label::RepoPath;
 use crate::lockfile::is_lock_file;
@@ -15,7 +15,7 @@ use crate::package::NodeKind;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cause {
     pub kind: CauseKind,
-    /// The file, target, package or repository that the kind speaks of.
+    /// The config, file, target, package or repository that the kind speaks of.
     pub name: String,
 }
 
@@ -23,6 +23,8 @@ pub struct Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CauseKind {
+    /// A flag under a config is edited, or names something that changed.
+    Config,
     /// An edit to a file changes Bazel's flags, version or launcher.
     Flags,
     /// A flag names a target or a repository.
@@ -44,10 +46,13 @@ pub enum CauseKind {
 }
 
 impl CauseKind {
-    /// Whether the path to the tests may not be real. The other kinds are edits that can alter the
-    /// tests which they select.
+    /// Whether `ignore` may be a cure, because the path to the tests may not be real. The other
+    /// kinds are edits that can alter the tests which they select, or have `configs` for a cure.
     pub fn is_guess(self) -> bool {
-        !matches!(self, Self::Flags | Self::Dependencies | Self::LockFile)
+        !matches!(
+            self,
+            Self::Config | Self::Flags | Self::Dependencies | Self::LockFile
+        )
     }
 
     fn of(self, name: impl ToString) -> Cause {
@@ -96,8 +101,14 @@ pub fn widest_step(graph: &Graph, path: &[NodeId]) -> usize {
 
 impl Cause {
     /// The cause of a path that starts at the changed file `file`.
-    pub fn of(graph: &Graph, file: &RepoPath, path: &[NodeId]) -> Self {
+    pub fn of(graph: &Graph, flags: RcFlags, file: &RepoPath, path: &[NodeId]) -> Self {
         let (before, rest) = path.split_at(widest_step(graph, path));
+        if let Some(node) = graph.key(rest[0]).implicit()
+            && let Some(flag) = flags.behind(&node, file, before.is_empty())
+            && let Some(config) = &flag.scope.config
+        {
+            return CauseKind::Config.of(format!("--config={config}"));
+        }
         let passes_target = before.iter().any(|node| !is_undeclared(graph, *node));
         if !passes_target && let Some(kind) = kind_of_definition(graph, file, path[0]) {
             return kind.of(file);

@@ -179,7 +179,8 @@ impl<'e> Examiner<'e> {
         let reach = sample.search(&saved.run, RoaringBitmap::new()).reach;
         let commit = sample.commit.as_ref();
         let tree = commit.map_or(self.project.head_tree(), |commit| &commit.tree);
-        let path = Explainer::new(&saved.graph, tree).steps(&saved.change, &reach, test);
+        let path =
+            Explainer::new(&saved.graph, sample.flags(), tree).steps(&saved.change, &reach, test);
         Example {
             commit: commit.map(|commit| commit.id.to_string()),
             subject: commit.map(|commit| self.project.repository.subject(commit.id)),

@@ -7,6 +7,7 @@ use roaring::RoaringBitmap;
 use super::cause::{Cause, CauseKind, is_undeclared, widest_step};
 use crate::affected::{Reach, always_run, is_runnable};
 use crate::config::BazelRun;
+use crate::explain::RcFlags;
 use crate::git::Commit;
 use crate::graph::NodeId;
 use crate::project::{SavedChange, Searched};
@@ -93,6 +94,11 @@ impl Sample {
         (tests | &self.always) - &searched.incompatible
     }
 
+    /// The flags of the rc files before and after the change.
+    pub fn flags(&self) -> RcFlags<'_> {
+        RcFlags::new(&self.saved.base.workspace, &self.saved.graph.workspace)
+    }
+
     /// The share of all tests that these are.
     pub fn share(&self, tests: &RoaringBitmap) -> f64 {
         tests.len() as f64 / self.test_count as f64
@@ -126,7 +132,7 @@ impl Sample {
             let test = self.first_by_label(&tests);
             let arrival = reach.get(test).expect("the test was reached");
             let file = self.saved.change.path(arrival.cause());
-            let cause = Cause::of(graph, file, &reach.path_to(test));
+            let cause = Cause::of(graph, self.flags(), file, &reach.path_to(test));
             *by_cause.entry(cause).or_default() |= tests;
         }
         by_cause

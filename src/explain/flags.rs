@@ -1,9 +1,86 @@
-//! Finds the flag in the rc files that a step of a path stands for.
+//! Finds the line of an rc file that a flag's node on a path stands for.
+//!
+//! One node serves every use of a flag. The use to show is the one that the change edits, or that
+//! names the step before it.
 
 use super::locate::Location;
 use crate::bazelrc::{Flag, FlagKind};
-use crate::graph::Graph;
 use crate::package::ImplicitNode;
+use crate::repos::WorkspaceInfo;
+
+/// The flags of the rc files on the two sides of a change.
+#[derive(Clone, Copy)]
+pub struct RcFlags<'f> {
+    base: &'f [Flag],
+    head: &'f [Flag],
+}
+
+impl<'f> RcFlags<'f> {
+    pub fn new(base: &'f WorkspaceInfo, head: &'f WorkspaceInfo) -> Self {
+        Self {
+            base: &base.flags,
+            head: &head.flags,
+        }
+    }
+
+    /// The flag that a node stands for. `that` is the name of the step before it, which is the
+    /// changed file if the node `is_seed`.
+    pub fn behind(self, node: &ImplicitNode, that: &str, is_seed: bool) -> Option<&'f Flag> {
+        match node {
+            ImplicitNode::FlagInputs { flag, config } => {
+                let uses = self.head.iter();
+                let uses = uses.filter(|used| used.name == *flag && used.scope.config == *config);
+                uses.min_by_key(|used| !names(used, that))
+            }
+            _ if !is_seed => None,
+            ImplicitNode::Flag(name) => self.edited(that, |flag| flag.name == *name),
+            ImplicitNode::LanguageFlags(language) => {
+                self.edited(that, |flag| flag.kind == FlagKind::Language(*language))
+            }
+            ImplicitNode::Settings => self.edited(that, |flag| {
+                matches!(flag.kind, FlagKind::Global | FlagKind::BuildSetting)
+            }),
+            _ => None,
+        }
+    }
+
+    /// The first flag whose value names a target or a repository.
+    pub fn naming(self, name: &str) -> Option<&'f Flag> {
+        self.head.iter().find(|flag| names(flag, name))
+    }
+
+    /// Whether the change takes a flag away.
+    pub fn is_removed(self, flag: &Flag) -> bool {
+        !has(self.head, flag)
+    }
+
+    /// A wanted flag of a file that only one side has. One under no config comes first, since every
+    /// run has it.
+    fn edited(self, file: &str, is_wanted: impl Fn(&Flag) -> bool) -> Option<&'f Flag> {
+        let mut edited = Vec::new();
+        for (own, other) in [(self.head, self.base), (self.base, self.head)] {
+            for flag in own {
+                if flag.place.path == file && is_wanted(flag) && !has(other, flag) {
+                    edited.push(flag);
+                }
+            }
+        }
+        let edited = edited.into_iter();
+        edited.min_by_key(|flag| flag.scope.config.is_some())
+    }
+}
+
+fn has(flags: &[Flag], wanted: &Flag) -> bool {
+    flags.iter().any(|flag| flag.means_the_same_as(wanted))
+}
+
+/// Whether a flag's value has a name in it. It may spell `//a/b:b` as `//a/b`.
+fn names(flag: &Flag, name: &str) -> bool {
+    let is_short_form = name.rsplit_once(':').is_some_and(|(package, target)| {
+        package.rsplit('/').next() == Some(target) && flag.value.ends_with(package)
+    });
+    is_short_form || flag.value.contains(name)
+}
 
 /// Whether a node on a path only says again what the flag before it does.
 pub fn is_told_by_flag(before: &ImplicitNode, node: &ImplicitNode) -> bool {
@@ -12,37 +89,6 @@ pub fn is_told_by_flag(before: &ImplicitNode, node: &ImplicitNode) -> bool {
         ImplicitNode::Settings | ImplicitNode::Flag(_) | ImplicitNode::LanguageFlags(_)
     );
     before.is_about_flags() && only_passes_on
-}
-
-/// The flag that a node stands for. `that` is the name of the step before it.
-pub fn flag_of<'g>(graph: &'g Graph, node: &ImplicitNode, that: &str) -> Option<&'g Flag> {
-    let flags = graph.workspace.flags.iter();
-    match node {
-        ImplicitNode::Flag(name) => {
-            let mut uses = flags.filter(|flag| flag.name == *name);
-            let first = uses.next()?;
-            // The graph does not tell which of several uses was edited.
-            match uses.next() {
-                Some(_) => None,
-                None => Some(first),
-            }
-        }
-        ImplicitNode::FlagInputs { .. } => {
-            let uses = flags.filter(|flag| ImplicitNode::inputs_of(flag) == *node);
-            uses.min_by_key(|flag| !names(flag, that))
-        }
-        _ => None,
-    }
-}
-
-/// Whether a flag's value spells out a target, a repository or a file.
-pub fn names(flag: &Flag, name: &str) -> bool {
-    let short = match name.rsplit_once(':') {
-        // `//a/b` is short for `//a/b:b`.
-        Some((package, target)) if package.ends_with(&format!("/{target}")) => package,
-        _ => name,
-    };
-    flag.value.contains(short)
 }
 
 /// Says under which config a flag holds, and what it can alter.

@@ -9,5 +9,6 @@ mod locate;
 mod steps;
 mod wording;
 
+pub use flags::RcFlags;
 pub use steps::{Explainer, Step};
 pub use wording::{name_of, why_everything};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::flags;
+use super::flags::{RcFlags, describe, is_told_by_flag, location_of};
 use super::locate::{Location, Locator};
 use super::wording::{implicit_sentence, is_placeholder, name_of, placeholder_sentence};
 use crate::affected::{Change, Reach, Reason};
@@ -49,14 +49,19 @@ impl Step {
 /// Explains the paths of one graph.
 pub struct Explainer<'e> {
     graph: &'e Graph,
+    flags: RcFlags<'e>,
     locator: Locator<'e>,
 }
 
 impl<'e> Explainer<'e> {
     /// `tree` is the one that the graph was loaded from.
-    pub fn new(graph: &'e Graph, tree: &'e Tree) -> Self {
+    pub fn new(graph: &'e Graph, flags: RcFlags<'e>, tree: &'e Tree) -> Self {
         let locator = Locator { graph, tree };
-        Self { graph, locator }
+        Self {
+            graph,
+            flags,
+            locator,
+        }
     }
 
     /// The changed file, and then each step on the shortest path from it to a target. A target that
@@ -81,7 +86,7 @@ impl<'e> Explainer<'e> {
             if !is_seed
                 && let Some(before) = graph.key(path[index - 1].0).implicit()
                 && let Some(implicit) = graph.key(node).implicit()
-                && flags::is_told_by_flag(&before, &implicit)
+                && is_told_by_flag(&before, &implicit)
             {
                 continue;
             }
@@ -175,9 +180,14 @@ impl<'e> Explainer<'e> {
         if let Some(name) = name_of(self.graph, node) {
             return self.repository_step(&name, implicit, that, is_seed);
         }
-        if let Some(flag) = flags::flag_of(self.graph, implicit, that) {
-            let step = Step::named(flag.to_string(), flags::describe(flag));
-            return step.at(Some(flags::location_of(flag)));
+        if let Some(flag) = self.flags.behind(implicit, that, is_seed) {
+            let mut step = Step::named(flag.to_string(), describe(flag));
+            let mut location = location_of(flag);
+            if self.flags.is_removed(flag) {
+                step.text.insert_str(0, "removed ");
+                location.line = None;
+            }
+            return step.at(Some(location));
         }
         let sentence = Step::sentence(implicit_sentence(implicit, that, is_seed));
         let follows_label = looks_like_label(that);
@@ -190,9 +200,16 @@ impl<'e> Explainer<'e> {
     /// The step for an external repository or a module extension.
     fn repository_step(&self, name: &str, node: &ImplicitNode, that: &str, is_seed: bool) -> Step {
         let bare_name = name.rsplit([' ', '@']).next().unwrap_or_default();
-        let step = match name.strip_prefix('@') {
-            Some(_) => Step::named(name, "external repository"),
-            None => Step::named(bare_name, "module extension"),
+        // A name is `@repo`, one like `the module extension pip`, or the path of a file.
+        let step = if name.starts_with('@') {
+            Step::named(name, "external repository")
+        } else if let Some((kind, _)) = name.trim_start_matches("the ").rsplit_once(' ') {
+            Step::named(bare_name, kind)
+        } else {
+            return Step::named(
+                name,
+                "file whose labels may end up in an external repository",
+            );
         };
         let mut step = step.at(self.locator.declaration(node, bare_name));
         if is_seed && self.graph.workspace.is_defined_by(that) {
@@ -211,8 +228,6 @@ impl<'e> Explainer<'e> {
             format!("{name}//:")
         };
         let in_call = self.locator.registration(Label::new(&label));
-        let mut all_flags = self.graph.workspace.flags.iter();
-        let by_flag = all_flags.find(|flag| flags::names(flag, name));
-        in_call.or(by_flag.map(flags::location_of))
+        in_call.or(self.flags.naming(name).map(location_of))
     }
 }

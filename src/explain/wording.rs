@@ -2,6 +2,7 @@
 //!
 //! Each sentence on a path speaks of the step before it, whose name it is given as `that`.
 
+use super::flags::{RcFlags, location_of};
 use crate::affected::{Change, Reach};
 use crate::graph::{Graph, NodeId};
 use crate::package::{ImplicitNode, NodeKind, Placeholder, ToolchainFamily};
@@ -64,6 +65,12 @@ pub fn implicit_sentence(node: &ImplicitNode, that: &str, is_seed: bool) -> Stri
                 "{that} may be a registered toolchain or platform, of a type that any rule uses"
             )
         }
+        ImplicitNode::Toolchain(family) if that.starts_with("--") => {
+            format!(
+                "{} rules read that flag through their toolchain",
+                language(*family)
+            )
+        }
         ImplicitNode::Toolchain(family) => {
             let language = language(*family);
             format!("{that} is part of a {language} toolchain, which {language} rules may use")
@@ -96,6 +103,7 @@ pub fn implicit_sentence(node: &ImplicitNode, that: &str, is_seed: bool) -> Stri
     }
 }
 
+/// The language of a family of toolchains, as it is written in a sentence.
 fn language(family: ToolchainFamily) -> &'static str {
     match family {
         ToolchainFamily::Cc => "C++",
@@ -130,23 +138,48 @@ pub fn placeholder_sentence(graph: &Graph, node: NodeId, that: &str, is_seed: bo
 }
 
 /// Says how a change comes to affect every test, if it does. No file is read for this.
-pub fn why_everything(graph: &Graph, change: &Change, reach: &Reach) -> Option<String> {
+pub fn why_everything(
+    graph: &Graph,
+    flags: RcFlags,
+    change: &Change,
+    reach: &Reach,
+) -> Option<String> {
     let mut global_nodes = graph.global_nodes().into_iter();
     let (global, arrival) = global_nodes.find_map(|node| Some((node, reach.get(node)?)))?;
     let file = change.paths.get(arrival.cause() as usize)?;
-    let mut way_back = reach.way_back(global).skip(1);
-    let subject = match way_back.find_map(|node| name_of(graph, node)) {
-        Some(input) => format!("{file} is an input of {input}, which"),
+    let path = reach.path_to(global);
+    // The path ends with the global node, and for a flag with the flag's own nodes before that.
+    let is_flag = |node: &&NodeId| graph.kind(**node) == NodeKind::Settings;
+    let flag_nodes = path.iter().rev().take_while(is_flag).count();
+    let (before, rest) = path.split_at(path.len() - flag_nodes.max(1));
+    let input = before.iter().rev().find_map(|node| name_of(graph, *node));
+    let that = input.as_deref().unwrap_or(file);
+    let node = graph.key(rest[0]).implicit()?;
+
+    let subject = match &input {
+        Some(input) => format!("{file} is an input of {input}"),
         None => file.clone(),
     };
-    let predicate = match graph.key(global).implicit()? {
-        ImplicitNode::Settings if subject == *file => "sets Bazel's flags, version or launcher",
-        ImplicitNode::Settings => "a flag names",
-        ImplicitNode::Modules => {
-            "can change any external module, and those can bring any toolchain"
+    let sentence = match flags.behind(&node, that, before.is_empty()) {
+        Some(flag) => {
+            let name = &flag.name;
+            let config = flag.scope.config.as_ref();
+            let under = config.map_or(String::new(), |config| format!(" under --config={config}"));
+            let location = location_of(flag);
+            match node {
+                ImplicitNode::FlagInputs { .. } if input.is_some() => {
+                    format!("{subject}, which --{name} names{under} ({location})")
+                }
+                ImplicitNode::FlagInputs { .. } => {
+                    format!("--{name} names {file}{under} ({location})")
+                }
+                _ => format!("{file} changes --{name}{under}"),
+            }
         }
-        _ if subject == *file => "changes the registered toolchains or platforms",
-        _ => "may be a registered toolchain or platform that any rule uses",
+        None if input.is_some() => {
+            format!("{subject}, and {}", implicit_sentence(&node, that, false))
+        }
+        None => implicit_sentence(&node, that, true),
     };
-    Some(format!("{subject} {predicate}"))
+    Some(sentence)
 }

@@ -18,6 +18,7 @@ use crate::graph::{Graph, NodeId};
 use crate::label::{Label, LabelBuf};
 use crate::package::NodeKind;
 use crate::plan::AffectedTarget;
+use crate::repos::WorkspaceInfo;
 use crate::risk::{self, FileRisk};
 
 /// A change, the graph at its head, and the nodes that it reaches there.
@@ -27,6 +28,8 @@ pub struct Analysis {
     /// The commit that the change ends at. It is absent for the work tree.
     pub head: Option<Id>,
     pub graph: Arc<Graph>,
+    /// The workspace before the change.
+    pub base_workspace: Arc<WorkspaceInfo>,
     pub change: Change,
     /// What is known of the Bazel run, for which the graph was searched.
     pub run: BazelRun,
@@ -134,6 +137,7 @@ impl Analysis {
         Self {
             base: inputs.base,
             head: inputs.head,
+            base_workspace: base_graph.workspace.clone(),
             graph: inputs.graph,
             change: inputs.change,
             run: inputs.run,

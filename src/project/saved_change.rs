@@ -13,7 +13,7 @@ use crate::graph::Graph;
 /// A change, the graphs on its two sides, and the settings that apply to it.
 #[derive(Clone)]
 pub struct SavedChange {
-    pub(super) base: Arc<Graph>,
+    pub base: Arc<Graph>,
     pub graph: Arc<Graph>,
     pub change: Change,
     pub config: Config,

@@ -13,7 +13,7 @@ use super::json::write_json;
 use super::test::pattern_file;
 use super::text::{BOLD, DIM, count, number, printable};
 use crate::affected::{Reason, crossings};
-use crate::explain::why_everything;
+use crate::explain::{RcFlags, why_everything};
 use crate::label::Label;
 use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
@@ -223,7 +223,9 @@ pub fn summary(analysis: &Analysis, plan: &Plan, filter: &Filter) -> String {
     if !plan.deferred.is_empty() {
         text += &format!(", deferred {}", number(plan.deferred.len()));
     }
-    if let Some(reason) = why_everything(&analysis.graph, &analysis.change, &analysis.reach) {
+    let flags = RcFlags::new(&analysis.base_workspace, &analysis.graph.workspace);
+    if let Some(reason) = why_everything(&analysis.graph, flags, &analysis.change, &analysis.reach)
+    {
         text += &format!("\nevery test is affected, since {}", printable(&reason));
     }
     let left_out = analysis.left_out(filter);

@@ -121,6 +121,7 @@ fn name(cure: &MeasuredCure) -> String {
 /// A kind of cause in a few words, with the largest cause of that kind.
 fn title(finding: &Finding) -> String {
     let kind = match finding.group.kind {
+        CauseKind::Config => "Flags of a --config that may be in use",
         CauseKind::Flags => "Edits to Bazel's flags or version",
         CauseKind::FlagInput => "Changes to what a flag names",
         CauseKind::Dependencies => "Edits to external dependencies",
@@ -236,6 +237,7 @@ fn effect(diagnosis: &Diagnosis, cure: &MeasuredCure) -> String {
 
 fn without_cure(kind: CauseKind) -> &'static str {
     match kind {
+        CauseKind::Config => "No setting narrows this, since your runs can have this config.",
         CauseKind::Flags => "No setting narrows this, and rightly: a flag can alter any test.",
         CauseKind::Dependencies | CauseKind::LockFile => {
             "No setting narrows this. A new version can alter whatever is built with it."

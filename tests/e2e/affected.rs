@@ -120,7 +120,7 @@ fn a_global_change_says_why() {
     //net:http_test             1   0.02  .bazelversion (global)
     --- stderr
     1 file changed: selected 4 of 4 tests
-    every test is affected, since .bazelversion sets Bazel's flags, version or launcher
+    every test is affected, since .bazelversion chooses Bazel's release, which can alter every test
     ");
 }
 

@@ -198,11 +198,44 @@ fn affected_points_to_doctor_only_if_most_tests_are_guesses() {
     );
     assert_snapshot!(repo.run("affected --files t/wrap.sh").stderr, @"
     1 file changed: selected 4 of 4 tests
-    every test is affected, since t/wrap.sh is an input of //t:wrap, which a flag names
+    every test is affected, since t/wrap.sh is an input of //t:wrap, which --run_under names (.bazelrc:2)
     4 of these rest on a guess; `tapsel doctor` shows what would narrow that
     ");
     for file in ["base/strings.h", ".bazelversion"] {
         let run = repo.run(&format!("affected --files {file}"));
         assert!(!run.stderr.contains("doctor"), "{run}");
     }
+}
+
+#[test]
+fn a_config_is_named_and_configs_saves_what_was_measured() {
+    let repo = Repo::with(
+        "add .bazelrc 'test:board --run_under=//net:http'; commit; git tag start
+        edit net/http.cc; commit; add .bazelrc 'build:asan --strip=never'; commit",
+    );
+    let before = diagnose(&repo, "start");
+    let cause = &before["causes"][0];
+    assert_eq!(cause["kind"], "config");
+    assert_eq!(cause["names"][0]["name"], "--config=asan");
+    assert_eq!(cause["names"][1]["name"], "--config=board");
+    let configs = cure(&before, "configs");
+    repo.write("tapsel.toml", configs["text"].as_str().unwrap());
+    assert_saved(&before, configs, &diagnose(&repo, "start"));
+}
+
+#[test]
+fn a_platform_saves_what_was_measured() {
+    let repo = Repo::with(
+        r#"put t/BUILD 'sh_binary(name = "wrap", srcs = ["wrap.sh"])'
+        files t/wrap.sh; add .bazelrc 'test --run_under=//t:wrap'
+        swap app/BUILD 'sh_test(' 'sh_test(target_compatible_with = ["@platforms//os:qnx"], '
+        commit; git tag start; edit t/wrap.sh; commit"#,
+    );
+    let before = diagnose(&repo, "start");
+    let platform = cure(&before, "platform");
+    let after = diagnose(
+        &repo,
+        &format!("start {}", platform["text"].as_str().unwrap()),
+    );
+    assert_saved(&before, platform, &after);
 }

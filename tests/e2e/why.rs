@@ -222,3 +222,22 @@ swap m/BUILD 'checked(name' $'# A line.\nchecked(name'; edit m/run.sh"#,
       1  //m:data_test  sh_test (m/BUILD:5)
     ");
 }
+
+#[test]
+fn an_edited_flag_is_shown_and_not_another_use_of_it() {
+    let repo =
+        Repo::with("add .bazelrc 'build --copt=-O1'; commit; add .bazelrc 'build:fast --copt=-O3'");
+    assert_snapshot!(steps(&repo, "//net:http_test HEAD"), @"
+    0  .bazelrc         changed
+    0  --copt=-O3       flag of --config=fast, which can alter cc rules (.bazelrc:3)
+         C++ rules read that flag through their toolchain
+    1  //net:http_test  cc_test (net/BUILD:2)
+    ");
+    repo.sh("put .bazelrc 'build --keep_going'");
+    assert_snapshot!(steps(&repo, "//net:http_test HEAD"), @"
+    0  .bazelrc         changed
+    0  --copt=-O1       removed flag, which can alter cc rules (.bazelrc)
+         C++ rules read that flag through their toolchain
+    1  //net:http_test  cc_test (net/BUILD:2)
+    ");
+}
