@@ -7,7 +7,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 use super::lines::Arguments;
 
 /// The runs of Bazel in which a line of an rc file holds.
-#[derive(Clone, Debug, PartialEq, Eq, Archive, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub struct Scope {
     pub command: Command,
     /// The `--config` that turns the line on, as in `build:ci`.
@@ -19,7 +19,9 @@ pub struct Scope {
 
 /// The commands whose flags `bazel test` or `bazel coverage` gets, in the order in which it gets
 /// them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Archive, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, Deserialize,
+)]
 pub enum Command {
     Startup,
     Always,
@@ -30,7 +32,7 @@ pub enum Command {
 }
 
 /// When Bazel reads an rc file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Archive, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
 pub enum RcFileUse {
     /// In every run: the file is `.bazelrc`, or is imported by it.
     Always,

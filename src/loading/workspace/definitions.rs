@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use super::load::Workspace;
 use crate::bazel::LOCK_FILE;
+use crate::bazelrc::FlagKind;
 use crate::error::Result;
 use crate::facts::{Definition, Facts, host};
 use crate::git::Tree;
@@ -87,7 +88,7 @@ impl<'d> DefinitionReader<'d> {
 
         let mut paths = BTreeMap::<&ImplicitNode, Vec<&RepoPath>>::new();
         for source in &workspace.info.sources {
-            // Flags and Starlark are in the digests by value, so that a comment changes nothing.
+            // Flags and Starlark count by value, so that a comment changes nothing.
             if source.node != ImplicitNode::Settings && !is_compared_by_value(&source.path) {
                 paths.entry(&source.node).or_default().push(&source.path);
             }
@@ -122,6 +123,13 @@ impl<'d> DefinitionReader<'d> {
         let mut contents: BTreeSet<&RepoPath> =
             definition.contents.iter().map(|path| &**path).collect();
         for node in self.nodes_behind(definition) {
+            // No node's digest holds the flags, and one such as `--repo_env` can alter a repository.
+            if node == ImplicitNode::Settings {
+                let flags = self.workspace.info.flags.iter();
+                for flag in flags.filter(|flag| flag.kind != FlagKind::Harmless) {
+                    digest.add((&flag.scope, &flag.name, &flag.value));
+                }
+            }
             let index = self.workspace.index_of(&node);
             let own = index.map(|index| self.workspace.implicit_nodes.nodes[index].digest);
             digest.add((node.key(), own, self.locked.get(&node)));
