@@ -8,7 +8,7 @@ http_file = repository(plain = True)
 http_jar = repository(plain = True)
 
 local_repository = repository(local = True)
-new_local_repository = repository()
+new_local_repository = repository(local = True)
 
 def maybe(repo_rule, name, **kwargs):
     if not native.existing_rule(name):

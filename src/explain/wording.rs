@@ -19,6 +19,10 @@ pub fn name_of(graph: &Graph, node: NodeId) -> Option<String> {
         Some(ImplicitNode::Extension(name) | ImplicitNode::ExtensionTargets(name)) => {
             Some(format!("the module extension {name}"))
         }
+        Some(ImplicitNode::RepositoryRule(name) | ImplicitNode::RepositoryRuleTargets(name)) => {
+            Some(format!("the repository rule {name}"))
+        }
+        Some(ImplicitNode::LabelsInFile(path)) => Some(path),
         Some(ImplicitNode::Image(name)) => Some(format!("@{name}")),
         Some(_) => None,
         None if graph.is_range(node) || is_placeholder(graph, node) => None,
@@ -86,6 +90,9 @@ pub fn implicit_sentence(node: &ImplicitNode, that: &str, is_seed: bool) -> Stri
         }
         ImplicitNode::WorkspaceRepositories => {
             format!("any other repository of the WORKSPACE file may refer to {that}")
+        }
+        ImplicitNode::OwnRepositoryFiles | ImplicitNode::WorkspaceRepositoryFiles => {
+            format!("any downloaded repository may load or read the files of {that}")
         }
         ImplicitNode::AnyRepository => {
             "the next step has a label that tapsel cannot work out, which may lead there".into()

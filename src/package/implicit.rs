@@ -48,15 +48,29 @@ pub enum ImplicitNode {
     OwnRepositories,
     /// Depends on the repositories that a WORKSPACE file defines, which any other may name.
     WorkspaceRepositories,
+    /// Depends on the files of the same repositories as [`Self::OwnRepositories`], which the `.bzl`
+    /// files of any downloaded archive may load.
+    OwnRepositoryFiles,
+    /// The same for [`Self::WorkspaceRepositories`].
+    WorkspaceRepositoryFiles,
     /// Depends on every external repository.
     AnyRepository,
     /// All that an external repository holds.
     Repository(RepoNameBuf),
-    /// What the `.bzl` files of an external repository hold, without the targets they may name.
+    /// The files of an external repository, and so the symbols that are loaded from it, without
+    /// the targets that they may name.
     RepositorySymbols(RepoNameBuf),
     /// The fact that a repository is declared, whatever it holds. A BUILD file that loads from
     /// the repository depends on it, since the package fails without.
     RepositoryName(RepoNameBuf),
+    /// A repository rule that is defined in the tree, by its name, with the files that its code may
+    /// read.
+    RepositoryRule(String),
+    /// The targets that such a rule's code may name in the BUILD files that it writes.
+    RepositoryRuleTargets(String),
+    /// The labels in a `.bzl` file of the tree that an external repository loads, and in those that
+    /// it loads, by the file's path.
+    LabelsInFile(String),
     /// A module extension, by its name, with its code and its tags.
     Extension(String),
     /// The targets of the main repository that an extension's repositories use. Unlike the
@@ -200,9 +214,18 @@ impl fmt::Display for ImplicitNode {
             Self::ExternalBuildInputs => write!(f, "what external targets are built from"),
             Self::OwnRepositories => write!(f, "a repository that other repositories may use"),
             Self::WorkspaceRepositories => write!(f, "a repository in the WORKSPACE file"),
+            Self::OwnRepositoryFiles => write!(f, "a repository that others may load from"),
+            Self::WorkspaceRepositoryFiles => {
+                write!(f, "the files of a repository in the WORKSPACE file")
+            }
+            Self::LabelsInFile(path) => write!(f, "the labels in {path}"),
+            Self::RepositoryRule(name) => write!(f, "repository rule {name}"),
+            Self::RepositoryRuleTargets(name) => {
+                write!(f, "the targets that repository rule {name} names")
+            }
             Self::AnyRepository => write!(f, "any external repository"),
             Self::Repository(name) => write!(f, "@{name}"),
-            Self::RepositorySymbols(name) => write!(f, "@{name}'s symbols"),
+            Self::RepositorySymbols(name) => write!(f, "@{name}'s files"),
             Self::RepositoryName(name) => write!(f, "the name @{name}"),
             Self::Extension(name) => write!(f, "extension {name}"),
             Self::ExtensionTargets(name) => write!(f, "extension {name}'s targets"),

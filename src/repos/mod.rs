@@ -8,7 +8,7 @@ mod locked_repo;
 mod table;
 mod workspace_info;
 
-pub use local_repo::LocalRepo;
+pub use local_repo::{GivenBuildFile, LocalRepo};
 pub use locked_repo::{FileRole, LockedRepo};
 pub use table::{Release, RepoTable};
 pub use workspace_info::{NodeSource, WORKSPACE_MARKERS, Watch, WorkspaceInfo};

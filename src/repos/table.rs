@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rkyv::{Archive, Deserialize, Serialize};
 
-use super::local_repo::LocalRepo;
+use super::local_repo::{GivenBuildFile, LocalRepo};
 use crate::facts::Symbol;
 use crate::label::{
     Label, LabelBuf, PackageId, PackageIdBuf, RepoName, RepoNameBuf, RepoPath, RepoPathBuf,
@@ -119,6 +119,14 @@ impl RepoTable {
     pub fn directory_of(&self, package: &PackageId) -> Option<RepoPathBuf> {
         let repo = self.local_repo(package.repo())?;
         Some(repo.directory.join(package.path()))
+    }
+
+    /// The BUILD file of a package, if its repository's declaration gives it one.
+    pub fn given_build_file(&self, package: &PackageId) -> Option<&GivenBuildFile> {
+        if !package.path().is_root() {
+            return None;
+        }
+        self.local_repo(package.repo())?.build_file.as_ref()
     }
 
     /// The path that a file with this label would have, if its repository is in the tree.

@@ -58,6 +58,11 @@ pub fn with_new_budget<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Returns the steps that the current budget has been charged.
+pub fn steps_used() -> usize {
+    STEPS.get()
+}
+
 /// Returns the bytes that the current budget has been charged.
 pub fn bytes_used() -> usize {
     BYTES.get()

@@ -86,10 +86,10 @@ fn add_users(seeds: &mut Seeds, repo: &LockedRepo, moved: &MovedPackages) {
         add_dependents(seeds, &packages, &spared, cause);
     }
 
-    if let ImplicitNode::Extension(name) = &repo.owner {
-        let symbols = ImplicitNode::RepositorySymbols(repo.name.clone());
-        add_dependents(seeds, &symbols, &nodes_of(head, [&repository]), cause);
+    let symbols = ImplicitNode::RepositorySymbols(repo.name.clone());
+    add_dependents(seeds, &symbols, &nodes_of(head, [&repository]), cause);
 
+    if let ImplicitNode::Extension(name) = &repo.owner {
         // The extension's other repositories may be made from these packages, unless they have lock
         // files of their own.
         let targets = ImplicitNode::ExtensionTargets(name.clone());

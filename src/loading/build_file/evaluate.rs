@@ -15,7 +15,8 @@ use crate::loading::targets::{
     PackageState, RULE_NOT_LOADED, UnsureCall, describe_origin, has_left_bazel,
     may_read_existing_rules, start_recording_rules,
 };
-use crate::package::Package;
+use crate::package::{Input, Package};
+use crate::repos::GivenBuildFile;
 use crate::starlark::{Dialect, Digest, Module, Program, Result, Source, Span, Thread, budget};
 
 /// Bazel loads this file's symbols into every BUILD file of the main repository.
@@ -40,10 +41,7 @@ pub fn evaluate_package(
     if !id.repo().is_main() {
         prelude = Ok(None);
     }
-    let source = Source {
-        path: loader.repos.path_of(&label).unwrap_or_default().into(),
-        text: loader.reader.read_starlark(file),
-    };
+    let source = read_build_file(loader, &label, file, &mut state.inputs);
     let prelude_module = prelude.as_ref().ok().and_then(Option::as_deref);
     let compiled = compile_build_file(loader, source, prelude_module, &mut state.builder);
     let program = compiled.as_ref().ok();
@@ -71,6 +69,30 @@ pub fn evaluate_package(
         state.builder.mix_into_all(digest);
     }
     finish_package(state, loader, program, &loads, failure.as_ref())
+}
+
+/// Reads the BUILD file with this label. It is `file`, unless its repository's declaration gives
+/// another, which is then added to `inputs`.
+fn read_build_file(
+    loader: &Loader,
+    label: &Label,
+    file: &Entry,
+    inputs: &mut Vec<Input>,
+) -> Source {
+    match loader.repos.given_build_file(label.package()) {
+        None => Source {
+            path: loader.repos.path_of(label).unwrap_or_default().into(),
+            text: loader.reader.read_starlark(file),
+        },
+        Some(GivenBuildFile::Path(path)) => Source {
+            path: path.to_string(),
+            text: loader.reader.text(path, inputs).unwrap_or_default(),
+        },
+        Some(GivenBuildFile::Text(text)) => Source {
+            path: label.to_string(),
+            text: text.as_bytes().to_vec(),
+        },
+    }
 }
 
 /// Compiles a BUILD file, and notes the mistake if it uses a rule that it would have to load.

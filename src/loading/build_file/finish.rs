@@ -28,6 +28,13 @@ pub fn finish_package(
         let mistake = "a label crosses into a subpackage";
         state.builder.note_mistake(mistake);
     }
+    // An archive may use any target of a `new_local_repository`, and the files that its BUILD file
+    // does not mention are no targets.
+    let is_given = loader.repos.given_build_file(state.builder.id()).is_some();
+    if is_given && unsure_note(&state, failure).is_none() {
+        let builder = &state.builder;
+        state.files.files.retain(|name| builder.is_mentioned(name));
+    }
     add_sources(&mut state);
     link_loaded_repositories(&mut state, loads);
     add_project_flags(&mut state, loader);

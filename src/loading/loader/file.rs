@@ -65,7 +65,7 @@ pub fn is_in_its_package(
         let is_package = input.is_yes() && !repos.hides_package(repo, directory);
         inputs.push(input);
         if index + 1 == depth {
-            is_in_package &= is_package;
+            is_in_package &= is_package || repos.given_build_file(label.package()).is_some();
         } else if is_package && !repos.is_optional_package(repo, directory) {
             is_in_package = false;
         }

@@ -175,6 +175,13 @@ impl Walk<'_> {
         }
 
         let mut contents = self.read(directory, pass)?;
+        if repos.given_build_file(&id).is_some() {
+            // Only the name counts, since the package reads the file from where it is given.
+            contents.build_file = Some(Entry {
+                name: BUILD_FILES[0].into(),
+                ..directory.entry.clone()
+            });
+        }
         // A path with a colon can have no label.
         if directory.path.contains(':') || repos.deleted_packages.contains(&id) {
             contents.build_file = None;

@@ -1,8 +1,11 @@
 //! Finds and runs the files that describe a workspace, against one guess at its repository table.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::recorded_file::{FileKind, RecordedFile};
 use crate::label::{Label, LabelBuf, RepoName, RepoPath};
@@ -11,7 +14,7 @@ use crate::loading::loader::Loader;
 use crate::loading::values::ExtensionProxy;
 use crate::loading::workspace::rc::RcFiles;
 use crate::package::Input;
-use crate::starlark::{Error, ErrorKind, Value};
+use crate::starlark::{Error, ErrorKind, Name, Value};
 
 /// The names of a WORKSPACE file. Which one Bazel reads depends on its release and flags, so all
 /// of them count.
@@ -32,6 +35,9 @@ pub struct Declarations {
     pub inputs: BTreeSet<Input>,
     /// Whether the calls give the same repository table that they ran against.
     pub is_settled: bool,
+    /// Whether each rule or extension that has been looked at only makes links, by its file and
+    /// name. One rule may have hundreds of calls.
+    pub(super) only_links: RefCell<HashMap<(LabelBuf, Name), bool>>,
 }
 
 impl Declarations {
@@ -45,13 +51,15 @@ impl Declarations {
             repo_files: Vec::new(),
             inputs,
             is_settled: false,
+            only_links: RefCell::default(),
         }
     }
 
     /// Runs the MODULE.bazel and REPO.bazel files of every repository in the tree.
     pub(super) fn run_module_files(&mut self) {
         let repos = self.loader.repos.clone();
-        for repo in repos.local_repos() {
+        // Bazel takes a repository with a given BUILD file for no module, whatever it holds.
+        for repo in repos.local_repos().filter(|repo| repo.build_file.is_none()) {
             self.run_with_includes(repo.name.label(RepoPath::ROOT, "MODULE.bazel"));
             let label = repo.name.label(RepoPath::ROOT, "REPO.bazel");
             if let Some(file) = self.run(FileKind::Repo, &label) {

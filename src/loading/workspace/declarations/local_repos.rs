@@ -8,8 +8,9 @@ use itertools::Itertools;
 use super::files::Declarations;
 use crate::label::{self, RepoName, RepoNameBuf, RepoPathBuf};
 use crate::loading::context::LabelContext;
-use crate::loading::values::{Call, Callee, Definition};
-use crate::starlark::{Digest, Value, budget};
+use crate::loading::values::{Call, Callee, Definition, LabelValue};
+use crate::repos::GivenBuildFile;
+use crate::starlark::{Digest, OptionalArg, Value, budget};
 
 /// The methods by which a repository rule makes a file that is not in the tree.
 const WRITING_METHODS: [&str; 7] = [
@@ -26,6 +27,7 @@ const WRITING_METHODS: [&str; 7] = [
 pub struct DeclaredRepo {
     pub name: RepoNameBuf,
     pub directory: RepoPathBuf,
+    pub build_file: Option<GivenBuildFile>,
 }
 
 /// A repository that the workspace's own code makes of links to all that a directory holds.
@@ -44,13 +46,28 @@ impl Declarations {
         // Bazel heeds only the root module's overrides.
         let name = if call.is_to("local_path_override") && context.repo().is_main() {
             repos.repo_of_module(&call.text("module_name")?).to_owned()
-        } else if call.is_to("local_repository") || self.calls_local_rule(call, context) {
+        } else if call.is_to("local_repository")
+            || call.is_to("new_local_repository")
+            || self.calls_local_rule(call, context)
+        {
             RepoNameBuf::from_string(call.text("name")?)
         } else {
             return None;
         };
         let directory = repos.main.directory.resolve(&path)?;
-        Some(DeclaredRepo { name, directory })
+        let build_file = if let Some(file) = call.args.get("build_file").unless_none() {
+            let label = LabelValue::resolve(file, context).ok()?;
+            Some(GivenBuildFile::Path(repos.path_of(&label)?))
+        } else if let Some(text) = call.args.get("build_file_content").unless_none() {
+            Some(GivenBuildFile::Text(text.text().ok()?.into_owned()))
+        } else {
+            None
+        };
+        Some(DeclaredRepo {
+            name,
+            directory,
+            build_file,
+        })
     }
 
     /// Whether a call is to a repository rule whose model says that it works like
@@ -78,7 +95,13 @@ impl Declarations {
         };
         let name = RepoName::new(&call.text("name")?).to_owned();
         let code = self.definition(callee, context)?;
-        if code.downcast::<Definition>()?.context.is_model() || !only_links(&code) {
+        let definition = code.downcast::<Definition>()?;
+        if definition.context.is_model() {
+            return None;
+        }
+        let key = (definition.context.file_label(), definition.name()?.clone());
+        let mut known = self.only_links.borrow_mut();
+        if !*known.entry(key).or_insert_with(|| only_links(&code)) {
             return None;
         }
         let texts = call.provenance().ok()?.texts();
@@ -86,7 +109,11 @@ impl Declarations {
         let paths = labels.filter_map(|text| context.path_of_text(&text));
         let directory = paths.exactly_one().ok()?;
         Some(LinkedRepo {
-            repo: DeclaredRepo { name, directory },
+            repo: DeclaredRepo {
+                name,
+                directory,
+                build_file: None,
+            },
             code,
         })
     }

@@ -10,7 +10,7 @@ use crate::label::{RepoName, RepoNameBuf, RepoPath, RepoPathBuf};
 use crate::loading::context::LabelContext;
 use crate::loading::values::{Call, LabelValue};
 use crate::package::Input;
-use crate::repos::{LocalRepo, RepoTable};
+use crate::repos::{GivenBuildFile, LocalRepo, RepoTable};
 use crate::starlark::Value;
 
 /// The argument of `npm_translate_lock` that names the target behind each first-party package.
@@ -27,6 +27,8 @@ struct TableBuilder<'d> {
     table: RepoTable,
     /// The directory of each repository in the tree, other than the main one.
     directories: BTreeMap<RepoNameBuf, RepoPathBuf>,
+    /// The BUILD file of each of those that `new_local_repository` declares.
+    build_files: BTreeMap<RepoNameBuf, GivenBuildFile>,
     /// Each repository's mapping, as its own files give it.
     mappings: BTreeMap<RepoNameBuf, Mapping>,
     /// Each repository's `repo_mapping`, which wins over what its own files say.
@@ -67,6 +69,8 @@ impl<'d> TableBuilder<'d> {
             let name = previous.repo_of_module(repo_override.module);
             directories.insert(name.to_owned(), repo_override.directory);
         }
+        let mut inputs = Vec::new();
+        let generated_files = generated_files(declarations, &mut inputs);
         Self {
             declarations,
             previous,
@@ -76,14 +80,15 @@ impl<'d> TableBuilder<'d> {
                 globs_must_match: rc_files.globs_must_match(),
                 rules_must_be_loaded: rc_files.rules_must_be_loaded(),
                 native_release: rc_files.native_release(),
-                generated_files: generated_files(declarations),
+                generated_files,
                 ..RepoTable::default()
             },
             directories,
+            build_files: BTreeMap::new(),
             mappings: BTreeMap::new(),
             imposed_mappings: BTreeMap::new(),
             declared_in_workspace: BTreeSet::new(),
-            inputs: Vec::new(),
+            inputs,
         }
     }
 
@@ -168,7 +173,13 @@ impl<'d> TableBuilder<'d> {
                 }
             }
         }
-        if file_kind == FileKind::Workspace && self.declarations.rc_files.reads_workspace_file() {
+        if let Some(build_file) = repo.build_file {
+            if !self.directories.contains_key(&repo.name) {
+                self.build_files.insert(repo.name.clone(), build_file);
+            }
+        } else if file_kind == FileKind::Workspace
+            && self.declarations.rc_files.reads_workspace_file()
+        {
             self.declared_in_workspace.insert(repo.directory.clone());
         } else {
             self.declared_in_workspace.remove(&repo.directory);
@@ -198,8 +209,9 @@ impl<'d> TableBuilder<'d> {
         }
         let root = &self.previous.main.directory;
         for (name, directory) in std::mem::take(&mut self.directories) {
+            let has_build_file = self.build_files.contains_key(&name);
             let main_mapping = self.mapping_of(RepoName::MAIN);
-            if directory == *root {
+            if directory == *root && !has_build_file {
                 // A repository at the workspace's root is the main one under another name.
                 main_mapping.insert(name, RepoName::MAIN.to_owned());
             } else if !name.is_main() && !main_mapping.contains_key(&name) {
@@ -216,6 +228,7 @@ impl<'d> TableBuilder<'d> {
             ignored: self.read_bazelignore(&directory),
             ignored_patterns: self.ignored_patterns(&name),
             unlisted: Vec::new(),
+            build_file: self.build_files.remove(&name),
             name,
             directory,
         }

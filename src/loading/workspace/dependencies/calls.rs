@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 
 use super::call_site::CallSite;
 use super::extensions::Extensions;
+use super::own_rules::OwnRules;
 use super::repositories::{
     add_external_repo, add_linked_repo, add_local_repo, link_external_users,
 };
@@ -25,6 +26,7 @@ struct CallReader<'r, 'l> {
     nodes: &'r mut NodesBuilder<'l>,
     declarations: &'r Declarations,
     extensions: Extensions,
+    own_rules: OwnRules,
     toolchains: RegisteredToolchains,
 }
 
@@ -35,6 +37,7 @@ pub fn add_calls(nodes: &mut NodesBuilder, declarations: &Declarations) -> Vec<S
         nodes,
         declarations,
         extensions: Extensions::default(),
+        own_rules: OwnRules::default(),
         toolchains: RegisteredToolchains::default(),
     };
     // This is the order in which Bazel tries toolchains: flags, then modules, then WORKSPACE.
@@ -148,7 +151,12 @@ impl CallReader<'_, '_> {
 
     fn add_repository_rule(&mut self, site: &CallSite, rule: Option<&Value>) -> Result<()> {
         match site.call.text("name") {
-            Some(name) => add_external_repo(self.nodes, site, RepoName::new(&name), rule)?,
+            Some(name) => {
+                let repo = RepoName::new(&name);
+                self.nodes
+                    .declare(&ImplicitNode::RepositoryName(repo.to_owned()));
+                add_external_repo(self.nodes, &mut self.own_rules, site, repo, rule)?;
+            }
             // A repository whose name is unknown may be any.
             None => add_to_modules(self.nodes, site),
         }

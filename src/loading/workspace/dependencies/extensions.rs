@@ -2,17 +2,21 @@
 //!
 //! An extension has two nodes. `Extension` has its code and its tags, which may affect other
 //! modules. `ExtensionTargets` depends on that and on the targets that those name, which only go
-//! into what the extension's own repositories build.
+//! into what the extension's own repositories build. An extension in the tree that can be run has
+//! no need of its code there: each repository that it declares gets nodes of its own.
 
 use foldhash::HashMap;
 
 use super::call_site::CallSite;
+use super::own_rules::OwnRules;
 use super::packages;
+use super::repositories::{Neighbours, add_external_repo};
 use super::toolchains::RegisteredToolchains;
-use crate::label::{LabelBuf, RepoName, RepoNameBuf};
+use crate::label::{Label, LabelBuf, RepoName, RepoNameBuf};
 use crate::loading::ecosystems::{family_of, manager_of_extension};
-use crate::loading::values::ExtensionProxy;
-use crate::loading::workspace::nodes::{FileAccess, NodesBuilder};
+use crate::loading::values::{Callee, Definition, ExtensionProxy};
+use crate::loading::workspace::declarations::Simulation;
+use crate::loading::workspace::nodes::{FileAccess, NodesBuilder, OwnCode};
 use crate::package::{ImplicitNode, PackageManager};
 use crate::starlark::{Name, Provenance, Result, Value};
 
@@ -24,6 +28,8 @@ pub struct Extensions {
     used_repos: Vec<UsedRepo>,
     /// The names of the images that tags such as `oci.pull` declare.
     images: Vec<String>,
+    /// The repository rules in the tree that they call.
+    own_rules: OwnRules,
 }
 
 /// A repository that `use_repo` takes from an extension.
@@ -42,6 +48,8 @@ struct Extension {
     external_repo: Option<RepoNameBuf>,
     /// How its code reaches files, if that is in the tree.
     access: FileAccess,
+    /// Whether it was run, so that its repositories have nodes under the names that it gives them.
+    was_run: bool,
 }
 
 impl Extensions {
@@ -108,6 +116,9 @@ impl Extensions {
                 name: repo.to_owned(),
                 original_name: original_name.text()?.into(),
             });
+            if extension.was_run {
+                link_alias(nodes, repo, RepoName::new(&original_name.text()?));
+            }
             if has_family {
                 toolchains.add_repo_of_one_family(repo);
             }
@@ -166,6 +177,7 @@ impl Extensions {
             name: name.clone(),
             external_repo: nodes.repos().external_repo(&file).map(RepoName::to_owned),
             access: FileAccess::default(),
+            was_run: false,
         };
         nodes.declare(&extension.node());
         nodes.link(&extension.targets(), &extension.node());
@@ -173,14 +185,119 @@ impl Extensions {
             extension.link_to_ruleset(nodes, ruleset);
         } else {
             let definition = site.definition(proxy);
-            let mut node = nodes
-                .edit(extension.node())
-                .with_targets_for(extension.targets());
-            extension.access = node.add_own_code(&file, definition.as_ref())?;
-            nodes.link(&ImplicitNode::OwnRepositories, &extension.node());
+            self.add_own(nodes, site, &mut extension, &file, definition.as_ref())?;
         }
         self.declared.insert(key, extension.clone());
         Ok(extension)
+    }
+
+    /// Adds an extension that `file` defines in the tree. `definition` is `None` if that file fails
+    /// to load.
+    fn add_own(
+        &mut self,
+        nodes: &mut NodesBuilder,
+        site: &CallSite,
+        extension: &mut Extension,
+        file: &Label,
+        definition: Option<&Value>,
+    ) -> Result<()> {
+        let code = OwnCode::of(nodes.loader, file, definition)?;
+        extension.access = code.access;
+        let neighbours = Neighbours::of(site.file.kind);
+        nodes.link(&neighbours.files, &extension.node());
+        nodes.link(&neighbours.targets, &extension.node());
+        let mut node = nodes
+            .edit(extension.node())
+            .with_targets_for(extension.targets());
+
+        let definition = definition.and_then(Value::downcast::<Definition>);
+        if let Some(definition) = definition
+            && let Some(run) = run_own(site, definition, file, &extension.name)
+        {
+            extension.was_run = true;
+            node.add_sources(&node.loader().transitive_loads(vec![file.to_owned()]));
+            node.add_digest(run.failure_conditions);
+            // A module from the registry may give it tags that lead the code another way.
+            if definition.args.get("tag_classes").is_some() {
+                node.add_digest(code.digest());
+            }
+            for call in &run.unknown_calls {
+                node.add_value(call, &definition.context);
+            }
+            if !run.unknown_calls.is_empty() {
+                node.depend_on(&neighbours.files.key());
+                node.use_targets_of(&neighbours.targets);
+            }
+            return self.add_repos_of(nodes, site, definition, &run);
+        }
+        node.add_own_code(&code);
+        // The BUILD files that it fetches may name any other repository.
+        if code.may_fetch {
+            node.depend_on(&neighbours.files.key());
+            node.use_targets_of(&neighbours.targets);
+        }
+        Ok(())
+    }
+
+    /// Adds the repositories that an extension declared in a run. `site` is where it is first used.
+    fn add_repos_of(
+        &mut self,
+        nodes: &mut NodesBuilder,
+        site: &CallSite,
+        extension: &Definition,
+        run: &Simulation,
+    ) -> Result<()> {
+        for call in &run.calls {
+            if let Callee::RepositoryRule(rule) = &call.callee
+                && let Some(name) = call.text("name")
+            {
+                let site = CallSite {
+                    call,
+                    arguments: call.provenance()?,
+                    file: site.file,
+                    context: &extension.context,
+                    declarations: site.declarations,
+                };
+                let repo = RepoName::new(&name);
+                add_external_repo(nodes, &mut self.own_rules, &site, repo, Some(rule))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs an extension of the main repository. Returns `None` unless each repository that it declares
+/// has a known name, which leads to no repository in the tree.
+fn run_own(
+    site: &CallSite,
+    extension: &Definition,
+    file: &Label,
+    name: &str,
+) -> Option<Simulation> {
+    // Modules from the registry may use the extension of any other repository.
+    if !file.repo().is_main() {
+        return None;
+    }
+    let run = site.declarations.run_extension(extension, file, name)?;
+    let repos = &site.context.repos;
+    for call in &run.calls {
+        let name = call.text("name")?;
+        if repos
+            .local_repo(repos.mapped_in_main(RepoName::new(&name)))
+            .is_some()
+        {
+            return None;
+        }
+    }
+    Some(run)
+}
+
+/// Makes `alias` stand for the repository that an extension calls `original`.
+fn link_alias(nodes: &mut NodesBuilder, alias: &RepoName, original: &RepoName) {
+    if alias != original {
+        let mut node = nodes.edit_repository(alias);
+        node.depend_on(&ImplicitNode::RepositorySymbols(original.to_owned()).key());
+        node.use_targets_of(&ImplicitNode::repository(original));
     }
 }
 
@@ -207,10 +324,13 @@ impl Extension {
     /// `use_repo` takes from it.
     fn link_to_ruleset(&self, nodes: &mut NodesBuilder, ruleset: &RepoName) {
         if let Some(manager) = self.manager() {
-            nodes.link(&ImplicitNode::Packages(manager), &self.node());
+            // Other modules may get its packages, with all that those are built from.
+            nodes.link(&ImplicitNode::Packages(manager), &self.targets());
             // Gazelle is itself built from the Go modules that it resolves.
             if manager == PackageManager::Go {
-                nodes.link(&ImplicitNode::repository(ruleset), &self.node());
+                nodes
+                    .edit_repository(ruleset)
+                    .depend_on(&self.targets().key());
             }
             return;
         }
@@ -220,18 +340,16 @@ impl Extension {
             Some(family) => nodes.link(&ImplicitNode::Toolchain(family), &self.targets()),
             None => nodes.link(&ImplicitNode::Modules, &self.node()),
         }
-        nodes.link(&ImplicitNode::repository(ruleset), &self.targets());
+        // Its rules may use the extension's repositories, through defaults that tapsel cannot see.
+        nodes
+            .edit_repository(ruleset)
+            .depend_on(&self.targets().key());
     }
 
     /// The node that gets the edges to the targets which a tag names.
     fn target_user_for_tag(&self, site: &CallSite) -> ImplicitNode {
         if self.external_repo.is_some() {
-            // Other modules may get a package manager's packages, with all that those are built
-            // from.
-            return match self.manager() {
-                Some(_) => self.node(),
-                None => self.targets(),
-            };
+            return self.targets();
         }
         // The targets of `tools.add(name = "lint", ...)` are for `@lint`, if that is in use.
         if let Some(name) = site.call.text("name") {

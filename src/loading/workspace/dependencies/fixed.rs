@@ -38,6 +38,11 @@ pub fn add_fixed_nodes(nodes: &mut NodesBuilder) {
         &ImplicitNode::OwnRepositories,
         &ImplicitNode::WorkspaceRepositories,
     );
+    nodes.declare(&ImplicitNode::WorkspaceRepositoryFiles);
+    nodes.link(
+        &ImplicitNode::OwnRepositoryFiles,
+        &ImplicitNode::WorkspaceRepositoryFiles,
+    );
     nodes.link(
         &ImplicitNode::ExternalBuildInputs,
         &ImplicitNode::AnyLanguageToolchain,

@@ -10,6 +10,7 @@ mod calls;
 mod extensions;
 mod fixed;
 mod flags;
+mod own_rules;
 mod packages;
 mod repositories;
 mod toolchains;

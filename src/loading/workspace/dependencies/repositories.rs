@@ -1,15 +1,16 @@
 //! Adds the repositories that calls to repository rules declare.
 
 use super::call_site::CallSite;
+use super::own_rules::{BuildFiles, OwnRules};
 use super::packages;
 use crate::label::{LabelBuf, RepoName};
 use crate::loading::ecosystems::family_of;
 use crate::loading::models;
-use crate::loading::values::{Definition, ExtensionProxy};
+use crate::loading::values::{Definition, ExtensionProxy, LabelValue};
 use crate::loading::workspace::declarations::{DeclaredRepo, FileKind};
 use crate::loading::workspace::nodes::NodesBuilder;
 use crate::package::{ImplicitNode, PackageManager};
-use crate::starlark::{OptionalArg, Provenance, Result, Value};
+use crate::starlark::{Digest, OptionalArg, Provenance, Result, Value};
 
 /// What is known of the repository rule that a call is to.
 #[derive(Default)]
@@ -49,11 +50,55 @@ impl RepositoryRule {
         Ok(rule)
     }
 
-    /// Whether a call's repository may have BUILD files that tapsel cannot read, as an
-    /// `http_archive` without a `build_file` does.
-    fn may_fetch_build_files(&self, site: &CallSite) -> bool {
+    /// Adds a call to a rule whose code is not in the tree. Its repository's BUILD files are unseen
+    /// if it may fetch them, as an `http_archive` without a `build_file` does.
+    fn add_call(
+        &self,
+        nodes: &mut NodesBuilder,
+        site: &CallSite,
+        repo: &RepoName,
+        callee: &Value,
+    ) -> Result<BuildFiles> {
+        let mut node = nodes.edit_repository(repo);
+        match self.manager {
+            Some(manager) => packages::add_call(&mut node, site, manager)?,
+            None => site.add_arguments_to(&mut node, None),
+        }
+        node.add_digest(Provenance::of_value(callee)?.digest);
+        if let Some(file) = &self.file {
+            node.depend_on(&node.repos().node_for_symbols(file));
+            node.use_targets_of(&ImplicitNode::repository(file.repo()));
+        }
         let has = |attribute: &str| site.call.args.get(attribute).unless_none().is_some();
-        self.manager.is_none() && !self.is_plain && !has("build_file") && !has("build_file_content")
+        if self.manager.is_some() || self.is_plain || has("build_file") || has("build_file_content")
+        {
+            return Ok(BuildFiles::Seen);
+        }
+        Ok(BuildFiles::Unseen)
+    }
+}
+
+/// The repositories that are declared beside one. They may name it, and it may name them.
+pub struct Neighbours {
+    /// Depends on their files, which is all that loading from one of them needs.
+    pub files: ImplicitNode,
+    /// Depends on them with the targets that they are built from.
+    pub targets: ImplicitNode,
+}
+
+impl Neighbours {
+    /// The neighbours of a repository that a file of this kind declares.
+    pub fn of(kind: FileKind) -> Self {
+        match kind {
+            FileKind::Workspace => Self {
+                files: ImplicitNode::WorkspaceRepositoryFiles,
+                targets: ImplicitNode::WorkspaceRepositories,
+            },
+            FileKind::Module | FileKind::Repo => Self {
+                files: ImplicitNode::OwnRepositoryFiles,
+                targets: ImplicitNode::OwnRepositories,
+            },
+        }
     }
 }
 
@@ -61,44 +106,40 @@ impl RepositoryRule {
 /// `None` if that is built into Bazel.
 pub fn add_external_repo(
     nodes: &mut NodesBuilder,
+    own_rules: &mut OwnRules,
     site: &CallSite,
     repo: &RepoName,
     callee: Option<&Value>,
 ) -> Result<()> {
-    nodes.declare(&ImplicitNode::RepositoryName(repo.to_owned()));
     let callee = callee.unwrap_or(&Value::None);
     let rule = RepositoryRule::of(site, callee)?;
-    // The repositories that may name this one, and that it may name.
-    let neighbours = match site.file.kind {
-        FileKind::Workspace => ImplicitNode::WorkspaceRepositories,
-        FileKind::Module | FileKind::Repo => ImplicitNode::OwnRepositories,
+    let build_files = match &rule.file {
+        Some(file) if nodes.repos().external_repo(file).is_none() => {
+            own_rules.add_call(nodes, site, repo, file, rule.definition.as_ref())?
+        }
+        _ => rule.add_call(nodes, site, repo, callee)?,
     };
 
-    let repos = nodes.repos();
-    let mut node = nodes.edit(ImplicitNode::repository(repo));
-    match rule.manager {
-        Some(manager) => packages::add_call(&mut node, site, manager)?,
-        None => site.add_arguments_to(&mut node, None),
-    }
+    let neighbours = Neighbours::of(site.file.kind);
+    let mut node = nodes.edit_repository(repo);
     // An unknown macro may declare the same name, so moving the call past one is a change.
     node.add_digest(site.call.unknown_before as u64);
-    if let Some(file) = &rule.file
-        && repos.external_repo(file).is_none()
-    {
-        let access = node.add_own_code(file, rule.definition.as_ref())?;
-        node.follow_arguments_of_own_code(&site.arguments, access, site.context);
-    } else {
-        node.add_digest(Provenance::of_value(callee)?.digest);
-        if let Some(file) = &rule.file {
-            node.depend_on(&repos.node_for(file));
-        }
-        if rule.may_fetch_build_files(site) {
-            node.depend_on(&neighbours.key());
-        }
+    if build_files == BuildFiles::Unseen {
+        node.depend_on(&neighbours.files.key());
+        node.use_targets_of(&neighbours.targets);
     }
-
-    let group = rule.manager.map_or(neighbours, ImplicitNode::Packages);
-    nodes.link(&group, &ImplicitNode::repository(repo));
+    if let Some(manager) = rule.manager {
+        nodes.link(
+            &ImplicitNode::Packages(manager),
+            &ImplicitNode::repository(repo),
+        );
+    } else {
+        nodes.link(
+            &neighbours.files,
+            &ImplicitNode::RepositorySymbols(repo.to_owned()),
+        );
+        nodes.link(&neighbours.targets, &ImplicitNode::repository(repo));
+    }
     add_unnamed_users(nodes, site, repo);
     Ok(())
 }
@@ -127,16 +168,53 @@ fn add_unnamed_users(nodes: &mut NodesBuilder, site: &CallSite, repo: &RepoName)
 
 /// Adds a `local_repository` or the like. Its packages are loaded, so it needs no node of its own.
 pub fn add_local_repo(nodes: &mut NodesBuilder, site: &CallSite, repo: &DeclaredRepo) {
-    link_external_users(nodes, &repo.name);
     // The table has one directory for a name. Bazel may take that of another declaration, as when
     // WORKSPACE and MODULE.bazel disagree, so a directory that is not loaded counts whole.
     let is_loaded = nodes.repos().local_repos().any(|loaded| {
-        loaded.directory == repo.directory && (loaded.name.is_main() || loaded.name == repo.name)
+        loaded.directory == repo.directory
+            && loaded.build_file == repo.build_file
+            && (loaded.name.is_main() || loaded.name == repo.name)
     });
+    if repo.build_file.is_some() && is_loaded {
+        return add_repo_with_build_file(nodes, site, repo);
+    }
+    link_external_users(nodes, &repo.name);
     let mut modules = nodes.edit(ImplicitNode::Modules);
     modules.add_digest(site.arguments.digest);
     if !is_loaded {
+        modules.add_patches_and_build_file(site.call, site.context);
         modules.add_directory(&repo.directory);
+    }
+}
+
+/// Adds a `new_local_repository`. A change to its BUILD file shows in its targets, and a change of
+/// its directory does not.
+fn add_repo_with_build_file(nodes: &mut NodesBuilder, site: &CallSite, repo: &DeclaredRepo) {
+    let neighbours = Neighbours::of(site.file.kind);
+    let mut modules = nodes.edit(ImplicitNode::Modules);
+    modules.add_digest(Digest::of((&repo.name, &repo.directory)));
+    modules.add_digest(site.call.unknown_before as u64);
+    if let Some(condition) = &site.call.condition {
+        modules.add_value(condition, site.context);
+    }
+    if let Some(file) = site.call.args.get("build_file")
+        && let Ok(label) = LabelValue::resolve(file, site.context)
+    {
+        modules.require_package(&label);
+    }
+    // Below the root of a repository that is laid over the workspace are the workspace's own
+    // packages, for which no archive has a use under this name.
+    let prefix = if nodes.root().is_within(&repo.directory) {
+        format!("@{}//:", repo.name)
+    } else {
+        let mut files = nodes.edit(neighbours.files);
+        files.watch(&repo.directory.join("**/*.bzl"));
+        format!("@{}//", repo.name)
+    };
+    let targets = ImplicitNode::prefix(&prefix).without_tests();
+    nodes.link(&neighbours.targets, &targets);
+    if let Some(family) = family_of(nodes.repos(), &repo.name) {
+        nodes.link(&ImplicitNode::Toolchain(family), &targets);
     }
 }
 

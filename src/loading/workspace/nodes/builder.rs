@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use super::file_format::FileFormat;
-use crate::label::{RepoPath, RepoPathBuf};
+use crate::label::{RepoName, RepoPath, RepoPathBuf};
 use crate::loading::builder::{PackageBuilder, Slot};
 use crate::loading::loader::Loader;
-use crate::package::{IMPLICIT_PACKAGE, ImplicitNode, Input, NodeKind, Package, UnsureNote};
+use crate::package::{
+    IMPLICIT_PACKAGE, ImplicitNode, Input, NodeKey, NodeKind, Package, UnsureNote,
+};
 use crate::repos::{LockedRepo, NodeSource, RepoTable, Watch, WorkspaceInfo};
 
 /// The implicit nodes so far, with the paths that they depend on.
@@ -32,6 +34,8 @@ pub(super) enum Visit {
     Any,
     /// As a file of a format that its name need not show.
     As(FileFormat),
+    /// As a `.bzl` file whose labels are followed.
+    Labels,
     CargoWorkspace,
     CargoMember,
     CopiedCrate,
@@ -81,8 +85,38 @@ impl<'l> NodesBuilder<'l> {
         self.note.get_or_insert(note);
     }
 
+    /// Declares the files of each repository that a node loads from, and that only an unknown macro
+    /// can have declared. Its stand-in would be all the WORKSPACE file's repositories with their
+    /// targets, and loading a file depends on no target.
+    fn declare_files_of_unseen_repos(&mut self) {
+        let mut repos = Vec::new();
+        for name in self.package.undeclared_names() {
+            let key = format!("{IMPLICIT_PACKAGE}{name}");
+            if let Some(ImplicitNode::RepositorySymbols(repo)) = NodeKey::new(&key).implicit() {
+                repos.push(repo);
+            }
+        }
+        for repo in repos {
+            // A package manager names its repositories after its main one: `pip_requests`.
+            let mut names =
+                std::iter::successors(Some(repo.as_str()), |name| Some(name.rsplit_once('_')?.0));
+            if !names.any(|name| self.is_declared(&ImplicitNode::repository(RepoName::new(name)))) {
+                let files = ImplicitNode::RepositorySymbols(repo);
+                self.link(&files, &ImplicitNode::WorkspaceRepositoryFiles);
+            }
+        }
+    }
+
+    fn is_declared(&self, node: &ImplicitNode) -> bool {
+        let key = node.key();
+        self.package
+            .node_named(&key[IMPLICIT_PACKAGE.len()..])
+            .is_some()
+    }
+
     /// Returns what is known of the workspace, and the package of its implicit nodes.
     pub fn finish(mut self, toolchain_patterns: Vec<String>) -> (WorkspaceInfo, Package) {
+        self.declare_files_of_unseen_repos();
         self.sources.sort_unstable();
         self.sources.dedup();
         self.watches.sort_unstable();

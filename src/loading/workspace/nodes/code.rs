@@ -2,11 +2,13 @@
 
 use bstr::ByteSlice;
 
+use super::builder::Visit;
 use super::editor::NodeEditor;
 use super::labels::Audience;
-use crate::label;
+use crate::label::{self, Label};
 use crate::loading::context::LabelContext;
-use crate::loading::loader::TransitiveLoads;
+use crate::loading::loader::{TransitiveLoads, loaded_labels};
+use crate::package::ImplicitNode;
 use crate::starlark::Literal;
 
 const LABEL_CALL: &str = "Label(";
@@ -26,15 +28,55 @@ struct LabelConversions<'s> {
 impl NodeEditor<'_, '_> {
     /// Follows every string that is written in some `.bzl` files, since the node runs their code.
     pub fn follow_code(&mut self, loads: &TransitiveLoads, audience: Audience) {
+        self.follow_literals(loads, audience, |_literal| true);
+    }
+
+    /// Follows the strings in some `.bzl` files for which `is_used` holds.
+    pub(super) fn follow_literals(
+        &mut self,
+        loads: &TransitiveLoads,
+        audience: Audience,
+        is_used: impl Fn(&Literal) -> bool,
+    ) {
         self.add_sources(loads);
-        let mut converters = Vec::new();
-        for (program, _) in loads.programs() {
-            converters.extend(label_converters(&program.source.text));
-        }
+        let converters = converters_in(loads);
         for (program, context) in loads.programs() {
             let conversions = LabelConversions::new(&program.source.text, &converters);
-            for literal in &program.literals {
+            for literal in program.literals.iter().filter(|literal| is_used(literal)) {
                 self.follow_literal(literal, context, audience, &conversions);
+            }
+        }
+    }
+
+    /// Depends on the labels in a `.bzl` file that an external repository loads. Each file has a
+    /// node for those, so that it is searched once however many repositories load it.
+    pub(super) fn use_labels_in_file(&mut self, file: &Label) {
+        let mut pending = vec![(self.target_user.clone(), file.to_owned())];
+        while let Some((user, file)) = pending.pop() {
+            let Some(path) = self.repos().path_of(&file) else {
+                continue;
+            };
+            let labels = ImplicitNode::LabelsInFile(path.to_string());
+            self.nodes.link(&user, &labels);
+            let mut node = self.nodes.edit(labels.clone());
+            if !node.visit(&path, Visit::Labels) {
+                continue;
+            }
+            let loads = node.loader().transitive_loads(vec![file.clone()]);
+            let mut programs = loads.programs();
+            let Some((program, context)) =
+                programs.find(|(_, context)| context.file_label() == file)
+            else {
+                continue;
+            };
+            node.add_source(&path);
+            let converters = converters_in(&loads);
+            let conversions = LabelConversions::new(&program.source.text, &converters);
+            for literal in &program.literals {
+                node.follow_literal(literal, context, Audience::External, &conversions);
+            }
+            for loaded in loaded_labels(program, context) {
+                pending.push((labels.clone(), loaded));
             }
         }
     }
@@ -91,6 +133,14 @@ impl<'s> LabelConversions<'s> {
     }
 }
 
+/// The converters that some files define. See [`label_converters`].
+fn converters_in(loads: &TransitiveLoads) -> Vec<&[u8]> {
+    let sources = loads.programs().map(|(program, _)| &program.source.text);
+    sources
+        .flat_map(|source| label_converters(source))
+        .collect()
+}
+
 /// The names of the functions that pass a variable to `Label()`, such as
 /// `def clean_dep(target): return str(Label(target))`.
 fn label_converters(source: &[u8]) -> Vec<&[u8]> {
@@ -109,7 +159,7 @@ fn label_converters(source: &[u8]) -> Vec<&[u8]> {
 
 /// Whether text is one word with no dot or slash. Code is full of these, such as the `"BUILD"` that
 /// it writes, and they name no file of the package that the code is in.
-fn is_plain_word(text: &str) -> bool {
+pub(super) fn is_plain_word(text: &str) -> bool {
     text.bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }

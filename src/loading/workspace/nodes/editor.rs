@@ -33,6 +33,15 @@ impl<'l> NodesBuilder<'l> {
             node,
         }
     }
+
+    /// Declares both nodes of an external repository, and returns an editor for its files. The
+    /// targets that those name go to the other node.
+    pub fn edit_repository(&mut self, repo: &RepoName) -> NodeEditor<'_, 'l> {
+        let files = ImplicitNode::RepositorySymbols(repo.to_owned());
+        let targets = ImplicitNode::repository(repo);
+        self.link(&targets, &files);
+        self.edit(files).with_targets_for(targets)
+    }
 }
 
 impl<'l> NodeEditor<'_, 'l> {
@@ -94,7 +103,7 @@ impl<'l> NodeEditor<'_, 'l> {
     }
 
     /// Adds an edge from the user of targets to an implicit node that stands for many targets.
-    pub(super) fn use_targets_of(&mut self, node: &ImplicitNode) {
+    pub fn use_targets_of(&mut self, node: &ImplicitNode) {
         self.nodes.link(&self.target_user, node);
     }
 

@@ -6,6 +6,7 @@ use super::file_format::FileFormat;
 use crate::label::{BUILD_FILES, Label, RepoPath};
 use crate::loading::context::{LabelContext, is_pseudo_label};
 use crate::loading::values::LabelValue;
+use crate::package::ImplicitNode;
 
 /// The ends of the names of files that are read while a repository is fetched. Nothing is built by
 /// then, so such a label that names no file is a mistake, and no target.
@@ -28,7 +29,7 @@ impl NodeEditor<'_, '_> {
             return;
         }
         let Some(path) = self.repos().path_of(label) else {
-            return self.use_target(label);
+            return self.follow_external_label(label, audience);
         };
         if path.ends_with(".bzl") {
             self.add_bzl_file(label, &path, audience);
@@ -43,6 +44,19 @@ impl NodeEditor<'_, '_> {
         }
     }
 
+    /// Follows a label of an external repository. Fetching one repository may read a file of
+    /// another, and its `.bzl` files may load those of another.
+    fn follow_external_label(&mut self, label: &Label, audience: Audience) {
+        self.use_target(label);
+        let is_fetched = matches!(
+            self.node,
+            ImplicitNode::RepositorySymbols(_) | ImplicitNode::RepositoryRule(_)
+        );
+        if is_fetched && (audience == Audience::Main || label.ends_with(".bzl")) {
+            self.depend_on(&self.repos().node_for_symbols(label));
+        }
+    }
+
     /// Adds a `.bzl` file with all that it loads, such as one that an external BUILD file loads.
     fn add_bzl_file(&mut self, label: &Label, path: &RepoPath, audience: Audience) {
         if !self.visit(path, Visit::Any) {
@@ -52,8 +66,14 @@ impl NodeEditor<'_, '_> {
         self.add_digest(loads.digest());
         self.add_sources(&loads);
         // The files that it names are for building the repository's targets, and not for fetching.
-        let mut target_user = self.nodes.edit(self.target_user.clone());
-        target_user.follow_code(&loads, audience);
+        // An unknown macro can only have another repository load the file, so a plain label in it
+        // is no dependency of every test.
+        if audience == Audience::External || self.target_user == ImplicitNode::Modules {
+            self.use_labels_in_file(label);
+        } else {
+            let mut target_user = self.nodes.edit(self.target_user.clone());
+            target_user.follow_code(&loads, audience);
+        }
     }
 
     /// Follows a label in the tree at whose path there is no file. It may name a rule, a directory,

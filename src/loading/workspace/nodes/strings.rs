@@ -61,7 +61,7 @@ impl NodeEditor<'_, '_> {
             self.follow_embedded_labels(text.as_bytes());
         } else if label::points_somewhere(label::fixed_start(text)) {
             // A template for targets, such as `//toolchains/{}:all`.
-            self.depend_on(&context.prefix_node(text).without_tests().key());
+            self.use_targets_like(text, context);
         }
     }
 
