@@ -30,6 +30,11 @@ impl Expression {
         Self(format!("deps({})", self.0))
     }
 
+    /// Asks for the `.bzl` files behind some BUILD files, all together.
+    pub fn loaded_files(build_files: impl Iterator<Item = String>) -> Self {
+        Self(format!("loadfiles({})", set(build_files)))
+    }
+
     /// Asks for every target of these packages, such as `//net:`, and for what their suites hold.
     pub fn packages<'p>(names: impl IntoIterator<Item = &'p str>) -> Self {
         let own_targets = set(names.into_iter().map(|package| format!("{package}*")));

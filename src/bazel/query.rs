@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::expression::Expression;
 use super::process::{Process, check_interrupt};
 use super::program::{Bazel, LOCK_FILE, is_placeholder, path_flag};
-use super::query_output::read_line;
+use super::query_output::{add_other_packages, read_line};
 use super::scratch::Scratch;
 use super::targets::{LockfileMode, Targets};
 use crate::error::{Context, Error, ErrorKind, Result};
@@ -112,12 +112,15 @@ impl Bazel {
         let mut targets = answer?;
         targets.lockfile_mode = mode;
         if status.success() {
+            add_other_packages(&mut targets, None);
             return Ok(targets);
         }
 
         let log = fs::read(log_file).context(ErrorKind::Io, "cannot read Bazel's messages")?;
-        targets.errors = excerpt(&String::from_utf8_lossy(&log));
+        let log = String::from_utf8_lossy(&log);
+        targets.errors = excerpt(&log);
         if status.code() == Some(PARTIAL_ANSWER) {
+            add_other_packages(&mut targets, Some(&log));
             return Ok(targets);
         }
         let message = format!("`{} query` failed with {status}", self.program.display());
@@ -164,7 +167,7 @@ fn blames_lock_file(answer: &Result<Targets>) -> bool {
 fn excerpt(log: &str) -> String {
     let lines = log
         .lines()
-        .filter(|line| !line.starts_with("Loading:"))
+        .filter(|line| !line.starts_with("Loading:") && !line.contains("currently loading:"))
         .collect_vec();
     if lines.is_empty() {
         return "Bazel gave no message".into();

@@ -2,6 +2,8 @@
 //!
 //! Each line is one target, as the `Target` message of Bazel's `build.proto` in JSON.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::Xxh3;
@@ -12,6 +14,9 @@ use crate::label::Label;
 
 /// The attribute in which Bazel gives a hash of the `.bzl` files behind a rule's class.
 const IMPLEMENTATION_HASH: &str = "$rule_implementation_hash";
+
+/// What Bazel says before the path of a package that it loaded only in part.
+const BROKEN_PACKAGE: &str = "package contains errors:";
 
 /// One line of the output.
 #[derive(Deserialize)]
@@ -35,7 +40,7 @@ struct Record {
     generating_rule: Option<String>,
     /// The `.bzl` files behind a BUILD file.
     subinclude: Vec<String>,
-    /// Only a BUILD file has this.
+    /// Only a file named `BUILD` has this, and the `.bzl` files.
     package_contains_errors: Option<bool>,
 }
 
@@ -67,6 +72,38 @@ pub fn read_line(line: &[u8], targets: &mut Targets) -> Result<()> {
     }
     targets.by_label.insert(label, target);
     Ok(())
+}
+
+/// Adds the packages whose file is `BUILD.bazel`, and that loaded without an error.
+///
+/// Bazel's answer says that only of a file named `BUILD`, so for these it comes from its messages.
+/// `log` is absent if it had no error.
+pub fn add_other_packages(targets: &mut Targets, log: Option<&str>) {
+    let mut broken = BTreeSet::new();
+    if let Some(log) = log {
+        // A flag may have silenced the errors.
+        if !log.contains("ERROR") {
+            return;
+        }
+        for (_, rest) in log
+            .lines()
+            .filter_map(|line| line.split_once(BROKEN_PACKAGE))
+        {
+            let path = rest.split(':').next().unwrap_or_default();
+            broken.insert(decoded(path.trim().to_owned()));
+        }
+    }
+    for (label, target) in &targets.by_label {
+        let package = Label::new(label).package();
+        if target.kind == Kind::Source
+            && label.ends_with(":BUILD.bazel")
+            && !broken.contains(package.path().as_str())
+            && !targets.packages.contains_key(package.as_str())
+        {
+            targets.packages.insert(package.to_string(), Vec::new());
+            targets.without_loads.insert(package.to_string());
+        }
+    }
 }
 
 /// Tells a target's kind. As in Bazel, a test is a rule whose class ends in `_test`.

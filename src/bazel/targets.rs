@@ -13,6 +13,8 @@ pub struct Targets {
     pub by_label: BTreeMap<String, Target>,
     /// The packages that loaded without an error, each with the `.bzl` files behind it.
     pub packages: BTreeMap<String, Vec<String>>,
+    /// Those of `packages` whose `.bzl` files Bazel does not list, since their file is `BUILD.bazel`.
+    pub without_loads: BTreeSet<String>,
     /// What Bazel said, if part of the query failed.
     pub errors: String,
     /// How the lock file was treated. Later commands do the same, so that Bazel fetches nothing anew.

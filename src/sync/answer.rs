@@ -3,13 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use super::evaluate::Evaluated;
+use super::loads::add_missing_loads;
 use crate::bazel::{self, Attributes, Expression, RecordedInput, Target, Targets};
 use crate::error::{Error, Result};
 use crate::facts::QueryScope;
-use crate::verify::Oracle;
+use crate::repos::RepoTable;
+use crate::verify::{BazelCheckout, Oracle};
 
 /// All that Bazel said. Labels are spelt as it printed them.
 pub struct Answer {
+    /// How much it answered, which may be less than it was asked.
+    pub scope: QueryScope,
     /// The targets of the main repository.
     pub main: Targets,
     /// The targets of other repositories that those depend on.
@@ -31,18 +36,20 @@ pub struct FetchedRepo {
 
 impl Answer {
     /// Runs Bazel: in the work tree if that is exactly the commit, and otherwise in a copy.
-    pub fn ask(oracle: &Oracle, scope: QueryScope) -> Result<Self> {
+    pub fn ask(
+        oracle: &Oracle,
+        scope: QueryScope,
+        evaluated: &Evaluated,
+        table: &RepoTable,
+    ) -> Result<Self> {
         let checkout = oracle.head_in_place()?;
-        let expression = match scope {
-            QueryScope::Main => Expression::repositories([""]),
-            QueryScope::All => Expression::repositories([""]).with_dependencies(),
-        };
-        let mut main = checkout.query(&expression, Attributes::Few)?;
+        let (mut main, scope) = query(&checkout, scope)?;
         if main.packages.is_empty() {
             let error = Error::bazel("Bazel loaded no package, so there is nothing to keep");
             let hint = "check that `bazel query //...` works in a fresh clone";
             return Err(error.detail(main.errors).hint(hint));
         }
+        add_missing_loads(&mut main, &checkout, evaluated, table)?;
         let repositories = checkout.bazel.repositories(&main)?;
         if checkout.is_work_tree && !oracle.is_head_checked_out() {
             let error = Error::request("the work tree changed while Bazel was reading it");
@@ -64,6 +71,7 @@ impl Answer {
             repos.insert(name.to_owned(), repo);
         }
         Ok(Self {
+            scope,
             main,
             others,
             repos,
@@ -82,6 +90,22 @@ impl Answer {
         let target = self.get(label);
         target.is_some_and(|target| target.kind == bazel::Kind::Group)
     }
+}
+
+/// Runs the query. A repository that is broken can make Bazel give up on all, even with
+/// `--keep_going`, and it is then asked about the main one alone.
+fn query(checkout: &BazelCheckout, scope: QueryScope) -> Result<(Targets, QueryScope)> {
+    let mut errors = String::new();
+    if scope == QueryScope::All {
+        let expression = Expression::repositories([""]).with_dependencies();
+        match checkout.query(&expression, Attributes::Few) {
+            Ok(targets) => return Ok((targets, scope)),
+            Err(error) => errors = format!("{}\n{}\n", error.message, error.detail),
+        }
+    }
+    let mut targets = checkout.query(&Expression::repositories([""]), Attributes::Few)?;
+    targets.errors.insert_str(0, &errors);
+    Ok((targets, QueryScope::Main))
 }
 
 /// The name of the repository in a label that Bazel printed. A canonical one keeps one `@`.

@@ -1,15 +1,14 @@
 //! The steps of one sync, in order.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::answer::Answer;
 use super::contradictions::contradicted_symbols;
 use super::difference::Comparison;
 use super::earlier::keep_earlier;
+use super::evaluate::{Evaluated, evaluate};
 use super::external::ExternalPaths;
 use super::generalize::generalize;
 use super::left_out::{LeftOut, unusable_packages};
@@ -20,7 +19,7 @@ use crate::error::Result;
 use crate::facts::{Document, PackageFacts, QueryScope, Symbol};
 use crate::graph::Graph;
 use crate::label::{LabelBuf, PackageId, PackageIdBuf};
-use crate::loading::{Evaluation, FactMode, Loader, PackageScan, Workspace};
+use crate::loading::Workspace;
 use crate::package::Package;
 use crate::project::{Project, SyncStatus, in_pool};
 use crate::verify::Oracle;
@@ -40,12 +39,6 @@ pub struct Summary {
     pub bytes: usize,
 }
 
-/// The packages of the main repository, as tapsel evaluates them.
-struct Evaluated {
-    packages: Vec<Package>,
-    evaluations: BTreeMap<PackageIdBuf, Evaluation>,
-}
-
 /// Whether a sync of this scope would add nothing to the facts behind a graph.
 pub fn is_up_to_date(graph: &Graph, scope: QueryScope) -> bool {
     let (Some(facts), Some(status)) = (&graph.facts, SyncStatus::of(graph)) else {
@@ -61,8 +54,12 @@ pub fn is_up_to_date(graph: &Graph, scope: QueryScope) -> bool {
 pub fn sync(project: &Project, oracle: &Oracle, scope: QueryScope) -> Result<Summary> {
     // This comes first, so that a workspace which tapsel cannot load costs no query.
     let graph = project.graph_without_facts()?;
-    let answer = Answer::ask(oracle, scope)?;
-    let (document, left_out) = in_pool(|| compare(project, &graph, &answer, scope))?;
+    let workspace =
+        in_pool(|| Workspace::load(&project.head.tree, &project.root, &project.models))?;
+    let evaluated = in_pool(|| evaluate(project, &workspace, &BTreeSet::new()))?;
+    let answer = Answer::ask(oracle, scope, &evaluated, &workspace.info.repos)?;
+    let (document, left_out) =
+        in_pool(|| compare(project, &graph, &answer, &workspace, evaluated))?;
     let bytes = tracing::info_span!("encode the facts").in_scope(|| document.encode())?;
     check_interrupt()?;
     project.set_facts(Some(&bytes))?;
@@ -73,7 +70,7 @@ pub fn sync(project: &Project, oracle: &Oracle, scope: QueryScope) -> Result<Sum
     Ok(Summary {
         status: SyncStatus {
             commit: document.commit.clone(),
-            scope,
+            scope: answer.scope,
             packages,
             exact: packages - left_out.len(),
             left_out: left_out.len(),
@@ -91,11 +88,10 @@ fn compare(
     project: &Project,
     graph: &Graph,
     answer: &Answer,
-    scope: QueryScope,
+    workspace: &Workspace,
+    mut evaluated: Evaluated,
 ) -> Result<(Document, BTreeMap<PackageIdBuf, LeftOut>)> {
     let _span = tracing::info_span!("compare with Bazel").entered();
-    let workspace = Workspace::load(&project.head.tree, &project.root, &project.models)?;
-    let mut evaluated = evaluate(project, &workspace, &BTreeSet::new())?;
     let left_out = unusable_packages(project, graph, answer, &evaluated.packages)?;
     let mut contradicted = contradicted_symbols(project, graph, answer, &evaluated.evaluations)?;
     // A package that Bazel cannot load this time may be the one that contradicted a model.
@@ -105,17 +101,17 @@ fn compare(
         contradicted.extend(earlier.workspace().contradicted.iter().cloned());
     }
     if !contradicted.is_empty() {
-        evaluated = evaluate(project, &workspace, &contradicted)?;
+        evaluated = evaluate(project, workspace, &contradicted)?;
     }
 
-    let mut origins = Origins::new(answer, &workspace, &project.head.tree)?;
+    let mut origins = Origins::new(answer, workspace, &project.head.tree)?;
     let paths = ExternalPaths::new(answer, &origins);
     let mut document = Document {
         version: Document::VERSION,
         commit: project.head.id.to_string(),
-        scope,
+        scope: answer.scope,
         external: paths.facts(answer, &origins),
-        needs: find_needs(answer, &mut origins, &paths, &workspace, &project.head.tree)?,
+        needs: find_needs(answer, &mut origins, &paths, workspace, &project.head.tree)?,
         ..Document::default()
     };
     let mut packages = evaluated.packages;
@@ -126,7 +122,7 @@ fn compare(
         .collect();
     for (package, mut facts) in packages.iter().zip(differences) {
         facts.key = evaluated.evaluations[&package.id].key;
-        add_loads(&mut facts, package, answer, &mut origins, &workspace)?;
+        add_loads(&mut facts, package, answer, &mut origins, workspace)?;
         generalize(
             package,
             &facts,
@@ -150,25 +146,6 @@ fn compare(
         keep_earlier(&mut document, earlier, !answer.main.errors.is_empty());
     }
     Ok((document, left_out))
-}
-
-/// Evaluates the head commit with some symbols unknown.
-fn evaluate(
-    project: &Project,
-    workspace: &Workspace,
-    contradicted: &BTreeSet<Symbol>,
-) -> Result<Evaluated> {
-    let mut repos = workspace.info.repos.clone();
-    repos.contradicted = contradicted.iter().cloned().collect();
-    let evaluations = Arc::new(Mutex::default());
-    let mode = FactMode::Record(evaluations.clone());
-    let loader = Loader::with_fact_mode(project.head.tree.clone(), repos, &project.models, mode);
-    let mut packages = PackageScan::of(&loader, None, &|| ())?.packages;
-    packages.retain(|package| package.id.starts_with("//"));
-    Ok(Evaluated {
-        packages,
-        evaluations: std::mem::take(&mut *evaluations.lock()),
-    })
 }
 
 /// Makes a package's facts rest on the definitions of all that Bazel loaded for it.

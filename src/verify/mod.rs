@@ -18,5 +18,5 @@ mod wildcards;
 
 pub use causes::Cause;
 pub use compare::{graph, selection, wrong_targets};
-pub use oracle::Oracle;
+pub use oracle::{BazelCheckout, Oracle};
 pub use outcome::{Category, Compared, Finding, FindingKind, Outcome, Severity};

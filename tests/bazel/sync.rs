@@ -94,7 +94,7 @@ fn acme(workspace: &Workspace, version: u64, more: &str) -> [String; 2] {
 
 fn start_with_suite(workspace: &Workspace, more: &[(&str, &str)]) {
     let files = [
-        ("u/BUILD", USES_SUITE),
+        ("u/BUILD.bazel", USES_SUITE),
         ("u/one.spec", ""),
         ("u/two.spec", ""),
         ("u/README", ""),
@@ -233,12 +233,19 @@ fn edges_that_tapsel_cannot_see_are_followed() {
 fn what_bazel_did_not_see_as_committed_is_left_out() {
     let workspace = Workspace::empty();
     let broken = "load('@missing//:defs.bzl', 'suite')\nsuite(name = 'x')";
-    start_with_suite(&workspace, &[("x/BUILD", broken), ("x/x.txt", "")]);
+    start_with_suite(
+        &workspace,
+        &[
+            ("x/BUILD", broken),
+            ("x/x.txt", ""),
+            ("y/BUILD.bazel", "filegroup(name = 'y')\nfail('half way')"),
+        ],
+    );
 
     workspace.write(&[("u/mine.local.spec", "")]);
     let messages = sync(&workspace);
     assert!(
-        messages.contains("cannot load them: //x") && messages.contains("git ignores: //u"),
+        messages.contains("cannot load them: //x, //y") && messages.contains("git ignores: //u"),
         "{messages}"
     );
     assert_eq!(
@@ -247,7 +254,7 @@ fn what_bazel_did_not_see_as_committed_is_left_out() {
     );
 
     // With an edit, Bazel runs on a copy of the commit.
-    workspace.write(&[("u/BUILD", &USES_SUITE.replace("'u'", "'edited'"))]);
+    workspace.write(&[("u/BUILD.bazel", &USES_SUITE.replace("'u'", "'edited'"))]);
     let state = workspace.state();
     workspace.tapsel(&["sync", "--force"]).exits(0);
     assert_eq!(workspace.state(), state);

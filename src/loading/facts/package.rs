@@ -25,6 +25,7 @@ pub fn consult_facts(
             let evaluation = Evaluation {
                 key: key_of(state, program),
                 modelled: modelled_symbols(state, loader, program, loads),
+                loaded_repos: loads.external_repos.clone(),
             };
             let id = state.builder.id().to_owned();
             evaluations.lock().insert(id, evaluation);

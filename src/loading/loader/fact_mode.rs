@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::facts::{Facts, Symbol};
-use crate::label::PackageIdBuf;
+use crate::label::{PackageIdBuf, RepoNameBuf};
 
 /// What becomes of each package once it has been evaluated.
 #[derive(Clone)]
@@ -25,4 +25,6 @@ pub struct Evaluation {
     pub key: u64,
     /// The rules and macros that it loads from models.
     pub modelled: BTreeSet<Symbol>,
+    /// The external repositories that its files in the tree load from.
+    pub loaded_repos: BTreeSet<RepoNameBuf>,
 }

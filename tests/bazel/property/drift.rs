@@ -183,7 +183,13 @@ impl Drift<'_> {
             format!("{LOAD}check_test(name = 't', data = {data:?})")
         };
         let directory = self.workspace.root.join(format!("p{package}"));
-        write(&directory.join("BUILD"), &build);
+        // Bazel tells less of a package whose file has the longer name.
+        let name = if package % 4 < 2 {
+            "BUILD.bazel"
+        } else {
+            "BUILD"
+        };
+        write(&directory.join(name), &build);
         write(&directory.join("own.dat"), "");
         for _ in 0..2 {
             write(&directory.join(pick(&mut self.random, &FILE_NAMES)), "");
@@ -226,7 +232,7 @@ impl Drift<'_> {
 
     /// The files of the libraries and of the packages with tests, other than BUILD files.
     fn sources(&self) -> Vec<String> {
-        let files = self.workspace.git(&["ls-files", "lib*", "p*", ":!*BUILD"]);
+        let files = self.workspace.git(&["ls-files", "lib*", "p*", ":!*BUILD*"]);
         files.lines().map(String::from).collect()
     }
 
