@@ -169,7 +169,7 @@ impl<'o> Origins<'o> {
             if !is_followed {
                 self.facts.reads.insert(FileRead {
                     pattern: pattern.into(),
-                    node: origin.node().key(),
+                    node: self.node_of_files(origin).key(),
                 });
             }
             match input {
@@ -178,6 +178,18 @@ impl<'o> Origins<'o> {
             };
         }
         Ok(())
+    }
+
+    /// The node that changes with the files of an origin's repositories, and so reaches both those
+    /// who load from them and those who use their targets.
+    fn node_of_files(&self, origin: &Origin) -> ImplicitNode {
+        if let Origin::Repository(name) = origin {
+            let files = ImplicitNode::RepositorySymbols(name.clone());
+            if self.workspace.declares(&files) {
+                return files;
+            }
+        }
+        origin.node()
     }
 
     /// Adds a definition to the facts, and returns its digest.
