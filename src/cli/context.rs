@@ -4,7 +4,7 @@
 //! the slow steps of a project, so that every command shows the same progress and warnings.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -16,6 +16,7 @@ use crate::git::{Repository, Revisions};
 use crate::graph::Graph;
 use crate::plan::Limits;
 use crate::project::{Analysis, ModelStore, Options, PlanInputs, Project, Request};
+use crate::risk::RelevanceWeights;
 use crate::store::Location;
 
 /// The text beside the spinner while packages load.
@@ -47,6 +48,9 @@ pub struct Context {
     /// Keep the facts of `tapsel sync` in this file, and not in the store
     #[arg(long, global = true, env = "TAPSEL_FACTS", value_name = "FILE")]
     facts: Option<PathBuf>,
+    /// Order tests by weights that `tapsel fit` wrote [default: those that tapsel comes with]
+    #[arg(long, global = true, env = "TAPSEL_WEIGHTS", value_name = "FILE")]
+    weights: Option<PathBuf>,
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
     pub quiet: bool,
@@ -114,10 +118,25 @@ impl Context {
         Ok(Location::inside(&repository.common_dir))
     }
 
+    /// Reads the weights that `--weights` names, or else gives those that tapsel comes with.
+    pub fn weights(&self) -> Result<RelevanceWeights> {
+        let Some(path) = &self.weights else {
+            return Ok(RelevanceWeights::default());
+        };
+        let doing = format!("cannot read the weights in {}", path.display());
+        let text = fs::read_to_string(self.path(path)).context(ErrorKind::Io, &doing)?;
+        RelevanceWeights::from_toml(&text).map_err(|why| {
+            Error::input(doing)
+                .detail(why)
+                .hint("`tapsel fit --output FILE` writes such a file")
+        })
+    }
+
     /// The options as a project takes them. Relative paths start at `directory`.
-    fn project_options(&self, directory: &Path) -> Options {
+    fn project_options(&self, directory: &Path) -> Result<Options> {
         let cache_dir = self.cache_dir.as_ref().filter(|path| !path.is_empty());
-        Options {
+        Ok(Options {
+            weights: self.weights()?,
             workspace: self.workspace.clone(),
             cache_dir: cache_dir.map(|path| directory.join(path)),
             cache_megabytes: self.cache_megabytes,
@@ -127,7 +146,7 @@ impl Context {
                 .store_text()
                 .map(|text| Location::parse(text, directory)),
             ..Options::default()
-        }
+        })
     }
 
     /// Opens the project for the change that the revisions or `--files` describe.
@@ -152,16 +171,23 @@ impl Context {
             let hint = "check the command that lists them; if an empty selection is fine, add --allow-empty";
             return Err(Error::request("--files names no file").hint(hint).into());
         }
-        let mut options = self.project_options(&directory);
+        let mut options = self.project_options(&directory)?;
         options.allow_empty = files.allow_empty;
         Ok(Project::open(repository, &directory, request, &options)?)
     }
 
     /// Opens the project with no change, at a revision or else at the work tree.
     pub fn project_at(&self, revision: Option<&str>) -> Result<Project> {
-        let directory = self.current_directory()?;
+        self.project_in(Path::new("."), revision)
+    }
+
+    /// Does what [`Context::project_at`] does, for a directory that was given as an argument.
+    pub fn project_in(&self, directory: &Path, revision: Option<&str>) -> Result<Project> {
+        let doing = format!("cannot enter {}", directory.display());
+        let directory = self.current_directory()?.join(directory);
+        let directory = dunce::canonicalize(directory).context(ErrorKind::Io, doing)?;
         let repository = Repository::discover(&directory)?;
-        let options = self.project_options(&directory);
+        let options = self.project_options(&directory)?;
         Project::at(repository, &directory, revision, &options)
     }
 

@@ -10,8 +10,8 @@ use clap::{CommandFactory, Parser};
 use super::root::{Cli, Command};
 use super::terminal::{self, Failure};
 use super::{
-    affected, culprit, doctor, graph, insights, manual, milestone, poison, replay, results, risk,
-    sync, test, train, variables, verbose, verify, why,
+    affected, culprit, doctor, fit, graph, insights, manual, milestone, poison, replay, results,
+    risk, sync, test, train, variables, verbose, verify, why,
 };
 
 /// Runs the `tapsel` program. No other thread may have started.
@@ -55,6 +55,7 @@ fn run(cli: &Cli) -> Result<(), Failure> {
         Command::Culprit(args) => culprit::run(context, args),
         Command::Risk(args) => risk::run(context, args),
         Command::Train(args) => train::run(context, args),
+        Command::Fit(args) => fit::run(context, args),
         Command::Replay(args) => replay::run(context, args),
         Command::Insights(args) => insights::run(context, args),
         Command::Completions(args) => manual::completions(args, Cli::command()),

@@ -12,6 +12,7 @@ mod culprit;
 mod doctor;
 mod entry;
 mod files;
+mod fit;
 mod graph;
 mod insights;
 mod limit_args;

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::{
-    affected, culprit, doctor, graph, insights, manual, milestone, replay, results, risk, sync,
-    test, train, verify, why,
+    affected, culprit, doctor, fit, graph, insights, manual, milestone, replay, results, risk,
+    sync, test, train, verify, why,
 };
 
 /// Selects and orders the Bazel tests that a change can affect, without running Bazel.
@@ -31,6 +31,7 @@ pub enum Command {
     Culprit(culprit::Args),
     Risk(risk::Args),
     Train(train::Args),
+    Fit(fit::Args),
     Replay(replay::Args),
     Insights(insights::Args),
     Completions(manual::CompletionsArgs),

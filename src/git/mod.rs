@@ -16,6 +16,7 @@ mod entry;
 mod extent;
 mod header;
 mod index;
+mod local_files;
 mod log;
 mod objects;
 mod open;

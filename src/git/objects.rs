@@ -184,6 +184,22 @@ impl Objects {
         Ok(listing)
     }
 
+    /// Does what [`Objects::cached_listing`] does, but returns `None` in place of fetching.
+    pub fn cached_local_listing(&self, id: Id) -> Option<Arc<Listing>> {
+        if let Some(listing) = self.listings.read().get(id) {
+            return Some(listing);
+        }
+        let listing = self.local_listing(id)?;
+        self.listings.write().cache(id, listing.clone());
+        Some(listing)
+    }
+
+    /// The size in bytes of one of the repository's own objects, if it is on this machine.
+    pub fn stored_size(&self, id: Id) -> Option<usize> {
+        let (size, _) = self.database()?.read_header(id).ok()?;
+        Some(size)
+    }
+
     /// Adds a directory that is in no commit, and returns an id that depends only on its entries.
     pub fn keep_folder(&self, listing: Listing) -> Id {
         let entries: Vec<_> = listing

@@ -228,20 +228,21 @@ impl Graph {
                 Members::NoTests
             };
             visit(self.derived.range_node(range, members));
-            if kind != NodeKind::Source || self.digest(node) != Node::UNUSED_FILE_DIGEST {
+            if kind != NodeKind::Source || self.digest(node) != Some(Node::UNUSED_FILE_DIGEST) {
                 visit(self.derived.range_node(range, Members::Used));
             }
         }
     }
 
-    /// The digest of a declared node.
-    fn digest(&self, node: NodeId) -> u64 {
-        match self.patch_node(node) {
+    /// The digest of a node, if a package declares it.
+    fn digest(&self, node: NodeId) -> Option<u64> {
+        let digest = match self.patch_node(node) {
             Some(in_patch) if !self.states[node.index()].is_kept => {
-                self.patch_segment().digests[in_patch].to_native()
+                self.patch_segment().digests.get(in_patch)
             }
-            _ => self.snapshot_segment().digests[node.index()].to_native(),
-        }
+            _ => self.snapshot_segment().digests.get(node.index()),
+        };
+        Some(digest?.to_native())
     }
 
     /// Whether a node is that of a key range: a step in a path that users need not see.

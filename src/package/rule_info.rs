@@ -30,7 +30,9 @@ pub struct RuleInfo {
 }
 
 /// The `size` attribute of a test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, Deserialize,
+)]
 pub enum TestSize {
     Small,
     Medium,

@@ -17,7 +17,7 @@ use crate::risk::{Calibration, Pair};
 
 /// A recall is kept over many changes, so a single one may lose more than its part. This bounds how
 /// many times more, by the model's own odds.
-const MAX_LOSS_FACTOR: f64 = 3.0;
+const MAX_LOSS_FACTOR: f64 = 5.0;
 /// However low the recall, no change loses more than this share of its odds.
 const MAX_LOST_SHARE: f64 = 0.5;
 
@@ -35,12 +35,13 @@ impl DeferralRules<'_> {
     pub fn apply_all(&mut self, limits: &Limits, rater: &Rater) {
         let fitted = rater.fitted;
         let has_results = !rater.learner.is_empty();
-        if matches!(fitted.fit, Fit::Failed) {
+        let is_unfitted = matches!(fitted.fit, Fit::Failed);
+        if has_results && is_unfitted {
             self.notes.push(Note::NothingFitted(fitted.policy));
         }
 
         if !has_results {
-            if limits.depend_on_history() {
+            if limits.recall.is_some() || limits.policy.leaves_out() || is_unfitted {
                 self.notes.push(Note::NoHistory);
             }
         } else if let (Some(recall), Some(calibration)) = (limits.recall, rater.calibration) {
@@ -58,16 +59,15 @@ impl DeferralRules<'_> {
         {
             self.defer_dearer_of_pairs(pairs);
         }
-        if has_results && let Some(budget) = limits.budget {
-            if rater.learner.history.typical_seconds().is_some() {
-                self.apply_budget(budget);
-            } else {
-                self.notes.push(Note::NoDurations);
+        if let Some(budget) = limits.budget {
+            if rater.learner.history.typical_seconds().is_none() {
+                self.guess_durations();
             }
+            self.apply_budget(budget);
         }
 
         let lost = needed_for_recall - self.selected().count();
-        if limits.recall.is_some() && lost > 0 {
+        if has_results && limits.recall.is_some() && lost > 0 {
             self.notes.push(Note::PromiseVoid(lost));
         }
     }
@@ -86,20 +86,20 @@ impl DeferralRules<'_> {
 
     /// Defers the tests whose merit is so low that few enough past failures had one as low.
     fn apply_recall(&mut self, recall: f64, calibration: &Calibration, rater: &Rater) {
-        let threshold = match calibration.threshold(recall) {
+        let threshold = match calibration.threshold(recall, rater.change.time) {
             Ok(threshold) => threshold,
-            Err(doubt) => return self.notes.push(Note::NoPromise(doubt)),
+            Err(why) => return self.notes.push(Note::NoPromise(why)),
         };
         let merits_are_odds = rater.fitted.uses_default_order();
-        let single_tests = self.ratings.iter().filter(|rating| !rating.is_wildcard);
-        let total_odds: f64 = single_tests.map(|rating| rating.merit).sum();
+        let at_risk = self.ratings.iter().filter(|rating| rating.can_fail_anew);
+        let total_odds: f64 = at_risk.map(|rating| rating.merit).sum();
 
         // The tests below the threshold, each with its merit and its place in the run order.
         let mut candidates = Vec::new();
         for (rank, rating) in self.ratings.iter().enumerate() {
             let mut merit = rating.merit;
             if merits_are_odds {
-                merit = Calibration::default_score(merit, total_odds, rating.seconds);
+                merit = Calibration::default_score(merit, rating.seconds);
             }
             merit *= self.targets[rating.index].urgency();
             if merit < threshold && !rating.must_run {
@@ -119,6 +119,14 @@ impl DeferralRules<'_> {
             if odds_to_spare >= 0.0 {
                 self.ratings[rank].try_defer();
             }
+        }
+    }
+
+    /// Gives each test the duration that its size suggests.
+    fn guess_durations(&mut self) {
+        self.notes.push(Note::NoDurations);
+        for rating in self.ratings.iter_mut() {
+            rating.seconds = self.targets[rating.index].seconds_by_size();
         }
     }
 

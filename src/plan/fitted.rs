@@ -105,8 +105,8 @@ impl FittedPolicy {
     }
 
     /// Fits a policy for use with a recall. Its model does not see the newest samples, and is
-    /// measured on them.
-    pub fn with_held_out(policy: Policy, learner: &Learner) -> Self {
+    /// measured on them. `has_relevance` says whether the tests to be planned have a relevance.
+    pub fn with_held_out(policy: Policy, learner: &Learner, has_relevance: bool) -> Self {
         let samples = learner.samples_with_examples();
         let held_out_count = (samples.len() as f64 * HELD_OUT_SHARE) as usize;
         let (newest, older) = samples.split_at(held_out_count);
@@ -116,7 +116,7 @@ impl FittedPolicy {
             held_out: None,
         };
         if matches!(fitted.fit, Fit::Svm(_) | Fit::Trees(_)) {
-            fitted.held_out = Some(fitted.calibration(newest));
+            fitted.held_out = Some(fitted.calibration(learner, newest, has_relevance));
         }
         fitted
     }
@@ -133,16 +133,21 @@ impl FittedPolicy {
 
     /// Collects the merits that the failures of these samples had. The model must not have been
     /// fitted on them.
-    pub fn calibration(&self, samples: &[&TrainingSample]) -> Calibration {
+    pub fn calibration(
+        &self,
+        learner: &Learner,
+        samples: &[&TrainingSample],
+        has_relevance: bool,
+    ) -> Calibration {
         if self.uses_default_order() {
-            return Calibration::of_default(samples);
+            return Calibration::of_default(samples, &learner.recall_model, has_relevance);
         }
-        Calibration::new(samples, |sample, failure| {
+        Calibration::new(samples, has_relevance, |sample, _, profile| {
             let change = ChangeContext {
                 time: sample.time,
                 features: sample.change.values(),
             };
-            self.merit(&failure.profile, &change)
+            self.merit(profile, &change)
         })
     }
 
@@ -184,8 +189,8 @@ fn merit_by_rule(policy: Policy, test: &TestProfile, change: &ChangeContext) -> 
         }
         Policy::PathSimilarity => 1.0 + feature(Feature::ClosestPath),
         Policy::NameSimilarity => 1.0 + feature(Feature::ClosestName),
-        // `distance`, and also `history-free`, since the distance is all that recorded results keep
-        // of that score.
+        // `distance`. A recall under `history-free` goes by this too, since a training sample keeps
+        // no features that were computed without results.
         _ => DECAY.powf(-feature(Feature::Nearness)),
     }
 }

@@ -25,6 +25,9 @@ pub struct Task {
     /// How many changed files reach it, if they were counted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reached_by: Option<u32>,
+    /// See [`AffectedTarget::relevance`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relevance: Option<u32>,
 }
 
 /// What is to be tested and built, and what is left for later.
@@ -70,6 +73,7 @@ impl Job {
             distance: target.distance,
             millis: expected_millis(target.seconds),
             reached_by: target.reached_by,
+            relevance: target.relevance,
         };
         let mut job = Job {
             tests: plan.tests.iter().map(task).collect(),

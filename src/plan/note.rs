@@ -8,20 +8,20 @@ use std::fmt;
 use jiff::SignedDuration;
 
 use super::policy::Policy;
-use crate::risk::{CalibrationError, MIN_CALIBRATION_BUILDS};
+use crate::risk::{CalibrationError, MAX_EVIDENCE_DAYS, MIN_CALIBRATION_BUILDS};
 
 /// Something that the user should know about a plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Note {
-    /// A limit or a policy needs recorded results, and there are none.
+    /// A recall or a policy needs recorded results, and there are none.
     NoHistory,
     /// The results do not support this policy's model, so the default order is used.
     NothingFitted(Policy),
-    /// There are too few past failures to calibrate the recall on.
+    /// The past failures are no basis for the recall.
     NoPromise(CalibrationError),
     /// The budget or the distance deferred this many tests that the recall needs.
     PromiseVoid(usize),
-    /// There is a budget, and no result has a duration.
+    /// There is a budget, and no result has a duration, so it goes by the tests' sizes.
     NoDurations,
     /// The tests that must run take this many seconds, which is more than the budget.
     OverBudget(f64),
@@ -31,11 +31,14 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoHistory => f.write_str(
-                "no results are recorded, so every test is new, and no budget, recall or policy skips any\n\
+                "no results are recorded, so no recall or policy skips a test\n\
                  `tapsel test` and `tapsel results import` record them",
             ),
             Self::NothingFitted(policy) => {
-                write!(f, "the recorded results do not support the policy {policy} yet, so the default stands in")
+                write!(
+                    f,
+                    "the recorded results do not support the policy {policy} yet, so the default stands in"
+                )
             }
             Self::NoPromise(CalibrationError::TooFewFailures(builds)) => write!(
                 f,
@@ -47,13 +50,24 @@ impl fmt::Display for Note {
                 "too few failures to promise so high a recall, so it skips nothing: \
                  new failures in {builds} complete builds leave too wide a margin of error"
             ),
+            Self::NoPromise(CalibrationError::OneBurst) => f.write_str(
+                "nearly all recorded new failures are from one day, which is no basis for a \
+                 recall, so it skips nothing",
+            ),
+            Self::NoPromise(CalibrationError::Outdated) => write!(
+                f,
+                "nearly all recorded new failures are over {MAX_EVIDENCE_DAYS} days old, which is \
+                 no basis for a recall, so it skips nothing"
+            ),
             Self::PromiseVoid(tests) => {
                 write!(
                     f,
                     "the recall is not promised, since the budget or the distance defers {tests} of the tests it needs"
                 )
             }
-            Self::NoDurations => f.write_str("no recorded result has a duration, so the budget skips nothing"),
+            Self::NoDurations => {
+                f.write_str("no durations are recorded, so the budget goes by each test's size")
+            }
             Self::OverBudget(seconds) => write!(
                 f,
                 "over budget: new, changed and failing tests always run, and are expected to take {:#}",

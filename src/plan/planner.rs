@@ -1,15 +1,13 @@
 //! The one way from affected targets and recorded results to a plan.
 //!
 //! Live runs, milestones and replay all come through here. The tests are rated, sorted and then cut
-//! by the limits. Targets that are no tests have no results, so they go by their history-free
+//! by the limits. Targets that are no tests have no results, so they go by their path
 //! score, and only the distance defers them.
 
 use super::deferral::DeferralRules;
 use super::fitted::FittedPolicy;
 use super::limits::Limits;
-use super::note::Note;
 use super::ordered::Plan;
-use super::policy::Policy;
 use super::rating::{Rater, Rating, in_run_order};
 use super::target::AffectedTarget;
 use crate::risk::{self, Calibration, Changeset, Learner};
@@ -32,6 +30,8 @@ pub struct Planner {
     calibration: Option<Calibration>,
     /// How many failed builds the learner had seen when the calibration was collected.
     failed_builds_at_calibration: u32,
+    /// Whether the tests that the policy was fitted and calibrated for have a relevance.
+    has_relevance: bool,
 }
 
 impl Planner {
@@ -42,10 +42,11 @@ impl Planner {
             builds_at_fit: 0,
             calibration: None,
             failed_builds_at_calibration: 0,
+            has_relevance: false,
         }
     }
 
-    /// Plans one change. The targets come with their history-free scores, and `tests` in their
+    /// Plans one change. The targets come with their path scores, and `tests` in their
     /// original order.
     pub fn plan<'p>(
         &mut self,
@@ -55,7 +56,7 @@ impl Planner {
         builds: Vec<AffectedTarget<'p>>,
     ) -> Plan<'p> {
         let mut plan = self.plan_tests(learner, change, tests);
-        let build_plan = plan_without_results(&self.limits, builds);
+        let build_plan = plan_by_path_score(&self.limits, builds);
         plan.builds = build_plan.tests;
         plan.deferred.extend(build_plan.deferred);
         plan
@@ -67,17 +68,15 @@ impl Planner {
         change: &Changeset,
         mut tests: Vec<AffectedTarget<'p>>,
     ) -> Plan<'p> {
+        if let Some(test) = tests.first()
+            && test.relevance.is_some() != self.has_relevance
+        {
+            self.has_relevance = test.relevance.is_some();
+            self.fitted = None;
+        }
         self.refresh(learner);
         let limits = &self.limits;
         let fitted = self.fitted.as_ref().expect("it was just refreshed");
-        if learner.is_empty() && fitted.uses_default_order() {
-            let mut plan = plan_without_results(limits, tests);
-            if limits.depend_on_history() || limits.policy != Policy::Default {
-                plan.notes.push(Note::NoHistory);
-            }
-            return plan;
-        }
-
         let calibration = fitted.held_out.as_ref().or(self.calibration.as_ref());
         let rater = Rater::new(learner, fitted, calibration, change);
         let ratings = rater.rate_all(&mut tests);
@@ -90,9 +89,7 @@ impl Planner {
         };
         rules.apply_all(limits, &rater);
 
-        if fitted.policy != Policy::HistoryFree
-            && let Some(first) = ratings.first()
-        {
+        if let Some(first) = ratings.first() {
             for rating in &ratings {
                 tests[rating.index].score = risk::rounded(rating.priority / first.priority);
             }
@@ -114,7 +111,9 @@ impl Planner {
         let tolerated = (self.builds_at_fit / REFIT_AT_ONE_IN).min(MAX_BUILDS_BETWEEN_FITS);
         if self.fitted.is_none() || builds.abs_diff(self.builds_at_fit) > tolerated {
             self.fitted = Some(match self.limits.recall {
-                Some(_) => FittedPolicy::with_held_out(self.limits.policy, learner),
+                Some(_) => {
+                    FittedPolicy::with_held_out(self.limits.policy, learner, self.has_relevance)
+                }
                 None => FittedPolicy::new(self.limits.policy, learner),
             });
             self.builds_at_fit = builds;
@@ -128,19 +127,20 @@ impl Planner {
             && let Some(fitted) = &self.fitted
             && fitted.held_out.is_none()
         {
-            self.calibration = Some(fitted.calibration(&learner.samples_with_examples()));
+            let samples = learner.samples_with_examples();
+            self.calibration = Some(fitted.calibration(learner, &samples, self.has_relevance));
             self.failed_builds_at_calibration = learner.failed_builds;
         }
     }
 }
 
-/// Orders targets by their history-free score, and defers those that are too far. The others go in
+/// Orders targets by their path score, and defers those that are too far. The others go in
 /// [`Plan::tests`].
-fn plan_without_results<'p>(limits: &Limits, targets: Vec<AffectedTarget<'p>>) -> Plan<'p> {
+fn plan_by_path_score<'p>(limits: &Limits, targets: Vec<AffectedTarget<'p>>) -> Plan<'p> {
     let ratings = targets
         .iter()
         .enumerate()
-        .map(|(index, target)| Rating::history_free(index, target))
+        .map(|(index, target)| Rating::by_path_score(index, target))
         .collect();
     let mut ratings = in_run_order(ratings, &targets);
     let mut rules = DeferralRules {

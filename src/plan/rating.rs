@@ -3,12 +3,17 @@
 //! A [`Rating`] is a few numbers and an index into the list of targets. Planning sorts and marks
 //! the ratings, which are cheap to move, and the targets themselves are moved once at the end.
 
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::fitted::{ChangeContext, Fit, FittedPolicy};
 use super::policy::Policy;
 use super::target::AffectedTarget;
 use crate::label::Label;
+use crate::package::TestSize;
 use crate::risk::{Calibration, Changeset, FeatureExtractor, Learner, TestProfile};
 
 /// Fewer tests than this are not worth handing to another thread.
@@ -30,14 +35,15 @@ pub struct Rating {
     pub package: u64,
     /// Whether only the distance cutoff may defer the target.
     pub must_run: bool,
-    pub is_wildcard: bool,
+    /// Whether it is a single test that is not already failing. A recall is about such tests.
+    pub can_fail_anew: bool,
     pub is_deferred: bool,
 }
 
 impl Rating {
-    /// Rates a target by its history-free score alone. With nothing else known, only the distance
+    /// Rates a target by its path score alone. With nothing else known, only the distance
     /// may defer it.
-    pub fn history_free(index: usize, target: &AffectedTarget) -> Self {
+    pub fn by_path_score(index: usize, target: &AffectedTarget) -> Self {
         Self {
             index,
             priority: target.score * target.urgency(),
@@ -45,7 +51,7 @@ impl Rating {
             seconds: 0.0,
             package: 0,
             must_run: true,
-            is_wildcard: false,
+            can_fail_anew: false,
             is_deferred: false,
         }
     }
@@ -56,14 +62,19 @@ impl Rating {
     }
 }
 
-/// Rates the tests of one change by recorded results.
+/// The learner of the policy `history-free`, which has seen no result.
+static UNTRAINED: LazyLock<Learner> = LazyLock::new(Learner::default);
+
+/// Rates the tests of one change, with whatever results are recorded.
 pub struct Rater<'r> {
     pub learner: &'r Learner,
     pub fitted: &'r FittedPolicy,
     /// The merits that past failures had, if a recall is to be kept.
     pub calibration: Option<&'r Calibration>,
     pub extractor: FeatureExtractor<'r>,
-    change: ChangeContext,
+    pub change: ChangeContext,
+    /// Under `history-free`, the extractor that the order uses. It knows no result.
+    untrained_extractor: Option<FeatureExtractor<'static>>,
     /// Whether the learner has seen counts of changed files. Until it has, only some commands count
     /// them, and they are ignored so that all commands give the same order.
     uses_file_counts: bool,
@@ -77,7 +88,12 @@ impl<'r> Rater<'r> {
         change: &Changeset,
     ) -> Self {
         let extractor = learner.extractor(change);
+        let untrained_extractor = match fitted.policy {
+            Policy::HistoryFree => Some(UNTRAINED.extractor(change)),
+            _ => None,
+        };
         Self {
+            untrained_extractor,
             learner,
             fitted,
             calibration,
@@ -118,6 +134,8 @@ impl<'r> Rater<'r> {
 
         let priority = self.priority(test, &profile);
         let is_wildcard = Label::new(&test.label).is_wildcard();
+        // With no results every test is new, which then sets none apart.
+        let is_due_by_record = profile.must_run && !self.learner.is_empty();
         Rating {
             index,
             priority: priority * test.urgency(),
@@ -127,8 +145,8 @@ impl<'r> Rater<'r> {
             },
             seconds,
             package: profile.package,
-            must_run: profile.must_run || test.always_runs || test.is_changed() || is_wildcard,
-            is_wildcard,
+            must_run: is_due_by_record || test.always_runs || test.is_changed() || is_wildcard,
+            can_fail_anew: !is_wildcard && !profile.is_failing,
             is_deferred: false,
         }
     }
@@ -138,8 +156,11 @@ impl<'r> Rater<'r> {
         if self.fitted.uses_default_order() {
             let odds = self.learner.order_model.odds(&profile.features) * test.file_weight();
             odds / f64::from(profile.seconds)
-        } else if self.fitted.policy == Policy::HistoryFree {
-            test.score
+        } else if let Some(extractor) = &self.untrained_extractor {
+            let mut candidate = test.candidate(0);
+            candidate.reached_by = None;
+            let features = extractor.profile(candidate).features;
+            UNTRAINED.order_model.odds(&features) * test.file_weight()
         } else {
             self.fitted.merit(profile, &self.change)
         }
@@ -147,10 +168,8 @@ impl<'r> Rater<'r> {
 
     /// A test's merit on the same scale as those in the `calibration`, with which it will be
     /// compared.
-    fn merit_for_recall(&self, mut profile: TestProfile, calibration: &Calibration) -> f64 {
-        if !calibration.has_graph {
-            profile = profile.without_graph();
-        }
+    fn merit_for_recall(&self, profile: TestProfile, calibration: &Calibration) -> f64 {
+        let profile = calibration.common.restrict(profile);
         if self.fitted.uses_default_order() {
             self.learner.recall_model.odds(&profile.features)
         } else {
@@ -163,14 +182,24 @@ impl<'r> Rater<'r> {
 /// runs first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SortKey {
-    priority: u64,
-    score: u64,
-    distance: u32,
+    merits: Merits,
     label_rank: u32,
 }
 
-/// Sorts ratings by falling priority. Ties go by the history-free score, then by distance, and last
-/// by label.
+/// All that can make one target run before another, apart from where it is.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merits {
+    priority: u64,
+    score: u64,
+    relevance: Reverse<Option<u32>>,
+    distance: u32,
+    size: TestSize,
+}
+
+/// Sorts ratings by falling priority.
+///
+/// Ties go to the higher path score, the higher relevance, the nearer and then the smaller target.
+/// Among targets that are equal in all of those, the packages take turns.
 pub fn in_run_order(mut ratings: Vec<Rating>, targets: &[AffectedTarget]) -> Vec<Rating> {
     // Targets mostly come sorted by label, so this pass is cheap, and the second one then compares
     // only numbers.
@@ -182,14 +211,44 @@ pub fn in_run_order(mut ratings: Vec<Rating>, targets: &[AffectedTarget]) -> Vec
     for (label_rank, rating) in ratings.iter().enumerate() {
         let target = &targets[rating.index];
         keys.push(SortKey {
-            priority: descending(rating.priority),
-            score: descending(target.score),
-            distance: target.distance,
+            merits: Merits {
+                priority: descending(rating.priority),
+                score: descending(target.score),
+                relevance: Reverse(target.relevance),
+                distance: target.distance,
+                size: target.size,
+            },
             label_rank: label_rank as u32,
         });
     }
     keys.par_sort_unstable();
-    keys.iter()
-        .map(|key| ratings[key.label_rank as usize])
-        .collect()
+
+    let mut ordered = Vec::with_capacity(ratings.len());
+    for tied in keys.chunk_by(|a, b| a.merits == b.merits) {
+        let start = ordered.len();
+        ordered.extend(tied.iter().map(|key| ratings[key.label_rank as usize]));
+        interleave_packages(&mut ordered[start..]);
+    }
+    ordered
+}
+
+/// Puts the first test of each package first, then the second of each, and so on.
+///
+/// The tests of one package tend to pass or fail together, so a test of another package is likelier
+/// to find the first failure than the next one in the alphabet.
+fn interleave_packages(tied: &mut [Rating]) {
+    if tied.len() <= 2 {
+        return;
+    }
+    let mut seen: HashMap<u64, u32> = HashMap::default();
+    let mut turns = Vec::with_capacity(tied.len());
+    for rating in tied.iter() {
+        let turn = seen.entry(rating.package).or_default();
+        turns.push((*turn, *rating));
+        *turn += 1;
+    }
+    turns.sort_by_key(|(turn, _)| *turn);
+    for (slot, (_, rating)) in tied.iter_mut().zip(turns) {
+        *slot = rating;
+    }
 }

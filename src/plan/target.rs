@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 
 use crate::affected::Reason;
+use crate::package::TestSize;
 use crate::risk::{Candidate, DECAY};
 
 /// The least weight of a changed file, so that no test's priority is zero.
@@ -24,8 +25,8 @@ pub struct AffectedTarget<'p> {
     pub label: Cow<'p, str>,
     /// The fewest edges from a changed file. It is zero in recorded results that have no distances.
     pub distance: u32,
-    /// At first the history-free score, from the graph and the git log. A plan that is ordered by
-    /// anything else replaces it with the target's priority as a share of the first test's.
+    /// At first the path score, from the distance and the changed file's weight. A plan replaces
+    /// that of a test with its priority, as a share of the first test's.
     pub score: f64,
     pub reason: Reason,
     /// The changed path that is nearest to the target.
@@ -43,6 +44,13 @@ pub struct AffectedTarget<'p> {
     /// How many changed files reach the target, if they were counted.
     #[serde(skip)]
     pub reached_by: Option<u32>,
+    /// What the test's sources and the git log add to the logarithm of its odds, in hundredths, if
+    /// that was measured.
+    #[serde(skip)]
+    pub relevance: Option<u32>,
+    /// The size that the test's rule declares. One that is not known is medium, as it is to Bazel.
+    #[serde(skip)]
+    pub size: TestSize,
     /// How many milestones have deferred the target.
     #[serde(skip)]
     pub waited: u32,
@@ -73,6 +81,8 @@ impl<'p> AffectedTarget<'p> {
             is_edited: false,
             seconds: None,
             reached_by: None,
+            relevance: None,
+            size: TestSize::Medium,
             waited: 0,
             place: 0,
             timeout: None,
@@ -95,17 +105,31 @@ impl<'p> AffectedTarget<'p> {
                 edges => Some(edges),
             },
             reached_by: self.reached_by,
+            relevance: self.relevance,
             place: index as u32,
         }
     }
 
-    /// The part of the history-free score that comes from the changed file's type and activity.
+    /// The part of the path score that comes from the changed file's type and activity.
     ///
     /// The decay by distance is divided out, since the models have the distance as a feature of its
     /// own.
     pub fn file_weight(&self) -> f64 {
         let decayed_edges = self.distance.clamp(1, MAX_DECAYED_DISTANCE) - 1;
         (self.score / DECAY.powi(decayed_edges as i32)).max(MIN_FILE_WEIGHT)
+    }
+
+    /// How long a test of its size is taken to run while no test has a recorded duration.
+    ///
+    /// It is a tenth of the timeout that Bazel gives that size, since a timeout is set well above
+    /// the usual run.
+    pub(super) fn seconds_by_size(&self) -> f64 {
+        match self.size {
+            TestSize::Small => 6.0,
+            TestSize::Medium => 30.0,
+            TestSize::Large => 90.0,
+            TestSize::Enormous => 360.0,
+        }
     }
 
     /// What the target's priority is multiplied by. It doubles with each milestone that defers the

@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use roaring::RoaringBitmap;
 
 use super::model_versions::ModelledTarget;
@@ -19,7 +20,7 @@ use crate::label::{Label, LabelBuf};
 use crate::package::NodeKind;
 use crate::plan::AffectedTarget;
 use crate::repos::WorkspaceInfo;
-use crate::risk::{self, FileRisk};
+use crate::risk::{self, FileRisk, Relevance};
 
 /// A change, the graph at its head, and the nodes that it reaches there.
 pub struct Analysis {
@@ -58,9 +59,11 @@ pub struct Analysis {
     /// The targets whose own source or definition changed.
     edited: RoaringBitmap,
     /// The nodes at which the search started, each with its changed path.
-    starts: Vec<(NodeId, Cause)>,
+    pub(super) starts: Vec<(NodeId, Cause)>,
     /// How many changed files reach each node, once [`Analysis::count_files`] has been called.
     file_counts: OnceLock<FileCounts>,
+    /// The relevance of the tests nearest to the change, once it has been measured.
+    pub(super) relevance: OnceLock<HashMap<NodeId, Relevance>>,
 }
 
 /// What a search needs. A field without a comment becomes the [`Analysis`] field of that name.
@@ -155,6 +158,7 @@ impl Analysis {
             edited,
             starts,
             file_counts: OnceLock::new(),
+            relevance: OnceLock::new(),
         }
     }
 
@@ -189,7 +193,16 @@ impl Analysis {
         };
         target.always_runs = always_runs;
         target.is_edited = target.distance == 1 && self.edited.contains(node.0);
+        if let Some(measured) = self.relevance.get() {
+            target.relevance = Some(measured.get(&node).map_or(0, |found| found.hundredths));
+            target.size = self.graph.rule_info(node).size.unwrap_or(target.size);
+        }
         Some(target)
+    }
+
+    /// The relevance of a test, if it was measured.
+    pub fn relevance_of(&self, test: NodeId) -> Option<&Relevance> {
+        self.relevance.get()?.get(&test)
     }
 
     /// The nodes that the change reaches, and the targets that always run.

@@ -1,8 +1,8 @@
 //! The stages of one analysis, in order.
 //!
 //! The graphs and the git log are loaded side by side. Then the changed files are weighed, broken
-//! build files are reviewed, and the graph is searched. Last, revisions that span no change are
-//! refused.
+//! build files are reviewed, and the graph is searched. Revisions that span no change are refused.
+//! Last, the relevance of the affected tests is measured.
 
 use std::sync::Arc;
 
@@ -47,6 +47,10 @@ impl Project {
                 analysis.warnings.push(format!("{path} reaches no target"));
             }
         }
+        in_pool(|| {
+            self.measure_relevance(&analysis, &log);
+            Ok(())
+        })?;
         Ok(analysis)
     }
 

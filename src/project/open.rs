@@ -18,6 +18,7 @@ use crate::facts::Facts;
 use crate::git::{Commit, Id, Repository, Revisions, Tree};
 use crate::label::{RepoPath, RepoPathBuf};
 use crate::pattern::Scope;
+use crate::risk::RelevanceWeights;
 use crate::store::Location;
 
 /// Settings that come from flags or the environment, and so win over `tapsel.toml`.
@@ -36,6 +37,8 @@ pub struct Options {
     pub store: Option<Result<Location>>,
     /// The file that holds the facts of a sync, in place of the store.
     pub facts_file: Option<PathBuf>,
+    /// The weights of relevance. The default has those that tapsel comes with.
+    pub weights: RelevanceWeights,
 }
 
 /// A Bazel workspace in a git repository, and the change that is asked about.
@@ -72,6 +75,8 @@ pub struct Project {
     pub facts_file: Option<PathBuf>,
     /// The facts of the last sync, once they have been read.
     pub(super) facts: OnceLock<Result<Option<Arc<Facts>>>>,
+    /// See [`Options::weights`].
+    pub weights: RelevanceWeights,
     /// The user's current models.
     pub(crate) models: Models,
     pub(crate) cache: Cache,
@@ -117,6 +122,7 @@ impl Project {
             store: options.store(&repository),
             facts_file: options.facts_file.clone(),
             facts: OnceLock::new(),
+            weights: options.weights,
             repository,
             request,
             base: commits.base,

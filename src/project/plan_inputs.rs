@@ -10,13 +10,15 @@ use super::pool::in_pool;
 use super::targets::AffectedTargets;
 use crate::error::{Error, Result};
 use crate::plan::{Limits, Plan, Planner};
-use crate::risk::{Changeset, Learner};
+use crate::risk::{Changeset, Learner, RelevanceWeights};
 
 /// All that a plan needs besides the affected targets.
 pub struct PlanInputs {
     pub learner: Learner,
     pub change: Changeset,
     pub limits: Limits,
+    /// The weights that the relevance of the tests was summed with.
+    pub(super) weights: RelevanceWeights,
     /// Why the store could not be read. Then the learner is empty, and only the distance limits
     /// anything.
     pub warning: Option<String>,
@@ -77,6 +79,7 @@ impl PlanInputs {
                 paths,
             },
             limits,
+            weights: project.weights,
             warning,
         }
     }

@@ -36,6 +36,8 @@ const MAX_BATCH_NODES: usize = 8_000_000;
 /// One commit of a walk, and what it affects.
 pub struct Step {
     pub commit: Commit,
+    /// The commit before it in the walk.
+    pub(super) parent: Commit,
     /// The author as `Name <address>`. For a merge, it is the author of the merged branch's tip.
     pub author: String,
     /// The author in a form that is the same for all the ways in which one person signs.
@@ -45,7 +47,7 @@ pub struct Step {
     ///
     /// Successive steps share one graph, and so its ids, for as long as no package changes.
     pub analysis: Analysis,
-    base_graph: Arc<Graph>,
+    pub(super) base_graph: Arc<Graph>,
     /// The settings that apply to the commit.
     config: Config,
     modelled: Vec<ModelledTarget>,
@@ -207,6 +209,7 @@ impl Project {
         let author = self.repository.author(commit.id);
         Ok(Step {
             commit: commit.clone(),
+            parent: parent.commit.clone(),
             identity: identity_of(&author),
             author,
             analysis,

@@ -170,6 +170,7 @@ fn as_affected_target(test: &Observation) -> AffectedTarget<'_> {
     let score = risk::rounded(risk::DECAY.powf(f64::from(distance.saturating_sub(1))));
     AffectedTarget {
         reached_by: test.reached_by,
+        relevance: test.relevance,
         ..AffectedTarget::new(test.label.as_str(), distance, score, Reason::Global, "")
     }
 }

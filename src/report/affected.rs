@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::json::write_json;
 use super::test::pattern_file;
-use super::text::{BOLD, DIM, count, number, printable};
+use super::text::{BOLD, DIM, count, number, printable, score};
 use crate::affected::{Reason, crossings};
 use crate::explain::{RcFlags, why_everything};
 use crate::label::Label;
@@ -172,10 +172,10 @@ fn write_targets(
     for target in targets {
         write!(
             out,
-            "{:width$}  {:>8}  {:>5.2}  {}",
+            "{:width$}  {:>8}  {:>5}  {}",
             printable(&target.label),
             target.distance,
-            target.score,
+            score(target.score),
             printable(target.cause)
         )?;
         if target.reason != Reason::Source {

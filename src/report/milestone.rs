@@ -12,7 +12,7 @@ use serde_json::json;
 use super::affected::Unsure;
 use super::json::write_json;
 use super::table;
-use super::text::{count, number, short, span};
+use super::text::{count, number, score, short, span};
 use crate::affected::Reason;
 use crate::label::Label;
 use crate::milestone::{Baseline, Cut, CutRequest};
@@ -130,7 +130,7 @@ pub fn table(out: &mut impl Write, cut: &Cut) -> Result<()> {
         [
             entry.label.to_string(),
             entry.distance.to_string(),
-            format!("{:.2}", entry.score),
+            score(entry.score),
             entry.waited.to_string(),
             short(entry.commit).into(),
             entry.cause.into(),

@@ -5,6 +5,7 @@
 
 pub mod affected;
 mod charts;
+pub mod co_changes;
 pub mod culprit;
 pub mod decisions;
 pub mod doctor;

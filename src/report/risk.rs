@@ -170,16 +170,21 @@ fn first_few(lines: impl Iterator<Item = String>, total: usize) -> Vec<String> {
     listed
 }
 
-/// Says how busy a changed file is, and how often changes like it broke a test.
-fn describe_file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
-    let activity = match file.changes {
+/// Such as "21 changes by 4 authors".
+pub(super) fn describe_activity(changes: usize, authors: usize) -> String {
+    match changes {
         0 => "no changes".into(),
-        changes => format!(
+        _ => format!(
             "{} by {}",
             count(changes, "change"),
-            count(file.authors, "author")
+            count(authors, "author")
         ),
-    };
+    }
+}
+
+/// Says how busy a changed file is, and how often changes like it broke a test.
+fn describe_file(advice: &Advice, file: &FileAdvice, quote: Quote) -> String {
+    let activity = describe_activity(file.changes, file.authors);
     let mut line = format!("{}: {activity} in {} days", quote(&file.path), advice.days);
     if let Some(rate) = file.history
         && let Some(overall) = advice.overall

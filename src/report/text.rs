@@ -63,6 +63,15 @@ pub fn span(seconds: f64) -> String {
     }
 }
 
+/// Formats a score in at most five characters, such as "0.21", "0.004" or "<.001".
+pub fn score(score: f64) -> String {
+    match score {
+        ..0.0005 => "<.001".into(),
+        ..0.0095 => format!("{score:.3}"),
+        _ => format!("{score:.2}"),
+    }
+}
+
 /// Whether a factor differs from 1 by enough to be worth a line, which is about 5%.
 pub fn is_notable(factor: f64) -> bool {
     factor.ln().abs() > 0.05

@@ -4,18 +4,19 @@
 use std::io::{Result, Write};
 
 use super::path::write_steps;
-use super::text::{BOLD, count, is_notable, number, printable, span};
+use super::risk::describe_activity;
+use super::text::{BOLD, count, is_notable, number, printable, score, span};
 use crate::explain::Step;
 use crate::graph::NodeId;
 use crate::package::NodeKind;
 use crate::project::advice::RECENT_RUNS;
 use crate::project::{Analysis, PriorityFactors, Ranking};
-use crate::risk::{DECAY, FeatureGroup, WINDOW_DAYS};
+use crate::risk::{FeatureGroup, RelevanceFeature, TestProfile, WINDOW_DAYS};
 
 /// A test whose failures count for less than this is called flaky.
 const MIN_STEADY_RELIABILITY: f64 = 0.9;
 
-/// Writes the whole explanation. `ranking` is what recorded results make of the target, if any do.
+/// Writes the whole explanation. `ranking` is absent for a target that is not a planned test.
 pub fn text(
     out: &mut impl Write,
     analysis: &Analysis,
@@ -67,11 +68,7 @@ pub fn text(
     )?;
     write_steps(out, steps, "")?;
 
-    let opening = match ranking {
-        Some(_) => "With no recorded results its score would be",
-        None => "Its score is",
-    };
-    write_score(out, analysis, target, affected.score, opening)?;
+    write_changed_file(out, analysis, target)?;
     if let Some(ranking) = ranking {
         write_ranking(out, ranking)?;
     }
@@ -85,51 +82,33 @@ pub fn text(
     Ok(())
 }
 
-/// Writes the three factors of the score that a target has without recorded results.
-fn write_score(
-    out: &mut impl Write,
-    analysis: &Analysis,
-    target: NodeId,
-    score: f64,
-    opening: &str,
-) -> Result<()> {
+/// Describes the changed file that weighs most for a target.
+fn write_changed_file(out: &mut impl Write, analysis: &Analysis, target: NodeId) -> Result<()> {
     let Some(riskiest) = analysis.scored.get(target) else {
         return Ok(());
     };
     let Some(risk) = analysis.risks.get(riskiest.cause() as usize) else {
         return Ok(());
     };
-    let file = printable(analysis.change.path(riskiest.cause()));
-    writeln!(out, "\n{opening} {score:.2}, from {file}:\n")?;
+    let activity = describe_activity(risk.changes, risk.authors);
     writeln!(
         out,
-        "     {:.2}  {}",
-        risk.file_type.weight(),
-        risk.file_type.name()
+        "\nIts riskiest changed file is {}: {}, with {activity} in {WINDOW_DAYS} days.",
+        printable(analysis.change.path(riskiest.cause())),
+        risk.file_type.name(),
     )?;
-
-    let changes = count(risk.changes, "change");
-    let authors = count(risk.authors, "author");
-    let activity = risk.activity();
-    writeln!(
-        out,
-        "   x {activity:.2}  {changes} by {authors} in {WINDOW_DAYS} days"
-    )?;
-
-    write!(out, "   x {:.2}  ", (score / risk.weight()).min(1.0))?;
     let global_nodes = analysis.graph.global_nodes();
     let mut way_back = analysis.scored.way_back(target);
     if way_back.any(|node| global_nodes.contains(&node)) {
-        writeln!(out, "its path is through something that reaches every test")
-    } else {
         writeln!(
             out,
-            "its path to the target, at {DECAY} for each edge after the first"
-        )
+            "Its path is through something that reaches every test, and counts for little."
+        )?;
     }
+    Ok(())
 }
 
-/// Writes where recorded results put a test, and the factors that put it there.
+/// Writes where a test stands in the order, and the factors that put it there.
 fn write_ranking(out: &mut impl Write, ranking: &Ranking) -> Result<()> {
     let deferral = if ranking.is_deferred {
         ", and is deferred"
@@ -138,8 +117,8 @@ fn write_ranking(out: &mut impl Write, ranking: &Ranking) -> Result<()> {
     };
     writeln!(
         out,
-        "\nWith them its score is {:.2}. It is number {} of {}{deferral}.",
-        ranking.score,
+        "\nIts score is {}. It is number {} of {}{deferral}.",
+        score(ranking.score),
         number(ranking.rank),
         count(ranking.tests, "test")
     )?;
@@ -148,11 +127,14 @@ fn write_ranking(out: &mut impl Write, ranking: &Ranking) -> Result<()> {
     };
     let mut described = describe_factors(ranking, factors);
     described.retain(|(_, factor)| is_notable(*factor));
+    described.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     if !described.is_empty() {
-        writeln!(
-            out,
-            "Against the typical one of those, its chance of failure for each second is:\n"
-        )?;
+        let measure = if ranking.has_results {
+            "its chance of failure for each second"
+        } else {
+            "and with no recorded results, its chance of failure"
+        };
+        writeln!(out, "Against the typical one of those, {measure} is:\n")?;
     }
     for (description, factor) in described {
         writeln!(out, "   x {factor:>5.2}  {description}")?;
@@ -172,18 +154,23 @@ fn write_ranking(out: &mut impl Write, ranking: &Ranking) -> Result<()> {
 fn describe_factors(ranking: &Ranking, factors: &PriorityFactors) -> Vec<(String, f64)> {
     let profile = &ranking.profile;
     let mut described = Vec::new();
-    for (group, factor) in &factors.groups {
-        let description = match group {
-            FeatureGroup::Failures if profile.runs > 0 => {
-                let failures = profile.failures_in(RECENT_RUNS);
-                let runs = count(profile.runs.min(RECENT_RUNS) as usize, "run");
-                format!("{}: {failures} in the last {runs}", group.name())
-            }
-            FeatureGroup::Age if profile.runs == 0 => "it has no recorded run".into(),
-            _ => group.name().into(),
-        };
-        described.push((description, *factor));
+    for &(group, factor) in &factors.groups {
+        described.push((describe_group(group, profile), factor));
     }
+    // To a reader, the two features of identifiers are one reason.
+    let mut identifiers = 1.0;
+    for &(feature, factor) in &factors.relevance {
+        match feature {
+            RelevanceFeature::Identifiers | RelevanceFeature::ExclusiveIdentifiers => {
+                identifiers *= factor
+            }
+            _ => described.push((describe_relevance(feature, factor).into(), factor)),
+        }
+    }
+    described.push((
+        describe_relevance(RelevanceFeature::Identifiers, identifiers).into(),
+        identifiers,
+    ));
     described.push(("the changed file's type and churn".into(), factors.file));
     let takes = if profile.has_duration {
         "it takes"
@@ -195,4 +182,41 @@ fn describe_factors(ranking: &Ranking, factors: &PriorityFactors) -> Vec<(String
         factors.speed,
     ));
     described
+}
+
+/// Names a group of features, with the test's own record where that helps.
+fn describe_group(group: FeatureGroup, profile: &TestProfile) -> String {
+    match group {
+        FeatureGroup::Failures if profile.runs > 0 => {
+            let failures = profile.failures_in(RECENT_RUNS);
+            let runs = count(profile.runs.min(RECENT_RUNS) as usize, "run");
+            format!("{}: {failures} in the last {runs}", group.name())
+        }
+        FeatureGroup::Age if profile.runs == 0 => "it has no recorded run".into(),
+        _ => group.name().into(),
+    }
+}
+
+/// Says what it means that a feature of relevance raises or lowers a test's chance.
+fn describe_relevance(feature: RelevanceFeature, factor: f64) -> &'static str {
+    use RelevanceFeature::{
+        CoChange, Directory, ExclusiveIdentifiers, Identifiers, SourceName, Walk,
+    };
+    let is_raised = factor > 1.0;
+    match feature {
+        Walk if is_raised => "it is reached through libraries that few others use",
+        Walk => "it is reached through libraries that many others use",
+        SourceName if is_raised => "a source of it is named like a changed file",
+        SourceName => "its sources are named less like the changed files",
+        Directory if is_raised => "its sources are in or near a changed directory",
+        Directory => "its sources are further from the changed directories",
+        CoChange if is_raised => "recent commits edited it together with the changed files",
+        CoChange => "recent commits edited other tests with the changed files more often",
+        Identifiers | ExclusiveIdentifiers if is_raised => {
+            "its sources use names from in or around the changed lines"
+        }
+        Identifiers | ExclusiveIdentifiers => {
+            "other tests use more of the names in or around the changed lines"
+        }
+    }
 }

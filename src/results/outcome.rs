@@ -45,6 +45,9 @@ pub struct Outcome {
     pub distance: Option<u32>,
     /// How many changed files reached the test, if tapsel ran it.
     pub reached_by: Option<u32>,
+    /// How relevant git and the graph made the test look before it ran, if tapsel ran it. It is in
+    /// hundredths of the logarithm of its odds.
+    pub relevance: Option<u32>,
 }
 
 /// Bazel's statuses under Bazel's numbers, which the store keeps too.

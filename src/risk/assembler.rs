@@ -102,6 +102,7 @@ fn merge(kept: &mut Observation, other: &Observation) {
     };
     kept.distance = kept.distance.or(other.distance);
     kept.reached_by = kept.reached_by.or(other.reached_by);
+    kept.relevance = kept.relevance.or(other.relevance);
     if other.status > kept.status {
         kept.status = other.status;
         kept.configuration = other.configuration;

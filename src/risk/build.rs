@@ -32,6 +32,8 @@ pub struct Observation {
     pub distance: Option<u32>,
     /// How many changed files reach it, if that was recorded.
     pub reached_by: Option<u32>,
+    /// Its relevance to the change, if that was recorded.
+    pub relevance: Option<u32>,
     /// A hash of Bazel's options, since a test may rightly pass under some and fail under others.
     pub configuration: u64,
     pub recency: Recency,
@@ -92,6 +94,7 @@ impl Observation {
             seconds: None,
             distance: outcome.distance,
             reached_by: outcome.reached_by,
+            relevance: outcome.relevance,
             configuration: xxh3_64(run.configuration.as_bytes()),
             recency: Recency::ByTime,
         };

@@ -1,232 +1,223 @@
 //! Finds the score below which tests can be skipped while a promised recall is kept.
 //!
+//! The promise is about new failures: those of tests that did not fail when they last ran. A test
+//! that is failing always runs, so to count its repeated failures would only flatter the recall.
+//!
 //! The evidence is the score that each past failure had before it ran, from a model that had not
 //! seen it. A threshold would have missed the failures that scored below it. The highest threshold
-//! is chosen whose miss rate, with a margin for sampling error, is at most `1 - recall`.
+//! is chosen whose miss rate is at most `1 - recall` even if the next build is missed whole. That
+//! is conformal risk control, which bounds the expected miss rate while builds go on as they have.
 
-use itertools::Itertools;
-
-use super::models::{Example, TrainingSample};
+use super::changeset::days_between;
+use super::features::{Feature, TestProfile};
+use super::models::{Example, LinearModel, TrainingSample};
 use super::statistics::weight_at_age;
 
-/// Nothing is skipped until this many builds have had a failure that could have been skipped.
+/// Nothing is skipped until this many builds have had a new failure that could have been skipped.
 pub const MIN_CALIBRATION_BUILDS: usize = 10;
-/// The miss rate over the long run, with a one-sided margin of 90%.
-const LONG_RUN: Window = Window {
-    half_life: 100.0,
-    standard_errors: 1.28,
-};
-/// The miss rate of late, so that a run of misses lowers the threshold at once.
-const SHORT_RUN: Window = Window {
-    half_life: 20.0,
-    standard_errors: 0.0,
-};
-/// What the failure of a test that had to run counts for. Most are repeats of a known failure,
-/// which flatter a recall until someone mends it.
-const MUST_RUN_WEIGHT: f64 = 0.5;
+/// The evidence is one burst unless this many of those builds lie outside its busiest day.
+const MIN_BUILDS_OUTSIDE_BURST: usize = 5;
+/// The evidence is old unless this many of them are at most [`MAX_EVIDENCE_DAYS`] old.
+const MIN_RECENT_BUILDS: usize = 3;
+/// See [`MIN_RECENT_BUILDS`].
+pub const MAX_EVIDENCE_DAYS: f32 = 180.0;
 
-/// A way to bound the miss rate of a threshold.
-struct Window {
-    /// A build counts half as much after this many further builds with a failure.
-    half_life: f64,
-    /// The margin that is added to the miss rate.
-    standard_errors: f64,
-}
+/// The evidence fades, so that the threshold follows the model and the failures as they change. A
+/// build counts half as much once so many have followed that the recall allows this many misses:
+/// after 30 builds for a recall of 0.9, and after 300 for 0.99.
+const MISSES_PER_HALF_LIFE: f64 = 3.0;
+/// The new failures of one build count together as their number raised to this power. They mostly
+/// share a cause, and one outage must not outweigh all other builds.
+const BURST_EXPONENT: f64 = 0.25;
+/// The default policy's odds are raised to this power before they are divided by a duration. The
+/// model is too sure that some tests will pass, and those are the ones that a recall skips.
+const ODDS_EXPONENT: f64 = 0.7;
 
 /// The scores of past failures, from which a threshold can be found for any recall.
 #[derive(Clone, Debug)]
 pub struct Calibration {
-    /// The number of failures in each build that had any, the newest build first.
-    failures_by_build: Vec<f64>,
+    /// What the new failures of each build count for together, the newest build first.
+    build_sizes: Vec<f64>,
     /// The failures that a threshold could have missed, the lowest score first.
     skippable: Vec<SkippableFailure>,
-    /// Whether most builds came with distances. If not, a score that is compared with a threshold
-    /// must not use the graph either.
-    pub has_graph: bool,
+    /// The time of each build that had such a failure, the oldest first.
+    times: Vec<i64>,
+    pub common: CommonFeatures,
 }
 
-/// The failure of a test that could have been skipped.
+/// The new failure of a test that could have been skipped.
 #[derive(Clone, Debug)]
 struct SkippableFailure {
     score: f64,
-    /// How many failures it stands for.
-    count: f64,
-    /// The index of its build in `failures_by_build`, which is also that build's age.
+    /// Its part of its build's size.
+    size: f64,
+    /// The index of its build in `build_sizes`, which is also that build's age.
     build: usize,
 }
 
-/// Why no recall can be promised. Each variant has the number of builds to calibrate on.
+/// Which of the features from the repository both the evidence and the tests to be planned have.
+///
+/// A score can be compared with a threshold only if both come from the same features. Imported
+/// results have no distances, and a milestone's tests have no relevance.
+#[derive(Clone, Copy, Debug)]
+pub struct CommonFeatures {
+    graph: bool,
+    relevance: bool,
+}
+
+/// Why no recall can be promised.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CalibrationError {
-    /// There are fewer than [`MIN_CALIBRATION_BUILDS`].
+    /// There are only this many builds to calibrate on, and not [`MIN_CALIBRATION_BUILDS`].
     TooFewFailures(usize),
-    /// The margin for sampling error is wider than the share of misses that is allowed.
+    /// With only this many builds, to miss one more would break the promise.
     WideMargin(usize),
+    /// Nearly all of the builds are from one day, and so may share one cause.
+    OneBurst,
+    /// Too few of the builds are recent, so today's failures may be of another kind.
+    Outdated,
+}
+
+impl CommonFeatures {
+    /// Takes the features that most of the evidence has, if the plan has them too.
+    fn new(evidence: &[&TrainingSample], plan_has_relevance: bool) -> Self {
+        let with_graph = evidence.iter().filter(|sample| sample.has_graph);
+        let with_relevance = evidence.iter().filter(|sample| sample.has_relevance);
+        Self {
+            graph: with_graph.count() * 2 > evidence.len(),
+            relevance: plan_has_relevance && with_relevance.count() * 2 > evidence.len(),
+        }
+    }
+
+    /// Returns a profile with the other features from the repository cleared.
+    pub fn restrict(self, mut profile: TestProfile) -> TestProfile {
+        if !self.graph {
+            profile.features[Feature::Nearness] = 0.0;
+            profile.features[Feature::ReachedBy] = 0.0;
+        }
+        if !self.relevance {
+            profile.features[Feature::Relevance] = 0.0;
+        }
+        profile
+    }
 }
 
 impl Calibration {
     /// Calibrates the default policy, from the odds that were noted when each sample was new.
     ///
-    /// `samples` come newest first.
-    pub fn of_default(samples: &[&TrainingSample]) -> Self {
-        Self::new(samples, |sample, failure| {
-            let seconds = f64::from(failure.profile.seconds);
-            Self::default_score(failure.odds, sample.total_odds, seconds)
+    /// The current recall `model` only takes out of those odds the features that are not common.
+    pub fn of_default(
+        samples: &[&TrainingSample],
+        model: &LinearModel,
+        plan_has_relevance: bool,
+    ) -> Self {
+        Self::new(samples, plan_has_relevance, |_, failure, restricted| {
+            let correction =
+                model.odds(&restricted.features) / model.odds(&failure.profile.features);
+            Self::default_score(failure.odds * correction, restricted.seconds.into())
         })
     }
 
-    /// The default policy's score: a test's share of its change's odds, for each second.
-    ///
-    /// Unlike the odds themselves, a share keeps its meaning when the model is refitted.
-    pub fn default_score(odds: f64, total_odds: f64, seconds: f64) -> f64 {
-        odds / total_odds / seconds
+    /// The score by which the default policy skips a test: its tempered odds for each second.
+    pub fn default_score(odds: f64, seconds: f64) -> f64 {
+        odds.powf(ODDS_EXPONENT) / seconds
     }
 
-    /// Calibrates a policy that gives each failure this `score`. `samples` come newest first.
+    /// Calibrates any policy on samples that come newest first.
+    ///
+    /// `score` is given each failure with its sample, and its profile with only the common
+    /// features.
     pub fn new(
         samples: &[&TrainingSample],
-        score: impl Fn(&TrainingSample, &Example) -> f64,
+        plan_has_relevance: bool,
+        score: impl Fn(&TrainingSample, &Example, &TestProfile) -> f64,
     ) -> Self {
-        let mut failures_by_build = Vec::new();
+        let mut evidence = samples.to_vec();
+        evidence
+            .retain(|sample| sample.is_representative && sample.new_failures().next().is_some());
+        let common = CommonFeatures::new(&evidence, plan_has_relevance);
+        let mut build_sizes = Vec::new();
         let mut skippable = Vec::new();
-        let mut builds_with_graph = 0;
-        for sample in samples {
-            if !sample.has_failure || !sample.is_representative {
-                continue;
+        let mut times = Vec::new();
+        for (build, sample) in evidence.into_iter().enumerate() {
+            let failures: f64 = sample
+                .new_failures()
+                .map(|failure| f64::from(failure.weight))
+                .sum();
+            let build_size = failures.powf(BURST_EXPONENT);
+            build_sizes.push(build_size);
+            let count_before = skippable.len();
+            for failure in sample
+                .new_failures()
+                .filter(|failure| !failure.profile.must_run)
+            {
+                skippable.push(SkippableFailure {
+                    score: score(sample, failure, &common.restrict(failure.profile)),
+                    size: build_size * f64::from(failure.weight) / failures,
+                    build,
+                });
             }
-            let mut failures = 0.0;
-            for failure in sample.failures() {
-                let count = f64::from(failure.weight);
-                if failure.profile.must_run {
-                    failures += count * MUST_RUN_WEIGHT;
-                } else {
-                    failures += count;
-                    skippable.push(SkippableFailure {
-                        score: score(sample, failure),
-                        count,
-                        build: failures_by_build.len(),
-                    });
-                }
+            if skippable.len() > count_before {
+                times.push(sample.time);
             }
-            failures_by_build.push(failures);
-            builds_with_graph += usize::from(sample.has_graph);
         }
         skippable.sort_by(|a, b| a.score.total_cmp(&b.score));
+        times.sort_unstable();
         Self {
-            has_graph: builds_with_graph * 2 > failures_by_build.len(),
-            failures_by_build,
+            build_sizes,
             skippable,
+            times,
+            common,
         }
     }
 
-    /// Returns the score below which tests may be skipped while `recall` is kept.
-    pub fn threshold(&self, recall: f64) -> Result<f64, CalibrationError> {
-        let builds = self.skippable.iter().map(|failure| failure.build);
-        let builds = builds.unique().count();
+    /// Returns the score below which the tests of a change may be skipped while `recall` is kept.
+    ///
+    /// `now` is the time of that change.
+    pub fn threshold(&self, recall: f64, now: i64) -> Result<f64, CalibrationError> {
+        let builds = self.times.len();
         if builds < MIN_CALIBRATION_BUILDS {
             return Err(CalibrationError::TooFewFailures(builds));
         }
-        let failures: f64 = self.skippable.iter().map(|failure| failure.count).sum();
-        let mean_failures = failures / builds as f64;
-        let long_run = self.highest_threshold(recall, &LONG_RUN, mean_failures);
-        let short_run = self.highest_threshold(recall, &SHORT_RUN, mean_failures);
-        match (long_run, short_run) {
-            (Some(long_run), Some(short_run)) => Ok(long_run.min(short_run)),
-            _ => Err(CalibrationError::WideMargin(builds)),
+        if builds - self.builds_in_busiest_day() < MIN_BUILDS_OUTSIDE_BURST {
+            return Err(CalibrationError::OneBurst);
         }
+        if days_between(self.times[builds - MIN_RECENT_BUILDS], now) > MAX_EVIDENCE_DAYS {
+            return Err(CalibrationError::Outdated);
+        }
+        self.highest_threshold(recall)
+            .ok_or(CalibrationError::WideMargin(builds))
+    }
+
+    /// The most builds of the evidence that fall within any 24 hours.
+    fn builds_in_busiest_day(&self) -> usize {
+        let mut most = 0;
+        for (first, &start) in self.times.iter().enumerate() {
+            let later = &self.times[first..];
+            most = most.max(later.partition_point(|time| days_between(start, *time) < 1.0));
+        }
+        most
     }
 
     /// Raises the threshold past one failure after another, for as long as the recall holds.
-    ///
-    /// `mean_failures` is the number of skippable failures in the average build.
-    fn highest_threshold(&self, recall: f64, window: &Window, mean_failures: f64) -> Option<f64> {
-        let mut misses = MissRate::new(&self.failures_by_build, window.half_life);
+    fn highest_threshold(&self, recall: f64) -> Option<f64> {
+        let half_life = MISSES_PER_HALF_LIFE / (1.0 - recall);
+        // The next build is taken to be of the mean size, and to be missed whole.
+        let unseen = self.build_sizes.iter().sum::<f64>() / self.build_sizes.len() as f64;
+        let mut total = unseen;
+        for (age, size) in self.build_sizes.iter().enumerate() {
+            total += size * weight_at_age(age, half_life);
+        }
+        let mut missed = unseen;
         let mut threshold = None;
         for failure in &self.skippable {
             // A threshold at this failure's score misses only those before it.
-            let margin = window.standard_errors * misses.standard_error(mean_failures);
-            if misses.rate() + margin > 1.0 - recall {
+            if missed / total > 1.0 - recall {
                 break;
             }
             threshold = Some(failure.score);
-            misses.add(failure);
+            missed += failure.size * weight_at_age(failure.build, half_life);
         }
         threshold
-    }
-}
-
-/// The weighted share of failures that are missed, and its standard error, as misses are added.
-///
-/// Failures come in bursts, so the unit of sampling is the build. With `m` the misses and `f` the
-/// failures of a build, the rate is the ratio estimator `r = Σm / Σf`. Its standard error is
-/// `sqrt(Σ(m - r f)²) / Σf`. That sum expands to `Σm² - 2r Σmf + r² Σf²`, and each of those three
-/// sums is kept up to date, so that adding a miss takes constant time.
-struct MissRate {
-    builds: Vec<WeightedBuild>,
-    /// `Σf`
-    failures: f64,
-    /// `Σf²`
-    squared_failures: f64,
-    /// `Σm`
-    misses: f64,
-    /// `Σm²`
-    squared_misses: f64,
-    /// `Σmf`
-    misses_times_failures: f64,
-}
-
-/// A build's failures and misses, both multiplied by the weight of its age.
-struct WeightedBuild {
-    weight: f64,
-    failures: f64,
-    misses: f64,
-}
-
-impl MissRate {
-    /// Starts with no misses.
-    fn new(failures_by_build: &[f64], half_life: f64) -> Self {
-        let mut builds = Vec::with_capacity(failures_by_build.len());
-        for (age, failures) in failures_by_build.iter().enumerate() {
-            let weight = weight_at_age(age, half_life);
-            builds.push(WeightedBuild {
-                weight,
-                failures: failures * weight,
-                misses: 0.0,
-            });
-        }
-        Self {
-            failures: builds.iter().map(|build| build.failures).sum(),
-            squared_failures: builds.iter().map(|build| build.failures.powi(2)).sum(),
-            misses: 0.0,
-            squared_misses: 0.0,
-            misses_times_failures: 0.0,
-            builds,
-        }
-    }
-
-    /// Counts a failure as missed.
-    fn add(&mut self, failure: &SkippableFailure) {
-        let build = &mut self.builds[failure.build];
-        let added = failure.count * build.weight;
-        // (m + added)² - m²
-        self.squared_misses += added * (2.0 * build.misses + added);
-        self.misses += added;
-        self.misses_times_failures += added * build.failures;
-        build.misses += added;
-    }
-
-    fn rate(&self) -> f64 {
-        self.misses / self.failures
-    }
-
-    /// The standard error of the rate, had one more build missed `unseen_misses` failures.
-    ///
-    /// That build stands for the kinds of failure that have not been seen. Without it, a threshold
-    /// that has missed nothing would have no margin, however few the builds.
-    fn standard_error(&self, unseen_misses: f64) -> f64 {
-        let rate = self.rate();
-        let squared_residuals = self.squared_misses - 2.0 * rate * self.misses_times_failures
-            + rate * rate * self.squared_failures;
-        (squared_residuals.max(0.0) + unseen_misses * unseen_misses).sqrt() / self.failures
     }
 }

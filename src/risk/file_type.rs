@@ -69,3 +69,18 @@ impl FileType {
         }
     }
 }
+
+/// Whether a file holds a program's code, as far as its name tells.
+pub fn is_code(path: &str) -> bool {
+    const OTHER_LANGUAGES: [&str; 16] = [
+        "bash", "cjs", "clj", "dart", "erl", "ex", "exs", "groovy", "hs", "kts", "lua", "ml",
+        "php", "pl", "sv", "zig",
+    ];
+    match FileType::of(path) {
+        FileType::Build | FileType::Document => false,
+        FileType::Data => path
+            .rsplit_once('.')
+            .is_some_and(|(_, last)| OTHER_LANGUAGES.contains(&last)),
+        _ => true,
+    }
+}

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use super::build::{Build, Observation};
 use super::changeset::{Changeset, days_between};
 use super::features::FeatureExtractor;
-use super::history::{History, RECENT_BUILDS, RunLogs};
+use super::history::{History, RunLogs};
 use super::models::{LinearModel, Objective, TrainingSample};
 
 /// The most builds that a sample is kept of.
@@ -48,7 +48,7 @@ impl Learner {
     ///
     /// It must be raised whenever a stored learner would be read wrongly, or would hold other
     /// numbers than a new one. The store's results are then learnt anew.
-    pub const FORMAT: u32 = 3;
+    pub const FORMAT: u32 = 4;
 
     /// Whether it has learnt from no result.
     pub fn is_empty(&self) -> bool {
@@ -131,8 +131,7 @@ impl Learner {
     }
 
     /// Keeps a new sample, and drops from the oldest ones what exceeds the bounds.
-    fn add_sample(&mut self, mut sample: TrainingSample) {
-        self.share_total_odds(&mut sample);
+    fn add_sample(&mut self, sample: TrainingSample) {
         self.full_sample_count += 1;
         self.example_count += sample.examples.len();
         self.samples.push_front(sample);
@@ -143,25 +142,5 @@ impl Learner {
             oldest.examples = Vec::new();
         }
         self.samples.truncate(MAX_SAMPLES);
-    }
-
-    /// Gives a new sample and the recent ones of the same code the total odds of them all.
-    ///
-    /// Shards that were recorded apart were weighed against each other when they were planned.
-    fn share_total_odds(&mut self, sample: &mut TrainingSample) {
-        if sample.code_hash.is_none() {
-            return;
-        }
-        let recent = self.samples.iter_mut().take(RECENT_BUILDS);
-        let shards: Vec<&mut TrainingSample> = recent
-            .filter(|other| other.code_hash == sample.code_hash)
-            .collect();
-        // The newest shard already has the total of the ones before it.
-        if let Some(newest) = shards.first() {
-            sample.total_odds += newest.total_odds;
-        }
-        for shard in shards {
-            shard.total_odds = sample.total_odds;
-        }
     }
 }

@@ -251,6 +251,7 @@ fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome
         if let Some(task) = task {
             outcome.distance = Some(task.distance);
             outcome.reached_by = task.reached_by;
+            outcome.relevance = task.relevance;
         }
         let run = Run {
             invocation: invocation.id.clone(),

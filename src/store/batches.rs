@@ -11,9 +11,20 @@ use super::sql::{EachRow, Row, damaged};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::results::{Outcome, Run, Sink, Status};
 
-/// The columns that a query must select, from `tapsel_results` under the name `o`.
-pub const COLUMNS: &str =
-    "o.run, o.test, o.time, o.attempt, o.status, o.cached, o.seconds, o.distance, o.reached_by";
+/// The columns that a query must select, from `tapsel_results` under the name `o`, in a store of
+/// this format.
+pub fn columns(format: i64) -> String {
+    // A store of format 1 is read as it is, and has no relevance.
+    let relevance = if format >= 2 {
+        "o.relevance"
+    } else {
+        "CAST(NULL AS BIGINT)"
+    };
+    format!(
+        "o.run, o.test, o.time, o.attempt, o.status, o.cached, o.seconds, o.distance, \
+         o.reached_by, {relevance}"
+    )
+}
 
 /// A batch ends with the run in which it reaches this many results.
 const BATCH_SIZE: usize = 8192;
@@ -53,7 +64,7 @@ type Batch = Vec<StoredResult>;
 
 /// Runs `query` on another thread, and gives its results to `sink` on this one.
 ///
-/// `query` must give rows of [`COLUMNS`], run after run. Those of a run that is not in `runs`, which
+/// `query` must give rows of [`columns`], run after run. Those of a run that is not in `runs`, which
 /// has them by id, are left out.
 pub fn stream_results(
     runs: &HashMap<i64, Run>,
@@ -108,7 +119,7 @@ fn read_batches(
     send(batch)
 }
 
-/// Reads a row of [`COLUMNS`].
+/// Reads a row of [`columns`].
 fn decode(row: &dyn Row, tests: &TestNames) -> Result<StoredResult> {
     let test_id = row.integer(1)? as usize;
     if test_id >= tests.names.len() {
@@ -123,6 +134,7 @@ fn decode(row: &dyn Row, tests: &TestNames) -> Result<StoredResult> {
         seconds: row.maybe_real(6)?,
         distance: maybe_count(row, 7)?,
         reached_by: maybe_count(row, 8)?,
+        relevance: maybe_count(row, 9)?,
     };
     Ok(StoredResult {
         run_id: row.integer(0)?,

@@ -335,6 +335,8 @@ impl From<StoredTask<'_>> for Task {
             distance: stored.distance,
             millis: stored.millis,
             reached_by: stored.reached_by,
+            // A milestone has many changes, and relevance is measured against one.
+            relevance: None,
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::results::csv::RawRow;
 use crate::results::{Outcome, Run};
 
-const RESULTS: &str = "tapsel_results (run, test, time, attempt, status, cached, seconds, distance, reached_by, revision)";
+const RESULTS: &str = "tapsel_results (run, test, time, attempt, status, cached, seconds, distance, reached_by, relevance, revision)";
 // These two bound the memory that a file of any size takes.
 const MAX_PENDING: usize = 64 * ROWS_A_STATEMENT;
 const MAX_CACHED_RUNS: usize = 10_000;
@@ -58,7 +58,7 @@ pub struct Recorder<'r> {
     touched_runs: HashMap<i64, Timestamp>,
     current_run: Option<CurrentRun>,
     /// The rows of results that have not been inserted yet.
-    pending: Vec<[Value<'static>; 10]>,
+    pending: Vec<[Value<'static>; 11]>,
     cut_rows: CutRows,
     counts: Counts,
 }
@@ -182,6 +182,7 @@ impl<'r> Recorder<'r> {
             outcome.seconds.into(),
             outcome.distance.into(),
             outcome.reached_by.into(),
+            outcome.relevance.into(),
             self.revision.into(),
         ]);
         if self.pending.len() >= MAX_PENDING {

@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::batches::{self, COLUMNS, TestNames};
+use super::batches::{self, TestNames};
 use super::handle::{Revision, Store};
+use super::schema;
 use super::sql::{ROWS_A_STATEMENT, Row, Value};
 use crate::error::Result;
 use crate::results::{Outcome, Run, Sink, Status, Verdicts};
@@ -139,9 +140,10 @@ impl ResultReader<'_> {
         if let Some(targets) = self.query.targets {
             result_conditions += &format!(" AND o.test IN ({})", test_ids(targets, tests));
         }
+        let columns = batches::columns(schema::format(database)?);
         // CROSS JOIN makes SQLite go through the runs first, which it has in this order.
         let sql = format!(
-            "SELECT {COLUMNS} FROM tapsel_runs r CROSS JOIN tapsel_results o
+            "SELECT {columns} FROM tapsel_runs r CROSS JOIN tapsel_results o
             WHERE o.run = r.id AND {run_conditions} AND {result_conditions}
             ORDER BY r.time, r.id"
         );

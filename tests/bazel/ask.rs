@@ -77,7 +77,7 @@ fn one_query_turns_wildcards_into_tests() {
         .exits(0)
         .json();
     let exact = ask(&["//unsure:all", "--format=json"]).json();
-    for field in ["distance", "score", "reason", "cause"] {
+    for field in ["distance", "reason", "cause"] {
         assert_eq!(exact["tests"][0][field], wide["tests"][0][field], "{field}");
     }
     assert_eq!(

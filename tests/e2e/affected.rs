@@ -28,10 +28,10 @@ fn table() {
     exit 0
     --- stdout
     TEST                 DISTANCE  SCORE  CAUSE
-    //base:strings_test         2   0.23  base/strings.h
-    //app:smoke                 1   0.21  app/smoke.sh
-    //acme:all                  3   0.18  base/strings.h (unsure)
-    //net:http_test             3   0.18  base/strings.h
+    //app:smoke                 1   1.00  app/smoke.sh
+    //base:strings_test         2   0.25  base/strings.h
+    //net:http_test             3  0.002  base/strings.h
+    //acme:all                  3  0.001  base/strings.h (unsure)
     //acme is unsure: acme/BUILD:1 calls suite from @acme//:defs.bzl, which has no model
     --- stderr
     2 files changed: selected 3 of 4 tests and 1 unsure package, deferred 1
@@ -51,17 +51,17 @@ fn json() {
       "head": null,
       "tests": [
         {
-          "label": "//acme:all",
+          "label": "//net:http_test",
           "distance": 2,
-          "score": 0.208,
-          "reason": "unsure",
+          "score": 1.0,
+          "reason": "source",
           "cause": "net/http.cc"
         },
         {
-          "label": "//net:http_test",
+          "label": "//acme:all",
           "distance": 2,
-          "score": 0.208,
-          "reason": "source",
+          "score": 0.0076,
+          "reason": "unsure",
           "cause": "net/http.cc"
         }
       ],
@@ -69,7 +69,7 @@ fn json() {
         {
           "label": "//app:server_test",
           "distance": 3,
-          "score": 0.16,
+          "score": 0.011,
           "reason": "source",
           "cause": "net/http.cc"
         }
@@ -114,10 +114,10 @@ fn a_global_change_says_why() {
     exit 0
     --- stdout
     TEST                 DISTANCE  SCORE  CAUSE
-    //app:server_test           1   0.02  .bazelversion (global)
-    //app:smoke                 1   0.02  .bazelversion (global)
-    //base:strings_test         1   0.02  .bazelversion (global)
-    //net:http_test             1   0.02  .bazelversion (global)
+    //app:server_test           1   1.00  .bazelversion (global)
+    //base:strings_test         1   1.00  .bazelversion (global)
+    //net:http_test             1   1.00  .bazelversion (global)
+    //app:smoke                 1   1.00  .bazelversion (global)
     --- stderr
     1 file changed: selected 4 of 4 tests
     every test is affected, since .bazelversion chooses Bazel's release, which can alter every test
@@ -223,8 +223,8 @@ fn builds_are_listed_on_request() {
     exit 0
     --- stdout
     TEST               DISTANCE  SCORE  CAUSE
-    //net:http_test           2   0.21  net/http.cc
-    //app:server_test         3   0.16  net/http.cc
+    //net:http_test           2   1.00  net/http.cc
+    //app:server_test         3   0.01  net/http.cc
     TARGET             DISTANCE  SCORE  CAUSE
     //net:http                1   0.27  net/http.cc
     //app:server              2   0.21  net/http.cc

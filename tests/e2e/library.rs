@@ -48,7 +48,7 @@ fn a_selection_that_a_budget_cut_short_is_no_evidence() {
         .unwrap();
     assert_eq!(
         (labels(&selection), selection.deferred.len()),
-        (NEAREST_FIRST[2..].into(), 2)
+        (NEAREST_FIRST[..1].into(), 2)
     );
     import(&repo, [(3, repo.id("HEAD"))], is_odd);
     assert!(

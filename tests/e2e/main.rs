@@ -27,6 +27,7 @@ mod models;
 mod platforms;
 mod postgres;
 mod recipes;
+mod relevance;
 mod replay;
 mod repo;
 mod requests;

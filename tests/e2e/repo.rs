@@ -203,10 +203,12 @@ impl Repo {
         self.finish(self.tapsel(arguments).stdin(file))
     }
 
-    /// The status and both streams, with no path that differs from run to run.
+    /// The status and both streams, with no path that differs from run to run and with fixed weights.
     pub fn show(&self, arguments: &str) -> String {
         let home = self.home.path().canonicalize().unwrap();
-        self.run(arguments)
+        let mut command = self.tapsel(arguments);
+        command.env("TAPSEL_WEIGHTS", testdata("weights.toml"));
+        self.finish(&mut command)
             .to_string()
             .replace(home.to_str().unwrap(), "$HOME")
     }

@@ -83,7 +83,7 @@ fn results_reorder_and_leave_nothing_out(database: Database) {
 #[test]
 fn with_no_store_nothing_is_skipped_or_created() {
     let repo = Repo::with(EDIT);
-    for flags in ["--budget 1s", "--recall 0.5", "--policy trees"] {
+    for flags in ["--recall 0.5", "--policy trees"] {
         let outcome = repo.run(&format!("affected HEAD~1 {flags}"));
         assert_eq!(outcome.success().lines().collect::<Vec<_>>(), NEAREST_FIRST);
         assert!(
@@ -277,6 +277,7 @@ fn a_plan_has_durations_and_counts_of_changed_files() {
             (&task["reached_by"], &task["millis"]),
             (&files.into(), &61_000.into())
         );
+        assert!(task["relevance"].as_u64() > Some(0), "{task}");
     }
     assert_eq!(
         repo.run("test HEAD~1 --recall 0.9 --shard 1/2 --dry-run")

@@ -113,22 +113,21 @@ fn why_shows_what_the_results_add() {
     //app:server_test is at distance 4 (source)
 
       0  base/strings.h     changed
-      1  //base:strings     cc_library
-      2  //net:http         cc_library
-      3  //app:server       cc_library
-      4  //app:server_test  cc_test
+      1  //base:strings     cc_library (base/BUILD:1)
+      2  //net:http         cc_library (net/BUILD:1)
+      3  //app:server       cc_library (app/BUILD:1)
+      4  //app:server_test  cc_test (app/BUILD:2)
 
-    With no recorded results its score would be 0.14, from base/strings.h:
+    Its riskiest changed file is base/strings.h: a header, with no changes in 56 days.
 
-         1.00  a header
-       x 0.30  0 changes by 0 authors in 56 days
-       x 0.46  its path to the target, at 0.77 for each edge after the first
-
-    With them its score is 1.00. It is number 1 of 3 tests.
+    Its score is 0.56. It is number 2 of 3 tests.
     Against the typical one of those, its chance of failure for each second is:
 
        x 14.93  its past failures: 1 in the last 3 runs
        x  1.30  failures in its package
+       x  0.95  its sources are further from the changed directories
+       x  0.92  it is reached through libraries that many others use
+       x  0.88  its sources are named less like the changed files
        x  0.77  distance, and how many changed files reach it
        x  0.59  how its path resembles the changed paths
        x  0.50  how its name resembles the changed files'
@@ -154,7 +153,7 @@ fn train_reports_quality_and_signals() {
 
     POLICY               APFDc   APFD  FIRST AT  RANK    TEST RECALL  CHANGE RECALL  PRECISION   TIME SAVED
     default       0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
-    history-free  0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
+    history-free  0.500 ±0.000  0.500   2.0 min   2.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
     shortest      0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
     last-failure  0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
 

@@ -299,7 +299,11 @@ fn bad_input_is_named() {
             "cannot be used with",
         ),
         ("replay --changes c.csv", 2, "--results"),
-        ("replay --budget 1m", 0, "only a distance defers any test"),
+        (
+            "replay --recall 0.9",
+            0,
+            "only a distance or a budget defers any test",
+        ),
         (
             "replay --html no/such/page.html",
             1,

@@ -111,11 +111,11 @@ fn importing_twice_adds_nothing(database: Database) {
 
 fn an_export_imports_back_whole(database: Database) {
     let repo = database.attach(Repo::from(""));
-    let text = "commit,time,target,status,duration,invocation,attempt,cached,dirty,edits,branch,base,configuration,distance,reached_by
-c2,2024-01-01T00:00:02.000001Z,//b:z,FLAKY,0.1,i,2,false,true,e1,\"x'); DROP TABLE tapsel_runs; --\",c0,k8,3,7
-c2,2024-01-01T00:00:03Z,//a:é $1 ?1,FAILED_TO_BUILD,,i,,false,true,e1,\"x'); DROP TABLE tapsel_runs; --\",c0,k8,,
-c1,2024-01-01T00:00:01Z,@r//:t,FAILED,2,,1,false,false,,,,,,
-c1,2024-01-01T00:00:01Z,@r//:t,PASSED,1e-3,,2,true,false,,,,,,
+    let text = "commit,time,target,status,duration,invocation,attempt,cached,dirty,edits,branch,base,configuration,distance,reached_by,relevance
+c2,2024-01-01T00:00:02.000001Z,//b:z,FLAKY,0.1,i,2,false,true,e1,\"x'); DROP TABLE tapsel_runs; --\",c0,k8,3,7,250
+c2,2024-01-01T00:00:03Z,//a:é $1 ?1,FAILED_TO_BUILD,,i,,false,true,e1,\"x'); DROP TABLE tapsel_runs; --\",c0,k8,,,
+c1,2024-01-01T00:00:01Z,@r//:t,FAILED,2,,1,false,false,,,,,,,
+c1,2024-01-01T00:00:01Z,@r//:t,PASSED,1e-3,,2,true,false,,,,,,,
 ";
     repo.run_with_input("results import -", text.as_bytes())
         .success();

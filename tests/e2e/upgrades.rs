@@ -49,9 +49,9 @@ fn each_released_store_opens_whole() {
         ];
         insta::allow_duplicates! {
             assert_snapshot!(commands.map(|arguments| repo.run(arguments).success().to_owned()).join("\n"), @"
-            commit,time,target,status,duration,invocation,attempt,cached,dirty,edits,branch,base,configuration,distance,reached_by
-            630c633ae37abacce4139d49b525d835ff40569a,2024-01-01T13:00:00.5Z,//base:strings_test,FAILED,1.5,i1,2,false,false,,main,520574564fcfbda5f76cabcc6530131a53fdeac8,k8,2,1
-            630c633ae37abacce4139d49b525d835ff40569a,2024-01-01T14:00:00Z,//net:http_test,PASSED,,i2,,true,true,e1,,,,,
+            commit,time,target,status,duration,invocation,attempt,cached,dirty,edits,branch,base,configuration,distance,reached_by,relevance
+            630c633ae37abacce4139d49b525d835ff40569a,2024-01-01T13:00:00.5Z,//base:strings_test,FAILED,1.5,i1,2,false,false,,main,520574564fcfbda5f76cabcc6530131a53fdeac8,k8,2,1,
+            630c633ae37abacce4139d49b525d835ff40569a,2024-01-01T14:00:00Z,//net:http_test,PASSED,,i2,,true,true,e1,,,,,,
 
             Milestone 1 at 630c633ae3, 2027-01-02 09:21 UTC: 2 tests planned, 1 deferred
 

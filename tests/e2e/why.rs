@@ -19,11 +19,17 @@ fn the_path_from_a_source() {
       3  //app:server       cc_library (app/BUILD:1)
       4  //app:server_test  cc_test (app/BUILD:2)
 
-    Its score is 0.14, from base/strings.h:
+    Its riskiest changed file is base/strings.h: a header, with no changes in 56 days.
 
-         1.00  a header
-       x 0.30  0 changes by 0 authors in 56 days
-       x 0.46  its path to the target, at 0.77 for each edge after the first
+    Its score is 0.007. It is number 3 of 3 tests.
+    Against the typical one of those, and with no recorded results, its chance of failure is:
+
+       x  0.95  its sources are further from the changed directories
+       x  0.92  it is reached through libraries that many others use
+       x  0.88  its sources are named less like the changed files
+       x  0.77  distance, and how many changed files reach it
+       x  0.59  how its path resembles the changed paths
+       x  0.50  how its name resembles the changed files'
     ");
     assert_snapshot!(repo.show("why //net:http_test HEAD --format dot"), @r#"
     exit 0
@@ -52,11 +58,14 @@ fn the_path_from_a_definition() {
       1  //net:http       cc_library, whose definition changed (net/BUILD:1)
       2  //net:http_test  cc_test (net/BUILD:2)
 
-    Its score is 0.18, from net/BUILD:
+    Its riskiest changed file is net/BUILD: a build file, with no changes in 56 days.
 
-         0.80  a build file
-       x 0.30  0 changes by 0 authors in 56 days
-       x 0.77  its path to the target, at 0.77 for each edge after the first
+    Its score is 1.00. It is number 1 of 2 tests.
+    Against the typical one of those, and with no recorded results, its chance of failure is:
+
+       x  1.49  how its path resembles the changed paths
+       x  1.14  distance, and how many changed files reach it
+       x  1.08  its sources are in or near a changed directory
     ");
 }
 
@@ -71,11 +80,10 @@ fn the_path_from_a_flag() {
            .bazelrc sets Bazel's flags, version or launcher, which can alter every test
       1  //app:smoke  sh_test (app/BUILD:3)
 
-    Its score is 0.02, from .bazelrc:
+    Its riskiest changed file is .bazelrc: a build file, with no changes in 56 days.
+    Its path is through something that reaches every test, and counts for little.
 
-         0.80  a build file
-       x 0.30  0 changes by 0 authors in 56 days
-       x 0.10  its path is through something that reaches every test
+    Its score is 1.00. It is number 4 of 4 tests.
     ");
 }
 
@@ -95,11 +103,18 @@ fn a_target_of_an_unsure_package() {
            this package has targets that tapsel cannot see, and they may use it (u/BUILD)
       2  //u:all      the whole package, since u/BUILD:1 calls f from @acme//:defs.bzl, which has no model
 
-    Its score is 0.21, from net/http.cc:
+    Its riskiest changed file is net/http.cc: C or C++, with no changes in 56 days.
 
-         0.90  C or C++
-       x 0.30  0 changes by 0 authors in 56 days
-       x 0.77  its path to the target, at 0.77 for each edge after the first
+    Its score is 0.002. It is number 3 of 3 tests.
+    Against the typical one of those, and with no recorded results, its chance of failure is:
+
+       x  1.09  distance, and how many changed files reach it
+       x  0.88  its sources are named less like the changed files
+       x  0.86  its sources are further from the changed directories
+       x  0.73  it is reached through libraries that many others use
+       x  0.59  how its path resembles the changed paths
+       x  0.56  other tests use more of the names in or around the changed lines
+       x  0.50  how its name resembles the changed files'
     ");
 }
 

@@ -84,24 +84,21 @@ fn new_changed_failing_and_tagged_tests_and_wildcards_always_run() {
 }
 
 #[test]
-fn with_no_results_or_no_durations_nothing_is_left_out() {
+fn with_no_results_a_recall_skips_nothing_and_a_budget_goes_by_size() {
     let mut past = build(0, &[], [("a", 9.0, false), ("b", 9.0, false)]);
-    for limits in [
-        budget(1.0),
-        recall(0.5),
-        Limits {
-            policy: Policy::Shortest,
-            ..budget(1.0)
-        },
-    ] {
-        let plan = plan(&Learner::default(), limits, &past);
-        assert_eq!((plan.tests.len(), plan.notes), (2, vec![Note::NoHistory]));
-    }
+    let untrained = plan(&Learner::default(), recall(0.5), &past);
+    assert_eq!(
+        (untrained.tests.len(), untrained.notes),
+        (2, vec![Note::NoHistory])
+    );
     for test in &mut past.tests {
         test.seconds = None;
     }
-    let plan = plan(&learnt([&past]), budget(0.1), &past);
-    assert_eq!((plan.tests.len(), plan.notes), (2, vec![Note::NoDurations]));
+    for learner in [Learner::default(), learnt([&past])] {
+        // A test of medium size counts as 30 seconds.
+        let plan = plan(&learner, budget(45.0), &past);
+        assert_eq!((plan.tests.len(), plan.notes), (1, vec![Note::NoDurations]));
+    }
 }
 
 #[test]

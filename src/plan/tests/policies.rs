@@ -31,8 +31,8 @@ fn each_rule_gives_its_order() {
         ("original", "old http_test recent idle new"),
         ("shortest", "idle recent new old http_test"),
         ("longest", "http_test old new recent idle"),
-        ("last-failure", "recent http_test new idle old"),
-        ("last-failure:window=100", "old recent http_test new idle"),
+        ("last-failure", "recent http_test idle old new"),
+        ("last-failure:window=100", "old recent http_test idle new"),
         ("last-execution", "new idle http_test recent old"),
         ("two-level", "new idle recent http_test old"),
         (
@@ -74,7 +74,7 @@ fn distance_ignores_the_files_and_history_free_ignores_the_results() {
     assert_eq!(order("distance", &learner).0, "//z:old //x:idle //y:recent");
     assert_eq!(
         order("history-free", &learner),
-        ("//x:idle //y:recent //z:old".into(), 0.3)
+        ("//x:idle //y:recent //z:old".into(), 1.0)
     );
     assert_eq!(
         order("default", &Learner::default()),

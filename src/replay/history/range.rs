@@ -13,8 +13,8 @@ use crate::error::{Error, Result};
 use crate::git::Commit;
 use crate::graph::{Graph, NodeId};
 use crate::plan::milestone::Position;
-use crate::project::Project;
 use crate::project::walk::Step;
+use crate::project::{Project, SeriesRelevance};
 
 /// How many changelists a range has when no revisions are given.
 const DEFAULT_CHANGELISTS: usize = 1000;
@@ -54,12 +54,21 @@ pub struct WalkResult {
 impl<'a> CommitRange<'a> {
     /// Lists the commits from the project's base to its head, or the latest if it has no base.
     pub fn new(project: &'a Project, tick: &'a (dyn Fn() + Sync)) -> Result<Self> {
+        Self::with_default_length(project, DEFAULT_CHANGELISTS, tick)
+    }
+
+    /// Does what [`CommitRange::new`] does, with the latest `length` changelists if there is no base.
+    pub fn with_default_length(
+        project: &'a Project,
+        length: usize,
+        tick: &'a (dyn Fn() + Sync),
+    ) -> Result<Self> {
         let repository = &project.repository;
         let head = project.head.id;
         let base = match &project.base {
             Some(base) => base.id,
             None => {
-                let latest = repository.first_parents(head).take(DEFAULT_CHANGELISTS + 1);
+                let latest = repository.first_parents(head).take(length + 1);
                 latest.last().map_or(head, |oldest| oldest.id)
             }
         };
@@ -83,6 +92,11 @@ impl<'a> CommitRange<'a> {
     /// Returns the position of the head, which is also the number of changelists.
     pub fn last_position(&self) -> Position {
         self.commits.len() as Position - 1
+    }
+
+    /// Reads what measuring the relevance of the range's tests needs.
+    pub fn relevance(&self) -> SeriesRelevance<'a> {
+        SeriesRelevance::new(self.project, &self.commits)
     }
 
     /// Describes the range for a report.

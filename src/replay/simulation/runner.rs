@@ -47,7 +47,11 @@ impl<'a> SettingRunner<'a> {
 
     /// Whether anything needs this setting's plans, and not only the number of tests in them.
     pub fn needs_plans(&self) -> bool {
-        self.workers.is_some() || self.on_plan.is_some()
+        let has_budget = self
+            .setting
+            .limits
+            .is_some_and(|limits| limits.budget.is_some());
+        self.workers.is_some() || self.on_plan.is_some() || has_budget
     }
 
     /// Returns how long this setting expects a test to take, if it has run the test before.
@@ -125,7 +129,7 @@ impl<'a> SettingRunner<'a> {
 
 /// Counts the tests that a round runs when there are no results, without making a plan.
 ///
-/// With no results only its distance can defer a test, and the order has no effect on the cost.
+/// With no results and no budget, only its distance can defer a test, and the order has no effect on the cost.
 fn count_within_distance(
     round: &Round,
     limits: &Limits,

@@ -20,8 +20,9 @@ use super::workers::SimulatedWorkers;
 use crate::error::Result;
 use crate::plan::milestone::Position;
 use crate::plan::{AffectedTarget, Limits};
-use crate::project::Filter;
 use crate::project::walk::Step;
+use crate::project::{Filter, SeriesRelevance};
+use crate::replay::co_changes::{CoChangeProxy, ProxyCollector, to_case};
 use crate::replay::history::{
     AffectedIndex, CommitRange, FaultModel, GroundTruth, RangeSummary, RecordedResults,
 };
@@ -42,6 +43,8 @@ pub struct Simulation {
     /// The distances of all the pairs of a changelist and a test that it affects.
     pub distances: DistanceHistogram,
     pub settings: Vec<SettingScore>,
+    /// How the order with no results does by a proxy, if any changelist edited code and its tests.
+    pub co_change_proxy: Option<CoChangeProxy>,
     pub advice: Advice,
     pub warnings: Vec<String>,
 }
@@ -71,7 +74,9 @@ impl Simulation {
         }
 
         let mut distances = DistanceHistogram::default();
-        let mut warnings = run_all_rounds(request, range, &mut runners, &mut distances)?;
+        let mut proxy = ProxyCollector::default();
+        let mut warnings =
+            run_all_rounds(request, range, &mut runners, &mut distances, &mut proxy)?;
         if let Some(warning) = results_warning(request, truth) {
             warnings.push(warning);
         }
@@ -95,6 +100,7 @@ impl Simulation {
             distances,
             advice: Advice::new(request, truth, &settings, warmup_end, last_position),
             settings,
+            co_change_proxy: proxy.finish(),
             warnings,
         })
     }
@@ -151,12 +157,13 @@ fn new_runner<'a>(
 
 /// Gives each changelist to every runner, and returns the warnings of the walk.
 ///
-/// It also adds the distance of each affected test to `distances`.
+/// It also adds the distance of each affected test to `distances`, and each co-change to `proxy`.
 fn run_all_rounds(
     request: &SimulationRequest,
     range: &CommitRange,
     runners: &mut [SettingRunner],
     distances: &mut DistanceHistogram,
+    proxy: &mut ProxyCollector,
 ) -> Result<Vec<String>> {
     let _span = tracing::info_span!("simulate", settings = runners.len()).entered();
     let mut milestones = Vec::new();
@@ -167,6 +174,7 @@ fn run_all_rounds(
         );
     }
     let needs_plans = runners.iter().any(SettingRunner::needs_plans);
+    let relevance = range.relevance();
     let mut previous = None;
     let walk = range.walk(|position, step| {
         let commit = TestedCommit::new(position, step, previous.as_ref());
@@ -176,7 +184,10 @@ fn run_all_rounds(
             author: step.identity.clone(),
             paths: step.analysis.change.paths.clone(),
         };
-        let targets = affected_tests(step, needs_plans);
+        if let Some(co_change) = relevance.co_change(step) {
+            proxy.add(&to_case(&co_change), &range.project.weights);
+        }
+        let targets = affected_tests(step, &relevance, needs_plans);
         for target in &targets {
             distances.add(target.distance);
         }
@@ -207,11 +218,16 @@ fn run_all_rounds(
 
 /// Lists the tests that a changelist affects.
 ///
-/// A planner must get them as `tapsel affected` gives them: sorted, and with the number of changed
-/// files that reach each. Counting them needs neither.
-fn affected_tests(step: &Step, needs_plans: bool) -> Vec<AffectedTarget<'_>> {
+/// A planner must get them as `tapsel affected` gives them: sorted, with their relevance and with
+/// the number of changed files that reach each. Counting them needs none of that.
+fn affected_tests<'s>(
+    step: &'s Step,
+    relevance: &SeriesRelevance,
+    needs_plans: bool,
+) -> Vec<AffectedTarget<'s>> {
     if needs_plans {
         step.analysis.count_files();
+        relevance.measure(step);
         return step.analysis.sorted_targets(&Filter::default()).tests;
     }
     step.affected_tests().collect()
@@ -224,7 +240,9 @@ fn results_warning(request: &SimulationRequest, truth: Option<&GroundTruth>) -> 
     }
     if request.limits.depend_on_history() || request.compared.iter().any(Limits::depend_on_history)
     {
-        return Some("with no results at these commits, only a distance defers any test".into());
+        return Some(
+            "with no results at these commits, only a distance or a budget defers any test".into(),
+        );
     }
     None
 }

@@ -158,6 +158,7 @@ impl Execution<'_> {
             }
             observation.distance = Some(queued.target.distance);
             observation.reached_by = queued.target.reached_by;
+            observation.relevance = queued.target.relevance;
             observations.push(observation);
         }
         observations

@@ -6,6 +6,7 @@ use super::plots::{
 };
 use super::tables::{breakages_section, cost_section, order_section, percent_cell};
 use crate::replay::simulation::{SettingKind, Simulation};
+use crate::report::co_changes::proxy_section;
 use crate::report::estimates::percent;
 use crate::report::page::Page;
 use crate::report::text::{count, number};
@@ -45,7 +46,8 @@ pub fn page(simulation: &Simulation) -> Page {
     for section in &mut page.sections {
         section.title.push_str(mark);
     }
-    // The distances come from the graph, so they are real even when the results are not.
+    // These come from git and the graph, so they are real even when the results are not.
+    page.add_optional_section(simulation.co_change_proxy.as_ref().map(proxy_section));
     page.add_optional_section(distance_section(&simulation.distances));
     page
 }

@@ -22,7 +22,7 @@ const COMMIT: Column = Column::required(
 const TIME: Column = Column::required("time", &["timestamp", "datetime", "date", "timeutc"]);
 
 /// The columns of a file of results, in the order in which they are exported.
-pub const RESULT_COLUMNS: [Column; 15] = [
+pub const RESULT_COLUMNS: [Column; 16] = [
     COMMIT,
     TIME,
     Column::required("target", &["label", "test"]),
@@ -47,6 +47,7 @@ pub const RESULT_COLUMNS: [Column; 15] = [
     Column::optional("configuration", &[]),
     Column::optional("distance", &[]),
     Column::optional("reached_by", &[]),
+    Column::optional("relevance", &[]),
 ];
 
 /// The columns of a file of changes.

@@ -59,6 +59,7 @@ pub fn read_result_rows(
         configuration,
         distance,
         reached_by,
+        relevance,
     ] = optional;
     let mut times = TimeParser::new(options.date_order, options.time_zone.clone());
     times.preview(&table.preview(time));
@@ -78,6 +79,7 @@ pub fn read_result_rows(
         outcome.is_cached = table.read(cached, cells::flag)?.unwrap_or(false);
         outcome.distance = table.read(distance, cells::count)?;
         outcome.reached_by = table.read(reached_by, cells::count)?;
+        outcome.relevance = table.read(relevance, cells::count)?;
         assign(&mut run.invocation, table.read(invocation, cells::id)?);
         assign(
             &mut run.configuration,

@@ -279,6 +279,7 @@ fn random_result(random: &mut fastrand::Rng) -> (Run, Outcome) {
         is_cached: random.bool(),
         distance: random_count(random, u32::MAX),
         reached_by: random_count(random, 2),
+        relevance: random_count(random, 900),
     };
     (run, outcome)
 }

@@ -61,6 +61,7 @@ impl<W: Write> Writer<W> {
         }
         self.value(outcome.distance)?;
         self.value(outcome.reached_by)?;
+        self.value(outcome.relevance)?;
         // A record with no more fields ends the row.
         self.rows.write_record(None::<&[u8]>).map_err(into_io)
     }

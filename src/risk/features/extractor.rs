@@ -17,6 +17,7 @@ use crate::risk::history::{
     ChangePart, FailureStats, HALF_LIVES, History, LONGEST_HALF_LIFE, TestStats, package_key,
     test_key,
 };
+use crate::risk::relevance::RELEVANCE_SCALE;
 use crate::risk::statistics::ln_1p;
 use crate::risk::text::{ChangedWords, Similarity};
 
@@ -116,7 +117,8 @@ impl<'h> FeatureExtractor<'h> {
         profile.runs = stats.runs;
         profile.idle_seconds = self.time.saturating_sub(stats.last_time);
         profile.reliability = stats.reliability();
-        profile.must_run = stats.is_failing();
+        profile.is_failing = stats.is_failing();
+        profile.must_run = profile.is_failing;
         if let Some(seconds) = stats.seconds() {
             profile.seconds = seconds.max(MIN_SECONDS);
             profile.has_duration = true;
@@ -185,12 +187,13 @@ impl<'h> FeatureExtractor<'h> {
     }
 }
 
-/// Sets the features that come from the graph. They are zero where the graph is not known.
+/// Sets the features that come from the repository. They are zero in results recorded without it.
 fn add_graph_features(test: &Candidate, features: &mut FeatureVector) {
     let distance = test.distance.unwrap_or(1).clamp(1, MAX_DISTANCE);
     features[Feature::Nearness] = 1.0 - distance as f32;
     let further_files = test.reached_by.unwrap_or(1).saturating_sub(1);
     features[Feature::ReachedBy] = ln_1p(further_files as f32);
+    features[Feature::Relevance] = test.relevance.unwrap_or(0) as f32 / RELEVANCE_SCALE;
 }
 
 /// Sets the features that compare a test's label with the changed paths.

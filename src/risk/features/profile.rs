@@ -1,6 +1,6 @@
 //! A test as it goes into feature extraction, and as it comes out.
 
-use super::vector::{Feature, FeatureVector};
+use super::vector::FeatureVector;
 
 /// An affected test, with what the graph says about it.
 #[derive(Clone, Copy)]
@@ -10,6 +10,8 @@ pub struct Candidate<'c> {
     pub distance: Option<u32>,
     /// How many changed files reach it, if they were counted.
     pub reached_by: Option<u32>,
+    /// Its relevance to the change in hundredths, if that was measured.
+    pub relevance: Option<u32>,
     /// Its position in the order in which the tests were given, from 0.
     pub place: u32,
 }
@@ -40,19 +42,14 @@ pub struct TestProfile {
     pub reliability: f32,
     /// Whether it is new, failing, or has the name of a changed file, so that no model may skip it.
     pub must_run: bool,
+    /// Whether its newest result is a failure, so that another would be no new failure.
+    pub is_failing: bool,
 }
 
 impl TestProfile {
     /// How many of its last `runs` runs failed. `runs` is from 1 to 128.
     pub fn failures_in(&self, runs: u32) -> u32 {
         count_lowest_bits(self.recent_failures, runs)
-    }
-
-    /// The profile as it would be in results that were recorded without a graph.
-    pub fn without_graph(mut self) -> Self {
-        self.features[Feature::Nearness] = 0.0;
-        self.features[Feature::ReachedBy] = 0.0;
-        self
     }
 }
 

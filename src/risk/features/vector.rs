@@ -13,6 +13,7 @@ pub struct FeatureVector(pub [f32; Feature::COUNT]);
 #[serde(rename_all = "lowercase")]
 pub enum FeatureGroup {
     Graph,
+    Relevance,
     Age,
     Idleness,
     Duration,
@@ -62,6 +63,9 @@ features! {
     Nearness: Graph, 0.26;
     /// How many changed files reach the test.
     ReachedBy: Graph, 0.3;
+    /// What its sources and the git log say, summed under weights that were fitted on public
+    /// repositories. The prior takes that sum as it is, and results correct it.
+    Relevance: Relevance, 1.0;
     /// One if the test has never run.
     New: Age, 0.5;
     /// One for a new test, a half after three runs, and towards zero after many.
@@ -130,6 +134,7 @@ impl FeatureGroup {
     pub fn name(self) -> &'static str {
         match self {
             Self::Graph => "distance, and how many changed files reach it",
+            Self::Relevance => "how its sources relate to the change",
             Self::Age => "how new it is",
             Self::Idleness => "time since it last ran",
             Self::Duration => "how often tests of its length fail",

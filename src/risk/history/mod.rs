@@ -13,5 +13,5 @@ mod test_stats;
 pub use change_stats::{BreakageCount, ChangeStats};
 pub use keys::{ChangePart, package_key, test_key};
 pub use run_logs::{PastRun, RunLog, RunLogs};
-pub use summary::{History, RECENT_BUILDS};
+pub use summary::History;
 pub use test_stats::{FailureStats, HALF_LIVES, LONGEST_HALF_LIFE, TestStats};

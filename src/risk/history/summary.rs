@@ -22,7 +22,7 @@ const MAX_CHANGE_PARTS: usize = 30_000;
 /// A change to more files is a sweep, which says nothing about any one of them.
 const MAX_FILES_IN_CHANGE: usize = 500;
 /// The shards and reruns of a change are recognised this many builds back.
-pub const RECENT_BUILDS: usize = 200;
+const RECENT_BUILDS: usize = 200;
 /// The decay factor of a package's failure rate, for each build in which its tests run.
 const PACKAGE_DECAY: f32 = 0.95;
 /// The decay factor of an author's co-failures, for each of their changes. It is steep because what

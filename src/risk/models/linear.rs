@@ -31,6 +31,11 @@ impl LinearModel {
         f64::from(log_odds.clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS).exp())
     }
 
+    /// The weight of one feature.
+    pub fn weight(&self, feature: Feature) -> f32 {
+        self.weights[feature]
+    }
+
     /// What each group of features adds to the logarithm of the odds.
     pub fn contributions(&self, features: &FeatureVector) -> BTreeMap<FeatureGroup, f64> {
         let mut sums = BTreeMap::new();

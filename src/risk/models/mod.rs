@@ -4,8 +4,6 @@
 //! serve the named policies.
 
 mod linear;
-mod logit;
-mod newton;
 mod objective;
 mod sample;
 mod svm;

@@ -7,8 +7,10 @@ use super::linear::LinearModel;
 use crate::risk::build::Build;
 use crate::risk::features::{Candidate, ChangeFeatures, FeatureExtractor, TestProfile};
 
-/// The most failures that are kept of one build.
-const MAX_FAILURES: usize = 32;
+/// The most new failures that are kept of one build.
+const MAX_NEW_FAILURES: usize = 32;
+/// The most failures of tests that were already failing that are kept of one build.
+const MAX_REPEATED_FAILURES: usize = 16;
 /// The most passes that are kept of a build with a failure.
 const MAX_PASSES: usize = 80;
 /// The most passes that are kept of a build with no failure, which only `svm` and `trees` use.
@@ -27,12 +29,12 @@ pub struct TrainingSample {
     pub is_representative: bool,
     /// Whether its results came with distances.
     pub has_graph: bool,
+    /// Whether they came with relevances.
+    pub has_relevance: bool,
     /// Whether any test failed.
     pub has_failure: bool,
     /// Whether a test failed that was neither failing before nor mostly flaky.
     pub has_breakage: bool,
-    /// The sum of the odds of all the change's tests, sampled or not.
-    pub total_odds: f64,
     /// The sampled tests, the failures first. They are dropped once the build is old.
     pub examples: Vec<Example>,
 }
@@ -54,6 +56,8 @@ struct RatedTest {
     /// Its position in the build.
     place: usize,
     odds: f64,
+    /// Whether it was failing before the build.
+    was_failing: bool,
 }
 
 /// A test that was sampled, with the weight of its [`Example`].
@@ -75,10 +79,9 @@ impl TrainingSample {
         let mut failures = Vec::new();
         let mut passes = Vec::new();
         for &test in &rated {
-            let observation = &build.tests[test.place];
-            if observation.has_failed() {
+            if build.tests[test.place].has_failed() {
                 failures.push(test);
-            } else if observation.has_run() {
+            } else {
                 passes.push(test);
             }
         }
@@ -97,9 +100,9 @@ impl TrainingSample {
             change: extractor.change.clone(),
             is_representative: build.is_representative(),
             has_graph: build.tests.iter().any(|test| test.distance.is_some()),
+            has_relevance: build.tests.iter().any(|test| test.relevance.is_some()),
             has_failure: !failures.is_empty(),
             has_breakage: false,
-            total_odds: rated.iter().map(|test| test.odds).sum(),
             examples,
         }
     }
@@ -110,6 +113,12 @@ impl TrainingSample {
             .iter()
             .take_while(|example| example.has_failed)
     }
+
+    /// The sampled tests that failed, and did not fail when they last ran.
+    pub fn new_failures(&self) -> impl Iterator<Item = &Example> {
+        self.failures()
+            .filter(|example| !example.profile.is_failing)
+    }
 }
 
 /// Computes the profile of the test at a position in the build.
@@ -119,21 +128,24 @@ fn profile(extractor: &FeatureExtractor, build: &Build, place: usize) -> TestPro
         label: &test.label,
         distance: test.distance,
         reached_by: test.reached_by,
+        relevance: test.relevance,
         place: place as u32,
     })
 }
 
-/// Computes the odds of the tests that a plan for this build would have weighed against each other.
-///
-/// Those are the tests that ran, and the cached ones that tapsel chose, which have a distance.
+/// Computes the odds of the tests that ran.
 fn rate_tests(extractor: &FeatureExtractor, build: &Build, model: &LinearModel) -> Vec<RatedTest> {
     let tests = build.tests.par_iter().with_min_len(MIN_TESTS_A_THREAD);
     tests
         .enumerate()
-        .filter(|(_, test)| test.has_run() || test.distance.is_some())
-        .map(|(place, _)| RatedTest {
-            place,
-            odds: model.odds(&profile(extractor, build, place).features),
+        .filter(|(_, test)| test.has_run())
+        .map(|(place, _)| {
+            let profile = profile(extractor, build, place);
+            RatedTest {
+                place,
+                odds: model.odds(&profile.features),
+                was_failing: profile.is_failing,
+            }
         })
         .collect()
 }
@@ -142,7 +154,16 @@ fn rate_tests(extractor: &FeatureExtractor, build: &Build, model: &LinearModel) 
 fn sample_tests(build: &Build, failures: &[RatedTest], passes: &[RatedTest]) -> Vec<SampledTest> {
     let seed = build.code_hash().unwrap_or(0) ^ build.change.time as u64;
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut sampled = sample_systematically(failures, |_| 1.0, MAX_FAILURES, random.f64());
+    // A recall is calibrated on the new failures, so many repeated ones must not crowd them out.
+    let (repeated, new): (Vec<RatedTest>, Vec<RatedTest>) =
+        failures.iter().partition(|test| test.was_failing);
+    let mut sampled = sample_systematically(&new, |_| 1.0, MAX_NEW_FAILURES, random.f64());
+    sampled.extend(sample_systematically(
+        &repeated,
+        |_| 1.0,
+        MAX_REPEATED_FAILURES,
+        random.f64(),
+    ));
 
     let max_passes = if failures.is_empty() {
         MAX_PASSES_WITHOUT_FAILURE

@@ -5,9 +5,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::newton::{self, Derivatives, Loss, Penalty};
 use super::sample::{Example, TrainingSample};
 use crate::risk::features::{Feature, TestProfile};
+use crate::risk::newton::{self, Derivatives, Loss, Penalty};
 
 /// The number of weights: one for each feature, and the intercept.
 const WIDTH: usize = Feature::COUNT + 1;

@@ -87,6 +87,7 @@ pub fn profile(learner: &Learner, change: &Changeset, label: &str) -> TestProfil
         label,
         distance: None,
         reached_by: None,
+        relevance: None,
         place: 0,
     })
 }

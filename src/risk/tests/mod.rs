@@ -1,5 +1,6 @@
 //! Tests of features and of learning, and the made-up histories that other modules' tests share.
 
+mod calibration;
 mod features;
 mod fixtures;
 mod learning;

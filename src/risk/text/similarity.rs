@@ -157,6 +157,21 @@ impl<'v> ChangedWords<'v> {
         similarity
     }
 
+    /// Computes [`Similarity::closest_name`] alone, for the name of a file.
+    pub fn closest_name(&self, file_name: &str) -> f32 {
+        let mut name = LabelWords::default();
+        visit_words(stem(file_name), |word| name.push(word));
+        let mut similarity = Similarity::default();
+        if name
+            .all()
+            .iter()
+            .any(|word| self.files_with(*word).in_name != 0)
+        {
+            self.compare_names(name.all(), &mut similarity);
+        }
+        similarity.closest_name
+    }
+
     /// Sets `path` and `closest_path`, from all the words of a label.
     fn compare_paths(&self, words: &[Word], similarity: &mut Similarity) {
         let mut total = f32::MIN_POSITIVE;

@@ -69,6 +69,13 @@ pub fn visit_words(text: &str, mut visit: impl FnMut(Word)) {
     }
 }
 
+/// Whether a name has a word such as `test`.
+pub fn has_test_marker(name: &str) -> bool {
+    let mut is_found = false;
+    visit_words(name, |word| is_found |= word.is_test_marker());
+    is_found
+}
+
 /// Whether the byte at `index` is the `S` of `httpServer` or of `HTTPServer`.
 fn starts_camel_case_word(text: &[u8], index: usize) -> bool {
     if !text[index].is_ascii_uppercase() {

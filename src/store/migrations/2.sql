@@ -8,3 +8,6 @@ CREATE TABLE tapsel_facts (
   document BYTEA NOT NULL,
   PRIMARY KEY (workspace, host)
 );
+
+-- What git and the graph said of the test before it ran, in hundredths of the logarithm of its odds.
+ALTER TABLE tapsel_results ADD COLUMN relevance BIGINT;

@@ -11,14 +11,12 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::linear::LinearModel;
 use super::newton::{self, Derivatives, Loss, Penalty};
-use crate::risk::features::{Feature, FeatureVector};
 
-/// One test in a choice set.
-pub struct Alternative {
-    pub features: FeatureVector,
-    /// How many of the change's tests it stands for, if they were sampled.
+/// One test in a choice set, with `N` features.
+pub struct Alternative<const N: usize> {
+    pub features: [f32; N],
+    /// What its odds are multiplied by, such as the number of tests that it stands for in a sample.
     pub count: f64,
     /// How much it counts as chosen. It is zero for a test that passed.
     pub chosen: f64,
@@ -26,8 +24,8 @@ pub struct Alternative {
 
 /// The choice sets to fit on. Each vector has one entry for each alternative, set after set.
 #[derive(Default)]
-pub struct ChoiceSets {
-    /// The features, [`Feature::COUNT`] for each alternative.
+pub struct ChoiceSets<const N: usize> {
+    /// The features, `N` for each alternative.
     features: Vec<f64>,
     counts: Vec<f64>,
     /// Each alternative's part of its set's weight, in proportion to how much it was chosen.
@@ -43,13 +41,13 @@ struct ChoiceSet {
     weight: f64,
 }
 
-impl ChoiceSets {
+impl<const N: usize> ChoiceSets<N> {
     /// Adds the tests of one change, of which at least one was chosen.
-    pub fn add(&mut self, alternatives: &[Alternative], weight: f64) {
+    pub fn add(&mut self, alternatives: &[Alternative<N>], weight: f64) {
         let start = self.counts.len();
         let total_chosen: f64 = alternatives.iter().map(|test| test.chosen).sum();
         for test in alternatives {
-            self.features.extend(test.features.0.map(f64::from));
+            self.features.extend(test.features.map(f64::from));
             self.counts.push(test.count);
             self.targets.push(weight * test.chosen / total_chosen);
         }
@@ -59,12 +57,12 @@ impl ChoiceSets {
         });
     }
 
-    /// Returns the model with the least loss, searching from `start`.
+    /// Returns the weights with the least loss, searching from `start`.
     ///
     /// `regularization` is the strength of the L2 penalty that draws the weights towards `prior`.
-    pub fn fit(self, start: &LinearModel, prior: &LinearModel, regularization: f64) -> LinearModel {
+    pub fn fit(self, start: [f32; N], prior: [f32; N], regularization: f64) -> [f32; N] {
         let loss = LogitLoss {
-            features: DMatrix::from_vec(Feature::COUNT, self.counts.len(), self.features),
+            features: DMatrix::from_vec(N, self.counts.len(), self.features),
             counts: self.counts,
             targets: self.targets.into(),
             sets: self.sets,
@@ -74,14 +72,12 @@ impl ChoiceSets {
             strength: regularization,
         };
         let fitted = newton::minimize(&loss, &penalty, to_vector(start));
-        LinearModel {
-            weights: FeatureVector(std::array::from_fn(|index| fitted[index] as f32)),
-        }
+        std::array::from_fn(|index| fitted[index] as f32)
     }
 }
 
-fn to_vector(model: &LinearModel) -> DVector<f64> {
-    DVector::from_iterator(Feature::COUNT, model.weights.0.map(f64::from))
+fn to_vector<const N: usize>(weights: [f32; N]) -> DVector<f64> {
+    DVector::from_iterator(N, weights.map(f64::from))
 }
 
 /// [`ChoiceSets`] as matrices, with one column of features for each alternative.
