@@ -161,7 +161,7 @@ fn shortcuts_section(training: &Training) -> Section {
     ];
     let note = "What was found on earlier builds and held on later ones. \
                 Each takes --policy to turn on.";
-    Section::new("Shortcuts", note).table(["Policy", "Found"], rows.into_iter())
+    Section::new("Shortcuts", note).table(["Policy", "Found"], rows)
 }
 
 /// The first few pairs of tests that agree.

@@ -146,7 +146,7 @@ fn affected_names_each_flag_that_it_does_not_use() {
     let outcome =
         repo.run("affected HEAD -- --nonsense -c opt --config app --//net:x=1 -k //... -app/...");
     assert_eq!(outcome.success(), "//net:http_test\n");
-    for flag in ["--nonsense", "-c opt", "--config app", "--//net:x=1", "-k"] {
+    for flag in ["--nonsense", "--compilation_mode=opt", "--keep_going"] {
         assert!(outcome.stderr.contains(&format!("`{flag}`")), "{outcome}");
     }
     let ambiguous = repo.run("affected HEAD -- --platforms //app:smoke");

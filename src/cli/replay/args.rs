@@ -46,6 +46,9 @@ pub struct Args {
     pub(super) reporting: Reporting,
     #[command(flatten, next_help_heading = "For a repository")]
     pub(super) repository: RepositoryArgs,
+    // These are for a repository too, but clap leaves a group empty if it has a flattened member.
+    #[command(flatten)]
+    pub(super) bazel_run: RunArgs,
     #[command(flatten, next_help_heading = "For a file")]
     pub(super) files: FileArgs,
 }
@@ -57,8 +60,6 @@ pub struct RepositoryArgs {
     /// A..B, or REV for all since its merge base with HEAD [default: the last 1,000 changelists]
     #[arg(help_heading = None)]
     pub(super) revs: Option<String>,
-    #[command(flatten)]
-    pub(super) bazel_run: RunArgs,
     /// When tests run: at each `commit`, or in milestones cut every N changelists, after a time
     /// like 2h, or when `due`. Repeat it to compare [default: commit]
     #[arg(long, value_name = "WHEN")]

@@ -15,7 +15,7 @@ use crate::report::{simulation as report, spreadsheet};
 /// Runs the simulation and writes its report.
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let mut project = open_project(context, args.repository.revs.as_deref())?;
-    project.run = args.repository.bazel_run.with_flags(&[]);
+    project.run = args.bazel_run.with_flags(&[]);
     let request = request(args, &project.config)?;
     let simulation =
         terminal::with_progress(context.quiet, "replaying: {human_pos} steps", |tick| {
