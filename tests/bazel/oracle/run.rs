@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::judge::judge;
 use super::server::Server;
@@ -13,7 +14,7 @@ use crate::case::Case;
 /// How many of the confirmed scenarios are played unless `TAPSEL_SCENARIOS` chooses others.
 const SAMPLE_SIZE: usize = 20;
 
-/// `TAPSEL_SCENARIOS` is `all`, `new` for those with no verdict, or text in the scenarios' names.
+/// `TAPSEL_SCENARIOS` is `all`, `new` for those with no verdict, or a pattern for their names.
 /// With it, the verdicts are written to the list.
 #[test]
 #[ignore = "needs Bazel"]
@@ -79,7 +80,7 @@ fn is_chosen(case: &Case, recorded: Option<&Verdict>, choice: &str) -> bool {
     let is_named = match choice {
         "all" => true,
         "new" => is_new,
-        text => case.name.contains(text),
+        pattern => Regex::new(pattern).unwrap().is_match(&case.name),
     };
     is_named && release == major_release()
 }
