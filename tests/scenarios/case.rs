@@ -25,8 +25,6 @@ struct File {
     /// Shell functions for the file's cases.
     helpers: String,
     case: Vec<Case>,
-    #[serde(rename = "bazel")]
-    _is_confirmed: bool,
 }
 
 /// One scenario: a repository, a change to it, and the answer that `tapsel affected` must give.
@@ -55,8 +53,6 @@ pub struct Case {
     /// Why the case leaves out, on purpose, a test that Bazel would rerun.
     #[allow(dead_code, reason = "only the tests against Bazel read it")]
     pub unlike_bazel: Option<String>,
-    #[serde(rename = "bazel")]
-    _is_confirmed: bool,
 }
 
 impl Case {
