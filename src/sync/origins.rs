@@ -71,7 +71,9 @@ impl<'o> Origins<'o> {
             let is_visible = !name.starts_with('@');
             let origin = origins.origin(&fetched.canonical_name, &own_name, is_visible);
             let nodes = &mut definitions.entry(origin.clone()).or_default().nodes;
-            if origin != Origin::Modules && is_visible {
+            // An extension in the tree that tapsel can run has nodes for all its repositories.
+            let has_nodes = is_visible || workspace.declares(&ImplicitNode::repository(&own_name));
+            if origin != Origin::Modules && has_nodes {
                 nodes.insert(ImplicitNode::RepositorySymbols(own_name.clone()).key());
                 nodes.insert(own_name.node_key());
             }

@@ -14,7 +14,7 @@ use crate::affected::reason::Reason;
 use crate::bazel::LOCK_FILE;
 use crate::facts::Needs;
 use crate::graph::{Graph, NodeId};
-use crate::label::RepoPath;
+use crate::label::{RepoName, RepoPath};
 use crate::package::{Coverage, ImplicitNode, NodeKind};
 
 /// Replaces the seeds of each extension whose change the facts can explain.
@@ -45,7 +45,7 @@ pub fn narrow_extensions(seeds: &mut Seeds) {
         {
             seeds.list.retain(|seed| !is_explained(seed));
             if !moved.is_empty() {
-                add_users(seeds, node, &needs, &moved, cause);
+                add_users(seeds, &needs, &moved, cause);
             }
         }
     }
@@ -70,13 +70,7 @@ fn moved_packages(seeds: &Seeds, needs: &Needs) -> Option<BTreeSet<String>> {
 }
 
 /// Seeds all that a change to the extension would reach, less the users of packages that stay.
-fn add_users(
-    seeds: &mut Seeds,
-    extension: NodeId,
-    needs: &Needs,
-    moved: &BTreeSet<String>,
-    cause: Cause,
-) {
+fn add_users(seeds: &mut Seeds, needs: &Needs, moved: &BTreeSet<String>, cause: Cause) {
     let head = seeds.head;
     let holds_moved = |repo: &String| {
         moved
@@ -97,15 +91,16 @@ fn add_users(
         }
     }
 
-    let parts = parts_of(head, extension);
-    // The repositories that `use_repo` takes from the extension depend on this. Its ruleset does not.
-    let targets = head.find_implicit(&ImplicitNode::ExtensionTargets(needs.extension.clone()));
-    let own_repos = targets.into_iter().flat_map(|node| head.dependents(node));
-    let own_repos: RoaringBitmap = own_repos.map(|node| node.0).collect();
+    let parts = parts_of(head, &needs.extension);
+    // The extension makes the files of its own repositories, and not those of its ruleset.
+    let is_own = |repo: &RepoName| {
+        let files = head.find_implicit(&ImplicitNode::RepositorySymbols(repo.to_owned()));
+        files.is_some_and(|files| parts.contains(files.0))
+    };
     for part in parts.iter().map(NodeId) {
         let mut label_users = RoaringBitmap::new();
         if let Some(ImplicitNode::Repository(repo)) = head.key(part).implicit()
-            && own_repos.contains(part.0)
+            && is_own(&repo)
         {
             for target in head.external_targets(repo.package(RepoPath::ROOT).without_colon()) {
                 if may_differ(target) {
@@ -128,20 +123,28 @@ fn add_users(
     }
 }
 
-/// An extension's node, with the implicit nodes that only hand its packages on: those of its
+/// An extension's nodes, with the implicit nodes that only hand its packages on: those of its
 /// repositories, of its package manager, and of the ruleset that is built from the packages.
-fn parts_of(graph: &Graph, extension: NodeId) -> RoaringBitmap {
-    let mut parts = RoaringBitmap::from([extension.0]);
-    for node in graph.dependents(extension) {
-        let twin = match graph.key(node).implicit() {
-            Some(ImplicitNode::ExtensionTargets(_) | ImplicitNode::Packages(_)) => None,
-            Some(ImplicitNode::RepositorySymbols(repo)) => Some(ImplicitNode::Repository(repo)),
-            Some(ImplicitNode::Repository(repo)) => Some(ImplicitNode::RepositorySymbols(repo)),
-            _ => continue,
-        };
-        parts.insert(node.0);
-        if let Some(twin) = twin.and_then(|twin| graph.find_implicit(&twin)) {
-            parts.insert(twin.0);
+fn parts_of(graph: &Graph, name: &str) -> RoaringBitmap {
+    let own_nodes = [
+        ImplicitNode::Extension(name.into()),
+        ImplicitNode::ExtensionTargets(name.into()),
+    ];
+    let mut parts = RoaringBitmap::new();
+    for own in own_nodes
+        .iter()
+        .filter_map(|node| graph.find_implicit(node))
+    {
+        parts.insert(own.0);
+        for user in graph.dependents(own) {
+            if let Some(
+                ImplicitNode::Packages(_)
+                | ImplicitNode::Repository(_)
+                | ImplicitNode::RepositorySymbols(_),
+            ) = graph.key(user).implicit()
+            {
+                parts.insert(user.0);
+            }
         }
     }
     parts
