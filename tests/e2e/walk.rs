@@ -126,7 +126,11 @@ fn check(seed: u64) {
             Ok(alone) => {
                 let tests = alone.plan(&Filter::default(), Limits::default()).tests;
                 let picks = tests.iter().filter_map(|test| {
-                    alone.affected_target(alone.graph.find(Label::new(&test.label))?)
+                    let node = alone.graph.find(Label::new(&test.label))?;
+                    // A walk does not measure relevance.
+                    let mut target = alone.affected_target(node)?;
+                    target.relevance = None;
+                    Some(target)
                 });
                 assert_eq!(
                     step.tests,
