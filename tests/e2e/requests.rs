@@ -149,7 +149,7 @@ fn affected_names_each_flag_that_it_does_not_use() {
     for flag in ["--nonsense", "--compilation_mode=opt", "--keep_going"] {
         assert!(outcome.stderr.contains(&format!("`{flag}`")), "{outcome}");
     }
-    let ambiguous = repo.run("affected HEAD -- --nonsense //app:smoke");
+    let ambiguous = repo.run("affected HEAD -- --unheard_of //app:smoke");
     assert_eq!(ambiguous.status, Some(2), "{ambiguous}");
 }
 
