@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, is_bazel_9};
 
 const RULES: &str = r#"
 def _files(ctx):
@@ -121,7 +121,12 @@ fn a_platform_selects_the_tests_that_read_a_file_there() {
     workspace.commit();
 
     for platform in ["//p:linux", "//p:mac", "//p:router"] {
-        let analysis = Analysis::of(&workspace, &[format!("--platforms={platform}")]);
+        let mut flags = vec![format!("--platforms={platform}")];
+        // Bazel 9 analyses a test only if some execution platform can run it.
+        if is_bazel_9() {
+            flags.push(format!("--extra_execution_platforms={platform}"));
+        }
+        let analysis = Analysis::of(&workspace, &flags);
         assert!(analysis.broken.is_empty(), "{:?}", analysis.errors);
         assert!(analysis.skipped.contains("//t:never_test"));
         for source in SOURCES {
