@@ -35,22 +35,25 @@ impl Analysis {
         let events = workspace.outside.path().join("events.json");
         fs::write(&events, "").unwrap();
         let events_flag = format!("--build_event_json_file={}", events.display());
+        // On its way to stdout, Bazel drops bytes of the graph that look like a terminal's codes.
+        let graph_file = workspace.outside.path().join("actions.pb");
+        fs::write(&graph_file, "").unwrap();
+        let graph_flag = format!("--output_file={}", graph_file.display());
         let mut arguments = vec![
             "aquery",
             "deps(//...)",
             "--keep_going",
             "--output=proto",
             "--noshow_progress",
-            // Without colour, Bazel drops the bytes of the graph that look like a colour code.
-            "--color=yes",
             "--noinclude_commandline",
             "--experimental_convenience_symlinks=ignore",
             "--nogenerate_json_trace_profile",
             &events_flag,
+            &graph_flag,
         ];
         arguments.extend(flags.iter().map(String::as_str));
         let output = workspace.bazel_output(&arguments);
-        let graph = ActionGraph::decode(output.stdout.as_slice()).unwrap();
+        let graph = ActionGraph::decode(fs::read(&graph_file).unwrap().as_slice()).unwrap();
 
         let mut analysis = Self {
             output_base: workspace.output_base().into(),
