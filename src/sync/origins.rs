@@ -44,6 +44,8 @@ pub struct Origins<'o> {
     context: Arc<LabelContext>,
     /// By the name in Bazel's labels. Those whose files are in the tree are left out.
     repos: BTreeMap<&'o str, Repo>,
+    /// For each origin, the repositories that a package loads from when it loads from that one.
+    loaded_with: BTreeMap<Origin, BTreeSet<RepoNameBuf>>,
     reader: DefinitionReader<'o>,
     /// The digest of each origin's definition.
     digests: BTreeMap<Origin, u64>,
@@ -57,6 +59,7 @@ impl<'o> Origins<'o> {
             workspace,
             context: LabelContext::at_root(&table, RepoName::MAIN),
             repos: BTreeMap::new(),
+            loaded_with: BTreeMap::new(),
             reader: DefinitionReader::new(workspace, tree)?,
             digests: BTreeMap::new(),
             facts: WorkspaceFacts::default(),
@@ -85,6 +88,7 @@ impl<'o> Origins<'o> {
             read.extend(&fetched.inputs);
             origins.repos.insert(name, Repo { origin, is_visible });
         }
+        origins.loaded_with = origins.find_loaded_together(answer);
         for (origin, mut definition) in definitions {
             definition.nodes.insert(origin.node().key());
             if origin == Origin::Modules {
@@ -96,6 +100,25 @@ impl<'o> Origins<'o> {
             origins.digests.insert(origin, digest);
         }
         Ok(origins)
+    }
+
+    fn find_loaded_together(&self, answer: &Answer) -> BTreeMap<Origin, BTreeSet<RepoNameBuf>> {
+        let mut together = BTreeMap::<Origin, BTreeSet<RepoNameBuf>>::new();
+        for files in answer.main.packages.values() {
+            let mut origins = BTreeSet::new();
+            let mut names = BTreeSet::new();
+            for file in files {
+                if let Some(origin) = self.origin_of(file) {
+                    origins.insert(origin);
+                    names.insert(self.context.resolve_repo(repo_name(file)));
+                }
+            }
+            for origin in origins {
+                let known = together.entry(origin.clone()).or_default();
+                known.extend(names.iter().map(|name| RepoNameBuf::from(*name)));
+            }
+        }
+        together
     }
 
     fn origin(&self, canonical_name: &str, own_name: &RepoName, is_visible: bool) -> Origin {
@@ -169,10 +192,16 @@ impl<'o> Origins<'o> {
             let is_followed = matches!(input, RecordedInput::File(_))
                 && (sources.contains(&*path) || globs.iter().any(|glob| glob.matches(&path)));
             if !is_followed {
-                self.facts.reads.insert(FileRead {
-                    pattern: pattern.into(),
-                    node: self.node_of_files(origin).key(),
-                });
+                // Another repository's macro may load a file of this one, and a package that is
+                // added after the sync has an edge only to that macro's repository.
+                let loaders = self.loaded_with.get(origin).into_iter().flatten().cloned();
+                let loaders = loaders.map(ImplicitNode::RepositorySymbols);
+                for node in loaders.chain([self.node_of_files(origin)]) {
+                    self.facts.reads.insert(FileRead {
+                        pattern: pattern.to_string(),
+                        node: node.key(),
+                    });
+                }
             }
             match input {
                 RecordedInput::Listing(_) => definition.listings.insert(path),
