@@ -53,7 +53,12 @@ impl Analysis {
         ];
         arguments.extend(flags.iter().map(String::as_str));
         let output = workspace.bazel_output(&arguments);
-        let graph = ActionGraph::decode(fs::read(&graph_file).unwrap().as_slice()).unwrap();
+        let graph = match ActionGraph::decode(fs::read(&graph_file).unwrap().as_slice()) {
+            Ok(graph) => graph,
+            // After some errors in loading a package, Bazel never writes the end of the graph.
+            Err(_) if !output.status.success() => ActionGraph::default(),
+            Err(error) => panic!("{error}"),
+        };
 
         let mut analysis = Self {
             output_base: workspace.output_base().into(),

@@ -340,7 +340,7 @@ fn what_rc_files_and_wrappers_add_is_kept() {
     let rc_file = "test --build_event_binary_file=../binary --build_event_json_file=../json //p:t0";
     workspace.write(&[(".bazelrc", ""), ("../wrapper.rc", rc_file)]);
     let wrapper = std::fs::read_to_string(outside.join("bazel")).unwrap();
-    let wrapper = wrapper.replace("' \"$@\"", "' --bazelrc=../wrapper.rc \"$@\"");
+    let wrapper = wrapper.replace("\"$@\"", "--bazelrc=../wrapper.rc \"$@\"");
     workspace.write(&[("../bazel", &wrapper)]);
     test(&workspace, &[], &[]).0.exits(0);
     for file in ["binary", "json"] {
