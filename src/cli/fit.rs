@@ -18,7 +18,7 @@ Examples:
   tapsel fit --output weights.toml            keep them, for --weights
   tapsel fit ../abseil-cpp ../gvisor ../jax   several repositories, each judged by the others
 
-tapsel comes with weights that were fitted like this on public repositories, so this is optional.")]
+This is optional, since the weights that come with tapsel were fitted like this on public repositories.")]
 pub struct Args {
     /// A directory in each repository to fit on [default: the current one]
     #[arg(value_name = "DIR")]

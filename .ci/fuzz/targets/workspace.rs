@@ -28,7 +28,7 @@ fn answer(input: &[u8]) -> Result<()> {
     let (base, head) = commits(input)?;
 
     let cache = Cache::new(None, 0);
-    let graphs = || GraphLoader::new(&cache, RepoPath::ROOT, &models, &|| {});
+    let graphs = || GraphLoader::new(&cache, RepoPath::ROOT, &models, None, &|| {});
     let affected = |before: &Graph, after: &Graph, change: &Change| -> BTreeSet<(String, u32, bool)> {
         let run = BazelRun::default();
         let (reach, _) = Reach::search(&Seeds::new(before, after, change, &config.triggers, &run), &Costs::default());

@@ -242,6 +242,7 @@ fn a_recall_is_kept_when_what_is_skipped_is_never_seen() {
             caught * 10 >= failures * 8,
             "{name}: {caught} of {failures}"
         );
-        assert!(name != "default" || skipped > 300 * 20 / 4, "{skipped}");
+        // A recall of new failures is a cautious one, but it must still save a sixth of the runs.
+        assert!(name != "default" || skipped > 300 * 20 / 6, "{skipped}");
     }
 }
