@@ -134,7 +134,7 @@ impl Analysis {
         });
         let triggered = std::mem::take(&mut seeds.named);
         let idle_paths = seeds.idle_paths().map(String::from).collect();
-        let incompatible = incompatible_nodes(&seeds.routes);
+        let incompatible = incompatible_nodes(&seeds.routes, seeds.redefined());
         let edited = seeds.edited();
         let starts = seeds.starts();
         Self {

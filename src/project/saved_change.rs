@@ -59,7 +59,7 @@ impl SavedChange {
         seeds.barriers = barriers;
         Searched {
             reach: Reach::search(&seeds, &Costs::default()).0,
-            incompatible: incompatible_nodes(&seeds.routes),
+            incompatible: incompatible_nodes(&seeds.routes, seeds.redefined()),
         }
     }
 }

@@ -4,18 +4,23 @@ use roaring::RoaringBitmap;
 
 use super::conditions::TargetPlatform;
 use super::routes::Routes;
-use crate::graph::NodeId;
+use crate::graph::{Graph, NodeId};
 use crate::package::{ConstraintData, NodeKind};
 
 /// The nodes that are surely incompatible, by their own `target_compatible_with` or through a
 /// dependency. Where the platform can be any, those are the ones that no platform can build.
-pub fn incompatible_nodes(routes: &Routes) -> RoaringBitmap {
+///
+/// `redefined` are the nodes that a change defines differently. Bazel analyzes all of a target's
+/// dependencies before it finds one incompatible, and reports their errors. So a target that is
+/// incompatible only through a dependency is not skipped for sure if such a node is below it.
+pub fn incompatible_nodes(routes: &Routes, redefined: Vec<NodeId>) -> RoaringBitmap {
     let graph = routes.graph;
     let mut pending = graph.never_compatible_rules();
     if let Some(platform) = &routes.platform {
         let restricted = graph.restricted_rules().into_iter();
         pending.extend(restricted.filter(|rule| excludes(platform, *rule)));
     }
+    let by_own_attribute: RoaringBitmap = pending.iter().map(|node| node.0).collect();
     let mut incompatible = RoaringBitmap::new();
     while let Some(node) = pending.pop() {
         // A suite only names its tests, and the compatible ones still run.
@@ -31,7 +36,29 @@ pub fn incompatible_nodes(routes: &Routes) -> RoaringBitmap {
             }
         }
     }
-    incompatible
+    if incompatible.is_subset(&by_own_attribute) {
+        return incompatible;
+    }
+    incompatible - analyzed_anew(routes.graph, redefined, &by_own_attribute)
+}
+
+/// The nodes whose analysis depends on a redefined one. It ends at those that are incompatible
+/// `by_own_attribute`, since Bazel does not look at their dependencies.
+fn analyzed_anew(
+    graph: &Graph,
+    redefined: Vec<NodeId>,
+    by_own_attribute: &RoaringBitmap,
+) -> RoaringBitmap {
+    let mut reached: RoaringBitmap = redefined.iter().map(|node| node.0).collect();
+    let mut pending = redefined;
+    while let Some(node) = pending.pop() {
+        graph.for_each_affected(node, |user| {
+            if !by_own_attribute.contains(user.0) && reached.insert(user.0) {
+                pending.push(user);
+            }
+        });
+    }
+    reached - by_own_attribute
 }
 
 /// Whether a rule's own `target_compatible_with` surely excludes the platform.

@@ -2,7 +2,9 @@
 
 use super::list::Seeds;
 use super::paths::changed_paths;
-use super::{definitions, files, flags, locks, named, needs, triggers, workspace};
+use super::{
+    broken_toolchains, definitions, files, flags, locks, named, needs, triggers, workspace,
+};
 use crate::affected::change::Change;
 use crate::config::{BazelRun, Trigger};
 use crate::graph::{Graph, NodeId};
@@ -36,6 +38,7 @@ impl<'s> Seeds<'s> {
             named::add_all_defined(&mut seeds, &paths);
         }
         needs::narrow_extensions(&mut seeds);
+        broken_toolchains::add_broken_toolchains(&mut seeds);
         workspace::add_types_of_tied_toolchains(&mut seeds);
         flags::close_unused_flags(&mut seeds);
         let is_in_use = |node: NodeId| !seeds.closed.contains(node.0);

@@ -130,6 +130,17 @@ impl<'s> Seeds<'s> {
         edited
     }
 
+    /// The nodes that changed in a way that can alter an analysis, as a source's content cannot.
+    pub fn redefined(&self) -> Vec<NodeId> {
+        let mut nodes = Vec::new();
+        for seed in &self.list {
+            if !matches!(seed.reason, Reason::Source | Reason::Rule) {
+                nodes.push(seed.node);
+            }
+        }
+        nodes
+    }
+
     /// The nodes of the targets that the run names, such as its platform. Every rule depends on them.
     pub(in crate::affected) fn named_by_run(&self) -> Vec<NodeId> {
         let head = self.head;

@@ -3,6 +3,7 @@
 //! Each way in which a change can touch the graph has a small function here. `collect.rs` lists
 //! them all, and is the place to add one.
 
+mod broken_toolchains;
 mod collect;
 mod definitions;
 mod files;
