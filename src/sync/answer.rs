@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use super::evaluate::Evaluated;
 use super::loads::add_missing_loads;
-use crate::bazel::{self, Attributes, Expression, RecordedInput, Target, Targets};
+use crate::bazel::{self, RecordedInput, Target, Targets};
 use crate::error::{Error, Result};
 use crate::facts::QueryScope;
 use crate::repos::RepoTable;
-use crate::verify::{BazelCheckout, Oracle};
+use crate::verify::Oracle;
 
 /// All that Bazel said. Labels are spelt as it printed them.
 pub struct Answer {
@@ -43,7 +43,7 @@ impl Answer {
         table: &RepoTable,
     ) -> Result<Self> {
         let checkout = oracle.head_in_place()?;
-        let (mut main, scope) = query(&checkout, scope)?;
+        let (mut main, scope) = checkout.query_workspace(scope)?;
         if main.packages.is_empty() {
             let error = Error::bazel("Bazel loaded no package, so there is nothing to keep");
             let hint = "check that `bazel query //...` works in a fresh clone";
@@ -90,22 +90,6 @@ impl Answer {
         let target = self.get(label);
         target.is_some_and(|target| target.kind == bazel::Kind::Group)
     }
-}
-
-/// Runs the query. A repository that is broken can make Bazel give up on all, even with
-/// `--keep_going`, and it is then asked about the main one alone.
-fn query(checkout: &BazelCheckout, scope: QueryScope) -> Result<(Targets, QueryScope)> {
-    let mut errors = String::new();
-    if scope == QueryScope::All {
-        let expression = Expression::repositories([""]).with_dependencies();
-        match checkout.query(&expression, Attributes::Few) {
-            Ok(targets) => return Ok((targets, scope)),
-            Err(error) => errors = format!("{}\n{}\n", error.message, error.detail),
-        }
-    }
-    let mut targets = checkout.query(&Expression::repositories([""]), Attributes::Few)?;
-    targets.errors.insert_str(0, &errors);
-    Ok((targets, QueryScope::Main))
 }
 
 /// The name of the repository in a label that Bazel printed. A canonical one keeps one `@`.

@@ -63,13 +63,20 @@ impl GraphPair<'_> {
             return Cause::Unsure(note.why);
         }
         let repos = &self.graph.workspace.repos;
-        let loaded: BTreeSet<&str> = loads
+        let mut loaded: BTreeSet<&str> = loads
             .iter()
             .filter_map(|file| repos.external_repo(Label::new(file)))
             .map(RepoName::as_str)
             .collect();
+        // Bazel lists no loads for a package whose file is `BUILD.bazel`.
+        let has_unlisted_loads = loads.is_empty()
+            && self.bazel.without_loads.contains(package.as_str())
+            && self.graph.is_approximate(package);
+        if has_unlisted_loads && let Some(used) = self.used_repos.get(package) {
+            loaded.extend(used.iter().map(|repo| repo.as_str()));
+        }
         match self.rule_of(label) {
-            Some(rule) if !loaded.is_empty() => Cause::External {
+            Some(rule) if has_unlisted_loads || !loaded.is_empty() => Cause::External {
                 function: rule.function.clone(),
                 repositories: self.likely_sources(label, rule, loaded),
             },

@@ -16,20 +16,20 @@ use crate::project::{Analysis, Project};
 /// Compares the targets, tests and edges of the main repository.
 pub fn graph(oracle: &Oracle, graph: &Graph) -> Result<Outcome> {
     let head = oracle.head()?;
-    let bazel = query_main_repository(&head, Attributes::Few)?;
+    // The edges that a sync found through other repositories show only in a query as wide as its own.
+    let scope = graph.facts.as_ref().map(|facts| facts.scope());
+    let (bazel, _) = head.query_workspace(scope.unwrap_or_default())?;
+    check_some_package_loaded(&bazel)?;
 
     let _span = tracing::info_span!("compare the graphs").entered();
     let pair = GraphPair::new(oracle.project, graph, &bazel, &head.directory)?;
     let mut findings = Findings::default();
     targets::compare(&pair, &mut findings);
     edges::compare(&pair, &mut findings);
-    let inputs = bazel.by_label.values().flat_map(|target| &target.inputs);
+    let own_targets = || bazel.starting_with("//").map(|(_, target)| target);
+    let inputs = own_targets().flat_map(|target| &target.inputs);
     let compared = Compared::Graph {
-        rules: bazel
-            .by_label
-            .values()
-            .filter(|target| target.is_rule())
-            .count(),
+        rules: own_targets().filter(|target| target.is_rule()).count(),
         tests: pair.runnable.len(),
         edges: inputs.filter(|input| input.starts_with("//")).count(),
     };
@@ -76,15 +76,13 @@ pub fn selection(oracle: &Oracle, analysis: &Analysis) -> Result<Outcome> {
     Ok(Outcome::new(oracle.project, compared, findings, warnings))
 }
 
-/// Asks Bazel for every target of the main repository. Fails if it loads no package at all.
-fn query_main_repository(checkout: &BazelCheckout, attributes: Attributes) -> Result<Targets> {
-    let targets = checkout.query(&Expression::repositories([""]), attributes)?;
+fn check_some_package_loaded(targets: &Targets) -> Result<()> {
     if targets.packages.is_empty() {
         let error = Error::bazel("Bazel loaded no package, so there is nothing to compare with");
         let hint = "check that `bazel query //...` works in a fresh clone";
-        return Err(error.detail(targets.errors).hint(hint));
+        return Err(error.detail(targets.errors.clone()).hint(hint));
     }
-    Ok(targets)
+    Ok(())
 }
 
 /// Asks Bazel for every target of the main repository, and of the others whose files are in the
@@ -93,7 +91,8 @@ fn query_main_repository(checkout: &BazelCheckout, attributes: Attributes) -> Re
 /// A path from a change can lead through such a repository. Parts of one need not load, so its
 /// errors are dropped.
 fn query_local_repositories(checkout: &BazelCheckout, graph: &Graph) -> Result<Targets> {
-    let mut targets = query_main_repository(checkout, Attributes::All)?;
+    let mut targets = checkout.query(&Expression::repositories([""]), Attributes::All)?;
+    check_some_package_loaded(&targets)?;
     let others = &graph.workspace.repos.others;
     if !others.is_empty() {
         let names = others.iter().map(|repo| repo.name.as_str());

@@ -14,7 +14,7 @@ use crate::bazel::{self, Target, Targets};
 use crate::config::Trigger;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, RepoPath};
-use crate::package::NodeKind;
+use crate::package::{Coverage, NodeKind};
 use crate::pattern::Scope;
 
 /// A target that depends on some input in Bazel's graph, where tapsel has no single edge for that.
@@ -75,13 +75,13 @@ fn dependents_without_edge<'p>(pair: &GraphPair<'p>) -> BTreeMap<&'p str, Vec<De
         while let Some((input, mut through)) = pending.pop() {
             let declared = pair.declared(input);
             let has_edge = declared.is_some_and(|input| pair.has_edge(input, node));
-            if has_edge || !seen.insert(input) {
+            if has_edge || !input.starts_with("//") || !seen.insert(input) {
                 continue;
             }
             let Some(found) = pair.bazel.get(input) else {
                 continue;
             };
-            if found.is_rule() && declared.is_none() {
+            if found.is_rule() && (declared.is_none() || is_own_helper(pair, label, input)) {
                 through = Some(input);
             } else if found.kind != bazel::Kind::Generated {
                 by_input.entry(input).or_default().push(Dependent {
@@ -95,6 +95,20 @@ fn dependents_without_edge<'p>(pair: &GraphPair<'p>) -> BTreeMap<&'p str, Vec<De
         }
     }
     by_input
+}
+
+/// Whether a macro call made both a target and its input, in a package whose facts hold. A sync gives
+/// the target the inputs of such a helper, and no edge to the helper itself.
+fn is_own_helper(pair: &GraphPair, user: &str, input: &str) -> bool {
+    let package = Label::new(user).package();
+    let macro_call = |label: &str| {
+        let generator = &pair.bazel.get(label)?.generator;
+        (!generator.is_empty()).then_some(generator)
+    };
+    Label::new(input).package() == package
+        && pair.graph.coverage(package) == Coverage::Exact
+        && macro_call(user).is_some()
+        && macro_call(user) == macro_call(input)
 }
 
 /// Returns the node that must depend on the inputs of one of Bazel's targets, if there is one.
@@ -208,7 +222,10 @@ fn add_extra(pair: &GraphPair, findings: &mut Findings) {
     let graph = pair.graph;
     let mut inputs_by_user: HashMap<&str, HashSet<&str>> = HashMap::default();
     for edge in &pair.edges {
-        if is_comparable(graph, *edge) {
+        // Bazel need not have a model's helper.
+        let is_made_up =
+            graph.kind(edge.input).is_helper() && pair.bazel.get(graph.label(edge.input)).is_none();
+        if is_comparable(graph, *edge) && !is_made_up {
             let inputs = inputs_by_user.entry(graph.label(edge.user)).or_default();
             inputs.insert(graph.label(edge.input));
         }

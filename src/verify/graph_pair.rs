@@ -4,14 +4,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::bazel::{self, Targets};
 use crate::error::Result;
 use crate::git::Tree;
 use crate::graph::{Graph, NodeId};
-use crate::label::{BUILD_FILES, Label, RepoPath};
-use crate::package::NodeKind;
+use crate::label::{BUILD_FILES, Label, PackageId, RepoNameBuf, RepoPath};
+use crate::package::{ImplicitNode, NodeKind};
 use crate::project::Project;
 
 /// An edge of tapsel's graph.
@@ -35,6 +35,8 @@ pub struct GraphPair<'p> {
     pub directory: &'p Path,
     /// Every edge of tapsel's graph.
     pub edges: HashSet<Edge>,
+    /// The external repositories that each package uses in tapsel's graph.
+    pub used_repos: HashMap<&'p PackageId, BTreeSet<RepoNameBuf>>,
     /// The files that tapsel saw.
     tree: Tree,
 }
@@ -52,8 +54,15 @@ impl<'p> GraphPair<'p> {
             project.head.tree.clone()
         };
         let mut edges = HashSet::default();
+        let mut used_repos: HashMap<&PackageId, BTreeSet<RepoNameBuf>> = HashMap::default();
         for input in graph.nodes("") {
             edges.extend(graph.dependents(input).map(|user| Edge { input, user }));
+            if let Some(ImplicitNode::Repository(repo)) = graph.key(input).implicit() {
+                for user in graph.dependents(input) {
+                    let repos = used_repos.entry(graph.package_of(user)).or_default();
+                    repos.insert(repo.clone());
+                }
+            }
         }
         let (runnable, _) = bazel.runnable("//");
         Ok(Self {
@@ -63,6 +72,7 @@ impl<'p> GraphPair<'p> {
             runnable,
             directory,
             edges,
+            used_repos,
             tree,
         })
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::bazel::{Attributes, Bazel, Expression, Scratch, Targets};
 use crate::error::{Error, Result};
+use crate::facts::QueryScope;
 use crate::git::Commit;
 use crate::project::Project;
 
@@ -101,5 +102,23 @@ impl BazelCheckout<'_> {
     /// Runs `bazel query`.
     pub fn query(&self, expression: &Expression, attributes: Attributes) -> Result<Targets> {
         self.bazel.query(expression, attributes, self.on_target)
+    }
+
+    /// Asks about the main repository, and as far beyond it as `scope` says. Returns how far that was.
+    ///
+    /// A repository that is broken can make Bazel give up on all, even with `--keep_going`, and it is
+    /// then asked about the main one alone.
+    pub fn query_workspace(&self, scope: QueryScope) -> Result<(Targets, QueryScope)> {
+        let mut errors = String::new();
+        if scope == QueryScope::All {
+            let expression = Expression::repositories([""]).with_dependencies();
+            match self.query(&expression, Attributes::Few) {
+                Ok(targets) => return Ok((targets, scope)),
+                Err(error) => errors = format!("{}\n{}\n", error.message, error.detail),
+            }
+        }
+        let mut targets = self.query(&Expression::repositories([""]), Attributes::Few)?;
+        targets.errors.insert_str(0, &errors);
+        Ok((targets, QueryScope::Main))
     }
 }

@@ -120,6 +120,15 @@ fn sync(workspace: &Workspace) -> String {
     workspace.tapsel(&["sync"]).exits(0).stderr
 }
 
+#[track_caller]
+fn assert_verified(workspace: &Workspace) {
+    let run = workspace.tapsel(&["verify", "--format=json"]);
+    let verified = run.exits(0).json();
+    for severity in ["missing", "extra", "harmless"] {
+        assert_eq!(verified[severity], serde_json::json!([]), "{verified}");
+    }
+}
+
 #[test]
 #[ignore = "needs Bazel"]
 fn facts_hold_until_something_that_could_change_them_does() {
@@ -133,13 +142,7 @@ fn facts_hold_until_something_that_could_change_them_does() {
         selects(&workspace, &["u/one.spec", "u/README"]),
         ["//u:u_one"]
     );
-    let verified = workspace
-        .tapsel(&["verify", "--format=json"])
-        .exits(0)
-        .json();
-    for severity in ["missing", "extra", "harmless"] {
-        assert_eq!(verified[severity], serde_json::json!([]), "{verified}");
-    }
+    assert_verified(&workspace);
 
     workspace.take_calls();
     assert!(sync(&workspace).contains("up to date"));
@@ -190,6 +193,7 @@ fn edges_that_tapsel_cannot_see_are_followed() {
         selects(&workspace, &["lib/lib.txt"]),
         ["//a:a_test", "//b:b_test", "//c:c_test"]
     );
+    assert_verified(&workspace);
 
     // This rules_shell adds an input that the model knows nothing of.
     let sh_test = format!(
@@ -226,6 +230,35 @@ fn edges_that_tapsel_cannot_see_are_followed() {
         selects(&workspace, &["lib/lib.txt"]),
         ["//a:a_test", "//b:b_test", "//s:s_test", "//t:all"]
     );
+}
+
+#[test]
+#[ignore = "needs Bazel"]
+fn helpers_that_a_model_leaves_out_are_no_fault() {
+    let workspace = Workspace::empty();
+    let sh_test = format!(
+        "{RULES}def sh_test(name, srcs):
+    native.filegroup(name = name + '_files', srcs = srcs)
+    check_test(name = name, data = [name + '_files'])
+"
+    );
+    let files = [("shell/BUILD", ""), ("shell/sh_test.bzl", &sh_test)];
+    let rules_shell = module(&workspace, "rules_shell", 1, &files);
+    let build = "load('@rules_shell//shell:sh_test.bzl', 'sh_test')\nsh_test(name = 's_test', srcs = ['t.sh'])\n";
+    start(
+        &workspace,
+        &rules_shell,
+        &[("s/BUILD.bazel", build), ("s/t.sh", "")],
+    );
+
+    let before = workspace
+        .tapsel(&["verify", "--format=json"])
+        .exits(0)
+        .json();
+    assert_eq!(before["harmless"][0]["cause"], "helper", "{before}");
+    workspace.tapsel(&["sync", "--main-only"]).exits(0);
+    assert_verified(&workspace);
+    assert_eq!(selects(&workspace, &["s/t.sh"]), ["//s:s_test"]);
 }
 
 #[test]
