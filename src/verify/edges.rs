@@ -241,6 +241,9 @@ fn add_extra(pair: &GraphPair, findings: &mut Findings) {
             }
         }
         for input in extra {
+            if is_hidden_load(graph, user, input) {
+                continue;
+            }
             let cause = match pair.cause(user, &[input]) {
                 Cause::Ignored | Cause::Unexplained => Cause::WiderGraph,
                 cause => cause,
@@ -248,6 +251,17 @@ fn add_extra(pair: &GraphPair, findings: &mut Findings) {
             findings.add(Severity::Extra, FindingKind::Edge, cause, user, &[input]);
         }
     }
+}
+
+/// Whether a sync found that a target's package loads a file through another repository. A query
+/// shows a load as no edge.
+fn is_hidden_load(graph: &Graph, user: &str, input: &str) -> bool {
+    let package = Label::new(user).package();
+    let facts = graph
+        .facts
+        .as_ref()
+        .and_then(|facts| facts.package(package));
+    facts.is_some_and(|facts| facts.hidden_loads.contains(Label::new(input)))
 }
 
 /// Whether `bazel query` would show an edge of tapsel's, if Bazel had it.
