@@ -22,11 +22,25 @@ pub fn configs_in_use(base: &Graph, head: &Graph, run: &BazelRun) -> ConfigsInUs
         .chain(&base.workspace.flags)
         .chain(&head.workspace.flags)
         .collect();
+    // Bazel refuses a config that nothing defines. The tests that the user meant must run to show it.
+    if run.configs.is_none() && asks_for_undefined_config(&command_line, &flags) {
+        return ConfigsInUse::Any;
+    }
     let mut system = None;
     if run.is_on_this_machine || run.platform == Some(Platform::Host) {
         system = Some(env::consts::OS);
     }
     ConfigsInUse::starting_from(asked_for, &flags, system)
+}
+
+/// Whether a command line has a `--config` under which none of `flags` stands.
+fn asks_for_undefined_config(command_line: &[Flag], flags: &[&Flag]) -> bool {
+    let is_defined = |name: &str| {
+        let mut configs = flags.iter().map(|flag| flag.scope.config.as_deref());
+        configs.any(|config| config == Some(name))
+    };
+    let mut asked_for = command_line.iter().filter(|flag| flag.name == "config");
+    asked_for.any(|flag| !is_defined(&flag.value))
 }
 
 /// Returns a warning for each listed config that no rc file defines. That is no error, since an rc

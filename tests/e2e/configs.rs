@@ -22,6 +22,7 @@ fn test_selects_for_the_configs_that_its_bazel_will_have() {
     assert!(!runs_everything(&repo, ""));
     assert!(!runs_everything(&repo, "--config=ci"));
     assert!(runs_everything(&repo, "--config asan"));
+    assert!(runs_everything(&repo, "--config=asam"));
 
     repo.write("../.bazelrc", "test:ci --config=asan");
     assert!(!runs_everything(&repo, ""));
