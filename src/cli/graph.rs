@@ -3,7 +3,7 @@
 //! A broken package is a warning here, so that the rest of the graph can still be looked at.
 
 use super::context::Context;
-use super::pattern_args::Positionals;
+use super::pattern_args::{Positionals, check_scope};
 use super::terminal::{self, Failure};
 use crate::pattern::Scope;
 use crate::report::graph as report;
@@ -35,6 +35,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(positionals.revisions)?;
     let scope = Scope::parse(&positionals.patterns, &project.directory).map_err(Failure::Usage)?;
     let graph = context.graph(&project)?;
+    check_scope(&graph, &scope)?;
     let mut warnings = Vec::new();
     for (_, note) in graph.notes() {
         if note.is_broken() {

@@ -9,7 +9,7 @@ use crate::plan::{Limits, Policy};
 #[derive(clap::Args)]
 pub struct LimitArgs {
     /// Defer tests that are more than N edges from the change
-    #[arg(long, value_name = "N", env = "TAPSEL_MAX_DISTANCE", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", env = "TAPSEL_MAX_DISTANCE", value_parser = parse_distance)]
     max_distance: Option<u32>,
     /// Defer the least risky tests, so that the rest are expected to take this long in all, such as 20m
     #[arg(long, value_name = "TIME", env = "TAPSEL_BUDGET", value_parser = config::parse_budget)]
@@ -44,5 +44,13 @@ impl LimitArgs {
     /// The policy that a flag or a variable names, whatever the settings say.
     pub fn policy(&self) -> Option<Policy> {
         self.policy
+    }
+}
+
+fn parse_distance(text: &str) -> Result<u32, &'static str> {
+    match text.parse() {
+        Ok(0) => Err("it must be at least 1, since 0 would defer every test"),
+        Ok(distance) => Ok(distance),
+        Err(_) => Err("it must be a whole number"),
     }
 }

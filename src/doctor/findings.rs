@@ -23,6 +23,8 @@ use crate::project::Project;
 const MAX_TREATED: usize = 3;
 /// A cure must remove this much of a kind of cause to be offered for it.
 const MIN_CURED: f64 = 0.1;
+/// A cure that spares the average commit less than this share of the tests is not worth offering.
+const MIN_SAVED: f64 = 0.005;
 /// A change of fewer files than this makes an example that is easy to follow.
 const MAX_EXAMPLE_FILES: usize = 10;
 
@@ -235,7 +237,7 @@ impl<'e> Examiner<'e> {
             let of_kind = sample.widened_by(group.kind) & removed;
             cured += sample.share(&of_kind) / samples.len() as f64;
         }
-        if cured < MIN_CURED * group.share {
+        if cured < MIN_CURED * group.share || saves < MIN_SAVED {
             return None;
         }
         Some(MeasuredCure {

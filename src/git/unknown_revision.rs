@@ -30,6 +30,9 @@ pub fn unknown_revision(
     if revision.contains("..") {
         return unknown.hint("name one commit here, not a range");
     }
+    if revision.starts_with("//") {
+        return unknown.hint("this is a label; --help shows where the revision goes");
+    }
     if name_exists {
         let steps = steps_back(ancestry);
         if steps == 0 {

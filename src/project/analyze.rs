@@ -44,7 +44,8 @@ impl Project {
         }
         if analysis.change.is_named {
             for path in &analysis.idle_paths {
-                analysis.warnings.push(format!("{path} reaches no target"));
+                let warning = format!("{path} reaches no target; check its spelling if it should");
+                analysis.warnings.push(warning);
             }
         }
         in_pool(|| {

@@ -241,7 +241,7 @@ fn named_files_are_relative_to_the_current_folder() {
     --- stdout
     //net:http_test
     --- stderr
-    warning: docs/guide.md reaches no target
+    warning: docs/guide.md reaches no target; check its spelling if it should
     2 files changed: selected 1 of 4 tests
     ");
 }

@@ -286,7 +286,7 @@ fn bad_usage() {
     --- stdout
     //tapsel:failed:see-its-error-message
     --- stderr
-    error: invalid value '0' for '--max-distance <N>': 0 is not in 1..=4294967295
+    error: invalid value '0' for '--max-distance <N>': it must be at least 1, since 0 would defer every test
 
     For more information, try '--help'.
     ");

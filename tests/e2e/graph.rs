@@ -49,6 +49,16 @@ fn a_commit_or_the_work_tree() {
 }
 
 #[test]
+fn a_pattern_that_matches_nothing_is_an_error() {
+    assert_snapshot!(Repo::with("").show("graph //nett/..."), @"
+    exit 1
+    --- stderr
+    error: no target matches //nett/...
+    hint: did you mean //net/...?
+    ");
+}
+
+#[test]
 fn a_broken_package_is_a_warning() {
     assert_snapshot!(Repo::with("put bad/BUILD 'oops('").show("graph //bad/..."), @r#"
     exit 0
