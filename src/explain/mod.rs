@@ -10,5 +10,6 @@ mod steps;
 mod wording;
 
 pub use flags::RcFlags;
+pub use locate::Locator;
 pub use steps::{Explainer, Step};
 pub use wording::{name_of, why_everything};

@@ -59,7 +59,7 @@ pub struct Analysis {
     /// The targets whose own source or definition changed.
     edited: RoaringBitmap,
     /// The nodes at which the search started, each with its changed path.
-    pub(super) starts: Vec<(NodeId, Cause)>,
+    pub(crate) starts: Vec<(NodeId, Cause)>,
     /// How many changed files reach each node, once [`Analysis::count_files`] has been called.
     file_counts: OnceLock<FileCounts>,
     /// The relevance of the tests nearest to the change, once it has been measured.

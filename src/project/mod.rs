@@ -47,7 +47,7 @@ pub use open::{Options, Project};
 pub use plan_inputs::PlanInputs;
 pub use pool::in_pool;
 pub use ranking::{PriorityFactors, Ranking};
-pub use relevance::{CoChange, SeriesRelevance};
+pub use relevance::{CoChange, SeriesRelevance, files_by_rule};
 pub use request::Request;
 pub use saved_change::{SavedChange, Searched};
 pub use targets::AffectedTargets;

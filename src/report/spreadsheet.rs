@@ -6,6 +6,7 @@
 use std::io::{Result, Write};
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -105,7 +106,11 @@ fn add_cells(cells: &mut Cells, path: String, value: &Value) {
             }
             return;
         }
-        // The only lists within a row are intervals.
+        Value::Array(names) if names.iter().all(Value::is_string) => {
+            let joined = names.iter().filter_map(Value::as_str).join(" ");
+            spreadsheet_safe(&joined).into()
+        }
+        // The only other lists within a row are intervals.
         Value::Array(ends) => {
             for (name, end) in ["low", "high"].into_iter().zip(ends) {
                 add_cells(cells, child_path(&path, name), end);

@@ -119,7 +119,7 @@ fn files_of_tests(graph: &Graph, package: &PackageId, mut lacking: HashSet<NodeI
 /// Groups the code files among some nodes by the rules that depend on them.
 ///
 /// The graph has only reverse edges, so a rule's files cannot be found from the rule.
-fn files_by_rule(graph: &Graph, nodes: impl Iterator<Item = NodeId>) -> FilesByRule {
+pub fn files_by_rule(graph: &Graph, nodes: impl Iterator<Item = NodeId>) -> FilesByRule {
     let mut by_rule = FilesByRule::default();
     for file in nodes {
         if graph.kind(file) == NodeKind::Source && is_code(graph.label(file).name()) {

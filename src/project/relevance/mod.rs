@@ -10,4 +10,5 @@ mod measure;
 mod series;
 
 pub use co_change::CoChange;
+pub use graph::files_by_rule;
 pub use series::SeriesRelevance;

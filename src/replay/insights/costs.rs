@@ -6,28 +6,19 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::charges::{Charges, CostSource, TotalCost};
 use crate::affected::Reason;
 use crate::graph::{NodeId, NodeMap};
 use crate::project::Analysis;
 use crate::replay::history::{GroundTruth, IndexedTest, RecordedResults};
-
-/// The length of each ranking.
-const MAX_RANKED: usize = 20;
 
 /// The running totals of what each file and each target has been charged.
 #[derive(Default)]
 pub struct CostAttribution {
     by_file: HashMap<String, Charges>,
     by_target: HashMap<String, Charges>,
-    total_seconds: f64,
-}
-
-/// The testing that is charged to one file, target or test.
-#[derive(Clone, Copy, Default)]
-struct Charges {
-    changelists: usize,
-    runs: usize,
-    seconds: f64,
+    /// The time of all the runs of affected tests.
+    pub total_seconds: f64,
 }
 
 /// What causes the most test time, or the most runs if there are no durations. The worst is first.
@@ -36,33 +27,6 @@ pub struct CostRankings {
     pub costly_files: Vec<CostSource>,
     pub costly_targets: Vec<CostSource>,
     pub costly_tests: Vec<CostSource>,
-}
-
-/// A file, a target or a test, and the testing that is charged to it.
-#[derive(Serialize)]
-pub struct CostSource {
-    pub name: String,
-    /// How many changelists charged anything to it.
-    pub changelists: usize,
-    pub test_runs: usize,
-    pub test_seconds: Option<f64>,
-    /// Its share of the cost of all the affected tests.
-    pub share: f64,
-}
-
-impl Charges {
-    /// Adds one run of a test.
-    fn add_run(&mut self, seconds: f64) {
-        self.runs += 1;
-        self.seconds += seconds;
-    }
-
-    /// Adds all that one changelist charged.
-    fn add_changelist(&mut self, charges: Charges) {
-        self.changelists += 1;
-        self.runs += charges.runs;
-        self.seconds += charges.seconds;
-    }
 }
 
 impl CostAttribution {
@@ -106,7 +70,7 @@ impl CostAttribution {
     }
 
     /// Ranks the files, the targets, and the tests themselves.
-    pub fn into_rankings(self, truth: &GroundTruth) -> CostRankings {
+    pub fn into_rankings(self, truth: &GroundTruth, total: TotalCost) -> CostRankings {
         let mut by_test = HashMap::default();
         for test in truth.index.tests() {
             let runs = truth.index.times_affected(test);
@@ -120,47 +84,12 @@ impl CostAttribution {
                 by_test.insert(truth.index.label(test).to_string(), charges);
             }
         }
-        let has_durations = truth.results.has_durations();
         CostRankings {
-            costly_files: rank(self.by_file, self.total_seconds, has_durations),
-            costly_targets: rank(self.by_target, self.total_seconds, has_durations),
-            costly_tests: rank(by_test, self.total_seconds, has_durations),
+            costly_files: total.rank(self.by_file),
+            costly_targets: total.rank(self.by_target),
+            costly_tests: total.rank(by_test),
         }
     }
-}
-
-/// Returns the costliest entries, with ties in order of name.
-///
-/// With no durations every run was charged the same time, so the shares are those of the runs.
-fn rank(
-    by_name: HashMap<String, Charges>,
-    total_seconds: f64,
-    has_durations: bool,
-) -> Vec<CostSource> {
-    let mut sources = Vec::with_capacity(by_name.len());
-    for (name, charges) in by_name {
-        sources.push(CostSource {
-            name,
-            changelists: charges.changelists,
-            test_runs: charges.runs,
-            test_seconds: if has_durations {
-                Some(charges.seconds)
-            } else {
-                None
-            },
-            share: if total_seconds > 0.0 {
-                charges.seconds / total_seconds
-            } else {
-                0.0
-            },
-        });
-    }
-    sources.sort_unstable_by(|left, right| {
-        let by_share = right.share.total_cmp(&left.share);
-        by_share.then_with(|| left.name.cmp(&right.name))
-    });
-    sources.truncate(MAX_RANKED);
-    sources
 }
 
 /// Finds the first rule on the path from the change to a test, which may be the test itself.

@@ -2,13 +2,19 @@
 
 use serde::Serialize;
 
+use super::charges::TotalCost;
 use super::costs::{CostAttribution, CostRankings};
 use super::distances::{DistanceHistograms, DistanceRow};
+use super::dominators::DominatorTree;
+use super::edges::{EdgeSaving, EdgeSavings};
 use super::outcomes::{
     ChangelistOutcomes, FrequencyBucket, TestsByRecord, frequency_buckets, outcomes_by_changelist,
 };
+use super::splits::{LibraryEdits, Split};
 use super::transition_rates::{ChangelistFeatures, TransitionRates};
 use crate::error::Result;
+use crate::explain::Locator;
+use crate::project::in_pool;
 use crate::replay::history::{
     AffectedIndex, CommitRange, GroundTruth, RangeSummary, RecordedResults, all_tests,
 };
@@ -23,6 +29,10 @@ pub struct Insights {
     /// How many stored results were used.
     pub results: usize,
     pub has_durations: bool,
+    /// The runs of the affected tests of all the changelists, which is what a share is of.
+    pub test_runs: usize,
+    /// The time of those runs. With durations, a share is of this.
+    pub test_seconds: Option<f64>,
     /// The tests of the last commit, by the share of the changelists that affect them.
     pub affected: Vec<FrequencyBucket>,
     pub records: TestsByRecord,
@@ -34,6 +44,10 @@ pub struct Insights {
     pub transition_rates: TransitionRates,
     #[serde(flatten)]
     pub costs: CostRankings,
+    /// The dependencies whose removal would have spared the most testing, the best first.
+    pub edges_to_remove: Vec<EdgeSaving>,
+    /// The libraries whose splitting would have spared the most testing, the best first.
+    pub libraries_to_split: Vec<Split>,
     /// One entry for each changelist, oldest first.
     pub outcomes: Vec<ChangelistOutcomes>,
     pub warnings: Vec<String>,
@@ -45,10 +59,16 @@ impl Insights {
         let mut index = AffectedIndex::default();
         let results = RecordedResults::load(range, &mut index)?;
         let mut costs = CostAttribution::default();
+        let mut edges = EdgeSavings::default();
+        let mut edits = LibraryEdits::default();
         let mut features = Vec::new();
         let walk = range.walk(|position, step| {
             let affected = index.add_changelist(position, step);
             costs.add_changelist(&step.analysis, &affected, &results);
+            if let Some(tree) = DominatorTree::new(&step.analysis, &affected) {
+                edges.add_changelist(&tree, &results);
+                edits.add_changelist(&tree);
+            }
             features.push(ChangelistFeatures::new(step));
             Ok(())
         })?;
@@ -64,17 +84,30 @@ impl Insights {
             .collect();
         let outcomes = outcomes_by_changelist(&truth, range);
         let histograms = DistanceHistograms::new(&truth);
+        let total = TotalCost {
+            seconds: costs.total_seconds,
+            has_durations: truth.results.has_durations(),
+        };
+        let head = Locator {
+            graph,
+            tree: &range.project.head.tree,
+        };
+        let libraries_to_split = in_pool(|| Ok(edits.into_ranking(head, &truth, total)))?;
         Ok(Self {
             range: range.summary(),
             tests: last_tests.len(),
             results: truth.results.count,
             has_durations: truth.results.has_durations(),
+            test_runs: histograms.pairs.total() as usize,
+            test_seconds: total.has_durations.then_some(total.seconds),
             affected: frequency_buckets(&truth.index, &last_tests, range.last_position()),
             records: TestsByRecord::new(&truth),
             distances: histograms.rows(),
             histograms,
             transition_rates: TransitionRates::new(&truth, &features, &outcomes, shows_names),
-            costs: costs.into_rankings(&truth),
+            costs: costs.into_rankings(&truth, total),
+            edges_to_remove: edges.into_ranking(head, total),
+            libraries_to_split,
             outcomes,
             warnings,
         })
