@@ -9,7 +9,7 @@ use crate::replay::history::CommitRange;
 use crate::replay::insights::Insights;
 use crate::report::{insights as report, spreadsheet};
 
-/// Report what affects tests in this repository, and what breaks them
+/// Show which dependencies and libraries cost the most test runs, and what breaks tests
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -17,6 +17,9 @@ use crate::report::{printable, write_versioned};
 pub struct Reporting {
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
+    /// Show every table, and not only the answer
+    #[arg(long)]
+    details: bool,
     /// Also write one self-contained page with charts
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
@@ -60,6 +63,9 @@ impl Reporting {
     ) -> Result<(), Failure> {
         terminal::warn(&page.warnings);
         match self.format {
+            Format::Table if self.details => {
+                terminal::print(|out| page.text_with_details(out), true)
+            }
             Format::Table => terminal::print(|out| page.text(out), true),
             Format::Json => terminal::print(|out| write_versioned(out, figures), false),
             Format::Csv => terminal::print(csv, false),

@@ -6,14 +6,14 @@
 
 use rayon::prelude::*;
 
+use super::advice::{Advice, AdviceEvidence, Recommendation, can_be_recommended};
+use super::decisions::PlanSink;
 use super::metrics::{BuildMetrics, PlannedTest, Summary};
+use super::simulation::{Cadence, limits_name, limits_toml};
 use crate::affected::Reason;
 use crate::error::Result;
 use crate::plan::{AffectedTarget, Limits, Note, Plan, Planner};
 use crate::risk::{self, Build, Learner, Observation};
-
-/// A callback that receives a build and the plan that was made for it, as `--decisions` needs.
-pub type PlanSink<'a> = dyn FnMut(&Build, &Plan) -> Result<()> + Send + 'a;
 
 /// One set of selection flags, and how it has done on the builds so far.
 pub struct Trial {
@@ -61,6 +61,21 @@ impl Evaluation {
             trials,
         })
     }
+
+    /// Names the best trials for catching new failures. `recall` is that of `--recall`.
+    pub fn advice(&self, recall: Option<f64>) -> Advice {
+        let candidates: Vec<_> = self.trials.iter().filter_map(Trial::as_candidate).collect();
+        // Every trial has the same failures.
+        let builds = self.trials.iter().take(1).flat_map(|trial| &trial.builds);
+        let evidence = AdviceEvidence {
+            changelists: (self.total_builds - self.warmup_builds) as u32,
+            breaking_changelists: builds
+                .filter(|build| build.new_failures.failures > 0)
+                .count(),
+            simulated: false,
+        };
+        Advice::new(&candidates, evidence, recall)
+    }
 }
 
 impl Trial {
@@ -78,6 +93,21 @@ impl Trial {
     /// Combines the metrics of all the builds so far.
     pub fn summary(&self) -> Summary {
         Summary::new(&self.builds)
+    }
+
+    /// Describes the trial for the advice, if there was a new failure to catch.
+    fn as_candidate(&self) -> Option<Recommendation> {
+        if !can_be_recommended(&self.limits) {
+            return None;
+        }
+        let summary = self.summary();
+        Some(Recommendation {
+            name: limits_name(&self.limits),
+            cut: Cadence::Commit.to_string(),
+            recall: summary.new_failures.test_recall?,
+            saved_against_affected: summary.time_saved?.value,
+            toml: limits_toml(&self.limits),
+        })
     }
 
     /// Adds a plan's metrics to the trial. `outcomes` has an entry for each test that the planner

@@ -2,10 +2,10 @@
 
 use std::io::{Result, Write};
 
-use super::estimates::{percent, plain, with_margin};
+use super::estimates::{INTERVAL_MEANING, plain, three_decimals, with_interval};
 use super::json::write_versioned;
 use super::page::{Page, Section};
-use super::text::{count, number};
+use super::text::{count, number, percent};
 use crate::replay::co_changes::{CoChangeProxy, OrderQuality};
 use crate::replay::fitting::{Fitting, Validation};
 use crate::risk::RelevanceFeature;
@@ -76,18 +76,26 @@ pub fn proxy_section(proxy: &CoChangeProxy) -> Section {
     let row = |name: &str, quality: OrderQuality| {
         [
             name.into(),
-            with_margin(quality.apfd, three_decimals),
-            with_margin(quality.recall_in_first_tenth, percent),
+            with_interval(quality.apfd, three_decimals),
+            with_interval(quality.recall_in_first_tenth, percent),
         ]
     };
     let rows = [
         row("history-free", proxy.history_free),
         row("distance", proxy.distance),
     ];
+    let policy =
+        "`history-free` is tapsel's order with no results, and `distance` puts the nearest first.";
+    let apfd = format!(
+        "The share of the affected tests that come after an edited one. Near 1, the edited tests come \
+         first, and chance gives 0.5. {INTERVAL_MEANING}"
+    );
     Section::new("The order with no results (proxy)", note)
-        .table(["Policy", ">APFD", ">In the first tenth"], rows)
-}
-
-fn three_decimals(value: f64) -> String {
-    format!("{value:.3}")
+        .table(["Policy", ">Mean APFD", ">In the first tenth"], rows)
+        .explain("Policy", policy)
+        .explain("Mean APFD", apfd)
+        .explain(
+            "In the first tenth",
+            "The share of the edited tests in the first tenth of the order.",
+        )
 }

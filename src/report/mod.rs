@@ -4,10 +4,11 @@
 //! nothing. `text`, `table`, `json` and `page` hold what they share.
 
 pub mod affected;
-mod charts;
 pub mod co_changes;
+mod comparison;
 pub mod culprit;
 pub mod decisions;
+mod distances;
 pub mod doctor;
 mod estimates;
 pub mod evaluation;

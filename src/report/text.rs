@@ -30,6 +30,26 @@ pub fn number(number: usize) -> String {
     groups.map(String::from_utf8_lossy).join(",")
 }
 
+/// Writes an amount that is not negative with its thousands apart, such as "2,048.5".
+pub fn decimal(amount: f64, decimals: usize) -> String {
+    let text = format!("{amount:.decimals$}");
+    let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
+    match whole.parse() {
+        Ok(whole) => number(whole) + fraction,
+        Err(_) => text,
+    }
+}
+
+/// Formats a share as a percentage, such as "12.5%". One that rounds to zero has no minus sign.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share).replace("-0.0%", "0.0%")
+}
+
+/// Formats a share that was chosen and not measured, with only the decimals that it needs.
+pub fn round_percent(share: f64) -> String {
+    format!("{}%", (share * 1e8).round() / 1e6)
+}
+
 /// Replaces control characters but the newline, so that text from the repository cannot move a
 /// terminal's cursor.
 pub fn printable(text: &str) -> Cow<'_, str> {

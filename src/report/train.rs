@@ -4,11 +4,12 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::estimates::{percent, plain, with_margin};
-use super::evaluation::{Failures, PolicyRow, failures_section};
+use super::comparison::{Order, order_section};
+use super::estimates::{INTERVAL_MEANING, plain, with_interval};
+use super::evaluation::PolicyRow;
 use super::json::write_versioned;
-use super::page::{Page, Section};
-use super::text::{count, is_notable, number, span};
+use super::page::{Badge, Page, Section};
+use super::text::{count, is_notable, number, percent, span};
 use crate::replay::training::Training;
 use crate::replay::trial::Trial;
 use crate::risk::{BreakageCount, FeatureGroup, Learner, Pair, Timeout};
@@ -74,8 +75,14 @@ pub fn page(training: &Training) -> Page {
     if judged.any(|build| build.all_failures.failures > 0) {
         let builds = count(validation_builds(training), "complete build");
         page.lead += &format!("Judged on the last {builds}, each planned from those before it.");
-        let rows: Vec<PolicyRow> = training.orders.iter().map(PolicyRow::new).collect();
-        page.sections.push(failures_section(&rows, Failures::All));
+        let orders = training.orders.iter().enumerate();
+        let orders = orders.map(|(index, trial)| Order {
+            name: trial.limits.policy.to_string(),
+            badge: Badge::new(index + 1, index),
+            builds: &trial.builds,
+        });
+        let orders: Vec<Order> = orders.collect();
+        page.sections.extend(order_section(&orders, "build"));
         page.sections.push(recalls_section(&training.recalls));
     } else {
         page.lead +=
@@ -121,16 +128,21 @@ fn recalls_section(trials: &[Trial]) -> Section {
         ">Time saved",
         ">Builds with a promise",
     ];
-    Section::new("Recalls", note).table(titles, trials.iter().map(recall_row))
+    Section::new("Recalls", note)
+        .table(titles, trials.iter().map(recall_row))
+        .explain(
+            "Caught",
+            format!("The share of the failing tests that ran. {INTERVAL_MEANING}"),
+        )
 }
 
 fn recall_row(trial: &Trial) -> [String; 5] {
     let summary = trial.summary();
     [
         trial.limits.recall.unwrap_or_default().to_string(),
-        with_margin(summary.all_failures.test_recall, percent),
+        with_interval(summary.all_failures.test_recall, percent),
         plain(summary.new_failures.test_recall, percent),
-        with_margin(summary.time_saved, percent),
+        plain(summary.time_saved, percent),
         number(trial.builds.len() - trial.builds_without_promise),
     ]
 }

@@ -1,4 +1,6 @@
 //! The pages in Chromium: light and dark, wide and narrow, with no data and with much.
+//!
+//! `viewer.html` measures what is drawn, and holds each dot, column, curve and bar to its table.
 
 use std::process::Command;
 
@@ -70,43 +72,43 @@ fn pages_fit_and_can_be_read() {
         "replay --results ../results.csv --warmup 0 --budget 1s",
     );
 
-    let charts = [
-        ("insights.html", 11),
-        ("replay.html", 5),
-        ("idle-replay.html", 0),
-        ("idle-insights.html", 2),
-        ("much-replay.html", 5),
-        ("much-insights.html", 11),
-        ("policies.html", 3),
-    ];
-    let frames = view(&repo, &charts.map(|(page, _)| page));
-    assert_eq!(frames.len(), 4 * charts.len());
-    for frame in frames {
-        let (page, text) = (
-            frame["page"].as_str().unwrap(),
-            frame["text"].as_str().unwrap(),
+    // The copy has one dot moved, to show that the viewer would notice.
+    repo.sh(r#"sed '0,/cy="[0-9.]*%"/s//cy="55.5%"/' ../policies.html >../wrong.html"#);
+    for frame in view(&repo, &["wrong.html"]) {
+        assert!(
+            frame["faults"]
+                .to_string()
+                .contains("differs from its table")
         );
+    }
+
+    // Each page, with the kinds of mark that it has.
+    let pages = [
+        ("insights.html", "columns bars"),
+        ("replay.html", "dots columns curves bars"),
+        ("idle-replay.html", "bars"),
+        ("idle-insights.html", "bars"),
+        ("much-replay.html", "dots columns curves bars"),
+        ("much-insights.html", "columns bars"),
+        ("policies.html", "dots curves bars"),
+    ];
+    let frames = view(&repo, &pages.map(|(page, _)| page));
+    assert_eq!(frames.len(), 4 * pages.len());
+    for frame in frames {
+        let page = frame["page"].as_str().unwrap();
         let place = format!("{page}, {} at {}", frame["scheme"], frame["width"]);
         assert_eq!(frame["faults"], serde_json::json!([]), "{place}");
-        assert!(
-            charts.contains(&(page, frame["charts"].as_u64().unwrap())),
-            "{place}: {} charts",
-            frame["charts"]
-        );
+        let checked = frame["checked"].as_str().unwrap();
+        assert!(pages.contains(&(page, checked)), "{place}: {checked}");
         assert_eq!(frame["isDark"], frame["scheme"] == "dark", "{place}");
-        assert!(
-            frame["leastContrast"].as_f64().unwrap() >= 4.5,
-            "{place}: {}",
-            frame["leastContrast"]
-        );
-        assert!(
-            page != "insights.html" || text.contains(FILE) && text.contains("=1+1 &amp; \"Eve\""),
-            "{place}"
-        );
-        assert_eq!(
-            text.contains("(simulated)"),
-            page == "much-replay.html",
-            "{place}"
-        );
+        let contrast = frame["leastContrast"].as_f64().unwrap();
+        assert!(contrast >= 4.5, "{place}: {contrast}");
+
+        let text = frame["text"].as_str().unwrap();
+        if page == "insights.html" {
+            assert!(text.contains(FILE) && text.contains("=1+1 &amp; \"Eve\""));
+        }
+        let is_simulated = page == "much-replay.html";
+        assert_eq!(text.contains("(simulated)"), is_simulated, "{place}");
     }
 }

@@ -69,43 +69,100 @@ fn breakages_are_caught_late_or_missed() {
     );
     // Both came and went within the one milestone.
     assert_eq!(fates(&replay, "affected", "5", "breakages"), [0, 0, 2, 0]);
-    assert_snapshot!(repo.show("replay --compare max-distance=3"), @"
+    assert_snapshot!(repo.show("replay --compare max-distance=3 --warmup 0 --details"), @"
     exit 0
     --- stdout
-    5 changelists, 520574564f..e779d99434, from 2024-01-01 to 2024-01-01. Replayed with 18 stored results, on 64
-    workers.
+    `affected` would have saved 11.9% of the test time without a remote cache, but skip none of those
+    yet: 2 of the 5 changelists judged broke a test, and it takes 20 to measure a rate of 95%.
 
-    Cost
-    Savings are in test time, against running the affected tests or every test at each commit, with no cache. A
-    round is a commit or a milestone that ran a test.
+    5 changelists, 520574564f..e779d99434, from 2024-01-01 to 2024-01-01. Replayed with 18 stored
+    results, on 64 workers.
 
-    SETTING         CUT     ROUNDS  TEST RUNS  TEST TIME  SAVED ON AFFECTED  SAVED ON EVERYTHING
-    everything      commit       5         20     10 min                  -                 0.0%
-    affected        commit       5         11    8.9 min               0.0%                11.9%
-    max-distance=3  commit       5          8    3.9 min              56.3%                61.5%
+    The test time that each setting saves, and what it catches
 
-    Breakages
-    Caught is at the breaking changelist, or at its milestone. Unknown is where the test would have run on inputs
-    that have no result. Detection is the median time from the commit to the test's end, and suspects the mean
-    number of changelists to choose among. Fixes are caught/late/missed/unknown.
+    SETTING         SAVED WITH A CACHE  SAVED WITH NO CACHE  BREAKAGES CAUGHT
+    max-distance=3               56.3%                61.5%     0.0% (0 of 2)
+    affected                      0.0%                11.9%   100.0% (2 of 2)
+    everything                    0.0%                 0.0%   100.0% (2 of 2)
 
-    SETTING         CUT     CAUGHT  LATE  MISSED  UNKNOWN         RECALL  DETECTION  SUSPECTS    FIXES
-    everything      commit       2     0       0        0  100.0% ±65.8%    1.7 min       1.0  2/0/0/0
-    affected        commit       2     0       0        0  100.0% ±65.8%    1.7 min       1.0  2/0/0/0
-    max-distance=3  commit       0     1       1        0    0.0% ±65.8%    1.7 min       2.0  1/0/1/0
+    Setting: `everything` runs every test, and `affected` those that a changelist can affect.
+      `max-distance` skips those that are more dependency edges away.
+    Saved with a cache: The share saved of the 8.9 min that the affected tests take. A remote cache
+      already skips the others.
+    Saved with no cache: The share saved of the 10.1 min that every test at each commit takes.
+    Breakages caught: A breakage is a test that turns from passing to failing. It is caught if it runs
+      at the changelist that broke it, or at the first milestone after that.
 
-    Order
-    Means over the rounds with a failure, in the waves of `tapsel test`. Within a wave the order is by chance, and
-    deferred tests count as last.
+    To catch 90% of the breakages
+    Skip nothing: 2 of the 5 changelists judged broke a test, and it takes 10 to measure a rate of 90%.
 
-    SETTING         CUT            APFDc   APFD  APFDc OF NEW FAILURES  TEST TIME TO FIRST  RANK
-    everything      commit  0.517 ±0.065  0.611                  0.550             1.7 min   1.7
-    affected        commit  0.533 ±0.032  0.722                  0.550             1.7 min   1.0
-    max-distance=3  commit  0.467 ±0.032  0.278                  0.467             1.8 min   2.3
+    To catch 95% of the breakages
+    Skip nothing: 2 of the 5 changelists judged broke a test, and it takes 20 to measure a rate of 95%.
 
-    Advice
-    There is too little evidence: 1 of the last 3 changelists broke a test, and a recall of 95.0% takes 20 to
-    judge. Keep running all that is affected, and replay more history.
+    To catch 99% of the breakages
+    Skip nothing: 2 of the 5 changelists judged broke a test, and it takes 100 to measure a rate of 99%.
+
+    What each setting costs
+    With no cache.
+
+    SETTING         TEST TIME  TEST RUNS  ROUNDS
+    max-distance=3    3.9 min          8       5
+    affected          8.9 min         11       5
+    everything       10.1 min         20       5
+
+    Test time: The durations of its runs, added up. Building is not counted.
+    Rounds: The commits or milestones at which it ran a test.
+
+    What became of the breakages
+
+    SETTING                  CAUGHT        TRUE RATE  LATE  MISSED  UNKNOWN       FIXES SEEN
+    max-distance=3    0.0% (0 of 2)    0.0% to 65.8%     1       1        0   50.0% (1 of 2)
+    affected        100.0% (2 of 2)  34.2% to 100.0%     0       0        0  100.0% (2 of 2)
+    everything      100.0% (2 of 2)  34.2% to 100.0%     0       0        0  100.0% (2 of 2)
+
+    Caught: Seen at the changelist that broke the test, or at its milestone.
+    True rate: The 95% confidence interval of the share caught.
+    Late: Seen only afterwards.
+    Missed: Never seen, before the test was fixed or the history ended.
+    Unknown: Not known to be caught, but the test ran on inputs that have no result.
+    Fixes seen: The tests that turned back to passing, and were seen to at once.
+
+    How soon breakages are found
+
+    SETTING         MEDIAN DELAY  MEAN DELAY            FOUND  MEAN SUSPECTS
+    max-distance=3       1.7 min     1.7 min   50.0% (1 of 2)            2.0
+    affected             1.7 min     1.7 min  100.0% (2 of 2)            1.0
+    everything           1.7 min     1.7 min  100.0% (2 of 2)            1.0
+
+    Median delay: From the commit to the end of the failing test, for the breakages that were found.
+      Waiting for a worker or a milestone counts, and building does not.
+    Found: The breakages that were caught or late.
+    Mean suspects: The changelists that affect the test since it was last seen to pass.
+
+    How early failures come
+    Over the 3 rounds in which a test failed. Skipped tests count as run last. A round is a commit or a
+    milestone. It runs in the waves of `tapsel test`, and within a wave the order is by chance.
+
+    SETTING                     MEAN APFDc  MEDIAN  NEW ONLY  MEAN APFD  MEAN WAIT  MEDIAN WAIT  MEAN RANK
+    affected        0.533 (0.501 to 0.565)   0.550     0.550      0.722    1.7 min      1.7 min        1.0
+    everything      0.517 (0.452 to 0.581)   0.550     0.550      0.611    1.7 min      1.7 min        1.7
+    max-distance=3  0.467 (0.435 to 0.499)   0.450     0.467      0.278    1.8 min      1.9 min        2.3
+
+    Mean APFDc: The share of a round's test time that is still to come when a failing test runs. Near 1,
+      failures come first, and chance gives 0.5. In brackets is its 95% confidence interval.
+    Median: The median APFDc.
+    New only: The mean APFDc of the tests that were not already failing.
+    Mean APFD: As APFDc, but it counts tests and ignores their durations.
+    Mean wait: The test time until the first failing test has ended.
+    Median wait: The median of the same.
+    Mean rank: The place of the first failing test in the order.
+
+    How far tests are from the change
+    A test's distance is the fewest dependency edges from a changed file to it. It counts once for each
+    of the 5 changelists that affects it.
+
+    OF              MEDIAN  NINE IN TEN WITHIN  FARTHEST  COUNT
+    affected tests       3                   4         4     11
     ");
 }
 
@@ -264,6 +321,71 @@ fn advice_goes_by_the_later_part_and_can_be_pasted() {
 }
 
 #[test]
+fn the_answer_its_table_and_its_json_have_one_window() {
+    // The first half has only far changes, and the second both kinds, so their savings differ.
+    let repo = Repo::with(
+        "for round in $(seq 30); do edit base/strings.h; commit; done
+        for round in $(seq 10); do edit base/strings.h; commit; edit app/server.cc; commit; edit app/server.cc; commit; done",
+    );
+    record(&repo, &["P", &"FPP".repeat(10), &"PFP".repeat(10)].concat());
+    let command = "replay --compare max-distance=1 --compare max-distance=2 --recall 0.9";
+    assert_snapshot!(repo.show(command), @"
+    exit 0
+    --- stdout
+    `max-distance=2` is the cheapest way to catch 90% of the breakages: it caught 10 of 10, and saved
+    35.4% of the test time with a remote cache, or 44.6% without one.
+
+    60 changelists, 520574564f..12b63f7fc2, from 2024-01-01 to 2024-01-01. Each setting learns from the
+    first 30, and is judged on the other 30. Replayed with 183 stored results, on 64 workers.
+
+    The test time that each setting saves, and what it catches
+
+    SETTING         SAVED WITH A CACHE  SAVED WITH NO CACHE   BREAKAGES CAUGHT
+    max-distance=1              100.0%               100.0%    0.0% (0 of 10)
+    max-distance=2               35.4%                44.6%  100.0% (10 of 10)  best at 90%
+    affected                      0.0%                14.3%  100.0% (10 of 10)
+    recall=0.9                    0.0%                14.3%  100.0% (10 of 10)
+    everything                    0.0%                 0.0%  100.0% (10 of 10)
+
+    Setting: `everything` runs every test, and `affected` those that a changelist can affect.
+      `max-distance` skips those that are more dependency edges away. `recall` skips the unlikeliest,
+      and aims to catch that share.
+    Saved with a cache: The share saved of the 0.9 h that the affected tests take. A remote cache
+      already skips the others.
+    Saved with no cache: The share saved of the 1.0 h that every test at each commit takes.
+    Breakages caught: A breakage is a test that turns from passing to failing. It is caught if it runs
+      at the changelist that broke it, or at the first milestone after that.
+
+    To catch 90% of the breakages
+    `max-distance=2` saved the most, 35.4% on top of a cache. It caught 100.0%, and with 95% confidence
+    its true rate is 72.2% to 100.0%. For `tapsel.toml`:
+        max_distance = 2
+
+    To catch 95% of the breakages
+    Skip nothing: 10 of the 30 changelists judged broke a test, and it takes 20 to measure a rate of
+    95%.
+
+    To catch 99% of the breakages
+    Skip nothing: 10 of the 30 changelists judged broke a test, and it takes 100 to measure a rate of
+    99%.
+
+    `--details` adds more tables, and `--html FILE` writes a page with charts.
+    ");
+
+    let replay = repo.run(&format!("{command} --format json")).json();
+    let whole = setting(&replay, "max-distance=2", "commit");
+    let later = &replay["after_warmup"][3];
+    assert_eq!(later["name"], "max-distance=2");
+    // It runs 10 of 1 s and 20 of 100 s, and leaves out 10 each of 10 s and 100 s.
+    assert_eq!(later["test_seconds"], 2010.0);
+    let saved = json!(1.0 - 2010.0 / 3110.0);
+    assert_eq!(later["saved_against_affected"], saved);
+    assert_eq!(whole["findings"]["later"]["saved_against_affected"], saved);
+    assert_eq!(replay["advice"]["choice"]["saved_against_affected"], saved);
+    assert_eq!(whole["test_seconds"], 2040.0);
+}
+
+#[test]
 fn simulated_results_are_seeded_and_marked() {
     let repo = Repo::with(
         "for round in $(seq 15); do edit base/strings.h; commit; edit net/http.cc; commit; done",
@@ -288,12 +410,10 @@ fn simulated_results_are_seeded_and_marked() {
         fates(&replay, "affected", "commit", "breakages"),
         [5..=20, 0, 0, 0]
     ));
-    let text = run("");
-    assert!(
-        ["Cost", "Breakages", "Order", "Advice"]
-            .iter()
-            .all(|it| text.contains(&format!("\n{it} (simulated)\n")))
-    );
+    let text = run("--details");
+    assert!(text.starts_with("On invented results, "));
+    // The main table and four details have the mark. The distances are real.
+    assert_eq!(text.matches(" (simulated)\n").count(), 5);
     assert!(repo.stored(&["target"]).is_empty());
 }
 

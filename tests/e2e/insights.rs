@@ -59,107 +59,150 @@ fn column(rows: &Value, key: &str) -> Value {
 
 #[test]
 fn the_whole_study() {
-    assert_snapshot!(studied().show("insights"), @"
+    assert_snapshot!(studied().show("insights --details"), @"
     exit 0
     --- stdout
-    7 changelists, 520574564f..931d7d8d0c, from 2024-01-01 to 2024-01-01. 4 tests at the last, and 11 stored
-    results.
+    If `//app:server` did not depend on `//net:http`, that would have spared 30.8% of the 13 s of test
+    time that these changelists needed.
+
+    7 changelists, 520574564f..931d7d8d0c, from 2024-01-01 to 2024-01-01. The last has 4 tests. The
+    store has 11 results for them.
+
+    Dependencies worth removing
+    Each is the only way by which some changelists reached some tests. Whether the code can do without
+    it is for you to judge. Savings overlap, so do not add them up.
+
+    TARGET -> DEPENDENCY          SPARED  TEST TIME  RUNS  CHANGELISTS  DECLARED AT
+    //app:server -> //net:http     30.8%      4.0 s     4            4  app/BUILD:1
+    //net:http -> //base:strings   30.8%      4.0 s     4            2  net/BUILD:1
+
+    Spared: The share of the 13 s of test time that these changelists needed. It is saved with a remote
+      cache too, since the tests' inputs no longer change.
+    Changelists: How many those runs come from.
+
+    Files that cost the most
+    Each run of an affected test is put down to the nearest changed file.
+
+    FILE                                            SHARE  TEST TIME  RUNS  CHANGELISTS
+    base/strings.h                                  46.2%      6.0 s     6            2
+    net/http.cc                                     30.8%      4.0 s     4            2
+    app/fixtures/<img src=x onerror=alert(1)>.json   7.7%      1.0 s     1            1
+    app/server.cc                                    7.7%      1.0 s     1            1
+    net/http_test.cc                                 7.7%      1.0 s     1            1
+
+    Share: Of the 13 s of test time that these changelists needed.
+    Changelists: How many those runs come from.
+
+    Targets that cost the most
+    Each run of an affected test is put down to the first rule on the way from the nearest changed file.
+
+    TARGET           SHARE  TEST TIME  RUNS  CHANGELISTS
+    //base:strings   46.2%      6.0 s     6            2
+    //net:http       30.8%      4.0 s     4            2
+    //app:server      7.7%      1.0 s     1            1
+    //app:smoke       7.7%      1.0 s     1            1
+    //net:http_test   7.7%      1.0 s     1            1
+
+    Share: Of the 13 s of test time that these changelists needed.
+    Changelists: How many those runs come from.
+
+    Tests that cost the most
+    A test costs a run for each changelist that affects it.
+
+    TEST                 SHARE  TEST TIME  RUNS  CHANGELISTS
+    //app:server_test    38.5%      5.0 s     5            5
+    //net:http_test      38.5%      5.0 s     5            5
+    //base:strings_test  15.4%      2.0 s     2            2
+    //app:smoke           7.7%      1.0 s     1            1
+
+    Share: Of the 13 s of test time that these changelists needed.
+    Changelists: How many those runs come from.
 
     How often tests are affected
     The tests of the last commit, by the share of the changelists that affect them.
 
-    AFFECTED BY  TESTS  SHARE
-    never            0   0.0%
-    up to 1%         0   0.0%
-    1 to 5%          0   0.0%
-    5 to 10%         0   0.0%
-    10 to 25%        1  25.0%
-    25 to 50%        1  25.0%
-    over 50%         2  50.0%
+    AFFECTED BY           TESTS
+    never         0.0% (0 of 4)
+    up to 1%      0.0% (0 of 4)
+    1 to 5%       0.0% (0 of 4)
+    5 to 10%      0.0% (0 of 4)
+    10 to 25%    25.0% (1 of 4)
+    25 to 50%    25.0% (1 of 4)
+    over 50%     50.0% (2 of 4)
 
     Tests that never fail
     The tests that have results. A flaky one both passed and failed on the same inputs.
 
-    RECORD             TESTS  SHARE
-    never failed           1  33.3%
-    passed and failed      1  33.3%
-    flaky                  1  33.3%
-    always failed          0   0.0%
+    RECORD                      TESTS
+    never failed       33.3% (1 of 3)
+    passed and failed  33.3% (1 of 3)
+    flaky              33.3% (1 of 3)
+    always failed       0.0% (0 of 3)
 
-    Outcomes for each changelist
-    The tests that each changelist affects, by their result on the inputs that it left.
+    How the affected tests came out
+    The tests that each changelist affects, by their result on the inputs that it left. The result is
+    unknown if the test never ran on those.
 
-    OUTCOME  IN ALL  CHANGELISTS WITH ANY
-    failed        3                     3
-    flaky         1                     1
-    passed        4                     3
-    unknown       5                     3
+    OUTCOME   AFFECTED TESTS  CHANGELISTS WITH ANY
+    failed   23.1% (3 of 13)        42.9% (3 of 7)
+    flaky     7.7% (1 of 13)        14.3% (1 of 7)
+    passed   30.8% (4 of 13)        42.9% (3 of 7)
+    unknown  38.5% (5 of 13)        42.9% (3 of 7)
 
-    Distance
-    From a changelist to each test that it affects, and from the nearest suspect to each test that broke or was
-    fixed. If transitions are nearer than pairs, a cutoff is cheap.
+    How far tests are from the change
+    A test's distance is the fewest dependency edges from a changed file to it. It counts once for each
+    changelist that affects it. A test that broke or was fixed is measured from the nearest suspect,
+    which is a changelist that affected it since its last result. If those tests are nearer than the
+    others, `--max-distance` misses little.
 
-    OF                      COUNT  MEDIAN  NINE IN TEN WITHIN  FARTHEST
-    all pairs                  13       2                   4         4
-    all transitions             3       2                   4         4
-    without flakes              3       2                   4         4
-    with a certain culprit      2       2                   4         4
+    OF                MEDIAN  NINE IN TEN WITHIN  FARTHEST  COUNT
+    affected tests         2                   4         4     13
+    broken or fixed        2                   4         4      3
+    with flakes too        2                   4         4      3
+    with one suspect       2                   4         4      2
 
-    Chance that a changelist leads to a transition, by file churn
-    By the most changes to one of its files in the 56 days up to it.
+    What breaks or fixes tests, by file churn
+    A changelist goes by the most changes to one of its files in the 56 days up to it.
 
-    CHANGES  CHANGELISTS  WITH A TRANSITION        CHANCE
-    1                  4                  2  50.0% ±50.0%
-    2 to 3             1                  1        100.0%
+    CHANGES   BROKE OR FIXED       TRUE RATE
+    1         50.0% (2 of 4)  0.0% to 100.0%
+    2 to 3   100.0% (1 of 1)               -
 
-    Chance that a changelist leads to a transition, by number of authors
-    By the most authors of one of its files in the 56 days up to it.
+    Broke or fixed: Of the changelists whose tests have results, those that were the nearest to a test
+      that then broke or was fixed.
+    True rate: The 95% confidence interval of that share.
 
-    AUTHORS  CHANGELISTS  WITH A TRANSITION        CHANCE
-    1                  5                  3  60.0% ±48.0%
+    What breaks or fixes tests, by number of authors
+    A changelist goes by the most authors of one of its files in the 56 days up to it.
 
-    Chance that a changelist leads to a transition, by file type
-    It counts for each type that it touches.
+    AUTHORS  BROKE OR FIXED        TRUE RATE
+    1        60.0% (3 of 5)  12.0% to 100.0%
 
-    TYPE      CHANGELISTS  WITH A TRANSITION        CHANCE
-    C or C++            4                  2  50.0% ±50.0%
-    a header            1                  1        100.0%
+    Broke or fixed: Of the changelists whose tests have results, those that were the nearest to a test
+      that then broke or was fixed.
+    True rate: The 95% confidence interval of that share.
 
-    Chance that a changelist leads to a transition, by author
+    What breaks or fixes tests, by file type
+    A changelist counts for each type that it touches.
+
+    TYPE       BROKE OR FIXED       TRUE RATE
+    C or C++   50.0% (2 of 4)  0.0% to 100.0%
+    a header  100.0% (1 of 1)               -
+
+    Broke or fixed: Of the changelists whose tests have results, those that were the nearest to a test
+      that then broke or was fixed.
+    True rate: The 95% confidence interval of that share.
+
+    What breaks or fixes tests, by author
     The busiest authors. This tells more of the code they work on than of them.
 
-    AUTHOR    CHANGELISTS  WITH A TRANSITION        CHANCE
-    author 2            4                  2  50.0% ±50.0%
-    author 1            1                  1        100.0%
+    AUTHOR     BROKE OR FIXED       TRUE RATE
+    author 2   50.0% (2 of 4)  0.0% to 100.0%
+    author 1  100.0% (1 of 1)               -
 
-    Files that pull in the most test time
-    Each affected test is charged to the nearest changed file.
-
-    NAME                                            CHANGELISTS  TEST RUNS  TEST TIME  SHARE
-    base/strings.h                                            2          6      6.0 s  46.2%
-    net/http.cc                                               2          4      4.0 s  30.8%
-    app/fixtures/<img src=x onerror=alert(1)>.json            1          1      1.0 s   7.7%
-    app/server.cc                                             1          1      1.0 s   7.7%
-    net/http_test.cc                                          1          1      1.0 s   7.7%
-
-    Targets that pull in the most test time
-    Each affected test is charged to the first rule on the way from that file.
-
-    NAME             CHANGELISTS  TEST RUNS  TEST TIME  SHARE
-    //base:strings             2          6      6.0 s  46.2%
-    //net:http                 2          4      4.0 s  30.8%
-    //app:server               1          1      1.0 s   7.7%
-    //app:smoke                1          1      1.0 s   7.7%
-    //net:http_test            1          1      1.0 s   7.7%
-
-    Tests that pull in the most test time
-    A test costs a run for each changelist that affects it.
-
-    NAME                 CHANGELISTS  TEST RUNS  TEST TIME  SHARE
-    //app:server_test              5          5      5.0 s  38.5%
-    //net:http_test                5          5      5.0 s  38.5%
-    //base:strings_test            2          2      2.0 s  15.4%
-    //app:smoke                    1          1      1.0 s   7.7%
+    Broke or fixed: Of the changelists whose tests have results, those that were the nearest to a test
+      that then broke or was fixed.
+    True rate: The 95% confidence interval of that share.
     ");
 }
 
@@ -230,57 +273,35 @@ fn with_no_results_it_shows_what_is_affected() {
     assert_snapshot!(Repo::with("edit base/strings.h; commit; edit docs/guide.md; commit").show("insights"), @"
     exit 0
     --- stdout
-    2 changelists, 520574564f..3f787714b0, from 2024-01-01 to 2024-01-01. 4 tests at the last, and 0 stored
-    results.
-    With no results, this shows only what changes affect. For what breaks tests, record some with `tapsel test` or
-    `tapsel results import`.
+    If `//net:http` did not depend on `//base:strings`, that would have spared 66.7% of the 3 test runs
+    that these changelists needed.
 
-    How often tests are affected
-    The tests of the last commit, by the share of the changelists that affect them.
+    2 changelists, 520574564f..3f787714b0, from 2024-01-01 to 2024-01-01. The last has 4 tests. The
+    store has 0 results for them.
+    With no results, every test counts the same and nothing shows what breaks them. Record some with
+    `tapsel test` or `tapsel results import`.
 
-    AFFECTED BY  TESTS  SHARE
-    never            1  25.0%
-    up to 1%         0   0.0%
-    1 to 5%          0   0.0%
-    5 to 10%         0   0.0%
-    10 to 25%        0   0.0%
-    25 to 50%        3  75.0%
-    over 50%         0   0.0%
+    Dependencies worth removing
+    Each is the only way by which some changelists reached some tests. Whether the code can do without
+    it is for you to judge. Savings overlap, so do not add them up.
 
-    Outcomes for each changelist
-    The tests that each changelist affects, by their result on the inputs that it left.
+    TARGET -> DEPENDENCY          SPARED  RUNS  CHANGELISTS  DECLARED AT
+    //net:http -> //base:strings   66.7%     2            1  net/BUILD:1
+    //app:server -> //net:http     33.3%     1            1  app/BUILD:1
 
-    OUTCOME  IN ALL  CHANGELISTS WITH ANY
-    failed        0                     0
-    flaky         0                     0
-    passed        0                     0
-    unknown       3                     1
+    Spared: The share of the 3 test runs that these changelists needed. It is saved with a remote cache
+      too, since the tests' inputs no longer change.
+    Changelists: How many those runs come from.
 
-    Distance
-    From a changelist to each test that it affects, and from the nearest suspect to each test that broke or was
-    fixed. If transitions are nearer than pairs, a cutoff is cheap.
+    Files that cost the most
+    Each run of an affected test is put down to the nearest changed file.
 
-    OF         COUNT  MEDIAN  NINE IN TEN WITHIN  FARTHEST
-    all pairs      3       3                   4         4
+    FILE             SHARE  RUNS  CHANGELISTS
+    base/strings.h  100.0%     3            1
 
-    Files that pull in the most test runs
-    Each affected test is charged to the nearest changed file.
+    Share: Of the 3 test runs that these changelists needed.
+    Changelists: How many those runs come from.
 
-    NAME            CHANGELISTS  TEST RUNS   SHARE
-    base/strings.h            1          3  100.0%
-
-    Targets that pull in the most test runs
-    Each affected test is charged to the first rule on the way from that file.
-
-    NAME            CHANGELISTS  TEST RUNS   SHARE
-    //base:strings            1          3  100.0%
-
-    Tests that pull in the most test runs
-    A test costs a run for each changelist that affects it.
-
-    NAME                 CHANGELISTS  TEST RUNS  SHARE
-    //app:server_test              1          1  33.3%
-    //base:strings_test            1          1  33.3%
-    //net:http_test                1          1  33.3%
+    `--details` adds more tables, and `--html FILE` writes a page with charts.
     ");
 }

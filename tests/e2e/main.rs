@@ -33,6 +33,7 @@ mod repo;
 mod requests;
 mod risk;
 mod risk_reports;
+mod savings;
 mod scores;
 mod signals;
 mod simulation;

@@ -182,7 +182,7 @@ fn replay_judges_the_order_on_co_changes_and_calls_that_a_proxy() {
         "{proxy}"
     );
     assert!(
-        repo.run("replay")
+        repo.run("replay --details")
             .success()
             .contains("The order with no results (proxy)")
     );

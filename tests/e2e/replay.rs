@@ -27,24 +27,67 @@ fn recorded() -> Repo {
 
 #[test]
 fn a_table_of_policies() {
-    assert_snapshot!(recorded().show("replay --results r.csv --warmup 0.2 --policy shortest --compare longest --budget 1s"), @"
+    assert_snapshot!(recorded().show("replay --results r.csv --warmup 0.2 --policy shortest --compare longest --budget 1s --details"), @"
     exit 0
     --- stdout
-    Judged 5 builds, after learning from 1.
+    Keep running every test: 2 of the 5 builds judged broke a test, and it takes 20 to measure a rate of
+    95%.
+
+    6 builds. Each setting learns from the first 1, and is judged on the other 5.
+
+    The test time that each setting saves, and what it catches
+
+    SETTING             TIME SAVED  NEW FAILURES CAUGHT  MEAN WAIT
+    budget=1s+longest        55.0%        0.0% (0 of 2)      3.0 s
+    budget=1s+shortest       55.0%        0.0% (0 of 2)      4.0 s
+
+    Setting: `recall` skips the tests that are unlikeliest to fail, and aims to catch that share. Any
+      other name is a limit, or a value of `--policy`. Most policies only order the tests, which
+      shortens the wait and saves nothing. `timeouts` is never advised, since tapsel does not enforce
+      them.
+    Time saved: The share saved of the 20 s that the builds' tests took. A result that the file marks as
+      cached costs nothing, so this is on top of any cache that the builds had.
+    New failures caught: A failure is new if the test did not fail when it last ran, and caught if the
+      test runs.
+    Mean wait: The test time until the first failing test has ended, over the 2 builds with one. Skipped
+      tests count as run last.
+
+    To catch 90% of the new failures
+    Skip nothing: 2 of the 5 builds judged broke a test, and it takes 10 to measure a rate of 90%.
+
+    To catch 95% of the new failures
+    Skip nothing: 2 of the 5 builds judged broke a test, and it takes 20 to measure a rate of 95%.
+
+    To catch 99% of the new failures
+    Skip nothing: 2 of the 5 builds judged broke a test, and it takes 100 to measure a rate of 99%.
+
+    How early failures come
+    Over the 2 builds in which a test failed. Skipped tests count as run last.
+
+    SETTING                         MEAN APFDc  MEDIAN  NEW ONLY  MEAN APFD  MEAN WAIT  MEDIAN WAIT  MEAN RANK
+    budget=1s+longest   0.625 (0.625 to 0.625)   0.625     0.625      0.750      3.0 s        3.0 s        1.0
+    budget=1s+shortest  0.375 (0.375 to 0.375)   0.375     0.375      0.250      4.0 s        4.0 s        2.0
+
+    Mean APFDc: The share of a build's test time that is still to come when a failing test runs. Near 1,
+      failures come first, and chance gives 0.5. In brackets is its 95% confidence interval.
+    Median: The median APFDc.
+    New only: The mean APFDc of the tests that were not already failing.
+    Mean APFD: As APFDc, but it counts tests and ignores their durations.
+    Mean wait: The test time until the first failing test has ended.
+    Median wait: The median of the same.
+    Mean rank: The place of the first failing test in the order.
 
     All failures
-    2 in 2 builds. ± reaches the farther end of an interval of 95%.
+    This counts the tests that were already failing too, which are easy to catch.
 
-    POLICY           APFDc   APFD  FIRST AT  RANK  TEST RECALL  CHANGE RECALL  PRECISION    TIME SAVED
-    shortest  0.375 ±0.000  0.250     4.0 s   2.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
-    longest   0.625 ±0.000  0.750     3.0 s   1.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
+    SETTING                    CAUGHT      TRUE RATE  FAILING BUILDS      PRECISION
+    budget=1s+longest   0.0% (0 of 2)  0.0% to 65.8%   0.0% (0 of 2)  0.0% (0 of 3)
+    budget=1s+shortest  0.0% (0 of 2)  0.0% to 65.8%   0.0% (0 of 2)  0.0% (0 of 3)
 
-    New failures
-    2 in 2 builds. ± reaches the farther end of an interval of 95%.
-
-    POLICY           APFDc   APFD  FIRST AT  RANK  TEST RECALL  CHANGE RECALL  PRECISION    TIME SAVED
-    shortest  0.375 ±0.000  0.250     4.0 s   2.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
-    longest   0.625 ±0.000  0.750     3.0 s   1.0  0.0% ±65.8%           0.0%       0.0%  55.0% ±36.0%
+    Caught: The failing tests that ran.
+    True rate: The 95% confidence interval of the share caught.
+    Failing builds: Those in which at least one failing test ran.
+    Precision: The runs that failed.
     ");
 }
 
@@ -99,6 +142,71 @@ fn settings_with_limits_of_their_own_as_csv() {
         rows.flatten().map(pick).collect::<Vec<_>>(),
         [["longest", "", "0.0"], ["shortest", "1.0", "0.55"]]
     );
+}
+
+#[test]
+fn the_best_setting_at_each_recall_comes_with_its_lines() {
+    // A quick test fails in every other build, and a slow one never does.
+    let folder = Repo::from("rm -rf .git");
+    let mut results = "commit,time,target,status,duration\n".to_owned();
+    for build in 0..120 {
+        let start = format!(
+            "b{build},2024-01-01T{:02}:{:02}:00Z",
+            build / 60,
+            build % 60
+        );
+        let status = ["PASSED", "FAILED"][build % 2];
+        results += &format!("{start},quick,{status},1\n{start},slow,PASSED,9\n");
+    }
+    folder.write("r.csv", results);
+    let command = "replay --results r.csv --compare budget=2s --compare longest";
+    assert_snapshot!(folder.show(command), @r#"
+    exit 0
+    --- stdout
+    `budget=2s` is the cheapest way to catch 95% of the new failures: it caught 30 of 30, and saved
+    90.0% of the test time.
+
+    120 builds. Each setting learns from the first 60, and is judged on the other 60.
+
+    The test time that each setting saves, and what it catches
+
+    SETTING    TIME SAVED  NEW FAILURES CAUGHT  MEAN WAIT
+    budget=2s       90.0%    100.0% (30 of 30)      1.0 s  best at 90%, 95%
+    default          0.0%    100.0% (30 of 30)      1.0 s
+    longest          0.0%    100.0% (30 of 30)     10.0 s
+
+    Setting: `recall` skips the tests that are unlikeliest to fail, and aims to catch that share. Any
+      other name is a limit, or a value of `--policy`. Most policies only order the tests, which
+      shortens the wait and saves nothing. `timeouts` is never advised, since tapsel does not enforce
+      them.
+    Time saved: The share saved of the 10 min that the builds' tests took. A result that the file marks
+      as cached costs nothing, so this is on top of any cache that the builds had.
+    New failures caught: A failure is new if the test did not fail when it last ran, and caught if the
+      test runs.
+    Mean wait: The test time until the first failing test has ended, over the 30 builds with one.
+      Skipped tests count as run last.
+
+    To catch 90% of the new failures
+    `budget=2s` saved the most, 90.0% on top of a cache. It caught 100.0%, and with 95% confidence its
+    true rate is 88.6% to 100.0%. For `tapsel.toml`:
+        budget = "2s"
+
+    To catch 95% of the new failures
+    `budget=2s` saved the most, 90.0% on top of a cache. It caught 100.0%, and with 95% confidence its
+    true rate is 88.6% to 100.0%. For `tapsel.toml`:
+        budget = "2s"
+
+    To catch 99% of the new failures
+    Skip nothing: 30 of the 60 builds judged broke a test, and it takes 100 to measure a rate of 99%.
+
+    `--details` adds more tables, and `--html FILE` writes a page with charts.
+    "#);
+
+    let report = folder.run("replay --results r.csv --format json").json();
+    let recalls = report["recalls"].as_array().unwrap().iter();
+    let recalls: Vec<_> = recalls.map(|row| row["recall"].as_f64().unwrap()).collect();
+    assert_eq!(recalls, [0.9, 0.95, 0.99]);
+    assert_eq!(report["advice"]["choice"]["saved_against_affected"], 0.9);
 }
 
 #[test]

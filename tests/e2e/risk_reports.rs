@@ -148,23 +148,34 @@ fn train_reports_quality_and_signals() {
     Learnt from 180 results of 3 tests, in 60 builds of which 10 had a failure.
     Judged on the last 18 complete builds, each planned from those before it.
 
-    All failures
-    3 in 3 builds. ± reaches the farther end of an interval of 95%.
+    How early failures come
+    Over the 3 builds in which a test failed. Skipped tests count as run last.
 
-    POLICY               APFDc   APFD  FIRST AT  RANK    TEST RECALL  CHANGE RECALL  PRECISION   TIME SAVED
-    default       0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
-    history-free  0.500 ±0.000  0.500   2.0 min   2.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
-    shortest      0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
-    last-failure  0.833 ±0.000  0.833      60 s   1.0  100.0% ±56.2%         100.0%       5.6%  0.0% ± 0.0%
+    SETTING                   MEAN APFDc  MEDIAN  NEW ONLY  MEAN APFD  MEAN WAIT  MEDIAN WAIT  MEAN RANK
+    default       0.833 (0.833 to 0.833)   0.833     0.833      0.833    1.0 min      1.0 min        1.0
+    shortest      0.833 (0.833 to 0.833)   0.833     0.833      0.833    1.0 min      1.0 min        1.0
+    last-failure  0.833 (0.833 to 0.833)   0.833     0.833      0.833    1.0 min      1.0 min        1.0
+    history-free  0.500 (0.500 to 0.500)   0.500     0.500      0.500    2.0 min      2.0 min        2.0
+
+    Mean APFDc: The share of a build's test time that is still to come when a failing test runs. Near 1,
+      failures come first, and chance gives 0.5. In brackets is its 95% confidence interval.
+    Median: The median APFDc.
+    New only: The mean APFDc of the tests that were not already failing.
+    Mean APFD: As APFDc, but it counts tests and ignores their durations.
+    Mean wait: The test time until the first failing test has ended.
+    Median wait: The median of the same.
+    Mean rank: The place of the first failing test in the order.
 
     Recalls
     What --recall would have done. Until there are enough failures to promise it, it skips nothing.
 
-    RECALL         CAUGHT  OF NEW FAILURES   TIME SAVED  BUILDS WITH A PROMISE
-       0.8  100.0% ±56.2%           100.0%  0.0% ± 0.0%                      0
-       0.9  100.0% ±56.2%           100.0%  0.0% ± 0.0%                      0
-      0.95  100.0% ±56.2%           100.0%  0.0% ± 0.0%                      0
-      0.99  100.0% ±56.2%           100.0%  0.0% ± 0.0%                      0
+    RECALL                    CAUGHT  OF NEW FAILURES  TIME SAVED  BUILDS WITH A PROMISE
+       0.8  100.0% (43.8% to 100.0%)           100.0%        0.0%                      0
+       0.9  100.0% (43.8% to 100.0%)           100.0%        0.0%                      0
+      0.95  100.0% (43.8% to 100.0%)           100.0%        0.0%                      0
+      0.99  100.0% (43.8% to 100.0%)           100.0%        0.0%                      0
+
+    Caught: The share of the failing tests that ran. In brackets is its 95% confidence interval.
 
     Signals
     What each multiplies the chance of a test that failed by, against the others of its build.

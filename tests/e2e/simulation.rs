@@ -222,24 +222,31 @@ fn with_no_results_there_is_cost_alone() {
     assert_snapshot!(repo.show("replay"), @"
     exit 0
     --- stdout
-    4 changelists, 520574564f..c24202ca01, from 2024-01-01 to 2024-01-01. There are no stored results at these
-    commits, so this is cost alone.
+    `affected` would have saved 62.5% of the test runs without a remote cache, and with one Bazel
+    already skips the others.
 
-    Cost
-    Savings are in test runs, against running the affected tests or every test at each commit, with no cache. A
-    round is a commit or a milestone that ran a test.
+    4 changelists, 520574564f..c24202ca01, from 2024-01-01 to 2024-01-01.
+    No results are stored for these commits, so nothing shows what a setting would miss. Record some
+    with `tapsel test` or `tapsel results import`, or try invented ones with `--simulate`.
 
-    SETTING         CUT     ROUNDS  TEST RUNS  SAVED ON AFFECTED  SAVED ON EVERYTHING
-    everything      commit       4         16                  -                 0.0%
-    affected        commit       3          6               0.0%                62.5%
-    max-distance=1  commit       0          0             100.0%               100.0%
-    max-distance=2  commit       3          3              50.0%                81.2%
-    max-distance=3  commit       3          5              16.7%                68.8%
-    affected        due          1          3              50.0%                81.2%
+    The test runs that each setting saves
 
-    Advice
-    There is too little evidence: with no results, nothing shows what a setting would miss. Record some with
-    `tapsel test` or `tapsel results import`, or try invented ones with `--simulate`.
+    SETTING            SAVED WITH A CACHE  SAVED WITH NO CACHE  TEST RUNS
+    max-distance=1                 100.0%               100.0%          0
+    max-distance=2                  50.0%                81.2%          3
+    affected, cut due               50.0%                81.2%          3
+    max-distance=3                  16.7%                68.8%          5
+    affected                         0.0%                62.5%          6
+    everything                       0.0%                 0.0%         16
+
+    Setting: `everything` runs every test, and `affected` those that a changelist can affect.
+      `max-distance` skips those that are more dependency edges away. `cut` tests many changelists
+      together, in milestones.
+    Saved with a cache: The share saved of the 6 runs that the affected tests take. A remote cache
+      already skips the others.
+    Saved with no cache: The share saved of the 16 runs that every test at each commit takes.
+
+    `--details` adds more tables, and `--html FILE` writes a page with charts.
     ");
     assert_snapshot!(repo.run("replay HEAD~2 --compare max-distance=9 --format csv").success(), @"
     name,cut,family,max_distance,simulated,rounds,test_runs,test_seconds,saved_against_affected,saved_against_everything,findings

@@ -35,8 +35,7 @@ pub struct Args {
     /// recall=SHARE, several joined by +, or `all` for every policy
     #[arg(long, value_name = "SETTING")]
     pub(super) compare: Vec<Compared>,
-    /// The share of the history, at the start, that is only learnt from. For a repository, the
-    /// advice leaves it out
+    /// The share of the history, at the start, that is only learnt from and not judged
     #[arg(long, value_name = "SHARE", default_value = "0.5", value_parser = parse_warmup)]
     pub(super) warmup: f64,
     /// Write the order and choices of the selection flags to this file, as commit,target,selected

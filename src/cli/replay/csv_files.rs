@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::plan::{Limits, Plan};
 use crate::project::in_pool;
+use crate::replay::advice::recall_limits;
 use crate::replay::csv_history::CsvHistory;
 use crate::replay::simulation::limits_name;
 use crate::replay::trial::Evaluation;
@@ -22,7 +23,12 @@ use crate::risk::Build;
 
 /// Evaluates the policies on the builds in `results`, and writes the report.
 pub fn run(context: &Context, args: &Args, results: &Path) -> Result<(), Failure> {
-    let all_limits = limits_to_evaluate(args)?;
+    let mut all_limits = limits_to_evaluate(args)?;
+    let asked_for = all_limits.len();
+    if compares_everything(args) {
+        all_limits.extend(recall_limits(all_limits[0].recall));
+        all_limits = all_limits.into_iter().unique_by(limits_name).collect();
+    }
     let changes = args.files.changes.as_ref().map(|path| context.path(path));
     refuse_to_overwrite(context, args, results)?;
     if let Some(changes) = &changes {
@@ -42,7 +48,7 @@ pub fn run(context: &Context, args: &Args, results: &Path) -> Result<(), Failure
             evaluate(context, args, &history.builds, &all_limits, tick)
         })?;
 
-    let figures = EvaluationReport::new(&evaluation);
+    let figures = EvaluationReport::new(&evaluation, asked_for);
     let source = results.file_name().unwrap_or_default().to_string_lossy();
     let mut page = report::page(&source, &evaluation, &figures);
     page.warnings = warnings;
@@ -57,12 +63,17 @@ pub fn run(context: &Context, args: &Args, results: &Path) -> Result<(), Failure
 fn limits_to_evaluate(args: &Args) -> Result<Vec<Limits>> {
     let user_limits = args.selection.limits(&Config::default())?;
     let mut all_limits = vec![user_limits];
-    if args.selection.policy().is_none() && args.compare.is_empty() {
+    if compares_everything(args) {
         all_limits.extend(Compared::AllPolicies.to_limits(user_limits));
     } else {
         all_limits.extend(args.compared_limits(user_limits));
     }
     Ok(all_limits.into_iter().unique_by(limits_name).collect())
+}
+
+/// Whether the user named nothing to compare, and so gets every policy and the usual recalls.
+fn compares_everything(args: &Args) -> bool {
+    args.selection.policy().is_none() && args.compare.is_empty()
 }
 
 /// Fails if `--decisions` or `--html` names this input file.

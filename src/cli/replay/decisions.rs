@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::cli::context::Context;
 use crate::error::{Context as _, ErrorKind, Result};
-use crate::replay::trial::PlanSink;
+use crate::replay::decisions::PlanSink;
 use crate::report::decisions::Writer;
 
 /// Calls `replay` with a sink that writes plans to `path`, or with none if there is no path.

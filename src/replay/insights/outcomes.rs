@@ -92,11 +92,6 @@ impl TestsByRecord {
         }
         counts
     }
-
-    /// Returns how many tests have results.
-    pub fn total(&self) -> usize {
-        self.never_failed + self.flaky + self.passed_and_failed + self.always_failed
-    }
 }
 
 /// Counts the outcomes of each changelist's affected tests, oldest changelist first.

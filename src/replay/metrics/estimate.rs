@@ -94,3 +94,9 @@ impl Estimate {
         self
     }
 }
+
+/// Returns the middle of some sorted values, or the mean of the two in the middle.
+pub fn median(sorted: &[f64]) -> Option<f64> {
+    let upper = sorted.get(sorted.len() / 2)?;
+    Some(upper.midpoint(sorted[(sorted.len() - 1) / 2]))
+}

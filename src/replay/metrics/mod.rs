@@ -10,7 +10,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use build::{BuildMetrics, PlannedTest};
+pub use build::{BuildMetrics, FailureMetrics, PlannedTest};
 pub use distances::DistanceHistogram;
-pub use estimate::{Estimate, Proportion};
-pub use summary::{FailureSummary, Summary};
+pub use estimate::{Estimate, Proportion, median};
+pub use summary::Summary;

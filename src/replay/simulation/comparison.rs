@@ -6,6 +6,7 @@
 use super::request::SimulationRequest;
 use super::setting::{Cadence, Setting};
 use crate::plan::{Limits, Policy};
+use crate::replay::advice::recall_limits;
 use crate::replay::history::GroundTruth;
 
 /// The index of the setting that runs every test at each commit.
@@ -32,8 +33,6 @@ const CUTOFF_QUANTILES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
 const GOOGLE_CUTOFFS: [u32; 2] = [6, 10];
 /// The budgets, as shares of the time that a changelist's affected tests take on average.
 const BUDGET_SHARES: [f64; 2] = [0.25, 1.0];
-/// The recall that is compared beside the target of the advice.
-const RECALL: f64 = 0.9;
 
 /// Lists the settings to compare, each once. [`EVERYTHING`] and [`AFFECTED`] come first.
 pub fn settings_to_compare(
@@ -53,7 +52,7 @@ pub fn settings_to_compare(
         let compared = if !request.compared.is_empty() {
             request.compared.clone()
         } else if let Some(truth) = truth {
-            defaults_with_results(truth, changelists, request.recall_target())
+            defaults_with_results(truth, changelists, request.limits.recall)
         } else if cadence == Cadence::Commit {
             distance_limits(&COMMIT_CUTOFFS)
         } else {
@@ -91,7 +90,11 @@ fn distance_limits(cutoffs: &[u32]) -> Vec<Limits> {
 }
 
 /// Lists the default cutoffs, budgets, recalls and policies for a history that has results.
-fn defaults_with_results(truth: &GroundTruth, changelists: u32, recall_target: f64) -> Vec<Limits> {
+fn defaults_with_results(
+    truth: &GroundTruth,
+    changelists: u32,
+    recall: Option<f64>,
+) -> Vec<Limits> {
     let mut cutoffs = GOOGLE_CUTOFFS.to_vec();
     for share in CUTOFF_QUANTILES {
         if let Some(distance) = truth.index.distances.quantile(share) {
@@ -115,12 +118,7 @@ fn defaults_with_results(truth: &GroundTruth, changelists: u32, recall_target: f
             });
         }
     }
-    for recall in [RECALL, recall_target] {
-        defaults.push(Limits {
-            recall: Some(recall),
-            ..Limits::default()
-        });
-    }
+    defaults.extend(recall_limits(recall));
     for policy in POLICIES {
         defaults.push(Limits {
             policy,

@@ -12,9 +12,8 @@
 //! | `round`, `runner` | Plans each round as one setting would |
 //! | `workers`, `expanded_tests` | Runs a plan on simulated workers, if there are results |
 //! | `detection` | Notes when a run shows a breakage or a fix |
-//! | `score`, `advice` | Sums up each setting, and recommends one |
+//! | `score` | Sums up each setting |
 
-mod advice;
 mod comparison;
 mod detection;
 mod expanded_tests;
@@ -27,8 +26,7 @@ mod setting;
 mod simulate;
 mod workers;
 
-pub use advice::{Advice, Recommendation};
 pub use request::SimulationRequest;
 pub use score::{Findings, SettingScore};
-pub use setting::{Cadence, SettingKind, limits_name};
+pub use setting::{Cadence, SettingKind, limits_name, limits_toml};
 pub use simulate::Simulation;

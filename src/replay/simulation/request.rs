@@ -5,9 +5,6 @@ use crate::plan::Limits;
 use crate::plan::milestone::{MaxWait, Pace};
 use crate::replay::history::FaultModel;
 
-/// The recall that the advice aims for when `--recall` is not given.
-const DEFAULT_RECALL_TARGET: f64 = 0.95;
-
 /// What to simulate.
 pub struct SimulationRequest {
     /// The user's selection flags. Their recall is also the target of the advice.
@@ -24,18 +21,13 @@ pub struct SimulationRequest {
     pub workers: usize,
     /// How many times a round may start Bazel.
     pub max_waves: usize,
-    /// The share of the changelists, at the start, that the advice leaves out.
+    /// The share of the changelists, at the start, that is only learnt from.
     pub warmup_share: f64,
     /// If present, it invents results, and the stored ones are ignored.
     pub fault_model: Option<FaultModel>,
 }
 
 impl SimulationRequest {
-    /// Returns the recall that a setting must reach to be recommended.
-    pub(super) fn recall_target(&self) -> f64 {
-        self.limits.recall.unwrap_or(DEFAULT_RECALL_TARGET)
-    }
-
     /// Returns the setting that the selection flags and the first `--cut` describe.
     pub(super) fn user_setting(&self) -> Setting {
         let cadence = self.cadences.first().copied().unwrap_or(Cadence::Commit);

@@ -10,7 +10,7 @@ use super::workers::SimulatedWorkers;
 use crate::affected::Reason;
 use crate::error::Result;
 use crate::plan::{AffectedTarget, Limits, Plan, Planner};
-use crate::replay::trial::PlanSink;
+use crate::replay::decisions::PlanSink;
 use crate::results::Run;
 use crate::risk::{Build, Changeset, Learner};
 

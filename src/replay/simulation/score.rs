@@ -9,11 +9,12 @@ use super::round::RoundCost;
 use super::runner::SettingRunner;
 use super::setting::{Setting, SettingKind};
 use super::workers::SimulatedWorkers;
-use crate::plan::milestone::Position;
-use crate::replay::metrics::{BuildMetrics, Estimate, Proportion, Summary};
+use crate::plan::milestone::{Pace, Position};
+use crate::replay::advice::{Recommendation, can_be_recommended};
+use crate::replay::metrics::{BuildMetrics, Estimate, Proportion, Summary, median};
 use crate::results::TransitionKind;
 
-/// How one setting did over the whole range.
+/// How one setting did over some changelists.
 #[derive(Serialize)]
 pub struct SettingScore {
     #[serde(skip)]
@@ -71,7 +72,7 @@ pub struct DetectionCounts {
     pub unknown: usize,
 }
 
-/// The recall and the saving on the changelists after the warm-up, which the advice goes by.
+/// The recall and the saving on the changelists after the warm-up.
 #[derive(Serialize)]
 pub struct ScoreAfterWarmup {
     pub recall: Option<Estimate>,
@@ -79,11 +80,14 @@ pub struct ScoreAfterWarmup {
 }
 
 /// Scores settings against the two baselines.
+#[derive(Clone, Copy)]
 pub struct Scorer<'a> {
     /// The costs of running every test at each commit.
     pub everything: &'a [RoundCost],
     /// The costs of running the affected tests at each commit.
     pub affected: &'a [RoundCost],
+    /// The last position that the scores leave out. With 0 they cover the whole range.
+    pub after: Position,
     /// The last position of the warm-up.
     pub warmup_end: Position,
     pub has_durations: bool,
@@ -95,7 +99,10 @@ impl Scorer<'_> {
     /// Scores a setting that has run all its rounds.
     pub fn score(&self, runner: &SettingRunner) -> SettingScore {
         let setting = runner.setting;
-        let costs = &runner.costs;
+        let skipped = runner
+            .costs
+            .partition_point(|cost| cost.position <= self.after);
+        let costs = &runner.costs[skipped..];
         let seconds = costs.iter().map(|cost| cost.seconds).sum();
         SettingScore {
             setting,
@@ -111,8 +118,8 @@ impl Scorer<'_> {
             } else {
                 None
             },
-            saved_against_affected: self.share_saved(costs, self.affected, 0),
-            saved_against_everything: self.share_saved(costs, self.everything, 0),
+            saved_against_affected: self.share_saved(costs, self.affected, self.after),
+            saved_against_everything: self.share_saved(costs, self.everything, self.after),
             findings: runner
                 .workers
                 .as_ref()
@@ -150,9 +157,15 @@ impl Scorer<'_> {
         total
     }
 
-    /// Sums up what a setting's workers detected.
+    /// Sums up what a setting's workers detected. `costs` are those of its last rounds.
     fn findings(&self, workers: &SimulatedWorkers, costs: &[RoundCost]) -> Findings {
-        let breakages = workers.detections.of_kind(TransitionKind::Breakage);
+        let transitions = |kind: TransitionKind| {
+            let mut transitions = workers.detections.of_kind(kind);
+            transitions.retain(|tracked| tracked.transition.start > self.after);
+            transitions
+        };
+        let breakages = transitions(TransitionKind::Breakage);
+        let round_metrics = &workers.round_metrics[workers.round_metrics.len() - costs.len()..];
         let mut delays = Vec::new();
         let mut suspects = 0;
         for breakage in &breakages {
@@ -173,18 +186,34 @@ impl Scorer<'_> {
         Findings {
             runs_with_unknown_outcome: costs.iter().map(|cost| cost.unknown_outcomes).sum(),
             breakages: DetectionCounts::new(&breakages),
-            fixes: DetectionCounts::new(&workers.detections.of_kind(TransitionKind::Fix)),
-            recall: recall(&breakages, 0),
-            median_seconds_to_detection: delays.get(delays.len() / 2).copied(),
+            fixes: DetectionCounts::new(&transitions(TransitionKind::Fix)),
+            recall: recall(&breakages, self.after),
+            median_seconds_to_detection: median(&delays),
             mean_suspects,
             after_warmup: ScoreAfterWarmup {
                 recall: recall(&breakages, self.warmup_end),
                 saved_against_affected: self.share_saved(costs, self.affected, self.warmup_end),
             },
-            order: Summary::new(&workers.round_metrics),
+            order: Summary::new(round_metrics),
             delays,
-            round_metrics: workers.round_metrics.clone(),
+            round_metrics: round_metrics.to_vec(),
         }
+    }
+}
+
+impl SettingScore {
+    /// Describes the setting for the advice, if it selects tests and there was a breakage to catch.
+    pub(super) fn as_candidate(&self, configured_pace: Pace) -> Option<Recommendation> {
+        if !can_be_recommended(&self.setting.limits?) {
+            return None;
+        }
+        Some(Recommendation {
+            name: self.name.clone(),
+            cut: self.cut.clone(),
+            recall: self.findings.as_ref()?.recall?,
+            saved_against_affected: self.saved_against_affected?,
+            toml: self.setting.toml_lines(configured_pace),
+        })
     }
 }
 

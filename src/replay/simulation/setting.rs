@@ -121,21 +121,7 @@ impl Setting {
 
     /// Returns the lines of `tapsel.toml` that choose this setting.
     pub fn toml_lines(&self, configured_pace: Pace) -> Vec<String> {
-        let limits = self.limits.unwrap_or_default();
-        let mut lines = Vec::new();
-        if let Some(distance) = limits.max_distance {
-            lines.push(format!("max_distance = {distance}"));
-        }
-        if let Some(seconds) = limits.budget {
-            let budget = format_duration(SignedDuration::from_secs_f64(seconds));
-            lines.push(format!("budget = \"{budget}\""));
-        }
-        if let Some(recall) = limits.recall {
-            lines.push(format!("recall = {recall:?}"));
-        }
-        if limits.policy != Policy::Default {
-            lines.push(format!("policy = \"{}\"", limits.policy));
-        }
+        let mut lines = limits_toml(&self.limits.unwrap_or_default());
         if let Some(pace) = self.cadence.pace(configured_pace) {
             lines.push("[milestone]".into());
             lines.push(format!("every = \"{}\"", format_duration(pace.interval)));
@@ -145,6 +131,25 @@ impl Setting {
         }
         lines
     }
+}
+
+/// Writes limits as lines of `tapsel.toml`.
+pub fn limits_toml(limits: &Limits) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(distance) = limits.max_distance {
+        lines.push(format!("max_distance = {distance}"));
+    }
+    if let Some(seconds) = limits.budget {
+        let budget = format_duration(SignedDuration::from_secs_f64(seconds));
+        lines.push(format!("budget = \"{budget}\""));
+    }
+    if let Some(recall) = limits.recall {
+        lines.push(format!("recall = {recall:?}"));
+    }
+    if limits.policy != Policy::Default {
+        lines.push(format!("policy = \"{}\"", limits.policy));
+    }
+    lines
 }
 
 /// Writes limits as `--compare` takes them, such as `max-distance=6+shortest`.

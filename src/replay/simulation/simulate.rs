@@ -5,10 +5,10 @@
 
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::advice::Advice;
 use super::comparison::{AFFECTED, EVERYTHING, settings_to_compare};
 use super::milestones::{NextChangelist, SimulatedMilestones};
 use super::request::SimulationRequest;
@@ -22,12 +22,14 @@ use crate::plan::milestone::Position;
 use crate::plan::{AffectedTarget, Limits};
 use crate::project::walk::Step;
 use crate::project::{Filter, SeriesRelevance};
+use crate::replay::advice::{Advice, AdviceEvidence};
 use crate::replay::co_changes::{CoChangeProxy, ProxyCollector, to_case};
+use crate::replay::decisions::PlanSink;
 use crate::replay::history::{
     AffectedIndex, CommitRange, FaultModel, GroundTruth, RangeSummary, RecordedResults,
 };
 use crate::replay::metrics::DistanceHistogram;
-use crate::replay::trial::PlanSink;
+use crate::results::TransitionKind;
 use crate::risk::Changeset;
 
 /// The result of `tapsel replay A..B`. The field names are those of its JSON.
@@ -42,7 +44,12 @@ pub struct Simulation {
     pub workers: usize,
     /// The distances of all the pairs of a changelist and a test that it affects.
     pub distances: DistanceHistogram,
+    /// How each setting did over the whole range.
     pub settings: Vec<SettingScore>,
+    /// How many changelists, at the start, were only learnt from. With no results, none were.
+    pub warmup_changelists: u32,
+    /// How each setting did after those. The tables, the charts and the advice go by these.
+    pub after_warmup: Vec<SettingScore>,
     /// How the order with no results does by a proxy, if any changelist edited code and its tests.
     pub co_change_proxy: Option<CoChangeProxy>,
     pub advice: Advice,
@@ -86,29 +93,58 @@ impl Simulation {
         let scorer = Scorer {
             everything: &runners[EVERYTHING].costs,
             affected: &runners[AFFECTED].costs,
+            after: 0,
             warmup_end,
             has_durations: truth.is_some_and(|truth| truth.results.has_durations()),
             is_simulated: request.fault_model.is_some(),
         };
-        let settings: Vec<SettingScore> =
-            runners.iter().map(|runner| scorer.score(runner)).collect();
+        let score_after = |after: Position| -> Vec<SettingScore> {
+            let scorer = Scorer { after, ..scorer };
+            runners.iter().map(|runner| scorer.score(runner)).collect()
+        };
+        let warmup_changelists = if truth.is_some() { warmup_end } else { 0 };
+        let after_warmup = score_after(warmup_changelists);
+        let candidates = after_warmup
+            .iter()
+            .filter_map(|score| score.as_candidate(request.configured_pace))
+            .collect_vec();
+        let evidence = AdviceEvidence {
+            changelists: last_position - warmup_end,
+            breaking_changelists: truth.map_or(0, |truth| count_breaking(truth, warmup_end)),
+            simulated: request.fault_model.is_some(),
+        };
         Ok(Self {
             range: range.summary(),
             results: truth.map_or(0, |truth| truth.results.count),
             simulated: request.fault_model,
             workers: request.workers,
             distances,
-            advice: Advice::new(request, truth, &settings, warmup_end, last_position),
-            settings,
+            settings: score_after(0),
+            warmup_changelists,
+            after_warmup,
+            advice: Advice::new(&candidates, evidence, request.limits.recall),
             co_change_proxy: proxy.finish(),
             warnings,
         })
     }
 
-    /// Returns the score of running all the affected tests at each commit.
-    pub fn affected_baseline(&self) -> &SettingScore {
-        &self.settings[AFFECTED]
+    /// Returns the score of running every test at each commit, after the warm-up.
+    pub fn everything_baseline(&self) -> &SettingScore {
+        &self.after_warmup[EVERYTHING]
     }
+
+    /// Returns the score of running all the affected tests at each commit, after the warm-up.
+    pub fn affected_baseline(&self) -> &SettingScore {
+        &self.after_warmup[AFFECTED]
+    }
+}
+
+/// Counts the changelists after a position at which some test broke.
+fn count_breaking(truth: &GroundTruth, after: Position) -> usize {
+    let transitions = truth.transitions.iter();
+    let breakages = transitions.filter(|transition| transition.kind == TransitionKind::Breakage);
+    let positions = breakages.map(|breakage| breakage.start);
+    positions.filter(|start| *start > after).unique().count()
 }
 
 /// Builds the ground truth from stored or invented results. Returns `None` if there are neither.

@@ -2,10 +2,9 @@
 //! are.
 
 use crate::replay::insights::{ChangelistOutcomes, Insights};
-use crate::report::charts::{self, MAX_COLUMNS};
-use crate::report::estimates::percent;
-use crate::report::page::{Axis, BarChart, Plot, Point, Section, Series};
-use crate::report::text::number;
+use crate::report::distances::{AFFECTED_TESTS, MAX_COLUMNS, distance_section};
+use crate::report::estimates::fraction;
+use crate::report::page::{Chart, ColumnChart, ColumnGroup, Row, Section, Stacking};
 
 /// Reads one of the counts of a changelist.
 type OutcomeCount = fn(&ChangelistOutcomes) -> u32;
@@ -17,8 +16,6 @@ const OUTCOMES: [(&str, OutcomeCount); 4] = [
     ("passed", |counts| counts.passed),
     ("unknown", |counts| counts.unknown),
 ];
-/// The least height of the axis of affected tests, at which its ticks are still whole numbers.
-const MIN_AXIS_HEIGHT: f64 = 5.0;
 
 /// Shows the tests by the share of the changelists that affect them.
 pub fn frequency_section(insights: &Insights) -> Section {
@@ -49,80 +46,78 @@ pub fn records_section(insights: &Insights) -> Section {
     )
 }
 
-/// Adds bars and a table of how the tests divide into groups, each given by its name and size.
-fn with_breakdown(
-    section: Section,
-    column_title: &'static str,
-    groups: &[(&str, usize)],
-) -> Section {
+/// Adds a table of how the tests divide into groups, each given by its name and size.
+fn with_breakdown(section: Section, column_title: &str, groups: &[(&str, usize)]) -> Section {
     let total: usize = groups.iter().map(|(_, tests)| tests).sum();
-    let share = |tests: usize| tests as f64 / total.max(1) as f64;
-    let shares = groups.iter().map(|(_, tests)| share(*tests));
-    let mut bars = BarChart::new(Axis::shares("Share of the tests", shares));
     let mut rows = Vec::new();
     for &(name, tests) in groups {
-        bars.add_bar(name, share(tests), None, number(tests));
-        rows.push([name.to_owned(), number(tests), percent(share(tests))]);
+        let row = Row::new([name.to_owned(), fraction(tests, total)]);
+        rows.push(row.bar(Some(tests as f64), None));
     }
-    section
-        .bars(bars)
-        .table([column_title, ">Tests", ">Share"], rows)
+    section.table([column_title, ">Tests"], rows)
 }
 
-/// Shows how the affected tests of each changelist came out.
-pub fn outcomes_section(changelists: &[ChangelistOutcomes]) -> Section {
-    let per_column = changelists.len().div_ceil(MAX_COLUMNS as usize);
-    let mut note = "The tests that each changelist affects, by their result on the inputs that it \
-                    left."
-        .to_owned();
-    if per_column > 1 {
-        note += &format!(" A column in the chart is the mean of {per_column}.");
+/// Shows how the affected tests of each changelist came out, if any was affected.
+pub fn outcomes_section(changelists: &[ChangelistOutcomes]) -> Option<Section> {
+    let sum = |count_of: OutcomeCount| -> usize {
+        let counts = changelists.iter().map(count_of);
+        counts.map(|count| count as usize).sum()
+    };
+    let mut outcomes = OUTCOMES.to_vec();
+    outcomes.retain(|(_, count_of)| sum(*count_of) > 0);
+    if outcomes.is_empty() {
+        return None;
     }
     let mut rows = Vec::new();
-    for (name, count_of) in OUTCOMES {
-        let total: usize = changelists
-            .iter()
-            .map(|counts| count_of(counts) as usize)
-            .sum();
-        let with_any = changelists
-            .iter()
-            .filter(|counts| count_of(counts) > 0)
-            .count();
-        rows.push([name.to_owned(), number(total), number(with_any)]);
+    for &(name, count_of) in &outcomes {
+        let with_any = changelists.iter().filter(|counts| count_of(counts) > 0);
+        rows.push([
+            name.to_owned(),
+            fraction(sum(count_of), sum(|counts| counts.affected)),
+            fraction(with_any.count(), changelists.len()),
+        ]);
     }
-    Section::new("Outcomes for each changelist", note)
-        .plot(outcomes_plot(changelists, per_column))
-        .table(["Outcome", ">In all", ">Changelists with any"], rows)
+    let per_column = changelists.len().div_ceil(MAX_COLUMNS as usize);
+    let mut caption = "The tests that each changelist affects, the oldest on the left.".to_owned();
+    if per_column > 1 {
+        caption += &format!(" A column is the mean of {per_column} changelists.");
+    }
+    let note = "The tests that each changelist affects, by their result on the inputs that it left. \
+                The result is unknown if the test never ran on those.";
+    let chart = outcomes_chart(changelists, &outcomes, per_column);
+    let section = Section::new("How the affected tests came out", note).table(
+        ["Outcome", ">Affected tests", ">Changelists with any"],
+        rows,
+    );
+    Some(section.chart(Some(chart), caption))
 }
 
 /// Plots the outcomes as stacked columns, each the mean of `per_column` successive changelists.
-fn outcomes_plot(changelists: &[ChangelistOutcomes], per_column: usize) -> Plot {
-    let columns: Vec<&[ChangelistOutcomes]> = changelists.chunks(per_column).collect();
-    let mut all_series = Vec::new();
-    for (name, count_of) in OUTCOMES {
-        let mut points = Vec::new();
-        for (index, column) in columns.iter().enumerate() {
-            let middle_position = (index * per_column) as f64 + (per_column + 1) as f64 / 2.0;
-            let mean = mean_count(column, count_of);
-            let tooltip = format!("from {:.10}: {mean:.1} {name}", column[0].commit);
-            points.push(Point::new(middle_position, mean, tooltip));
-        }
-        all_series.push(Series::new(name, points));
+fn outcomes_chart(
+    changelists: &[ChangelistOutcomes],
+    outcomes: &[(&'static str, OutcomeCount)],
+    per_column: usize,
+) -> Chart {
+    let mut groups = Vec::new();
+    for (index, chunk) in changelists.chunks(per_column).enumerate() {
+        let before = (index * per_column) as u32;
+        groups.push(ColumnGroup {
+            first: before + 1,
+            last: before + chunk.len() as u32,
+            values: outcomes
+                .iter()
+                .map(|(_, count)| mean_count(chunk, *count))
+                .collect(),
+        });
     }
-
-    let heights = columns
-        .iter()
-        .map(|column| mean_count(column, |counts| counts.affected));
-    let mut plot = Plot::new(
-        Axis::integers("Changelist", (columns.len() * per_column) as u32),
-        Axis::linear(
-            "Affected tests",
-            heights.chain([MIN_AXIS_HEIGHT]),
-            |tests| number(tests as usize),
-        ),
-    );
-    plot.add_stacked_columns(all_series, per_column as f64);
-    plot
+    let titles = ["Changelist", "Affected tests"];
+    let series = outcomes.iter().map(|(name, _)| *name).collect();
+    Chart::Columns(ColumnChart::new(
+        titles,
+        series,
+        &groups,
+        Stacking::CountsOnTop,
+    ))
 }
 
 /// Returns the mean of one count over some changelists.
@@ -135,44 +130,19 @@ fn mean_count(changelists: &[ChangelistOutcomes], count_of: OutcomeCount) -> f64
 }
 
 /// Compares the distances of affected tests and of transitions, if any test was affected.
-pub fn distance_section(insights: &Insights) -> Option<Section> {
+pub fn distances_section(insights: &Insights) -> Option<Section> {
+    let counts = &insights.histograms;
     let histograms = [
-        ("all pairs", &insights.histograms.pairs),
-        ("all transitions", &insights.histograms.transitions),
-        ("without flakes", &insights.histograms.without_flakes),
-        (
-            "with a certain culprit",
-            &insights.histograms.with_certain_culprit,
-        ),
+        (AFFECTED_TESTS, &counts.pairs),
+        ("broken or fixed", &counts.without_flakes),
+        ("with flakes too", &counts.transitions),
+        ("with one suspect", &counts.with_certain_culprit),
     ];
-    let plot = charts::distance_plot(&histograms)?;
-    let mut rows = Vec::new();
-    for (name, histogram) in histograms {
-        if histogram.total() == 0 {
-            continue;
-        }
-        let quantile = |share: f64| histogram.quantile(share).unwrap_or(0).to_string();
-        rows.push([
-            name.to_owned(),
-            number(histogram.total() as usize),
-            quantile(0.5),
-            quantile(0.9),
-            quantile(1.0),
-        ]);
+    let mut note = "It counts once for each changelist that affects it.".to_owned();
+    if counts.transitions.total() > 0 {
+        note += " A test that broke or was fixed is measured from the nearest suspect, which is a \
+                 changelist that affected it since its last result. If those tests are nearer than \
+                 the others, `--max-distance` misses little.";
     }
-    let note = "From a changelist to each test that it affects, and from the nearest suspect to \
-                each test that broke or was fixed. If transitions are nearer than pairs, a cutoff \
-                is cheap.";
-    let titles = [
-        "Of",
-        ">Count",
-        ">Median",
-        ">Nine in ten within",
-        ">Farthest",
-    ];
-    Some(
-        Section::new("Distance", note)
-            .plot(plot)
-            .table(titles, rows),
-    )
+    distance_section(&note, &histograms)
 }

@@ -3,6 +3,8 @@
 //! An offset is a percentage of the axis's length, so that a chart fits any width while its text
 //! keeps its size.
 
+use crate::report::text::round_percent;
+
 /// The most steps into which the values on a linear axis are divided.
 const MAX_STEPS: f64 = 5.0;
 /// The ticks of an axis of time: each one's seconds, and its text.
@@ -35,8 +37,26 @@ enum Scale {
 
 /// A labelled mark on an axis.
 pub(super) struct Tick {
+    pub value: f64,
     pub offset: f64,
     pub text: String,
+}
+
+/// A location in a plot, in percent from the top left.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Coordinates {
+    pub x: f64,
+    pub y: f64,
+}
+
+impl Coordinates {
+    /// Finds where two values lie on their axes. In SVG, y grows downwards.
+    pub fn of(x_axis: &Axis, x: f64, y_axis: &Axis, y: f64) -> Self {
+        Self {
+            x: x_axis.offset(x),
+            y: (10_000.0 - 100.0 * y_axis.offset(y)).round() / 100.0,
+        }
+    }
 }
 
 impl Axis {
@@ -60,13 +80,13 @@ impl Axis {
 
     /// Makes a linear axis for shares, which it shows as percentages.
     pub fn shares(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
-        Self::linear(title, values, format_share)
+        Self::linear(title, values, round_percent)
     }
 
     /// Makes an axis for shares near 100%. It goes down to 90%, or as far as the values need.
     pub fn high_shares(title: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
         let min = values.into_iter().fold(0.9, f64::min);
-        Self::with_round_ticks(title, min, 1.0, format_share)
+        Self::with_round_ticks(title, min, 1.0, round_percent)
     }
 
     /// Makes an axis for the whole numbers from 1 to `max`, with room for a column at each.
@@ -146,7 +166,11 @@ impl Axis {
     /// Adds a tick at a value.
     fn add_tick(&mut self, value: f64, text: String) {
         let offset = self.offset(value);
-        self.ticks.push(Tick { offset, text });
+        self.ticks.push(Tick {
+            value,
+            offset,
+            text,
+        });
     }
 
     /// Returns where a value lies, from 0 to 100 with two decimals. One outside lies at the end.
@@ -158,11 +182,6 @@ impl Axis {
         };
         (share * 10_000.0).round() / 100.0
     }
-}
-
-/// Writes a share as a percentage, with only the decimals that it needs.
-fn format_share(share: f64) -> String {
-    format!("{}%", (share * 1e8).round() / 1e6)
 }
 
 /// Rounds up to 1, 2 or 5 times a power of ten.

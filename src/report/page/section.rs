@@ -1,33 +1,29 @@
-//! One section of a page: a title and a note, with a table, a chart or a conclusion.
+//! One section of a page: a title and a note, a table, what its columns mean, and perhaps a chart.
 
-use super::bar_chart::BarChart;
-use super::plot::Plot;
-
-/// The text of a table cell that has no value.
-pub const NO_VALUE: &str = "-";
+use super::columns::ColumnChart;
+use super::curves::Curves;
+use super::scatter::Scatter;
+use super::table::{Row, Table};
 
 /// A titled part of a page.
 #[derive(Default)]
 pub struct Section {
     pub title: String,
-    /// The paragraph under the title. In HTML, text between backticks is set as code.
+    /// The paragraph under the title, which may be empty.
     pub note: String,
-    pub plot: Option<Plot>,
-    pub bars: Option<BarChart>,
-    /// In HTML, the table is folded away if there is also a chart.
-    pub table: Option<Table>,
-    /// Whether it states a conclusion. A terminal shows it without a table, and HTML shows it
-    /// first.
-    pub is_conclusion: bool,
-    /// Lines for the reader to copy, such as settings.
-    pub snippet: Vec<String>,
+    pub(super) table: Table,
+    /// The title of each column that needs explaining, and its meaning.
+    pub(super) meanings: Vec<(&'static str, String)>,
+    /// The chart, and the sentence that says how to read it.
+    pub(super) chart: Option<(Chart, String)>,
 }
 
-/// Rows of text under column titles.
-pub struct Table {
-    /// A title that starts with `>` has its column aligned to the right.
-    pub(super) titles: Vec<&'static str>,
-    pub(super) rows: Vec<Vec<String>>,
+/// A drawing beside a table, which only HTML has.
+pub enum Chart {
+    /// A dot for each row of the section's table.
+    Scatter(Scatter),
+    Columns(ColumnChart),
+    Curves(Curves),
 }
 
 impl Section {
@@ -40,63 +36,29 @@ impl Section {
         }
     }
 
-    /// Makes a section whose note is a conclusion.
-    pub fn conclusion(title: impl Into<String>, note: impl Into<String>) -> Self {
-        Self {
-            is_conclusion: true,
-            ..Self::new(title, note)
-        }
-    }
-
-    /// Adds a chart on two axes.
-    pub fn plot(mut self, plot: Plot) -> Self {
-        self.plot = Some(plot);
-        self
-    }
-
-    /// Adds a bar chart.
-    pub fn bars(mut self, bars: BarChart) -> Self {
-        self.bars = Some(bars);
-        self
-    }
-
-    /// Adds a table, without the columns in which every cell is [`NO_VALUE`].
+    /// Adds the table. A title that starts with `>` is that of a column of numbers, and a column with
+    /// no value is left out.
     pub fn table<const N: usize>(
         mut self,
-        titles: [&'static str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
+        titles: [&str; N],
+        rows: impl IntoIterator<Item = impl Into<Row>>,
     ) -> Self {
-        let rows: Vec<[String; N]> = rows.into_iter().collect();
-        let mut table = Table {
-            titles: Vec::new(),
-            rows: vec![Vec::new(); rows.len()],
-        };
-        for (column, title) in titles.into_iter().enumerate() {
-            if rows.iter().all(|row| row[column] == NO_VALUE) {
-                continue;
-            }
-            table.titles.push(title);
-            for (kept, row) in table.rows.iter_mut().zip(&rows) {
-                kept.push(row[column].clone());
-            }
-        }
-        self.table = Some(table);
+        self.table = Table::new(&titles, rows.into_iter().map(Into::into).collect());
         self
     }
 
-    /// Whether the section has a chart of either kind.
-    pub(super) fn has_chart(&self) -> bool {
-        self.plot.is_some() || self.bars.is_some()
-    }
-}
-
-impl Table {
-    /// Returns the CSS class that aligns a column. The template passes its index by reference.
-    pub(super) fn css_class(&self, column: &usize) -> &'static str {
-        if self.titles[*column].starts_with('>') {
-            "number"
-        } else {
-            "text"
+    /// Says what a column of the table means, unless it was left out.
+    pub fn explain(mut self, title: &'static str, meaning: impl Into<String>) -> Self {
+        let columns = &self.table.columns;
+        if columns.iter().any(|column| column.title == title) {
+            self.meanings.push((title, meaning.into()));
         }
+        self
+    }
+
+    /// Adds a chart, if there was anything to draw.
+    pub fn chart(mut self, chart: Option<Chart>, caption: impl Into<String>) -> Self {
+        self.chart = chart.map(|chart| (chart, caption.into()));
+        self
     }
 }

@@ -1,11 +1,12 @@
 //! The text and HTML report of `tapsel replay A..B`.
 //!
-//! `layout` puts the page together from the sections that `plots`, `tables` and `advice` make. The
-//! JSON and CSV need no code here, because they are the [`crate::replay::simulation::Simulation`].
+//! `layout` puts the page together, `answer` makes its first sentence and table, and `details` the
+//! rest. All go by the changelists after the warm-up, through the list in `ranked`. The JSON and CSV
+//! need no code here, because they are the [`crate::replay::simulation::Simulation`].
 
-mod advice;
+mod answer;
+mod details;
 mod layout;
-mod plots;
-mod tables;
+mod ranked;
 
 pub use layout::page;
