@@ -2,17 +2,16 @@
 //!
 //! tapsel adds flags of its own, and Bazel keeps only the last value of each. So tapsel must know
 //! the values that it would override. The rc files are those on disk, as Bazel reads them: the
-//! system's, the workspace's and the home directory's.
+//! system's, the workspace's, the home directory's, and those that `--bazelrc` names.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::program::Bazel;
+use super::startup::{DefaultRcFile, Verb};
 use crate::bazelrc::{self, Arguments, ImportKind, Line};
 
-/// The commands whose lines `bazel test` gets, in the order in which Bazel applies them.
-const COMMANDS: [&[&str]; 3] = [&["always", "common"], &["build"], &["test"]];
 /// A bound on the files that are read and on the configs that are expanded, since each can name
 /// others many times over.
 const MAX_EXPANSIONS: usize = 1000;
@@ -44,19 +43,45 @@ pub struct TestFlags {
     /// Whether Bazel may get other flags than these: from a wrapper script, from an import that
     /// depends on Bazel's version, or from an rc file that `BAZELRC` names.
     pub is_uncertain: bool,
+    pub named: NamedRcFiles,
+}
+
+/// The rc files that Bazel reads only because a startup option names them, with their imports.
+#[derive(Clone, Debug, Default)]
+pub struct NamedRcFiles {
+    /// Their paths, whether or not they exist.
+    pub paths: Vec<PathBuf>,
+    /// Their lines for the command, under any config.
+    pub lines: Vec<Arguments>,
 }
 
 impl TestFlags {
     /// Reads the rc files, and puts `command_line` after them. A file that cannot be read counts as
     /// empty, since Bazel will report it.
-    pub fn read(bazel: &Bazel, command_line: &[String]) -> TestFlags {
+    pub fn read(bazel: &Bazel, verb: Verb, command_line: &[String]) -> TestFlags {
         let mut reader = RcReader::new(&bazel.workspace);
-        reader.read(&system_rc_file());
-        reader.read(&bazel.workspace.join(".bazelrc"));
-        if let Some(home) = env::home_dir() {
+        let startup = &bazel.startup;
+        if startup.reads(DefaultRcFile::System) {
+            reader.read(&system_rc_file());
+        }
+        if startup.reads(DefaultRcFile::Workspace) {
+            reader.read(&bazel.workspace.join(".bazelrc"));
+        }
+        if startup.reads(DefaultRcFile::Home)
+            && let Some(home) = env::home_dir()
+        {
             reader.read(&home.join(".bazelrc"));
         }
-        let mut flags = expand(&reader.lines, command_line);
+        reader.default_paths = Some(std::mem::take(&mut reader.named.paths));
+        for path in startup.named_rc_files() {
+            reader.read(&bazel.workspace.join(path));
+        }
+
+        let mut flags = expand(&reader.lines, verb, command_line);
+        flags.named = reader.named;
+        let commands = verb.rc_commands().concat();
+        let is_for_verb = |line: &Arguments| commands.contains(&line.command.as_str());
+        flags.named.lines.retain(is_for_verb);
         flags.is_uncertain = reader.has_conditional_import
             || bazel.is_wrapped()
             || env::var_os("BAZELRC").is_some_and(|paths| !paths.is_empty());
@@ -127,6 +152,10 @@ struct RcReader<'w> {
     /// The files that are being read, the outermost first.
     open_files: Vec<PathBuf>,
     files_read: usize,
+    /// The files that Bazel reads with no `--bazelrc`, once all of those have been read.
+    default_paths: Option<Vec<PathBuf>>,
+    /// All files that were asked for, besides those in `default_paths`.
+    named: NamedRcFiles,
 }
 
 impl<'w> RcReader<'w> {
@@ -137,12 +166,22 @@ impl<'w> RcReader<'w> {
             has_conditional_import: false,
             open_files: Vec::new(),
             files_read: 0,
+            default_paths: None,
+            named: NamedRcFiles::default(),
         }
     }
 
     fn read(&mut self, path: &Path) {
         let is_cycle = self.open_files.iter().any(|open| open == path);
-        if is_cycle || self.files_read >= MAX_EXPANSIONS || !path.is_file() {
+        if is_cycle || self.files_read >= MAX_EXPANSIONS {
+            return;
+        }
+        let mut default_paths = self.default_paths.iter().flatten();
+        let is_default = default_paths.any(|default| default == path);
+        if !is_default {
+            self.named.paths.push(path.to_owned());
+        }
+        if !path.is_file() {
             return;
         }
         let Ok(bytes) = fs::read(path) else {
@@ -152,7 +191,12 @@ impl<'w> RcReader<'w> {
         self.open_files.push(path.to_owned());
         for line in bazelrc::parse(&String::from_utf8_lossy(&bytes)) {
             match line {
-                Line::Arguments(arguments) => self.lines.push(arguments),
+                Line::Arguments(arguments) => {
+                    if self.default_paths.is_some() && !is_default {
+                        self.named.lines.push(arguments.clone());
+                    }
+                    self.lines.push(arguments);
+                }
                 Line::Import(import) if matches!(import.kind, ImportKind::IfVersion(_)) => {
                     self.has_conditional_import = true;
                 }
@@ -168,9 +212,10 @@ impl<'w> RcReader<'w> {
 }
 
 /// Applies the rc lines that have no config and then the command line, as Bazel does.
-fn expand(lines: &[Arguments], command_line: &[String]) -> TestFlags {
+fn expand(lines: &[Arguments], verb: Verb, command_line: &[String]) -> TestFlags {
     let mut expander = ConfigExpander {
         lines,
+        verb,
         flags: TestFlags::default(),
         open_configs: Vec::new(),
         configs_expanded: 0,
@@ -183,6 +228,7 @@ fn expand(lines: &[Arguments], command_line: &[String]) -> TestFlags {
 /// Builds [`TestFlags`], with each `--config` replaced by its lines where it stands.
 struct ConfigExpander<'l> {
     lines: &'l [Arguments],
+    verb: Verb,
     flags: TestFlags,
     /// The configs that are being expanded, the outermost first.
     open_configs: Vec<&'l str>,
@@ -202,7 +248,7 @@ impl<'l> ConfigExpander<'l> {
     }
 
     fn add_lines(&mut self, config: Option<&str>) {
-        for commands in COMMANDS {
+        for commands in self.verb.rc_commands() {
             for line in self.lines {
                 if commands.contains(&line.command.as_str()) && line.config.as_deref() == config {
                     self.add_words(&line.words);
@@ -256,7 +302,11 @@ mod tests {
         fs::write(&path, rc_file).unwrap();
         let mut reader = RcReader::new(workspace.path());
         reader.read(&path);
-        expand(&reader.lines, &bazelrc::split_words(command_line))
+        expand(
+            &reader.lines,
+            Verb::Test,
+            &bazelrc::split_words(command_line),
+        )
     }
 
     #[test]

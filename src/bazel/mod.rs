@@ -13,6 +13,7 @@ mod query;
 mod query_output;
 mod repositories;
 mod scratch;
+mod startup;
 mod targets;
 mod test;
 
@@ -24,5 +25,6 @@ pub use program::{Bazel, LOCK_FILE, is_placeholder};
 pub use query::Attributes;
 pub use repositories::RecordedInput;
 pub use scratch::Scratch;
+pub use startup::{Startup, Verb};
 pub use targets::{Kind, Target, Targets};
 pub use test::{Console, TestCommand, TestReport};

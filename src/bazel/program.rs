@@ -9,6 +9,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::startup::Startup;
 use crate::error::Error;
 
 /// The file in which Bazel pins modules, and which it may rewrite in any command.
@@ -16,7 +17,7 @@ pub const LOCK_FILE: &str = "MODULE.bazel.lock";
 
 /// Bazel in one workspace.
 pub struct Bazel {
-    pub(super) program: PathBuf,
+    pub(super) startup: Startup,
     pub(super) workspace: PathBuf,
     /// The output base of a private server. `None` for the user's own server.
     output_base: Option<PathBuf>,
@@ -34,7 +35,8 @@ pub fn is_placeholder(module: &[u8]) -> bool {
 
 impl Bazel {
     /// Uses the server that the user's own commands use, and leaves it running.
-    pub fn new(program: &Path, workspace: &Path) -> Self {
+    pub fn new(startup: &Startup, workspace: &Path) -> Self {
+        let program = &startup.program;
         let absolute = if program.components().count() == 1 {
             // Unlike `Command`, this finds scripts on Windows, such as npm's `bazel.cmd`.
             which::which(program).ok()
@@ -43,7 +45,10 @@ impl Bazel {
             std::path::absolute(program).ok()
         };
         Self {
-            program: absolute.unwrap_or(program.into()),
+            startup: Startup {
+                program: absolute.unwrap_or(program.into()),
+                options: startup.options.clone(),
+            },
             workspace: workspace.into(),
             output_base: None,
             hidden_variables: vec!["TAPSEL_STORE"],
@@ -64,12 +69,12 @@ impl Bazel {
 
     /// Whether a script stands before Bazel, and so may add flags that no rc file shows.
     pub(super) fn is_wrapped(&self) -> bool {
+        let program = &self.startup.program;
         let mut start = [0; 2];
-        let is_read = File::open(&self.program)
+        let is_read = File::open(program)
             .and_then(|mut file| file.read_exact(&mut start))
             .is_ok();
-        let is_batch_file = self
-            .program
+        let is_batch_file = program
             .extension()
             .is_some_and(|extension| extension == "cmd" || extension == "bat");
         // Bazelisk and Bazel's own launcher hand over to `tools/bazel`.
@@ -78,23 +83,27 @@ impl Bazel {
 
     /// The command line up to and including the name of Bazel's command.
     pub(super) fn command(&self, startup_options: &[OsString], name: &str) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = Command::new(&self.startup.program);
         command.current_dir(&self.workspace).stdin(Stdio::null());
         for variable in &self.hidden_variables {
             command.env_remove(variable);
         }
+        // A `--bazelrc=/dev/null` of the user's would hide a later one of tapsel's.
+        command.args(startup_options).args(&self.startup.options);
+        // These come last, so that a private server stays so whatever the user's options say.
         if let Some(output_base) = &self.output_base {
             command.arg(path_flag("output_base", output_base));
             // The server ends by itself if tapsel is killed.
             command.arg("--max_idle_secs=60");
         }
-        command.args(startup_options).arg(name);
+        command.arg(name);
         command
     }
 
     /// The error for a program that the system could not start.
     pub(super) fn cannot_start(&self, error: io::Error) -> Error {
-        Error::bazel(format!("cannot run `{}`: {error}", self.program.display()))
+        let program = self.startup.program.display();
+        Error::bazel(format!("cannot run `{program}`: {error}"))
             .hint("install Bazel or Bazelisk, or name the program with --bazel or TAPSEL_BAZEL")
     }
 }

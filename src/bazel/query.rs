@@ -123,7 +123,10 @@ impl Bazel {
             add_other_packages(&mut targets, Some(&log));
             return Ok(targets);
         }
-        let message = format!("`{} query` failed with {status}", self.program.display());
+        let message = format!(
+            "`{} query` failed with {status}",
+            self.startup.program.display()
+        );
         Err(Error::bazel(message)
             .detail(targets.errors)
             .hint("check that `bazel query //...` works here, with Bazel 7 or later"))

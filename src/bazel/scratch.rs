@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::program::Bazel;
+use super::startup::Startup;
 use crate::error::{Context, ErrorKind, Result};
 
 const CREATING: &str = "cannot make a temporary directory";
@@ -41,8 +42,8 @@ impl Scratch {
 
     /// Bazel on a private server, which stops when the result is dropped. All such servers share one
     /// output base, so that an external repository is fetched only once.
-    pub fn bazel(&self, program: &Path, workspace: &Path) -> Bazel {
-        Bazel::new(program, workspace).with_output_base(self.path("output"))
+    pub fn bazel(&self, startup: &Startup, workspace: &Path) -> Bazel {
+        Bazel::new(startup, workspace).with_output_base(self.path("output"))
     }
 }
 

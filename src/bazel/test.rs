@@ -1,4 +1,4 @@
-//! Runs `bazel test` on a list of target patterns, and reads what came of it.
+//! Runs `bazel test`, `coverage` or `build` on a list of target patterns, and reads what came of it.
 //!
 //! The patterns go in a `--target_pattern_file` where Bazel allows that. The results come from a
 //! file of binary build events: the user's own if the flags name one, since Bazel writes only one.
@@ -17,6 +17,7 @@ use super::flags::{BINARY_EVENT_FILE, TestFlags};
 use super::process::{self, Process};
 use super::program::{Bazel, path_flag};
 use super::scratch::Scratch;
+use super::startup::Verb;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::results::bep::Invocation;
 use crate::{bazelrc, pattern};
@@ -26,6 +27,8 @@ const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 4_000 } else { 60_000 };
 /// The config that holds the patterns when they go in an rc file. Bazel rejects a config that it
 /// does not know, so a wrapper that turns rc files off cannot cause an empty run that passes.
 const PATTERNS_CONFIG: &str = "tapsel_patterns";
+/// The same for tapsel's own flags, if they are too long for a command line.
+const FLAGS_CONFIG: &str = "tapsel_flags";
 
 /// Where Bazel's output goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +43,7 @@ pub enum Console {
 /// `bazel test` with the user's flags, to be run any number of times.
 pub struct TestCommand<'b> {
     bazel: &'b Bazel,
+    verb: Verb,
     /// The flags that the user gave to tapsel.
     command_line: &'b [String],
     console: Console,
@@ -70,18 +74,19 @@ impl Bazel {
         console: Console,
     ) -> Result<TestReport> {
         let patterns: Vec<String> = labels.map(String::from).collect();
-        TestCommand::new(self, flags, console).run(&patterns, &[])
+        TestCommand::new(self, Verb::Test, flags, console).run(&patterns, &[])
     }
 }
 
 impl<'b> TestCommand<'b> {
     /// Reads the rc files, and starts nothing yet.
-    pub fn new(bazel: &'b Bazel, command_line: &'b [String], console: Console) -> Self {
+    pub fn new(bazel: &'b Bazel, verb: Verb, command_line: &'b [String], console: Console) -> Self {
         Self {
             bazel,
+            verb,
             command_line,
             console,
-            flags: TestFlags::read(bazel, command_line),
+            flags: TestFlags::read(bazel, verb, command_line),
             has_refused_pattern_file: false,
         }
     }
@@ -103,12 +108,13 @@ impl<'b> TestCommand<'b> {
         });
 
         let uses_pattern_file = self.can_use_pattern_file(patterns);
-        let arguments = if uses_pattern_file {
+        let mut arguments = if uses_pattern_file {
             PatternArguments::in_pattern_file(patterns, &scratch)?
         } else {
             PatternArguments::without_pattern_file(&self.with_rc_exclusions(patterns), &scratch)?
         };
-        let mut command = self.command(&arguments, extra_flags, &events);
+        arguments.add_flags(extra_flags, &scratch)?;
+        let mut command = self.command(&arguments, &events);
         let status = Process::spawn(&mut command)
             .and_then(Process::wait)
             .map_err(|error| self.bazel.cannot_start(error))?;
@@ -140,17 +146,13 @@ impl<'b> TestCommand<'b> {
         patterns.iter().chain(repeated).cloned().collect()
     }
 
-    fn command(
-        &self,
-        patterns: &PatternArguments,
-        extra_flags: &[String],
-        events: &EventFile,
-    ) -> Command {
-        let mut command = self.bazel.command(&patterns.startup_options, "test");
+    fn command(&self, patterns: &PatternArguments, events: &EventFile) -> Command {
+        let mut command = self
+            .bazel
+            .command(&patterns.startup_options, self.verb.name());
         command
             .arg("--skip_incompatible_explicit_targets")
             .args(self.command_line)
-            .args(extra_flags)
             .args(&patterns.flags)
             .arg(path_flag(BINARY_EVENT_FILE, &events.path))
             .args(&patterns.trailing);
@@ -198,7 +200,7 @@ impl<'b> TestCommand<'b> {
     }
 }
 
-/// The parts of a command line that hand target patterns to Bazel.
+/// The parts of a command line that hand target patterns, and flags of tapsel's own, to Bazel.
 #[derive(Default)]
 struct PatternArguments {
     startup_options: Vec<OsString>,
@@ -218,10 +220,8 @@ impl PatternArguments {
 
     /// Puts the patterns on the command line or, if they are too long for that, in an rc file.
     fn without_pattern_file(patterns: &[String], scratch: &Scratch) -> Result<Self> {
-        let bytes: usize = patterns.iter().map(|pattern| pattern.len() + 1).sum();
-        if bytes > MAX_ARGUMENT_BYTES {
-            let words = patterns.iter().map(|it| bazelrc::quote(it)).join(" ");
-            let line = format!("test:{PATTERNS_CONFIG} -- {words}");
+        if !fit_on_command_line(patterns) {
+            let line = format!("build:{PATTERNS_CONFIG} -- {}", rc_words(patterns));
             let path = write_line(scratch, "patterns.bazelrc", line)?;
             return Ok(Self {
                 startup_options: vec![path_flag("bazelrc", &path)],
@@ -239,6 +239,28 @@ impl PatternArguments {
             ..Self::default()
         })
     }
+
+    /// Puts flags on the command line or, if they are too long for that, in an rc file.
+    fn add_flags(&mut self, flags: &[String], scratch: &Scratch) -> Result<()> {
+        if fit_on_command_line(flags) {
+            self.flags.splice(..0, flags.iter().map(OsString::from));
+            return Ok(());
+        }
+        let line = format!("build:{FLAGS_CONFIG} {}", rc_words(flags));
+        let path = write_line(scratch, "flags.bazelrc", line)?;
+        self.startup_options.push(path_flag("bazelrc", &path));
+        self.flags.push(format!("--config={FLAGS_CONFIG}").into());
+        Ok(())
+    }
+}
+
+fn fit_on_command_line(words: &[String]) -> bool {
+    let bytes: usize = words.iter().map(|word| word.len() + 1).sum();
+    bytes <= MAX_ARGUMENT_BYTES
+}
+
+fn rc_words(words: &[String]) -> String {
+    words.iter().map(|word| bazelrc::quote(word)).join(" ")
 }
 
 /// Writes the text and a newline to a temporary file, and returns its path.

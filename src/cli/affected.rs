@@ -55,9 +55,9 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
 
 /// Makes the plan, and prints it with its warnings and its summary.
 fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
-    let selection = args
-        .selection
-        .select(context, &[], &[], None, args.builds)?;
+    let selection =
+        args.selection
+            .select(context, &[], &[], &args.bazel.expected_run(), args.builds)?;
     let analysis = &selection.analysis;
     let plan = if args.ask_bazel {
         let (plan, warnings) = args.bazel.ask(context, &selection.project, |oracle| {

@@ -84,9 +84,28 @@ impl Context {
         path: &Path,
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
+        self.write_with(File::options().write(true).truncate(true), path, write)
+    }
+
+    /// Does what [`Context::write`] does, but adds to what the file holds.
+    pub fn append(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        self.write_with(File::options().append(true), path, write)
+    }
+
+    fn write_with(
+        &self,
+        options: &mut fs::OpenOptions,
+        path: &Path,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
         let path = self.path(path);
         let doing = format!("cannot write {}", path.display());
-        let mut file = BufWriter::new(File::create(&path).context(ErrorKind::Io, &doing)?);
+        let file = options.create(true).open(&path);
+        let mut file = BufWriter::new(file.context(ErrorKind::Io, &doing)?);
         write(&mut file).context(ErrorKind::Io, &doing)?;
         file.flush().context(ErrorKind::Io, &doing)
     }

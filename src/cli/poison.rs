@@ -21,15 +21,20 @@ pub fn on_failure(
     prints_labels: bool,
     work: impl FnOnce() -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_panic| {
-        let error = Error::request("tapsel crashed")
-            .hint("run every test for now, and report the message above");
-        Err(error.into())
-    });
+    let outcome = catch_crash(work);
     if outcome.is_err() && prints_labels {
         print_poison();
     }
     outcome
+}
+
+/// Runs `work`, and turns a panic into a failure.
+pub fn catch_crash<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_panic| {
+        let error = Error::request("tapsel crashed")
+            .hint("run every test for now, and report the message above");
+        Err(error.into())
+    })
 }
 
 /// Prints the poison if arguments that do not parse look as if they asked for labels.

@@ -3,20 +3,36 @@
 //! Each command works out a job in its own way. From there on they do the same: run the job, print
 //! the summary, and learn from the results.
 
+use std::fs::File;
+use std::io::{self, BufWriter};
 use std::path::PathBuf;
+
+use jiff::Timestamp;
 
 use super::bazel::Program;
 use super::context::Context;
 use super::terminal::{self, Failure};
-use crate::bazel::{self, Exit};
+use crate::bazel::{self, Exit, Verb};
 use crate::plan::job::Job;
 use crate::plan::waves::{MAX_WAVES, Wave};
-use crate::report::{BOLD, test as report};
+use crate::project::ExpectedRun;
+use crate::report::{BOLD, count, markdown, test as report};
+use crate::results::Status;
 pub use crate::run::Work;
-use crate::run::{RunSummary, Runner, ShadowReport};
+use crate::run::{Retries, RunSummary, Runner, ShadowReport};
+
+/// The most attempts that Bazel gives a test.
+const MAX_ATTEMPTS: i64 = 10;
 
 #[derive(clap::Args)]
 pub struct Running {
+    /// Bazel's command
+    #[arg(long, value_enum, default_value = "test")]
+    command: Command,
+    /// Give N attempts to each test that has flaked in the last 30 days, and to no other
+    #[arg(long, value_name = "N", env = "TAPSEL_RETRY_FLAKY")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=MAX_ATTEMPTS))]
+    retry_flaky: Option<u8>,
     /// Stop after the first wave that fails
     #[arg(long)]
     fail_fast: bool,
@@ -38,21 +54,73 @@ pub struct Running {
     /// Also write the summary to this file, as JSON
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
+    /// Also add the summary to this file as Markdown, for a job's page or a pull request
+    #[arg(long, value_name = "FILE", env = "TAPSEL_MARKDOWN")]
+    markdown: Option<PathBuf>,
     #[command(flatten)]
-    pub bazel: Program,
+    bazel: Program,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Command {
+    Test,
+    /// Run the tests in one wave, and measure their coverage
+    Coverage,
+    /// Only build the targets, tests too. Nothing is recorded
+    Build,
 }
 
 impl Running {
+    pub fn verb(&self) -> Verb {
+        match self.command {
+            Command::Test => Verb::Test,
+            Command::Coverage => Verb::Coverage,
+            Command::Build => Verb::Build,
+        }
+    }
+
+    /// How [`Running::run`] is going to start Bazel.
+    pub fn expected_run(&self) -> ExpectedRun {
+        ExpectedRun {
+            verb: self.verb(),
+            is_here: true,
+            ..self.bazel.expected_run()
+        }
+    }
+
+    /// Lets `write` add to the file of `--markdown`, if there is one. A failure is only a warning.
+    pub fn add_markdown(
+        &self,
+        context: &Context,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) {
+        if let Some(path) = &self.markdown
+            && let Err(error) = context.append(path, write)
+        {
+            terminal::warn(&[error.message]);
+        }
+    }
+
     /// Runs the work and reports on it. A dry run prints the waves, and returns an empty summary.
-    pub fn run(&self, context: &Context, selected: &Work) -> Result<RunSummary, Failure> {
+    ///
+    /// `part` names the shard and the lane, or is empty.
+    pub fn run(&self, context: &Context, work: &Work, part: &str) -> Result<RunSummary, Failure> {
+        let mut work = *work;
+        let builds;
+        if self.verb() == Verb::Build {
+            builds = work.job.as_builds();
+            work.job = &builds;
+        }
+        let selected = work.job;
         let everything;
-        let mut work = *selected;
         if self.shadow {
-            everything = selected.job.with_nothing_deferred();
+            everything = selected.with_nothing_deferred();
             work.job = &everything;
         }
         let runner = Runner {
-            program: &self.bazel.prepare(),
+            retries: self.retries(context, &work),
+            startup: &self.bazel.prepare(),
+            verb: self.verb(),
             max_waves: self.waves.into(),
             fails_fast: self.fail_fast,
         };
@@ -66,8 +134,10 @@ impl Running {
             let heading = report::heading(wave, number, wave_count);
             context.say(&format!("{BOLD}{heading}{BOLD:#}"));
         };
-        let summary = runner.run(&work, &on_wave)?;
-        self.report(context, &summary, work.job, selected.job);
+        let mut summary = runner.run(&work, &on_wave)?;
+        mark_known_flakes(&work, &mut summary);
+        self.report(context, &summary, work.job, selected);
+        self.add_markdown(context, |out| markdown::run(out, &summary, work.job, part));
 
         // Only the riskiest tests have run, which would flatter a recall.
         let has_stopped =
@@ -80,6 +150,31 @@ impl Running {
             context.learn(&work.project.model_store());
         }
         Ok(summary)
+    }
+
+    /// Finds the tests that `--retry-flaky` is for. If the store cannot say, there are none.
+    fn retries(&self, context: &Context, work: &Work) -> Retries {
+        let Some(attempts) = self.retry_flaky else {
+            return Retries::default();
+        };
+        let tests = work.job.tests.iter().map(|task| task.label.as_str());
+        let labels: Vec<String> = match work.project.known_flakes(tests, Timestamp::now()) {
+            Ok(flakes) => flakes.into_keys().collect(),
+            Err(error) => {
+                terminal::warn(&[format!(
+                    "no flaky test is known, so none is retried: {error}"
+                )]);
+                Vec::new()
+            }
+        };
+        if !labels.is_empty() {
+            context.say(&format!(
+                "up to {} for {}",
+                count(attempts.into(), "attempt"),
+                count(labels.len(), "known flake")
+            ));
+        }
+        Retries { labels, attempts }
     }
 
     /// Prints the summary, and writes it to its file. `job` is what ran, which under `--shadow` is
@@ -105,6 +200,19 @@ impl Running {
             }
         }
     }
+}
+
+/// Notes in the summary which of the tests that ran and failed have flaked lately.
+fn mark_known_flakes(work: &Work, summary: &mut RunSummary) {
+    // A store that did not take the results has had its warning, and may be slow to fail again.
+    if !summary.is_recorded || bazel::is_interrupted() {
+        return;
+    }
+    let outcomes = summary.outcomes.values();
+    let failed = outcomes.filter(|it| matches!(it.status, Status::Failed | Status::Timeout));
+    let labels = failed.map(|outcome| outcome.target.as_str());
+    let known = work.project.known_flakes(labels, Timestamp::now());
+    summary.known_flakes = known.unwrap_or_default();
 }
 
 /// Makes Bazel's exit code that of the command.

@@ -6,16 +6,18 @@
 use std::path::PathBuf;
 
 use super::context::Context;
+use super::poison::catch_crash;
 use super::running::{self, Running};
 use super::selection_args::SelectionArgs;
 use super::terminal::{self, Failure};
-use crate::error::Error;
+use crate::config::Quarantine;
+use crate::error::{Error, ErrorKind};
 use crate::label::{self, Label};
 use crate::plan::job::Job;
 use crate::plan::shards::Shard;
-use crate::project::Project;
-use crate::report::{affected, count, write_json};
-use crate::run::{SavedPlan, Work, wildcard_filter};
+use crate::project::{ExpectedRun, Project};
+use crate::report::{affected, count, markdown, write_json};
+use crate::run::{SavedPlan, Work, everything, wildcard_filter};
 
 /// Run the affected tests through Bazel, riskiest first, and record the results
 #[derive(clap::Args)]
@@ -39,6 +41,9 @@ pub struct Args {
     /// Run a plan that --write-plan wrote. The selection flags that count are those that it was written with
     #[arg(long, value_name = "FILE", conflicts_with_all = ["revs", "files", "tags"])]
     plan: Option<PathBuf>,
+    /// If no selection can be made, as when the clone lacks the base, warn and run everything
+    #[arg(long, env = "TAPSEL_ALL_ON_ERROR", value_parser = clap::builder::FalseyValueParser::new())]
+    all_on_error: bool,
     #[command(flatten)]
     running: Running,
     /// Flags for `bazel test`
@@ -48,8 +53,16 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let BazelArguments { patterns, flags } = BazelArguments::split(&args.flags);
+    let mut shard = args.shard;
     let (project, plan) = match &args.plan {
-        None => make_plan(context, args, &patterns, &flags)?,
+        None => match catch_crash(|| make_plan(context, args, &patterns, &flags)) {
+            Err(Failure::Error(error)) if args.all_on_error && is_mended_by_running_all(&error) => {
+                // The other shards may have their selections, and leave any test to this one.
+                shard = None;
+                plan_everything(context, args, &patterns, &error)?
+            }
+            planned => planned?,
+        },
         Some(path) if patterns.is_empty() => {
             let project = context.project_at(None)?;
             (project, SavedPlan::read(&context.path(path))?)
@@ -77,7 +90,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
             ]);
         }
     }
-    let job = match args.shard {
+    let job = match shard {
         Some(shard) if args.plan.is_some() => plan.job.shard_by_duration(shard),
         Some(shard) => plan.job.shard_by_label(shard),
         None => plan.job,
@@ -88,8 +101,13 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         job: &job,
         base: &plan.base,
         flags: &flags,
+        quarantine: &plan.quarantine,
+        lane: None,
     };
-    let summary = args.running.run(context, &work)?;
+    let part = shard.map(|shard| format!("shard {shard}"));
+    let summary = args
+        .running
+        .run(context, &work, &part.unwrap_or_default())?;
     running::outcome(summary.exit)
 }
 
@@ -101,13 +119,13 @@ fn make_plan(
     flags: &[String],
 ) -> Result<(Project, SavedPlan), Failure> {
     // A plan is run by other jobs, whose machines and rc files are not known here.
-    let program = match args.write_plan {
-        Some(_) => None,
-        None => Some(args.running.bazel.path()),
+    let expected = ExpectedRun {
+        is_here: args.write_plan.is_none(),
+        ..args.running.expected_run()
     };
     let selection = args
         .selection
-        .select(context, patterns, flags, program, true)?;
+        .select(context, patterns, flags, &expected, true)?;
     let is_split = args.shard.is_some_and(|shard| shard.count > 1);
     if is_split && selection.depends_on_history && !args.running.shadow {
         let error = Error::usage(
@@ -126,6 +144,9 @@ fn make_plan(
     let skips_deferred = !args.running.shadow && !args.running.dry_run;
     terminal::warn(&selection.project.note_plan(&plan, skips_deferred));
     context.say(&affected::summary(analysis, &plan, &selection.filter));
+    args.running.add_markdown(context, |out| {
+        markdown::selection(out, analysis, &plan, &selection.filter)
+    });
 
     let mut job = Job::new(&plan, |label| {
         analysis.graph.may_hold_tests(Label::new(label))
@@ -133,7 +154,39 @@ fn make_plan(
     job.filter = wildcard_filter(&analysis.graph, &selection.filter, &plan);
     let base = analysis.base.map(|id| id.to_string()).unwrap_or_default();
     let commit = selection.project.head.id.to_string();
-    Ok((selection.project, SavedPlan::new(base, commit, job)))
+    let quarantine = selection.project.change_settings.config.quarantine.clone();
+    let plan = SavedPlan::new(base, commit, job, quarantine);
+    Ok((selection.project, plan))
+}
+
+/// Whether an error is about the change or the clone. A mistake in the command or in the settings
+/// would go unnoticed for good if it only made runs slower.
+fn is_mended_by_running_all(error: &Error) -> bool {
+    !matches!(error.kind, ErrorKind::Usage | ErrorKind::Config)
+}
+
+/// Plans every target that the patterns and tags admit, since `cause` stopped the selection.
+fn plan_everything(
+    context: &Context,
+    args: &Args,
+    patterns: &[String],
+    cause: &Error,
+) -> Result<(Project, SavedPlan), Failure> {
+    let project = context.project_at(None)?;
+    let filter = args.selection.wanted_targets(context, &project, patterns)?;
+    let warning = format!(
+        "everything runs, since selection failed: {cause}
+{}",
+        cause.hint
+    );
+    terminal::warn(&[warning.trim_end().into()]);
+    args.running
+        .add_markdown(context, |out| markdown::no_selection(out, &cause.message));
+    // With no base, nothing shows that a test was in quarantine before this change.
+    let quarantine = Quarantine::default();
+    let commit = project.head.id.to_string();
+    let plan = SavedPlan::new(String::new(), commit, everything(&filter), quarantine);
+    Ok((project, plan))
 }
 
 /// The words after `--`, which may mix target patterns with flags as Bazel's own command line does.

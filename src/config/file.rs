@@ -10,6 +10,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::ignore::Ignored;
+use super::lanes::Lanes;
+use super::quarantine::Quarantine;
 use super::run::ConfigNames;
 use super::trigger::Trigger;
 use super::values::{check_recall, duration, parse_budget};
@@ -39,6 +41,8 @@ pub struct Config {
     pub whole_test_args: Vec<String>,
     /// The targets and repositories that a change does not pass through.
     pub ignore: Vec<Ignored>,
+    /// The tests that run and are recorded, and whose failures fail no run.
+    pub quarantine: Quarantine,
     /// The path of each of the user's models, by the name of the module or repository that it
     /// stands for.
     pub models: BTreeMap<String, String>,
@@ -53,10 +57,12 @@ pub struct Config {
     pub milestone: Milestones,
 }
 
-/// The `[milestone]` table. Each field is the default for the flag of the same name.
+/// The `[milestone]` table. Each field but `lanes` is the default for the flag of the same name.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Milestones {
+    /// Each of these must run every test that is owed.
+    pub lanes: Lanes,
     pub max_wait_milestones: Option<u32>,
     #[serde(deserialize_with = "deserialize_duration")]
     pub max_wait: Option<SignedDuration>,
@@ -110,6 +116,7 @@ impl Config {
         if let Some(recall) = self.recall {
             check_recall(recall).map_err(|why| Self::invalid(format!("recall: {why}")))?;
         }
+        self.milestone.lanes.check().map_err(Self::invalid)?;
         for trigger in &self.triggers {
             check_trigger(trigger)?;
         }

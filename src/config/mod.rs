@@ -6,14 +6,18 @@
 
 mod file;
 mod ignore;
+mod lanes;
 mod platform_names;
+mod quarantine;
 mod run;
 mod trigger;
 mod values;
 
 pub use file::{Config, FILE_NAME, Milestones, UNTRUSTED_MODEL};
 pub use ignore::Ignored;
+pub use lanes::{Lane, Lanes};
 pub use platform_names::{processor_named, system_named};
+pub use quarantine::Quarantine;
 pub use run::{BazelRun, ConfigNames, Platform};
 pub use trigger::Trigger;
 pub use values::{duration, parse_budget, parse_recall, parse_share};

@@ -3,10 +3,8 @@
 //! The copy has its own output base, and none of the files that git ignores. The user's work tree is not touched, and the
 //! runs are not recorded.
 
-use std::path::Path;
-
 use super::investigation::Investigation;
-use crate::bazel::{self, Console, Exit, Scratch};
+use crate::bazel::{self, Console, Exit, Scratch, Startup};
 use crate::error::{Error, Result};
 use crate::events::Translator;
 use crate::plan::bisect::{Bisection, Finding, NextStep, Trials};
@@ -18,7 +16,7 @@ const MAX_CHECKS: usize = 3;
 
 /// How to run Bazel for a bisection.
 pub struct Bisector<'b> {
-    pub program: &'b Path,
+    pub program: &'b Startup,
     /// Flags for `bazel test`.
     pub flags: &'b [String],
     pub console: Console,

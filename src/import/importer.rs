@@ -118,6 +118,10 @@ impl<'i> Importer<'i> {
                 },
                 None => run,
             };
+            let run = match &options.lane {
+                Some(lane) => &run.in_lane(Some(lane)),
+                None => run,
+            };
             let outcome = self.prepare(run, outcome)?;
             recorder.add_row(run, &outcome, row)
         })
@@ -195,6 +199,9 @@ impl<'i> Importer<'i> {
             }
             Some(_) => self.notes.assumed += 1,
             None => {}
+        }
+        if let Some(lane) = &self.options.lane {
+            run = run.in_lane(Some(lane));
         }
         let source = match self.options.commit {
             Some(_) => Source::PlacedInvocation,

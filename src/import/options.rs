@@ -3,6 +3,7 @@
 //! The user's word outranks whatever a file or the checkout says.
 
 use super::format::Format;
+use crate::config::Lane;
 use crate::results::csv;
 
 /// The options of one import. They apply to each of its files.
@@ -15,6 +16,8 @@ pub struct ImportOptions {
     pub branch: Option<String>,
     /// Whether the work tree had uncommitted changes.
     pub is_dirty: bool,
+    /// The lane that the results are of.
+    pub lane: Option<Lane>,
     /// The test that a JUnit file is about.
     pub target: Option<String>,
     /// How to read dates and numbers. The time zone holds for JUnit too.

@@ -11,9 +11,12 @@ use roaring::RoaringBitmap;
 
 use super::evidence::Evidence;
 use super::line::Line;
+use super::line_results::LineResults;
 use super::new_changelists::NewChangelists;
+use super::red::red_tests;
 use super::roles::Roles;
 use super::store::MilestoneStore;
+use crate::config::Lanes;
 use crate::error::Result;
 use crate::graph::{Graph, Lookups};
 use crate::label::{Label, LabelBuf};
@@ -29,6 +32,8 @@ pub struct Terms<'t> {
     pub scope: &'t TargetFilter,
     /// A cut's own filter. It drops nothing, but a changelist is risky only for the tests that it admits.
     pub filter: &'t TargetFilter,
+    /// The lanes from here on.
+    pub lanes: &'t Lanes,
     pub max_wait: MaxWait,
     /// Whether every target is owed, whatever has changed.
     pub owes_everything: bool,
@@ -43,7 +48,7 @@ pub struct Advanced {
     pub line: Line,
     /// The head's graph.
     pub graph: Arc<Graph>,
-    /// The tests in scope that are failing.
+    /// The tests in scope that are failing, in quarantine or not.
     pub red: Vec<LabelBuf>,
     /// The targets outside the scope that would be owed or red, by label.
     pub left_out: Vec<(LabelBuf, Role)>,
@@ -105,8 +110,8 @@ impl MilestoneStore<'_> {
         terms: &Terms,
     ) -> Result<Advanced> {
         let line = line.followed_by(&changelists.ids());
-        let revision = self.store.state()?.1;
-        let evidence = self.evidence(last, &line)?;
+        let mut results = LineResults::new(&self.store, &line)?;
+        let evidence = self.evidence(&mut results, last, terms.lanes, &line)?;
         let mut scheduler = self.resume(last, &evidence, terms.max_wait, terms.now);
 
         let scope = Filter::of_milestone(terms.scope)?;
@@ -140,7 +145,12 @@ impl MilestoneStore<'_> {
                 "the last milestone was for {run} alone, so every target is owed"
             ));
         }
-        if terms.owes_everything || changelists.is_base_unknown || narrower_run.is_some() {
+        let new_lane = terms.lanes.iter().find(|lane| !last.lanes.contains(lane));
+        if let Some(lane) = new_lane {
+            warnings.push(format!("the lane {lane} is new, so every target is owed"));
+        }
+        let has_widened = narrower_run.is_some() || new_lane.is_some();
+        if terms.owes_everything || changelists.is_base_unknown || has_widened {
             roles.owe_everything(&mut scheduler.ledger, head);
         } else if *terms.scope != last.scope && !last.scope.admits_all() {
             // The old scope may have left out tests inside any wildcard.
@@ -161,7 +171,7 @@ impl MilestoneStore<'_> {
 
         let mut left_out = scheduler.ledger.take_if(|it| scope.leaves_out(&graph, it));
         let mut red = Vec::new();
-        for test in self.red_tests(&evidence, &line)? {
+        for test in red_tests(&mut results, &evidence, &line)? {
             if !roles.is_still_test(&test.label) {
                 continue;
             }
@@ -180,7 +190,7 @@ impl MilestoneStore<'_> {
             graph,
             red,
             left_out,
-            revision,
+            revision: results.revision,
             warnings,
         })
     }

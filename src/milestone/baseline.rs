@@ -81,6 +81,8 @@ impl MilestoneStore<'_> {
             revision: self.store.state()?.1,
             platform: self.platform(),
             configs: self.configs(),
+            lanes: self.project.config.milestone.lanes.clone(),
+            quarantine: self.project.config.quarantine.clone(),
             ..Milestone::default()
         };
         if let Some(last) = last {
@@ -114,6 +116,7 @@ impl MilestoneStore<'_> {
         let terms = Terms {
             scope: &baseline.scope,
             filter: &TargetFilter::default(),
+            lanes: &baseline.lanes,
             max_wait: MaxWait::default(),
             owes_everything: request.owes_everything,
             now: baseline.time,
@@ -148,5 +151,6 @@ fn changes_nothing(last: &Milestone, baseline: &Milestone) -> bool {
         && last.scope == baseline.scope
         && last.platform == baseline.platform
         && last.configs == baseline.configs
+        && last.lanes == baseline.lanes
         && is_same_branch
 }

@@ -62,7 +62,7 @@ impl<'l> BuildHistory<'l> {
     }
 
     /// Adds a run of the milestone at `position`.
-    pub fn add(&mut self, run: ShardRun, position: Position) {
+    pub fn add(&mut self, run: &ShardRun, position: Position) {
         if !self.failures.is_empty() {
             let completed: HashSet<&Label> = run.completed.iter().map(|label| &**label).collect();
             self.failures.retain_mut(|failure| {
@@ -70,16 +70,21 @@ impl<'l> BuildHistory<'l> {
                     .label
                     .with_wildcards()
                     .any(|it| completed.contains(&*it));
-                !(is_built && failure.is_ended_by(&run, position))
+                !(is_built && failure.is_ended_by(run, position))
             });
         }
-        for label in run.completed {
-            self.completed.insert(label, position);
+        for label in &run.completed {
+            self.completed.insert(label.clone(), position);
         }
-        for label in run.broken {
-            if let Some(pending) = self.ledger.covering(&label) {
+        self.add_failures(run, position);
+    }
+
+    /// Adds only what failed to build in a run.
+    pub fn add_failures(&mut self, run: &ShardRun, position: Position) {
+        for label in &run.broken {
+            if let Some(pending) = self.ledger.covering(label) {
                 self.failures.push(BuildFailure {
-                    label,
+                    label: label.clone(),
                     configuration: run.configuration.clone(),
                     skips_builds: run.skips_builds,
                     position,

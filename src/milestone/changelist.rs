@@ -7,12 +7,15 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
+use super::lanes::settles;
 use super::line::Line;
 use super::store::MilestoneStore;
+use crate::config::{Lane, Lanes};
 use crate::error::{Error, Result};
 use crate::label::{Label, LabelBuf};
 use crate::plan::milestone::{Milestone, Position};
 use crate::results::Status;
+use crate::store::Query;
 
 /// How a test stands on the inputs that a changelist left. The order is that of the listing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,8 +59,8 @@ struct LaterMilestones {
     same_inputs_until: HashMap<LabelBuf, Position>,
     /// The targets that have been deferred and not planned since, or are outside the scope.
     skipped: HashSet<LabelBuf>,
-    /// The wildcards that a run saw through on those inputs.
-    completed: HashSet<LabelBuf>,
+    /// The wildcards that a run saw through on those inputs, each with the lanes of such runs.
+    completed: HashMap<LabelBuf, Vec<Option<Lane>>>,
 }
 
 impl MilestoneStore<'_> {
@@ -66,7 +69,9 @@ impl MilestoneStore<'_> {
         let distances = self.affected_by_head()?;
         let (line, position) = self.line_through_head()?;
         let later = self.later_milestones(position)?;
-        let first_results = self.first_results(&line, position, &distances)?;
+        let header = self.headers.iter().find(|it| it.position >= position);
+        let lanes = self.store.milestone(header.unwrap_or(self.last()))?.lanes;
+        let first_results = self.first_results(&line, position, &distances, &lanes)?;
 
         // A wildcard brings in tests that only their results name.
         let inside_wildcards = first_results
@@ -86,7 +91,7 @@ impl MilestoneStore<'_> {
                 Some(result) if result.status.is_failure() => State::Failed,
                 Some(_) => State::Skipped,
                 // The tests that the wildcard ran stand for it.
-                None if later.completed.contains(label) => continue,
+                None if later.is_completed(label, &lanes) => continue,
                 None if later.skipped.contains(owed_as) => State::Skipped,
                 None => State::Affected,
             };
@@ -99,7 +104,7 @@ impl MilestoneStore<'_> {
         }
         tests.sort_by(|a, b| (a.state, &a.label).cmp(&(b.state, &b.label)));
 
-        let milestone = match self.headers.iter().find(|it| it.position >= position) {
+        let milestone = match header {
             Some(header) if !header.is_baseline => Some(header.id),
             _ => None,
         };
@@ -146,27 +151,45 @@ impl MilestoneStore<'_> {
         line: &Line,
         first: Position,
         affected: &BTreeMap<LabelBuf, u32>,
+        lanes: &Lanes,
     ) -> Result<BTreeMap<LabelBuf, FirstResult>> {
         // Of two results at one commit, a pass comes first, since it says that the failure was a flake.
-        let rank = |position: Position, status: Status| (position, !status.is_pass(), status);
-        let mut results: BTreeMap<LabelBuf, FirstResult> = BTreeMap::new();
-        self.visit_results(line, first, |position, outcome| {
+        let rank = |it: &FirstResult| (it.position, !it.status.is_pass(), it.status);
+        let lanes = lanes.or_unnamed();
+        let mut by_lane: BTreeMap<LabelBuf, Vec<Option<FirstResult>>> = BTreeMap::new();
+        let query = Query {
+            commits: Some(line.commits_from(first)),
+            ..Query::default()
+        };
+        self.store.results(&query, &mut |run, outcome| {
             let label = Label::new(&outcome.target);
-            if !label.with_wildcards().any(|it| affected.contains_key(&*it)) {
-                return;
-            }
-            if let Some(known) = results.get(label)
-                && rank(known.position, known.status) <= rank(position, outcome.status)
+            if outcome.status.is_answer()
+                && let Some(position) = line.position_of_run(run)
+                && let Some(lane) = lanes.iter().position(|lane| settles(run, *lane))
+                && label.with_wildcards().any(|it| affected.contains_key(&*it))
             {
-                return;
+                let result = FirstResult {
+                    status: outcome.status,
+                    commit: line.commit(position).into(),
+                    position,
+                };
+                let entry = by_lane.entry(label.into());
+                let known = &mut entry.or_insert_with(|| vec![None; lanes.len()])[lane];
+                if known
+                    .as_ref()
+                    .is_none_or(|known| rank(&result) < rank(known))
+                {
+                    *known = Some(result);
+                }
             }
-            let result = FirstResult {
-                status: outcome.status,
-                commit: line.commit(position).into(),
-                position,
-            };
-            results.insert(label.into(), result);
+            Ok(())
         })?;
+        let mut results = BTreeMap::new();
+        for (label, in_each_lane) in by_lane {
+            if let Some(result) = over_all_lanes(in_each_lane) {
+                results.insert(label, result);
+            }
+        }
         Ok(results)
     }
 
@@ -183,14 +206,18 @@ impl MilestoneStore<'_> {
         let Some(first_id) = position_by_id.keys().next() else {
             return Ok(later);
         };
-        for run in self.store.shard_runs(*first_id)? {
+        for run in self.store.shard_runs(*first_id..=self.last().id)? {
             let Some(run_position) = position_by_id.get(&run.milestone) else {
                 continue;
             };
             for label in run.completed {
                 let end = later.same_inputs_until.get(&label);
                 if end.is_some_and(|end| run_position <= end) {
-                    later.completed.insert(label);
+                    later
+                        .completed
+                        .entry(label)
+                        .or_default()
+                        .push(run.lane.clone());
                 }
             }
         }
@@ -198,7 +225,35 @@ impl MilestoneStore<'_> {
     }
 }
 
+/// What the first results of all lanes say together: the first failure, or once every lane has one, the last of them.
+fn over_all_lanes(in_each_lane: Vec<Option<FirstResult>>) -> Option<FirstResult> {
+    let failures = in_each_lane
+        .iter()
+        .flatten()
+        .filter(|it| it.status.is_failure());
+    if let Some(failure) = failures.min_by_key(|it| it.position) {
+        return Some(failure.clone());
+    }
+    let results: Vec<FirstResult> = in_each_lane.into_iter().collect::<Option<_>>()?;
+    let mut last = results.iter().max_by_key(|it| it.position)?.clone();
+    // A lane that skips the test leaves the verdict to the others.
+    if let Some(pass) = results.iter().find(|it| it.status.is_pass()) {
+        last.status = pass.status;
+    }
+    Some(last)
+}
+
 impl LaterMilestones {
+    /// Whether every lane has seen a wildcard through.
+    fn is_completed(&self, wildcard: &Label, lanes: &Lanes) -> bool {
+        let Some(by) = self.completed.get(wildcard) else {
+            return false;
+        };
+        lanes
+            .iter()
+            .all(|lane| by.iter().flatten().any(|other| other == lane))
+    }
+
     /// Adds the next milestone. Returns whether it owes any target for the changelist at `position`.
     fn add(&mut self, milestone: &Milestone, position: Position) -> bool {
         let left_out = milestone.left_out.iter().map(|(label, _)| label.clone());

@@ -8,10 +8,12 @@ use jiff::Timestamp;
 
 use super::advance::{Advanced, Terms};
 use super::branch::Branch;
-use super::evidence::Evidence;
 use super::flags::CutFlags;
 use super::line::Line;
+use super::line_results::LineResults;
+use super::red::{RedTest, red_tests};
 use super::store::MilestoneStore;
+use crate::config::Config;
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::label::{Label, LabelBuf};
@@ -26,6 +28,8 @@ pub struct CutRequest<'r> {
     /// The project's head as the user wrote it, which may name a branch.
     pub revision: &'r str,
     pub flags: CutFlags,
+    /// What [`MilestoneStore::config_for_cut`] gave.
+    pub config: &'r Config,
     /// A name that the job keeps when it is retried. Empty if it has none.
     pub key: &'r str,
     /// Whether the store is left as it is.
@@ -120,10 +124,12 @@ impl MilestoneStore<'_> {
         if last.flags_hash != request.flags.hash()
             || last.platform != self.platform()
             || last.configs != self.configs()
+            || last.lanes != request.config.milestone.lanes
         {
             return Ok(false);
         }
-        let evidence = self.evidence(last, line)?;
+        let mut results = LineResults::new(&self.store, line)?;
+        let evidence = self.evidence(&mut results, last, &last.lanes, line)?;
         let scheduler = self.resume(last, &evidence, request.flags.max_wait, request.now);
         if scheduler.overdue(request.now) > 0 {
             return Ok(false);
@@ -132,18 +138,11 @@ impl MilestoneStore<'_> {
             return Ok(true);
         }
         // With no key, nothing tells the retry of a red job from a new job.
-        Ok(request.key.is_empty() && self.has_failed(last, &evidence, line)?)
-    }
-
-    /// Whether a target that the milestone planned is red or fails to build.
-    fn has_failed(&self, milestone: &Milestone, evidence: &Evidence, line: &Line) -> Result<bool> {
-        if !evidence.broken.is_empty() {
-            return Ok(true);
+        if !request.key.is_empty() {
+            return Ok(false);
         }
-        let planned: HashSet<&Label> = milestone.planned().collect();
-        let is_planned = |test: &Label| test.with_wildcards().any(|it| planned.contains(&*it));
-        let red_tests = self.red_tests(evidence, line)?;
-        Ok(red_tests.iter().any(|test| is_planned(&test.label)))
+        let red = red_tests(&mut results, &evidence, line)?;
+        Ok(!evidence.broken.is_empty() || has_failed(last, &red))
     }
 
     /// Makes the milestone that would follow the last one. `line` ends at the last one.
@@ -159,6 +158,7 @@ impl MilestoneStore<'_> {
         let terms = Terms {
             scope: &last.scope,
             filter: &flags.filter,
+            lanes: &request.config.milestone.lanes,
             max_wait: flags.max_wait,
             owes_everything: false,
             now: *now,
@@ -166,6 +166,13 @@ impl MilestoneStore<'_> {
         let mut advanced = self.advance(&last, line, &changelists, &terms)?;
         let planned = self.plan_job(&advanced, &last.scope, flags, *now)?;
         advanced.warnings.extend(planned.warnings);
+        if let Some(platform) = self.platform()
+            && terms.lanes.iter().count() > 1
+        {
+            advanced.warnings.push(format!(
+                "every lane gets only what is affected on {platform}; if their platforms differ, cut without --platform"
+            ));
+        }
 
         let milestone = Milestone {
             id: last.id + 1,
@@ -179,6 +186,8 @@ impl MilestoneStore<'_> {
             is_provisional: !branch.holds(head),
             platform: self.platform(),
             configs: self.configs(),
+            lanes: request.config.milestone.lanes.clone(),
+            quarantine: request.config.quarantine.clone(),
             scope: last.scope,
             left_out: advanced.left_out,
             flags_hash: flags.hash(),
@@ -282,6 +291,14 @@ struct PlannedJob {
     /// Whether a budget, a recall or the policy deferred a test.
     is_cut_short: bool,
     warnings: Vec<String>,
+}
+
+/// Whether a test that the milestone planned is among the red ones, and is not forgiven.
+fn has_failed(milestone: &Milestone, red: &[RedTest]) -> bool {
+    let planned: HashSet<&Label> = milestone.planned().collect();
+    let is_planned = |test: &Label| test.with_wildcards().any(|it| planned.contains(&*it));
+    red.iter()
+        .any(|test| is_planned(&test.label) && !test.is_forgiven(&milestone.quarantine))
 }
 
 /// Whether a job's work is no longer owed. An empty job never counts as having run, so its retry stays empty.

@@ -24,6 +24,7 @@ impl MilestoneStore<'_> {
         let terms = Terms {
             scope: &last.scope,
             filter,
+            lanes: &self.config_for_cut()?.milestone.lanes,
             max_wait,
             owes_everything: false,
             now,

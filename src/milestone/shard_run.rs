@@ -6,6 +6,7 @@
 use jiff::Timestamp;
 
 use super::store::MilestoneStore;
+use crate::config::Lane;
 use crate::error::Result;
 use crate::label::Label;
 use crate::plan::milestone::{Milestone, PendingTarget, ShardRun};
@@ -16,13 +17,19 @@ use crate::store::Store;
 
 impl MilestoneStore<'_> {
     /// A run of one shard that begins now. It is not recorded yet.
-    pub fn new_run(&self, milestone: &Milestone, shard: Shard, now: Timestamp) -> Result<ShardRun> {
-        let runs = self.store.shard_runs(milestone.id)?;
-        let earlier = runs.iter().filter(|run| run.milestone == milestone.id);
+    pub fn new_run(
+        &self,
+        milestone: &Milestone,
+        shard: Shard,
+        lane: Option<Lane>,
+        now: Timestamp,
+    ) -> Result<ShardRun> {
+        let runs = self.store.shard_runs(milestone.id..=milestone.id)?;
         Ok(ShardRun {
             milestone: milestone.id,
             shard: shard.to_string(),
-            sequence: earlier.count() as u32,
+            lane,
+            sequence: runs.len() as u32,
             start: now,
             ..ShardRun::default()
         })

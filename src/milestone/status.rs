@@ -1,8 +1,8 @@
 //! Finds what is running, owed and red, and the newest green commit.
 //!
 //! A milestone is green if no test in scope is red at its commit, no build has failed, and each test that it owed has
-//! passed on the same inputs, then or later. A build that nobody has reported on does not count, since imported results
-//! cannot report on one.
+//! passed on the same inputs, then or later, in every lane. A test in its quarantine must have run, and may have failed. A
+//! build that nobody has reported on does not count, since imported results cannot report on one.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,18 +11,21 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::branch::Branch;
-use super::evidence::{Evidence, RedTest};
+use super::evidence::Evidence;
 use super::line::Line;
+use super::line_results::LineResults;
+use super::red::{RedTest, red_tests};
 use super::store::MilestoneStore;
+use crate::config::{Lane, Lanes};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::label::{Label, LabelBuf};
 use crate::plan::milestone::{Ledger, Milestone, Position, ShardRun};
 use crate::project::Filter;
-use crate::store::MilestoneHeader;
+use crate::store::{Culprits, MilestoneHeader};
 
 /// How many milestones back the search for a green one goes.
-const MAX_SEARCHED_FOR_GREEN: usize = 50;
+pub(super) const MAX_SEARCHED_FOR_GREEN: usize = 50;
 /// How many milestones back a run that has not ended is still shown.
 const MAX_SEARCHED_FOR_RUNS: usize = 3;
 
@@ -34,10 +37,37 @@ pub struct Status {
     /// The latest run of each shard of the last milestone, and those of the ones before that have not ended.
     pub runs: Vec<ShardRun>,
     pub owed: Ledger,
+    /// The failing tests that keep a commit from being green.
     pub red: Vec<RedTest>,
-    /// The targets that are no tests and fail to build.
-    pub broken: BTreeSet<LabelBuf>,
+    /// The failing tests that the quarantine forgives.
+    pub quarantined: Vec<RedTest>,
     pub green: Option<MilestoneHeader>,
+    evidence: Evidence,
+    culprits: Culprits,
+}
+
+impl Status {
+    /// The targets that are no tests and fail to build.
+    pub fn broken(&self) -> &BTreeSet<LabelBuf> {
+        &self.evidence.broken
+    }
+
+    /// The lanes that have yet to report on a target which is owed for the changelist at `position`.
+    pub fn lanes_owing(&self, label: &Label, position: Position) -> Vec<&Lane> {
+        self.evidence.lanes_without_result(label, position)
+    }
+
+    /// The changelist that a bisection has proven to be the cause of a test's present failure.
+    pub fn culprit(&self, test: &RedTest) -> Option<&str> {
+        let position = |commit: &str| self.line.position(commit);
+        let last_pass = test.last_pass.as_deref().and_then(position);
+        let first_failure = position(&test.first_failure);
+        let proven = self.culprits.get(test.label.as_str())?.iter();
+        proven
+            .filter(|commit| last_pass < position(commit) && position(commit) <= first_failure)
+            .max_by_key(|commit| position(commit))
+            .map(String::as_str)
+    }
 }
 
 /// A scope that leaves targets out, and the graph to hold it against.
@@ -52,9 +82,11 @@ impl MilestoneStore<'_> {
         let line = self.line()?;
         let mut last = self.store.milestone(self.last())?;
         let scope = self.narrow_scope(&last)?;
-        let evidence = self.evidence_in_scope(&last, &line, scope.as_ref())?;
-        let red = self.red_tests(&evidence, &line)?;
-        let green = self.newest_green(&last, &line, scope.as_ref())?;
+        let mut results = LineResults::new(&self.store, &line)?;
+        let evidence = self.evidence_in_scope(&mut results, &last, &line, scope.as_ref())?;
+        let failing = red_tests(&mut results, &evidence, &line)?.into_iter();
+        let (quarantined, red) = failing.partition(|test| test.is_forgiven(&last.quarantine));
+        let green = self.newest_green(&mut results, &last, &line, scope.as_ref())?;
         let mut owed = std::mem::take(&mut last.ledger);
         owed.settle(|label| evidence.newest_result(label));
         Ok(Status {
@@ -63,8 +95,10 @@ impl MilestoneStore<'_> {
             line,
             owed,
             red,
-            broken: evidence.broken,
+            quarantined,
             green,
+            evidence,
+            culprits: self.store.culprits()?,
         })
     }
 
@@ -86,11 +120,12 @@ impl MilestoneStore<'_> {
     /// The evidence on a milestone, without the failures of tests outside the scope.
     fn evidence_in_scope(
         &self,
+        results: &mut LineResults,
         milestone: &Milestone,
         line: &Line,
         scope: Option<&NarrowScope>,
     ) -> Result<Evidence> {
-        let mut evidence = self.evidence(milestone, line)?;
+        let mut evidence = self.evidence(results, milestone, &milestone.lanes, line)?;
         if let Some(scope) = scope {
             // The graph may be a later one, in which a test's tags differ. What the cut held to be in scope stays so.
             evidence.maybe_red.retain(|label| {
@@ -102,7 +137,7 @@ impl MilestoneStore<'_> {
         Ok(evidence)
     }
 
-    /// The runs to show, by milestone and shard.
+    /// The runs to show, by milestone, lane and shard.
     fn recent_runs(&self) -> Result<Vec<ShardRun>> {
         let last = self.last();
         let oldest = self
@@ -111,9 +146,10 @@ impl MilestoneStore<'_> {
             .last()
             .unwrap_or(last);
         let mut latest = BTreeMap::new();
-        for run in self.store.shard_runs(oldest.id)? {
+        for run in self.store.shard_runs(oldest.id..=last.id)? {
             // By its length first, `10/12` comes after `9/12`.
-            latest.insert((run.milestone, run.shard.len(), run.shard.clone()), run);
+            let shard = (run.shard.len(), run.shard.clone());
+            latest.insert((run.milestone, run.lane.clone(), shard), run);
         }
         let is_shown = |run: &ShardRun| run.milestone == last.id || run.exit.is_none();
         Ok(latest.into_values().filter(is_shown).collect())
@@ -122,6 +158,7 @@ impl MilestoneStore<'_> {
     /// Searches back from the last milestone for one that is green.
     fn newest_green(
         &self,
+        results: &mut LineResults,
         last: &Milestone,
         line: &Line,
         scope: Option<&NarrowScope>,
@@ -135,11 +172,14 @@ impl MilestoneStore<'_> {
                 Cow::Owned(self.store.milestone(header)?)
             };
             let line = line.up_to(header.position);
-            let evidence = self.evidence_in_scope(&milestone, &line, scope)?;
+            let evidence = self.evidence_in_scope(results, &milestone, &line, scope)?;
             let has_all_results = later_passes.check_and_add(&milestone.ledger, &evidence);
+            let is_forgiven = |test: &RedTest| test.is_forgiven(&milestone.quarantine);
             if has_all_results
                 && evidence.broken.is_empty()
-                && self.red_tests(&evidence, &line)?.is_empty()
+                && red_tests(results, &evidence, &line)?
+                    .iter()
+                    .all(is_forgiven)
                 && !self.is_on_side_branch(&milestone)
             {
                 return Ok(Some(header.clone()));
@@ -168,11 +208,19 @@ impl MilestoneStore<'_> {
 /// If an earlier milestone owes a test for that same changelist, nothing in between affects it. The later pass is then on
 /// the same inputs, and counts for the earlier milestone too.
 #[derive(Default)]
-struct LaterPasses(HashMap<LabelBuf, Position>);
+struct LaterPasses {
+    /// The lanes in which they passed.
+    lanes: Lanes,
+    tests: HashMap<LabelBuf, Position>,
+}
 
 impl LaterPasses {
     /// Returns whether each test of a ledger has a result or passed later, and adds those that passed here.
     fn check_and_add(&mut self, ledger: &Ledger, evidence: &Evidence) -> bool {
+        if self.lanes != evidence.lanes {
+            self.lanes.clone_from(&evidence.lanes);
+            self.tests.clear();
+        }
         let mut may_have_failed: HashSet<Cow<Label>> = HashSet::default();
         for test in &evidence.maybe_red {
             may_have_failed.extend(test.with_wildcards());
@@ -181,9 +229,9 @@ impl LaterPasses {
         for (label, pending) in ledger.iter().filter(|(_, pending)| pending.is_test()) {
             let newest = evidence.newest_result(label);
             if newest.is_none_or(|position| position < pending.position) {
-                has_all_results &= self.0.get(label) == Some(&pending.position);
+                has_all_results &= self.tests.get(label) == Some(&pending.position);
             } else if !may_have_failed.contains(label) {
-                self.0.insert(label.into(), pending.position);
+                self.tests.insert(label.into(), pending.position);
             }
         }
         has_all_results

@@ -102,6 +102,20 @@ impl Job {
         job
     }
 
+    /// The same job for `bazel build`, to which a test is a target like any other.
+    pub fn as_builds(&self) -> Job {
+        let deferred_tests = self.deferred.iter().map(|task| &task.label);
+        Job {
+            builds: self.labels().map(String::from).collect(),
+            deferred_builds: deferred_tests
+                .chain(&self.deferred_builds)
+                .cloned()
+                .collect(),
+            filter: self.filter.clone(),
+            ..Job::default()
+        }
+    }
+
     /// The labels of the tests to run, and then those of the builds.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         let tests = self.tests.iter().map(|task| &task.label);

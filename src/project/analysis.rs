@@ -55,7 +55,7 @@ pub struct Analysis {
     /// The labels that such a trigger names in unsure packages, and that tapsel does not know.
     pub(super) triggered_unknown: Vec<LabelBuf>,
     /// The changed paths that reach no target, sorted.
-    pub(super) idle_paths: Vec<String>,
+    pub idle_paths: Vec<String>,
     /// The targets whose own source or definition changed.
     edited: RoaringBitmap,
     /// The nodes at which the search started, each with its changed path.

@@ -10,7 +10,6 @@ use std::sync::{Arc, OnceLock};
 use super::request::{Request, check_base_is_named};
 use super::settings::{ChangeSettings, FileSource, Models, Settings};
 use super::workspace::WorkspaceFinder;
-use crate::bazel::{Bazel, TestFlags};
 use crate::cache::Cache;
 use crate::config::{self, BazelRun, Config};
 use crate::error::Result;
@@ -186,20 +185,6 @@ impl Project {
             run.configs = config.configs.clone();
         }
         run
-    }
-
-    /// Notes that `program` is about to run the tests on this machine. The rc files on disk then say
-    /// which configs it has, unless a wrapper can add more.
-    pub fn expect_run_here(&mut self, program: &Path) {
-        let Some(workspace) = self.work_dir() else {
-            return;
-        };
-        let flags = TestFlags::read(&Bazel::new(program, &workspace), &self.run.flags);
-        self.run.has_all_flags = !flags.is_uncertain;
-        self.run.is_on_this_machine = !flags.is_uncertain;
-        // An rc file that is not in the tree may have turned them on.
-        let configs = flags.configs.iter().map(|name| format!("--config={name}"));
-        self.run.flags.splice(..0, configs);
     }
 
     /// The settings for the change from one commit to another.

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::config::{self, Config, ConfigNames, Ignored, Trigger};
+use crate::config::{self, Config, ConfigNames, Ignored, Quarantine, Trigger};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::git::{Extent, Tree};
 use crate::label::{RepoPath, RepoPathBuf};
@@ -188,11 +188,13 @@ impl ChangeSettings {
     /// Combines the `current` settings with those on the two sides of a change.
     fn reconcile(current: &Settings, base: &Side, head: &Side) -> Self {
         let mut settings = Self::unchanged(current);
-        // Triggers and tags only ever add tests, so those of both sides count, whether or not they
-        // differ.
+        // Triggers, tags and lanes only ever add tests, so those of both sides count, whether or not
+        // they differ.
         for side in [base, head] {
             if let Side::Known(side) = side {
                 settings.config.add_triggers_and_tags(&side.config);
+                let lanes = &mut settings.config.milestone.lanes;
+                *lanes = lanes.union(&side.config.milestone.lanes);
             }
         }
         match (base, head) {
@@ -252,6 +254,7 @@ impl ChangeSettings {
         for entry in self.config.ignore.extract_if(.., is_on_one_side) {
             overruled.push(format!("{entry} is not ignored"));
         }
+        overruled.extend(self.overrule_quarantine(base, head));
         let head_tags = &head.always_run_tags;
         if base
             .always_run_tags
@@ -269,12 +272,30 @@ impl ChangeSettings {
         }
     }
 
+    /// Keeps in quarantine only the tests that are there on both sides, if the change edits the
+    /// list. Returns a note on each entry that does not hold in full.
+    fn overrule_quarantine(&mut self, base: &Config, head: &Config) -> Vec<String> {
+        let mut notes = Vec::new();
+        if base.quarantine == head.quarantine {
+            return notes;
+        }
+        let on_both_sides = base.quarantine.intersection(&head.quarantine);
+        for pattern in self.config.quarantine.patterns() {
+            if !on_both_sides.covers(pattern) {
+                notes.push(format!("{pattern} is not in quarantine yet"));
+            }
+        }
+        self.config.quarantine = self.config.quarantine.intersection(&on_both_sides);
+        notes
+    }
+
     /// Selects and keeps every test, because `tapsel.toml` may have held any trigger. `why`
     /// completes the warning.
     fn select_everything(&mut self, why: &str) {
         Limits::default().write_to(&mut self.config);
         self.config.configs = None;
         self.config.ignore.clear();
+        self.config.quarantine = Quarantine::default();
         self.config.triggers.push(Trigger {
             paths: vec!["**".into()],
             targets: vec!["//...".into()],

@@ -45,6 +45,9 @@ struct Document<'d> {
     /// What the patterns take from the wildcards.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     excluded: Vec<&'d str>,
+    /// The changed files that reach no target.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    unused_files: &'d [String],
 }
 
 /// A package whose targets are not all known, so that its wildcard is selected.
@@ -100,6 +103,7 @@ pub fn json(
         unsure: unsure_packages(analysis, plan),
         sync: SyncStatus::of(&analysis.graph),
         excluded: filter.excluded(),
+        unused_files: &analysis.idle_paths,
     };
     if with_builds {
         document.builds = Some(&plan.builds);

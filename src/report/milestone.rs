@@ -14,6 +14,7 @@ use super::json::write_json;
 use super::table;
 use super::text::{count, number, score, short, span};
 use crate::affected::Reason;
+use crate::config::Lanes;
 use crate::label::Label;
 use crate::milestone::{Baseline, Cut, CutRequest};
 use crate::plan::job::Task;
@@ -30,6 +31,8 @@ struct Document<'d> {
     tests: Vec<Entry<'d>>,
     deferred: Vec<Entry<'d>>,
     builds: &'d [String],
+    #[serde(skip_serializing_if = "Lanes::is_empty")]
+    lanes: &'d Lanes,
     unsure: Vec<Unsure<'d>>,
 }
 
@@ -110,6 +113,7 @@ pub fn json(out: &mut impl Write, cut: &Cut) -> Result<()> {
         tests: planned(cut),
         deferred: deferred(cut),
         builds: &milestone.job.builds,
+        lanes: &milestone.lanes,
         unsure,
     };
     write_json(out, &document)

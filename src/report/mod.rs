@@ -15,6 +15,7 @@ pub mod evaluation;
 pub mod graph;
 pub mod insights;
 mod json;
+pub mod markdown;
 pub mod milestone;
 pub mod page;
 pub mod path;

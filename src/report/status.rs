@@ -5,6 +5,7 @@
 
 use std::io::{Result, Write};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -13,8 +14,9 @@ use super::json::write_json;
 use super::milestone::as_options;
 use super::table;
 use super::text::{BOLD, DIM, count, minute, number, printable, short};
+use crate::config::Lane;
 use crate::label::Label;
-use crate::milestone::{ChangelistStatus, State, Status, TestState};
+use crate::milestone::{ChangelistStatus, RedTest, State, Status, TestState};
 use crate::plan::milestone::{Milestone, Role, ShardRun};
 
 /// The most rows in a table of the text.
@@ -29,6 +31,9 @@ struct OwedTarget<'o> {
     distance: u32,
     since: Timestamp,
     waited: u32,
+    /// The lanes that have yet to report on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lanes: Vec<&'o Lane>,
 }
 
 /// The JSON of the ledger. The owed targets may be a million, too many to make a [`Value`] of each.
@@ -51,6 +56,7 @@ fn owed(status: &Status, role: Role) -> Vec<OwedTarget<'_>> {
                 distance: pending.distance,
                 since: pending.since,
                 waited: pending.waited,
+                lanes: status.lanes_owing(label, pending.position),
             });
         }
     }
@@ -106,6 +112,9 @@ fn write_last_milestone(out: &mut impl Write, last: &Milestone) -> Result<()> {
         count(last.job.tests.len(), "test"),
         number(last.deferred_test_count())
     )?;
+    if !last.lanes.is_empty() {
+        write_heading(out, "Lanes", &last.lanes.to_string())?;
+    }
     if !last.scope.admits_all() {
         let left_out = count(left_out_tests(last).len(), "test");
         let scope = format!("{}, which has left out {left_out}", as_options(&last.scope));
@@ -124,7 +133,7 @@ fn write_runs(out: &mut impl Write, runs: &[ShardRun]) -> Result<()> {
         };
         [
             run.milestone.to_string(),
-            run.shard.clone(),
+            run.name(),
             minute(run.start),
             state,
         ]
@@ -135,22 +144,43 @@ fn write_runs(out: &mut impl Write, runs: &[ShardRun]) -> Result<()> {
 
 fn write_red(out: &mut impl Write, status: &Status) -> Result<()> {
     write_heading(out, "Red", &count(status.red.len(), "test"))?;
-    let rows = status.red.iter().take(MAX_LISTED).map(|test| {
-        [
-            test.label.to_string(),
-            minute(test.since),
-            short(&test.first_failure).into(),
-            short(test.last_pass.as_deref().unwrap_or("")).into(),
-        ]
-    });
-    table::write(out, ["TEST", "SINCE", "FIRST FAILURE", "LAST PASS"], rows)?;
-    let broken = status.broken.iter().take(MAX_LISTED);
+    write_failing(out, status, &status.red)?;
+    let broken = status.broken().iter().take(MAX_LISTED);
     table::write(
         out,
         ["DOES NOT BUILD"],
         broken.map(|label| [label.to_string()]),
     )?;
-    write_overflow(out, status.red.len().max(status.broken.len()))
+    write_overflow(out, status.red.len().max(status.broken().len()))?;
+    if !status.quarantined.is_empty() {
+        let tests = count(status.quarantined.len(), "test");
+        write_heading(out, "Failing in quarantine", &tests)?;
+        write_failing(out, status, &status.quarantined)?;
+        write_overflow(out, status.quarantined.len())?;
+    }
+    Ok(())
+}
+
+fn write_failing(out: &mut impl Write, status: &Status, tests: &[RedTest]) -> Result<()> {
+    let rows = tests.iter().take(MAX_LISTED).map(|test| {
+        [
+            test.label.to_string(),
+            minute(test.since),
+            short(&test.first_failure).into(),
+            short(test.last_pass.as_deref().unwrap_or("")).into(),
+            short(status.culprit(test).unwrap_or("")).into(),
+            test.lanes.iter().join(", "),
+        ]
+    });
+    let titles = [
+        "TEST",
+        "SINCE",
+        "FIRST FAILURE",
+        "LAST PASS",
+        "CULPRIT",
+        "LANES",
+    ];
+    table::write_used_columns(out, titles, 4, rows.collect())
 }
 
 fn write_owed(out: &mut impl Write, status: &Status) -> Result<()> {
@@ -168,9 +198,11 @@ fn write_owed(out: &mut impl Write, status: &Status) -> Result<()> {
             minute(target.since),
             target.waited.to_string(),
             short(target.commit).into(),
+            target.lanes.iter().join(", "),
         ]
     });
-    table::write(out, ["TARGET", "SINCE", ">WAITED", "COMMIT"], rows)?;
+    let titles = ["TARGET", "SINCE", ">WAITED", "COMMIT", "OWED BY"];
+    table::write_used_columns(out, titles, 4, rows.collect())?;
     write_overflow(out, tests.len() + builds.len())
 }
 
@@ -180,20 +212,14 @@ pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
     let mut running = Vec::new();
     let mut ended = Vec::new();
     for run in &status.runs {
-        let entry = json!({"milestone": run.milestone, "shard": run.shard, "since": run.start, "exit": run.exit});
+        let mut entry = json!({"milestone": run.milestone, "shard": run.shard, "since": run.start, "exit": run.exit});
+        if let Some(lane) = &run.lane {
+            entry["lane"] = json!(lane);
+        }
         match run.exit {
             Some(_) => ended.push(entry),
             None => running.push(entry),
         }
-    }
-    let mut red = Vec::new();
-    for test in &status.red {
-        red.push(json!({
-            "label": test.label,
-            "last_pass": test.last_pass,
-            "first_failure": test.first_failure,
-            "since": test.since,
-        }));
     }
     let milestone = if last.is_baseline() {
         None
@@ -209,8 +235,10 @@ pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
         "green": status.green.as_ref().map(|green| &green.commit),
         "running": running,
         "ended": ended,
-        "red": red,
-        "failed_builds": status.broken,
+        "lanes": last.lanes,
+        "red": failing_json(status, &status.red),
+        "quarantined": failing_json(status, &status.quarantined),
+        "failed_builds": status.broken(),
     });
     let document = Document {
         summary,
@@ -218,6 +246,26 @@ pub fn json(out: &mut impl Write, status: &Status) -> Result<()> {
         owed_builds: owed(status, Role::Build),
     };
     write_json(out, &document)
+}
+
+fn failing_json(status: &Status, tests: &[RedTest]) -> Vec<Value> {
+    let mut entries = Vec::new();
+    for test in tests {
+        let mut entry = json!({
+            "label": test.label,
+            "last_pass": test.last_pass,
+            "first_failure": test.first_failure,
+            "since": test.since,
+        });
+        if !test.lanes.is_empty() {
+            entry["lanes"] = json!(test.lanes);
+        }
+        if let Some(culprit) = status.culprit(test) {
+            entry["culprit"] = json!(culprit);
+        }
+        entries.push(entry);
+    }
+    entries
 }
 
 /// The documented word for a state.

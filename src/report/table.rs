@@ -25,6 +25,22 @@ pub fn write<const N: usize>(
     write_cells(out, &titles.map(String::from), &rows)
 }
 
+/// Writes a table in which each column after the first `required` ones shows only if it has text.
+pub fn write_used_columns<const N: usize>(
+    out: &mut impl Write,
+    titles: [&str; N],
+    required: usize,
+    rows: Vec<[String; N]>,
+) -> Result<()> {
+    let is_shown =
+        |column: &usize| *column < required || rows.iter().any(|row| !row[*column].is_empty());
+    let shown: Vec<usize> = (0..N).filter(is_shown).collect();
+    let pick =
+        |cells: &[String; N]| Vec::from_iter(shown.iter().map(|column| cells[*column].clone()));
+    let rows: Vec<Vec<String>> = rows.iter().map(pick).collect();
+    write_cells(out, &pick(&titles.map(String::from)), &rows)
+}
+
 /// Writes a table with any number of columns. Each row must have a cell for each title.
 pub fn write_cells(out: &mut impl Write, titles: &[String], rows: &[Vec<String>]) -> Result<()> {
     if rows.is_empty() {

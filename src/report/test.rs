@@ -11,11 +11,11 @@ use serde_json::json;
 
 use super::json::write_json;
 use super::text::{BOLD, ERROR, WARNING, count, number, printable, span};
-use crate::bazel::Exit;
+use crate::bazel::{Exit, Verb};
 use crate::pattern;
 use crate::plan::job::Job;
 use crate::plan::waves::Wave;
-use crate::results::Status;
+use crate::results::{Outcome, Status};
 use crate::run::{RunSummary, ShadowReport, TestClass, tag_flags};
 
 /// How many labels a list on the terminal shows.
@@ -67,22 +67,59 @@ pub(super) fn pattern_file<'p>(
 pub fn summary(summary: &RunSummary, job: &Job) -> String {
     let mut lines = Vec::new();
     for outcome in summary.of_class(TestClass::Failed) {
-        lines.push(status_line(ERROR, outcome.status, &outcome.target));
+        lines.push(failure_line(ERROR, summary, outcome));
     }
     for label in &summary.broken {
         lines.push(status_line(ERROR, Status::FailedToBuild, label));
     }
+    for outcome in summary.of_class(TestClass::Quarantined) {
+        lines.push(failure_line(WARNING, summary, outcome));
+    }
     for outcome in summary.of_class(TestClass::Flaky) {
         lines.push(status_line(WARNING, outcome.status, &outcome.target));
     }
+    let totals = totals(summary, job);
+    format!("{}{BOLD}{totals}{BOLD:#}", first_lines(&lines))
+}
+
+/// The counts, and why Bazel stopped if that was not for a failed test.
+pub(super) fn totals(summary: &RunSummary, job: &Job) -> String {
     let ending = match summary.exit {
         Exit::SUCCESS | Exit::TESTS_FAILED => String::new(),
         Exit::BUILD_FAILED => "; the build failed".into(),
         Exit::INTERRUPTED => "; interrupted".into(),
         Exit(code) => format!("; Bazel exited with {code}"),
     };
-    let counts = counts(summary, job);
-    format!("{}{BOLD}{counts}{ending}{BOLD:#}", first_lines(&lines))
+    if summary.verb == Verb::Build {
+        return format!(
+            "{} to build, {} failed, {} deferred, and no test was run{ending}",
+            count(job.builds.len(), "target"),
+            number(summary.broken.len()),
+            number(job.deferred_builds.len())
+        );
+    }
+    counts(summary, job) + &ending
+}
+
+/// What is known about a failure that may make it less alarming. Empty if nothing is.
+pub(super) fn remark(summary: &RunSummary, outcome: &Outcome) -> String {
+    let mut remarks = Vec::new();
+    if summary.quarantine.contains(&outcome.target) && outcome.status != Status::FailedToBuild {
+        remarks.push("in quarantine".to_owned());
+    }
+    if let Some(flakes) = summary.known_flakes.get(&outcome.target) {
+        let times = count(*flakes as usize, "time");
+        remarks.push(format!("known flake: {times} in 30 days"));
+    }
+    remarks.join("; ")
+}
+
+fn failure_line(style: Style, summary: &RunSummary, outcome: &Outcome) -> String {
+    let line = status_line(style, outcome.status, &outcome.target);
+    match remark(summary, outcome).as_str() {
+        "" => line,
+        remark => format!("{line}  ({remark})"),
+    }
 }
 
 fn status_line(style: Style, status: Status, label: &str) -> String {
@@ -100,6 +137,7 @@ fn counts(summary: &RunSummary, job: &Job) -> String {
         (job.deferred.len(), "deferred"),
     ];
     let rare = [
+        (count_of(TestClass::Quarantined), "failed in quarantine"),
         (count_of(TestClass::Skipped), "incompatible"),
         (summary.not_run(job).len(), "not run"),
     ];
@@ -171,6 +209,8 @@ pub fn json(
         "version": 1,
         "exit": summary.exit,
         "failed": labels_of(TestClass::Failed),
+        "quarantined": labels_of(TestClass::Quarantined),
+        "known_flakes": summary.known_flakes.keys().collect_vec(),
         "flaky": labels_of(TestClass::Flaky),
         "passed": labels_of(TestClass::Passed),
         "cached": labels_of(TestClass::Cached),

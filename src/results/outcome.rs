@@ -7,6 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use jiff::Timestamp;
 
+use crate::config::Lane;
 use crate::error::Result;
 
 /// Takes each result that a reader finds. Readers keep none, so a file of any size fits in memory.
@@ -19,7 +20,8 @@ pub struct Run {
     pub commit: String,
     /// The id of the Bazel command, or one that is made up for a JUnit report.
     pub invocation: String,
-    /// Bazel's checksum of the build options, after [`Run::PARTIAL_PREFIX`] if the run is partial.
+    /// Bazel's checksum of the build options. Before it stand [`Run::PARTIAL_PREFIX`] if the run is partial, and then
+    /// `lane:NAME:` if it is of a lane. So results of two lanes never count as having the same inputs.
     pub configuration: String,
     /// Empty for a clean work tree. Otherwise a fingerprint of the changed files, or [`Run::UNKNOWN_EDITS`].
     pub edits: String,
@@ -78,6 +80,41 @@ impl Run {
 
     /// Starts the configuration of a partial run. It is stored and exported, so it never changes.
     pub const PARTIAL_PREFIX: &str = "partial:";
+
+    /// Starts the name of a lane in a configuration. It is stored and exported, so it never changes.
+    const LANE_PREFIX: &str = "lane:";
+
+    /// The name of the run's lane if it has one, and its configuration without the prefixes.
+    fn split_configuration(&self) -> (Option<&str>, &str) {
+        let whole = self.configuration.as_str();
+        let rest = whole.strip_prefix(Self::PARTIAL_PREFIX).unwrap_or(whole);
+        let after_prefix = rest.strip_prefix(Self::LANE_PREFIX);
+        match after_prefix.and_then(|text| text.split_once(':')) {
+            Some((lane, checksum)) => (Some(lane), checksum),
+            None => (None, rest),
+        }
+    }
+
+    /// The name of the lane that the run is of, if it is of one.
+    pub fn lane(&self) -> Option<&str> {
+        self.split_configuration().0
+    }
+
+    /// The same run in another lane, or in none.
+    pub fn in_lane(&self, lane: Option<&Lane>) -> Run {
+        let mut configuration = String::new();
+        if self.is_partial() {
+            configuration += Self::PARTIAL_PREFIX;
+        }
+        if let Some(lane) = lane {
+            configuration += &format!("{}{lane}:", Self::LANE_PREFIX);
+        }
+        configuration += self.split_configuration().1;
+        Run {
+            configuration,
+            ..self.clone()
+        }
+    }
 
     /// Whether the tests may have run only some of their cases, as with `--test_filter`. Such a result says nothing
     /// about the whole test: it settles no debt, starts or ends no failure, is no flake, and teaches no model.
@@ -145,6 +182,9 @@ impl Status {
         (Self::Skipped, "SKIPPED"),
     ];
 
+    /// The statuses of a test that failed, timed out or did not build.
+    pub const FAILURES: [Status; 3] = [Self::Timeout, Self::Failed, Self::FailedToBuild];
+
     /// The name that Bazel prints, such as `FAILED_TO_BUILD`.
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
@@ -163,7 +203,7 @@ impl Status {
 
     /// Whether the test failed, timed out or did not build.
     pub fn is_failure(self) -> bool {
-        matches!(self, Self::Timeout | Self::Failed | Self::FailedToBuild)
+        Self::FAILURES.contains(&self)
     }
 
     /// Whether the test passed in the end, as a flaky one did.

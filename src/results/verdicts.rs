@@ -104,6 +104,11 @@ impl Verdicts {
         index as TestId
     }
 
+    /// The names of the tests, in the order of their ids.
+    pub(super) fn test_names(&self) -> impl Iterator<Item = &str> {
+        self.tests.iter().map(String::as_str)
+    }
+
     pub(super) fn test_name(&self, test: TestId) -> &str {
         &self.tests[test as usize]
     }

@@ -5,6 +5,8 @@
 //! it to those that run it.
 
 mod completion;
+mod everything;
+mod flaky;
 mod recording;
 mod runner;
 mod saved_plan;
@@ -13,6 +15,8 @@ mod summary;
 mod tags;
 mod wildcards;
 
+pub use everything::everything;
+pub use flaky::Retries;
 pub use runner::{Runner, Work};
 pub use saved_plan::SavedPlan;
 pub use shadow::ShadowReport;

@@ -4,15 +4,17 @@
 //! runner which dies loses little.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use foldhash::HashMap;
 
 use super::completion::completed;
+use super::flaky::{self, Retries};
 use super::recording::Recording;
 use super::summary::RunSummary;
 use super::tags::TagArguments;
-use crate::bazel::{self, Bazel, Console, Exit, TestCommand, TestFlags, TestReport};
+use crate::bazel::{self, Bazel, Console, Exit, Startup, TestCommand, TestFlags, TestReport, Verb};
+use crate::config::{Lane, Quarantine};
 use crate::error::{Error, Result};
 use crate::events::Translator;
 use crate::label::Label;
@@ -25,8 +27,10 @@ use crate::store::Location;
 
 /// How to run jobs.
 pub struct Runner<'r> {
-    /// The Bazel program.
-    pub program: &'r Path,
+    pub startup: &'r Startup,
+    /// With [`Verb::Build`], the job must have no tests, and nothing is recorded.
+    pub verb: Verb,
+    pub retries: Retries,
     pub max_waves: usize,
     /// Whether a wave that fails is the last.
     pub fails_fast: bool,
@@ -43,13 +47,17 @@ pub struct Work<'w> {
     pub base: &'w str,
     /// The user's flags for `bazel test`.
     pub flags: &'w [String],
+    /// The tests whose failures do not count for the exit code.
+    pub quarantine: &'w Quarantine,
+    /// The lane that the results are recorded under.
+    pub lane: Option<&'w Lane>,
 }
 
 impl Runner<'_> {
     /// The waves that [`Runner::run`] would start. Bazel is not started.
     pub fn waves<'w>(&self, work: &Work<'w>) -> Result<Vec<Wave<'w>>> {
         let bazel = self.bazel(work.project)?;
-        let command = TestCommand::new(&bazel, work.flags, Console::Shared);
+        let command = TestCommand::new(&bazel, self.verb, work.flags, Console::Shared);
         Ok(self.split(work.job, command.flags()))
     }
 
@@ -58,13 +66,13 @@ impl Runner<'_> {
         let _span = tracing::info_span!("run tests").entered();
         let job = work.job;
         let bazel = self.bazel(work.project)?;
-        let mut command = TestCommand::new(&bazel, work.flags, Console::Shared);
+        let mut command = TestCommand::new(&bazel, self.verb, work.flags, Console::Shared);
         let mut waves = VecDeque::from(self.split(job, command.flags()));
         let unchecked = job.whole().unchecked_labels();
         let tags = TagArguments::new(&bazel, command.flags(), &job.filter.tags, &unchecked)?;
 
         let translator = Translator::new(work.project);
-        let mut collector = Collector::new(work);
+        let mut collector = Collector::new(work, self.verb);
         let mut number = 0;
         while let Some(wave) = waves.pop_front() {
             if bazel::is_interrupted() {
@@ -73,10 +81,14 @@ impl Runner<'_> {
             }
             number += 1;
             on_wave(&wave, number, number + waves.len());
-            let mut report = run_wave(&mut command, &wave, &tags)?;
+            let mut flags = self.retries.flags(&wave);
+            if self.verb != Verb::Build && flaky::may_hold_quarantined(&wave, work.quarantine) {
+                flags.push("--test_keep_going".into());
+            }
+            let mut report = run_wave(&mut command, &wave, flags, &tags)?;
             translator.translate(&mut report.invocation);
-            collector.add(&wave, &report);
-            if self.stops_after(report.exit) {
+            let exit = collector.add(&wave, &report);
+            if self.stops_after(exit) {
                 break;
             }
             // A wrapper named an event file, which the next wave will overwrite. So that wave is the
@@ -89,13 +101,14 @@ impl Runner<'_> {
     }
 
     fn bazel(&self, project: &Project) -> Result<Bazel> {
-        let bazel = Bazel::new(self.program, &project.checked_out_dir()?);
+        let bazel = Bazel::new(self.startup, &project.checked_out_dir()?);
         Ok(project.shield(bazel))
     }
 
     fn split<'j>(&self, job: &'j Job, flags: &TestFlags) -> Vec<Wave<'j>> {
-        // Each wave would overwrite the event file, or test the rc file's targets again.
-        if flags.names_event_file() || flags.adds_targets() {
+        // Each wave would overwrite the event file or the coverage report, or test the rc file's
+        // targets again.
+        if self.verb == Verb::Coverage || flags.names_event_file() || flags.adds_targets() {
             job.waves(1)
         } else {
             job.waves(self.max_waves)
@@ -112,14 +125,18 @@ impl Runner<'_> {
 }
 
 /// Runs one wave. The report keeps only the exclusions that tapsel did not add itself.
-fn run_wave(command: &mut TestCommand, wave: &Wave, tags: &TagArguments) -> Result<TestReport> {
+fn run_wave(
+    command: &mut TestCommand,
+    wave: &Wave,
+    mut flags: Vec<String>,
+    tags: &TagArguments,
+) -> Result<TestReport> {
     let mut patterns: Vec<String> = wave.patterns().map(String::from).collect();
-    let mut report = if wave.unchecked_labels().is_empty() {
-        command.run(&patterns, &[])?
-    } else {
+    if !wave.unchecked_labels().is_empty() {
         patterns.extend_from_slice(&tags.exclusions);
-        command.run(&patterns, &tags.flags)?
-    };
+        flags.extend_from_slice(&tags.flags);
+    }
+    let mut report = command.run(&patterns, &flags)?;
     for pattern in &patterns {
         report.invocation.exclusions.remove(pattern);
     }
@@ -142,7 +159,7 @@ struct Collector<'w> {
 }
 
 impl<'w> Collector<'w> {
-    fn new(work: &Work<'w>) -> Self {
+    fn new(work: &Work<'w>, verb: Verb) -> Self {
         Self {
             work: *work,
             run: Run {
@@ -150,14 +167,19 @@ impl<'w> Collector<'w> {
                 ..work.checkout.run()
             },
             recording: Recording::new(work.project),
-            summary: RunSummary::default(),
+            summary: RunSummary {
+                verb,
+                quarantine: work.quarantine.clone(),
+                ..RunSummary::default()
+            },
             has_run: false,
             has_all_events: true,
             test_filters: Vec::new(),
         }
     }
 
-    fn add(&mut self, wave: &Wave, report: &TestReport) {
+    /// Takes in a wave, and returns the exit code that counts for it.
+    fn add(&mut self, wave: &Wave, report: &TestReport) -> Exit {
         self.has_run = true;
         self.has_all_events &= report.events_error.is_none();
         self.test_filters = report.flags.test_filters();
@@ -172,15 +194,21 @@ impl<'w> Collector<'w> {
             self.run.edits = Run::UNKNOWN_EDITS.into();
         }
 
-        let results = results(&self.run, &report.invocation, wave);
+        // A build says nothing of how a test goes, not even of one that Bazel skips.
+        let results = match self.summary.verb {
+            Verb::Build => Vec::new(),
+            _ => results(&self.run, self.work.lane, &report.invocation, wave),
+        };
         let outcomes = results.iter().map(|(_, outcome)| outcome);
-        self.summary.add(report, outcomes.clone());
+        let exit = flaky::exit_after_quarantine(report, outcomes.clone(), self.work.quarantine);
+        self.summary.add(report, exit, outcomes.clone());
         let is_clean = self.run.edits.is_empty();
         if is_clean && report.exit.is_verdict() && report.events_error.is_none() {
             let completed = completed(wave, report, outcomes);
             self.summary.completed.extend(completed);
         }
         self.recording.add(results);
+        exit
     }
 
     fn is_work_tree_unchanged(&self) -> bool {
@@ -202,7 +230,7 @@ impl<'w> Collector<'w> {
                 summary.completed.clear();
                 summary.warnings.push(warning);
             }
-            None => summary.is_recorded = self.has_run,
+            None => summary.is_recorded = self.has_run && summary.verb != Verb::Build,
         }
         summary
     }
@@ -236,7 +264,12 @@ impl<'w> Collector<'w> {
 }
 
 /// The results of a wave as they are stored, each with what the plan knew of its test.
-fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome)> {
+fn results(
+    run: &Run,
+    lane: Option<&Lane>,
+    invocation: &Invocation,
+    wave: &Wave,
+) -> Vec<(Run, Outcome)> {
     let tasks: HashMap<&str, &Task> = wave
         .tests
         .iter()
@@ -258,7 +291,7 @@ fn results(run: &Run, invocation: &Invocation, wave: &Wave) -> Vec<(Run, Outcome
             configuration,
             ..run.clone()
         };
-        results.push((run, outcome));
+        results.push((run.in_lane(lane), outcome));
     }
     results
 }

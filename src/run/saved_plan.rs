@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::Quarantine;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::plan::job::Job;
 use crate::results::input;
@@ -23,15 +24,19 @@ pub struct SavedPlan {
     /// The commit that the job is for, and must run at.
     pub commit: String,
     pub job: Job,
+    /// The quarantine that holds for the change. A job that only runs the plan cannot work that out.
+    #[serde(default, skip_serializing_if = "Quarantine::is_empty")]
+    pub quarantine: Quarantine,
 }
 
 impl SavedPlan {
-    pub fn new(base: String, commit: String, job: Job) -> Self {
+    pub fn new(base: String, commit: String, job: Job, quarantine: Quarantine) -> Self {
         Self {
             version: VERSION,
             base,
             commit,
             job,
+            quarantine,
         }
     }
 

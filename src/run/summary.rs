@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::bazel::{Exit, TestReport};
+use super::flaky::is_forgiven;
+use crate::bazel::{Exit, TestReport, Verb};
+use crate::config::Quarantine;
 use crate::label::Label;
 use crate::plan::job::Job;
 use crate::results::bep::RunFilters;
@@ -14,7 +16,11 @@ use crate::results::{Outcome, Status};
 /// The results of a job.
 #[derive(Default)]
 pub struct RunSummary {
-    /// The gravest exit code of any wave.
+    pub verb: Verb,
+    pub quarantine: Quarantine,
+    /// The failed tests that have flaked lately, each with how often.
+    pub known_flakes: BTreeMap<String, u32>,
+    /// The gravest exit code of any wave. The failures of tests in quarantine do not count.
     pub exit: Exit,
     /// The worst outcome of each test, by label.
     pub outcomes: BTreeMap<String, Outcome>,
@@ -44,12 +50,15 @@ pub enum TestClass {
     Cached,
     Passed,
     Flaky,
+    /// The test failed, and is in quarantine.
+    Quarantined,
     Failed,
 }
 
-impl TestClass {
-    pub fn of(outcome: &Outcome) -> TestClass {
+impl RunSummary {
+    fn class_of(&self, outcome: &Outcome) -> TestClass {
         match outcome.status {
+            _ if is_forgiven(outcome, &self.quarantine) => TestClass::Quarantined,
             status if status.is_failure() => TestClass::Failed,
             status if status.is_pass() && outcome.is_cached => TestClass::Cached,
             Status::Passed => TestClass::Passed,
@@ -58,16 +67,15 @@ impl TestClass {
             _ => TestClass::NotRun,
         }
     }
-}
 
-impl RunSummary {
-    /// Adds one wave's report, and the outcomes that were read from it.
+    /// Adds one wave's report, the exit code that counts for it, and the outcomes that were read from it.
     pub(super) fn add<'o>(
         &mut self,
         report: &TestReport,
+        exit: Exit,
         outcomes: impl Iterator<Item = &'o Outcome>,
     ) {
-        self.exit = self.exit.graver(report.exit);
+        self.exit = self.exit.graver(exit);
         if self.configuration.is_empty() {
             self.configuration = report.invocation.configuration();
         }
@@ -76,7 +84,7 @@ impl RunSummary {
             .extend(report.invocation.exclusions.iter().cloned());
         for outcome in outcomes {
             let is_worse = match self.outcomes.get(&outcome.target) {
-                Some(kept) => TestClass::of(outcome) > TestClass::of(kept),
+                Some(kept) => self.class_of(outcome) > self.class_of(kept),
                 None => true,
             };
             if is_worse {
@@ -95,7 +103,7 @@ impl RunSummary {
     pub fn of_class(&self, class: TestClass) -> impl Iterator<Item = &Outcome> {
         self.outcomes
             .values()
-            .filter(move |outcome| TestClass::of(outcome) == class)
+            .filter(move |outcome| self.class_of(outcome) == class)
     }
 
     /// The job's tests that have no verdict: Bazel stopped early, or its flags left them out.
@@ -110,6 +118,6 @@ impl RunSummary {
     pub(super) fn has_verdict(&self, label: &str) -> bool {
         self.outcomes
             .get(label)
-            .is_some_and(|outcome| TestClass::of(outcome) != TestClass::NotRun)
+            .is_some_and(|outcome| self.class_of(outcome) != TestClass::NotRun)
     }
 }

@@ -37,7 +37,7 @@ impl Store {
     /// Does what [`Store::open`] does, but returns `None` in place of creating a store.
     ///
     /// It does not upgrade one either, since the user may have no right to write. Every format has
-    /// all that is needed after this, except for facts and the relevance of results.
+    /// all that is needed after this, except for facts, culprits and the relevance of results.
     pub fn open_existing(location: &Location, lock_timeout: Duration) -> Result<Option<Store>> {
         if location.file().is_some_and(|file| !file.exists()) {
             tracing::debug!("{location} does not exist");

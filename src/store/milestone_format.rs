@@ -1,4 +1,4 @@
-//! The JSON in which milestones and shard runs are stored.
+//! The JSON in which milestones are stored.
 //!
 //! These types are the format: their field names are in every store, so none may be renamed or change its meaning. A
 //! field that is added needs a default, which older documents get. The conversions below keep the format apart from the
@@ -12,15 +12,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::affected::Reason;
-use crate::config::ConfigNames;
+use crate::config::{ConfigNames, Lanes, Quarantine};
 use crate::label::{LabelBuf, PackageIdBuf};
 use crate::plan::job::{Job, Task};
-use crate::plan::milestone::{
-    Milestone, PendingTarget, Role, ShardRun, TargetFilter, UnsurePackage,
-};
+use crate::plan::milestone::{Milestone, PendingTarget, Role, TargetFilter, UnsurePackage};
 use crate::plan::wildcard_filter::WildcardFilter;
 
-type Text<'t> = Cow<'t, str>;
+pub(super) type Text<'t> = Cow<'t, str>;
 
 /// The document of a row of `tapsel_milestones`. See [`Milestone`] for the meanings.
 #[derive(Serialize, Deserialize)]
@@ -58,6 +56,12 @@ pub struct StoredMilestone<'m> {
     narrows_wildcards: bool,
     #[serde(default)]
     filtered: Vec<Text<'m>>,
+    /// A list of names.
+    #[serde(default, skip_serializing_if = "Lanes::is_empty")]
+    lanes: Lanes,
+    /// A list of patterns.
+    #[serde(default, skip_serializing_if = "Quarantine::is_empty")]
+    quarantine: Quarantine,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -126,24 +130,7 @@ struct StoredFilter {
     avoided_tags: Vec<String>,
 }
 
-/// The document of a row of `tapsel_shifts`. See [`ShardRun`] for the meanings.
-#[derive(Serialize, Deserialize)]
-pub struct StoredShardRun<'r> {
-    milestone: u32,
-    shard: String,
-    start: Timestamp,
-    exit: Option<u8>,
-    completed: Vec<Text<'r>>,
-    broken: Vec<Text<'r>>,
-    #[serde(default)]
-    sequence: u32,
-    #[serde(default)]
-    configuration: String,
-    #[serde(default)]
-    skips_builds: bool,
-}
-
-fn texts(labels: &[impl AsRef<str>]) -> Vec<Text<'_>> {
+pub(super) fn texts(labels: &[impl AsRef<str>]) -> Vec<Text<'_>> {
     labels.iter().map(|label| label.as_ref().into()).collect()
 }
 
@@ -151,7 +138,7 @@ fn label(text: Text) -> LabelBuf {
     LabelBuf::from_string(text.into_owned())
 }
 
-fn labels(texts: Vec<Text>) -> Vec<LabelBuf> {
+pub(super) fn labels(texts: Vec<Text>) -> Vec<LabelBuf> {
     texts.into_iter().map(label).collect()
 }
 
@@ -192,6 +179,8 @@ impl<'m> From<&'m Milestone> for StoredMilestone<'m> {
                 .collect(),
             narrows_wildcards: milestone.narrows_wildcards,
             filtered: texts(&milestone.filtered),
+            lanes: milestone.lanes.clone(),
+            quarantine: milestone.quarantine.clone(),
         }
     }
 }
@@ -223,6 +212,8 @@ impl From<StoredMilestone<'_>> for Milestone {
             flags_hash: stored.rules,
             narrows_wildcards: stored.narrows_wildcards,
             filtered: labels(stored.filtered),
+            lanes: stored.lanes,
+            quarantine: stored.quarantine,
             ledger: ledger
                 .map(|(text, target)| (label(text), target.into()))
                 .collect(),
@@ -357,38 +348,6 @@ impl From<StoredFilter> for TargetFilter {
             patterns: stored.patterns,
             wanted_tags: stored.wanted_tags,
             avoided_tags: stored.avoided_tags,
-        }
-    }
-}
-
-impl<'r> From<&'r ShardRun> for StoredShardRun<'r> {
-    fn from(run: &'r ShardRun) -> Self {
-        Self {
-            milestone: run.milestone,
-            shard: run.shard.clone(),
-            start: run.start,
-            exit: run.exit,
-            completed: texts(&run.completed),
-            broken: texts(&run.broken),
-            sequence: run.sequence,
-            configuration: run.configuration.clone(),
-            skips_builds: run.skips_builds,
-        }
-    }
-}
-
-impl From<StoredShardRun<'_>> for ShardRun {
-    fn from(stored: StoredShardRun) -> Self {
-        Self {
-            milestone: stored.milestone,
-            shard: stored.shard,
-            sequence: stored.sequence,
-            start: stored.start,
-            exit: stored.exit,
-            configuration: stored.configuration,
-            skips_builds: stored.skips_builds,
-            completed: labels(stored.completed),
-            broken: labels(stored.broken),
         }
     }
 }

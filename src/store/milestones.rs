@@ -4,6 +4,7 @@
 //! document is gzipped JSON, in the types of `milestone_format`.
 
 use std::io::{Read, Write};
+use std::ops::RangeInclusive;
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
@@ -12,7 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Store;
-use super::milestone_format::{StoredMilestone, StoredShardRun};
+use super::milestone_format::StoredMilestone;
+use super::shard_run_format::StoredShardRun;
 use super::sql::{Row, Value, damaged};
 use crate::error::{Context, ErrorKind, Result};
 use crate::plan::milestone::{Milestone, Position, ShardRun};
@@ -118,11 +120,11 @@ impl Store {
         Ok(!rows.is_empty())
     }
 
-    /// Lists the runs of this milestone and of later ones, by milestone and then in the order in which they began.
-    pub fn shard_runs(&self, first_milestone: u32) -> Result<Vec<ShardRun>> {
-        let sql = "SELECT document FROM tapsel_shifts WHERE milestone >= $1";
-        let stored: Vec<StoredShardRun> =
-            self.database.all(sql, &[first_milestone.into()], decode)?;
+    /// Lists the runs of the milestones with these ids, by milestone and then in the order in which they began.
+    pub fn shard_runs(&self, ids: RangeInclusive<u32>) -> Result<Vec<ShardRun>> {
+        let sql = "SELECT document FROM tapsel_shifts WHERE milestone BETWEEN $1 AND $2";
+        let ends = [*ids.start(), *ids.end()].map(Value::from);
+        let stored: Vec<StoredShardRun> = self.database.all(sql, &ends, decode)?;
         let mut runs: Vec<ShardRun> = stored.into_iter().map(ShardRun::from).collect();
         runs.sort_by_key(|run| (run.milestone, run.sequence, run.start));
         Ok(runs)
@@ -133,9 +135,10 @@ impl Store {
         let sql = "INSERT INTO tapsel_shifts VALUES ($1, $2, $3, $4)
             ON CONFLICT (milestone, shard, start) DO UPDATE SET document = excluded.document";
         let document = encode(&StoredShardRun::from(run))?;
+        let name = run.name();
         let values = [
             run.milestone.into(),
-            Value::Text(&run.shard),
+            Value::Text(&name),
             run.start.into(),
             Value::Bytes(&document),
         ];

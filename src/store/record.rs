@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::cut_rows::{CutRows, ResultKey};
 use super::handle::{Revision, Store};
+use super::runs::delete_run_if_empty;
 use super::sql::{Database, ROWS_A_STATEMENT, Value};
 use crate::error::Result;
 use crate::results::csv::RawRow;
@@ -303,8 +304,7 @@ impl<'r> Recorder<'r> {
 
     /// Brings a run up to date that has lost a result: deletes it if it has no other, and else corrects its time.
     fn repair_run(&mut self, id: i64) -> Result<()> {
-        let sql = "DELETE FROM tapsel_runs WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM tapsel_results WHERE run = $1)";
-        self.database.execute(sql, &[id.into()])?;
+        delete_run_if_empty(self.database, id)?;
         let sql = "UPDATE tapsel_runs SET time = (SELECT min(time) FROM tapsel_results WHERE run = $1) WHERE id = $1";
         self.database.execute(sql, &[id.into()])?;
         self.run_ids.clear();

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::results::{Outcome, Run, Sink, Status, Verdicts};
 
 /// The columns of `tapsel_runs` that [`read_run`] reads. One other column must come before them.
-const RUN_COLUMNS: &str = "commit_id, invocation, configuration, edits, branch, base";
+pub(super) const RUN_COLUMNS: &str = "commit_id, invocation, configuration, edits, branch, base";
 
 /// Which results are wanted. The default is all.
 #[derive(Clone, Copy, Default)]
@@ -24,7 +24,8 @@ pub struct Query<'q> {
     pub after: Revision,
     /// Only those of runs that began at or after this time.
     pub since: Option<Timestamp>,
-    pub only_failures: bool,
+    /// Only those with one of these statuses.
+    pub statuses: Option<&'q [Status]>,
     /// Only those of these tests.
     pub targets: Option<&'q [String]>,
     /// Only those at these commits. Runs are then in order only within each few hundred commits.
@@ -85,7 +86,7 @@ impl Store {
     }
 
     /// The name of each test that the store knows, at the index of its id.
-    pub(super) fn test_names(&self) -> Result<Vec<String>> {
+    pub fn test_names(&self) -> Result<Vec<String>> {
         let sql = "SELECT label FROM tapsel_tests ORDER BY id";
         self.database
             .all(sql, &[], |row| Ok(row.text(0)?.to_owned()))
@@ -134,8 +135,9 @@ impl ResultReader<'_> {
 
         values.push(self.revision.into());
         let mut result_conditions = format!("o.revision > $1 AND o.revision <= ${}", values.len());
-        if self.query.only_failures {
-            result_conditions += &format!(" AND o.status IN ({})", failure_numbers());
+        if let Some(statuses) = self.query.statuses {
+            let numbers = statuses.iter().map(|status| *status as i64).join(", ");
+            result_conditions += &format!(" AND o.status IN ({numbers})");
         }
         if let Some(targets) = self.query.targets {
             result_conditions += &format!(" AND o.test IN ({})", test_ids(targets, tests));
@@ -156,17 +158,6 @@ impl ResultReader<'_> {
     }
 }
 
-/// The stored numbers of the statuses that are failures, as an SQL list.
-fn failure_numbers() -> String {
-    let mut numbers = Vec::new();
-    for (status, _name) in Status::ALL {
-        if status.is_failure() {
-            numbers.push(status as i64);
-        }
-    }
-    numbers.iter().join(", ")
-}
-
 /// The ids of those of the tests that the store knows, as an SQL list.
 fn test_ids(wanted: &[String], tests: &TestNames) -> String {
     let wanted: HashSet<&String> = wanted.iter().collect();
@@ -181,7 +172,7 @@ fn test_ids(wanted: &[String], tests: &TestNames) -> String {
 }
 
 /// Reads [`RUN_COLUMNS`], which start at the row's second column.
-fn read_run(row: &dyn Row) -> Result<Run> {
+pub(super) fn read_run(row: &dyn Row) -> Result<Run> {
     Ok(Run {
         commit: row.text(1)?.into(),
         invocation: row.text(2)?.into(),

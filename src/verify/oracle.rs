@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use crate::bazel::{Attributes, Bazel, Expression, Scratch, Targets};
+use crate::bazel::{Attributes, Bazel, Expression, Scratch, Startup, Targets};
 use crate::error::{Error, Result};
 use crate::facts::QueryScope;
 use crate::git::Commit;
@@ -12,7 +12,7 @@ use crate::project::Project;
 /// Real Bazel, for the revisions of one project.
 pub struct Oracle<'o> {
     pub(super) project: &'o Project,
-    program: &'o Path,
+    program: &'o Startup,
     on_target: &'o dyn Fn(),
     /// Holds the temporary copies. It is made when the first one is needed.
     scratch: OnceCell<Result<Scratch>>,
@@ -31,7 +31,7 @@ pub struct BazelCheckout<'c> {
 impl<'o> Oracle<'o> {
     /// Makes an oracle, and starts nothing yet. `on_target` is called for each target that Bazel
     /// reports.
-    pub fn new(project: &'o Project, program: &'o Path, on_target: &'o dyn Fn()) -> Self {
+    pub fn new(project: &'o Project, program: &'o Startup, on_target: &'o dyn Fn()) -> Self {
         Self {
             project,
             program,

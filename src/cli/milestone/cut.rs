@@ -42,10 +42,10 @@ pub struct Args {
     /// [default: table at a terminal, else labels]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// The most jobs in a matrix or pipeline
+    /// The most jobs for each lane. A matrix has at most 256 in all, and a pipeline 500
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SHARDS)))]
     shards: u32,
-    /// Flags for Bazel, to put in the steps of a Buildkite pipeline
+    /// Flags for Bazel, to put in the steps of a Buildkite pipeline. `{lane}` stands for each step's lane
     #[arg(last = true, value_name = "BAZEL_FLAGS")]
     flags: Vec<String>,
 }
@@ -61,9 +61,6 @@ enum Format {
     /// A Buildkite pipeline
     Buildkite,
 }
-
-/// GitHub's limit for a matrix.
-const MAX_GITHUB_JOBS: u32 = 256;
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let format = match args.format {
@@ -83,14 +80,16 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
     }
     let project = args.cut.bazel_run.project_at(context, &args.cut.rev)?;
     let mut milestones = MilestoneStore::open(&project)?;
+    let config = milestones.config_for_cut()?;
     let flags = CutFlags {
-        limits: args.selection.limits(&milestones.config_for_cut()?)?,
+        limits: args.selection.limits(&config)?,
         filter: args.cut.filter(&project)?,
         max_wait: args.cut.max_wait(&project),
     };
     let request = CutRequest {
         revision: &args.cut.rev,
         flags,
+        config: &config,
         key: &args.key,
         is_dry_run: args.dry_run,
         now: Timestamp::now(),
@@ -104,7 +103,7 @@ fn cut(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         Format::Table => report::table(out, &cut),
         Format::Labels => report::labels(out, &cut),
         Format::Json => report::json(out, &cut),
-        Format::Github => pipelines::github(out, &cut.milestone, args.shards.min(MAX_GITHUB_JOBS)),
+        Format::Github => pipelines::github(out, &cut.milestone, args.shards),
         Format::Buildkite => pipelines::buildkite(out, &cut.milestone, args.shards, &args.flags),
     };
     terminal::print(write, format == Format::Table)?;

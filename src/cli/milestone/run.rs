@@ -4,12 +4,14 @@
 
 use jiff::Timestamp;
 
-use crate::bazel::Exit;
+use crate::bazel::{Exit, Verb};
 use crate::bazelrc;
 use crate::cli::context::Context;
 use crate::cli::running::{self, Running, Work};
 use crate::cli::terminal::{self, Failure};
-use crate::milestone::MilestoneStore;
+use crate::config::Lane;
+use crate::error::Error;
+use crate::milestone::{MilestoneStore, check_lane};
 use crate::plan::job::Job;
 use crate::plan::milestone::Milestone;
 use crate::plan::shards::Shard;
@@ -26,6 +28,9 @@ pub struct Args {
     /// Run part K of N, counting from 1. The parts are balanced by duration
     #[arg(long, value_name = "K/N", default_value = "1/1")]
     shard: Shard,
+    /// The lane that this run is of, if the milestone has lanes
+    #[arg(long, value_name = "NAME", env = "TAPSEL_LANE")]
+    lane: Option<Lane>,
     #[command(flatten)]
     running: Running,
     /// Flags for `bazel test`
@@ -34,10 +39,18 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
+    if args.running.verb() == Verb::Build {
+        let error = Error::usage("a build runs no test, so it cannot settle a milestone")
+            .hint("use `tapsel test --command build` to build what a change affects");
+        return Err(Failure::Usage(error));
+    }
     let project = context.project_at(None)?;
     let milestones = MilestoneStore::open(&project)?;
     let milestone = milestones.find(args.id)?;
-    terminal::warn(&other_config_warnings(&milestone, &args.flags));
+    let named_configs =
+        project.configs_of_named_rc_files(&args.running.expected_run(), &args.flags);
+    let all_flags = [&args.flags[..], &named_configs].concat();
+    terminal::warn(&other_config_warnings(&milestone, &all_flags));
     let checkout = project.checkout()?;
     let job = milestone.job.shard_by_duration(args.shard);
     // One target that does not build must not keep all the others owed.
@@ -49,17 +62,22 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
         job: &job,
         base: milestone.base.as_deref().unwrap_or_default(),
         flags: &flags,
+        quarantine: &milestone.quarantine,
+        lane: args.lane.as_ref(),
     };
     if args.running.dry_run {
-        args.running.run(context, &work)?;
+        args.running.run(context, &work, "")?;
         return Ok(());
     }
+    check_lane(&milestone, args.lane.as_ref())?;
     checkout.check_at(&milestone.commit)?;
     checkout.check_clean()?;
 
-    let mut run = milestones.new_run(&milestone, args.shard, Timestamp::now())?;
+    let mut run =
+        milestones.new_run(&milestone, args.shard, args.lane.clone(), Timestamp::now())?;
     terminal::warn(milestones.record_run(&run).as_slice());
-    let tally = match args.running.run(context, &work) {
+    let part = format!("milestone {}, shard {}", milestone.id, run.name());
+    let tally = match args.running.run(context, &work, &part) {
         Ok(tally) => tally,
         Err(failure) => {
             run.exit = Some(1);

@@ -14,7 +14,7 @@ use crate::store::{Query, Store};
 #[derive(clap::Args)]
 pub struct ResultFilter {
     /// Only results since a date, or as recent as this, such as 2025-01-31 or 30d
-    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    #[arg(long, value_name = "WHEN", value_parser = parse_when)]
     since: Option<Timestamp>,
     /// Only this test's results
     #[arg(long, value_name = "LABEL")]
@@ -47,8 +47,8 @@ impl ResultFilter {
     }
 }
 
-/// Parses the value of `--since`: an instant, a date or time in UTC, or an age.
-fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
+/// Parses a point in time: an instant, a date or time in UTC, or an age.
+pub fn parse_when(text: &str) -> Result<Timestamp, &'static str> {
     if let Ok(instant) = text.parse() {
         return Ok(instant);
     }

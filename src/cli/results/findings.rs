@@ -5,7 +5,8 @@
 use super::filter::ResultFilter;
 use crate::cli::context::Context;
 use crate::cli::terminal::{self, Failure, Format};
-use crate::error::Result;
+use crate::config::Quarantine;
+use crate::error::{ErrorKind, Result};
 use crate::project::main_line;
 use crate::report::{count, results as report};
 use crate::results::Verdicts;
@@ -37,12 +38,24 @@ fn read_verdicts(context: &Context, filter: &ResultFilter) -> Result<(Verdicts, 
     Ok((verdicts, result_count))
 }
 
+/// The quarantine of the workspace around the current directory. Outside one it is empty.
+fn quarantine(context: &Context) -> Result<Quarantine> {
+    match context.project_at(None) {
+        Ok(project) => Ok(project.config.quarantine),
+        Err(error) if error.kind == ErrorKind::Config => Err(error),
+        Err(_) => Ok(Quarantine::default()),
+    }
+}
+
 pub fn flakes(context: &Context, args: &Flakes) -> Result<(), Failure> {
     let (verdicts, result_count) = read_verdicts(context, &args.filter)?;
     let flakes = verdicts.flakes();
+    let proposals = verdicts.proposals(&quarantine(context)?);
     match args.format {
-        Format::Table => terminal::print(|out| report::flakes_table(out, &flakes), true),
-        Format::Json => terminal::print(|out| report::flakes_json(out, &flakes), false),
+        Format::Table => {
+            terminal::print(|out| report::flakes_table(out, &flakes, &proposals), true)
+        }
+        Format::Json => terminal::print(|out| report::flakes_json(out, &flakes, &proposals), false),
     }?;
     context.say(&format!(
         "{} in {}",

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::context::Context;
 use crate::cli::csv_options::CsvOptions;
 use crate::cli::terminal::{self, Failure};
+use crate::config::Lane;
 use crate::error::Result;
 use crate::import::{self, ImportNotes, ImportOptions, Importer};
 use crate::report::{count, results as report};
@@ -37,6 +38,9 @@ pub struct Args {
     /// The work tree had uncommitted changes, so the results must not count for the commit
     #[arg(long)]
     dirty: bool,
+    /// The lane of the milestones that the results are of
+    #[arg(long, value_name = "NAME")]
+    lane: Option<Lane>,
     /// The test that a JUnit file is about
     #[arg(long, value_name = "LABEL")]
     target: Option<String>,
@@ -65,6 +69,7 @@ impl Args {
             commit: self.commit.clone(),
             branch: self.branch.clone(),
             is_dirty: self.dirty,
+            lane: self.lane.clone(),
             target: self.target.clone(),
             csv: self.csv.options(),
         }

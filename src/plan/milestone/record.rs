@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::filter::TargetFilter;
 use super::ledger::{Ledger, Position, Role};
-use crate::config::ConfigNames;
+use crate::config::{ConfigNames, Lane, Lanes, Quarantine};
 use crate::label::{Label, LabelBuf, PackageIdBuf};
 use crate::plan::job::Job;
 
@@ -36,6 +36,10 @@ pub struct Milestone {
     pub platform: Option<String>,
     /// The configs for which its changelists were read. Absent if they can be any.
     pub configs: Option<ConfigNames>,
+    /// Each of these must report on a target to settle it.
+    pub lanes: Lanes,
+    /// The tests whose failures fail none of its runs, and do not keep it from being green.
+    pub quarantine: Quarantine,
     /// The targets that the ledger is about. Only a baseline changes it.
     pub scope: TargetFilter,
     /// The targets outside the scope that would be owed or red. They are owed once the scope admits
@@ -72,6 +76,8 @@ pub struct ShardRun {
     pub milestone: u32,
     /// Which part it runs, as `K/N`.
     pub shard: String,
+    /// Absent if the milestone has no lanes.
+    pub lane: Option<Lane>,
     /// How many runs of the milestone had begun before it. Unlike `start`, this needs no clock to
     /// be right.
     pub sequence: u32,
@@ -88,9 +94,24 @@ pub struct ShardRun {
     pub broken: Vec<LabelBuf>,
 }
 
+impl ShardRun {
+    /// Tells it from the other parts of its milestone, as in `2/8` or `2/8 of macos`.
+    pub fn name(&self) -> String {
+        match &self.lane {
+            Some(lane) => format!("{} of {lane}", self.shard),
+            None => self.shard.clone(),
+        }
+    }
+}
+
 impl Milestone {
     pub fn is_baseline(&self) -> bool {
         self.base.is_none()
+    }
+
+    /// The earliest position at which a result can settle anything that it owes.
+    pub fn first_open_position(&self) -> Position {
+        self.ledger.earliest_position().unwrap_or(self.position)
     }
 
     /// The labels that its runners are to run or build.

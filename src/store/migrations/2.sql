@@ -11,3 +11,10 @@ CREATE TABLE tapsel_facts (
 
 -- What git and the graph said of the test before it ran, in hundredths of the logarithm of its odds.
 ALTER TABLE tapsel_results ADD COLUMN relevance BIGINT;
+
+-- Each changelist that a bisection has shown to break a test.
+CREATE TABLE tapsel_culprits (
+  label TEXT NOT NULL,
+  commit_id TEXT NOT NULL,
+  PRIMARY KEY (label, commit_id)
+);
