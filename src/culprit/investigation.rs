@@ -3,14 +3,15 @@
 //! Each changelist in the range is looked at on its own graph. One that affects the test is a suspect, and the score that
 //! it gives the test is its weight. Bazel is not run.
 
-use super::history::TestHistory;
+use super::history::{self, TestHistory};
 use crate::error::{Error, Result};
 use crate::git::Commit;
 use crate::label::{Label, LabelBuf};
 use crate::plan::bisect::Finding;
-use crate::project::Project;
 use crate::project::walk::Step;
+use crate::project::{Project, main_line};
 use crate::results::Status;
+use crate::store::Store;
 
 /// The search for what broke one test.
 pub struct Investigation {
@@ -29,6 +30,8 @@ pub struct Investigation {
     pub finding: Finding,
     /// How often Bazel has been started.
     pub bazel_runs: usize,
+    /// Whether the finding is that of an earlier bisection.
+    pub is_remembered: bool,
 }
 
 /// A changelist that affects the test.
@@ -60,7 +63,9 @@ impl Investigation {
             Some(bad) => bad.to_owned(),
             None => default_tip(project),
         };
-        let history = TestHistory::load(project, label, &tip)?;
+        let line = main_line(Some(&project.repository), Some(&tip))?;
+        let mut histories = history::load(project, Some(label), &line)?;
+        let history = histories.remove(label.as_str()).unwrap_or_default();
         let bad = ends.bad.or(history.first_failure.as_deref());
         let Some(good) = ends.good.or(history.last_pass.as_deref()) else {
             if bad.is_some() {
@@ -81,25 +86,70 @@ impl Investigation {
 
         let commits = project.repository.changelists(good.id, bad.id)?;
         let suspects = find_suspects(project, label, &good, &commits)?;
-        let recorded_failure = history.failures.get(&bad.id.to_string()).copied();
-        let is_known_to_fail = recorded_failure.is_some() || ends.bad.is_some();
-        let finding = match suspects.len() {
-            // The test passed and failed on the same inputs.
-            0 if recorded_failure.is_some() => Finding::Flaky,
-            1 if is_known_to_fail && history.flake_rate == 0.0 => Finding::Culprit(0),
-            _ => Finding::NotSure,
-        };
-        Ok(Some(Investigation {
+        let mut investigation = Self::new(label, good, bad, commits.len(), suspects, &history);
+        investigation.judge(&history, ends.bad.is_some());
+        Ok(Some(investigation))
+    }
+
+    /// An investigation with no finding yet, in which each suspect has its share of the scores as its chance.
+    pub(super) fn new(
+        label: &Label,
+        good: Commit,
+        bad: Commit,
+        changelists: usize,
+        mut suspects: Vec<Suspect>,
+        history: &TestHistory,
+    ) -> Self {
+        let total_score: f64 = suspects.iter().map(|suspect| suspect.score).sum();
+        for suspect in &mut suspects {
+            suspect.chance = suspect.score / total_score;
+        }
+        Self {
             label: label.into(),
+            recorded_failure: history.failures.get(&bad.id.to_string()).copied(),
             good,
             bad,
-            changelists: commits.len(),
+            changelists,
             suspects,
             flake_rate: history.flake_rate,
-            recorded_failure,
-            finding,
+            finding: Finding::NotSure,
             bazel_runs: 0,
-        }))
+            is_remembered: false,
+        }
+    }
+
+    /// Finds what the record alone shows. `is_said_to_fail` says that the user vouches for a failure at `bad`.
+    pub(super) fn judge(&mut self, history: &TestHistory, is_said_to_fail: bool) {
+        let is_known_to_fail = self.recorded_failure.is_some() || is_said_to_fail;
+        let is_proven = |suspect: &Suspect| history.proven.contains(&suspect.commit);
+        if is_known_to_fail && let Some(proven) = self.suspects.iter().rposition(is_proven) {
+            self.finding = Finding::Culprit(proven);
+            self.is_remembered = true;
+            for (index, suspect) in self.suspects.iter_mut().enumerate() {
+                suspect.chance = f64::from(index == proven);
+            }
+            return;
+        }
+        self.finding = match self.suspects.len() {
+            // The test passed and failed on the same inputs.
+            0 if self.recorded_failure.is_some() => Finding::Flaky,
+            1 if is_known_to_fail && self.flake_rate == 0.0 => Finding::Culprit(0),
+            _ => Finding::NotSure,
+        };
+    }
+
+    /// Keeps what a bisection has found in place of any earlier finding, if there is a store.
+    pub(super) fn remember(&self, project: &Project) -> Result<()> {
+        let location = project.store.clone()?;
+        // Runs that could not tell the suspects apart disprove nothing.
+        if self.finding == Finding::NotSure
+            || Store::open_existing(&location, Store::SHORT_WAIT)?.is_none()
+        {
+            return Ok(());
+        }
+        let suspects: Vec<&str> = self.suspects.iter().map(|it| it.commit.as_str()).collect();
+        let culprit = self.culprit().map(|it| it.commit.as_str());
+        Store::open(&location, Store::SHORT_WAIT)?.set_culprit(&self.label, &suspects, culprit)
     }
 
     /// The suspect that was found to have broken the test.
@@ -112,7 +162,7 @@ impl Investigation {
 }
 
 /// The main branch, or what is checked out if that goes on from it.
-fn default_tip(project: &Project) -> String {
+pub(super) fn default_tip(project: &Project) -> String {
     let repository = &project.repository;
     let main = repository.main_branch();
     match repository.commit(&main) {
@@ -133,7 +183,7 @@ fn no_failure_error(project: &Project, label: &Label) -> Error {
         .hint("check the label and the store, or name the ends with --good and --bad")
 }
 
-/// The commits that affect the test, each with its share of their scores as its chance.
+/// The commits that affect the test.
 fn find_suspects(
     project: &Project,
     label: &Label,
@@ -152,15 +202,11 @@ fn find_suspects(
         let message = format!("{label} is no test at the commit where it is to have failed");
         return Err(Error::request(message).hint(graph.suggest_test(label)));
     }
-    let total_score: f64 = suspects.iter().map(|suspect| suspect.score).sum();
-    for suspect in &mut suspects {
-        suspect.chance = suspect.score / total_score;
-    }
     Ok(suspects)
 }
 
 /// The changelist as a suspect, if it affects the test or the wildcard that may hold the test.
-fn as_suspect(project: &Project, label: &Label, step: &Step) -> Option<Suspect> {
+pub(super) fn as_suspect(project: &Project, label: &Label, step: &Step) -> Option<Suspect> {
     let analysis = &step.analysis;
     let graph = &analysis.graph;
     let mut affected = Vec::new();

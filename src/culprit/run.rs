@@ -1,10 +1,13 @@
 //! Bisects the suspects with Bazel, in a temporary copy of the repository.
 //!
 //! The copy has its own output base, and none of the files that git ignores. The user's work tree is not touched, and the
-//! runs are not recorded.
+//! runs are not recorded. Only a finding is.
 
+use std::path::PathBuf;
+
+use super::all::pool;
 use super::investigation::Investigation;
-use crate::bazel::{self, Console, Exit, Scratch, Startup};
+use crate::bazel::{self, Bazel, Console, Exit, Scratch, Startup};
 use crate::error::{Error, Result};
 use crate::events::Translator;
 use crate::plan::bisect::{Bisection, Finding, NextStep, Trials};
@@ -20,34 +23,75 @@ pub struct Bisector<'b> {
     /// Flags for `bazel test`.
     pub flags: &'b [String],
     pub console: Console,
-    /// Is told each commit before it is tried, and how many times the test runs there.
-    pub on_step: &'b dyn Fn(&str, u32),
+    /// Is told each test and commit before it is tried, and how many times the test runs there.
+    pub on_step: &'b dyn Fn(&str, &str, u32),
+}
+
+/// The temporary copy, and Bazel in it.
+struct WorkingCopy {
+    bazel: Bazel,
+    directory: PathBuf,
+    git_state: PathBuf,
 }
 
 /// Runs the test this many times at a commit.
 type TryCommit<'t> = dyn FnMut(&str, u32) -> Result<Trials> + 't;
 
 impl Bisector<'_> {
-    /// Runs the test until a finding stands, and puts that and each suspect's runs into the investigation.
-    pub fn run(&self, project: &Project, investigation: &mut Investigation) -> Result<()> {
+    /// Bisects each investigation whose finding is not remembered, on one server. Returns warnings.
+    ///
+    /// Those with the fewest suspects go first, since each finding narrows the searches that follow.
+    pub fn run(
+        &self,
+        project: &Project,
+        investigations: &mut [Investigation],
+    ) -> Result<Vec<String>> {
         let scratch = Scratch::new()?;
-        let copy = scratch.folder()?;
-        let git_state = scratch.folder()?;
-        let bazel = project.shield(scratch.bazel(self.program, &copy.join(&project.root)));
+        let directory = scratch.folder()?;
+        let copy = WorkingCopy {
+            bazel: project.shield(scratch.bazel(self.program, &directory.join(&project.root))),
+            directory,
+            git_state: scratch.folder()?,
+        };
+        let mut order: Vec<usize> = (0..investigations.len()).collect();
+        order.retain(|index| !investigations[*index].is_remembered);
+        order.sort_by_key(|index| investigations[*index].suspects.len());
+        let mut warnings = Vec::new();
+        for index in order {
+            let investigation = &mut investigations[index];
+            self.bisect(project, &copy, investigation)?;
+            if let Err(error) = investigation.remember(project) {
+                let label = &investigation.label;
+                warnings.push(format!("the finding on {label} is not recorded: {error}"));
+            }
+            pool(investigations);
+        }
+        Ok(warnings)
+    }
+
+    /// Runs the test until a finding stands, and puts that and each suspect's runs into the investigation.
+    fn bisect(
+        &self,
+        project: &Project,
+        copy: &WorkingCopy,
+        investigation: &mut Investigation,
+    ) -> Result<()> {
         let translator = Translator::new(project);
         let label = investigation.label.as_str();
         let mut bazel_runs = 0;
         let mut try_commit = |commit: &str, runs: u32| {
             let _span = tracing::info_span!("try commit", commit).entered();
-            (self.on_step)(commit, runs);
+            (self.on_step)(label, commit, runs);
             bazel_runs += 1;
-            project.repository.move_copy(commit, &copy, &git_state)?;
+            project
+                .repository
+                .move_copy(commit, &copy.directory, &copy.git_state)?;
             let mut flags = self.flags.to_vec();
             flags.push("--cache_test_results=no".into());
             flags.push(format!("--runs_per_test={runs}"));
             // If Bazel forgave failed runs, they would come back as flakes, and each would count as a pass too.
             flags.push("--noruns_per_test_detects_flakes".into());
-            let mut tested = bazel.test([label].into_iter(), &flags, self.console)?;
+            let mut tested = copy.bazel.test([label].into_iter(), &flags, self.console)?;
             bazel::check_interrupt()?;
             if ![Exit::SUCCESS, Exit::BUILD_FAILED, Exit::TESTS_FAILED].contains(&tested.exit) {
                 let message = format!("Bazel exited with {} at {commit:.10}", tested.exit.0);
@@ -98,7 +142,7 @@ fn search(
     let weights: Vec<f64> = investigation
         .suspects
         .iter()
-        .map(|suspect| suspect.score)
+        .map(|suspect| suspect.chance)
         .collect();
     let mut bisection = Bisection::new(&weights, investigation.flake_rate);
     loop {

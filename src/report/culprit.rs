@@ -1,20 +1,21 @@
 //! The output of `tapsel culprit`.
 //!
 //! Both forms give a verdict, the reason for it, and the suspects with the likeliest first. With no investigation, every
-//! recorded failure of the test was a flake.
+//! recorded failure of the test was a flake. For all red tests, the text has only the likeliest suspect of each.
 
 use std::io::{Result, Write};
 
 use serde_json::{Value, json};
 
-use super::json::write_json;
+use super::json::write_versioned;
 use super::table;
 use super::text::{BOLD, count, printable, short};
-use crate::culprit::{Finding, Investigation, Suspect};
+use crate::culprit::{Finding, Investigation, RedTests, Suspect};
 use crate::label::Label;
 
 const MAX_LISTED: usize = 20;
 const ONLY_FLAKES: &str = "each failure that is recorded was a flake";
+const NO_RANGE: &str = "no pass is recorded before its failure; name one with --good";
 
 /// The documented word for a finding.
 fn verdict(finding: Finding) -> &'static str {
@@ -30,6 +31,7 @@ fn reason(investigation: &Investigation) -> String {
     let was_run = investigation.bazel_runs > 0;
     let reason = match investigation.finding {
         Finding::Culprit(_) if was_run => "the test fails with it and passes before it",
+        Finding::Culprit(_) if investigation.is_remembered => "an earlier bisection has shown it",
         Finding::Culprit(_) => "it is the only changelist in between that affects the test",
         Finding::Flaky if was_run => "the test passes on the inputs that it failed on",
         Finding::Flaky => {
@@ -115,16 +117,103 @@ fn suspect_row(suspect: &Suspect) -> [String; 7] {
         0 => String::new(),
         runs => format!("{} of {runs}", suspect.failures),
     };
-    let name_without_address = suspect.author.split(" <").next().unwrap_or_default();
     [
         short(&suspect.commit).into(),
-        format!("{:.0}%", suspect.chance * 100.0),
+        percent(suspect.chance),
         suspect.distance.to_string(),
         failed,
         suspect.cause.clone(),
-        name_without_address.into(),
+        author_name(suspect).into(),
         suspect.subject.clone(),
     ]
+}
+
+fn percent(chance: f64) -> String {
+    format!("{:.0}%", chance * 100.0)
+}
+
+fn author_name(suspect: &Suspect) -> &str {
+    suspect.author.split(" <").next().unwrap_or_default()
+}
+
+/// Writes a row for each red test. Those that have the same likeliest suspect stand together.
+pub fn all_text(out: &mut impl Write, red: &RedTests) -> Result<()> {
+    let total = red.investigations.len() + red.without_range.len();
+    if total == 0 {
+        return writeln!(out, "no test is red on the main line");
+    }
+    let found = red
+        .investigations
+        .iter()
+        .filter_map(Investigation::culprit)
+        .count();
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#}; the culprit of {found} is found\n",
+        count(total, "red test")
+    )?;
+
+    let mut sorted = Vec::new();
+    for investigation in &red.investigations {
+        sorted.push((likeliest(investigation), investigation));
+    }
+    sorted
+        .sort_by_key(|(suspect, it)| (suspect.is_none(), suspect.map(|it| &it.commit), &it.label));
+    let mut rows = Vec::new();
+    for (suspect, investigation) in sorted {
+        let Investigation { label, finding, .. } = investigation;
+        rows.push(match suspect {
+            Some(suspect) => [
+                label.to_string(),
+                verdict(*finding).into(),
+                short(&suspect.commit).into(),
+                percent(suspect.chance),
+                author_name(suspect).into(),
+                suspect.subject.clone(),
+            ],
+            None => row_without_suspect(label, *finding, &reason(investigation)),
+        });
+    }
+    for label in &red.without_range {
+        rows.push(row_without_suspect(label, Finding::NotSure, NO_RANGE));
+    }
+    let titles = ["TEST", "VERDICT", "COMMIT", ">CHANCE", "AUTHOR", "SUBJECT"];
+    table::write(out, titles, rows.into_iter())
+}
+
+/// The likeliest suspect, unless the finding clears them all.
+fn likeliest(investigation: &Investigation) -> Option<&Suspect> {
+    match investigation.finding {
+        Finding::Culprit(_) | Finding::NotSure => ranked(investigation).first().copied(),
+        _ => None,
+    }
+}
+
+fn row_without_suspect(label: &Label, finding: Finding, why: &str) -> [String; 6] {
+    [
+        label.as_str(),
+        verdict(finding),
+        "",
+        "",
+        "",
+        &format!("({why})"),
+    ]
+    .map(String::from)
+}
+
+/// Writes what [`json`] does, for each red test.
+pub fn all_json(out: &mut impl Write, red: &RedTests) -> Result<()> {
+    let mut tests = Vec::new();
+    for investigation in &red.investigations {
+        tests.push(document(&investigation.label, Some(investigation)));
+    }
+    for label in &red.without_range {
+        let mut test = document(label, None);
+        test["verdict"] = json!(verdict(Finding::NotSure));
+        test["why"] = json!(NO_RANGE);
+        tests.push(test);
+    }
+    write_versioned(out, &json!({"tests": tests}))
 }
 
 /// Writes the verdict and all suspects as JSON.
@@ -133,8 +222,11 @@ pub fn json(
     label: &Label,
     investigation: Option<&Investigation>,
 ) -> Result<()> {
+    write_versioned(out, &document(label, investigation))
+}
+
+fn document(label: &Label, investigation: Option<&Investigation>) -> Value {
     let mut document = json!({
-        "version": 1,
         "commit": null,
         "verdict": verdict(Finding::Flaky),
         "why": ONLY_FLAKES,
@@ -156,7 +248,7 @@ pub fn json(
             .map(suspect_json)
             .collect();
     }
-    write_json(out, &document)
+    document
 }
 
 fn suspect_json(suspect: &Suspect) -> Value {
