@@ -1,6 +1,7 @@
 //! Writes a selection and a run as Markdown, for a job's page or a comment on a pull request.
 //!
 //! Labels and paths stand in code spans, so that nothing in them is read as markup or as a mention.
+//! Each part starts with an empty line, since it is added to a file that may end in any markup.
 //! Lists are cut short, since GitHub refuses a comment of more than 65,536 characters.
 
 use std::io::{Result, Write};
@@ -38,7 +39,7 @@ pub fn selection(
 ) -> Result<()> {
     let summary = super::affected::summary(analysis, plan, filter);
     let mut lines = summary.lines();
-    writeln!(out, "### {}\n", lines.next().unwrap_or_default())?;
+    writeln!(out, "\n### {}\n", lines.next().unwrap_or_default())?;
     // The other lines name files and flags.
     for line in lines {
         writeln!(out, "{}\n", plain(line))?;
@@ -51,7 +52,7 @@ pub fn selection(
 
 /// Writes that everything runs, and why.
 pub fn no_selection(out: &mut impl Write, cause: &str) -> Result<()> {
-    writeln!(out, "### Everything runs, since selection failed\n")?;
+    writeln!(out, "\n### Everything runs, since selection failed\n")?;
     writeln!(out, "{}\n", plain(cause))
 }
 
@@ -76,7 +77,7 @@ pub fn run(out: &mut impl Write, summary: &RunSummary, job: &Job, part: &str) ->
     if !part.is_empty() {
         verdict += &format!(" in {}", plain(part));
     }
-    writeln!(out, "### {verdict}\n\n{}\n", totals(summary, job))?;
+    writeln!(out, "\n### {verdict}\n\n{}\n", totals(summary, job))?;
 
     let mut rows = Vec::new();
     for label in &summary.broken {

@@ -34,7 +34,7 @@ impl Proposals {
 
     /// Why the entries are to be removed.
     pub fn reason_to_release() -> String {
-        format!("passed at once on each of the last {WINDOW} sets of inputs")
+        format!("passed on all of the last {WINDOW} sets of inputs")
     }
 }
 

@@ -12,6 +12,7 @@ mod milestones;
 mod native;
 mod oracle;
 mod pinning;
+mod pipeline;
 mod platforms;
 mod property;
 #[allow(dead_code, reason = "the end-to-end tests use the rest")]

@@ -30,7 +30,7 @@ script_test(name = "passes")
 "#;
 
 /// Its last commit adds these rules.
-fn workspace(rules: &str) -> Workspace {
+pub fn workspace(rules: &str) -> Workspace {
     let workspace = Workspace::with(&[("notes.md", "")]);
     let rules = rules.replace("OUTSIDE", workspace.outside.path().to_str().unwrap());
     workspace.write(&[(
@@ -41,7 +41,7 @@ fn workspace(rules: &str) -> Workspace {
     workspace
 }
 
-fn test(workspace: &Workspace, options: &[&str], flags: &[&str]) -> (Run, Value) {
+pub fn test(workspace: &Workspace, options: &[&str], flags: &[&str]) -> (Run, Value) {
     let file = workspace.outside.path().join("summary.json");
     let start = ["test", "HEAD~1", "--summary", file.to_str().unwrap()];
     let run = workspace.tapsel(
@@ -58,7 +58,7 @@ fn test(workspace: &Workspace, options: &[&str], flags: &[&str]) -> (Run, Value)
     (run, serde_json::from_slice(&summary).unwrap())
 }
 
-fn stored(workspace: &Workspace, options: &[&str], columns: &[&str]) -> Vec<String> {
+pub fn stored(workspace: &Workspace, options: &[&str], columns: &[&str]) -> Vec<String> {
     let export = workspace
         .tapsel(&[&["results", "export"], options].concat())
         .exits(0)

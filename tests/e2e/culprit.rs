@@ -1,8 +1,10 @@
-//! `tapsel culprit` from the record alone. `tests/bazel` has `--run`.
+//! `tapsel culprit` from the record, and with a script for Bazel. `tests/bazel` has the real one.
 
 use insta::assert_snapshot;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::green::{Report, events};
 use crate::repo::Repo;
 
 /// Only `far` and `near` affect `//app:server_test`.
@@ -107,4 +109,114 @@ fn a_missing_end_is_asked_for() {
             .stderr
             .contains("is no test")
     );
+}
+
+/// `//base:strings_test` has one suspect, `far`. `//app:server_test` has that one and a nearer one.
+fn broken_together() -> Repo {
+    let repo = repo();
+    repo.record(
+        "good",
+        &[
+            "//app:server_test PASSED",
+            "//base:strings_test PASSED",
+            "//gone:test PASSED",
+        ],
+    );
+    repo.record(
+        "bad",
+        &[
+            "//app:server_test FAILED",
+            "//base:strings_test FAILED",
+            "//gone:test FAILED",
+        ],
+    );
+    repo
+}
+
+#[test]
+fn tests_that_broke_together_pool_their_evidence() {
+    let repo = broken_together();
+    repo.record("bad", &["//app:smoke FAILED", "//net:http_test PASSED"]);
+    assert_snapshot!(repo.show("culprit --all"), @"
+    exit 0
+    --- stdout
+    3 red tests; the culprit of 1 is found
+
+    TEST                 VERDICT   COMMIT      CHANCE  AUTHOR  SUBJECT
+    //app:server_test    not sure  e58ffb2dd5     93%  dev     Trim strings
+    //base:strings_test  found     e58ffb2dd5    100%  dev     Trim strings
+    //app:smoke          not sure                              (no pass is recorded before its failure; name one with --good)
+    ");
+    assert_eq!(
+        self::repo().run("culprit --all").success(),
+        "no test is red on the main line\n"
+    );
+}
+
+#[test]
+fn tests_with_the_same_suspects_are_one_piece_of_evidence() {
+    let twins = "add app/BUILD '[cc_test(name = \"t%d\" % n, deps = [\":server\"]) for n in range(20)]'; commit";
+    let repo = Repo::with(&format!(
+        "{twins}; git tag good; edit base/strings.h; commit; edit app/server.cc; commit"
+    ));
+    for (revision, status) in [("good", "PASSED"), ("HEAD", "FAILED")] {
+        repo.record(
+            revision,
+            &Vec::from_iter((0..20).map(|n| format!("//app:t{n} {status}"))),
+        );
+    }
+    let chance = |answer: &Value| answer["suspects"][0]["chance"].as_f64().unwrap();
+    let alone = chance(&repo.run("culprit //app:t0 --format json").json());
+    let pooled = chance(&repo.run("culprit --all --format json").json()["tests"][0]);
+    assert!((alone - pooled).abs() < 1e-9, "{alone} against {pooled}");
+}
+
+#[test]
+fn a_proven_culprit_is_remembered_until_the_test_is_mended() {
+    // This Bazel runs in a copy of the repository. Each test fails there once `base/strings.h` is edited.
+    let mut repo = broken_together();
+    let outside = repo.folder.parent().unwrap().display().to_string();
+    for test in ["//app:server_test", "//base:strings_test"] {
+        let name = test.rsplit(':').next().unwrap();
+        for (file, report) in [("passes", Report::Passed), ("fails", Report::Failed)] {
+            repo.write(
+                &format!("../{name}.{file}"),
+                events(&[], Timestamp::now(), &[(test, report)]),
+            );
+        }
+    }
+    repo = repo.with_fake_bazel(&format!(
+        "[ -n \"$patterns\" ] || exit 0; name=$(cut -d: -f2 $patterns)
+        grep -q edited base/strings.h || exec cp {outside}/$name.passes $events
+        cp {outside}/$name.fails $events; exit 3"
+    ));
+    repo.run("milestone start good").success();
+    repo.run("milestone cut").success();
+    let shown = || repo.run("milestone status --format json").json()["red"][0]["culprit"].clone();
+    assert_eq!(shown(), Value::Null);
+
+    let far = repo.id("far");
+    for has_run_before in [false, true] {
+        let answer = repo.run("culprit --all --run --format json").json();
+        let tests = answer["tests"].as_array().unwrap();
+        assert_eq!(tests.len(), 2);
+        for test in tests {
+            assert_eq!(test["commit"], far);
+            assert_eq!(test["bazel_runs"] == 0, has_run_before);
+        }
+    }
+    assert_eq!(shown(), far);
+    assert!(repo.run("milestone status").stdout.contains("CULPRIT"));
+    assert!(
+        repo.run("culprit //app:server_test")
+            .stdout
+            .contains("an earlier bisection")
+    );
+
+    for status in ["PASSED", "FAILED"] {
+        repo.sh("edit app/server.cc; commit");
+        repo.run("milestone cut").success();
+        repo.record("HEAD", &[format!("//app:server_test {status}")]);
+    }
+    assert_eq!(shown(), Value::Null);
 }

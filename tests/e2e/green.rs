@@ -8,11 +8,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::milestones::labels;
-use crate::repo::Repo;
+use crate::repo::{Outcome, Repo};
 
-const STRINGS: &str = "//base:strings_test";
-const HTTP: &str = "//net:http_test";
-const SERVER: &str = "//app:server_test";
+pub const STRINGS: &str = "//base:strings_test";
+pub const HTTP: &str = "//net:http_test";
+pub const SERVER: &str = "//app:server_test";
 const NONE: [&str; 0] = [];
 
 /// What a fake Bazel reports of one target.
@@ -22,6 +22,9 @@ pub enum Report {
     Failed,
     FailsAnalysis,
     Built,
+    Incompatible,
+    /// Bazel stopped before the test had a verdict.
+    Unfinished,
 }
 
 /// A protocol buffer field that holds bytes, text or a message.
@@ -61,6 +64,12 @@ pub fn events(options: &[&str], start: Timestamp, targets: &[(&str, Report)]) ->
             Report::Failed => add(summary_id, field(9, number(5, 4))),
             Report::FailsAnalysis => add(field(16, label), field(4, number(1, 6))),
             Report::Built => add(field(5, label), field(8, number(1, 1))),
+            Report::Incompatible => {
+                let kind = field(1, "cc_test rule");
+                add(field(16, &label), field(18, kind));
+                add(field(5, label), field(4, number(1, 7)));
+            }
+            Report::Unfinished => add(summary_id, field(9, number(5, 5))),
         }
     }
     add(field(9, ""), [field(14, ""), number(20, 1)].concat());
@@ -68,7 +77,7 @@ pub fn events(options: &[&str], start: Timestamp, targets: &[(&str, Report)]) ->
 }
 
 /// The common workspace after `before`, a baseline there, and then `after`.
-fn started(before: &str, after: &str) -> Repo {
+pub fn started(before: &str, after: &str) -> Repo {
     let repo = Repo::with(before).with_fake_bazel("cp ../events $events; exit $(cat ../exit)");
     repo.run("milestone start HEAD").success();
     repo.sh(after);
@@ -76,30 +85,46 @@ fn started(before: &str, after: &str) -> Repo {
 }
 
 /// Runs a command of tapsel while Bazel reports these options and targets. Returns the standard error.
-fn run_bazel(repo: &Repo, command: &str, options: &[&str], targets: &[(&str, Report)]) -> String {
+pub fn run_bazel(
+    repo: &Repo,
+    command: &str,
+    options: &[&str],
+    targets: &[(&str, Report)],
+) -> String {
     let has = |wanted| targets.iter().any(|(_, report)| *report == wanted);
     let exit = match (has(Report::FailsAnalysis), has(Report::Failed)) {
         (true, _) => 1,
         (false, true) => 3,
         (false, false) => 0,
     };
-    repo.write("../events", events(options, Timestamp::now(), targets));
-    repo.write("../exit", exit.to_string());
-    let outcome = repo.run(&format!("{command} --waves 1"));
+    let outcome = run_with_reports(repo, command, options, targets, exit);
     assert_eq!(outcome.status, Some(exit), "{outcome}");
     outcome.stderr
 }
 
-fn cut(repo: &Repo, options: &str) -> Value {
+/// Runs a command of tapsel while Bazel reports these options and targets, and exits with this code.
+pub fn run_with_reports(
+    repo: &Repo,
+    command: &str,
+    options: &[&str],
+    targets: &[(&str, Report)],
+    exit: i32,
+) -> Outcome {
+    repo.write("../events", events(options, Timestamp::now(), targets));
+    repo.write("../exit", exit.to_string());
+    repo.run(&format!("{command} --waves 1"))
+}
+
+pub fn cut(repo: &Repo, options: &str) -> Value {
     repo.run(&format!("milestone cut --format json {options}"))
         .json()
 }
 
-fn status(repo: &Repo) -> Value {
+pub fn status(repo: &Repo) -> Value {
     repo.run("milestone status --format json").json()
 }
 
-fn is_green(repo: &Repo) -> bool {
+pub fn is_green(repo: &Repo) -> bool {
     status(repo)["green"] == repo.id("HEAD")
 }
 

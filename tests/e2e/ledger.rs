@@ -1,7 +1,7 @@
 //! Random histories, held against a plain model.
 //!
 //! The first test checks what is owed, through crashes and late, repeated and worthless results. The second checks what
-//! is green, while filters, scopes, flags, branches and clocks vary.
+//! is green, while filters, scopes, flags, branches, clocks and lanes vary, and the store is pruned.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::green::{Report, events, skew_last_cut};
+use crate::green::{Report, events, skew_last_cut, status};
 use crate::milestones::labels;
 use crate::repo::Repo;
 
@@ -191,11 +191,26 @@ struct HostileWorld {
     scope: Vec<usize>,
     /// The commit and the tests of each plan so far.
     plans: Vec<(String, Vec<usize>)>,
+    /// The lanes of the ledger. With none, there is one empty name.
+    lanes: &'static [&'static str],
+}
+
+/// How a package's test goes in a lane. A third of the tests are for macOS alone, and a third run everywhere and break
+/// only on Linux.
+fn report_in(lane: &str, package: usize, if_broken: Report) -> Report {
+    match (lane, package % 3) {
+        ("linux", 1) => Report::Incompatible,
+        ("macos", 2) => Report::Passed,
+        _ => if_broken,
+    }
 }
 
 impl HostileWorld {
-    fn new(seed: u64) -> Self {
+    fn new(seed: u64, lanes: &'static [&'static str]) -> Self {
         let repo = Repo::from("put MODULE.bazel ''");
+        if lanes != [""] {
+            repo.write("tapsel.toml", format!("[milestone]\nlanes = {lanes:?}"));
+        }
         for package in 0..PACKAGES {
             let deps = match package {
                 0 => String::new(),
@@ -217,6 +232,7 @@ impl HostileWorld {
             main: vec![first],
             scope: (0..PACKAGES).collect(),
             plans: Vec::new(),
+            lanes,
         }
     }
 
@@ -295,20 +311,47 @@ impl HostileWorld {
     }
 
     /// Imports one invocation. Under any option, even a broken test passes.
-    fn invoke(&mut self, commit: &str, tests: &[usize], options: &[&str]) {
+    fn invoke(&mut self, lane: &str, commit: &str, tests: &[usize], options: &[&str]) {
         let failure = [Report::Failed, Report::FailsAnalysis][self.random.usize(..2)];
         let names: Vec<String> = tests.iter().map(|it| label(*it)).collect();
         let mut targets = Vec::new();
         for (package, name) in tests.iter().zip(&names) {
             let fails = self.broken[commit][*package] && options.is_empty();
-            targets.push((name.as_str(), if fails { failure } else { Report::Passed }));
+            let report = if fails { failure } else { Report::Passed };
+            targets.push((name.as_str(), report_in(lane, *package, report)));
         }
         let start = Timestamp::now() + self.skew();
         self.repo
             .write("../events", events(options, start, &targets));
-        self.repo
-            .run(&format!("results import ../events --commit {commit}"))
-            .success();
+        let mut import = format!("results import ../events --commit {commit}");
+        if !lane.is_empty() {
+            import += &format!(" --lane {lane}");
+        }
+        self.repo.run(&import).success();
+    }
+
+    fn any_lane(&mut self) -> &'static str {
+        self.lanes[self.random.usize(..self.lanes.len())]
+    }
+
+    /// Every test passes at the tip, outside the lanes or in one that the ledger does not have.
+    fn stray_run(&mut self) {
+        if self.lanes != [""] {
+            let lane = ["", "windows"][self.random.usize(..2)];
+            self.invoke(
+                lane,
+                &self.tip(),
+                &Vec::from_iter(0..PACKAGES),
+                &["--define=os=other"],
+            );
+        }
+    }
+
+    /// Removes all results that may go, which must not show.
+    fn prune(&self) {
+        let before = status(&self.repo);
+        self.repo.run("results prune --before 0s").success();
+        assert_eq!(status(&self.repo), before);
     }
 
     /// A runner finishes most of a recent plan. Someone may then try it again under flags that hide the failures.
@@ -318,15 +361,17 @@ impl HostileWorld {
             return;
         };
         tests.retain(|_| self.random.u8(..8) > 0);
-        self.invoke(&commit, &tests, &[]);
+        let lane = self.any_lane();
+        self.invoke(lane, &commit, &tests, &[]);
         if self.random.bool() {
-            self.invoke(&commit, &tests, &["--define=os=mac"]);
+            self.invoke(lane, &commit, &tests, &["--define=os=mac"]);
         }
     }
 
     fn partial_run(&mut self) {
         let option = ["--test_filter=other", "--test_arg=--list"][self.random.usize(..2)];
-        self.invoke(&self.tip(), &Vec::from_iter(0..PACKAGES), &[option]);
+        let lane = self.any_lane();
+        self.invoke(lane, &self.tip(), &Vec::from_iter(0..PACKAGES), &[option]);
     }
 
     /// Someone mends every test on a branch that is never merged, and cuts and runs there.
@@ -375,7 +420,10 @@ impl HostileWorld {
         self.change();
         assert!(self.cut_with(""));
         let (commit, tests) = self.plans.last().unwrap().clone();
-        self.invoke(&commit, &tests, &[]);
+        for lane in self.lanes {
+            self.checked_green();
+            self.invoke(lane, &commit, &tests, &[]);
+        }
         let broken = self.broken[&commit];
         let is_sound = self.scope.iter().all(|it| !broken[*it]);
         assert_eq!(self.checked_green() == Some(commit), is_sound, "{broken:?}");
@@ -384,11 +432,20 @@ impl HostileWorld {
 
 #[test]
 fn no_commit_with_a_failing_test_is_ever_green() {
+    play(&[""]);
+}
+
+#[test]
+fn no_commit_with_a_test_that_fails_in_any_lane_is_ever_green() {
+    play(&["linux", "macos"]);
+}
+
+fn play(lanes: &'static [&'static str]) {
     let seeds = std::env::var("TAPSEL_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
-        let mut world = HostileWorld::new(seed);
+        let mut world = HostileWorld::new(seed, lanes);
         for step in 0..40 {
-            let action = world.random.u8(..16);
+            let action = world.random.u8(..19);
             println!("seed {seed}, step {step}: action {action}");
             match action {
                 0..=2 => world.change(),
@@ -397,6 +454,8 @@ fn no_commit_with_a_failing_test_is_ever_green() {
                 11 | 12 => world.partial_run(),
                 13 => world.side_branch(),
                 14 => world.rescope(),
+                15 => world.stray_run(),
+                16 | 17 => world.prune(),
                 _ => world.catch_up(),
             }
             world.checked_green();

@@ -535,3 +535,23 @@ fn the_original_order_is_that_of_the_labels() {
         format!("{SERVER}\n{STRINGS}\n{HTTP}\n")
     );
 }
+
+#[test]
+fn status_reads_each_run_once_and_none_off_the_line() {
+    let repo = Repo::with("");
+    repo.run("milestone start HEAD").success();
+    repo.sh("edit net/http.cc; commit");
+    repo.record("HEAD", &["//net:http_test FAILED"]);
+    for _ in 0..5 {
+        repo.sh("commit");
+        repo.run("milestone cut").success();
+    }
+    let history = "commit,time,target,status,duration\npr1,2024-01-01T00:00:00Z,//p:t,FAILED,1\n";
+    repo.run_with_input("results import -", history.as_bytes())
+        .success();
+    let log = repo.run("-vv milestone status").stderr;
+    let reads = log
+        .lines()
+        .filter(|line| line.contains("FROM tapsel_results"));
+    assert_eq!(reads.count(), 1, "{log}");
+}

@@ -42,7 +42,7 @@ pub fn step(repo: &Repo, variables: &str, script: &str) -> String {
         "tapsel() {{ '{program}' \"$@\"; }}; buildkite-agent() {{ [ $1 = artifact ] || cat; }}"
     );
     repo.sh(&format!(
-        "{tools}; export TAPSEL_BAZEL=../bazel TAPSEL_EVERY=0s {variables}\n{script}"
+        "{tools}; export TAPSEL_BAZEL=../bazel TAPSEL_EVERY=0s GITHUB_STEP_SUMMARY=../page {variables}\n{script}"
     ))
 }
 
@@ -91,11 +91,18 @@ fn milestones_run_on_github() {
     for job in matrix["include"].as_array().unwrap() {
         step(
             &repo,
-            &format!("MILESTONE={} SHARD={}", job["milestone"], job["shard"]),
+            &format!(
+                "MILESTONE={} SHARD={} TAPSEL_LANE=",
+                job["milestone"], job["shard"]
+            ),
             &run,
         );
     }
     assert_eq!(ran(&repo), AFFECTED);
+    assert!(
+        repo.sh("cat ../page")
+            .contains("### Passed in milestone 1, shard")
+    );
 }
 
 #[test]

@@ -412,7 +412,7 @@ fn a_list_too_long_for_a_command_line_goes_in_an_rc_file() {
     let run = repo.run("test HEAD");
     let (arguments, rc_file) = run.success().split_once('\n').unwrap();
     assert!(arguments.contains(" --config=tapsel_patterns "));
-    assert!(rc_file.starts_with("test:tapsel_patterns -- "));
+    assert!(rc_file.starts_with("build:tapsel_patterns -- "));
     assert_eq!(rc_file.matches("\"//p:t").count(), 1000);
 }
 
