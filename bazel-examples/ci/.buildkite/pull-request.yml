@@ -10,7 +10,8 @@ steps:
     command: |
       base=$${BUILDKITE_PULL_REQUEST_BASE_BRANCH:-$$BUILDKITE_PIPELINE_DEFAULT_BRANCH}
       git fetch --quiet origin "$$base"
-      tapsel test FETCH_HEAD --write-plan plan.json
+      tapsel test FETCH_HEAD --write-plan plan.json --markdown selection.md
+      buildkite-agent annotate --context tapsel <selection.md
 
   - label: test
     depends_on: plan

@@ -14,6 +14,8 @@ env:
 
 jobs:
   cut:
+    # It can be started by hand on any branch, and the ledger follows one.
+    if: github.ref == 'refs/heads/main'
     runs-on: ubuntu-latest
     outputs:
       matrix: ${{ steps.cut.outputs.matrix }}
@@ -37,7 +39,8 @@ jobs:
   run:
     needs: cut
     if: needs.cut.outputs.matrix != ''
-    runs-on: ubuntu-latest
+    # With `lanes` in tapsel.toml, each is the label of a runner.
+    runs-on: ${{ matrix.lane || 'ubuntu-latest' }}
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.cut.outputs.matrix) }}
@@ -54,4 +57,5 @@ jobs:
       - env:
           MILESTONE: ${{ matrix.milestone }}
           SHARD: ${{ matrix.shard }}
-        run: tapsel milestone run "$MILESTONE" --shard "$SHARD" -- --test_output=errors
+          TAPSEL_LANE: ${{ matrix.lane }}
+        run: tapsel milestone run "$MILESTONE" --shard "$SHARD" --markdown "$GITHUB_STEP_SUMMARY" -- --test_output=errors

@@ -19,7 +19,7 @@ jobs:
         with:
           repository: ${{ vars.TAPSEL_REPOSITORY }}
           revision: ${{ vars.TAPSEL_REVISION }}
-      - run: tapsel test "origin/$GITHUB_BASE_REF" --write-plan plan.json
+      - run: tapsel test "origin/$GITHUB_BASE_REF" --write-plan plan.json --markdown "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         with:
           name: plan
@@ -49,4 +49,4 @@ jobs:
           name: plan
       - env:
           SHARD: ${{ matrix.shard }}
-        run: tapsel test --plan plan.json --shard "$SHARD" --fail-fast -- --test_output=errors
+        run: tapsel test --plan plan.json --shard "$SHARD" --fail-fast --markdown "$GITHUB_STEP_SUMMARY" -- --test_output=errors
