@@ -55,6 +55,9 @@ mod graph;
 
 mod affected;
 
+#[cfg(feature = "cli")]
+mod query;
+
 mod risk;
 
 mod plan;

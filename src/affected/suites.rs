@@ -89,7 +89,7 @@ pub fn is_in_named_suite(graph: &Graph, test: NodeId, scope: &Scope) -> bool {
 }
 
 /// The suites that hold a test, directly or not.
-fn suites_of(graph: &Graph, test: NodeId) -> RoaringBitmap {
+pub fn suites_of(graph: &Graph, test: NodeId) -> RoaringBitmap {
     let listing_suites = |node: NodeId| {
         let users = graph.dependents(node);
         users.filter(|user| graph.kind(*user).is_suite())

@@ -20,6 +20,7 @@ mod manual;
 mod milestone;
 mod pattern_args;
 mod poison;
+mod query;
 mod replay;
 mod reporting;
 mod results;

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::{
-    affected, culprit, doctor, fit, graph, insights, manual, milestone, replay, results, risk,
-    sync, test, train, verify, why,
+    affected, culprit, doctor, fit, graph, insights, manual, milestone, query, replay, results,
+    risk, sync, test, train, verify, why,
 };
 
 /// Selects and orders the Bazel tests that a change can affect, without running Bazel.
@@ -23,6 +23,7 @@ pub enum Command {
     Affected(affected::Args),
     Test(test::Args),
     Why(why::Args),
+    Query(query::Args),
     Graph(graph::Args),
     Verify(verify::Args),
     Sync(sync::Args),

@@ -15,6 +15,8 @@ mod snapshot;
 mod unpack;
 
 // The graph, and what it can be asked.
+#[cfg(feature = "cli")]
+mod adjacency;
 mod assemble;
 mod compare;
 mod constraints;
@@ -38,6 +40,8 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "cli")]
+pub use adjacency::Adjacency;
 pub use compare::Difference;
 pub use constraints::{EdgeUseId, MAX_CHAIN_LENGTH};
 pub use incremental::IncrementalGraph;

@@ -235,7 +235,7 @@ impl Graph {
     }
 
     /// The digest of a node, if a package declares it.
-    fn digest(&self, node: NodeId) -> Option<u64> {
+    pub fn digest(&self, node: NodeId) -> Option<u64> {
         let digest = match self.patch_node(node) {
             Some(in_patch) if !self.states[node.index()].is_kept => {
                 self.patch_segment().digests.get(in_patch)

@@ -20,6 +20,7 @@ pub mod milestone;
 pub mod page;
 pub mod path;
 pub mod pipelines;
+pub mod query;
 pub mod results;
 pub mod risk;
 pub mod simulation;
