@@ -20,7 +20,7 @@ use crate::risk::RelevanceWeights;
 use crate::store::Location;
 
 /// The text beside the spinner while packages load.
-const LOADING: &str = "loading packages: {human_pos}";
+pub const LOADING: &str = "loading packages: {human_pos}";
 
 // The global options. A doc comment here would replace the program's own help.
 #[derive(clap::Args)]

@@ -18,6 +18,7 @@ mod insights;
 mod limit_args;
 mod manual;
 mod milestone;
+mod overlap;
 mod pattern_args;
 mod poison;
 mod query;

@@ -14,7 +14,14 @@ const POISON: &str = "//tapsel:failed:see-its-error-message";
 /// The commands that print labels by default when their output is not a terminal.
 const LABEL_COMMANDS: [&str; 2] = ["affected", "cut"];
 /// Their other formats.
-const OTHER_FORMATS: [&str; 5] = ["json", "bazel-diff", "table", "github", "buildkite"];
+const OTHER_FORMATS: [&str; 6] = [
+    "json",
+    "json-list",
+    "bazel-diff",
+    "table",
+    "github",
+    "buildkite",
+];
 
 /// Runs `work`, and prints the poison if it fails or panics and was to print labels.
 pub fn on_failure(

@@ -4,8 +4,7 @@ use std::mem::ManuallyDrop;
 
 use super::context::Context;
 use super::terminal::{self, Failure, Output};
-use crate::project::Project;
-use crate::query::{Origin, Query};
+use crate::query::Query;
 use crate::report::query as report;
 
 /// Answer a query in Bazel's query language, at any revision
@@ -43,7 +42,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(args.rev.as_deref())?;
     // The process ends soon after, which frees the graph faster than dropping it.
     let graph = ManuallyDrop::new(context.graph(&project)?);
-    let answer = query.answer(&graph, None, &origin(&project))?;
+    let answer = query.answer(&graph, None, &project.origin())?;
     let write = |out: &mut Output| match args.output {
         Format::Label => report::labels(out, &answer),
         Format::LabelKind => report::labels_and_kinds(out, &answer),
@@ -53,12 +52,4 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     terminal::print(write, false)?;
     terminal::warn(&report::warnings(&answer));
     Ok(())
-}
-
-/// Where the relative patterns and paths of a query start.
-pub fn origin(project: &Project) -> Origin {
-    Origin {
-        directory: project.directory.clone(),
-        work_dir: project.work_dir(),
-    }
 }

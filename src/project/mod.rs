@@ -24,8 +24,12 @@ mod main_line;
 mod model_store;
 mod model_versions;
 mod open;
+#[cfg(feature = "cli")]
+mod overlap;
 mod plan_inputs;
 mod pool;
+#[cfg(feature = "cli")]
+mod queried;
 mod ranking;
 mod relevance;
 mod request;
@@ -47,6 +51,8 @@ pub use filter_checks::check_tags;
 pub use main_line::main_line;
 pub use model_store::ModelStore;
 pub use open::{Options, Project};
+#[cfg(feature = "cli")]
+pub use overlap::Overlap;
 pub use plan_inputs::PlanInputs;
 pub use pool::in_pool;
 pub use ranking::{PriorityFactors, Ranking};

@@ -45,6 +45,13 @@ impl<'g> Answer<'g> {
         nodes(&self.targets.possible)
     }
 
+    /// Drops all but these nodes.
+    pub fn keep(&mut self, nodes: &RoaringBitmap) {
+        self.targets.possible &= nodes;
+        self.targets.sure &= nodes;
+        self.path = None;
+    }
+
     /// The targets with their labels, each label once. A path is in its own order, and anything
     /// else is sorted.
     pub fn in_order(&self) -> Vec<(Cow<'g, Label>, NodeId)> {

@@ -14,10 +14,12 @@ use super::test::pattern_file;
 use super::text::{BOLD, DIM, count, number, printable, score};
 use crate::affected::{Reason, crossings};
 use crate::explain::{RcFlags, why_everything};
-use crate::label::Label;
+use crate::graph::Graph;
+use crate::label::{Label, LabelBuf};
 use crate::plan::wildcard_filter::WildcardFilter;
 use crate::plan::{AffectedTarget, Plan};
 use crate::project::{Analysis, Filter, SyncStatus};
+use crate::query::kind_of;
 use crate::run::tag_flags;
 
 const MIN_LABEL_WIDTH: usize = "TARGET".len();
@@ -34,10 +36,15 @@ struct Document<'d> {
     version: u32,
     base: Option<String>,
     head: Option<String>,
-    tests: &'d [AffectedTarget<'d>],
+    /// Whether the change reaches something that every rule depends on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    everything: bool,
+    tests: Vec<Entry<'d>>,
     deferred: &'d [AffectedTarget<'d>],
     #[serde(skip_serializing_if = "Option::is_none")]
-    builds: Option<&'d [AffectedTarget<'d>]>,
+    builds: Option<Vec<Entry<'d>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deleted: Option<&'d [LabelBuf]>,
     unsure: Vec<Unsure<'d>>,
     /// The sync that was used, if one was.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +55,40 @@ struct Document<'d> {
     /// The changed files that reach no target.
     #[serde(skip_serializing_if = "<[String]>::is_empty")]
     unused_files: &'d [String],
+}
+
+/// What the JSON has besides the tests.
+pub struct Extras {
+    pub with_builds: bool,
+    /// Under `--targets`, the query's targets that the change deletes.
+    pub deleted: Option<Vec<LabelBuf>>,
+}
+
+/// One target in the JSON.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry<'e> {
+    Plain(&'e AffectedTarget<'e>),
+    /// A target of a query.
+    Described {
+        #[serde(flatten)]
+        target: &'e AffectedTarget<'e>,
+        /// A rule's class, or else Bazel's words for the kind. It is null if it is not known.
+        kind: Option<String>,
+        tags: &'e [String],
+    },
+}
+
+impl<'e> Entry<'e> {
+    fn described(graph: &'e Graph, target: &'e AffectedTarget<'e>) -> Self {
+        let node = graph.find(Label::new(&target.label));
+        let kind = node.and_then(|node| kind_of(graph, node));
+        Self::Described {
+            target,
+            kind: kind.map(|kind| kind.trim_end_matches(" rule").to_owned()),
+            tags: node.map_or(&[], |node| &graph.rule_info(node).tags),
+        }
+    }
 }
 
 /// A package whose targets are not all known, so that its wildcard is selected.
@@ -91,22 +132,28 @@ pub fn json(
     analysis: &Analysis,
     plan: &Plan,
     filter: &WildcardFilter,
-    with_builds: bool,
+    extras: &Extras,
 ) -> Result<()> {
+    let entry = |target| match extras.deleted {
+        Some(_) => Entry::described(&analysis.graph, target),
+        None => Entry::Plain(target),
+    };
     let mut document = Document {
         version: 1,
         base: analysis.base.map(|id| id.to_string()),
         head: analysis.head.map(|id| id.to_string()),
-        tests: &plan.tests,
+        everything: analysis.reaches_every_rule(),
+        tests: plan.tests.iter().map(entry).collect(),
         deferred: &plan.deferred,
         builds: None,
+        deleted: extras.deleted.as_deref(),
         unsure: unsure_packages(analysis, plan),
         sync: SyncStatus::of(&analysis.graph),
         excluded: filter.excluded(),
         unused_files: &analysis.idle_paths,
     };
-    if with_builds {
-        document.builds = Some(&plan.builds);
+    if extras.with_builds {
+        document.builds = Some(plan.builds.iter().map(entry).collect());
     }
     write_json(out, &document)
 }
@@ -241,6 +288,16 @@ pub fn summary(analysis: &Analysis, plan: &Plan, filter: &Filter) -> String {
         );
     }
     text
+}
+
+/// Says how many of a query's targets the change deletes, if any.
+pub fn deletions(extras: &Extras) -> Option<String> {
+    let deleted = extras.deleted.as_ref()?;
+    Some(format!(
+        "it deletes {}, such as {}; --format json lists them",
+        count(deleted.len(), "target"),
+        printable(deleted.first()?)
+    ))
 }
 
 /// Points to `tapsel doctor` if most of the tests are selected through a toolchain, a flag, an
