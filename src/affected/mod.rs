@@ -7,11 +7,14 @@ mod change;
 mod configs;
 mod counts;
 mod crossings;
+#[cfg(feature = "cli")]
+mod hashes;
 mod ignore;
 mod platform;
 mod reason;
 mod search;
 mod seeds;
+mod steps;
 mod suites;
 
 #[cfg(test)]
@@ -21,6 +24,8 @@ pub use change::{Cause, Change};
 pub use configs::check_configs;
 pub use counts::FileCounts;
 pub use crossings::crossings;
+#[cfg(feature = "cli")]
+pub use hashes::NodeHashes;
 pub use ignore::{check_ignored, entry_for, ignored_nodes, names_something};
 pub use platform::{incompatible_nodes, platform_label};
 pub use reason::Reason;

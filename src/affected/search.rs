@@ -2,9 +2,7 @@
 //!
 //! It is a 0-1 breadth-first search: entering a node costs one edge, or nothing if the node is
 //! implicit. A double-ended queue then keeps the paths in order, with no heap.
-//!
-//! With a target platform, each node has a second id, for the paths that affect it only where it is
-//! built for another platform. [`Routes`] says which of the two an edge leads to.
+//! `steps.rs` says which edges it takes, and what a node's second id is.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -12,7 +10,6 @@ use std::collections::VecDeque;
 use roaring::RoaringBitmap;
 
 use super::change::Cause;
-use super::platform::Routes;
 use super::reason::Reason;
 use super::seeds::Seeds;
 use crate::graph::{NodeId, NodeMap};
@@ -135,9 +132,8 @@ impl Reach {
             previous: NodeId(0),
         };
         let id_count = seeds.head.id_count();
-        let copies = if seeds.routes.prunes() { 2 } else { 1 };
         let mut shortest = Reach {
-            paths: NodeMap::with_id_count(copies * id_count, unreached),
+            paths: NodeMap::with_id_count(seeds.id_count(), unreached),
             id_count: id_count as u32,
             has_second_ids: seeds.routes.prunes(),
         };
@@ -160,7 +156,6 @@ impl Reach {
     /// Searches from the seeds, and from some nodes that were `reached` before. Returns the
     /// *borders*: the nodes from which a path lost to one from another changed file.
     fn spread(&mut self, seeds: &Seeds, costs: &Costs, reached: &RoaringBitmap) -> RoaringBitmap {
-        let graph = seeds.head;
         let mut borders = RoaringBitmap::new();
         let mut frontier = self.start(seeds, costs, reached);
         while let Some((arrival, node)) = frontier.pop() {
@@ -168,22 +163,7 @@ impl Reach {
             if self.get(node) != Some(arrival) {
                 continue;
             }
-            if seeds.barriers.contains(self.node_of(node).0) {
-                continue;
-            }
-            let mut unreached_type = None;
-            if seeds.unchosen_toolchains.contains(node.0) {
-                unreached_type = graph.type_of_tied_toolchain(node);
-            }
-            graph.for_each_affected(self.node_of(node), |user| {
-                if Some(user) == unreached_type {
-                    return;
-                }
-                let kind = graph.kind(user);
-                if kind == NodeKind::Settings && seeds.closed.contains(user.0) {
-                    return;
-                }
-                let user = self.next_id(&seeds.routes, node, user);
+            seeds.for_each_step(node, |user, kind| {
                 let adds_distance = kind.adds_distance();
                 let onward = if adds_distance {
                     arrival.plus(Costs::EDGE)
@@ -209,15 +189,6 @@ impl Reach {
             });
         }
         borders
-    }
-
-    /// The id at which a path arrives when it goes on from the id `from` to a user.
-    fn next_id(&self, routes: &Routes, from: NodeId, user: NodeId) -> NodeId {
-        if self.has_second_ids && !routes.affects(user, self.node_of(from), from.0 >= self.id_count)
-        {
-            return NodeId(user.0 + self.id_count);
-        }
-        user
     }
 
     /// The node with this id, which may be its second.
@@ -253,8 +224,7 @@ impl Reach {
     /// depends on a rule is a rule too.
     fn reach_every_rule(&mut self, seeds: &Seeds, costs: &Costs) {
         let graph = seeds.head;
-        let global_nodes = graph.global_nodes().into_iter().chain(seeds.named_by_run());
-        let global_nodes = global_nodes.filter(|node| !seeds.barriers.contains(node.0));
+        let global_nodes = seeds.global_nodes().into_iter();
         let onward = global_nodes.filter_map(|node| Some((self.onward(node, costs)?, node)));
         let Some((arrival, global)) = onward.min_by_key(|(arrival, _)| *arrival) else {
             return;

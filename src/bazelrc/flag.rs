@@ -1,6 +1,7 @@
 //! One flag, with its value and where it holds.
 
 use std::fmt;
+use std::hash::Hash;
 
 use rkyv::{Archive, Deserialize, Serialize};
 
@@ -99,14 +100,20 @@ impl Flag {
 
     /// Whether two flags mean the same, wherever they are written.
     pub fn means_the_same_as(&self, other: &Flag) -> bool {
+        self.meaning() == other.meaning()
+    }
+
+    /// All that tells the flag from another, wherever they are written.
+    pub fn meaning(&self) -> impl Eq + Hash {
         // `--//a:b` is `--//a:b=true` only if the setting is a boolean.
-        let is_spelt_alike =
-            self.has_written_value == other.has_written_value || !self.names_setting();
-        self.scope == other.scope
-            && self.name == other.name
-            && self.value == other.value
-            && self.is_certain == other.is_certain
-            && is_spelt_alike
+        let spelling = self.has_written_value && self.names_setting();
+        (
+            &self.scope,
+            &self.name,
+            &self.value,
+            self.is_certain,
+            spelling,
+        )
     }
 }
 

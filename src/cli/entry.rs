@@ -10,8 +10,8 @@ use clap::{CommandFactory, Parser};
 use super::root::{Cli, Command};
 use super::terminal::{self, Failure};
 use super::{
-    affected, culprit, doctor, fit, graph, insights, manual, milestone, overlap, poison, query,
-    replay, results, risk, sync, test, train, variables, verbose, verify, why,
+    affected, culprit, doctor, fit, graph, hashes, insights, manual, milestone, overlap, poison,
+    query, replay, results, risk, sync, test, train, variables, verbose, verify, why,
 };
 
 /// Runs the `tapsel` program. No other thread may have started.
@@ -48,6 +48,7 @@ fn run(cli: &Cli) -> Result<(), Failure> {
         Command::Test(args) => test::run(context, args),
         Command::Why(args) => why::run(context, args),
         Command::Query(args) => query::run(context, args),
+        Command::Hashes(args) => hashes::run(context, args),
         Command::Overlap(args) => overlap::run(context, args),
         Command::Graph(args) => graph::run(context, args),
         Command::Sync(args) => sync::run(context, args),

@@ -14,6 +14,7 @@ mod entry;
 mod files;
 mod fit;
 mod graph;
+mod hashes;
 mod insights;
 mod limit_args;
 mod manual;

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::{
-    affected, culprit, doctor, fit, graph, insights, manual, milestone, overlap, query, replay,
-    results, risk, sync, test, train, verify, why,
+    affected, culprit, doctor, fit, graph, hashes, insights, manual, milestone, overlap, query,
+    replay, results, risk, sync, test, train, verify, why,
 };
 
 /// Selects and orders the Bazel tests that a change can affect, without running Bazel.
@@ -24,6 +24,7 @@ pub enum Command {
     Test(test::Args),
     Why(why::Args),
     Query(query::Args),
+    Hashes(hashes::Args),
     Overlap(overlap::Args),
     Graph(graph::Args),
     Verify(verify::Args),

@@ -5,6 +5,7 @@
 //! only other attributes, such as `linguist-generated`, change nothing.
 
 use foldhash::HashSet;
+use gix_attributes::glob::Pattern;
 use gix_attributes::glob::pattern::Case;
 use gix_attributes::glob::wildmatch::Mode;
 use gix_attributes::parse::Kind as Selector;
@@ -16,7 +17,7 @@ use super::tree::Tree;
 use crate::error::Result;
 use crate::label::RepoPath;
 
-const FILE_NAME: &str = ".gitattributes";
+pub(super) const FILE_NAME: &str = ".gitattributes";
 const MAX_BYTES: usize = 32 << 20;
 /// If more lines of a file changed than this, they are taken to cover every file below it.
 const MAX_PATTERNS: usize = 1000;
@@ -44,6 +45,14 @@ struct ChangedLines<'c> {
     /// Where the file is. Its patterns start there.
     directory: &'c RepoPath,
     selectors: Vec<Selector>,
+}
+
+/// A line of an attributes file that may convert files.
+pub(super) struct Conversion {
+    /// A line that defines a macro has none.
+    pattern: Option<Pattern>,
+    /// A text that differs if the line does.
+    pub meaning: String,
 }
 
 impl Tree {
@@ -85,20 +94,42 @@ impl Tree {
     fn changed_selectors(&self, change: &Change) -> Result<Vec<Selector>> {
         let old = self.attributes_text(change.old.as_ref())?;
         let new = self.attributes_text(change.new.as_ref())?;
-        // A macro that the root's file defines can be used in every other file.
+        let macros = self.macros_for(&[&old, &new])?;
+        Ok(differing_selectors(
+            &converting_lines(&old, &macros),
+            &converting_lines(&new, &macros),
+        ))
+    }
+
+    /// The lines of the attributes file at a path that may convert files, in order.
+    pub(super) fn conversions_at(&self, path: &RepoPath) -> Result<Vec<Conversion>> {
+        let entry = self.resolve(path)?.map(|(_, entry)| entry);
+        let text = self.attributes_text(entry.as_ref())?;
+        let mut conversions = Vec::new();
+        for line in converting_lines(&text, &self.macros_for(&[&text])?) {
+            conversions.push(Conversion {
+                meaning: format!("{:?}", (&line.selector, &line.assignments)),
+                pattern: match line.selector {
+                    Selector::Pattern(pattern) => Some(pattern),
+                    Selector::Macro(_) => None,
+                },
+            });
+        }
+        Ok(conversions)
+    }
+
+    /// The macros that some attributes files can use: their own, and those of the root's file.
+    fn macros_for(&self, texts: &[&[u8]]) -> Result<HashSet<Name>> {
         let at_root = self.attributes_text(self.listing(self.root)?.find(FILE_NAME))?;
         let mut macros = HashSet::default();
-        for text in [&old, &new, &at_root] {
+        for text in texts.iter().copied().chain([&*at_root]) {
             for (selector, ..) in gix_attributes::parse(text).flatten() {
                 if let Selector::Macro(name) = selector {
                     macros.insert(name);
                 }
             }
         }
-        Ok(differing_selectors(
-            &converting_lines(&old, &macros),
-            &converting_lines(&new, &macros),
-        ))
+        Ok(macros)
     }
 
     /// Reads an attributes file. One that is missing, or is a link, has no text to git.
@@ -159,18 +190,29 @@ impl ChangedLines<'_> {
         if self.selectors.len() > MAX_PATTERNS {
             return true;
         }
-        let name_start = path.rfind('/').map(|slash| slash + 1);
         self.selectors.iter().any(|selector| match selector {
-            // Case is folded, since some checkouts ignore it.
-            Selector::Pattern(pattern) => pattern.matches_repo_relative_path(
-                path.as_str().into(),
-                name_start,
-                None,
-                Case::Fold,
-                Mode::NO_MATCH_SLASH_LITERAL,
-            ),
+            Selector::Pattern(pattern) => matches(pattern, path),
             // Any line of any file may use the macro.
             Selector::Macro(_) => true,
         })
     }
+}
+
+impl Conversion {
+    /// Whether the line may apply to a file, whose path is from the attributes file's directory.
+    pub fn covers(&self, path: &RepoPath) -> bool {
+        let pattern = self.pattern.as_ref();
+        pattern.is_none_or(|pattern| matches(pattern, path))
+    }
+}
+
+/// Whether a pattern matches a path. Case is folded, since some checkouts ignore it.
+fn matches(pattern: &Pattern, path: &RepoPath) -> bool {
+    pattern.matches_repo_relative_path(
+        path.as_str().into(),
+        path.rfind('/').map(|slash| slash + 1),
+        None,
+        Case::Fold,
+        Mode::NO_MATCH_SLASH_LITERAL,
+    )
 }

@@ -226,6 +226,14 @@ impl Objects {
         Id::hash_file_ext(ObjectType::Blob, path, self.format).ok()
     }
 
+    /// The id of a file's content. That of a file in the work tree may be only a stand-in.
+    pub fn real_id(&self, id: Id) -> Id {
+        match self.unsaved_files.read().get(&id) {
+            Some(Unsaved::File(path)) => self.hash_file(path).unwrap_or(id),
+            _ => id,
+        }
+    }
+
     pub fn parse_id(&self, hex: &[u8]) -> Option<Id> {
         Id::from_str_ext(std::str::from_utf8(hex).ok()?, self.format).ok()
     }

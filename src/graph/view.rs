@@ -206,6 +206,13 @@ impl Graph {
         kept.chain(patched)
     }
 
+    /// The nodes of other packages that declare an edge to this one.
+    pub fn outside_users(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let package = self.package_of(node).as_str();
+        let users = self.dependents(node);
+        users.filter(move |user| !self.key(*user).starts_with(package))
+    }
+
     /// Visits all that a change to a node affects directly, through declared and derived edges.
     /// That every rule depends on the [global nodes](Self::global_nodes) is left to the caller.
     pub fn for_each_affected(&self, node: NodeId, mut visit: impl FnMut(NodeId)) {
@@ -236,13 +243,13 @@ impl Graph {
 
     /// The digest of a node, if a package declares it.
     pub fn digest(&self, node: NodeId) -> Option<u64> {
-        let digest = match self.patch_node(node) {
-            Some(in_patch) if !self.states[node.index()].is_kept => {
-                self.patch_segment().digests.get(in_patch)
-            }
-            _ => self.snapshot_segment().digests.get(node.index()),
-        };
-        Some(digest?.to_native())
+        if self.states[node.index()].is_kept
+            && let Some(digest) = self.snapshot_segment().digests.get(node.index())
+        {
+            return Some(digest.to_native());
+        }
+        let digest = self.patch_segment().digests.get(self.patch_node(node)?)?;
+        Some(digest.to_native())
     }
 
     /// Whether a node is that of a key range: a step in a path that users need not see.

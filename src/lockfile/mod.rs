@@ -32,7 +32,7 @@ pub use cargo::{CargoManifest, CrateSource, DependencyKind};
 pub use format::{ManifestFormat, is_lock_file};
 pub use locks::{LockFormat, artifact_key, is_manifest, parse_manifest};
 pub use module_lock::{ModuleLockDiff, digests_in_module_lock};
-pub use packages::{MovedTargets, Requests, differing_keys};
+pub use packages::{LockedPackages, MovedTargets, Requests, differing_keys};
 pub use pins::{PinFormat, Pins};
 pub use pnpm::PnpmLock;
 

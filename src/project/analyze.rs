@@ -56,7 +56,7 @@ impl Project {
     }
 
     /// Fails if `--platform` names a label in the tree that is surely no platform.
-    fn check_platform(&self, graph: &Graph) -> Result<()> {
+    pub fn check_platform(&self, graph: &Graph) -> Result<()> {
         let Some(Platform::Label(text)) = &self.run.platform else {
             return Ok(());
         };

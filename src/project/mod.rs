@@ -18,6 +18,8 @@ mod filter;
 mod filter_checks;
 mod git_log;
 mod graphs;
+#[cfg(feature = "cli")]
+mod hashes;
 mod ignored;
 mod known_flakes;
 mod main_line;

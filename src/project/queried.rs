@@ -9,12 +9,13 @@ use super::filter::Filter;
 use super::graphs::ChangeGraphs;
 use super::open::Project;
 use super::pool::in_pool;
+use crate::affected::Reason;
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
 use crate::label::{Label, LabelBuf};
 use crate::package::NodeKind;
 use crate::plan::{AffectedTarget, Limits, Plan, Planner};
-use crate::query::{Answer, Origin, Query, label_of};
+use crate::query::{Answer, Origin, Query, label_of, nodes_behind};
 use crate::risk::{Changeset, Learner};
 
 /// What a change does to the targets of a query.
@@ -94,7 +95,9 @@ impl Analysis {
         let mut targets = Vec::new();
         let mut unreached_outputs = RoaringBitmap::new();
         for node in answer.nodes() {
-            if let Some(target) = self.affected_target(node) {
+            let behind = nodes_behind(graph, node).into_iter();
+            let affected = behind.filter_map(|node| self.affected_target(node));
+            if let Some(target) = affected.min_by_key(nearness) {
                 targets.push((node, target));
             } else if graph.kind(node) == NodeKind::Generated {
                 unreached_outputs.insert(node.0);
@@ -123,12 +126,15 @@ impl Analysis {
     }
 }
 
+/// Orders the ways in which a change reaches a target, the nearest first.
+fn nearness<'t>(target: &AffectedTarget<'t>) -> (u32, &'t str, Reason) {
+    (target.distance, target.cause, target.reason)
+}
+
 /// Plans targets, each with whether it is a test, and defers none.
 fn plan_all(mut targets: Vec<(bool, AffectedTarget)>) -> Plan {
     // Several nodes can give one wildcard. The nearest sorts first, and so is the one that stays.
-    targets.sort_by(|(_, a), (_, b)| {
-        (&a.label, a.distance, a.cause, a.reason).cmp(&(&b.label, b.distance, b.cause, b.reason))
-    });
+    targets.sort_by(|(_, a), (_, b)| (&a.label, nearness(a)).cmp(&(&b.label, nearness(b))));
     targets.dedup_by(|(_, a), (_, b)| a.label == b.label);
     let mut tests = Vec::new();
     let mut builds = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use roaring::RoaringBitmap;
 
-use super::nodes::{is_target, label_of};
+use super::nodes::{is_rule, is_target, label_of};
 use super::set::{TargetSet, nodes};
 use super::traverse::Traverser;
 use crate::graph::{Graph, NodeId};
@@ -40,6 +40,19 @@ pub struct Doubts<'g> {
 }
 
 impl<'g> Answer<'g> {
+    /// The rules of every repository in the tree.
+    pub fn every_rule(graph: &'g Graph) -> Self {
+        let ids = (0..graph.id_count() as u32).map(NodeId);
+        let rules = ids.filter(|node| is_rule(graph, *node) && is_target(graph, *node));
+        Self {
+            graph,
+            targets: TargetSet::exactly(rules),
+            path: None,
+            guesses: RoaringBitmap::new(),
+            dead_ends: RoaringBitmap::new(),
+        }
+    }
+
     /// Every node that may be in the answer, in no order.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
         nodes(&self.targets.possible)

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use roaring::RoaringBitmap;
 
 use super::answer::Answer;
-use super::lexer::{Mistake, Span};
+use super::mistake::{Mistake, Span};
 use super::nodes::{is_certain, is_in_package};
 use super::patterns::{self, Origin};
 use super::properties;

@@ -3,34 +3,7 @@
 //! This file and `syntax.rs` know nothing of the graph, so a query is checked before any package is
 //! loaded.
 
-use std::ops::Range;
-
-/// A range of bytes in a query.
-pub type Span = Range<usize>;
-
-/// What is wrong with a query, and where.
-#[derive(Debug)]
-pub struct Mistake {
-    pub span: Span,
-    pub message: String,
-    /// The next step. Empty if there is none.
-    pub hint: String,
-}
-
-impl Mistake {
-    pub fn new(span: &Span, message: impl Into<String>) -> Self {
-        Self {
-            span: span.clone(),
-            message: message.into(),
-            hint: String::new(),
-        }
-    }
-
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = hint.into();
-        self
-    }
-}
+use super::mistake::{Mistake, Span};
 
 /// A word, a keyword or a sign.
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@ mod answer;
 mod edges;
 mod evaluate;
 mod lexer;
+mod mistake;
 mod nodes;
 mod patterns;
 mod properties;
@@ -16,6 +17,6 @@ mod syntax;
 mod traverse;
 
 pub use answer::{Answer, Doubts};
-pub use nodes::{kind_of, label_of};
+pub use nodes::{kind_of, label_of, nodes_behind};
 pub use patterns::Origin;
 pub use request::Query;

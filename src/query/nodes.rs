@@ -32,6 +32,24 @@ fn has_made_up_name(graph: &Graph, node: NodeId) -> bool {
     graph.label(node).name().starts_with('<')
 }
 
+/// The nodes of which any affects a target. Those of an unknown rule include its package's wildcard,
+/// which the settings select in its place, and a stand-in has all the unknown rules beside it.
+pub fn nodes_behind(graph: &Graph, target: NodeId) -> Vec<NodeId> {
+    let mut nodes = vec![target];
+    if is_stand_in(graph, target) {
+        nodes = graph.nodes(graph.package_of(target)).collect();
+        nodes.retain(|node| {
+            matches!(
+                graph.kind(*node),
+                NodeKind::UnknownRule | NodeKind::Wildcard
+            )
+        });
+    } else {
+        nodes.extend(graph.wildcard_over(target));
+    }
+    nodes
+}
+
 /// Whether a node is a rule to Bazel.
 pub fn is_rule(graph: &Graph, node: NodeId) -> bool {
     let kind = graph.kind(node);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::lexer::Mistake;
+use super::mistake::Mistake;
 use super::nodes::{is_in_package, is_rule, is_stand_in, is_target};
 use super::set::{TargetSet, bitmap};
 use super::syntax::Word;

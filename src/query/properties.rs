@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::lexer::Mistake;
+use super::mistake::Mistake;
 use super::nodes::{is_rule, is_stand_in, kind_of};
 use super::set::TargetSet;
 use super::syntax::{Property, Word};

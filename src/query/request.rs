@@ -1,10 +1,8 @@
-//! A query as the user wrote it, and errors that point at their place in it.
-
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+//! A query as the user wrote it.
 
 use super::answer::Answer;
 use super::evaluate::Evaluator;
-use super::lexer::Mistake;
+use super::mistake::Mistake;
 use super::patterns::Origin;
 use super::syntax::{Expression, parse};
 use crate::error::{Error, ErrorKind, Result};
@@ -44,15 +42,6 @@ impl Query {
 }
 
 fn to_error(kind: ErrorKind, query: &str, mistake: Mistake) -> Error {
-    let before = &query[..mistake.span.start];
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
-    let mut place = format!("column {column}");
-    if query.trim_end().contains('\n') {
-        place = format!("line {line}, {place}");
-    }
-    let snippet = Snippet::source(query).annotation(AnnotationKind::Primary.span(mistake.span));
-    let excerpt = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
-    let message = format!("{place} of the query: {:.300}", mistake.message);
-    Error::new(kind, message).detail(excerpt).hint(mistake.hint)
+    let error = Error::new(kind, mistake.headline(query));
+    error.detail(mistake.excerpt(query)).hint(mistake.hint)
 }

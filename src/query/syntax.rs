@@ -3,7 +3,8 @@
 //! The three set operators bind alike, from left to right. A chain of them is one flat list, so
 //! only brackets, calls and `let` make the tree deeper, and [`MAX_DEPTH`] bounds those.
 
-use super::lexer::{Mistake, Span, Token, TokenKind, tokenize};
+use super::lexer::{Token, TokenKind, tokenize};
+use super::mistake::{Mistake, Span};
 
 /// How deeply expressions may nest. Parsing and evaluation recurse once for each level.
 pub const MAX_DEPTH: usize = 100;

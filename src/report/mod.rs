@@ -13,6 +13,7 @@ pub mod doctor;
 mod estimates;
 pub mod evaluation;
 pub mod graph;
+pub mod hashes;
 pub mod insights;
 mod json;
 pub mod lists;

@@ -53,6 +53,10 @@ pub struct Case {
     /// Why the case leaves out, on purpose, a test that Bazel would rerun.
     #[allow(dead_code, reason = "only the tests against Bazel read it")]
     pub unlike_bazel: Option<String>,
+    /// Why hashes change for targets that the change affects in neither direction.
+    pub wider_hashes: Option<String>,
+    /// Why the hash of an affected target stays, though nothing that can alter it is missed.
+    pub narrower_hashes: Option<String>,
 }
 
 impl Case {

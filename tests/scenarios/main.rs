@@ -3,6 +3,7 @@
 //! A test is named `FILE: CASE`, so `cargo test --test scenarios TEXT` picks a file or some cases.
 
 mod case;
+mod hashes;
 // The end-to-end tests use the rest of this module.
 #[allow(dead_code)]
 #[path = "../e2e/repo.rs"]
@@ -42,6 +43,7 @@ impl Case {
         let answer = outcome.json();
         let mut faults = self.selection_faults(&distances(&answer));
         faults.extend(self.list_faults(&answer));
+        faults.extend(self.hash_faults(&repo));
         if faults.is_empty() {
             Ok(())
         } else {

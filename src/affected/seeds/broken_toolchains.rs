@@ -43,7 +43,7 @@ pub fn add_broken_toolchains(seeds: &mut Seeds) {
 }
 
 /// Those of some toolchains that may fail analysis.
-fn failing_toolchains<'g>(graph: &'g Graph, labels: &[&Label]) -> Vec<&'g Label> {
+pub fn failing_toolchains<'g>(graph: &'g Graph, labels: &[&Label]) -> Vec<&'g Label> {
     let nodes = labels.iter().filter_map(|label| graph.find(label));
     let toolchains: RoaringBitmap = nodes.map(|node| node.0).collect();
     let mut failing = Vec::new();

@@ -106,7 +106,7 @@ fn add_implicit_difference(
 
 /// Seeds all of each package that still loads from a repository which is gone, since Bazel refuses
 /// the package.
-fn add_packages_that_load_from(seeds: &mut Seeds, repository_name: &NodeKey, cause: Cause) {
+pub fn add_packages_that_load_from(seeds: &mut Seeds, repository_name: &NodeKey, cause: Cause) {
     let head = seeds.head;
     let Some(name_node) = head.find_key(repository_name) else {
         return;

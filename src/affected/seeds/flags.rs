@@ -47,7 +47,7 @@ pub fn add_edited_flags(seeds: &mut Seeds) {
 }
 
 /// The flags that a run can get, section by section.
-fn flags_in_use<'g>(graph: &'g Graph, configs: &ConfigsInUse) -> Vec<&'g Flag> {
+pub fn flags_in_use<'g>(graph: &'g Graph, configs: &ConfigsInUse) -> Vec<&'g Flag> {
     let flags = graph.workspace.flags.iter();
     let mut in_use = flags.filter(|flag| configs.allows(flag)).collect_vec();
     in_use.sort_by_key(|flag| flag.scope.section());
@@ -69,11 +69,9 @@ fn add_flag(seeds: &mut Seeds, old_uses: &[&Flag], new_uses: &[&Flag]) {
         seeds.add(node, 0, Reason::Global, cause);
     }
     for flag in uses {
-        let readers = match flag.kind {
-            FlagKind::Harmless => continue,
-            FlagKind::BuildSetting if is_accepted_by_setting(head, flag) => continue,
-            FlagKind::Language(language) => ImplicitNode::LanguageFlags(language),
-            FlagKind::BuildSetting | FlagKind::Global => ImplicitNode::Settings,
+        let readers = match readers_of(head, flag) {
+            None | Some(ImplicitNode::Flag(_)) => continue,
+            Some(readers) => readers,
         };
         // A path through the flag's own node tells users more, but a flag that is gone has none.
         let readers_node = head.find_implicit(&readers);
@@ -81,6 +79,18 @@ fn add_flag(seeds: &mut Seeds, old_uses: &[&Flag], new_uses: &[&Flag]) {
         if !users.any(|user| Some(user) == readers_node) {
             seeds.add_implicit(&readers, Reason::Global, cause);
         }
+    }
+}
+
+/// The node that all depends on which a use of a flag can alter, unless it is harmless.
+pub fn readers_of(graph: &Graph, flag: &Flag) -> Option<ImplicitNode> {
+    match flag.kind {
+        FlagKind::Harmless => None,
+        FlagKind::BuildSetting if is_accepted_by_setting(graph, flag) => {
+            Some(ImplicitNode::Flag(flag.name.clone()))
+        }
+        FlagKind::Language(language) => Some(ImplicitNode::LanguageFlags(language)),
+        FlagKind::BuildSetting | FlagKind::Global => Some(ImplicitNode::Settings),
     }
 }
 
@@ -113,7 +123,7 @@ fn may_refuse_a_config(seeds: &Seeds, old: &[&Flag], new: &[&Flag]) -> bool {
 }
 
 /// Each config with the most general command for which a line defines it.
-fn defined_configs<'f>(flags: &[&'f Flag]) -> BTreeMap<&'f str, Command> {
+pub fn defined_configs<'f>(flags: &[&'f Flag]) -> BTreeMap<&'f str, Command> {
     let mut configs = BTreeMap::new();
     for flag in flags {
         if let Some(config) = &flag.scope.config

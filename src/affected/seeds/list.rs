@@ -97,11 +97,9 @@ impl<'s> Seeds<'s> {
     /// Seeds those who use a file from another package, for a change to who may see the file.
     pub(super) fn add_outside_users(&mut self, file: NodeId, cause: Cause) {
         let head = self.head;
-        for user in head.dependents(file) {
-            if head.package_of(user) != head.package_of(file) {
-                let distance = u32::from(head.kind(user).adds_distance());
-                self.add(user, distance, Reason::Definition, cause);
-            }
+        for user in head.outside_users(file) {
+            let distance = u32::from(head.kind(user).adds_distance());
+            self.add(user, distance, Reason::Definition, cause);
         }
     }
 
@@ -152,6 +150,13 @@ impl<'s> Seeds<'s> {
             // A platform that unseen code declares has no node, and may be made of its whole package.
             .filter_map(|key| head.find_key(&key).or_else(|| head.range_around(&key)))
             .collect()
+    }
+
+    /// The nodes that every rule depends on in this run.
+    pub(in crate::affected) fn global_nodes(&self) -> Vec<NodeId> {
+        let mut nodes = [self.head.global_nodes(), self.named_by_run()].concat();
+        nodes.retain(|node| !self.barriers.contains(node.0));
+        nodes
     }
 
     /// Each node that a changed path touches, with that path.

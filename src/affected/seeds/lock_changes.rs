@@ -23,8 +23,8 @@ pub enum LockChange {
 pub struct MovedPackages {
     /// The lock file that changed.
     pub cause: Cause,
-    format: LockFormat,
-    targets: MovedTargets,
+    pub format: LockFormat,
+    pub targets: MovedTargets,
 }
 
 impl MovedPackages {
@@ -132,10 +132,19 @@ fn parse_both<T: Send>(
     path: &RepoPath,
     parse: impl Fn(&[u8], &RepoPath) -> Option<T> + Sync,
 ) -> Option<(T, T)> {
-    let parse_in = |tree: &Tree| {
-        let (_, entry) = tree.resolve(path).ok()??;
-        parse(&tree.read(&entry, MAX_LOCK_BYTES).ok()?, path)
-    };
-    let (old, new) = rayon::join(|| parse_in(old), || parse_in(new));
+    let (old, new) = rayon::join(
+        || parse_in(old, path, &parse),
+        || parse_in(new, path, &parse),
+    );
     old.zip(new)
+}
+
+/// Parses a file. Returns `None` if the tree lacks it, or it cannot be read or parsed.
+pub fn parse_in<T>(
+    tree: &Tree,
+    path: &RepoPath,
+    parse: impl Fn(&[u8], &RepoPath) -> Option<T>,
+) -> Option<T> {
+    let (_, entry) = tree.resolve(path).ok()??;
+    parse(&tree.read(&entry, MAX_LOCK_BYTES).ok()?, path)
 }

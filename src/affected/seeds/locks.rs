@@ -59,7 +59,7 @@ fn add_owner(seeds: &mut Seeds, repo: &LockedRepo, cause: Option<Cause>) {
 }
 
 /// Seeds all that a change to the owner would reach, less the users of packages that stay.
-fn add_users(seeds: &mut Seeds, repo: &LockedRepo, moved: &MovedPackages) {
+pub fn add_users(seeds: &mut Seeds, repo: &LockedRepo, moved: &MovedPackages) {
     let head = seeds.head;
     let cause = moved.cause;
     let repository = ImplicitNode::repository(&repo.name);
@@ -102,7 +102,8 @@ fn add_users(seeds: &mut Seeds, repo: &LockedRepo, moved: &MovedPackages) {
     }
 }
 
-fn label_prefix(repo: &RepoName) -> String {
+/// What the labels of a repository start with.
+pub fn label_prefix(repo: &RepoName) -> String {
     repo.package(RepoPath::ROOT).without_colon().to_owned()
 }
 

@@ -1,21 +1,21 @@
 //! Where the search starts: the nodes that a change touches directly.
 //!
 //! Each way in which a change can touch the graph has a small function here. `collect.rs` lists
-//! them all, and is the place to add one.
+//! them all, and is the place to add one. Each needs a counterpart in `hashes/`.
 
-mod broken_toolchains;
+pub(super) mod broken_toolchains;
 mod collect;
-mod definitions;
-mod files;
-mod flags;
+pub(super) mod definitions;
+pub(super) mod files;
+pub(super) mod flags;
 mod list;
-mod lock_changes;
-mod locks;
+pub(super) mod lock_changes;
+pub(super) mod locks;
 mod metadata;
 mod named;
 mod needs;
-mod paths;
-mod triggers;
-mod workspace;
+pub(super) mod paths;
+pub(super) mod triggers;
+pub(super) mod workspace;
 
 pub use list::Seeds;

@@ -10,6 +10,7 @@ use crate::label::{RepoPath, RepoPathBuf};
 use crate::loading::Link;
 
 /// A path at which Bazel sees something different.
+#[derive(Clone)]
 pub struct ChangedPath {
     pub path: RepoPathBuf,
     /// The changed path that makes it differ.

@@ -41,7 +41,8 @@ pub fn add_if_fired(seeds: &mut Seeds, trigger: &Trigger, paths: &[ChangedPath])
     }
 }
 
-fn fires(trigger: &Trigger, changed: &ChangedPath, root: &RepoPath) -> bool {
+/// Whether a change to a path fires a trigger. `root` is the workspace's directory.
+pub fn fires(trigger: &Trigger, changed: &ChangedPath, root: &RepoPath) -> bool {
     let Some(path) = changed.seen_from(root) else {
         return false;
     };
