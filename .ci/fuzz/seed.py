@@ -26,6 +26,7 @@ READERS = {
     "csv": ["src/results/csv"],
     "events": ["src/results/bep"],
     "junit": ["src/results/junit"],
+    "query": ["src/query/lexer.rs", "src/query/syntax.rs"],
     "starlark": ["src/starlark"],
     "workspace": ["src/loading", "src/starlark/library", "src/pattern.rs"],
 }

@@ -15,6 +15,7 @@ mod pinning;
 mod pipeline;
 mod platforms;
 mod property;
+mod query;
 #[allow(dead_code, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/repo.rs"]
 mod repo;

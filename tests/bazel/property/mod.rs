@@ -5,11 +5,11 @@
 //! graph under those flags, so it holds however tapsel narrows by configuration and platform.
 
 mod answers;
-mod chance;
+pub mod chance;
 mod drift;
 mod edits;
 mod flags;
 mod platforms;
 mod target;
-mod trial;
+pub mod trial;
 mod world;
