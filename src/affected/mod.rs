@@ -31,4 +31,4 @@ pub use platform::{incompatible_nodes, platform_label};
 pub use reason::Reason;
 pub use search::{Costs, Reach};
 pub use seeds::Seeds;
-pub use suites::{always_run, is_in_named_suite, is_in_scope, is_runnable, suites_of};
+pub use suites::{always_run, is_in_named_suite, is_in_scope, is_runnable, suites_listing};

@@ -16,9 +16,9 @@ pub struct Member {
 pub fn is_runnable(graph: &Graph, node: NodeId) -> bool {
     match graph.kind(node) {
         NodeKind::Test | NodeKind::Wildcard => true,
-        NodeKind::ManualTest => suites_of(graph, node)
-            .iter()
-            .any(|suite| graph.kind(NodeId(suite)) == NodeKind::Suite),
+        NodeKind::ManualTest => {
+            suites_listing(graph, node).any(|suite| graph.is_suite_run_by_default(suite))
+        }
         _ => false,
     }
 }
@@ -58,57 +58,39 @@ pub fn always_run(graph: &Graph, tags: &[String]) -> RoaringBitmap {
 
 /// Whether some patterns cover a test, itself or through a suite.
 pub fn is_in_scope(graph: &Graph, test: NodeId, scope: &Scope) -> bool {
-    let suites = suites_of(graph, test);
     let is_surely_held = graph.kind(test).is_test() && !graph.rule_info(test).has_unknown_tags;
     scope.contains_member(graph.label(test), |is_included, pattern| {
-        let mut matching = suites
-            .iter()
-            .map(NodeId)
-            .filter(|suite| pattern.matches(graph.label(*suite)));
-        match pattern {
-            // To exclude a suite by name excludes its tests, so it must surely hold this one.
-            TargetPattern::Target(_) => {
-                (is_included || is_surely_held) && matching.next().is_some()
-            }
-            // A wildcard leaves out manual suites, and to exclude one does not expand any.
-            _ => is_included && matching.any(|suite| graph.kind(suite) == NodeKind::Suite),
-        }
+        // To exclude a suite by name excludes its tests, so it must surely hold this one. To
+        // exclude a wildcard expands no suite.
+        let expands_suites = is_included || is_surely_held && is_label(pattern);
+        expands_suites && is_in_suite_of(graph, test, pattern)
     })
 }
 
 /// Whether a pattern names a suite that holds a test, which then runs even if both are manual.
 pub fn is_in_named_suite(graph: &Graph, test: NodeId, scope: &Scope) -> bool {
-    if scope.is_everything() {
-        return false;
-    }
-    suites_of(graph, test).iter().any(|suite| {
-        let label = graph.label(NodeId(suite));
-        let mut patterns = scope.included();
-        patterns.any(|pattern| matches!(pattern, TargetPattern::Target(named) if *named == label))
-    })
+    let mut patterns = scope.included();
+    patterns.any(|pattern| is_label(pattern) && is_in_suite_of(graph, test, pattern))
 }
 
-/// The suites that hold a test, directly or not.
-pub fn suites_of(graph: &Graph, test: NodeId) -> RoaringBitmap {
-    let listing_suites = |node: NodeId| {
-        let users = graph.dependents(node);
-        users.filter(|user| graph.kind(*user).is_suite())
-    };
-    // A suite's tags filter only the tests that it lists itself.
-    let mut pending = Vec::new();
-    for suite in listing_suites(test) {
+fn is_label(pattern: &TargetPattern) -> bool {
+    matches!(pattern, TargetPattern::Target(_))
+}
+
+/// Whether a pattern stands for a suite that holds a test, directly or not.
+fn is_in_suite_of(graph: &Graph, test: NodeId, pattern: &TargetPattern) -> bool {
+    suites_listing(graph, test).any(|suite| graph.is_suite_expanded_by(suite, pattern))
+}
+
+/// The suites that list a test, and whose tags let it in. A suite's tags filter only the tests that
+/// it lists itself.
+pub fn suites_listing(graph: &Graph, test: NodeId) -> impl Iterator<Item = NodeId> {
+    let admits = move |suite: NodeId| {
         let filter = graph.rule_info(suite).suite_filter();
-        if !graph.kind(test).is_test() || graph.rule_info(test).passes_suite_filter(&filter) {
-            pending.push(suite);
-        }
-    }
-    let mut found = RoaringBitmap::new();
-    while let Some(suite) = pending.pop() {
-        if found.insert(suite.0) {
-            pending.extend(listing_suites(suite));
-        }
-    }
-    found
+        !graph.kind(test).is_test() || graph.rule_info(test).passes_suite_filter(&filter)
+    };
+    let users = graph.dependents(test);
+    users.filter(move |user| graph.kind(*user).is_suite() && admits(*user))
 }
 
 /// Each test that any of the suites holds, with the first of those that do.
@@ -117,12 +99,13 @@ pub fn members(graph: &Graph, suites: &RoaringBitmap) -> Vec<Member> {
     if suites.is_empty() {
         return members;
     }
+    let first_holders = graph.first_holders(suites);
     for test in graph.nodes("") {
         if !graph.kind(test).is_test() {
             continue;
         }
-        let holders = (suites_of(graph, test) & suites).into_iter().map(NodeId);
-        if let Some(suite) = holders.min_by_key(|suite| graph.label(*suite)) {
+        let holders = suites_listing(graph, test).filter_map(|suite| first_holders.get(&suite));
+        if let Some(&suite) = holders.min_by_key(|suite| graph.label(**suite)) {
             members.push(Member { test, suite });
         }
     }

@@ -3,7 +3,7 @@
 //! A warm run does this every time, so the work grows with the patch, and only a few bytes are
 //! written for each node of the snapshot.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use roaring::RoaringBitmap;
 
@@ -74,6 +74,7 @@ impl GraphParts<'_> {
             patch,
             states,
             derived,
+            suite_nesting: OnceLock::new(),
         };
         maybe_missing.retain(|node| graph.kind(*node) == NodeKind::Missing && graph.exists(*node));
         graph.derive_edges(&maybe_missing);

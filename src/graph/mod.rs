@@ -26,6 +26,7 @@ mod lookups;
 mod node_map;
 mod packages;
 mod suggest;
+mod suites;
 mod toolchain_ties;
 mod view;
 

@@ -1,7 +1,7 @@
 //! One revision's graph: a snapshot and a patch, seen as one. This file has its nodes and edges.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use roaring::RoaringBitmap;
@@ -9,6 +9,7 @@ use roaring::RoaringBitmap;
 use super::derived::{DerivedEdges, Members};
 use super::segment::{ArchivedSegment, NodeId, Segment};
 use super::snapshot::Snapshot;
+use super::suites::SuiteNesting;
 use crate::cache::Stored;
 use crate::facts::Facts;
 use crate::label::{Label, LabelBuf, PackageId, RepoPathBuf};
@@ -32,6 +33,8 @@ pub struct Graph {
     /// What is known of each id.
     pub(super) states: Vec<NodeState>,
     pub(super) derived: DerivedEdges,
+    /// Made when it is first needed.
+    pub(super) suite_nesting: OnceLock<SuiteNesting>,
 }
 
 /// The packages that differ from the snapshot, and how their nodes map to ids.

@@ -1,5 +1,7 @@
 //! The files of one package, and `glob` over them.
 
+use foldhash::HashSet;
+
 use crate::pattern::Glob;
 use crate::starlark::{Name, Result, bail, budget};
 
@@ -83,7 +85,17 @@ pub fn glob<'f>(
     }
     found.sort_unstable();
     found.dedup();
-    for pattern in exclude {
+    // Excluding what another glob found gives a pattern for each file, so those are looked up.
+    let (with_wildcards, plain): (Vec<&str>, Vec<&str>) = exclude
+        .iter()
+        .map(String::as_str)
+        .partition(|pattern| pattern.contains(['*', '?']));
+    if !plain.is_empty() {
+        budget::charge_steps(found.len() / 16)?;
+        let plain = HashSet::from_iter(plain);
+        found.retain(|path| !plain.contains(path.as_str()));
+    }
+    for pattern in with_wildcards {
         let glob = exclude_glob(pattern);
         budget::charge_steps(found.len() * match_cost(pattern) / 16)?;
         found.retain(|path| !glob.matches(path));

@@ -16,7 +16,7 @@ use crate::label::{
 const RECURSIVE: &str = "...";
 
 /// A target pattern, such as `//net/...`, `//net:all` or `//net:http`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TargetPattern {
     /// Every target at or below a directory of a repository.
     Below(RepoNameBuf, RepoPathBuf),

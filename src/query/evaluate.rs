@@ -13,7 +13,7 @@ use super::properties;
 use super::set::{TargetSet, bitmap, nodes};
 use super::syntax::{Call, Expression, Operator, Word};
 use super::traverse::Traverser;
-use crate::affected::suites_of;
+use crate::affected::suites_listing;
 use crate::graph::{Graph, NodeId};
 use crate::package::NodeKind;
 
@@ -205,12 +205,15 @@ impl<'e, 'g> Evaluator<'e, 'g> {
         let suites = of.filter(|node| Some(graph.kind(node).is_suite()));
         if !suites.possible.is_empty() {
             let listed = self.traverser.deps(&suites, None);
+            let under_possible = graph.first_holders(&suites.possible);
+            let under_sure = graph.first_holders(&suites.sure);
             for node in nodes(&listed.possible) {
-                let holders = suites_of(graph, node);
-                if !holders.is_disjoint(&suites.possible) {
+                let listing: Vec<NodeId> = suites_listing(graph, node).collect();
+                if listing.iter().any(|it| under_possible.contains_key(it)) {
                     candidates.possible.insert(node.0);
                 }
-                if !holders.is_disjoint(&suites.sure) && !graph.rule_info(node).has_unknown_tags {
+                let is_surely_held = listing.iter().any(|it| under_sure.contains_key(it));
+                if is_surely_held && !graph.rule_info(node).has_unknown_tags {
                     candidates.sure.insert(node.0);
                 }
             }

@@ -16,11 +16,8 @@ use crate::starlark::{Digest, Name, Program, Provenance};
 
 /// Returns every string that some unsure call was given.
 pub fn texts_given_to_unsure_calls(state: &PackageState) -> HashSet<Name> {
-    let mut given = Provenance::default();
-    for call in &state.unsure_calls {
-        given.add_contents_of(&call.provenance);
-    }
-    given.texts().collect()
+    let given = state.unsure_calls.iter().map(|call| &call.provenance);
+    Provenance::union(given).texts().collect()
 }
 
 /// Adds one rule for all that the code which could not be followed has declared. It depends on the
@@ -65,15 +62,9 @@ fn add_unknown_inputs(
 
     // The two are kept apart, since unknown text brings in all targets of its symbols'
     // repositories.
-    let mut with_known_text = Provenance::default();
-    let mut with_unknown_text = Provenance::default();
-    for call in &state.unsure_calls {
-        if call.provenance.has_unknown_text {
-            with_unknown_text.add_contents_of(&call.provenance);
-        } else {
-            with_known_text.add_contents_of(&call.provenance);
-        }
-    }
+    let given = state.unsure_calls.iter().map(|call| &call.provenance);
+    let with_known_text = Provenance::union(given.clone().filter(|it| !it.has_unknown_text));
+    let with_unknown_text = Provenance::union(given.filter(|it| it.has_unknown_text));
     builder.depend_on_mentions(inputs, &with_known_text, &state.context);
     builder.depend_on_mentions(inputs, &with_unknown_text, &state.context);
 
@@ -120,13 +111,17 @@ pub fn add_wildcard(state: &mut PackageState, given_texts: &HashSet<Name>) {
         .builder
         .add(name.unwrap_or("*"), NodeKind::Wildcard, 0);
 
-    let mut redundant_suites = Vec::new();
+    // A suite is left out if each member is run without it: as a known test, or through the wildcard.
+    let possible_tests: HashSet<Slot> = state.possible_tests.iter().copied().collect();
+    let mut redundant_suites = HashSet::default();
     for node in state.builder.nodes() {
-        if node.rule_info.class == "test_suite"
-            && state.possible_tests.contains(&node.slot)
-            && adds_no_tests(state, node.slot)
-        {
-            redundant_suites.push(node.slot);
+        if node.rule_info.class == "test_suite" && possible_tests.contains(&node.slot) {
+            redundant_suites.insert(node.slot);
+        }
+    }
+    for (user, dependency) in state.builder.edges() {
+        if redundant_suites.contains(&user) && may_need_suite(state, dependency, &possible_tests) {
+            redundant_suites.remove(&user);
         }
     }
     for test in &state.possible_tests {
@@ -136,20 +131,14 @@ pub fn add_wildcard(state: &mut PackageState, given_texts: &HashSet<Name>) {
     }
 }
 
-/// Whether each member of a suite is run without it: as a known test, or through the wildcard.
-fn adds_no_tests(state: &PackageState, suite: Slot) -> bool {
-    let mut edges = state.builder.edges();
-    edges.all(|(user, dependency)| user != suite || !may_need_suite(state, dependency))
-}
-
 /// Whether a dependency of a suite may be a test that nothing else makes the wildcard run.
-fn may_need_suite(state: &PackageState, dependency: Slot) -> bool {
+fn may_need_suite(state: &PackageState, dependency: Slot, possible_tests: &HashSet<Slot>) -> bool {
     if let Some(node) = state.builder.node(dependency) {
         let is_known = matches!(
             node.kind,
             NodeKind::Test | NodeKind::PackageGroup | NodeKind::Rule
         );
-        return !is_known && !state.possible_tests.contains(&dependency);
+        return !is_known && !possible_tests.contains(&dependency);
     }
     let Some(key) = state.builder.foreign_key(dependency) else {
         return true;

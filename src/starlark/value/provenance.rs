@@ -5,6 +5,7 @@
 //! [`Fragment`]s. Did the value change between two revisions? Only if the way it was computed did,
 //! so a digest of that computation is kept too. `walk.rs` makes the provenance of a value.
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::fragments::{Fragment, FragmentKind, FragmentSet, WeakFragmentSet};
@@ -106,6 +107,18 @@ impl Provenance {
         self.add_contents_of(other);
         self.digest = chain_digests(self.digest, other.digest);
         self
+    }
+
+    /// Returns all that any of the parts may hold, with no digest.
+    ///
+    /// They are joined in pairs, since to add each to one growing set would take quadratic time.
+    pub fn union<'p>(parts: impl IntoIterator<Item = &'p Provenance>) -> Provenance {
+        let parts = parts.into_iter().cloned();
+        let joined = parts.tree_reduce(|left, right| left.combine(&right));
+        Provenance {
+            digest: 0,
+            ..joined.unwrap_or_default()
+        }
     }
 
     /// Adds all that `other` may hold, and leaves the digest alone.
