@@ -3,10 +3,12 @@
 //! pnpm calls a directory with a `package.json` an *importer*. It gives an importer a first-party
 //! dependency in one of two ways: as a link (`link:../lib`), or *injected* as a copy (`file:lib`).
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::ops::Deref;
 
 use bstr::ByteSlice;
-use yaml_rust2::parser::Parser;
+use foldhash::{HashMap, HashSet};
+use yaml_rust2::parser::{MarkedEventReceiver, Parser};
 use yaml_rust2::{Event, Yaml, YamlLoader};
 
 use super::references::References;
@@ -26,7 +28,7 @@ const ARCHIVE_EXTENSIONS: [&str; 3] = [".tgz", ".tar.gz", ".tar"];
 #[derive(Debug, Default)]
 pub struct PnpmLock {
     /// The direct dependencies of each first-party package, by its directory.
-    dependencies: BTreeMap<RepoPathBuf, Vec<NpmDependency>>,
+    dependencies: HashMap<RepoPathBuf, Vec<NpmDependency>>,
     /// The directories that third-party packages depend on, as peers or through overrides.
     peers: BTreeSet<RepoPathBuf>,
 }
@@ -87,7 +89,7 @@ impl PnpmLock {
         &'l self,
         mut pending: Vec<&'l RepoPath>,
     ) -> BTreeSet<&'l RepoPath> {
-        let mut found = BTreeSet::new();
+        let mut found = HashSet::default();
         while let Some(directory) = pending.pop() {
             if !found.insert(directory) {
                 continue;
@@ -100,7 +102,7 @@ impl PnpmLock {
                 }
             }
         }
-        found
+        found.into_iter().collect()
     }
 
     /// Reads the dependencies of the importer at `path`, from the lock file's directory.
@@ -206,40 +208,45 @@ pub(super) fn last_document(text: &[u8]) -> &[u8] {
     text.rsplit_str("\n---").next().unwrap_or(text)
 }
 
-/// Parses one of pnpm's files.
-pub(super) fn load_yaml(text: &str) -> Option<Yaml> {
-    if !is_safe_to_load(text) {
-        return None;
+/// A parsed YAML text, which stands for its last document.
+pub(super) struct YamlFile(YamlLoader);
+
+impl Deref for YamlFile {
+    type Target = Yaml;
+
+    fn deref(&self) -> &Yaml {
+        self.0.documents().last().unwrap_or(&Yaml::BadValue)
     }
-    YamlLoader::load_from_str(text).ok()?.pop()
 }
 
-/// Whether YAML is valid, within the limits, and free of anchors and aliases. pnpm writes none of
-/// those, and they could make a small file fill the memory.
-fn is_safe_to_load(text: &str) -> bool {
+/// Parses one of pnpm's files, if it is valid, within the limits, and free of anchors and aliases.
+/// pnpm writes none of those, and they could make a small file fill the memory.
+pub(super) fn load_yaml(text: &str) -> Option<YamlFile> {
     if text.len() > MAX_YAML_BYTES {
-        return false;
+        return None;
     }
     let mut parser = Parser::new_from_str(text);
+    let mut loader = YamlLoader::default();
+    let mut document_count = 0;
     let mut depth = 0;
     while depth <= MAX_YAML_DEPTH {
-        let Ok((event, _position)) = parser.next_token() else {
-            return false;
-        };
+        let (event, position) = parser.next_token().ok()?;
         match event {
-            Event::StreamEnd => return true,
-            Event::Alias(_) => return false,
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
-                if anchor != 0 {
-                    return false;
-                }
-                depth += 1;
+            Event::StreamEnd => {
+                // The loader ends no more documents once it has met a mistake, such as a key twice.
+                let is_whole = document_count > 0 && loader.documents().len() == document_count;
+                return is_whole.then_some(YamlFile(loader));
             }
+            Event::Alias(_) => return None,
+            Event::SequenceStart(0, _) | Event::MappingStart(0, _) => depth += 1,
+            Event::SequenceStart(..) | Event::MappingStart(..) => return None,
             Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+            Event::DocumentEnd => document_count += 1,
             _ => {}
         }
+        loader.on_event(event, position);
     }
-    false
+    None
 }
 
 /// Finds the patches that a lock file in `directory` applies, and the packages that it copies from
@@ -295,5 +302,12 @@ packages:
     #[test]
     fn aliases_are_refused() {
         assert!(PnpmLock::parse(b"a: &x [1]\nb: *x\n", RepoPath::ROOT).is_none());
+    }
+
+    #[test]
+    fn a_key_twice_is_refused_in_any_document() {
+        assert!(load_yaml("a: 1\n---\nb: 1\n").is_some());
+        assert!(load_yaml("a: 1\n---\nb: 1\nb: 2\n").is_none());
+        assert!(load_yaml("").is_none());
     }
 }
