@@ -575,6 +575,88 @@ mod costs {
     }
 }
 
+/// The third call of a costly function with the same arguments is the first that can be recalled.
+mod remembered_calls {
+    use super::*;
+
+    /// Evaluates `R = main()`, in which `costly(given)` takes many steps and then runs `ending`.
+    fn with_costly(ending: &str, main: &str) -> String {
+        let text = format!(
+            "def costly(given):
+    for i in range(3000):
+        total = i + 1
+    {ending}
+def main():
+    {}
+R = main()",
+            main.replace('\n', "\n    ")
+        );
+        evaluate(&text, Dialect::Bzl).unwrap()
+    }
+
+    #[test]
+    fn each_call_gets_a_result_of_its_own() {
+        let main = "results = [costly(1) for _ in range(4)]
+for i, result in enumerate(results): result['k'].append(i)
+return [result['k'] for result in results]";
+        let results = with_costly("return {'k': [given]}", main);
+        assert_eq!(results, "[[1, 0], [1, 1], [1, 2], [1, 3]]");
+    }
+
+    #[test]
+    fn arguments_that_code_can_tell_apart_are_told_apart() {
+        let main =
+            "given = [0, 1, True, 1.0, [1], (1,), [[], 1], [[1]], {1: 0, 2: 0}, {2: 0, 1: 0}]
+return [costly(it) for it in given] == [str(it) for it in given]";
+        assert_eq!(with_costly("return str(given)", main), "True");
+    }
+
+    #[test]
+    fn a_change_to_an_argument_is_made_once_in_each_call() {
+        let main = "lists = [[] for _ in range(4)]\nfor it in lists: costly(it)\nreturn lists";
+        assert_eq!(with_costly("given.append(1)", main), "[[1], [1], [1], [1]]");
+    }
+
+    #[test]
+    fn a_result_keeps_what_it_shares() {
+        let main = "for _ in range(4):\n  given = []\n  costly(given)[0].append(1)\nreturn given";
+        assert_eq!(with_costly("return [given]", main), "[1]");
+        let main = "for _ in range(4):\n  pair = costly(0)\n  pair[0].append(1)\nreturn pair";
+        assert_eq!(with_costly("return [[]] * 2", main), "[[1], [1]]");
+    }
+
+    #[test]
+    fn the_same_code_with_other_globals_gives_other_results() {
+        let main = "return [costly(0) for _ in range(4)]";
+        for value in [1, 2] {
+            let results = with_costly(&format!("return G\nG = {value}"), main);
+            assert_eq!(results, format!("{:?}", [value; 4]));
+        }
+    }
+
+    #[test]
+    fn a_global_that_can_still_change_is_read_in_each_call() {
+        let main = "return [G.append(0) or costly(0) for _ in range(4)]";
+        assert_eq!(with_costly("return len(G)\nG = []", main), "[1, 2, 3, 4]");
+    }
+
+    #[test]
+    fn a_recalled_call_costs_the_budget_what_the_first_did() {
+        let steps = |calls: u32| {
+            let text = format!(
+                "def f(): return len([i + 1 for i in range(3000)])\nR = [f() for _ in range({calls})]"
+            );
+            on_evaluation_thread(|| {
+                run_file(&text, Dialect::Bzl, |_| ()).unwrap();
+                budget::steps_used()
+            })
+        };
+        let [one, two, three] = [1, 2, 3].map(steps);
+        assert!(two - one > 3000);
+        assert_eq!(three - two, two - one);
+    }
+}
+
 mod errors {
     use super::*;
 

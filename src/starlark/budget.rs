@@ -68,6 +68,17 @@ pub fn bytes_used() -> usize {
     BYTES.get()
 }
 
+/// Returns whether so many more steps and bytes fit the current budget.
+pub(super) fn has_room(steps: usize, bytes: usize) -> bool {
+    STEPS.get().saturating_add(steps) <= MAX_STEPS && BYTES.get().saturating_add(bytes) <= MAX_BYTES
+}
+
+/// Replaces what the current budget has been charged.
+pub(super) fn set_used(steps: usize, bytes: usize) {
+    STEPS.set(steps);
+    BYTES.set(bytes);
+}
+
 /// Charges `count` steps, and fails if either the steps or the bytes are used up.
 #[inline]
 pub fn charge_steps(count: usize) -> Result<()> {

@@ -4,15 +4,20 @@
 //! known argument fills is then an unknown, which may be its default or anything in what was
 //! unpacked.
 
+use std::hash::Hasher;
 use std::sync::{Arc, Weak};
 
+use itertools::Itertools;
+
 use super::frame::{Frame, SharedVariable, Slot};
+use super::memo::Memo;
 use crate::starlark::budget;
+use crate::starlark::conventions::Conventions;
 use crate::starlark::error::{Error, Result, bail};
 use crate::starlark::syntax::ast::FunctionDef;
 use crate::starlark::value::{
-    ActiveCall, Args, CrossFileCall, Digest, Function, Literal, Map, Module, Name, Provenance,
-    Thread, Unknown, Value, charge_container,
+    ActiveCall, Args, CrossFileCall, Digest, Function, Literal, Map, Module, Name, PlainData,
+    Provenance, Thread, Unknown, Value, charge_container,
 };
 
 /// The code of a function, with the values that it took from where it was defined.
@@ -24,6 +29,7 @@ pub struct Closure {
     defaults: Vec<Option<Value>>,
     /// The variable for each capture of the definition.
     captured: Vec<SharedVariable>,
+    memo: Memo,
 }
 
 impl Closure {
@@ -44,6 +50,7 @@ impl Closure {
             module: Arc::downgrade(&frame.module),
             defaults,
             captured,
+            memo: Memo::default(),
         }))
     }
 
@@ -82,6 +89,71 @@ impl Closure {
             name: self.argument(args, "name"),
             tags: self.argument(args, "tags"),
         })
+    }
+
+    /// Returns a hash of the code and of all the values that it names, if those are frozen plain data.
+    fn digest_if_pure(&self, conventions: &dyn Conventions) -> Option<u64> {
+        let module = self.module.upgrade()?;
+        // The host is told of each call to a stand-in.
+        if !self.captured.is_empty() || conventions.is_stand_in(&*module.context) {
+            return None;
+        }
+        let mut named = PlainData::default();
+        named.digest.add(&self.definition);
+        for default in &self.defaults {
+            named.digest.add(default.is_some());
+            named.add(default.as_ref().unwrap_or(&Value::None))?;
+        }
+        for slot in self.definition.uses.globals.iter().unique() {
+            named.digest.add(&module.names[*slot]);
+            named.add(module.globals[*slot].get()?)?;
+        }
+        if !named.is_frozen() {
+            return None;
+        }
+        Some(named.digest.finish())
+    }
+
+    /// Runs the function's code.
+    fn run(&self, thread: &mut Thread, args: Args) -> Result<Value> {
+        let definition = &self.definition;
+        let code_address = Arc::as_ptr(definition).addr();
+        let is_this_function = |call: &ActiveCall| call.code_address == code_address;
+        if thread.call_stack.iter().any(is_this_function) {
+            bail!(
+                "`{}` calls itself, which Starlark does not allow",
+                self.name()
+            );
+        }
+        budget::charge_steps(definition.uses.local_count / 8 + thread.call_stack.len() / 16)?;
+
+        let mut frame = Frame::new(self.module()?, definition.uses.local_count);
+        let cross_file_call = self.cross_file_call(thread, &args);
+        if cross_file_call.is_some() && thread.conventions.is_stand_in(&*frame.module.context) {
+            thread.stand_in_arguments.extend(args.values().cloned());
+        }
+        self.bind_arguments(&mut frame.slots, args)?;
+        for (capture, variable) in definition.uses.captures.iter().zip(&self.captured) {
+            frame.slots[capture.inner_slot] = Slot::Shared(variable.clone());
+        }
+
+        let caller_condition = thread.condition.clone();
+        let outer_cross_file_calls = thread.cross_file_calls.len();
+        if let Some(call) = cross_file_call {
+            thread.cross_file_calls.push(call);
+        }
+        thread.call_stack.push(ActiveCall {
+            module: frame.module.clone(),
+            code_address,
+        });
+        let flow = budget::nested(|| thread.run_block(&mut frame, &definition.body));
+        let result = thread.join_returns(&mut frame, flow);
+        thread.call_stack.pop();
+        thread.cross_file_calls.truncate(outer_cross_file_calls);
+        // A `return` on one side of a choice leaves a path condition behind. All paths meet again
+        // here, so it ends.
+        thread.condition = caller_condition;
+        result.map_err(Error::unwind)
     }
 
     /// Puts the arguments of a call into the slots of the parameters.
@@ -213,43 +285,12 @@ impl Function for Closure {
     }
 
     fn call(&self, thread: &mut Thread, args: Args) -> Result<Value> {
-        let definition = &self.definition;
-        let code_address = Arc::as_ptr(definition).addr();
-        let is_this_function = |call: &ActiveCall| call.code_address == code_address;
-        if thread.call_stack.iter().any(is_this_function) {
-            bail!(
-                "`{}` calls itself, which Starlark does not allow",
-                self.name()
-            );
+        if self.definition.uses.may_reach_host || thread.condition.is_some() {
+            return self.run(thread, args);
         }
-        budget::charge_steps(definition.uses.local_count / 8 + thread.call_stack.len() / 16)?;
-
-        let mut frame = Frame::new(self.module()?, definition.uses.local_count);
-        let cross_file_call = self.cross_file_call(thread, &args);
-        if cross_file_call.is_some() && thread.conventions.is_stand_in(&*frame.module.context) {
-            thread.stand_in_arguments.extend(args.values().cloned());
-        }
-        self.bind_arguments(&mut frame.slots, args)?;
-        for (capture, variable) in definition.uses.captures.iter().zip(&self.captured) {
-            frame.slots[capture.inner_slot] = Slot::Shared(variable.clone());
-        }
-
-        let caller_condition = thread.condition.clone();
-        let outer_cross_file_calls = thread.cross_file_calls.len();
-        if let Some(call) = cross_file_call {
-            thread.cross_file_calls.push(call);
-        }
-        thread.call_stack.push(ActiveCall {
-            module: frame.module.clone(),
-            code_address,
-        });
-        let flow = budget::nested(|| thread.run_block(&mut frame, &definition.body));
-        let result = thread.join_returns(&mut frame, flow);
-        thread.call_stack.pop();
-        thread.cross_file_calls.truncate(outer_cross_file_calls);
-        // A `return` on one side of a choice leaves a path condition behind. All paths meet again
-        // here, so it ends.
-        thread.condition = caller_condition;
-        result.map_err(Error::unwind)
+        let conventions = thread.conventions;
+        let identify = || self.digest_if_pure(conventions);
+        self.memo
+            .call(args, identify, |args| self.run(thread, args))
     }
 }

@@ -13,6 +13,7 @@ mod comprehension;
 mod expressions;
 mod frame;
 mod loops;
+mod memo;
 mod paths;
 mod run;
 mod statements;

@@ -225,6 +225,8 @@ pub struct Uses {
     pub literals: Vec<Literal>,
     /// The names that the function, or one nested in it, uses after a dot.
     pub members: Vec<Name>,
+    /// Whether the function, or one nested in it, names anything predeclared but a pure builtin.
+    pub may_reach_host: bool,
 }
 
 /// A variable of the enclosing function that a nested function uses.

@@ -20,6 +20,28 @@ use crate::starlark::error::{Error, Result};
 use crate::starlark::source::{Source, Span};
 use crate::starlark::value::{Literal, Name, Value};
 
+/// The builtins that a function may use and still have its results remembered.
+const PURE_BUILTINS: [&str; 18] = [
+    "all",
+    "any",
+    "bool",
+    "dict",
+    "enumerate",
+    "fail",
+    "int",
+    "len",
+    "list",
+    "max",
+    "min",
+    "range",
+    "reversed",
+    "sorted",
+    "str",
+    "tuple",
+    "type",
+    "zip",
+];
+
 /// What the resolver finds out about the top level of a file.
 pub struct ResolvedFile {
     /// The name of each global, by slot. Those that `load` statements bind come first.
@@ -79,6 +101,16 @@ pub fn resolve(
         local_count: uses.local_count,
         literals: uses.literals,
     })
+}
+
+/// Whether a predeclared name has its usual meaning, and that needs nothing but its arguments.
+fn is_pure_builtin(name: &str, value: &Value) -> bool {
+    match value {
+        Value::None => name == "None",
+        Value::Bool(truth) => name == if *truth { "True" } else { "False" },
+        Value::Builtin(builtin) => builtin.name == name && PURE_BUILTINS.contains(&name),
+        _ => false,
+    }
 }
 
 /// A walk over the syntax tree of one file.
@@ -282,6 +314,7 @@ impl Resolver<'_> {
         outer.globals.extend_from_slice(&inner.globals);
         outer.literals.extend_from_slice(&inner.literals);
         outer.members.extend_from_slice(&inner.members);
+        outer.may_reach_host |= inner.may_reach_host;
         Ok(())
     }
 
@@ -294,6 +327,9 @@ impl Resolver<'_> {
             self.scope().uses.globals.push(slot);
             Binding::Global(slot)
         } else if let Some(value) = (self.predeclared)(name) {
+            if self.scopes.len() > 1 && !is_pure_builtin(name, &value) {
+                self.scope().uses.may_reach_host = true;
+            }
             Binding::Predeclared(value)
         } else {
             let error = Error::runtime(format!("name `{name}` is not defined"));
