@@ -74,9 +74,22 @@ fn is_repository_name(name: &str) -> bool {
 
 /// Whether text is a relative path that Bazel allows as a package or as a target's name.
 pub fn is_path(text: &str) -> bool {
-    let mut parts = text.as_bytes().split(|byte| *byte == b'/');
-    let is_forbidden = |byte: u8| matches!(byte, b':' | b'\\' | ..b' ' | 0x7f);
-    parts.all(|part| !matches!(part, b"" | b"." | b"..")) && !text.bytes().any(is_forbidden)
+    let bytes = text.as_bytes();
+    let is_named = |part: &[u8]| !matches!(part, b"" | b"." | b"..");
+    let mut part_start = 0;
+    for (index, byte) in bytes.iter().enumerate() {
+        // Every label is checked, and most of its bytes are small letters.
+        if byte.is_ascii_lowercase() {
+            continue;
+        }
+        match byte {
+            b':' | b'\\' | ..b' ' | 0x7f => return false,
+            b'/' if is_named(&bytes[part_start..index]) => part_start = index + 1,
+            b'/' => return false,
+            _ => {}
+        }
+    }
+    is_named(&bytes[part_start..])
 }
 
 /// Whether text is plainly meant as a label, which a bare name is not.

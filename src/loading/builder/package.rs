@@ -60,7 +60,8 @@ pub struct PackageBuilder {
 impl PackageBuilder {
     pub fn new(id: &PackageId) -> Self {
         // The first entry is that of every node that is no rule.
-        let rule_infos = IndexSet::from_iter([RuleInfo::default()]);
+        let mut rule_infos = IndexSet::with_capacity_and_hasher(7, RandomState::default());
+        rule_infos.insert(RuleInfo::default());
         Self {
             id: id.to_owned(),
             slots: IndexMap::with_capacity_and_hasher(32, RandomState::default()),
@@ -160,6 +161,10 @@ impl PackageBuilder {
     /// Numbers a rule's class, size and tags. It is copied only if the package has no rule like it,
     /// so a caller can fill the same value again for each rule.
     pub fn rule_info_id(&mut self, info: &RuleInfo) -> RuleInfoId {
+        // A rule is often like the latest new one, which is quicker to compare than to hash.
+        if self.rule_infos.last() == Some(info) {
+            return RuleInfoId(self.rule_infos.len() as u32 - 1);
+        }
         let index = match self.rule_infos.get_index_of(info) {
             Some(index) => index,
             None => self.rule_infos.insert_full(info.clone()).0,

@@ -191,6 +191,7 @@ impl RuleCall<'_> {
         let mut idle = Vec::new();
         for (name, value) in &self.args.named {
             let is_idle = match name.as_str() {
+                "name" => false,
                 "visibility" => has_visibility,
                 "licenses" => self.class.is_native() && is_license_types(value),
                 _ => {

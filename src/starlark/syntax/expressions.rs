@@ -74,6 +74,8 @@ impl Parser<'_> {
     pub fn expression(&mut self) -> Result<Expr> {
         budget::nested(|| match self.token() {
             Token::Lambda => self.lambda(),
+            // Most of a BUILD file is strings that stand alone, which no operator can follow.
+            Token::String if self.lexer.is_before_separator() => self.primary(),
             _ => self.conditional(),
         })
     }

@@ -12,6 +12,17 @@ use crate::starlark::error::{Error, ErrorKind, Result};
 use crate::starlark::source::{Source, Span};
 use crate::starlark::value::Str;
 
+/// Whether each byte can be in a name. To look that up is quicker than to compare.
+const IS_IN_NAME: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 /// A cursor over the tokens of a file.
 pub struct Lexer<'s> {
     pub source: &'s Arc<Source>,
@@ -65,6 +76,16 @@ impl<'s> Lexer<'s> {
         bytes.to_str().unwrap_or_default()
     }
 
+    /// Returns whether a comma or a closing bracket directly follows the current token.
+    pub fn is_before_separator(&self) -> bool {
+        matches!(self.rest(), [b',' | b')' | b']' | b'}', ..])
+    }
+
+    /// Returns whether ` = ` follows the current token, as buildifier writes a keyword argument.
+    pub fn is_before_spaced_assign(&self) -> bool {
+        matches!(self.rest(), [b' ', b'=', b' ', ..])
+    }
+
     /// Makes a syntax error.
     pub fn error(&self, span: Span, message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Syntax, message).at(self.source, span)
@@ -99,11 +120,9 @@ impl<'s> Lexer<'s> {
 
     /// Skips up to the first byte that is not wanted.
     fn skip_while(&mut self, is_wanted: impl Fn(u8) -> bool) {
-        self.position += self
-            .rest()
-            .iter()
-            .take_while(|byte| is_wanted(**byte))
-            .count();
+        let rest = self.rest();
+        let unwanted = rest.iter().position(|byte| !is_wanted(*byte));
+        self.position += unwanted.unwrap_or(rest.len());
     }
 
     /// Skips up to the next line break.
@@ -168,8 +187,9 @@ impl<'s> Lexer<'s> {
     /// Skips what may stand between two tokens of one logical line.
     fn skip_space(&mut self) {
         loop {
+            self.skip_while(|byte| byte == b' ');
             match self.rest() {
-                [b' ' | b'\t' | b'\r', ..] => self.position += 1,
+                [b'\t' | b'\r', ..] => self.position += 1,
                 [b'\n', ..] if !self.open_brackets.is_empty() => self.position += 1,
                 [b'\\', b'\n', ..] => self.position += 2,
                 [b'\\', b'\r', b'\n', ..] => self.position += 3,
@@ -197,7 +217,7 @@ impl<'s> Lexer<'s> {
                 self.scan_string(StringKind::Raw)
             }
             [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
-                self.skip_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+                self.skip_while(|byte| IS_IN_NAME[usize::from(byte)]);
                 Ok(Token::of_word(&self.text[start..self.position]))
             }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
@@ -209,6 +229,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// Reads an operator, a bracket or a separator.
+    #[inline]
     fn scan_punctuation(&mut self) -> Result<Token> {
         let Some((token, length)) = Token::of_punctuation(self.rest()) else {
             let character = self.rest().chars().next().unwrap_or_default();
@@ -247,6 +268,14 @@ impl<'s> Lexer<'s> {
     fn scan_string(&mut self, kind: StringKind) -> Result<Token> {
         let start = self.position;
         let quote = self.text[start];
+        // Most strings are short and have no escape, and are copied in one piece.
+        let inside = &self.text[start + 1..];
+        let length = memchr::memchr3(quote, b'\\', b'\n', inside).unwrap_or(0);
+        if length > 0 && inside[length] == quote {
+            self.string = Str::from(&inside[..length]);
+            self.position += length + 2;
+            return Ok(Token::String);
+        }
         let triple_quote = [quote; 3];
         let is_triple = self.rest().starts_with(&triple_quote);
         let delimiter = if is_triple {

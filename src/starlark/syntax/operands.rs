@@ -86,8 +86,12 @@ impl Parser<'_> {
             ArgumentKind::Star
         } else if self.eat(Token::StarStar)? {
             ArgumentKind::StarStar
+        } else if self.token() == Token::Name && self.lexer.is_before_spaced_assign() {
+            let keyword = self.name()?;
+            self.advance()?;
+            ArgumentKind::Named(keyword)
         } else {
-            // A keyword looks like a variable until the `=` after it.
+            // In any other layout, a keyword looks like a variable until the `=` after it.
             let value = self.expression()?;
             match value.kind {
                 ExprKind::Variable(keyword) if self.eat(Token::Assign)? => {
@@ -136,7 +140,7 @@ impl Parser<'_> {
     }
 
     /// Parses a name, a literal, or anything in brackets.
-    fn primary(&mut self) -> Result<Expr> {
+    pub fn primary(&mut self) -> Result<Expr> {
         let start = self.lexer.span;
         let kind = match self.token() {
             Token::Name => ExprKind::Variable(Variable::unresolved(self.name()?)),

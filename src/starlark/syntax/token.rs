@@ -82,6 +82,7 @@ impl Token {
     }
 
     /// Returns the punctuation that `text` starts with, and its length in bytes.
+    #[inline]
     pub fn of_punctuation(text: &[u8]) -> Option<(Token, usize)> {
         // An arithmetic operator of `length` bytes is an assignment if `=` follows.
         let arithmetic = |operator: Operator, length: usize| match text.get(length) {

@@ -14,6 +14,8 @@ use super::provenance::{Provenance, StoredProvenance};
 use crate::starlark::budget;
 use crate::starlark::error::Result;
 
+/// The size that the buffer starts with, which most digests never outgrow.
+const FIRST_BUFFER_BYTES: usize = 256;
 /// When the buffer grows past this size, it is replaced by its own hash.
 const MAX_BUFFER_BYTES: usize = 1 << 16;
 
@@ -40,7 +42,11 @@ pub struct Digest {
 }
 
 impl Hasher for Digest {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
+        if self.buffer.capacity() == 0 {
+            self.buffer.reserve(FIRST_BUFFER_BYTES);
+        }
         self.buffer.extend_from_slice(bytes);
         if self.buffer.len() > MAX_BUFFER_BYTES {
             self.buffer = self.finish().to_le_bytes().into();
@@ -57,7 +63,6 @@ impl Digest {
     pub fn collecting_text() -> Self {
         Self {
             collects_text: true,
-            buffer: Vec::with_capacity(256),
             ..Self::default()
         }
     }
