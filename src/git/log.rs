@@ -44,6 +44,10 @@ pub fn path_hash(path: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(path.as_bytes())
 }
 
+/// The directories that were the old side of a comparison. Going back through history, each is the
+/// new side of the next comparison at its path, and so is read only once.
+type OlderListings = HashMap<Id, Arc<Listing>>;
+
 /// A commit that the walk back through history has met.
 enum Step<'k> {
     /// Its changelist was already known.
@@ -73,7 +77,9 @@ impl Repository {
         let completed: Vec<Option<Changelist>> = steps
             .par_iter()
             .with_min_len(MIN_COMMITS_A_THREAD)
-            .map(|step| step.changelist(objects))
+            .map_init(OlderListings::default, |older, step| {
+                step.changelist(objects, older)
+            })
             .collect();
         let mut changelists = Vec::with_capacity(steps.len());
         let mut new_count = 0;
@@ -103,7 +109,12 @@ impl Repository {
             self.commit_with_id(base)?
         };
         let base_tree = Header::read(objects, base)?.tree;
-        let mut paths = changed_paths(objects, base_tree, header.tree, MAX_FILES_IN_CHANGE)?;
+        let mut paths = changed_paths(
+            objects,
+            [base_tree, header.tree],
+            MAX_FILES_IN_CHANGE,
+            &mut OlderListings::default(),
+        )?;
         paths.sort();
         let paths = paths.into_iter().map(String::from).collect();
         Some((header.change_author(objects), paths))
@@ -175,7 +186,7 @@ fn walk_back<'k>(
 
 impl Step<'_> {
     /// The commit's changelist, or `None` if the clone lacks one of its trees.
-    fn changelist(&self, objects: &Objects) -> Option<Changelist> {
+    fn changelist(&self, objects: &Objects, older: &mut OlderListings) -> Option<Changelist> {
         let (id, header, parent_tree) = match self {
             Step::Known(changelist) => return Some(Changelist::clone(changelist)),
             Step::New {
@@ -184,7 +195,8 @@ impl Step<'_> {
                 parent_tree,
             } => (id, header, *parent_tree),
         };
-        let mut paths = changed_paths(objects, parent_tree, header.tree, MAX_FILES_IN_CHANGELIST)?;
+        let roots = [parent_tree, header.tree];
+        let mut paths = changed_paths(objects, roots, MAX_FILES_IN_CHANGELIST, older)?;
         if paths.len() > MAX_FILES_IN_CHANGELIST {
             paths.clear();
         }
@@ -201,9 +213,15 @@ impl Step<'_> {
 /// Lists the paths that differ between two root directories, and stops once it has more than `limit`.
 ///
 /// Unlike `Tree::changes_to`, it enters no submodule, and gives `None` where it would have to fetch.
-fn changed_paths(objects: &Objects, old: Id, new: Id, limit: usize) -> Option<Vec<RepoPathBuf>> {
+fn changed_paths(
+    objects: &Objects,
+    [old, new]: [Id; 2],
+    limit: usize,
+    older: &mut OlderListings,
+) -> Option<Vec<RepoPathBuf>> {
     let mut diff = LocalDiff {
         objects,
+        older,
         extent: Extent::default(),
         limit,
         paths: Vec::new(),
@@ -215,6 +233,7 @@ fn changed_paths(objects: &Objects, old: Id, new: Id, limit: usize) -> Option<Ve
 /// The state of [`changed_paths`].
 struct LocalDiff<'o> {
     objects: &'o Objects,
+    older: &'o mut OlderListings,
     extent: Extent,
     limit: usize,
     paths: Vec<RepoPathBuf>,
@@ -224,9 +243,12 @@ impl LocalDiff<'_> {
     /// Adds the paths that differ below a directory, which one side may lack.
     fn compare(&mut self, directory: &RepoPath, old: Option<Id>, new: Option<Id>) -> Option<()> {
         self.extent.enter(directory, 0).ok()?;
-        let old = self.listing(old)?;
-        let new = self.listing(new)?;
-        for difference in differences(Some(&old), Some(&new)) {
+        let old_listing = self.listing(old)?;
+        let new_listing = self.listing(new)?;
+        if let Some(old) = old {
+            self.older.insert(old, old_listing.clone());
+        }
+        for difference in differences(Some(&old_listing), Some(&new_listing)) {
             if self.paths.len() > self.limit {
                 break;
             }
@@ -243,8 +265,9 @@ impl LocalDiff<'_> {
     }
 
     /// Reads a directory. One that does not exist is empty, and one that the clone lacks is `None`.
-    fn listing(&self, directory: Option<Id>) -> Option<Arc<Listing>> {
+    fn listing(&mut self, directory: Option<Id>) -> Option<Arc<Listing>> {
         match directory {
+            Some(id) if let Some(listing) = self.older.remove(&id) => Some(listing),
             Some(id) => self.objects.local_listing(id),
             None => Some(Arc::default()),
         }
