@@ -137,7 +137,7 @@ impl Reach {
             id_count: id_count as u32,
             has_second_ids: seeds.routes.prunes(),
         };
-        let borders = shortest.spread(seeds, &Costs::default(), &RoaringBitmap::new());
+        let borders = shortest.spread(seeds, &Costs::default(), &[]);
 
         let mut cheapest = shortest.clone();
         for path in cheapest.paths.values_mut() {
@@ -155,8 +155,8 @@ impl Reach {
 
     /// Searches from the seeds, and from some nodes that were `reached` before. Returns the
     /// *borders*: the nodes from which a path lost to one from another changed file.
-    fn spread(&mut self, seeds: &Seeds, costs: &Costs, reached: &RoaringBitmap) -> RoaringBitmap {
-        let mut borders = RoaringBitmap::new();
+    fn spread(&mut self, seeds: &Seeds, costs: &Costs, reached: &[NodeId]) -> Vec<NodeId> {
+        let mut borders = Vec::new();
         let mut frontier = self.start(seeds, costs, reached);
         while let Some((arrival, node)) = frontier.pop() {
             // A better path was found after this one was queued.
@@ -176,11 +176,15 @@ impl Reach {
                 } = self.paths[user];
                 if rival != Arrival::NONE && rival.cause() != arrival.cause() {
                     let loser = if onward < rival { before_rival } else { node };
-                    borders.insert(loser.0);
+                    borders.push(loser);
                 }
-                if !self.improve(user, onward, node) {
+                if onward >= rival {
                     return;
                 }
+                self.paths[user] = BestPath {
+                    arrival: onward,
+                    previous: node,
+                };
                 if adds_distance {
                     frontier.queue.push_back((onward, user));
                 } else {
@@ -188,6 +192,8 @@ impl Reach {
                 }
             });
         }
+        borders.sort_unstable();
+        borders.dedup();
         borders
     }
 
@@ -197,9 +203,9 @@ impl Reach {
     }
 
     /// Marks the seeds as reached, and returns the frontier of those and of the `reached` nodes.
-    fn start(&mut self, seeds: &Seeds, costs: &Costs, reached: &RoaringBitmap) -> Frontier {
+    fn start(&mut self, seeds: &Seeds, costs: &Costs, reached: &[NodeId]) -> Frontier {
         let mut starts = Vec::new();
-        for node in reached.iter().map(NodeId) {
+        for &node in reached {
             starts.push((self.paths[node].arrival, node));
         }
         for seed in &seeds.list {

@@ -18,9 +18,10 @@ use super::roles::Roles;
 use super::store::MilestoneStore;
 use crate::config::Lanes;
 use crate::error::Result;
-use crate::graph::{Graph, Lookups};
+use crate::graph::{Graph, Lookups, NodeId};
 use crate::label::{Label, LabelBuf};
 use crate::package::NodeKind;
+use crate::plan::AffectedTarget;
 use crate::plan::milestone::{MaxWait, Milestone, Role, Scheduler, TargetFilter};
 use crate::project::Filter;
 use crate::project::walk::Step;
@@ -204,6 +205,35 @@ impl ChangelistReader<'_> {
         let position = self.scheduler.add_changelist(&analysis.change.paths);
         let ledger = &mut self.scheduler.ledger;
         let mut risk: f64 = 0.0;
+        let mut note_risk = |node: NodeId, affected: &AffectedTarget, role: Role| {
+            if role == Role::Test
+                && affected.score > risk
+                && self.scope.admits(graph, node)
+                && self.filter.admits(graph, node)
+            {
+                risk = affected.score;
+            }
+        };
+
+        // Nearly all are plain tests and rules, which are owed as they are under any filter.
+        let mut others = Vec::new();
+        for node in analysis.affected() {
+            let role = match graph.kind(node) {
+                NodeKind::Test => Role::Test,
+                NodeKind::Rule => Role::Build,
+                _ => {
+                    others.push(node);
+                    continue;
+                }
+            };
+            if let Some(affected) = analysis.unlabelled_target(node) {
+                let index = self
+                    .indexes
+                    .get(graph, node, || ledger.index_of(graph.label(node)));
+                ledger.owe_by_index(index, &affected, role, position);
+                note_risk(node, &affected, role);
+            }
+        }
 
         // The first pass finds all but the manual targets that only a pattern names. The other passes add those.
         let everything = Filter::everything();
@@ -211,11 +241,9 @@ impl ChangelistReader<'_> {
         let passes = std::iter::once(&everything).chain(narrow.filter(|it| !it.admits_all()));
         let mut manual_owed = RoaringBitmap::new();
         for (pass, filter) in passes.enumerate() {
-            analysis.for_each_target(filter, |node, affected, role| {
+            analysis.for_each_target_of(others.iter().copied(), filter, |node, affected, role| {
                 let is_new = match graph.kind(node) {
-                    NodeKind::Test | NodeKind::Rule | NodeKind::Suite | NodeKind::Wildcard => {
-                        pass == 0
-                    }
+                    NodeKind::Suite | NodeKind::Wildcard => pass == 0,
                     _ => manual_owed.insert(node.0),
                 };
                 if !is_new {
@@ -229,13 +257,7 @@ impl ChangelistReader<'_> {
                     ledger.index_of(label)
                 };
                 ledger.owe_by_index(index, &affected, role, position);
-                if role == Role::Test
-                    && affected.score > risk
-                    && self.scope.admits(graph, node)
-                    && self.filter.admits(graph, node)
-                {
-                    risk = affected.score;
-                }
+                note_risk(node, &affected, role);
             });
         }
         self.scheduler.note_risk(&step.commit.id.to_string(), risk);

@@ -171,10 +171,18 @@ impl Analysis {
 
     /// Describes how the change affects a node. Returns `None` if it does not.
     pub fn affected_target(&self, node: NodeId) -> Option<AffectedTarget<'_>> {
+        let mut target = self.unlabelled_target(node)?;
+        target.label = self.graph.label(node).as_str().into();
+        Some(target)
+    }
+
+    /// Does what [`Analysis::affected_target`] does, and leaves the label empty. On a large graph,
+    /// to fetch that takes longer than all the rest.
+    #[inline]
+    pub fn unlabelled_target(&self, node: NodeId) -> Option<AffectedTarget<'_>> {
         if self.is_incompatible(node) {
             return None;
         }
-        let label = self.graph.label(node).as_str();
         let always_runs = self.always.contains(node.0);
         let mut target = match (self.reach.get(node), self.scored.get(node)) {
             (Some(nearest), Some(riskiest)) => {
@@ -185,10 +193,10 @@ impl Analysis {
                 let score = risk::score(riskiest.cost());
                 AffectedTarget {
                     reached_by: self.file_counts.get().map(|counts| counts.of(node)),
-                    ..AffectedTarget::new(label, nearest.distance(), score, nearest.reason(), cause)
+                    ..AffectedTarget::new("", nearest.distance(), score, nearest.reason(), cause)
                 }
             }
-            _ if always_runs => AffectedTarget::new(label, 1, 0.0, Reason::Rule, config::FILE_NAME),
+            _ if always_runs => AffectedTarget::new("", 1, 0.0, Reason::Rule, config::FILE_NAME),
             _ => return None,
         };
         target.always_runs = always_runs;

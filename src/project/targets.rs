@@ -28,10 +28,20 @@ impl Analysis {
     pub fn for_each_target<'a>(
         &'a self,
         filter: &Filter,
+        visit: impl FnMut(NodeId, AffectedTarget<'a>, Role),
+    ) {
+        self.for_each_target_of(self.affected(), filter, visit);
+    }
+
+    /// Does what [`Analysis::for_each_target`] does, for some of the affected nodes.
+    pub fn for_each_target_of<'a>(
+        &'a self,
+        nodes: impl Iterator<Item = NodeId>,
+        filter: &Filter,
         mut visit: impl FnMut(NodeId, AffectedTarget<'a>, Role),
     ) {
         let graph = &self.graph;
-        for node in self.affected() {
+        for node in nodes {
             let is_named_manual_test =
                 graph.kind(node) == NodeKind::ManualTest && self.is_named_in_settings(node);
             if is_named_manual_test || filter.runs(graph, node) {

@@ -114,7 +114,8 @@ impl PendingTarget {
     }
 
     /// Adds what one more changelist does to the target.
-    fn add(&mut self, affected: &AffectedTarget, role: Role, position: Position) {
+    #[inline]
+    fn add(&mut self, label: &Label, affected: &AffectedTarget, role: Role, position: Position) {
         if (affected.distance, affected.reason) <= (self.distance, self.reason) {
             self.distance = affected.distance;
             self.reason = affected.reason;
@@ -122,8 +123,7 @@ impl PendingTarget {
         }
         // A name can pass from a test to another rule, and back. Only a wildcard can be both at
         // once, and running it builds it too.
-        let stays_test = self.is_test() && Label::new(&affected.label).is_wildcard();
-        if !stays_test {
+        if role != self.role && !(self.is_test() && label.is_wildcard()) {
             self.role = role;
         }
         self.position = self.position.max(position);
@@ -168,7 +168,9 @@ impl Ledger {
         self.targets.len() - 1
     }
 
-    /// As [`Ledger::owe`], for the entry that [`Ledger::index_of`] gave.
+    /// As [`Ledger::owe`], for the entry that [`Ledger::index_of`] gave. The label in `affected` is
+    /// not read.
+    #[inline]
     pub fn owe_by_index(
         &mut self,
         index: usize,
@@ -176,7 +178,9 @@ impl Ledger {
         role: Role,
         position: Position,
     ) {
-        self.targets[index].add(affected, role, position);
+        let entry = self.targets.get_index_mut(index);
+        let (label, pending) = entry.expect("the index is that of an entry");
+        pending.add(label, affected, role, position);
     }
 
     /// Removes each target whose newest result is at or after the latest changelist that affects
@@ -247,7 +251,7 @@ impl Ledger {
             for Successor { label, role } in successors {
                 let index = self.index_of(&label);
                 let new = &mut self.targets[index];
-                new.add(&old.as_affected(&label), role, old.position);
+                new.add(&label, &old.as_affected(&label), role, old.position);
                 new.waited = new.waited.max(old.waited);
                 new.since = new.since.min(old.since);
             }
