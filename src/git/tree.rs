@@ -53,15 +53,29 @@ impl Tree {
         self.objects.listing(directory)
     }
 
+    /// Reads the entries of the directory at a path, if there is one.
+    pub fn listing_at(&self, path: &str) -> Result<Option<Arc<Listing>>> {
+        match self
+            .resolve(path)?
+            .and_then(|(_, entry)| entry.directory_id())
+        {
+            Some(directory) => Ok(Some(self.objects.cached_listing(directory)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// Reads an id in hexadecimal digits.
+    pub fn parse_id(&self, hex: &str) -> Option<Id> {
+        self.objects.parse_id(hex.as_bytes())
+    }
+
     /// Finds the path that differs from this one at most in letter case, as macOS and Windows do.
     pub fn respelt(&self, path: &str) -> Result<Option<String>> {
         let mut found = RepoPathBuf::default();
         for name in path.split('/') {
-            let parent = self.resolve(&found)?;
-            let Some(directory) = parent.and_then(|(_, entry)| entry.directory_id()) else {
+            let Some(listing) = self.listing_at(&found)? else {
                 return Ok(None);
             };
-            let listing = self.objects.cached_listing(directory)?;
             let ignoring_case = || {
                 listing
                     .iter()

@@ -8,7 +8,7 @@ use roaring::RoaringBitmap;
 use super::segment::ArchivedSegment;
 use crate::cache::unarchive;
 use crate::error::Result;
-use crate::git::Tree;
+use crate::git::{Listing, Tree};
 use crate::label::{PackageIdBuf, RepoName, RepoPath, RepoPathBuf};
 use crate::loading::ScannedDirectory;
 use crate::package::{Input, Package, Question};
@@ -24,17 +24,24 @@ pub struct ChangedInputs<'c> {
     tree: &'c Tree,
     /// The directory of the main repository.
     root: &'c RepoPath,
+    /// What that directory holds, if it exists.
+    root_listing: Option<Arc<Listing>>,
     is_untouched: HashMap<RepoPathBuf, bool>,
 }
 
 impl<'c> ChangedInputs<'c> {
-    pub fn new(earlier: EarlierDirectories<'c>, tree: &'c Tree, root: &'c RepoPath) -> Self {
-        Self {
+    pub fn new(
+        earlier: EarlierDirectories<'c>,
+        tree: &'c Tree,
+        root: &'c RepoPath,
+    ) -> Result<Self> {
+        Ok(Self {
             earlier,
             tree,
             root,
+            root_listing: tree.listing_at(root)?,
             is_untouched: HashMap::default(),
-        }
+        })
     }
 
     pub fn has_changed(&mut self, input: &Input) -> Result<bool> {
@@ -42,7 +49,8 @@ impl<'c> ChangedInputs<'c> {
     }
 
     fn answer_differs(&mut self, path: &RepoPath, question: Question, answer: u64) -> Result<bool> {
-        if self.is_untouched(question.deciding_directory(path))? {
+        let is_still_absent = answer == 0 && self.is_plainly_absent(path);
+        if is_still_absent || self.is_untouched(question.deciding_directory(path))? {
             return Ok(false);
         }
         let differs = question.answer(self.tree, path)? != answer;
@@ -50,6 +58,16 @@ impl<'c> ChangedInputs<'c> {
             tracing::debug!("{path} has changed, so what read it is loaded again");
         }
         Ok(differs)
+    }
+
+    /// Whether the workspace's root lacks the first name of a path. A workspace may have thousands
+    /// of such inputs, since any string in a repository's definition may be a path.
+    fn is_plainly_absent(&self, path: &RepoPath) -> bool {
+        let (Some(listing), Some(path)) = (&self.root_listing, path.relative_to(self.root)) else {
+            return false;
+        };
+        let first = path.split('/').next().unwrap_or_default();
+        !matches!(first, "" | "." | "..") && listing.find(first).is_none()
     }
 
     /// Whether all in a directory is surely as it was. This looks from the root down, so that few

@@ -2,10 +2,16 @@
 
 use std::sync::Arc;
 
-use super::layers::{Layers, LoadOptions};
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::evaluate::LoadOptions;
+use super::layers::Layers;
 use super::view::Graph;
 use crate::error::Result;
-use crate::git::Tree;
+use crate::git::{Id, Tree};
+use crate::loading::Workspace;
+use crate::package::IMPLICIT_PACKAGE;
 
 /// A graph that follows a walk through history.
 pub struct IncrementalGraph<'o> {
@@ -16,6 +22,8 @@ pub struct IncrementalGraph<'o> {
     graph: Arc<Graph>,
     /// How many nodes have been packed into patches since the snapshot was made.
     patched_nodes: usize,
+    /// The workspaces of some trees that are still to come, by their root.
+    workspaces: HashMap<Id, Workspace>,
 }
 
 impl<'o> IncrementalGraph<'o> {
@@ -29,6 +37,7 @@ impl<'o> IncrementalGraph<'o> {
             graph: Arc::new(layers.graph()),
             layers,
             patched_nodes: 0,
+            workspaces: HashMap::default(),
         }
     }
 
@@ -36,10 +45,33 @@ impl<'o> IncrementalGraph<'o> {
         self.graph.clone()
     }
 
+    /// Loads in parallel the workspaces that the next steps are likely to need. `trees` are the
+    /// current tree and those that follow.
+    ///
+    /// A workspace is loaded on one thread, and would otherwise hold up each step that edits it.
+    pub fn read_ahead(&mut self, trees: &[&Tree]) {
+        let files = self.graph.files_read_by(IMPLICIT_PACKAGE);
+        let versions_in = |tree: &&Tree| -> Vec<Option<u64>> {
+            let answers = files.iter().map(|it| it.question.answer(tree, &it.path));
+            answers.map(Result::ok).collect()
+        };
+        let versions: Vec<_> = trees.par_iter().map(versions_in).collect();
+        let edited = (1..trees.len()).filter(|index| versions[*index] != versions[index - 1]);
+        let edited: Vec<&Tree> = edited.map(|index| trees[index]).collect();
+        // An error is left for the step itself to meet.
+        let options = self.options;
+        let load = |tree: &&Tree| Some((tree.root, options.workspace(tree).ok()?));
+        self.workspaces = edited.par_iter().with_max_len(1).filter_map(load).collect();
+    }
+
     /// Moves on to the next tree. If no package differs, the graph stays the very same one.
     pub fn advance(&mut self, tree: &Tree) -> Result<()> {
         let stale = self.layers.stale_packages(tree, self.options.root)?;
-        if !self.layers.update(tree, &stale, self.options)? {
+        let workspace = self.workspaces.remove(&tree.root);
+        if !self
+            .layers
+            .update_with(tree, &stale, workspace, self.options)?
+        {
             return Ok(());
         }
         // Every graph packs its patch anew. Once that has cost as much as a snapshot, one is made.

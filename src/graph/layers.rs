@@ -1,58 +1,29 @@
 //! The one incremental update: from the packages of one tree to those of another.
 //!
 //! A package is evaluated again only if its directory lists other files, its BUILD file differs, or
-//! it is *stale*: one of its other inputs, such as a `.bzl` file, has changed.
+//! it is *stale*: one of its other inputs, such as a `.bzl` file, has changed. A scan of the tree
+//! finds the first two. A stale package is evaluated from the source that it has kept.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use itertools::Itertools;
+use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use super::assemble::GraphParts;
 use super::changed_inputs::ChangedInputs;
+use super::evaluate::{LoadOptions, StalePackage, evaluate_again, scan};
 use super::snapshot::Snapshot;
 use super::view::Graph;
 use crate::error::Result;
-use crate::facts::Facts;
 use crate::git::Tree;
 use crate::label::{PackageId, PackageIdBuf, RepoPath, RepoPathBuf};
-use crate::loading::{
-    EarlierScan, FactMode, Link, Loader, PackageScan, ScannedDirectory, UserModels, Workspace,
-};
+use crate::loading::{EarlierScan, Link, Loader, PackageScan, ScannedDirectory, Workspace};
 use crate::package::{IMPLICIT_PACKAGE, Package};
-use crate::repos::{RepoTable, WorkspaceInfo};
-
-/// What loading needs to know besides the tree.
-#[derive(Clone, Copy)]
-pub struct LoadOptions<'o> {
-    /// The directory of the main repository.
-    pub root: &'o RepoPath,
-    pub models: &'o UserModels,
-    /// The facts of the last sync.
-    pub facts: Option<&'o Arc<Facts>>,
-    /// Called for each package that is evaluated, to show progress.
-    pub on_package: &'o (dyn Fn() + Sync),
-}
-
-impl LoadOptions<'_> {
-    fn workspace(&self, tree: &Tree) -> Result<Workspace> {
-        let mut workspace = Workspace::load(tree, self.root, self.models)?;
-        if let Some(facts) = self.facts {
-            workspace.apply_facts(facts, tree)?;
-        }
-        Ok(workspace)
-    }
-
-    fn loader(&self, tree: &Tree, repos: RepoTable) -> Arc<Loader> {
-        let fact_mode = match self.facts {
-            Some(facts) => FactMode::Apply(facts.clone()),
-            None => FactMode::Ignore,
-        };
-        Loader::with_fact_mode(tree.clone(), repos, self.models, fact_mode)
-    }
-}
+use crate::repos::WorkspaceInfo;
 
 /// The packages and directories of one tree: those of a snapshot that still hold, and a patch.
 pub struct Layers {
@@ -86,29 +57,16 @@ impl StalePackages {
     }
 }
 
-/// The layers, as the scan of the next tree sees them.
-struct Earlier<'e> {
-    layers: &'e Layers,
-    stale: &'e StalePackages,
-}
-
-impl EarlierScan for Earlier<'_> {
+impl EarlierScan for Layers {
     fn directory(&self, key: &str) -> Option<ScannedDirectory> {
-        self.layers.directory(key)
-    }
-
-    fn has_stale_package(&self, prefix: &str) -> bool {
-        let StalePackages {
-            in_snapshot,
-            in_patch,
-        } = self.stale;
-        let first = in_patch.partition_point(|id| id.as_str() < prefix);
-        if in_patch.get(first).is_some_and(|id| id.starts_with(prefix)) {
-            return true;
+        if let Some(directory) = self.directories.get(key) {
+            return Some(*directory);
         }
-        let segment = self.layers.snapshot.segment();
-        !in_snapshot.is_empty()
-            && in_snapshot.range_cardinality(segment.packages_starting_with(prefix)) > 0
+        let index = self.snapshot.find_directory(key)?;
+        if !self.kept_directories.contains(index) {
+            return None;
+        }
+        Some(self.snapshot.directory(index))
     }
 }
 
@@ -123,9 +81,10 @@ impl Layers {
         let loader = options.loader(tree, workspace.info.repos.clone());
         let mut scan = scan(&loader, None, options)?;
         scan.packages.push(workspace.implicit_nodes);
-        let directories = BTreeMap::from_iter(scan.directories);
         let _span = tracing::info_span!("pack a snapshot").entered();
-        let snapshot = Snapshot::new(&scan.packages, &directories, workspace.info);
+        scan.directories.par_sort_by(|(a, _), (b, _)| a.cmp(b));
+        let directories = scan.directories.iter().map(|(key, it)| (key.as_str(), *it));
+        let snapshot = Snapshot::new(scan.packages, directories, workspace.info);
         Ok(Self {
             links: scan.links,
             absent_submodules: scan.absent_submodules,
@@ -180,21 +139,10 @@ impl Layers {
         parts.assemble()
     }
 
-    fn directory(&self, key: &str) -> Option<ScannedDirectory> {
-        if let Some(directory) = self.directories.get(key) {
-            return Some(*directory);
-        }
-        let index = self.snapshot.find_directory(key)?;
-        if !self.kept_directories.contains(index) {
-            return None;
-        }
-        Some(self.snapshot.directory(index))
-    }
-
     /// The packages that an update to this tree must evaluate again, wherever they are.
     pub fn stale_packages(&self, tree: &Tree, root: &RepoPath) -> Result<StalePackages> {
         let earlier = |key: &str| self.directory(key);
-        let mut inputs = ChangedInputs::new(&earlier, tree, root);
+        let mut inputs = ChangedInputs::new(&earlier, tree, root)?;
         let in_snapshot = inputs.stale_in_segment(self.snapshot.segment())? & &self.kept_packages;
         let mut in_patch = inputs.stale_among(&self.patch)?;
         in_patch.sort_unstable();
@@ -212,14 +160,20 @@ impl Layers {
         stale: &StalePackages,
         options: LoadOptions,
     ) -> Result<bool> {
+        self.update_with(tree, stale, None, options)
+    }
+
+    /// Does what [`Layers::update`] does. `at_hand` is the tree's workspace, if that has been loaded.
+    pub fn update_with(
+        &mut self,
+        tree: &Tree,
+        stale: &StalePackages,
+        at_hand: Option<Workspace>,
+        options: LoadOptions,
+    ) -> Result<bool> {
         let mut workspace = None;
-        if (Earlier {
-            layers: self,
-            stale,
-        })
-        .has_stale_package(IMPLICIT_PACKAGE)
-        {
-            let loaded = options.workspace(tree)?;
+        if self.is_workspace_stale(stale) {
+            let loaded = at_hand.map_or_else(|| options.workspace(tree), Ok)?;
             if loaded.info.repos != self.workspace.repos {
                 tracing::info!("the repositories differ, so no package can be reused");
                 *self = Self::load_with(loaded, tree, options)?;
@@ -228,12 +182,7 @@ impl Layers {
             workspace = Some(loaded);
         }
         let loader = self.take_loader(tree, options)?;
-        let earlier = Earlier {
-            layers: self,
-            stale,
-        };
-        let mut scan = scan(&loader, Some(&earlier), options)?;
-        self.loader = Some(loader);
+        let mut scan = scan(&loader, Some(self), options)?;
         match workspace {
             Some(workspace) => {
                 scan.packages.push(workspace.implicit_nodes);
@@ -241,7 +190,57 @@ impl Layers {
             }
             None => scan.reused.push(IMPLICIT_PACKAGE.to_owned()),
         }
-        Ok(self.apply(scan))
+
+        let package_count = self.package_count();
+        scan.skipped.sort_unstable();
+        self.keep_unchanged_packages(&scan);
+        self.keep_skipped_directories(&scan.skipped);
+        let renewed = self.renew_stale_packages(stale, &loader, options)?;
+        let is_same = scan.packages.is_empty()
+            && renewed.is_empty()
+            && self.package_count() == package_count
+            && scan.links == self.links
+            && scan.absent_submodules == self.absent_submodules;
+
+        self.patch.extend(renewed.into_iter().chain(scan.packages));
+        self.directories.extend(scan.directories);
+        self.links = scan.links;
+        self.absent_submodules = scan.absent_submodules;
+        self.loader = Some(loader);
+        Ok(!is_same)
+    }
+
+    fn is_workspace_stale(&self, stale: &StalePackages) -> bool {
+        let in_snapshot = self.snapshot.segment().find_package(IMPLICIT_PACKAGE);
+        in_snapshot.is_some_and(|index| stale.in_snapshot.contains(index as u32))
+            || stale.in_patch.iter().any(|id| *id == IMPLICIT_PACKAGE)
+    }
+
+    /// Takes out the stale packages that are still in the layers, and returns them evaluated anew.
+    fn renew_stale_packages(
+        &mut self,
+        stale: &StalePackages,
+        loader: &Loader,
+        options: LoadOptions,
+    ) -> Result<Vec<Package>> {
+        if stale.count() == 0 {
+            return Ok(Vec::new());
+        }
+        let is_stale = |package: &mut Package| stale.in_patch.binary_search(&package.id).is_ok();
+        let in_patch: Vec<Package> = self.patch.extract_if(.., is_stale).collect();
+        let mut packages = Vec::new();
+        for Package { id, source, .. } in &in_patch {
+            packages.push(StalePackage { id, source });
+        }
+        let segment = self.snapshot.segment();
+        for index in &stale.in_snapshot & &self.kept_packages {
+            packages.push(StalePackage {
+                id: segment.package_id(index as usize),
+                source: segment.sources.get(index as usize),
+            });
+        }
+        self.kept_packages -= &stale.in_snapshot;
+        evaluate_again(&packages, loader, options)
     }
 
     /// A loader for the next tree, with the `.bzl` files of the last update if none has changed.
@@ -251,27 +250,8 @@ impl Layers {
             return Ok(options.loader(tree, repos));
         };
         let earlier = |key: &str| self.directory(key);
-        let mut inputs = ChangedInputs::new(&earlier, tree, options.root);
+        let mut inputs = ChangedInputs::new(&earlier, tree, options.root)?;
         loader.moved_to(tree.clone(), |input| inputs.has_changed(input))
-    }
-
-    /// Drops what a scan did not find as it was, and adds what it read. Returns whether the graph
-    /// may differ.
-    fn apply(&mut self, mut scan: PackageScan) -> bool {
-        let package_count = self.package_count();
-        scan.skipped.sort_unstable();
-        self.keep_unchanged_packages(&scan);
-        self.keep_skipped_directories(&scan.skipped);
-        let is_same = scan.packages.is_empty()
-            && self.package_count() == package_count
-            && scan.links == self.links
-            && scan.absent_submodules == self.absent_submodules;
-
-        self.patch.append(&mut scan.packages);
-        self.directories.extend(scan.directories);
-        self.links = scan.links;
-        self.absent_submodules = scan.absent_submodules;
-        !is_same
     }
 
     fn package_count(&self) -> usize {
@@ -333,11 +313,12 @@ impl Layers {
         let mut packages = std::mem::take(&mut self.patch);
         packages.extend(self.snapshot.segment().unpack(&self.kept_packages));
         let kept = self.kept_directories.iter().map(|index| {
-            let key = self.snapshot.directory_key(index).to_owned();
+            let key = self.snapshot.directory_key(index);
             (key, self.snapshot.directory(index))
         });
-        let directories = kept.chain(std::mem::take(&mut self.directories)).collect();
-        let snapshot = Snapshot::new(&packages, &directories, (*self.workspace).clone());
+        let patched = self.directories.iter().map(|(key, it)| (key.as_str(), *it));
+        let directories = kept.merge_by(patched, |(kept, _), (patched, _)| kept < patched);
+        let snapshot = Snapshot::new(packages, directories, (*self.workspace).clone());
         *self = Self {
             links: std::mem::take(&mut self.links),
             absent_submodules: std::mem::take(&mut self.absent_submodules),
@@ -345,23 +326,6 @@ impl Layers {
             ..Self::of_snapshot(Arc::new(snapshot))
         };
     }
-}
-
-/// Walks the loader's tree, and evaluates the packages that `earlier` does not have as they are.
-fn scan(
-    loader: &Arc<Loader>,
-    earlier: Option<&dyn EarlierScan>,
-    options: LoadOptions,
-) -> Result<PackageScan> {
-    let _span = tracing::info_span!("evaluate packages").entered();
-    loader.check_models()?;
-    let scan = PackageScan::of(loader, earlier, options.on_package)?;
-    tracing::info!(
-        "read {} directories and evaluated {} packages",
-        scan.directories.len(),
-        scan.packages.len()
-    );
-    Ok(scan)
 }
 
 /// Whether a directory's key starts with one of `sorted_keys`, none of which starts with another.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::evaluate::LoadOptions;
 use super::incremental::IncrementalGraph;
-use super::layers::{Layers, LoadOptions, StalePackages};
+use super::layers::{Layers, StalePackages};
 use super::snapshot::Snapshot;
 use super::view::Graph;
 use crate::cache::Cache;
@@ -33,6 +35,8 @@ pub struct GraphLoader<'l> {
     name_prefix: String,
     /// The snapshots in the cache by name, each once it has been opened.
     snapshots: BTreeMap<String, Option<Arc<Snapshot>>>,
+    /// The threads that write snapshots to the cache, while the graphs are already in use.
+    writers: Vec<JoinHandle<()>>,
 }
 
 impl<'l> GraphLoader<'l> {
@@ -59,6 +63,7 @@ impl<'l> GraphLoader<'l> {
             },
             name_prefix,
             snapshots: names.into_iter().map(|name| (name, None)).collect(),
+            writers: Vec::new(),
         }
     }
 
@@ -103,8 +108,15 @@ impl<'l> GraphLoader<'l> {
     fn save(&mut self, commit: &Commit, snapshot: &Arc<Snapshot>) {
         let time = commit.time.max(0);
         let name = format!("{}{time}-{}", self.name_prefix, commit.tree.root);
-        snapshot.write(self.cache, &name);
-        self.snapshots.insert(name, Some(snapshot.clone()));
+        self.snapshots.insert(name.clone(), Some(snapshot.clone()));
+        if !self.cache.is_on() {
+            return;
+        }
+        let cache = self.cache.clone();
+        let snapshot = snapshot.clone();
+        let write = move || snapshot.write(&cache, &name);
+        // Without a thread the snapshot is not cached, which costs only time.
+        self.writers.extend(thread::Builder::new().spawn(write));
     }
 
     /// The snapshot from which a commit's graph is cheapest to make, and its stale packages.
@@ -171,6 +183,14 @@ impl<'l> GraphLoader<'l> {
             *snapshot = Snapshot::read(self.cache, name).map(Arc::new);
         }
         snapshot.clone()
+    }
+}
+
+impl Drop for GraphLoader<'_> {
+    fn drop(&mut self) {
+        for writer in self.writers.drain(..) {
+            writer.join().ok();
+        }
     }
 }
 

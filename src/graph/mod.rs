@@ -32,6 +32,7 @@ mod view;
 
 // From trees to graphs.
 mod changed_inputs;
+mod evaluate;
 mod incremental;
 mod layers;
 mod load;

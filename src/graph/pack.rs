@@ -41,8 +41,10 @@ impl Segment {
 fn pack_nodes(packages: &[&Package]) -> Segment {
     let mut node_count = 0;
     let mut key_bytes = 0;
+    let mut source_bytes = 0;
     for package in packages {
         node_count += package.nodes.len();
+        source_bytes += package.source.len();
         key_bytes += package.names.byte_count() + package.id.len() * package.nodes.len();
     }
     let mut segment = Segment {
@@ -52,31 +54,30 @@ fn pack_nodes(packages: &[&Package]) -> Segment {
         ),
         digests: Vec::with_capacity(node_count),
         rule_info_indexes: Vec::with_capacity(node_count),
+        kinds: Vec::with_capacity(node_count),
+        sources: StringTable::with_capacity(packages.len(), source_bytes),
         ..Segment::default()
     };
-    let mut rule_infos = IndexSet::<&RuleInfo, RandomState>::default();
+    let mut rule_infos = RuleInfos::default();
     let mut input_sets = InputSets::default();
     let mut digest = Digest::default();
     for package in packages {
         let first = segment.kinds.len();
-        let info_indexes: Vec<u32> = package
-            .rule_infos
-            .iter()
-            .map(|info| rule_infos.insert_full(info).0 as u32)
-            .collect();
-        let info_digests: Vec<u64> = package.rule_infos.iter().map(Digest::of).collect();
+        let infos = package.rule_infos.iter();
+        let info_indexes: Vec<u32> = infos.map(|info| rule_infos.index_of(info)).collect();
         for (name, node) in package.names.iter().zip(&package.nodes) {
             segment.keys.push_joined(&package.id, name);
             segment.kinds.push(node.kind);
             segment.digests.push(node.digest);
             let info_index = info_indexes[node.rule_info as usize];
             segment.rule_info_indexes.push(info_index);
-            digest.add(info_digests[node.rule_info as usize]);
+            digest.add(rule_infos.digests[info_index as usize]);
         }
         add_sparse_columns(&mut segment, package, first as u32);
         digest.add(&package.names);
         digest.add((&segment.kinds[first..], &segment.digests[first..]));
         segment.package_ids.push(&package.id);
+        segment.sources.push(&package.source);
         segment.packages.push(PackageSummary {
             nodes_end: segment.kinds.len() as u32,
             input_set: input_sets.index_of(&package.inputs),
@@ -85,7 +86,7 @@ fn pack_nodes(packages: &[&Package]) -> Segment {
             coverage: package.coverage,
         });
     }
-    segment.rule_infos = rule_infos.into_iter().cloned().collect();
+    segment.rule_infos = rule_infos.distinct.into_iter().cloned().collect();
     segment.inputs = input_sets.inputs.into_iter().cloned().collect();
     segment.input_sets = input_sets.sets;
     segment
@@ -113,6 +114,24 @@ fn add_sparse_columns(segment: &mut Segment, package: &Package, first_node: u32)
     }
     for node in &package.flag_nodes {
         segment.flag_nodes.push(first_node + node);
+    }
+}
+
+/// Numbers the distinct information of rules.
+#[derive(Default)]
+struct RuleInfos<'p> {
+    distinct: IndexSet<&'p RuleInfo, RandomState>,
+    /// The digest of each.
+    digests: Vec<u64>,
+}
+
+impl<'p> RuleInfos<'p> {
+    fn index_of(&mut self, info: &'p RuleInfo) -> u32 {
+        let (index, is_new) = self.distinct.insert_full(info);
+        if is_new {
+            self.digests.push(Digest::of(info));
+        }
+        index as u32
     }
 }
 

@@ -2,12 +2,13 @@
 
 use foldhash::HashSet;
 use itertools::Itertools;
+use roaring::RoaringBitmap;
 
 use super::segment::{ArchivedSegment, NodeId};
 use super::view::Graph;
 use crate::cache::unarchive;
 use crate::label::{Label, LabelBuf, PackageId, RepoPath, WILDCARDS};
-use crate::package::{Coverage, NodeKind, UnsureNote};
+use crate::package::{Coverage, Input, NodeKind, Question, UnsureNote};
 
 /// A package in the snapshot or in the patch.
 #[derive(Clone, Copy)]
@@ -35,7 +36,12 @@ impl<'g> PackageRef<'g> {
 impl Graph {
     /// All packages, sorted by id.
     pub(super) fn packages(&self) -> impl Iterator<Item = PackageRef<'_>> {
-        let kept = self.kept_packages.iter().map(|index| PackageRef {
+        self.patch_and(self.kept_packages.clone())
+    }
+
+    /// The packages of the patch and some of the snapshot's, sorted by id.
+    pub(super) fn patch_and(&self, kept: RoaringBitmap) -> impl Iterator<Item = PackageRef<'_>> {
+        let kept = kept.into_iter().map(|index| PackageRef {
             segment: self.snapshot_segment(),
             index: index as usize,
         });
@@ -89,6 +95,18 @@ impl Graph {
             Some(package) => package.input_paths().collect(),
             None => Vec::new(),
         }
+    }
+
+    /// The files whose contents a package read, apart from its own BUILD file.
+    pub(super) fn files_read_by(&self, id: &PackageId) -> Vec<Input> {
+        let Some(PackageRef { segment, index }) = self.package(id) else {
+            return Vec::new();
+        };
+        let inputs = segment.inputs_in(segment.input_set_of(index));
+        let found = inputs.filter(|input| segment.inputs[*input].answer != 0);
+        let mut files: Vec<Input> = found.map(|it| unarchive(&segment.inputs[it])).collect();
+        files.retain(|input| input.question == Question::Contents);
+        files
     }
 
     /// The packages that read a path for which `is_wanted` holds, each with the first such path.

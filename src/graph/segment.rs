@@ -50,6 +50,8 @@ pub struct Segment {
     /// The ids of the packages, sorted.
     pub package_ids: StringTable,
     pub packages: Vec<PackageSummary>,
+    /// What each package was evaluated from.
+    pub sources: StringTable,
     /// The distinct sets of inputs that packages have, as indexes into `inputs`.
     pub input_sets: Vec<Vec<u32>>,
     pub inputs: Vec<Input>,
@@ -95,10 +97,11 @@ impl Segment {
     /// An estimate of the archive's size, a little high in the usual case.
     pub fn estimated_bytes(&self) -> usize {
         const BYTES_PER_NODE: usize = 21;
-        const BYTES_PER_PACKAGE: usize = 32;
+        const BYTES_PER_PACKAGE: usize = 36;
         let nodes = self.keys.byte_count() + BYTES_PER_NODE * self.keys.len();
         let edges = size_of_val(&self.dependents[..]) + size_of_val(&self.used_edges[..]);
-        let packages = self.package_ids.byte_count() + BYTES_PER_PACKAGE * self.packages.len();
+        let texts = self.package_ids.byte_count() + self.sources.byte_count();
+        let packages = texts + BYTES_PER_PACKAGE * self.packages.len();
         nodes + edges + packages
     }
 }
@@ -137,6 +140,7 @@ impl ArchivedSegment {
     }
 
     /// The nodes that depend on a node.
+    #[inline]
     pub fn dependents(&self, node: usize) -> impl Iterator<Item = u32> {
         let end_of = |node: usize| self.dependents_ends[node].to_native() as usize;
         let start = if node == 0 { 0 } else { end_of(node - 1) };

@@ -1,6 +1,5 @@
 //! All packages of one revision, with what is needed to tell which of them another revision shares.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -30,17 +29,24 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(
-        packages: &[Package],
-        directories: &BTreeMap<String, ScannedDirectory>,
+    /// Packs some packages. The `directories` come with their keys, and are sorted by those.
+    pub fn new<'d>(
+        packages: Vec<Package>,
+        directories: impl Iterator<Item = (&'d str, ScannedDirectory)>,
         workspace: WorkspaceInfo,
     ) -> Self {
-        let file = SnapshotFile {
-            segment: Segment::new(packages),
+        let mut file = SnapshotFile {
+            segment: Segment::new(&packages),
             workspace,
-            directory_keys: directories.keys().collect(),
-            directories: directories.values().copied().collect(),
+            directory_keys: StringTable::default(),
+            directories: Vec::new(),
         };
+        // To free them takes as long as the rest of this, and nothing needs to wait for it.
+        rayon::spawn(move || drop(packages));
+        for (key, directory) in directories {
+            file.directory_keys.push(key);
+            file.directories.push(directory);
+        }
         let directory_bytes = file.directory_keys.byte_count() + 32 * file.directories.len();
         // The last part is room for the inputs, notes and workspace.
         let capacity = file.segment.estimated_bytes() + directory_bytes + (1 << 20);

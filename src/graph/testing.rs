@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::layers::{Layers, LoadOptions};
+use super::evaluate::LoadOptions;
+use super::layers::Layers;
 use super::segment::NodeId;
 use super::view::Graph;
 use crate::git::Tree;

@@ -168,6 +168,29 @@ fn updates_and_folds_give_the_graph_that_a_fresh_load_does() {
 }
 
 #[test]
+fn a_stale_package_is_evaluated_from_its_source_and_its_directory_is_not_read() {
+    let build = "load('//defs:defs.bzl', 'DEPS')
+filegroup(name = 'all files', srcs = glob(['**'], exclude_directories = 0) + DEPS)
+filegroup(name = 'below', srcs = ['//a/' + path for path in subpackages(include = ['**'])])";
+    let files = [
+        ("a/BUILD.bazel", build),
+        ("a/d/é f.h", ""),
+        ("a/d/sub/BUILD", ""),
+    ];
+    let tree = edit(&Sandbox::new().tree(SHOP), &files);
+    let mut layers = Layers::load(&tree, OPTIONS).unwrap();
+    // The first edit finds the packages in the snapshot, and the second in the patch.
+    for text in ["DEPS = []", "DEPS = ['//cart:test']"] {
+        let tree = edit(&tree, &[("defs/defs.bzl", text)]);
+        assert!(update(&mut layers, &tree));
+        assert_eq!(patched_packages(&layers), ["//a:", "//cart:"]);
+        assert_eq!(layers.patched_directory_count(), 2, "the root and defs");
+        assert_eq!(contents(&layers.graph()), contents(&load(&tree)));
+        assert_eq!(layers.graph().differences(&load(&tree)), []);
+    }
+}
+
+#[test]
 fn differences_ignore_layout_and_comments() {
     let tree = Sandbox::new().tree(SHOP);
     let base = load(&tree);

@@ -17,7 +17,7 @@ use crate::package::{Edge, Input, Node, NodeConstraints, Package, Toolchain};
 /// A segment, with what all of its packages need in their own form.
 struct Unpacker<'s> {
     segment: &'s ArchivedSegment,
-    /// Each user with its dependency, sorted.
+    /// Each user in a wanted package with its dependency, sorted.
     edges: Vec<(u32, u32)>,
     input_sets: Vec<Arc<[Input]>>,
 }
@@ -28,7 +28,7 @@ impl ArchivedSegment {
         if wanted.is_empty() {
             return Vec::new();
         }
-        let unpacker = Unpacker::new(self);
+        let unpacker = Unpacker::new(self, wanted);
         let indexes: Vec<u32> = wanted.iter().collect();
         indexes
             .into_par_iter()
@@ -38,11 +38,17 @@ impl ArchivedSegment {
 }
 
 impl<'s> Unpacker<'s> {
-    fn new(segment: &'s ArchivedSegment) -> Self {
-        let mut edges = Vec::with_capacity(segment.dependents.len());
+    fn new(segment: &'s ArchivedSegment, wanted: &RoaringBitmap) -> Self {
+        let mut is_wanted = vec![false; segment.declared().len()];
+        for package in wanted {
+            is_wanted[segment.nodes_of(package as usize)].fill(true);
+        }
+        let mut edges = Vec::new();
         for dependency in 0..segment.node_count() {
             for user in segment.dependents(dependency) {
-                edges.push((user, dependency as u32));
+                if is_wanted[user as usize] {
+                    edges.push((user, dependency as u32));
+                }
             }
         }
         edges.par_sort_unstable();
@@ -69,6 +75,7 @@ impl<'s> Unpacker<'s> {
             is_approximate: segment.packages[index].is_approximate,
             coverage: unarchive(&segment.packages[index].coverage),
             inputs: self.input_sets[segment.input_set_of(index)].clone(),
+            source: segment.sources.get(index).to_owned(),
             note: segment.note(index),
             ..Package::default()
         };

@@ -218,10 +218,23 @@ impl Graph {
 
     /// Visits all that a change to a node affects directly, through declared and derived edges.
     /// That every rule depends on the [global nodes](Self::global_nodes) is left to the caller.
+    #[inline]
     pub fn for_each_affected(&self, node: NodeId, mut visit: impl FnMut(NodeId)) {
-        // The hottest loop of a search. A chain of iterators is much faster from the inside.
-        self.dependents(node).for_each(&mut visit);
+        // The hottest loop of a search, which is much faster than the iterator of `dependents`.
         let state = self.states[node.index()];
+        let snapshot = self.snapshot_segment();
+        if node.index() < snapshot.node_count() {
+            for user in snapshot.dependents(node.index()).map(NodeId) {
+                if self.states[user.index()].is_kept {
+                    visit(user);
+                }
+            }
+        }
+        if state.is_in_patch {
+            for user in self.patch_segment().dependents(self.patch.nodes[&node]) {
+                visit(self.patch.ids[user as usize]);
+            }
+        }
         if state.has_derived_dependents {
             for &user in &self.derived.dependents[&node] {
                 visit(user);

@@ -18,7 +18,7 @@ pub struct PackageFiles {
 }
 
 impl PackageFiles {
-    fn lists(&mut self) -> [&mut Vec<Name>; 4] {
+    pub fn lists(&mut self) -> [&mut Vec<Name>; 4] {
         [
             &mut self.files,
             &mut self.directories,
@@ -119,7 +119,8 @@ fn match_cost(pattern: &str) -> usize {
 /// Returns the glob for a pattern in `exclude`. Bazel matches one of the form `a/**/*.b` as a plain
 /// prefix and suffix, so that it covers dotfiles too.
 fn exclude_glob(pattern: &str) -> Glob<'_> {
-    if let Some((start, end)) = pattern.split_once("**/*")
+    if pattern.contains('/')
+        && let Some((start, end)) = pattern.split_once("**/*")
         && !start.contains(['*', '?'])
         && !end.contains(['*', '?'])
     {

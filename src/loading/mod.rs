@@ -49,5 +49,5 @@ pub use context::LabelContext;
 pub use conventions::BazelConventions;
 pub use loader::{Evaluation, FactMode, Loader};
 pub use models::UserModels;
-pub use scan::{EarlierScan, Link, PackageScan, ScannedDirectory};
+pub use scan::{EarlierScan, Link, PackageScan, PackageSource, ScannedDirectory};
 pub use workspace::{DefinitionReader, Workspace, is_named_like_rc_file, watched_path};

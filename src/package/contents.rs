@@ -44,6 +44,8 @@ pub struct Package {
     pub coverage: Coverage,
     /// What it read, apart from its own directory. Packages that load the same files share this.
     pub inputs: Arc<[Input]>,
+    /// Its BUILD file and the names in its directory, in a form that only loading reads.
+    pub source: String,
     /// Why the package is unsure, if it is.
     pub note: Option<UnsureNote>,
 }

@@ -52,7 +52,9 @@ impl StringTable {
 
     /// Finds a string in a table that is sorted.
     pub fn find(&self, text: &str) -> Option<usize> {
-        binary_search(0..self.len(), text, |index| self.get(index))
+        binary_search(0..self.len(), text.as_bytes(), |index| {
+            self.get(index).as_bytes()
+        })
     }
 }
 
@@ -73,30 +75,43 @@ impl ArchivedStringTable {
     }
 
     pub fn get(&self, index: usize) -> &str {
+        &self.text[self.range_of(index)]
+    }
+
+    /// The bytes of a string, which need no check that they end between two characters.
+    fn bytes(&self, index: usize) -> &[u8] {
+        &self.text.as_bytes()[self.range_of(index)]
+    }
+
+    fn range_of(&self, index: usize) -> Range<usize> {
         let end_of = |index: usize| self.ends[index].to_native() as usize;
         let start = if index == 0 { 0 } else { end_of(index - 1) };
-        &self.text[start..end_of(index)]
+        start..end_of(index)
     }
 
     /// Finds a string in a part of the table that is sorted.
     pub fn find(&self, text: &str, sorted: Range<usize>) -> Option<usize> {
-        binary_search(sorted, text, |index| self.get(index))
+        binary_search(sorted, text.as_bytes(), |index| self.bytes(index))
     }
 
     /// The strings that start with `prefix`, in a part of the table that is sorted.
     pub fn starting_with(&self, prefix: &str, sorted: Range<usize>) -> Range<usize> {
-        let start = partition_point(sorted.clone(), |index| self.get(index) < prefix);
-        let end = partition_point(start..sorted.end, |index| {
-            self.get(index).starts_with(prefix)
-        });
-        start..end
+        let prefix = prefix.as_bytes();
+        let start = partition_point(sorted.clone(), |index| self.bytes(index) < prefix);
+        let has_prefix = |index: usize| self.bytes(index).starts_with(prefix);
+        // Few strings have the prefix as a rule, so the end is looked for near the start.
+        let mut span = 1;
+        while start + span < sorted.end && has_prefix(start + span) {
+            span *= 2;
+        }
+        start..partition_point(start..sorted.end.min(start + span), has_prefix)
     }
 }
 
 fn binary_search<'t>(
     sorted: Range<usize>,
-    text: &str,
-    get: impl Fn(usize) -> &'t str,
+    text: &[u8],
+    get: impl Fn(usize) -> &'t [u8],
 ) -> Option<usize> {
     let index = partition_point(sorted.clone(), |index| get(index) < text);
     if index < sorted.end && get(index) == text {

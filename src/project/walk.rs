@@ -239,6 +239,10 @@ fn load_batch<'c>(
     parent: LoadedCommit<'c>,
     commits: &'c [Commit],
 ) -> Result<Vec<LoadedCommit<'c>>> {
+    let mut trees = vec![&parent.commit.tree];
+    trees.extend(commits.iter().map(|commit| &commit.tree));
+    graph.read_ahead(&trees);
+
     let mut batch = vec![parent.clone()];
     let mut latest = parent;
     for commit in commits {

@@ -64,6 +64,7 @@ fn add_target_difference(seeds: &mut Seeds, difference: &Difference, cause: Caus
         // The rule that generates it has changed too.
         (None, Some(NodeKind::Generated)) => {}
         (_, Some(NodeKind::Unsure)) => seeds.add_key(key, 0, Reason::Definition, cause),
+        _ if let Some(node) = difference.node => seeds.add(node, 1, Reason::Definition, cause),
         _ => seeds.add_key(key, 1, Reason::Definition, cause),
     }
 }

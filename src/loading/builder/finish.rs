@@ -49,6 +49,7 @@ impl PackageBuilder {
             is_approximate: false,
             coverage: Default::default(),
             inputs: Arc::default(),
+            source: String::new(),
             note: None,
         }
     }

@@ -17,7 +17,7 @@ pub struct PackageScan {
     pub directories: Vec<(String, ScannedDirectory)>,
     /// The keys of the directories that are as before, with all below them.
     pub skipped: Vec<String>,
-    /// The packages in `directories` that are as before.
+    /// The packages in `directories` whose own files are as before.
     pub reused: Vec<PackageIdBuf>,
     /// The packages that were evaluated.
     pub packages: Vec<Package>,
@@ -60,7 +60,4 @@ pub struct Link {
 pub trait EarlierScan: Sync {
     /// Returns the directory with this key, if there was one.
     fn directory(&self, key: &str) -> Option<ScannedDirectory>;
-
-    /// Whether a package whose id starts with `prefix` read a file that has changed since.
-    fn has_stale_package(&self, prefix: &str) -> bool;
 }

@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::outcome::{EarlierScan, Link, PackageScan, ScannedDirectory};
+use super::source::PackageSource;
 use crate::error::Result;
 use crate::git::{Entry, Extent, Kind};
 use crate::label::{BUILD_FILES, PackageId, RepoPath, RepoPathBuf};
-use crate::loading::build_file::evaluate_package;
 use crate::loading::files::PackageFiles;
 use crate::loading::loader::Loader;
 use crate::repos::LocalRepo;
@@ -165,11 +165,11 @@ impl Walk<'_> {
             && before.is_same_as(&directory.entry)
             && before.is_listed == directory.is_listed
         {
-            if pass == Pass::Scan && self.is_fresh(&key) && self.is_fresh(&id) {
+            if pass == Pass::Scan {
                 self.found.lock().skipped.push(key);
                 return Ok(Visited::new(before, is_optional, None));
             }
-            if pass == Pass::ListFiles && before.is_package && !is_optional {
+            if before.is_package && !is_optional {
                 return Ok(Visited::new(before, is_optional, None));
             }
         }
@@ -190,7 +190,7 @@ impl Walk<'_> {
         if pass == Pass::Scan {
             if let Some(build_file) = &contents.build_file {
                 let has_same_shape = before.is_some_and(|before| before.shape == scanned.shape);
-                if has_same_shape && self.is_fresh(&id) {
+                if has_same_shape {
                     self.found.lock().reused.push(id);
                 } else if is_optional {
                     self.evaluate(directory, &id, build_file, contents.files.clone())?;
@@ -201,13 +201,6 @@ impl Walk<'_> {
             self.found.lock().directories.push((key, scanned));
         }
         Ok(Visited::new(scanned, is_optional, contents.files))
-    }
-
-    /// Whether there is an earlier scan, in which the packages under a prefix read nothing that has
-    /// changed since.
-    fn is_fresh(&self, prefix: &str) -> bool {
-        let earlier = self.earlier;
-        earlier.is_some_and(|earlier| !earlier.has_stale_package(prefix))
     }
 
     /// Evaluates the package in a directory. Its files are listed again if they are not given.
@@ -222,12 +215,12 @@ impl Walk<'_> {
             files = self.read(directory, Pass::ListFiles)?.files;
         }
         (self.on_package)();
-        let mut package = evaluate_package(self.loader, id, build_file, files.unwrap_or_default());
-        if !directory.is_listed {
-            for node in &mut package.nodes {
-                node.kind = node.kind.manual();
-            }
-        }
+        let source = PackageSource {
+            build_file: build_file.clone(),
+            files: files.unwrap_or_default(),
+            is_listed: directory.is_listed,
+        };
+        let package = source.evaluate(self.loader, id);
         self.found.lock().packages.push(package);
         Ok(())
     }
