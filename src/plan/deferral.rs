@@ -16,9 +16,9 @@ use super::target::AffectedTarget;
 use crate::risk::{Calibration, Pair};
 
 /// A recall is kept over many changes, so a single one may lose more than its part. This bounds how
-/// many times more, by the model's own odds.
+/// many times more, by the model's own estimate.
 const MAX_LOSS_FACTOR: f64 = 5.0;
-/// However low the recall, no change loses more than this share of its odds.
+/// However low the recall, no change loses more than this share of its risk.
 const MAX_LOST_SHARE: f64 = 0.5;
 
 /// Marks ratings as deferred.
@@ -84,39 +84,39 @@ impl DeferralRules<'_> {
         self.ratings.iter().filter(|rating| !rating.is_deferred)
     }
 
-    /// Defers the tests whose merit is so low that few enough past failures had one as low.
+    /// Defers the tests whose score is so low that few enough past failures had one as low.
     fn apply_recall(&mut self, recall: f64, calibration: &Calibration, rater: &Rater) {
         let threshold = match calibration.threshold(recall, rater.change.time) {
             Ok(threshold) => threshold,
             Err(why) => return self.notes.push(Note::NoPromise(why)),
         };
-        let merits_are_odds = rater.fitted.uses_default_order();
+        let merits_are_risks = rater.fitted.uses_default_order();
         let at_risk = self.ratings.iter().filter(|rating| rating.can_fail_anew);
-        let total_odds: f64 = at_risk.map(|rating| rating.merit).sum();
+        let total_risk: f64 = at_risk.map(|rating| rating.merit).sum();
+        let change_risk = calibration.risk_of_one_change(total_risk, self.ratings.len());
 
-        // The tests below the threshold, each with its merit and its place in the run order.
+        // The tests below the threshold, each with its score and its place in the run order.
         let mut candidates = Vec::new();
         for (rank, rating) in self.ratings.iter().enumerate() {
-            let mut merit = rating.merit;
-            if merits_are_odds {
-                merit = Calibration::default_score(merit, rating.seconds);
+            let mut score = rating.merit * self.targets[rating.index].urgency();
+            if merits_are_risks {
+                score /= change_risk * rating.seconds;
             }
-            merit *= self.targets[rating.index].urgency();
-            if merit < threshold && !rating.must_run {
-                candidates.push((merit, rank));
+            if score < threshold && !rating.must_run {
+                candidates.push((score, rank));
             }
         }
         candidates.sort_by(|(a, _), (b, _)| a.total_cmp(b));
 
-        // Only odds can be summed to what a change would lose, so the other policies have no such
+        // Only risks can be summed to what a change would lose, so the other policies have no such
         // bound.
-        let mut odds_to_spare = f64::INFINITY;
-        if merits_are_odds {
-            odds_to_spare = total_odds * (MAX_LOSS_FACTOR * (1.0 - recall)).min(MAX_LOST_SHARE);
+        let mut risk_to_spare = f64::INFINITY;
+        if merits_are_risks {
+            risk_to_spare = total_risk * (MAX_LOSS_FACTOR * (1.0 - recall)).min(MAX_LOST_SHARE);
         }
         for (_, rank) in candidates {
-            odds_to_spare -= self.ratings[rank].merit;
-            if odds_to_spare >= 0.0 {
+            risk_to_spare -= self.ratings[rank].merit;
+            if risk_to_spare >= 0.0 {
                 self.ratings[rank].try_defer();
             }
         }

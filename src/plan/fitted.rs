@@ -142,12 +142,12 @@ impl FittedPolicy {
         if self.uses_default_order() {
             return Calibration::of_default(samples, &learner.recall_model, has_relevance);
         }
-        Calibration::new(samples, has_relevance, |sample, _, profile| {
+        Calibration::new(samples, has_relevance, |sample, common| {
             let change = ChangeContext {
                 time: sample.time,
                 features: sample.change.values(),
             };
-            self.merit(profile, &change)
+            move |failure| self.merit(&common.restrict(failure.profile), &change)
         })
     }
 

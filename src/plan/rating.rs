@@ -26,8 +26,8 @@ pub struct Rating {
     pub index: usize,
     /// Targets run by falling priority.
     pub priority: f64,
-    /// A recall defers the tests with the lowest merit. Under the default policy it is the odds
-    /// that the test fails.
+    /// A recall defers the tests with the lowest merit. Under the default policy it is the test's
+    /// risk, which is still to be set against its change's and its duration.
     pub merit: f64,
     /// The test's expected duration, or else the typical test's.
     pub seconds: f64,
@@ -171,7 +171,7 @@ impl<'r> Rater<'r> {
     fn merit_for_recall(&self, profile: TestProfile, calibration: &Calibration) -> f64 {
         let profile = calibration.common.restrict(profile);
         if self.fitted.uses_default_order() {
-            self.learner.recall_model.odds(&profile.features)
+            Calibration::risk(self.learner.recall_model.odds(&profile.features))
         } else {
             self.fitted.merit(&profile, &self.change)
         }

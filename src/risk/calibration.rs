@@ -7,6 +7,10 @@
 //! seen it. A threshold would have missed the failures that scored below it. The highest threshold
 //! is chosen whose miss rate is at most `1 - recall` even if the next build is missed whole. That
 //! is conformal risk control, which bounds the expected miss rate while builds go on as they have.
+//!
+//! Under the default policy a test's score is its share of its change's risk, for each second that
+//! it takes. The model only compares the tests of one change, so the level of its odds means
+//! nothing, and moves with each fit. A share keeps its meaning from one change and fit to the next.
 
 use super::changeset::days_between;
 use super::features::{Feature, TestProfile};
@@ -28,10 +32,7 @@ pub const MAX_EVIDENCE_DAYS: f32 = 180.0;
 const MISSES_PER_HALF_LIFE: f64 = 3.0;
 /// The new failures of one build count together as their number raised to this power. They mostly
 /// share a cause, and one outage must not outweigh all other builds.
-const BURST_EXPONENT: f64 = 0.25;
-/// The default policy's odds are raised to this power before they are divided by a duration. The
-/// model is too sure that some tests will pass, and those are the ones that a recall skips.
-const ODDS_EXPONENT: f64 = 0.7;
+const BURST_EXPONENT: f64 = 0.5;
 
 /// The scores of past failures, from which a threshold can be found for any recall.
 #[derive(Clone, Debug)]
@@ -42,6 +43,8 @@ pub struct Calibration {
     skippable: Vec<SkippableFailure>,
     /// The time of each build that had such a failure, the oldest first.
     times: Vec<i64>,
+    /// The most tests that one of the builds had.
+    max_tests: u32,
     pub common: CommonFeatures,
 }
 
@@ -111,26 +114,43 @@ impl Calibration {
         model: &LinearModel,
         plan_has_relevance: bool,
     ) -> Self {
-        Self::new(samples, plan_has_relevance, |_, failure, restricted| {
-            let correction =
-                model.odds(&restricted.features) / model.odds(&failure.profile.features);
-            Self::default_score(failure.odds * correction, restricted.seconds.into())
+        Self::new(samples, plan_has_relevance, |sample, common| {
+            let risk_of = move |example: &Example| {
+                let all = &example.profile.features;
+                let restricted = common.restrict(example.profile).features;
+                if restricted == *all {
+                    return Self::risk(example.odds);
+                }
+                Self::risk(example.odds * model.odds(&restricted) / model.odds(all))
+            };
+            let total_risk = sample.estimate_total(risk_of);
+            move |failure| risk_of(failure) / total_risk / f64::from(failure.profile.seconds)
         })
     }
 
-    /// The score by which the default policy skips a test: its tempered odds for each second.
-    pub fn default_score(odds: f64, seconds: f64) -> f64 {
-        odds.powf(ODDS_EXPONENT) / seconds
+    /// A test's risk under the default policy, which is the square root of its odds.
+    ///
+    /// The model is too sure that some tests will pass, and those are the ones that a recall skips.
+    pub fn risk(odds: f64) -> f64 {
+        odds.sqrt()
+    }
+
+    /// Returns the risk against which each test's share is taken, for a change with this many tests
+    /// and this much risk in all.
+    ///
+    /// Shares shrink as tests grow in number. The evidence says nothing about a change that is wider
+    /// than all of its builds, such as a first milestone, so that counts as several changes.
+    pub fn risk_of_one_change(&self, total_risk: f64, tests: usize) -> f64 {
+        total_risk * (f64::from(self.max_tests) / tests as f64).min(1.0)
     }
 
     /// Calibrates any policy on samples that come newest first.
     ///
-    /// `score` is given each failure with its sample, and its profile with only the common
-    /// features.
-    pub fn new(
-        samples: &[&TrainingSample],
+    /// `scorer` gives the function that scores the failures of one sample, by the common features.
+    pub fn new<'s, Score: Fn(&Example) -> f64>(
+        samples: &[&'s TrainingSample],
         plan_has_relevance: bool,
-        score: impl Fn(&TrainingSample, &Example, &TestProfile) -> f64,
+        scorer: impl Fn(&'s TrainingSample, CommonFeatures) -> Score,
     ) -> Self {
         let mut evidence = samples.to_vec();
         evidence
@@ -139,6 +159,7 @@ impl Calibration {
         let mut build_sizes = Vec::new();
         let mut skippable = Vec::new();
         let mut times = Vec::new();
+        let mut max_tests = 0;
         for (build, sample) in evidence.into_iter().enumerate() {
             let failures: f64 = sample
                 .new_failures()
@@ -146,13 +167,15 @@ impl Calibration {
                 .sum();
             let build_size = failures.powf(BURST_EXPONENT);
             build_sizes.push(build_size);
+            max_tests = max_tests.max(sample.test_count);
+            let score = scorer(sample, common);
             let count_before = skippable.len();
             for failure in sample
                 .new_failures()
                 .filter(|failure| !failure.profile.must_run)
             {
                 skippable.push(SkippableFailure {
-                    score: score(sample, failure, &common.restrict(failure.profile)),
+                    score: score(failure),
                     size: build_size * f64::from(failure.weight) / failures,
                     build,
                 });
@@ -167,6 +190,7 @@ impl Calibration {
             build_sizes,
             skippable,
             times,
+            max_tests,
             common,
         }
     }
@@ -208,16 +232,30 @@ impl Calibration {
         for (age, size) in self.build_sizes.iter().enumerate() {
             total += size * weight_at_age(age, half_life);
         }
-        let mut missed = unseen;
-        let mut threshold = None;
-        for failure in &self.skippable {
-            // A threshold at this failure's score misses only those before it.
-            if missed / total > 1.0 - recall {
-                break;
-            }
-            threshold = Some(failure.score);
-            missed += failure.size * weight_at_age(failure.build, half_life);
+        let mut spare = total * (1.0 - recall) - unseen;
+        if spare < 0.0 {
+            return None;
         }
-        threshold
+        for (index, failure) in self.skippable.iter().enumerate() {
+            let size = failure.size * weight_at_age(failure.build, half_life);
+            if size > spare {
+                return Some(self.score_past(index, spare / size));
+            }
+            spare -= size;
+        }
+        Some(self.skippable.last()?.score)
+    }
+
+    /// Returns the score that lies a `fraction` of the way from one failure's to the next one's.
+    ///
+    /// With few failures, to stop at the last that fits whole would leave much of the allowance
+    /// unused. But a score that two failures have may be that of very many tests, and is not passed.
+    fn score_past(&self, index: usize, fraction: f64) -> f64 {
+        let score = self.skippable[index].score;
+        let is_tied = index > 0 && self.skippable[index - 1].score == score;
+        match self.skippable.get(index + 1) {
+            Some(next) if !is_tied => score * (next.score / score).powf(fraction),
+            _ => score,
+        }
     }
 }

@@ -48,7 +48,7 @@ impl Learner {
     ///
     /// It must be raised whenever a stored learner would be read wrongly, or would hold other
     /// numbers than a new one. The store's results are then learnt anew.
-    pub const FORMAT: u32 = 4;
+    pub const FORMAT: u32 = 5;
 
     /// Whether it has learnt from no result.
     pub fn is_empty(&self) -> bool {

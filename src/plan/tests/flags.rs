@@ -206,6 +206,20 @@ fn distances_play_no_part_in_a_recall_that_was_calibrated_without_them() {
     assert_eq!(deferred(|index| 2 + index), deferred(|_| 0));
 }
 
+#[test]
+fn a_change_wider_than_any_recorded_one_loses_no_greater_share_of_its_tests() {
+    let builds = made_up(6, 100);
+    let learner = learnt(&builds[..99]);
+    let next = &builds[99];
+    let deferred = |copies: usize| {
+        let tests = (0..copies).flat_map(|_| targets(next)).collect();
+        let plan = Planner::new(recall(0.9)).plan(&learner, &next.change, tests, Vec::new());
+        plan.deferred.len()
+    };
+    assert!(deferred(1) > 0);
+    assert_eq!(deferred(10), 10 * deferred(1));
+}
+
 /// As in real use, the learner gets only the results of the tests that ran.
 #[test]
 fn a_recall_is_kept_when_what_is_skipped_is_never_seen() {
@@ -242,7 +256,7 @@ fn a_recall_is_kept_when_what_is_skipped_is_never_seen() {
             caught * 10 >= failures * 8,
             "{name}: {caught} of {failures}"
         );
-        // A recall of new failures is a cautious one, but it must still save a sixth of the runs.
-        assert!(name != "default" || skipped > 300 * 20 / 6, "{skipped}");
+        // It must also save a quarter of the runs.
+        assert!(name != "default" || skipped > 300 * 20 / 4, "{skipped}");
     }
 }

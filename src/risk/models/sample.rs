@@ -35,6 +35,8 @@ pub struct TrainingSample {
     pub has_failure: bool,
     /// Whether a test failed that was neither failing before nor mostly flaky.
     pub has_breakage: bool,
+    /// How many tests it had, whether they ran or were cached.
+    pub test_count: u32,
     /// The sampled tests, the failures first. They are dropped once the build is old.
     pub examples: Vec<Example>,
 }
@@ -103,6 +105,7 @@ impl TrainingSample {
             has_relevance: build.tests.iter().any(|test| test.relevance.is_some()),
             has_failure: !failures.is_empty(),
             has_breakage: false,
+            test_count: build.tests.len() as u32,
             examples,
         }
     }
@@ -118,6 +121,21 @@ impl TrainingSample {
     pub fn new_failures(&self) -> impl Iterator<Item = &Example> {
         self.failures()
             .filter(|example| !example.profile.is_failing)
+    }
+
+    /// Estimates the sum of a value over all the build's tests that were not already failing.
+    ///
+    /// A plan cannot know which tests will be cached, so those count too, as like the ones that ran.
+    pub fn estimate_total(&self, value: impl Fn(&Example) -> f64) -> f64 {
+        let mut sum = 0.0;
+        let mut tests_run = 0.0;
+        for example in &self.examples {
+            tests_run += f64::from(example.weight);
+            if !example.profile.is_failing {
+                sum += f64::from(example.weight) * value(example);
+            }
+        }
+        sum * f64::from(self.test_count) / tests_run
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a recall may be promised on.
 
 use super::fixtures::{HOUR, build, learnt};
-use crate::risk::{Build, Calibration, CalibrationError};
+use crate::risk::{Build, Calibration, CalibrationError, Observation, ObservedStatus};
 
 const DAY: i64 = 24 * HOUR;
 
@@ -86,5 +86,20 @@ fn a_plan_without_relevance_is_not_held_to_a_threshold_that_has_it() {
         let calibration = Calibration::of_default(&samples, &learner.recall_model, has_relevance);
         calibration.threshold(0.9, learner.history.time).unwrap()
     });
-    assert!(with > 10.0 * without, "{with} against {without}");
+    assert!(with > 3.0 * without, "{with} against {without}");
+}
+
+#[test]
+fn cached_tests_have_their_share_of_a_builds_risk() {
+    let all_ran = history(60, 60, in_turn);
+    let mut half_cached = all_ran.clone();
+    for build in &mut half_cached {
+        build.tests.extend((0..10).map(|test| Observation {
+            label: format!("//cached:t{test}").into(),
+            status: ObservedStatus::CachedPass,
+            ..Observation::default()
+        }));
+    }
+    let [whole, half] = [all_ran, half_cached].map(|builds| threshold(&builds, 0.9, 0).unwrap());
+    assert!((whole / half - 2.0).abs() < 1e-6, "{whole} against {half}");
 }

@@ -98,7 +98,7 @@ fn a_new_layout_has_a_new_format() {
         size::<FailureStats>(),
         size::<ChangeStats>(),
     ];
-    assert_eq!((Learner::FORMAT, sizes), (4, [408, 184, 240, 48, 80, 36]));
+    assert_eq!((Learner::FORMAT, sizes), (5, [408, 192, 240, 48, 80, 36]));
 }
 
 #[test]
