@@ -92,6 +92,39 @@ impl Entry {
     }
 }
 
+/// An entry as a tree object has it: its mode, a space, its name, a NUL and its id.
+struct RawEntry<'d> {
+    mode: &'d [u8],
+    name: &'d [u8],
+    id: &'d [u8],
+}
+
+impl<'d> RawEntry<'d> {
+    /// Splits off the entry at the start of `data`, or returns `None` if it is malformed.
+    fn first_of(data: &'d [u8], id_length: usize) -> Option<Self> {
+        let nul = memchr::memchr(0, data)?;
+        let space = data[..nul].iter().position(|byte| *byte == b' ')?;
+        Some(Self {
+            mode: &data[..space],
+            name: &data[space + 1..nul],
+            id: data[nul + 1..].get(..id_length)?,
+        })
+    }
+
+    /// How many bytes it takes.
+    fn len(&self) -> usize {
+        self.mode.len() + 1 + self.name.len() + 1 + self.id.len()
+    }
+
+    fn parse(&self) -> Option<Entry> {
+        Some(Entry {
+            name: self.name.to_str_lossy().into(),
+            kind: Kind::from_mode(self.mode)?,
+            id: Id::from_bytes(self.id).ok()?,
+        })
+    }
+}
+
 /// A directory's entries, sorted by name.
 #[derive(Clone, Debug, Default)]
 pub struct Listing(Vec<Entry>);
@@ -109,25 +142,54 @@ impl Listing {
     }
 
     /// Reads a tree object, or returns `None` if it is malformed.
-    ///
-    /// Each entry is its mode, a space, its name, a NUL and `id_length` bytes of id.
     pub(super) fn parse(mut data: &[u8], id_length: usize) -> Option<Listing> {
         const MIN_BYTES_BESIDES_ID: usize = 12;
         let mut entries = Vec::with_capacity(data.len() / (id_length + MIN_BYTES_BESIDES_ID));
         while !data.is_empty() {
-            let nul = memchr::memchr(0, data)?;
-            let space = data[..nul].iter().position(|byte| *byte == b' ')?;
-            let (id, rest) = data[nul + 1..].split_at_checked(id_length)?;
-            entries.push(Entry {
-                name: data[space + 1..nul].to_str_lossy().into(),
-                kind: Kind::from_mode(&data[..space])?,
-                id: Id::from_bytes(id).ok()?,
-            });
-            data = rest;
+            let raw = RawEntry::first_of(data, id_length)?;
+            entries.push(raw.parse()?);
+            data = &data[raw.len()..];
         }
+        Some(Self::from_unsorted(entries))
+    }
+
+    /// Reads two versions of a tree object, but leaves out entries that are the same in both.
+    ///
+    /// A commit changes few of a directory's entries, so this is much quicker than to parse both.
+    pub(super) fn parse_differing(
+        mut old: &[u8],
+        mut new: &[u8],
+        id_length: usize,
+    ) -> Option<[Listing; 2]> {
+        let mut only_old = Vec::new();
+        let mut only_new = Vec::new();
+        while !old.is_empty() && !new.is_empty() {
+            let in_old = RawEntry::first_of(old, id_length)?;
+            if let Some(rest) = new.strip_prefix(&old[..in_old.len()]) {
+                old = &old[in_old.len()..];
+                new = rest;
+                continue;
+            }
+            // The order only decides how soon the two are in step again.
+            let in_new = RawEntry::first_of(new, id_length)?;
+            if in_old.name <= in_new.name {
+                only_old.push(in_old.parse()?);
+                old = &old[in_old.len()..];
+            }
+            if in_new.name <= in_old.name {
+                only_new.push(in_new.parse()?);
+                new = &new[in_new.len()..];
+            }
+        }
+        only_old.extend(Self::parse(old, id_length)?.0);
+        only_new.extend(Self::parse(new, id_length)?.0);
+        Some([only_old, only_new].map(Self::from_unsorted))
+    }
+
+    fn from_unsorted(mut entries: Vec<Entry>) -> Listing {
         // git's own order differs: it sorts a directory as if its name ended in a slash.
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        Some(Listing(entries))
+        Listing(entries)
     }
 
     /// The entry with exactly this name.
@@ -165,4 +227,46 @@ pub(super) fn differences<'l>(
         let name = old.or(new)?.name.as_str();
         Some(Difference { name, old, new })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A tree object with a random choice of a few names, kinds and ids, in git's order.
+    fn random_tree(random: &mut fastrand::Rng) -> Vec<u8> {
+        let mut entries = Vec::new();
+        for name in ["a", "a-b", "a.c", "a0", "b", "b.c"] {
+            match random.u8(..4) {
+                0 => {}
+                1 => entries.push((format!("{name}/"), "40000")),
+                _ => entries.push((name.to_owned(), "100644")),
+            }
+        }
+        entries.sort();
+        let mut data = Vec::new();
+        for (name, mode) in entries {
+            data.extend(format!("{mode} {}\0", name.trim_end_matches('/')).bytes());
+            data.extend([random.u8(..2); 20]);
+        }
+        data
+    }
+
+    #[test]
+    fn leaving_out_equal_entries_loses_no_difference() {
+        let listed = |[old, new]: [Listing; 2]| -> Vec<_> {
+            let found = differences(Some(&old), Some(&new));
+            found
+                .map(|one| [one.old.cloned(), one.new.cloned()])
+                .collect()
+        };
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let old = random_tree(&mut random);
+            let new = random_tree(&mut random);
+            let whole = [&old, &new].map(|data| Listing::parse(data, 20).unwrap());
+            let differing = Listing::parse_differing(&old, &new, 20).unwrap();
+            assert_eq!(listed(differing), listed(whole));
+        }
+    }
 }

@@ -3,8 +3,6 @@
 //! The history only helps to order tests, so it is never worth a fetch or an error. It simply ends
 //! where a shallow or treeless clone does.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -46,7 +44,7 @@ pub fn path_hash(path: &str) -> u64 {
 
 /// The directories that were the old side of a comparison. Going back through history, each is the
 /// new side of the next comparison at its path, and so is read only once.
-type OlderListings = HashMap<Id, Arc<Listing>>;
+type OlderDirectories = HashMap<Id, Vec<u8>>;
 
 /// A commit that the walk back through history has met.
 enum Step<'k> {
@@ -77,7 +75,7 @@ impl Repository {
         let completed: Vec<Option<Changelist>> = steps
             .par_iter()
             .with_min_len(MIN_COMMITS_A_THREAD)
-            .map_init(OlderListings::default, |older, step| {
+            .map_init(OlderDirectories::default, |older, step| {
                 step.changelist(objects, older)
             })
             .collect();
@@ -113,7 +111,7 @@ impl Repository {
             objects,
             [base_tree, header.tree],
             MAX_FILES_IN_CHANGE,
-            &mut OlderListings::default(),
+            &mut OlderDirectories::default(),
         )?;
         paths.sort();
         let paths = paths.into_iter().map(String::from).collect();
@@ -186,7 +184,7 @@ fn walk_back<'k>(
 
 impl Step<'_> {
     /// The commit's changelist, or `None` if the clone lacks one of its trees.
-    fn changelist(&self, objects: &Objects, older: &mut OlderListings) -> Option<Changelist> {
+    fn changelist(&self, objects: &Objects, older: &mut OlderDirectories) -> Option<Changelist> {
         let (id, header, parent_tree) = match self {
             Step::Known(changelist) => return Some(Changelist::clone(changelist)),
             Step::New {
@@ -217,7 +215,7 @@ fn changed_paths(
     objects: &Objects,
     [old, new]: [Id; 2],
     limit: usize,
-    older: &mut OlderListings,
+    older: &mut OlderDirectories,
 ) -> Option<Vec<RepoPathBuf>> {
     let mut diff = LocalDiff {
         objects,
@@ -233,7 +231,7 @@ fn changed_paths(
 /// The state of [`changed_paths`].
 struct LocalDiff<'o> {
     objects: &'o Objects,
-    older: &'o mut OlderListings,
+    older: &'o mut OlderDirectories,
     extent: Extent,
     limit: usize,
     paths: Vec<RepoPathBuf>,
@@ -243,10 +241,13 @@ impl LocalDiff<'_> {
     /// Adds the paths that differ below a directory, which one side may lack.
     fn compare(&mut self, directory: &RepoPath, old: Option<Id>, new: Option<Id>) -> Option<()> {
         self.extent.enter(directory, 0).ok()?;
-        let old_listing = self.listing(old)?;
-        let new_listing = self.listing(new)?;
+        let id_length = old.or(new)?.as_bytes().len();
+        let old_object = self.object(old)?;
+        let new_object = self.object(new)?;
+        let [old_listing, new_listing] =
+            Listing::parse_differing(&old_object, &new_object, id_length)?;
         if let Some(old) = old {
-            self.older.insert(old, old_listing.clone());
+            self.older.insert(old, old_object);
         }
         for difference in differences(Some(&old_listing), Some(&new_listing)) {
             if self.paths.len() > self.limit {
@@ -264,12 +265,13 @@ impl LocalDiff<'_> {
         Some(())
     }
 
-    /// Reads a directory. One that does not exist is empty, and one that the clone lacks is `None`.
-    fn listing(&mut self, directory: Option<Id>) -> Option<Arc<Listing>> {
+    /// Reads a directory's object. One that does not exist is empty, and one that the clone lacks
+    /// is `None`.
+    fn object(&mut self, directory: Option<Id>) -> Option<Vec<u8>> {
         match directory {
-            Some(id) if let Some(listing) = self.older.remove(&id) => Some(listing),
-            Some(id) => self.objects.local_listing(id),
-            None => Some(Arc::default()),
+            Some(id) if let Some(object) = self.older.remove(&id) => Some(object),
+            Some(id) => self.objects.read_local(id, <[u8]>::to_vec),
+            None => Some(Vec::new()),
         }
     }
 }
