@@ -3,8 +3,6 @@
 //! The directions are those that Memon et al. (2017) found at Google: C++ breaks more than Java,
 //! and headers break most, since they are compiled into every user. The sizes are judgement.
 
-use crate::label::RepoPath;
-
 /// The type of a changed file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileType {
@@ -24,9 +22,11 @@ impl FileType {
 
     /// Classifies a path by its extension, or by its whole name if it has none.
     pub fn of(path: &str) -> FileType {
-        let name = RepoPath::new(path).file_name();
-        let extension = name.rsplit_once('.').map_or(name, |(_, last)| last);
-        match extension.to_ascii_lowercase().as_str() {
+        let extension = extension(path);
+        if extension.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            return Self::of(&extension.to_ascii_lowercase());
+        }
+        match extension {
             "h" | "hh" | "hpp" | "hxx" | "inc" | "inl" | "cuh" => Self::Header,
             "c" | "cc" | "cpp" | "cxx" | "cu" | "m" | "mm" | "s" => Self::Cpp,
             "build" | "bazel" | "bzl" | "workspace" | "bazelrc" | "bazelversion" => Self::Build,
@@ -68,6 +68,12 @@ impl FileType {
             Self::Document => 0.1,
         }
     }
+}
+
+/// What follows the last dot of a file's name, or all of a name that has none.
+fn extension(path: &str) -> &str {
+    let separator = path.bytes().rposition(|byte| matches!(byte, b'.' | b'/'));
+    &path[separator.map_or(0, |position| position + 1)..]
 }
 
 /// Whether a file holds a program's code, as far as its name tells.

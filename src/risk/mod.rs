@@ -49,7 +49,7 @@ pub use learner::Learner;
 pub use models::{Svm, TrainingSample, Trees};
 pub use relevance::{
     CoChangeCase, CoChangeTest, Relevance, RelevanceFeature, RelevanceWeights, SourceReader,
-    TestFacts, is_test_file, measure_relevance,
+    TestFacts, TestSources, is_test_file, measure_relevance,
 };
 pub use score::{DECAY, rounded, score};
 pub use statistics::{Z_95, wilson};

@@ -52,14 +52,21 @@ impl SeriesRelevance<'_> {
                     .affected_target(*test)
                     .is_some_and(|target| !target.is_changed())
         });
-        let mut sources = own_sources(&analysis.graph, &tests);
-        sources.retain(|_, own| {
-            own.retain(|path| is_test_file(path));
-            !own.is_empty()
-        });
-        tests.retain(|test| sources.contains_key(test));
-        sources.retain(|_, own| own.iter().any(|path| paths.binary_search(path).is_ok()));
-        let edited: HashSet<NodeId> = sources.into_keys().collect();
+        let mut with_test_files = HashSet::default();
+        let mut edited = HashSet::default();
+        let mut sorted = tests.clone();
+        sorted.sort_unstable();
+        let sources = own_sources(&analysis.graph, &sorted);
+        for (test, own) in sorted.into_iter().zip(&sources.of_tests) {
+            let own = own.iter().map(|index| &sources.paths[*index]);
+            for path in own.filter(|path| is_test_file(path)) {
+                with_test_files.insert(test);
+                if paths.binary_search(path).is_ok() {
+                    edited.insert(test);
+                }
+            }
+        }
+        tests.retain(|test| with_test_files.contains(test));
         if tests.len() < MIN_TESTS || edited.is_empty() || edited.len() == tests.len() {
             return None;
         }

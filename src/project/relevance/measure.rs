@@ -22,13 +22,6 @@ pub struct RelevanceInputs<'i> {
     pub weights: &'i RelevanceWeights,
 }
 
-/// An affected test, with what tells whether it is worth measuring.
-struct ReachedTest {
-    node: NodeId,
-    distance: u32,
-    walk: f32,
-}
-
 impl Project {
     /// Measures the relevance of the tests that the requested change affects.
     pub(in crate::project) fn measure_relevance(&self, analysis: &Analysis, log: &[Changelist]) {
@@ -58,26 +51,22 @@ impl Analysis {
     }
 
     fn relevance_by_test(&self, inputs: &RelevanceInputs) -> HashMap<NodeId, Relevance> {
-        let tests = self.nearest_tests();
-        let _span = tracing::info_span!("measure relevance", tests = tests.len()).entered();
-        let nodes: Vec<NodeId> = tests.iter().map(|test| test.node).collect();
-        let mut sources = own_sources(&self.graph, &nodes);
-        let mut facts = Vec::with_capacity(tests.len());
-        for test in &tests {
-            facts.push(TestFacts {
-                distance: test.distance,
-                walk: test.walk,
-                sources: sources.remove(&test.node).unwrap_or_default(),
-            });
-        }
-        let paths = &self.change.paths;
-        let measured =
-            risk::measure_relevance(paths, &facts, inputs.log, &inputs.reader, inputs.weights);
+        let _span = tracing::info_span!("measure relevance").entered();
+        let (nodes, tests): (Vec<NodeId>, Vec<TestFacts>) =
+            self.nearest_tests().into_iter().unzip();
+        let measured = risk::measure_relevance(
+            &self.change.paths,
+            &tests,
+            &own_sources(&self.graph, &nodes),
+            inputs.log,
+            &inputs.reader,
+            inputs.weights,
+        );
         nodes.into_iter().zip(measured).collect()
     }
 
-    /// Lists at most [`MAX_TESTS`] affected tests and wildcards, by the walk and then by distance.
-    fn nearest_tests(&self) -> Vec<ReachedTest> {
+    /// Lists the [`MAX_TESTS`] nearest affected tests and wildcards, sorted by node.
+    fn nearest_tests(&self) -> Vec<(NodeId, TestFacts<'_>)> {
         let mut starts = Vec::new();
         for &(node, cause) in &self.starts {
             if let Some(risk) = self.risks.get(cause as usize) {
@@ -89,24 +78,19 @@ impl Analysis {
         for (node, path) in self.reach.nodes() {
             let kind = self.graph.kind(node);
             if kind.is_test() || kind == NodeKind::Wildcard {
-                tests.push(ReachedTest {
-                    node,
+                let facts = TestFacts {
+                    label: self.graph.label(node),
                     distance: path.distance(),
                     walk: walk.get(&node).copied().unwrap_or(0.0),
-                });
+                };
+                tests.push((node, facts));
             }
         }
-        // The label decides last, since a node's id depends on what is cached.
-        let nearest_first = |a: &ReachedTest, b: &ReachedTest| {
-            let by_walk = b.walk.total_cmp(&a.walk);
-            let by_graph = by_walk.then(a.distance.cmp(&b.distance));
-            by_graph.then_with(|| self.graph.label(a.node).cmp(self.graph.label(b.node)))
-        };
         if tests.len() > MAX_TESTS {
-            tests.select_nth_unstable_by(MAX_TESTS, nearest_first);
+            tests.select_nth_unstable_by(MAX_TESTS, |(_, a), (_, b)| a.cmp_nearest_first(b));
             tests.truncate(MAX_TESTS);
         }
-        tests.sort_unstable_by(nearest_first);
+        tests.sort_unstable_by_key(|(node, _)| *node);
         tests
     }
 }

@@ -19,7 +19,7 @@ use crate::risk::history::{
 };
 use crate::risk::relevance::RELEVANCE_SCALE;
 use crate::risk::statistics::ln_1p;
-use crate::risk::text::{ChangedWords, Similarity};
+use crate::risk::text::{ChangedWords, Similarity, TestName};
 
 /// Greater distances count as this one.
 const MAX_DISTANCE: u32 = 30;
@@ -82,9 +82,10 @@ impl<'h> FeatureExtractor<'h> {
 
     /// Computes all that a policy may know of a test.
     pub fn profile(&self, test: Candidate) -> TestProfile {
+        let name = TestName::parse(test.label);
         let mut profile = TestProfile {
             key: test_key(test.label),
-            package: package_key(test.label),
+            package: package_key(&name),
             place: test.place,
             seconds: self.typical_seconds.max(MIN_SECONDS),
             reliability: 1.0,
@@ -97,7 +98,7 @@ impl<'h> FeatureExtractor<'h> {
                 profile.must_run = true;
             }
         }
-        let similarity = self.changed_words.similarity(test.label);
+        let similarity = self.changed_words.similarity(&name);
         profile.must_run |= similarity.has_same_name;
 
         let runs = profile.runs as f32;

@@ -29,7 +29,7 @@ pub fn test_key(label: &str) -> u64 {
     xxh3_64(label.as_bytes())
 }
 
-/// Returns the key of the package that holds the test with this label.
-pub fn package_key(label: &str) -> u64 {
-    xxh3_64(TestName::parse(label).package.as_bytes())
+/// Returns the key of the package that holds a test.
+pub fn package_key(test: &TestName) -> u64 {
+    xxh3_64(test.package.as_bytes())
 }

@@ -12,7 +12,7 @@ use super::keys::{ChangePart, package_key, test_key};
 use super::test_stats::{BuildSummary, TestStats};
 use crate::risk::build::{Build, MIN_SECONDS, Observation, ObservedStatus};
 use crate::risk::statistics::decay;
-use crate::risk::text::Vocabulary;
+use crate::risk::text::{TestName, Vocabulary};
 
 /// Past this number, the quarter of the tests that ran longest ago is forgotten, and counts as new.
 const MAX_TESTS: usize = 500_000;
@@ -207,7 +207,8 @@ impl History {
     fn update_package_rates(&mut self, tests: &[&Observation], build: &BuildSummary) {
         let mut packages: HashMap<u64, PackageRuns> = HashMap::default();
         for test in tests {
-            let package = packages.entry(package_key(&test.label)).or_default();
+            let key = package_key(&TestName::parse(&test.label));
+            let package = packages.entry(key).or_default();
             package.runs += 1.0;
             package.failures += f32::from(test.has_failed());
         }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::facts::TestSources;
 use crate::git::{Changelist, path_hash};
 
 /// A commit of up to this many files counts in full. A larger one ties its files together more
@@ -11,8 +12,7 @@ const FILES_IN_FOCUSED_COMMIT: f32 = 4.0;
 /// Returns, for each test, how often a commit to a changed file also edited one of its sources.
 ///
 /// That is the confidence of the association rule "file, so test", averaged over the changed files.
-/// `sources` has the paths of each test's own sources.
-pub fn co_change_rates(changed: &[String], sources: &[&[String]], log: &[Changelist]) -> Vec<f32> {
+pub fn co_change_rates(changed: &[String], sources: &TestSources, log: &[Changelist]) -> Vec<f32> {
     // For each changed file, the weight of the commits that edited it. It starts at one, which
     // draws the rate of a file with few commits towards zero.
     let mut commits_to: HashMap<u64, f32> =
@@ -24,14 +24,16 @@ pub fn co_change_rates(changed: &[String], sources: &[&[String]], log: &[Changel
             }
         }
     }
-    let mut tests_with: HashMap<u64, Vec<usize>> = HashMap::default();
-    for (test, paths) in sources.iter().enumerate() {
-        for path in *paths {
-            tests_with.entry(path_hash(path)).or_default().push(test);
+    let mut tests_with = vec![Vec::new(); sources.paths.len()];
+    for (test, own) in sources.of_tests.iter().enumerate() {
+        for &source in own {
+            tests_with[source].push(test);
         }
     }
+    let hashes = sources.paths.iter().map(|path| path_hash(path));
+    let tests_with: HashMap<u64, Vec<usize>> = hashes.zip(tests_with).collect();
 
-    let mut rates = vec![0.0; sources.len()];
+    let mut rates = vec![0.0; sources.of_tests.len()];
     for commit in log {
         let totals = commit.paths.iter().filter_map(|path| commits_to.get(path));
         let share: f32 = totals.map(|total| weight(commit) / total).sum();

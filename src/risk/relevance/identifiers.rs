@@ -34,28 +34,31 @@ pub struct Overlap {
 }
 
 /// The outcome of searching some sources for the identifiers of an edit.
-pub struct IdentifierSearch<'s> {
+pub struct IdentifierSearch {
     /// For each source that was read, the positions in the query of the identifiers that it has.
-    matches: HashMap<&'s str, Vec<usize>>,
+    matches: HashMap<usize, Vec<usize>>,
     /// For each identifier of the query, how many sources have it.
     frequencies: Vec<f32>,
 }
 
-impl<'s> IdentifierSearch<'s> {
+impl IdentifierSearch {
     /// Reads the edits and as many sources as the bounds allow.
     ///
-    /// `tests` has the sources of each test. The likeliest test comes first, and so does its
-    /// likeliest source.
+    /// `tests` has the sources of each test, as indices in `paths`. The likeliest test comes first,
+    /// and so does its likeliest source.
     pub fn new(
         changed: &[String],
-        tests: impl Iterator<Item = Vec<&'s str>>,
+        paths: &[String],
+        tests: impl Iterator<Item = Vec<usize>>,
         reader: &impl SourceReader,
     ) -> Self {
-        let mut sources: Vec<&str> = Vec::new();
+        let mut sources = Vec::new();
+        let mut is_chosen = vec![false; paths.len()];
         for own in tests {
-            for path in own.into_iter().take(MAX_SOURCES_OF_TEST) {
-                if !sources.contains(&path) {
-                    sources.push(path);
+            for source in own.into_iter().take(MAX_SOURCES_OF_TEST) {
+                if !is_chosen[source] {
+                    is_chosen[source] = true;
+                    sources.push(source);
                 }
             }
             if sources.len() >= MAX_SOURCES {
@@ -75,27 +78,23 @@ impl<'s> IdentifierSearch<'s> {
         if query.is_empty() {
             return search;
         }
-        let read = sources.par_iter().map(|path| reader.test_source(path));
-        let documents: Vec<Option<Identifiers>> = read.collect();
+        let read = sources.par_iter().filter_map(|&source| {
+            let document = reader.test_source(&paths[source])?;
+            Some((source, query.positions_shared_with(&document)))
+        });
         search.frequencies.resize(query.len(), 0.0);
-        for (path, document) in sources.into_iter().zip(documents) {
-            let Some(document) = document else {
-                continue;
-            };
-            let positions = query.positions_shared_with(&document);
+        for (source, positions) in read.collect::<Vec<_>>() {
             for &position in &positions {
                 search.frequencies[position] += 1.0;
             }
-            search.matches.insert(path, positions);
+            search.matches.insert(source, positions);
         }
         search
     }
 
     /// The overlap of a test with these sources. An identifier in several of them counts once.
-    pub fn overlap(&self, sources: &[String]) -> Overlap {
-        let matches = sources
-            .iter()
-            .filter_map(|path| self.matches.get(path.as_str()));
+    pub fn overlap(&self, sources: &[usize]) -> Overlap {
+        let matches = sources.iter().filter_map(|source| self.matches.get(source));
         let mut positions: Vec<usize> = matches.flatten().copied().collect();
         positions.sort_unstable();
         positions.dedup();

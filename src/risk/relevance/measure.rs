@@ -3,9 +3,8 @@
 //! The first needs only paths and the git log. It also ranks the tests for the second, which reads
 //! the sources of the likeliest ones.
 
-use foldhash::HashMap;
-
 use super::co_changes::co_change_rates;
+use super::facts::{TestFacts, TestSources};
 use super::feature::{RelevanceFeature, RelevanceFeatures};
 use super::identifiers::{IdentifierSearch, SourceReader};
 use super::paths::ChangedDirectories;
@@ -18,15 +17,8 @@ use crate::risk::text::{ChangedWords, Vocabulary};
 
 /// A relevance is kept as a whole number, which is the logarithm of the odds times this.
 pub const RELEVANCE_SCALE: f32 = 100.0;
-
-/// What the graph says about an affected test.
-pub struct TestFacts {
-    pub distance: u32,
-    /// The chance that a random walk from the change reaches it.
-    pub walk: f32,
-    /// The paths of its own sources.
-    pub sources: Vec<String>,
-}
+/// The likeliest tests are sorted at least this many at a time.
+const MIN_BATCH: usize = 256;
 
 /// How closely a test is related to a change.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,22 +39,26 @@ struct PathMatch {
 pub fn measure_relevance(
     changed: &[String],
     tests: &[TestFacts],
+    sources: &TestSources,
     log: &[Changelist],
     reader: &impl SourceReader,
     weights: &RelevanceWeights,
 ) -> Vec<Relevance> {
-    let matches = match_paths(changed, tests);
-    let sources: Vec<&[String]> = tests.iter().map(|test| &test.sources[..]).collect();
-    let co_change_rates = co_change_rates(changed, &sources, log);
+    let (matches, co_change_rates) = rayon::join(
+        || match_paths(changed, &sources.paths),
+        || co_change_rates(changed, sources, log),
+    );
     let mut features = Vec::with_capacity(tests.len());
-    for (test, co_change_rate) in tests.iter().zip(co_change_rates) {
-        features.push(first_pass_features(test, co_change_rate, &matches));
+    for ((test, own), rate) in tests.iter().zip(&sources.of_tests).zip(co_change_rates) {
+        let own_matches = own.iter().map(|source| matches[*source]);
+        features.push(first_pass_features(test, rate, own_matches));
     }
 
-    let likeliest_first = rank(tests, &features, weights).into_iter();
-    let to_read = likeliest_first.map(|index| best_named_first(&tests[index].sources, &matches));
-    let search = IdentifierSearch::new(changed, to_read, reader);
-    let overlaps: Vec<_> = sources.iter().map(|own| search.overlap(own)).collect();
+    let to_read = likeliest_first(tests, &features, weights)
+        .map(|test| best_named_first(&sources.of_tests[test], &sources.paths, &matches));
+    let search = IdentifierSearch::new(changed, &sources.paths, to_read, reader);
+    let own_sources = sources.of_tests.iter();
+    let overlaps: Vec<_> = own_sources.map(|own| search.overlap(own)).collect();
     let most_votes = overlaps
         .iter()
         .map(|overlap| overlap.votes)
@@ -81,24 +77,19 @@ pub fn measure_relevance(
     measured
 }
 
-/// Compares each distinct source with the changed paths.
-fn match_paths<'t>(changed: &[String], tests: &'t [TestFacts]) -> HashMap<&'t str, PathMatch> {
+/// Compares each source with the changed paths.
+fn match_paths(changed: &[String], paths: &[String]) -> Vec<PathMatch> {
     // Names are compared by their Jaccard index, in which the rarity of a word plays no part.
     let vocabulary = Vocabulary::default();
     let words = ChangedWords::new(changed, &vocabulary);
     let directories = ChangedDirectories::new(changed);
-    let mut nearness: HashMap<&RepoPath, f32> = HashMap::default();
-    let mut matches = HashMap::default();
-    for path in tests.iter().flat_map(|test| &test.sources) {
-        matches.entry(path.as_str()).or_insert_with(|| {
-            let directory = RepoPath::new(path).parent();
-            PathMatch {
-                name: words.closest_name(RepoPath::new(path).file_name()),
-                directory: *nearness
-                    .entry(directory)
-                    .or_insert_with(|| directories.nearness(directory)),
-            }
-        });
+    let mut matches = Vec::with_capacity(paths.len());
+    for siblings in paths.chunk_by(|a, b| RepoPath::new(a).parent() == RepoPath::new(b).parent()) {
+        let directory = directories.nearness(RepoPath::new(&siblings[0]).parent());
+        for path in siblings {
+            let name = words.closest_name(RepoPath::new(path).file_name());
+            matches.push(PathMatch { name, directory });
+        }
     }
     matches
 }
@@ -109,12 +100,11 @@ fn match_paths<'t>(changed: &[String], tests: &'t [TestFacts]) -> HashMap<&'t st
 fn first_pass_features(
     test: &TestFacts,
     co_change_rate: f32,
-    matches: &HashMap<&str, PathMatch>,
+    matches: impl Iterator<Item = PathMatch>,
 ) -> RelevanceFeatures {
     let mut name = 0.0_f32;
     let mut directory = 0.0_f32;
-    for path in &test.sources {
-        let found = matches[path.as_str()];
+    for found in matches {
         name = name.max(found.name);
         directory = directory.max(found.directory);
     }
@@ -126,25 +116,43 @@ fn first_pass_features(
     features
 }
 
-/// Returns the indices of the tests, the likeliest first by their features and their distance.
-fn rank(
+/// Yields the indices of the tests, the likeliest first by their features and their distance.
+///
+/// Few are asked for, so they are sorted a batch at a time.
+fn likeliest_first(
     tests: &[TestFacts],
     features: &[RelevanceFeatures],
     weights: &RelevanceWeights,
-) -> Vec<usize> {
+) -> impl Iterator<Item = usize> {
     let per_edge = DECAY.ln() as f32;
     let mut log_odds = Vec::with_capacity(tests.len());
     for (test, features) in tests.iter().zip(features) {
         log_odds.push(weights.log_odds(features) + per_edge * test.distance as f32);
     }
     let mut indices: Vec<usize> = (0..tests.len()).collect();
-    indices.sort_by(|&a, &b| log_odds[b].total_cmp(&log_odds[a]));
-    indices
+    let mut sorted = 0;
+    (0..tests.len()).map(move |rank| {
+        if rank == sorted {
+            let compare = |&a: &usize, &b: &usize| {
+                let by_odds = log_odds[b].total_cmp(&log_odds[a]);
+                by_odds.then_with(|| tests[a].cmp_nearest_first(&tests[b]))
+            };
+            let rest = &mut indices[rank..];
+            let batch = (MIN_BATCH + 2 * rank).min(rest.len());
+            rest.select_nth_unstable_by(batch - 1, compare);
+            rest[..batch].sort_unstable_by(compare);
+            sorted += batch;
+        }
+        indices[rank]
+    })
 }
 
 /// Orders a test's sources by how much their names resemble those of the changed files.
-fn best_named_first<'s>(sources: &'s [String], matches: &HashMap<&str, PathMatch>) -> Vec<&'s str> {
-    let mut paths: Vec<&str> = sources.iter().map(String::as_str).collect();
-    paths.sort_by(|a, b| matches[b].name.total_cmp(&matches[a].name));
-    paths
+fn best_named_first(own: &[usize], paths: &[String], matches: &[PathMatch]) -> Vec<usize> {
+    let mut sources = own.to_vec();
+    sources.sort_unstable_by(|&a, &b| {
+        let by_name = matches[b].name.total_cmp(&matches[a].name);
+        by_name.then_with(|| paths[a].cmp(&paths[b]))
+    });
+    sources
 }

@@ -9,6 +9,7 @@
 //! feature, whose weight the results correct.
 
 mod co_changes;
+mod facts;
 mod feature;
 mod fit;
 mod identifiers;
@@ -18,9 +19,10 @@ mod paths;
 mod tests;
 mod weights;
 
+pub use facts::{TestFacts, TestSources};
 pub use feature::RelevanceFeature;
 pub use fit::{CoChangeCase, CoChangeTest};
 pub use identifiers::SourceReader;
-pub use measure::{RELEVANCE_SCALE, Relevance, TestFacts, measure_relevance};
+pub use measure::{RELEVANCE_SCALE, Relevance, measure_relevance};
 pub use paths::is_test_file;
 pub use weights::RelevanceWeights;

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::paths::ChangedDirectories;
 use super::*;
-use crate::label::RepoPath;
+use crate::label::{Label, RepoPath};
 use crate::risk::text::Identifiers;
 
 /// Gives every edit one text, and each source a text of its own. It counts the sources it is asked
@@ -31,14 +31,18 @@ impl SourceReader for FakeReader {
 /// Measures tests at one distance that have one source each, for a change to `net/http.cc`.
 fn measure(sources: &[&str], reader: &FakeReader) -> Vec<Relevance> {
     let tests = sources.iter().map(|path| TestFacts {
+        label: Label::new(path),
         distance: 2,
         walk: 0.0,
-        sources: vec![path.to_string()],
     });
     let tests: Vec<TestFacts> = tests.collect();
     measure_relevance(
         &["net/http.cc".into()],
         &tests,
+        &TestSources {
+            paths: sources.iter().map(|path| path.to_string()).collect(),
+            of_tests: (0..sources.len()).map(|index| vec![index]).collect(),
+        },
         &[],
         reader,
         &RelevanceWeights::default(),

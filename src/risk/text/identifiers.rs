@@ -4,7 +4,7 @@
 //! since an identifier that most tests share is given almost no weight.
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Shorter names, such as `i` and `ok`, mean something else in each file.
@@ -28,6 +28,19 @@ const CONTROL_KEYWORDS: [&[u8]; 14] = [
     b"return",
     b"namespace",
 ];
+
+/// Each byte that an identifier can have, in lower case. The others are zero.
+static FOLDED: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        if byte.is_ascii_alphanumeric() || byte == b'_' {
+            table[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    table
+};
 
 /// A set of identifiers, as sorted hashes.
 #[derive(Clone, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -63,17 +76,18 @@ impl Identifiers {
     }
 
     fn in_texts(texts: &[&[u8]]) -> Self {
-        let mut hashes = Vec::new();
+        // A source uses each identifier many times, and a set spares sorting the repeats.
+        let mut hashes = HashSet::default();
         for text in texts {
             for token in tokens(text) {
                 if (MIN_IDENTIFIER_BYTES..=MAX_IDENTIFIER_BYTES).contains(&token.len())
                     && !token[0].is_ascii_digit()
                 {
-                    hashes.push(normalized_hash(token));
+                    hashes.insert(normalized_hash(token));
                 }
             }
         }
-        Self::from_hashes(hashes)
+        Self::from_hashes(hashes.into_iter().collect())
     }
 
     fn from_hashes(mut hashes: Vec<u32>) -> Self {
@@ -102,7 +116,7 @@ impl Identifiers {
 
 /// Splits text into runs of letters, digits and underscores.
 fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')
+    text.split(|byte| FOLDED[usize::from(*byte)] == 0)
         .filter(|token| !token.is_empty())
 }
 
@@ -112,9 +126,9 @@ fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn normalized_hash(identifier: &[u8]) -> u32 {
     let mut buffer = [0; MAX_IDENTIFIER_BYTES];
     let mut length = 0;
-    for byte in identifier.iter().filter(|byte| **byte != b'_') {
-        buffer[length] = byte.to_ascii_lowercase();
-        length += 1;
+    for &byte in identifier {
+        buffer[length] = FOLDED[usize::from(byte)];
+        length += usize::from(byte != b'_');
     }
     let name = &buffer[..length];
     let name = name.strip_prefix(b"test").unwrap_or(name);

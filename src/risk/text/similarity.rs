@@ -38,7 +38,7 @@ pub struct ChangedWords<'v> {
     vocabulary: &'v Vocabulary,
     files_by_word: HashMap<Word, FileMasks>,
     /// For each bit, the number of words in the file's name, or in the shortest of the names.
-    name_lengths: [f32; FILE_BITS],
+    name_lengths: [u32; FILE_BITS],
     /// The name of each file, without words such as `test`.
     subjects: HashSet<BagOfWords>,
     /// The whole name of each file.
@@ -69,8 +69,7 @@ struct LabelWords {
 }
 
 impl LabelWords {
-    fn new(label: &str) -> Self {
-        let test = TestName::parse(label);
+    fn new(test: &TestName) -> Self {
         let mut found = Self::default();
         visit_words(test.name, |word| {
             found.name.add(word);
@@ -102,7 +101,7 @@ impl<'v> ChangedWords<'v> {
         let mut changed = Self {
             vocabulary,
             files_by_word: HashMap::default(),
-            name_lengths: [f32::MAX; FILE_BITS],
+            name_lengths: [u32::MAX; FILE_BITS],
             subjects: HashSet::default(),
             names: HashSet::default(),
         };
@@ -120,13 +119,13 @@ impl<'v> ChangedWords<'v> {
         });
         let mut name = BagOfWords::default();
         let mut subject = BagOfWords::default();
-        let mut length = 0.0;
+        let mut length = 0;
         visit_words(stem(RepoPath::new(path).file_name()), |word| {
             name.add(word);
             if !word.is_test_marker() {
                 self.files_by_word.entry(word).or_default().in_name |= 1 << bit;
                 subject.add(word);
-                length += 1.0;
+                length += 1;
             }
         });
         self.name_lengths[bit] = self.name_lengths[bit].min(length);
@@ -139,21 +138,30 @@ impl<'v> ChangedWords<'v> {
     }
 
     /// Compares a test's label with the changed paths.
-    pub fn similarity(&self, label: &str) -> Similarity {
+    pub fn similarity(&self, test: &TestName) -> Similarity {
         if self.files_by_word.is_empty() {
             return Similarity::default();
         }
-        let label = LabelWords::new(label);
+        let label = LabelWords::new(test);
         let mut similarity = Similarity {
             has_same_subject: self.subjects.contains(&label.subject),
             has_same_name: self.names.contains(&label.name),
             ..Similarity::default()
         };
-        let is_changed = |word: &Word| self.files_by_word.contains_key(word);
-        if label.all().iter().any(is_changed) {
-            self.compare_paths(label.all(), &mut similarity);
-            self.compare_names(&label.words[..label.name_count], &mut similarity);
+        let mut in_paths = Overlap::default();
+        let mut in_names = Overlap::default();
+        for (index, &word) in label.all().iter().enumerate() {
+            let idf = self.vocabulary.idf(word);
+            let files = self.files_with(word);
+            in_paths.add(files.in_path, idf);
+            if index < label.name_count {
+                in_names.add(files.in_name, idf);
+            }
         }
+        similarity.path = in_paths.share(in_paths.shared_idf);
+        similarity.closest_path = in_paths.share(in_paths.best_file(&|found| found.idf));
+        similarity.name = in_names.share(in_names.shared_idf);
+        similarity.closest_name = self.best_jaccard_index(&in_names, label.name_count);
         similarity
     }
 
@@ -161,64 +169,103 @@ impl<'v> ChangedWords<'v> {
     pub fn closest_name(&self, file_name: &str) -> f32 {
         let mut name = LabelWords::default();
         visit_words(stem(file_name), |word| name.push(word));
-        let mut similarity = Similarity::default();
-        if name
-            .all()
-            .iter()
-            .any(|word| self.files_with(*word).in_name != 0)
-        {
-            self.compare_names(name.all(), &mut similarity);
+        let mut in_names = Overlap::default();
+        for &word in name.all() {
+            // The rarity of a word plays no part in a Jaccard index.
+            in_names.add(self.files_with(word).in_name, 1.0);
         }
-        similarity.closest_name
+        self.best_jaccard_index(&in_names, name.count)
     }
 
-    /// Sets `path` and `closest_path`, from all the words of a label.
-    fn compare_paths(&self, words: &[Word], similarity: &mut Similarity) {
-        let mut total = f32::MIN_POSITIVE;
-        let mut shared_with_any = 0.0;
-        let mut shared_by_file = [0.0_f32; FILE_BITS];
-        let mut most_shared = 0.0_f32;
-        for &word in words {
-            let idf = self.vocabulary.idf(word);
-            let files = self.files_with(word).in_path;
-            total += idf;
-            if files != 0 {
-                shared_with_any += idf;
-            }
-            for file in SetBits(files) {
-                shared_by_file[file] += idf;
-                most_shared = most_shared.max(shared_by_file[file]);
-            }
-        }
-        similarity.path = shared_with_any / total;
-        similarity.closest_path = most_shared / total;
-    }
-
-    /// Sets `name` and `closest_name`, from the words of a test's name.
-    fn compare_names(&self, words: &[Word], similarity: &mut Similarity) {
-        let mut total = f32::MIN_POSITIVE;
-        let mut shared_with_any = 0.0;
-        let mut shared_by_file = [0_u8; FILE_BITS];
-        for &word in words {
-            let idf = self.vocabulary.idf(word);
-            let files = self.files_with(word).in_name;
-            total += idf;
-            if files != 0 {
-                shared_with_any += idf;
-            }
-            for file in SetBits(files) {
-                shared_by_file[file] += 1;
-                // The index only grows as words are shared, so its last value is the greatest.
-                let intersection = f32::from(shared_by_file[file]);
-                let union = words.len() as f32 + (self.name_lengths[file] - intersection).max(0.0);
-                similarity.closest_name = similarity.closest_name.max(intersection / union);
-            }
-        }
-        similarity.name = shared_with_any / total;
+    /// The greatest Jaccard index of a name with this many words and one changed file's name.
+    fn best_jaccard_index(&self, in_names: &Overlap, word_count: usize) -> f32 {
+        in_names.best_file(&|found| {
+            let lengths = SetBits(found.files).map(|file| self.name_lengths[file]);
+            let others = lengths.min().unwrap_or(0).saturating_sub(found.count);
+            found.count as f32 / (word_count as u32 + others) as f32
+        })
     }
 
     fn files_with(&self, word: Word) -> FileMasks {
         self.files_by_word.get(&word).copied().unwrap_or_default()
+    }
+}
+
+/// Which of some words the changed files hold.
+#[derive(Default)]
+struct Overlap {
+    /// For each word that any file holds, the mask of those files.
+    files: [u64; MAX_WORDS],
+    /// The inverse document frequency of each such word.
+    idfs: [f32; MAX_WORDS],
+    shared_count: usize,
+    shared_idf: f32,
+    /// The sum over all the words, shared or not.
+    total_idf: f32,
+}
+
+/// Some files that hold just the same of the words.
+#[derive(Clone, Copy)]
+struct FileGroup {
+    files: u64,
+    /// How many words they hold.
+    count: u32,
+    /// The sum of those words' inverse document frequencies.
+    idf: f32,
+}
+
+impl Overlap {
+    /// Adds a word, which these files hold.
+    fn add(&mut self, files: u64, idf: f32) {
+        self.total_idf += idf;
+        if files != 0 {
+            self.files[self.shared_count] = files;
+            self.idfs[self.shared_count] = idf;
+            self.shared_count += 1;
+            self.shared_idf += idf;
+        }
+    }
+
+    /// A sum of inverse document frequencies, as a share of that of all the words.
+    fn share(&self, idf: f32) -> f32 {
+        idf / self.total_idf.max(f32::MIN_POSITIVE)
+    }
+
+    /// The highest rating of any file that holds one of the words, or else zero.
+    ///
+    /// Most files hold the same few words, so they are rated in groups.
+    fn best_file(&self, rate: &impl Fn(FileGroup) -> f32) -> f32 {
+        let all = FileGroup {
+            files: u64::MAX,
+            count: 0,
+            idf: 0.0,
+        };
+        self.best_in_group(all, 0, rate)
+    }
+
+    /// Splits a group by each word from `first_word` on, and returns its parts' highest rating.
+    fn best_in_group(
+        &self,
+        mut group: FileGroup,
+        first_word: usize,
+        rate: &impl Fn(FileGroup) -> f32,
+    ) -> f32 {
+        let mut best = 0.0_f32;
+        for word in first_word..self.shared_count {
+            let with_word = FileGroup {
+                files: group.files & self.files[word],
+                count: group.count + 1,
+                idf: group.idf + self.idfs[word],
+            };
+            if with_word.files != 0 {
+                best = best.max(self.best_in_group(with_word, word + 1, rate));
+                group.files ^= with_word.files;
+            }
+        }
+        if group.files != 0 && group.count > 0 {
+            best = best.max(rate(group));
+        }
+        best
     }
 }
 

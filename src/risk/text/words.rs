@@ -54,18 +54,23 @@ impl BagOfWords {
 ///
 /// `HTTPServer_test2` has the words `http`, `server` and `test2`.
 pub fn visit_words(text: &str, mut visit: impl FnMut(Word)) {
-    let is_separator = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
-    for part in text.as_bytes().split(is_separator) {
-        let mut start = 0;
-        for index in 1..part.len() {
-            if starts_camel_case_word(part, index) {
-                visit(Word::new(&part[start..index]));
-                start = index;
-            }
+    let text = text.as_bytes();
+    let mut start = 0;
+    for (index, &byte) in text.iter().enumerate() {
+        if byte.is_ascii_lowercase() || byte.is_ascii_digit() || !byte.is_ascii() {
+            continue;
         }
-        if start < part.len() {
-            visit(Word::new(&part[start..]));
+        let is_separator = !byte.is_ascii_uppercase();
+        if index > start && (is_separator || starts_camel_case_word(text, index)) {
+            visit(Word::new(&text[start..index]));
+            start = index;
         }
+        if is_separator {
+            start = index + 1;
+        }
+    }
+    if start < text.len() {
+        visit(Word::new(&text[start..]));
     }
 }
 
@@ -76,17 +81,14 @@ pub fn has_test_marker(name: &str) -> bool {
     is_found
 }
 
-/// Whether the byte at `index` is the `S` of `httpServer` or of `HTTPServer`.
+/// Whether the capital at `index` is the `S` of `httpServer` or of `HTTPServer`.
 fn starts_camel_case_word(text: &[u8], index: usize) -> bool {
-    if !text[index].is_ascii_uppercase() {
-        return false;
-    }
     !text[index - 1].is_ascii_uppercase() || text.get(index + 1).is_some_and(u8::is_ascii_lowercase)
 }
 
 /// Returns a file's name without its last extension.
 pub fn stem(file_name: &str) -> &str {
-    match memchr::memrchr(b'.', file_name.as_bytes()) {
+    match file_name.bytes().rposition(|byte| byte == b'.') {
         Some(dot) if dot > 0 => &file_name[..dot],
         _ => file_name,
     }
@@ -103,7 +105,7 @@ pub struct TestName<'n> {
 impl<'n> TestName<'n> {
     /// Splits a Bazel label, a path or a dotted class name. Imported results may have any of them.
     pub fn parse(label: &'n str) -> Self {
-        if let Some(separator) = memchr::memrchr2(b':', b'/', label.as_bytes()) {
+        if let Some(separator) = label.bytes().rposition(|byte| matches!(byte, b':' | b'/')) {
             return Self {
                 package: &label[..separator],
                 name: stem(&label[separator + 1..]),
