@@ -72,9 +72,11 @@ fn the_whole_study() {
     Each is the only way by which some changelists reached some tests. Whether the code can do without
     it is for you to judge. Savings overlap, so do not add them up.
 
-    TARGET -> DEPENDENCY          SPARED  TEST TIME  RUNS  CHANGELISTS  DECLARED AT
-    //app:server -> //net:http     30.8%      4.0 s     4            4  app/BUILD:1
-    //net:http -> //base:strings   30.8%      4.0 s     4            2  net/BUILD:1
+    TARGET -> DEPENDENCY  SPARED  TEST TIME  RUNS  CHANGELISTS  DECLARED AT
+    //app:server           30.8%      4.0 s     4            4  app/BUILD:1
+      -> //net:http
+    //net:http             30.8%      4.0 s     4            2  net/BUILD:1
+      -> //base:strings
 
     Spared: The share of the 13 s of test time that these changelists needed. It is saved with a remote
       cache too, since the tests' inputs no longer change.
@@ -285,9 +287,11 @@ fn with_no_results_it_shows_what_is_affected() {
     Each is the only way by which some changelists reached some tests. Whether the code can do without
     it is for you to judge. Savings overlap, so do not add them up.
 
-    TARGET -> DEPENDENCY          SPARED  RUNS  CHANGELISTS  DECLARED AT
-    //net:http -> //base:strings   66.7%     2            1  net/BUILD:1
-    //app:server -> //net:http     33.3%     1            1  app/BUILD:1
+    TARGET -> DEPENDENCY  SPARED  RUNS  CHANGELISTS  DECLARED AT
+    //net:http             66.7%     2            1  net/BUILD:1
+      -> //base:strings
+    //app:server           33.3%     1            1  app/BUILD:1
+      -> //net:http
 
     Spared: The share of the 3 test runs that these changelists needed. It is saved with a remote cache
       too, since the tests' inputs no longer change.

@@ -87,13 +87,15 @@ fn only_edges_that_someone_can_remove_are_proposed() {
     "//app:server -> //net:http" 2 "app/BUILD:1"
     "#);
 
-    // A macro's inner edge is in no BUILD file, and a test that always runs is never spared.
+    // A macro's inner edge is in no BUILD file, an alias has nothing else, and a test that always runs is never spared.
     let with_macro = r#"put base/defs.bzl 'def checked(name):
-    native.cc_library(name = name + "_lib", deps = [":strings"])
-    native.cc_library(name = name + "_main", deps = [name + "_lib"])
+    native.cc_library(name = name + "_lib", srcs = ["lib.cc"], deps = [":strings"])
+    native.cc_library(name = name + "_main", srcs = ["main.cc"], deps = [name + "_lib"])
     native.cc_test(name = name, deps = [name + "_main"])'
         add base/BUILD 'load(":defs.bzl", "checked")
-checked(name = "more")'
+checked(name = "more")
+alias(name = "text", actual = ":strings")
+cc_test(name = "text_test", srcs = ["text_test.cc"], deps = [":text"])'
         swap app/BUILD 'name = "server_test",' 'name = "server_test", tags = ["always"],'
         put tapsel.toml 'always_run_tags = ["always"]'; commit"#;
     assert_snapshot!(edges(with_macro), @r#"
@@ -103,8 +105,12 @@ checked(name = "more")'
 
     let repo =
         Repo::with(r#"edit base/strings.h; commit; swap net/BUILD '"//base:strings"' ''; commit"#);
-    let text = repo.run("insights").success().to_owned();
-    assert!(!text.contains("//net:http -> //base:strings"), "{text}");
+    let study = repo.run("insights --format json").json();
+    let names = study["edges_to_remove"].as_array().unwrap().iter();
+    assert_eq!(
+        names.map(|edge| &edge["name"]).collect_vec(),
+        ["//app:server -> //net:http"]
+    );
 }
 
 /// Four users with a test each. Only `u0` includes `date.h`, and `u1` depends on `u0`.
@@ -155,6 +161,13 @@ fn files_that_the_rest_needs_are_not_split_off() {
         let study = study(&format!("{USERS}{ONE_LIBRARY}\n{steps}"), EDITS);
         assert_eq!(study["libraries_to_split"], json!([]), "{steps}");
     }
+}
+
+#[test]
+fn a_test_that_no_longer_uses_the_library_is_not_spared() {
+    let history = format!("{EDITS}\nswap u3/BUILD '\"//util\"' ''; commit");
+    let study = study(&format!("{USERS}{ONE_LIBRARY}"), &history);
+    assert_eq!(runs(&study["libraries_to_split"][0]), 2);
 }
 
 #[test]

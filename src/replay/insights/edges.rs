@@ -6,12 +6,13 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::charges::{Charges, CostSource, MAX_RANKED, TotalCost};
 use super::dominators::DominatorTree;
 use crate::explain::Locator;
-use crate::graph::{Graph, Lookups, NodeId};
+use crate::graph::{Graph, Lookups, NodeId, NodeMap};
 use crate::label::Label;
 use crate::package::NodeKind;
 use crate::replay::history::RecordedResults;
@@ -82,9 +83,10 @@ impl EdgeSavings {
         }
         edges.sort_unstable_by(|left, right| left.0.costliest_first(&right.0));
 
+        let dependency_counts = dependency_counts(head.graph);
         let removable = edges.into_iter().filter_map(|(saving, user, dependency)| {
             Some(EdgeSaving {
-                location: declaration(head, user, dependency)?,
+                location: declaration(head, user, dependency, &dependency_counts)?,
                 saving,
                 user: user.to_string(),
                 dependency: dependency.to_string(),
@@ -108,12 +110,32 @@ fn is_between_targets(graph: &Graph, user: NodeId, dependency: NodeId) -> bool {
     }
 }
 
-/// Returns where the user is declared, if it still has the dependency and a person wrote that.
-fn declaration(head: Locator, user: &Label, dependency: &Label) -> Option<String> {
+/// Counts, for each node, the targets and files of the main repository that it depends on.
+fn dependency_counts(graph: &Graph) -> NodeMap<u32> {
+    let mut counts = NodeMap::new(graph, 0);
+    for node in graph.nodes("//") {
+        for user in graph.dependents(node).dedup() {
+            counts[user] += 1;
+        }
+    }
+    counts
+}
+
+/// Returns where the user is declared, if it still has the dependency and a person could remove it.
+fn declaration(
+    head: Locator,
+    user: &Label,
+    dependency: &Label,
+    dependency_counts: &NodeMap<u32>,
+) -> Option<String> {
     let user_node = head.graph.find(user)?;
     let dependency_node = head.graph.find_key(dependency.key())?;
     let mut users = head.graph.dependents(dependency_node);
     if !users.any(|node| node == user_node) {
+        return None;
+    }
+    // A user with nothing else, such as an alias, is there only to pass the dependency on.
+    if dependency_counts[user_node] == u32::from(dependency.starts_with("//")) {
         return None;
     }
     let location = head.rule(user)?;

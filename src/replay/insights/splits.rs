@@ -156,6 +156,8 @@ impl Candidate<'_> {
         truth: &GroundTruth,
         total: TotalCost,
     ) -> Option<Split> {
+        // A test that has since stopped depending on the library is not spared by a split.
+        let dependent_tests = tests_above(graph, &self.users, truth);
         let mut splits = Vec::new();
         for part in &self.parts {
             // A user with no sources, such as an alias, passes the whole library on.
@@ -165,9 +167,9 @@ impl Candidate<'_> {
             if needing.is_empty() {
                 continue;
             }
-            let still_affected = tests_above(graph, &needing, truth);
+            let freed = &dependent_tests - tests_above(graph, &needing, truth);
             let edits = self.edits.iter().filter(|edit| edit.is_within(part));
-            let spared = charges_of(edits.map(|edit| &edit.tests - &still_affected), truth);
+            let spared = charges_of(edits.map(|edit| &edit.tests & &freed), truth);
             if spared.runs > 0 {
                 splits.push(Split {
                     saving: total.row(self.label.to_owned(), spared),

@@ -1,8 +1,7 @@
 //! The table of a section.
 //!
 //! The first column names the row, and the second holds the row's answer. A narrow page keeps those
-//! two in view, and a row's bar shows the second. A name may have several lines, which a terminal
-//! joins.
+//! two in view, and a row's bar shows the second. A name may have several lines.
 
 /// The text of a table cell that has no value.
 pub const NO_VALUE: &str = "-";

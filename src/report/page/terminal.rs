@@ -95,10 +95,19 @@ fn write_table(out: &mut impl Write, table: &Table) -> Result<()> {
         }
     }
     titles.push(String::new());
-    for (cells, row) in rows.iter_mut().zip(&table.rows) {
+    let mut lines = Vec::new();
+    for (mut cells, row) in rows.into_iter().zip(&table.rows) {
+        let mut name_lines = row.cells[0].lines();
+        cells[0] = name_lines.next().unwrap_or_default().to_owned();
         cells.push(row.remark.clone());
+        lines.push(cells);
+        for name_line in name_lines {
+            let mut cells = vec![String::new(); titles.len()];
+            cells[0] = format!("  {name_line}");
+            lines.push(cells);
+        }
     }
-    table::write_cells(out, &titles, &rows)
+    table::write_cells(out, &titles, &lines)
 }
 
 /// Writes an aim, how to reach it, and the lines to copy.
