@@ -72,8 +72,9 @@ fn breakages_are_caught_late_or_missed() {
     assert_snapshot!(repo.show("replay --compare max-distance=3 --warmup 0 --details"), @"
     exit 0
     --- stdout
-    `affected` would have saved 11.9% of the test time without a remote cache, but skip none of those
-    yet: 2 of the 5 changelists judged broke a test, and it takes 20 to measure a rate of 95%.
+    Running only the affected tests would have saved 11.9% of the test time without a remote cache, but
+    set no limit yet: 2 of the 5 changelists judged broke a test, and it takes 20 to measure a rate of
+    95%.
 
     5 changelists, 520574564f..e779d99434, from 2024-01-01 to 2024-01-01. Replayed with 18 stored
     results, on 64 workers.

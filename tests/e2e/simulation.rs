@@ -222,8 +222,8 @@ fn with_no_results_there_is_cost_alone() {
     assert_snapshot!(repo.show("replay"), @"
     exit 0
     --- stdout
-    `affected` would have saved 62.5% of the test runs without a remote cache, and with one Bazel
-    already skips the others.
+    Running only the affected tests would have saved 62.5% of the test runs without a remote cache, and
+    none with one, since Bazel then skips the others too.
 
     4 changelists, 520574564f..c24202ca01, from 2024-01-01 to 2024-01-01.
     No results are stored for these commits, so nothing shows what a setting would miss. Record some

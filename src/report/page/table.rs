@@ -78,6 +78,11 @@ impl Table {
         self.rows.iter().any(|row| row.bar.is_some())
     }
 
+    pub(super) fn has_whiskers(&self) -> bool {
+        let mut bars = self.rows.iter().filter_map(|row| row.bar);
+        bars.any(|bar| bar.interval.is_some())
+    }
+
     /// Returns a row's bar in percent of the longest bar or whisker.
     pub(super) fn scaled_bar(&self, row: &Row) -> Option<Bar> {
         let mut longest = f64::MIN_POSITIVE;

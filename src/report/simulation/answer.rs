@@ -17,9 +17,9 @@ pub fn sentence(simulation: &Simulation, settings: &[RankedSetting]) -> String {
     let affected = simulation.affected_baseline();
     let unit = unit(affected);
     let saved = |score: &SettingScore| percent(score.saved_against_everything.unwrap_or(0.0));
-    let opening = match simulation.simulated {
-        Some(_) => "On invented results, ",
-        None => "",
+    let (opening, running) = match simulation.simulated {
+        Some(_) => ("On invented results, ", "running"),
+        None => ("", "Running"),
     };
     if let Some(choice) = advice.best.saving_choice()
         && let name = setting_name(&choice.name, &choice.cut)
@@ -38,12 +38,13 @@ pub fn sentence(simulation: &Simulation, settings: &[RankedSetting]) -> String {
     let ending = match affected.findings {
         Some(_) => {
             let reason = why_none(advice, &advice.best, "changelist");
-            format!("but skip none of those yet: {reason}")
+            format!("but set no limit yet: {reason}")
         }
-        None => "and with one Bazel already skips the others".to_owned(),
+        None => "and none with one, since Bazel then skips the others too".to_owned(),
     };
     format!(
-        "{opening}`affected` would have saved {} of the {unit} without a remote cache, {ending}.",
+        "{opening}{running} only the affected tests would have saved {} of the {unit} without a remote \
+         cache, {ending}.",
         saved(affected)
     )
 }
