@@ -84,9 +84,8 @@ impl Run {
     /// Starts the name of a lane in a configuration. It is stored and exported, so it never changes.
     const LANE_PREFIX: &str = "lane:";
 
-    /// The name of the run's lane if it has one, and its configuration without the prefixes.
-    fn split_configuration(&self) -> (Option<&str>, &str) {
-        let whole = self.configuration.as_str();
+    /// The name of a configuration's lane if it has one, and its text without the prefixes.
+    pub(super) fn split_configuration(whole: &str) -> (Option<&str>, &str) {
         let rest = whole.strip_prefix(Self::PARTIAL_PREFIX).unwrap_or(whole);
         let after_prefix = rest.strip_prefix(Self::LANE_PREFIX);
         match after_prefix.and_then(|text| text.split_once(':')) {
@@ -97,7 +96,7 @@ impl Run {
 
     /// The name of the lane that the run is of, if it is of one.
     pub fn lane(&self) -> Option<&str> {
-        self.split_configuration().0
+        Self::split_configuration(&self.configuration).0
     }
 
     /// The same run in another lane, or in none.
@@ -109,7 +108,7 @@ impl Run {
         if let Some(lane) = lane {
             configuration += &format!("{}{lane}:", Self::LANE_PREFIX);
         }
-        configuration += self.split_configuration().1;
+        configuration += Self::split_configuration(&self.configuration).1;
         Run {
             configuration,
             ..self.clone()

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use roaring::RoaringBitmap;
 
 use super::main_line::{MainLine, TestedCommit};
+use super::outcome::Run;
 use super::transitions::{RedTest, Transition, TransitionKind, Transitions};
 use super::verdicts::{Group, TestId, Verdicts};
 
@@ -94,8 +95,8 @@ struct StreakTracker<'t> {
     now: SignedDuration,
     /// By configuration.
     lifetimes: HashMap<&'t str, Lifetime>,
-    /// The last commit at which each test passed, under any configuration.
-    last_pass: HashMap<TestId, &'t str>,
+    /// The last commit at which each test passed in each lane, and with no lane's name in any.
+    last_pass: HashMap<(TestId, Option<&'t str>), &'t str>,
     /// The same for each test and configuration.
     last_pass_under: HashMap<(TestId, &'t str), &'t str>,
     streaks: HashMap<TestId, Streak<'t>>,
@@ -160,9 +161,10 @@ impl<'t> StreakTracker<'t> {
     ) {
         // A pass under another configuration says less about where this one broke, so it is second best.
         let own_pass = self.last_pass_under.get(&(test, configuration));
+        let pass_in_lane = self.last_pass.get(&(test, lane_of(configuration)));
         let start = RedTest {
             target: self.verdicts.test_name(test),
-            last_pass: own_pass.or(self.last_pass.get(&test)).copied(),
+            last_pass: own_pass.or(pass_in_lane).copied(),
             first_failure: commit,
             since: time,
         };
@@ -199,7 +201,9 @@ impl<'t> StreakTracker<'t> {
                 }
                 // The commit at which a test flaked may be the one that broke it, so it is no known good one.
                 if has_passed && !flaked.contains(test) {
-                    self.last_pass.insert(test, commit.name);
+                    for lane in [None, lane_of(configuration)] {
+                        self.last_pass.insert((test, lane), commit.name);
+                    }
                     self.last_pass_under
                         .insert((test, configuration), commit.name);
                 }
@@ -213,7 +217,12 @@ impl<'t> StreakTracker<'t> {
             return false;
         };
         let current = self.lifetimes[configuration];
+        let lane = lane_of(configuration);
         streak.configurations.retain(|failed| {
+            // A lane may fall any way behind the others, and nothing in those ends its failures.
+            if lane.is_some() && lane_of(failed).is_some_and(|other| Some(other) != lane) {
+                return true;
+            }
             let may_be_this_one = failed.is_empty() || *failed == configuration;
             !may_be_this_one && !self.lifetimes[failed].is_given_up(current, self.now)
         });
@@ -255,6 +264,10 @@ impl<'s> Streak<'s> {
             time,
         }
     }
+}
+
+fn lane_of(configuration: &str) -> Option<&str> {
+    Run::split_configuration(configuration).0
 }
 
 /// The tests that pass in those groups of `commit` that ran after `group`.

@@ -208,3 +208,39 @@ fn pipelines_have_jobs_for_each_lane_within_their_limits() {
         "{command}"
     );
 }
+
+#[test]
+fn a_culprit_is_sought_by_the_results_of_the_lane_that_fails() {
+    let repo = started(LANES, "");
+    let run_both = |linux_flag: &str, macos: Option<(&str, Report)>| {
+        repo.sh("edit net/http.cc; commit");
+        cut(&repo, "");
+        run_bazel(
+            &repo,
+            "milestone run --lane linux",
+            &[linux_flag],
+            &[(HTTP, Passed)],
+        );
+        if let Some((flag, report)) = macos {
+            run_bazel(
+                &repo,
+                "milestone run --lane macos",
+                &[flag],
+                &[(HTTP, report)],
+            );
+        }
+        repo.id("HEAD")
+    };
+    let last_pass = run_both("--a", Some(("--a", Passed)));
+    run_both("--a", None);
+    run_both("--a", Some(("--b", Failed)));
+    // These flags replace the old ones on Linux, while macOS falls behind.
+    run_both("--c", None);
+    run_both("--c", None);
+    let answer = repo.run("culprit --all --format json").json();
+    let test = &answer["tests"][0];
+    assert_eq!(
+        [&test["last_pass"], &test["verdict"]],
+        [&last_pass, "not sure"]
+    );
+}
