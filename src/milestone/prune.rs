@@ -30,13 +30,8 @@ struct Met {
 /// All results before a time, for a store that has no ledger.
 pub fn prune_all(store: &Store, before: Timestamp) -> Result<Pruning> {
     let revision = store.revision()?;
-    let mut removals = Vec::new();
-    for stored in store.runs_before(before)? {
-        removals.push(Removal {
-            run: stored.id,
-            kept_tests: None,
-        });
-    }
+    let runs = store.runs_before(before)?;
+    let removals = runs.iter().map(Removal::whole).collect();
     Ok(Pruning {
         removals,
         before,
@@ -62,10 +57,7 @@ impl MilestoneStore<'_> {
             let is_needed =
                 line.position_of_run(&stored.run).is_some() || uncut.contains(&stored.run.commit);
             if !is_needed {
-                removals.push(Removal {
-                    run: stored.id,
-                    kept_tests: None,
-                });
+                removals.push(Removal::whole(&stored));
             }
         }
         Ok(Pruning {

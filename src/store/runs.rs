@@ -158,6 +158,14 @@ pub(super) fn delete_run_if_empty(database: &Database, id: i64) -> Result<()> {
 }
 
 impl Removal {
+    /// Removes all old results of a run, and the run with the last of them.
+    pub fn whole(stored: &StoredRun) -> Self {
+        Self {
+            run: stored.id,
+            kept_tests: None,
+        }
+    }
+
     /// The `FROM` and `WHERE` of the results to remove. `$1` is the time, and `$2` the revision.
     fn rows(&self) -> String {
         let run = self.run;
