@@ -13,7 +13,7 @@ use super::terminal::{self, Failure, Output};
 use crate::error::Error;
 use crate::query::Query;
 use crate::report::affected::{self as report, Extras};
-use crate::report::{lists, query};
+use crate::report::{lists, markdown, query};
 use crate::run::wildcard_filter;
 
 /// List the tests that a change can affect, in the order worth running
@@ -59,6 +59,8 @@ enum Format {
     Packages,
     /// A JSON array of labels on one line, for a merge queue or a job matrix
     JsonList,
+    /// A summary for a job's page or a pull request
+    Markdown,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
@@ -123,6 +125,7 @@ fn list(context: &Context, args: &Args, format: Format) -> Result<(), Failure> {
         Format::Table => report::table(out, analysis, &plan, &filter),
         Format::Labels => report::labels(out, &plan, &filter),
         Format::Json => report::json(out, analysis, &plan, &filter, &extras),
+        Format::Markdown => markdown::selection(out, analysis, &plan, &selection.filter),
         Format::BazelDiff => report::bazel_diff(out, analysis, &plan),
     };
     terminal::print(write, format == Format::Table)?;

@@ -14,7 +14,8 @@ const POISON: &str = "//tapsel:failed:see-its-error-message";
 /// The commands that print labels by default when their output is not a terminal.
 const LABEL_COMMANDS: [&str; 2] = ["affected", "cut"];
 /// Their other formats.
-const OTHER_FORMATS: [&str; 6] = [
+const OTHER_FORMATS: [&str; 7] = [
+    "markdown",
     "json",
     "json-list",
     "bazel-diff",

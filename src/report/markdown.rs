@@ -45,6 +45,7 @@ pub fn selection(
         writeln!(out, "{}\n", plain(line))?;
     }
     targets(&plan.tests).write_folded(out, "Selected, in run order")?;
+    targets(&plan.builds).write_folded(out, "Other targets")?;
     targets(&plan.deferred).write_folded(out, "Deferred")?;
     let files = analysis.idle_paths.iter().map(|path| vec![code(path)]);
     Table::new(&["File"], files).write_folded(out, "Changed files that reach no target")

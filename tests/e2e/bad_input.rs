@@ -188,7 +188,7 @@ fn bad_settings() {
       |
     1 | always_run = []
       | ^^^^^^^^^^
-    unknown field `always_run`, expected one of `always_run_tags`, `triggers`, `configs`, `whole_test_args`, `ignore`, `models`, `max_distance`, `budget`, `recall`, `policy`, `cache_megabytes`, `milestone`
+    unknown field `always_run`, expected one of `always_run_tags`, `triggers`, `configs`, `whole_test_args`, `ignore`, `quarantine`, `models`, `max_distance`, `budget`, `recall`, `policy`, `cache_megabytes`, `milestone`
     hint: did you mean `always_run_tags`?
     ");
     assert_snapshot!(show("max_distance = \"far\""), @r#"

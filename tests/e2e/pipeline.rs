@@ -108,6 +108,15 @@ fn markdown_is_added_to_its_file() {
 
     </details>
 
+    <details><summary>Other targets (2)</summary>
+
+    | Target | Distance | Nearest change |
+    |---|---|---|
+    | `//net:http` | 1 | `net/http.cc` |
+    | `//app:server` | 2 | `net/http.cc` |
+
+    </details>
+
     <details><summary>Deferred (1)</summary>
 
     | Target | Distance | Nearest change |
@@ -134,6 +143,9 @@ fn markdown_is_added_to_its_file() {
     |---|---|---|
     | `//net:http_test` | FAILED |  |
     ");
+    let selection = repo.run("affected HEAD --max-distance 2 --builds --format markdown");
+    assert!(selection.success().contains("Deferred (1)"));
+    assert!(repo.sh("cat ../page").contains(selection.success()));
 }
 
 #[test]
