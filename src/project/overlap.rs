@@ -57,6 +57,7 @@ impl Project {
                 graph: loader.of_commit(&self.head)?,
                 tree: self.head.tree.clone(),
             };
+            self.check_platform(&base.graph)?;
             let load = |tree: Tree| -> Result<State> {
                 let graph = loader.of_tree(&tree, &base.graph)?;
                 Ok(State { tree, graph })

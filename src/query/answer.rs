@@ -22,9 +22,11 @@ pub struct Answer<'g> {
     pub(super) guesses: RoaringBitmap,
     /// The targets of other repositories at which `deps` stopped.
     pub(super) dead_ends: RoaringBitmap,
+    /// The files that `rdeps` was asked about, and that define targets or repositories.
+    pub(super) definitions: RoaringBitmap,
 }
 
-/// What may make an answer differ from Bazel's.
+/// What may make an answer differ from Bazel's, or from what was meant.
 #[derive(Default)]
 pub struct Doubts<'g> {
     /// How many of its targets may not belong.
@@ -37,6 +39,8 @@ pub struct Doubts<'g> {
     pub undeclared: BTreeSet<&'g Label>,
     /// The targets of other repositories whose kind, attributes or dependencies it would need.
     pub external: BTreeSet<&'g Label>,
+    /// The files whose users it lists, though they reach more by what they define.
+    pub definitions: BTreeSet<&'g Label>,
 }
 
 impl<'g> Answer<'g> {
@@ -50,6 +54,7 @@ impl<'g> Answer<'g> {
             path: None,
             guesses: RoaringBitmap::new(),
             dead_ends: RoaringBitmap::new(),
+            definitions: RoaringBitmap::new(),
         }
     }
 
@@ -105,6 +110,9 @@ impl<'g> Answer<'g> {
         let guessed = &self.targets.possible - &self.targets.sure;
         let mut doubts = Doubts {
             guessed: guessed.len() as usize,
+            definitions: nodes(&self.definitions)
+                .map(|file| graph.label(file))
+                .collect(),
             ..Doubts::default()
         };
         let mut crossed = Vec::new();

@@ -6,6 +6,7 @@
 use petgraph::visit::{GraphBase, GraphRef, IntoNeighbors, Visitable};
 
 use crate::graph::{Adjacency, Graph, NodeId, NodeMap};
+use crate::package::NodeKind;
 
 /// The edges from each node to its users, read in place from the snapshot and its patch.
 #[derive(Clone, Copy)]
@@ -32,6 +33,15 @@ impl Users<'_> {
             }
         };
         graph.dependents(node).for_each(&mut visit_in_tree);
+        // A generated file has the visibility of its rule, and to Bazel an edge of its own for that.
+        if graph.kind(node) == NodeKind::PackageGroup {
+            let outputs = graph
+                .dependents(node)
+                .flat_map(|rule| graph.dependents(rule));
+            for output in outputs.filter(|user| graph.kind(*user) == NodeKind::Generated) {
+                visit_in_tree(output);
+            }
+        }
         // The derived edges that touch no key range are those of toolchain resolution.
         graph.for_each_affected(node, |user| {
             if graph.is_range(node) || graph.is_range(user) {

@@ -7,7 +7,7 @@ use roaring::RoaringBitmap;
 
 use super::answer::Answer;
 use super::mistake::{Mistake, Span};
-use super::nodes::{is_certain, is_in_package};
+use super::nodes::{is_certain, is_definition, is_in_package};
 use super::patterns::{self, Origin};
 use super::properties;
 use super::set::{TargetSet, bitmap, nodes};
@@ -29,6 +29,8 @@ pub struct Evaluator<'e, 'g> {
     variables: Vec<TargetSet>,
     /// The targets of other repositories at which `deps` has stopped.
     dead_ends: RoaringBitmap,
+    /// The files that `rdeps` was asked about, and that define targets or repositories.
+    definitions: RoaringBitmap,
 }
 
 impl<'e, 'g> Evaluator<'e, 'g> {
@@ -40,6 +42,7 @@ impl<'e, 'g> Evaluator<'e, 'g> {
             traverser: Traverser::new(graph),
             variables: Vec::new(),
             dead_ends: RoaringBitmap::new(),
+            definitions: RoaringBitmap::new(),
         }
     }
 
@@ -61,6 +64,7 @@ impl<'e, 'g> Evaluator<'e, 'g> {
             path,
             guesses: self.traverser.guesses.take(),
             dead_ends: self.dead_ends,
+            definitions: self.definitions,
         })
     }
 
@@ -116,6 +120,12 @@ impl<'e, 'g> Evaluator<'e, 'g> {
             } => {
                 let universe = universe.as_ref().map(|universe| self.evaluate(universe));
                 let of = self.evaluate(of)?;
+                // A wildcard has BUILD files too, but whoever wrote it did not ask about those.
+                if let Ok(file) = nodes(&of.possible).exactly_one()
+                    && is_definition(graph, file)
+                {
+                    self.definitions.insert(file.0);
+                }
                 let found = self.traverser.rdeps(&of, *depth);
                 match universe {
                     Some(universe) => Ok(self.traverser.within(found, &universe?)),
@@ -240,10 +250,13 @@ impl<'e, 'g> Evaluator<'e, 'g> {
         for node in nodes(&of.possible) {
             let is_beside = |user: &NodeId| graph.package_of(*user) == graph.package_of(node);
             let users = self.traverser.direct_users(node).into_iter();
-            found.possible |= bitmap(users.filter(is_beside));
+            found
+                .possible
+                .extend(users.filter(is_beside).map(|user| user.0));
             if of.sure.contains(node.0) {
                 let users = graph.dependents(node).filter(is_beside);
-                found.sure |= bitmap(users.filter(|user| is_certain(graph, *user)));
+                let certain = users.filter(|user| is_certain(graph, *user));
+                found.sure.extend(certain.map(|user| user.0));
             }
         }
         found.sure &= &found.possible;

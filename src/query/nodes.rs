@@ -70,6 +70,17 @@ pub fn is_in_package(graph: &Graph, node: NodeId) -> bool {
     }
 }
 
+/// Whether a node is a file that Bazel reads while it loads, which makes no edge.
+pub fn is_definition(graph: &Graph, node: NodeId) -> bool {
+    let workspace = &graph.workspace;
+    if graph.kind(node) == NodeKind::Source
+        && let Some(path) = workspace.repos.path_of(graph.label(node))
+    {
+        return path.is_build_file() || path.ends_with(".bzl") || workspace.is_defined_by(&path);
+    }
+    false
+}
+
 /// The label that is printed for a target. That of a stand-in is its package's wildcard.
 pub fn label_of(graph: &Graph, node: NodeId) -> Cow<'_, Label> {
     if is_stand_in(graph, node) {

@@ -5,6 +5,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use foldhash::HashSet;
 use petgraph::visit::{Dfs, IntoNeighbors, NodeFiltered, VisitMap, Visitable};
 use roaring::RoaringBitmap;
 
@@ -88,8 +89,8 @@ impl<'g> Traverser<'g> {
 
     /// The targets that use one directly, or through guesses alone.
     pub fn direct_users(&self, node: NodeId) -> Vec<NodeId> {
-        let users = Users(self.graph);
-        self.step(users, &[node], &mut users.visit_map(), &mut Vec::new())
+        let mut visited = HashSet::default();
+        self.step(Users(self.graph), &[node], &mut visited, &mut Vec::new())
     }
 
     fn follow(&self, edges: impl Edges, start: &TargetSet, depth: Option<u32>) -> TargetSet {
@@ -140,7 +141,7 @@ impl<'g> Traverser<'g> {
         for mut level in levels.into_iter().rev() {
             level.sort_by_key(by_label);
             // What an earlier candidate has led to need not be followed again.
-            let mut visited = users.visit_map();
+            let mut visited = HashSet::default();
             last = level.into_iter().find(|node| {
                 let next = self.step(users, &[*node], &mut visited, &mut Vec::new());
                 next.contains(&last)
@@ -180,7 +181,7 @@ impl<'g> Traverser<'g> {
         &self,
         edges: impl Edges,
         from: &[NodeId],
-        visited: &mut NodeMap<bool>,
+        visited: &mut impl VisitMap<NodeId>,
         steps: &mut Vec<NodeId>,
     ) -> Vec<NodeId> {
         let mut targets = Vec::new();

@@ -71,6 +71,7 @@ pub fn warnings(answer: &Answer) -> Vec<String> {
         helpers,
         undeclared,
         external,
+        definitions,
     } = answer.doubts();
     let mut warnings = Vec::new();
     if guessed > 0 {
@@ -102,6 +103,11 @@ pub fn warnings(answer: &Answer) -> Vec<String> {
     if let Some(labels) = first_of(&external) {
         warnings.push(format!(
             "tapsel does not know the kind, attributes or dependencies of {labels}"
+        ));
+    }
+    if let Some(labels) = first_of(&definitions) {
+        warnings.push(format!(
+            "no edge leads to what {labels} defines; `tapsel affected --files PATH` follows that too"
         ));
     }
     warnings

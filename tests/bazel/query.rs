@@ -1,6 +1,6 @@
 //! Holds `tapsel query` against `bazel query`, on generated workspaces and expressions.
 //!
-//! Only the main repository is compared, since Bazel's own rules bring tools of other ones.
+//! Each `deps` is kept to the main repository, since Bazel gives every test tools from other ones.
 
 use std::collections::BTreeSet;
 
@@ -58,7 +58,7 @@ fn answers_are_bazels() {
             workspace.commit();
         }
         for _ in 0..QUERIES_PER_SEED {
-            let query = format!("filter('^//', {})", world.expression(3, 0));
+            let query = world.expression(3, 0);
             let output = pick(
                 &mut world.random,
                 &["label_kind", "label_kind", "label", "package"],
@@ -68,6 +68,7 @@ fn answers_are_bazels() {
                 .map(|run| BTreeSet::from_iter(run.exits(0).stdout.lines().map(String::from)));
             sizes.push(bazels.len());
             if ours != bazels {
+                println!("seed {seed} has these files:\n{}", world.build_files());
                 let missing = &bazels - &ours;
                 let extra = &ours - &bazels;
                 faults.push(format!(
@@ -159,6 +160,16 @@ impl World {
             world.add_target(package, index);
         }
         world
+    }
+
+    fn build_files(&self) -> String {
+        let mut all = String::new();
+        for (path, file) in &self.files {
+            if let (true, File::Text(text)) = (path.ends_with("BUILD"), file) {
+                all += &format!("# {path}\n{text}");
+            }
+        }
+        all
     }
 
     fn append(&mut self, path: &str, line: &str) {
@@ -272,7 +283,7 @@ impl World {
         let random = &mut self.random;
         let limit = pick(random, &["", "", ", 0", ", 1", ", 2"]);
         match random.u8(..15) {
-            0 | 1 => format!("deps({x}{limit})"),
+            0 | 1 => format!("filter('^//', deps({x}{limit}))"),
             2 => format!("rdeps({x}, {y}{limit})"),
             3 => format!("rdeps(//..., {x}{limit})"),
             4 => format!("allpaths({x}, {y})"),

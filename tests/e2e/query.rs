@@ -167,6 +167,20 @@ fn a_path_stands_for_its_file() {
 }
 
 #[test]
+fn a_file_that_defines_targets_has_no_users_and_gets_a_warning() {
+    let repo = Repo::with("custom_rule; put BUILD ''");
+    for path in ["rules/defs.bzl", "net/BUILD", "MODULE.bazel"] {
+        let outcome = repo.run(&format!("query 'rdeps(//..., {path})'"));
+        assert_eq!(outcome.success(), "");
+        assert!(
+            outcome.stderr.contains("tapsel affected --files"),
+            "{outcome}"
+        );
+    }
+    assert_eq!(answer(&repo, "rdeps(//..., //rules:*)"), "");
+}
+
+#[test]
 fn any_revision_and_any_cache_give_their_own_answer() {
     let repo = Repo::with(r#"add net/BUILD 'cc_library(name = "a", deps = ["//base:strings"])'"#);
     assert_eq!(
@@ -179,6 +193,18 @@ fn any_revision_and_any_cache_give_their_own_answer() {
     assert_eq!(repo.run(query).success(), path);
     repo.sh("commit");
     assert_eq!(repo.run(&format!("{query} --no-cache")).success(), path);
+}
+
+#[test]
+fn a_generated_file_depends_directly_on_the_groups_of_its_visibility() {
+    let repo = Repo::with(
+        r#"put g/BUILD 'package_group(name = "friends")
+genrule(name = "make", outs = ["out"], visibility = [":friends"])'"#,
+    );
+    assert_eq!(
+        answer(&repo, "deps(//g:out, 1)"),
+        "//g:friends //g:make //g:out"
+    );
 }
 
 #[test]
