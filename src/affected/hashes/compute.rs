@@ -4,7 +4,7 @@ use roaring::RoaringBitmap;
 
 use super::files::AllPaths;
 use super::inputs::Inputs;
-use super::merkle::{add, spread};
+use super::merkle::{Flow, add};
 use super::{definitions, files, flags, locks, toolchains};
 use crate::affected::change::Change;
 use crate::affected::ignore::ignored_nodes;
@@ -33,12 +33,20 @@ pub struct NodeHashes<'g> {
 impl<'g> NodeHashes<'g> {
     /// Hashes the graph of a tree, under the tree's own settings.
     pub fn new(graph: &'g Graph, tree: &Tree, config: &Config, run: &BazelRun) -> Result<Self> {
-        let all = AllPaths::new(tree.files()?, graph);
-        let span = tracing::info_span!("hash each node's own inputs").entered();
         let no_change = Change::default();
         let mut seeds = Seeds::new(graph, graph, &no_change, &[], run);
         seeds.barriers = ignored_nodes(graph, graph, &config.ignore);
         let mut inputs = Inputs::new(seeds);
+        let id_count = inputs.hashes.len();
+        let edges = edges(&inputs);
+        // Ordering the nodes takes one thread, so the tree is read meanwhile.
+        let (flow, all) = rayon::join(
+            || tracing::info_span!("order the nodes").in_scope(|| Flow::new(id_count, edges)),
+            || tree.files().map(|files| AllPaths::new(files, graph)),
+        );
+        let all = all?;
+
+        let span = tracing::info_span!("hash each node's own inputs").entered();
         definitions::add_definitions(&mut inputs);
         files::add_files(&mut inputs, &all, &config.triggers);
         locks::add_locks(&mut inputs, &all, tree);
@@ -48,11 +56,10 @@ impl<'g> NodeHashes<'g> {
         drop(span);
 
         let _span = tracing::info_span!("spread the hashes").entered();
-        let edges = edges(&inputs);
         let Inputs {
             seeds, mut hashes, ..
         } = inputs;
-        spread(&mut hashes, &edges);
+        flow.spread(&mut hashes);
         let mut of_every_rule = 0;
         for node in seeds.global_nodes() {
             add(&mut of_every_rule, hashes[node.index()]);
@@ -87,6 +94,7 @@ impl<'g> NodeHashes<'g> {
 
 /// Each step that a search can take, as a dependency and its user.
 fn edges(inputs: &Inputs) -> Vec<(NodeId, NodeId)> {
+    let _span = tracing::info_span!("list the edges").entered();
     let Inputs { seeds, ranges, .. } = inputs;
     let mut edges = Vec::new();
     for from in (0..seeds.id_count() as u32).map(NodeId) {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::files::AllPaths;
 use super::inputs::Inputs;
-use super::merkle::{add, spread};
+use super::merkle::{Flow, add};
 use crate::affected::seeds::lock_changes::{MovedPackages, parse_in};
 use crate::affected::seeds::locks::{add_users, label_prefix};
 use crate::bazel::LOCK_FILE;
@@ -126,12 +126,12 @@ fn package_hashes(lock: &LockedPackages) -> Vec<u64> {
             }
         }
         let downwards = edges.iter().map(|(needed, user)| (*user, *needed));
-        spread(&mut asked, &downwards.collect_vec());
+        Flow::new(asked.len(), downwards.collect()).spread(&mut asked);
         for (hash, asked) in hashes.iter_mut().zip(asked) {
             add(hash, asked);
         }
     }
-    spread(&mut hashes, &edges);
+    Flow::new(hashes.len(), edges).spread(&mut hashes);
     hashes
 }
 

@@ -18,37 +18,51 @@ struct TwoWay {
     dependencies: Adjacency,
 }
 
-/// Replaces each node's own hash by one that also covers its dependencies. Each edge is a
-/// dependency with its user. The nodes of a cycle all get the same hash.
-pub fn spread(hashes: &mut [u64], edges: &[(NodeId, NodeId)]) {
-    let id_count = hashes.len();
-    let (users, dependencies) = rayon::join(
-        || Adjacency::new(id_count, edges.iter().copied()),
-        || Adjacency::new(id_count, edges.iter().map(|(from, to)| (*to, *from))),
-    );
-    let graph = TwoWay {
-        users,
-        dependencies,
-    };
-    // The components come with their dependencies first. Tarjan's algorithm would need only one
-    // direction, but petgraph's recurses, and a long chain of targets would overflow the stack.
-    for component in kosaraju_scc(&graph) {
-        let mut sum = 0_u64;
-        for node in &component {
-            sum = sum.wrapping_add(hashes[node.index()]);
+/// The nodes in an order in which hashes can flow.
+pub struct Flow {
+    users: Adjacency,
+    /// The strongly connected components, each after its dependencies.
+    components: Vec<Vec<NodeId>>,
+}
+
+impl Flow {
+    /// Each edge is a dependency with its user.
+    pub fn new(id_count: usize, edges: Vec<(NodeId, NodeId)>) -> Self {
+        let graph = TwoWay {
+            users: Adjacency::new(id_count, edges.iter().copied()),
+            dependencies: Adjacency::new(id_count, edges.iter().map(|(from, to)| (*to, *from))),
+        };
+        drop(edges);
+        // Tarjan's algorithm would need only one direction. But petgraph's recurses, and a long
+        // chain of targets would overflow the stack.
+        let components = kosaraju_scc(&graph);
+        Self {
+            users: graph.users,
+            components,
         }
-        if sum == 0 {
-            continue;
-        }
-        let hash = xxh3_64(&sum.to_le_bytes());
-        for user in component
-            .iter()
-            .flat_map(|node| graph.users.neighbors(*node))
-        {
-            add(&mut hashes[user.index()], hash);
-        }
-        for node in component {
-            hashes[node.index()] = hash;
+    }
+
+    /// Replaces each node's own hash by one that also covers its dependencies. The nodes of a cycle
+    /// all get the same.
+    pub fn spread(self, hashes: &mut [u64]) {
+        for component in self.components {
+            let mut sum = 0;
+            for node in &component {
+                add(&mut sum, hashes[node.index()]);
+            }
+            if sum == 0 {
+                continue;
+            }
+            let hash = xxh3_64(&sum.to_le_bytes());
+            for user in component
+                .iter()
+                .flat_map(|node| self.users.neighbors(*node))
+            {
+                add(&mut hashes[user.index()], hash);
+            }
+            for node in component {
+                hashes[node.index()] = hash;
+            }
         }
     }
 }
