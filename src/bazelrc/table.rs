@@ -83,6 +83,9 @@ impl Language {
     }
 }
 
+/// The last major release of Bazel that the table describes.
+const LAST_RELEASE: u32 = 9;
+
 /// A flag that reaches fewer than all tests, as long as Bazel accepts it.
 #[derive(Debug)]
 pub struct NarrowFlag {
@@ -90,20 +93,19 @@ pub struct NarrowFlag {
     pub value_type: ValueType,
     /// Whether `bazel build` lacks the flag, so that Bazel refuses it on a `build` line.
     pub is_only_for_tests: bool,
+    /// The major releases of Bazel that are known to have it.
+    pub releases: RangeInclusive<u32>,
 }
 
 /// Bazel's flags, by their names without dashes.
 pub struct FlagTable {
     /// Every flag that a release lists.
     pub syntax: HashMap<&'static str, Syntax>,
-    /// The flags that are not [`FlagKind::Global`]. Each of the [`Self::RELEASES`] has them all.
+    /// The flags that are not [`FlagKind::Global`].
     pub narrow: BTreeMap<&'static str, NarrowFlag>,
 }
 
 impl FlagTable {
-    /// The major releases of Bazel that the table describes.
-    pub const RELEASES: RangeInclusive<u32> = 7..=9;
-
     pub fn get() -> &'static Self {
         &TABLE
     }
@@ -127,10 +129,12 @@ impl FlagTable {
         let mut narrow = BTreeMap::new();
         for (section, entry) in entries(include_str!("kinds.txt")) {
             let (name, value_type) = entry.split_once('=').unwrap_or((entry, "boolean"));
+            let first_release = if section == "harmless since 7" { 7 } else { 6 };
             let flag = NarrowFlag {
                 kind: Language::from_name(section).map_or(FlagKind::Harmless, FlagKind::Language),
                 value_type: ValueType::from_name(value_type),
                 is_only_for_tests: section == "harmless test",
+                releases: first_release..=LAST_RELEASE,
             };
             narrow.insert(name, flag);
         }
@@ -167,7 +171,7 @@ mod tests {
     #[test]
     fn no_misspelt_section_passes_for_harmless() {
         for (section, _) in entries(include_str!("kinds.txt")) {
-            let is_harmless = matches!(section, "harmless" | "harmless test");
+            let is_harmless = matches!(section, "harmless" | "harmless since 7" | "harmless test");
             assert!(is_harmless || Language::from_name(section).is_some());
         }
     }

@@ -29,8 +29,9 @@ pub fn add_flags(nodes: &mut NodesBuilder, declarations: &Declarations) -> Vec<F
     let release = rc_files.major_release();
     for flag in &mut flags {
         // Another release may not know the flag, and would then refuse to start.
-        let is_listed = matches!(flag.kind, FlagKind::Harmless | FlagKind::Language(_));
-        if is_listed && release.is_some_and(|major| !FlagTable::RELEASES.contains(&major)) {
+        if let Some(listed) = FlagTable::get().narrow.get(flag.name.as_str())
+            && release.is_some_and(|major| !listed.releases.contains(&major))
+        {
             flag.kind = FlagKind::Global;
         }
         add_flag(nodes, flag, declarations, &context);
