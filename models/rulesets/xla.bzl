@@ -21,6 +21,16 @@ def transitive_py_deps(name, deps = []):
 
 transitive_hdrs = transitive_py_deps
 
+def verify_manylinux_compliance_test(name, wheel, test_tags = [], **compliance_tags):
+    if "manual" not in test_tags:
+        unsure("verify_manylinux_compliance_test is manual or not, by release", wheel, test_tags, compliance_tags)
+        return
+    script = Label("//third_party/py:manylinux_compliance_test.py")
+    native.py_test(name = name, srcs = [script], data = [wheel], env = compliance_tags, tags = test_tags)
+
+def if_windows(a, otherwise = []):
+    return select({Label("//xla/tsl:windows"): a, "//conditions:default": otherwise})
+
 # Both give values that depend on the release, and declare nothing.
 
 def tf_cuda_tests_tags():
