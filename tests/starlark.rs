@@ -58,7 +58,7 @@ fn describe(value: &Value) -> String {
     for fragment in provenance.fragments() {
         match fragment {
             Fragment::Text(text) => words.push(text.to_string()),
-            Fragment::Prefix(text) => words.push(format!("{text}*")),
+            Fragment::Start(text) | Fragment::Prefix(text) => words.push(format!("{text}*")),
             Fragment::Symbol { .. } => {}
         }
     }

@@ -22,7 +22,9 @@ pub fn name_of(graph: &Graph, node: NodeId) -> Option<String> {
         Some(ImplicitNode::RepositoryRule(name) | ImplicitNode::RepositoryRuleTargets(name)) => {
             Some(format!("the repository rule {name}"))
         }
-        Some(ImplicitNode::LabelsInFile(path)) => Some(path),
+        Some(ImplicitNode::LabelsInFile(path) | ImplicitNode::LabelsInSymbol { path, .. }) => {
+            Some(path)
+        }
         Some(ImplicitNode::Image(name)) => Some(format!("@{name}")),
         Some(_) => None,
         None if graph.is_range(node) || is_placeholder(graph, node) => None,

@@ -110,8 +110,10 @@ fn compare_nodes(nodes: EitherOrBoth<Definition<'_>>) -> Option<Difference<'_>> 
         && old.digest == new.digest
     {
         // The digest of an unknown rule covers its visibility, and its tags are only guesses.
-        // A file has no information.
-        if matches!(new.kind, NodeKind::UnknownRule | NodeKind::Source) || old.info == new.info {
+        // The information of a file is no part of its definition.
+        if matches!(new.kind, NodeKind::UnknownRule | NodeKind::Source)
+            || old.info.definition() == new.info.definition()
+        {
             return None;
         }
         is_only_metadata = true;

@@ -13,7 +13,7 @@ use super::segment::NodeId;
 use super::toolchain_ties::RangeUsers;
 use super::view::{Graph, NodeState};
 use crate::label::{Label, LabelBuf, PackageIdBuf, RepoPath, RepoPathBuf};
-use crate::package::{ImplicitNode, NodeKey, NodeKeyBuf, NodeKind, Tests};
+use crate::package::{ImplicitNode, NodeKey, NodeKeyBuf, NodeKind, Tests, package_of_name_start};
 use crate::pattern::TargetPattern;
 
 /// What has been found so far. It is kept apart from the graph, which is being read meanwhile.
@@ -65,6 +65,10 @@ impl Graph {
         match self.key(node).implicit() {
             Some(ImplicitNode::Prefix { prefix, tests }) => {
                 findings.add_range_user(&prefix, node, tests);
+                // The start of a name may be that of a target which tapsel does not know.
+                if package_of_name_start(&prefix).is_some() {
+                    self.link_unseen_target(Label::new(&prefix), node, findings);
+                }
                 NodeKind::Unsure
             }
             Some(ImplicitNode::Flag(_)) => NodeKind::Settings,
@@ -85,6 +89,13 @@ impl Graph {
         if label.package() == "//external:" {
             self.link_stand_ins(&[ImplicitNode::WorkspaceRepositories], node, findings);
         }
+        self.link_unseen_target(label, node, findings);
+        NodeKind::Missing
+    }
+
+    /// Makes `node` depend on all that a target with this label may be made of, if Bazel has one
+    /// that tapsel does not.
+    fn link_unseen_target(&self, label: &Label, node: NodeId, findings: &mut Findings) {
         if let Some(package) = self.package_behind_links(label) {
             findings.add_range_user(&package, node, Tests::Included);
         } else if self.note(label.package()).is_some() {
@@ -92,9 +103,8 @@ impl Graph {
             findings.add_range_user(label.package(), node, Tests::Included);
         } else if self.is_approximate(label.package()) {
             // A model may have left it out, and such a helper is made of what the macro was given.
-            findings.add_range_user(label.package(), node, Members::Used);
+            findings.add_range_user(label.package(), node, Members::OfModels);
         }
-        NodeKind::Missing
     }
 
     /// Makes `user` depend on each stand-in, or on the stand-ins of one that does not exist either.

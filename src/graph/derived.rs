@@ -53,12 +53,12 @@ pub struct KeyRange {
 pub enum Members {
     NoTests,
     All,
-    /// All but the files that their package does not use.
-    Used,
+    /// Those that a target which a model leaves out may be made of.
+    OfModels,
 }
 
 impl Members {
-    pub const ALL: [Self; 3] = [Self::NoTests, Self::All, Self::Used];
+    pub const ALL: [Self; 3] = [Self::NoTests, Self::All, Self::OfModels];
 }
 
 impl From<Tests> for Members {

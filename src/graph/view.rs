@@ -14,7 +14,7 @@ use crate::cache::Stored;
 use crate::facts::Facts;
 use crate::label::{Label, LabelBuf, PackageId, RepoPathBuf};
 use crate::loading::Link;
-use crate::package::{ImplicitNode, Node, NodeKey, NodeKeyBuf, NodeKind, RuleInfo};
+use crate::package::{ImplicitNode, NodeKey, NodeKeyBuf, NodeKind, RuleInfo};
 use crate::repos::WorkspaceInfo;
 
 /// The targets, files and implicit nodes of one revision, and who depends on each.
@@ -244,15 +244,19 @@ impl Graph {
             && let Some(range) = self.derived.innermost_range(self.key(node))
         {
             let kind = state.kind;
-            let is_test = kind.is_test() || kind.is_suite() || kind == NodeKind::Wildcard;
+            let info = self.rule_info(node);
+            // Bazel lets the class of a test, and of no other rule, end so.
+            let is_unknown_test = kind == NodeKind::UnknownRule && info.class.ends_with("_test");
+            let is_test =
+                kind.is_test() || kind.is_suite() || kind == NodeKind::Wildcard || is_unknown_test;
             let members = if is_test {
                 Members::All
             } else {
                 Members::NoTests
             };
             visit(self.derived.range_node(range, members));
-            if kind != NodeKind::Source || self.digest(node) != Some(Node::UNUSED_FILE_DIGEST) {
-                visit(self.derived.range_node(range, Members::Used));
+            if info.may_feed_helpers {
+                visit(self.derived.range_node(range, Members::OfModels));
             }
         }
     }

@@ -166,6 +166,29 @@ impl LabelContext {
             ImplicitNode::prefix(package.without_colon())
         }
     }
+
+    /// The same for the exact start of a label, which may also say how the target's name starts.
+    pub fn start_node(&self, start: &str) -> ImplicitNode {
+        let whole = self.prefix_node(start);
+        let name = match start.split_once(':') {
+            Some((_, name)) => name,
+            None if label::looks_like_label(start) => "",
+            None => start,
+        };
+        match whole {
+            // Any other character may be a placeholder of a template that is filled in later.
+            ImplicitNode::Prefix { prefix, .. }
+                if prefix.ends_with(':') && name.bytes().all(is_plain_in_name) =>
+            {
+                ImplicitNode::prefix(&(prefix + name))
+            }
+            other => other,
+        }
+    }
+}
+
+fn is_plain_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-./".contains(&byte)
 }
 
 /// Parses a label, with the error that a Starlark file gets for a malformed one.

@@ -71,6 +71,8 @@ pub enum ImplicitNode {
     /// The labels in a `.bzl` file of the tree that an external repository loads, and in those that
     /// it loads, by the file's path.
     LabelsInFile(String),
+    /// The labels that one symbol of such a file can reach, if only that is loaded.
+    LabelsInSymbol { path: String, symbol: String },
     /// A module extension, by its name, with its code and its tags.
     Extension(String),
     /// The targets of the main repository that an extension's repositories use. Unlike the
@@ -219,6 +221,7 @@ impl fmt::Display for ImplicitNode {
                 write!(f, "the files of a repository in the WORKSPACE file")
             }
             Self::LabelsInFile(path) => write!(f, "the labels in {path}"),
+            Self::LabelsInSymbol { path, symbol } => write!(f, "the labels in {symbol} of {path}"),
             Self::RepositoryRule(name) => write!(f, "repository rule {name}"),
             Self::RepositoryRuleTargets(name) => {
                 write!(f, "the targets that repository rule {name} names")

@@ -68,6 +68,13 @@ impl NodeKey {
             "own-repo-files" => ImplicitNode::OwnRepositoryFiles,
             "workspace-repo-files" => ImplicitNode::WorkspaceRepositoryFiles,
             "labels-in" => ImplicitNode::LabelsInFile(argument.to_owned()),
+            "labels-of" => {
+                let (symbol, path) = argument.split_once('/')?;
+                ImplicitNode::LabelsInSymbol {
+                    path: path.to_owned(),
+                    symbol: symbol.to_owned(),
+                }
+            }
             "rule" => ImplicitNode::RepositoryRule(argument.to_owned()),
             "rule-targets" => ImplicitNode::RepositoryRuleTargets(argument.to_owned()),
             "any-repo" => ImplicitNode::AnyRepository,
@@ -119,6 +126,9 @@ impl ImplicitNode {
             Self::OwnRepositoryFiles => ("own-repo-files", ""),
             Self::WorkspaceRepositoryFiles => ("workspace-repo-files", ""),
             Self::LabelsInFile(path) => ("labels-in", path.as_str()),
+            Self::LabelsInSymbol { path, symbol } => {
+                return encode("labels-of", &format!("{symbol}/{path}"));
+            }
             Self::RepositoryRule(name) => ("rule", name.as_str()),
             Self::RepositoryRuleTargets(name) => ("rule-targets", name.as_str()),
             Self::AnyRepository => ("any-repo", ""),
@@ -136,6 +146,16 @@ impl ImplicitNode {
         };
         encode(variant, argument)
     }
+}
+
+/// The package that a prefix of keys lies in, if the prefix goes on into a target's name.
+pub fn package_of_name_start(prefix: &str) -> Option<&PackageId> {
+    let (_, name) = prefix.split_once(':')?;
+    let key = NodeKey::new(prefix);
+    if name.is_empty() || key.is_implicit() {
+        return None;
+    }
+    Some(key.package())
 }
 
 fn encode(variant: &str, argument: &str) -> NodeKeyBuf {
@@ -222,6 +242,10 @@ mod tests {
             ImplicitNode::OwnRepositoryFiles,
             ImplicitNode::WorkspaceRepositoryFiles,
             ImplicitNode::LabelsInFile("tools/defs.bzl".into()),
+            ImplicitNode::LabelsInSymbol {
+                path: "tools/defs.bzl".into(),
+                symbol: "library".into(),
+            },
             ImplicitNode::RepositoryRule("archive".into()),
             ImplicitNode::RepositoryRuleTargets("archive".into()),
             ImplicitNode::AnyRepository,

@@ -24,7 +24,9 @@ pub use coverage::Coverage;
 pub use edge::{Branch, Configuration, Edge, EdgeUse};
 pub use implicit::{ImplicitNode, PackageManager, Tests, ToolchainFamily};
 pub use input::{Input, Question};
-pub use key::{IMPLICIT_PACKAGE, NodeKey, NodeKeyBuf, REPOSITORY_KEY_PREFIX};
+pub use key::{
+    IMPLICIT_PACKAGE, NodeKey, NodeKeyBuf, REPOSITORY_KEY_PREFIX, package_of_name_start,
+};
 pub use node::{Node, NodeKind, Placeholder};
 pub use note::{ExternalMacro, LoadFailure, UnsureNote};
 pub use rule_info::{RuleInfo, TestSize};

@@ -13,10 +13,10 @@ pub struct Node {
 }
 
 impl Node {
-    /// The digest of a file that nothing in its package names, globs or hands to a macro.
+    /// The digest of a file that no target of its package names.
     pub const UNUSED_FILE_DIGEST: u64 = 0;
-    /// The digest of a file that no known target names, and that one which a model leaves out may.
-    pub const POSSIBLE_INPUT_DIGEST: u64 = 1;
+    /// The digest of the package's BUILD file, if no target names it.
+    pub const BUILD_FILE_DIGEST: u64 = 1;
 }
 
 /// What a node stands for.

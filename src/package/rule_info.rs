@@ -1,5 +1,7 @@
 //! What filters and reports need to know of a rule: its class, size, tags and visibility.
 
+use std::hash::Hash;
+
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::visibility::Visibility;
@@ -27,6 +29,9 @@ pub struct RuleInfo {
     pub reads_metadata: bool,
     /// The values that it takes, if it is a build setting that a flag can set.
     pub flag_type: Option<ValueType>,
+    /// Whether a helper or an output that a model leaves out may be made from it: a model declares
+    /// it, or a model's macro is given its name. A file can have this too.
+    pub may_feed_helpers: bool,
 }
 
 /// The `size` attribute of a test.
@@ -51,7 +56,25 @@ impl RuleInfo {
         visibility: Visibility::PRIVATE,
         reads_metadata: false,
         flag_type: None,
+        may_feed_helpers: false,
     };
+
+    /// All that belongs to the rule's definition. What may feed helpers depends on other rules.
+    pub fn definition(&self) -> impl PartialEq + Hash + '_ {
+        let Self {
+            class,
+            size,
+            tags,
+            has_unknown_tags,
+            keeps_platform,
+            visibility,
+            reads_metadata,
+            flag_type,
+            may_feed_helpers: _,
+        } = self;
+        let traits = (has_unknown_tags, keeps_platform, reads_metadata);
+        (class, size, tags, visibility, flag_type, traits)
+    }
 
     /// Whether the rule surely has this tag.
     pub fn has_tag(&self, tag: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::graph::{Graph, NodeId};
-use crate::label::{BUILD_FILES, Label};
+use crate::label::Label;
 use crate::package::{Coverage, Node, NodeKind};
 
 /// Whether a node can be in an answer. The others are only steps on a path, and add no depth.
@@ -60,11 +60,7 @@ pub fn is_rule(graph: &Graph, node: NodeId) -> bool {
 /// the BUILD file itself.
 pub fn is_in_package(graph: &Graph, node: NodeId) -> bool {
     match graph.kind(node) {
-        NodeKind::Source => match graph.digest(node) {
-            Some(Node::UNUSED_FILE_DIGEST) => false,
-            Some(Node::POSSIBLE_INPUT_DIGEST) => BUILD_FILES.contains(&graph.label(node).name()),
-            _ => true,
-        },
+        NodeKind::Source => graph.digest(node) != Some(Node::UNUSED_FILE_DIGEST),
         NodeKind::Missing => false,
         _ => is_target(graph, node),
     }

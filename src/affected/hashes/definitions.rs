@@ -9,7 +9,7 @@ use crate::affected::seeds::definitions::add_packages_that_load_from;
 use crate::affected::suites::is_runnable;
 use crate::graph::{Graph, NodeId};
 use crate::label::PackageId;
-use crate::package::{IMPLICIT_PACKAGE, ImplicitNode, NodeKind};
+use crate::package::{IMPLICIT_PACKAGE, ImplicitNode, NodeKind, package_of_name_start};
 use crate::starlark::Digest;
 
 /// Adds each node's definition to it, and to whatever else a change to that seeds.
@@ -30,6 +30,15 @@ pub fn add_definitions(inputs: &mut Inputs) {
                 if graph.is_approximate(package) {
                     let names = names_by_package.entry(package);
                     inputs.add(node, *names.or_insert_with(|| names_in(graph, package)));
+                }
+            }
+            // So may a label of which only the start is known.
+            NodeKind::Unsure => {
+                if let Some(ImplicitNode::Prefix { prefix, .. }) = graph.key(node).implicit()
+                    && let Some(package) = package_of_name_start(&prefix)
+                    && graph.is_approximate(package)
+                {
+                    inputs.add(node, names_in(graph, package));
                 }
             }
             _ => {}
@@ -57,9 +66,14 @@ fn definition(graph: &Graph, node: NodeId, digest: &mut Digest) -> u64 {
         NodeKind::UnknownRule => digest.add((key, own_digest)),
         NodeKind::ManualTest => {
             let is_in_suite = is_runnable(graph, node);
-            digest.add((key, own_digest, graph.rule_info(node), is_in_suite));
+            digest.add((
+                key,
+                own_digest,
+                graph.rule_info(node).definition(),
+                is_in_suite,
+            ));
         }
-        _ => digest.add((key, own_digest, graph.rule_info(node))),
+        _ => digest.add((key, own_digest, graph.rule_info(node).definition())),
     }
     digest.add(kind);
     digest.finish_and_reset()

@@ -91,7 +91,11 @@ fn add_implicit_difference(
         }
         return;
     }
-    let cause = seeds.cause_of_implicit(node).unwrap_or(cause);
+    // The package of the implicit nodes also reads files that define none, such as those of CI.
+    let cause = seeds
+        .cause_of_implicit(node)
+        .or_else(|| seeds.cause_of_implicit(&ImplicitNode::Modules))
+        .unwrap_or(cause);
     // An implicit node's digest does not cover its edges, so one that loses a dependency looks
     // the same.
     let base = seeds.base;
@@ -128,6 +132,10 @@ fn add_missing_labels(seeds: &mut Seeds, package: &PackageId, cause: Cause) {
         if head.kind(node) == NodeKind::Missing {
             seeds.add(node, 1, Reason::Unsure, cause);
         }
+    }
+    // A label of which only the start is known may be such a one.
+    for node in head.nodes(&ImplicitNode::prefix(package).key()) {
+        seeds.add(node, 0, Reason::Unsure, cause);
     }
 }
 

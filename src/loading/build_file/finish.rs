@@ -36,6 +36,9 @@ pub fn finish_package(
         state.files.files.retain(|name| builder.is_mentioned(name));
     }
     add_sources(&mut state);
+    if loads.has_externals() {
+        mark_inputs_of_helpers(&mut state);
+    }
     link_loaded_repositories(&mut state, loads);
     add_project_flags(&mut state, loader);
 
@@ -138,7 +141,6 @@ fn crosses_into_subpackage(state: &PackageState) -> bool {
 
 /// Declares each file, and each directory that a label names, unless a target has its name.
 fn add_sources(state: &mut PackageState) {
-    let given_to_models = paths_given_to_models(state);
     let builder = &mut state.builder;
     let defaults = &state.defaults;
     let directories: Vec<Name> = builder
@@ -156,11 +158,32 @@ fn add_sources(state: &mut PackageState) {
         if builder.is_mentioned(name) {
             let slot = builder.add(name, NodeKind::Source, !defaults.visibility_digest);
             builder.depend_on_all(slot, &defaults.visibility_groups);
-        } else if name == state.context.file_name() || is_under_any(name, &given_to_models) {
-            builder.add(name, NodeKind::Source, Node::POSSIBLE_INPUT_DIGEST);
+        } else if name == state.context.file_name() {
+            builder.add(name, NodeKind::Source, Node::BUILD_FILE_DIGEST);
         } else {
             builder.add(name, NodeKind::Source, Node::UNUSED_FILE_DIGEST);
         }
+    }
+}
+
+/// Marks the BUILD file, and the files and targets that the macros of models were given. A helper
+/// that such a model leaves out may be made from them.
+fn mark_inputs_of_helpers(state: &mut PackageState) {
+    let given = paths_given_to_models(state);
+    let mut inputs = Vec::new();
+    for node in state.builder.nodes() {
+        let is_given = match node.kind {
+            NodeKind::Source => {
+                node.name == state.context.file_name() || is_under_any(node.name, &given)
+            }
+            _ => given.contains(node.name),
+        };
+        if is_given && !node.rule_info.may_feed_helpers {
+            inputs.push(node.slot);
+        }
+    }
+    for slot in inputs {
+        state.builder.let_feed_helpers(slot);
     }
 }
 

@@ -64,11 +64,10 @@ impl PackageBuilder {
         context: &LabelContext,
     ) {
         for fragment in unknown.fragments() {
-            let counts = match &fragment {
-                Fragment::Text(text) | Fragment::Prefix(text) => label::looks_like_label(text),
-                Fragment::Symbol { .. } => true,
-            };
-            if counts {
+            if fragment
+                .text()
+                .is_none_or(|text| label::looks_like_label(text))
+            {
                 self.depend_on_fragment(user, &fragment, context);
             }
         }
@@ -77,6 +76,7 @@ impl PackageBuilder {
     fn depend_on_fragment(&mut self, user: Slot, fragment: &Fragment, context: &LabelContext) {
         match fragment {
             Fragment::Text(text) => self.depend_on_text(user, text, context),
+            Fragment::Start(start) => self.depend_on_implicit(user, &context.start_node(start)),
             Fragment::Prefix(start) => self.depend_on_implicit(user, &context.prefix_node(start)),
             // A symbol with no file is one of Bazel's own.
             Fragment::Symbol { file, .. } if file.is_empty() => {}

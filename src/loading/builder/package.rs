@@ -218,6 +218,17 @@ impl PackageBuilder {
         slot
     }
 
+    /// Sets [`RuleInfo::may_feed_helpers`] for a node that has been declared.
+    pub fn let_feed_helpers(&mut self, slot: Slot) {
+        if let Some(node) = &mut self.slots[slot.0 as usize] {
+            let info = RuleInfo {
+                may_feed_helpers: true,
+                ..self.rule_infos[node.rule_info as usize].clone()
+            };
+            node.rule_info = self.rule_infos.insert_full(info).0 as u32;
+        }
+    }
+
     /// Records that a node may be a toolchain, and the node through which it would reach rules.
     pub fn add_toolchain(&mut self, slot: Slot, reaches: NodeKeyBuf) {
         self.toolchains.push((slot, reaches));

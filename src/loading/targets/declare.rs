@@ -10,7 +10,7 @@ use super::existing::record_rule;
 use super::first_party::cargo_members_in;
 use super::helpers::ModelCall;
 use super::metadata::{is_default, is_license_types, read_visibility, sorted_tags};
-use super::mistakes::wrong_attributes;
+use super::mistakes::{has_left_bazel, wrong_attributes};
 use super::state::{PackageDefaults, PackageState};
 use super::tags::{Manual, read_rule_info};
 use crate::loading::builder::Slot;
@@ -115,6 +115,7 @@ impl RuleCall<'_> {
             self.certain_kind()
         };
         state.rule_info.keeps_platform = kind != NodeKind::UnknownRule && self.keeps_platform();
+        state.rule_info.may_feed_helpers = self.may_have_helpers();
         // Two calls may share the node of an unknown rule, which has room for one visibility.
         if kind == NodeKind::UnknownRule {
             digest = Digest::of((digest, &visibility));
@@ -425,6 +426,16 @@ impl RuleCall<'_> {
     /// macro behind a model's may wrap its rules in transitions.
     fn keeps_platform(&self) -> bool {
         self.model_call.is_none() && self.class.keeps_platform(&self.args)
+    }
+
+    /// Whether Bazel may declare more for this call than tapsel does. It does not for a rule whose
+    /// code is in the tree, or for one that every release has built in.
+    fn may_have_helpers(&self) -> bool {
+        let class = self.class;
+        self.model_call.is_some()
+            || class.parent.is_some()
+            || class.definition.context.is_model()
+            || class.is_native() && has_left_bazel(class.name())
     }
 
     /// Records what the target says about platforms.

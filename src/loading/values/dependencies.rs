@@ -138,7 +138,7 @@ impl Definition {
     fn add_labels(&self, strings: &Provenance, found: &mut Vec<NodeKeyBuf>) {
         let context = self.context_of_strings();
         for fragment in strings.fragments() {
-            let (Fragment::Text(text) | Fragment::Prefix(text)) = &fragment else {
+            let Some(text) = fragment.text() else {
                 continue;
             };
             let is_pseudo = text.contains(':') && is_pseudo_label(Label::new(text));

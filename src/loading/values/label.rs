@@ -70,13 +70,13 @@ impl LabelValue {
                         labels.push(Self::unambiguous(&label));
                     }
                 }
-                Fragment::Prefix(text) if text.starts_with("//") => {
+                Fragment::Start(text) | Fragment::Prefix(text) if text.starts_with("//") => {
                     prefixes.push(format!("@@{repo}{text}"));
                 }
-                Fragment::Prefix(text) if !text.starts_with('@') => {
+                Fragment::Start(text) | Fragment::Prefix(text) if !text.starts_with('@') => {
                     prefixes.push(format!("@@{repo}//{}:", context.package_path()));
                 }
-                Fragment::Prefix(_) | Fragment::Symbol { .. } => {}
+                Fragment::Start(_) | Fragment::Prefix(_) | Fragment::Symbol { .. } => {}
             }
         }
         let labels = Provenance::of_value(&Value::strings(labels))?;

@@ -21,7 +21,7 @@ pub use attr::{Attr, AttrShape, EXEC_TRANSITION, TARGET_TRANSITION};
 pub use attr_kind::AttrKind;
 pub use calls::{Call, Callee, Calls, ExtensionProxy, Recorder};
 pub use definition::{Definition, DefinitionKind};
-pub use digest::digest_args;
+pub use digest::{Words, digest_args};
 pub use flag_readers::add_tested_flags;
 pub use label::{LABEL_FUNCTION, LabelValue};
 pub use load_visibility::LoadVisibility;

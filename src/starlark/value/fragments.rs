@@ -20,29 +20,42 @@ pub enum Fragment {
     Symbol { file: Name, symbol: Name },
     /// A string that the value may be, or may hold.
     Text(Name),
-    /// The start of a string that the value may be, or may hold.
+    /// The exact start of a string that the value may be, or may hold.
+    Start(Name),
+    /// The start of such a string, before it was cut or joined in unknown ways.
     Prefix(Name),
+}
+
+impl Fragment {
+    /// Returns the string, unless this is a symbol.
+    pub fn text(&self) -> Option<&Name> {
+        match self {
+            Self::Text(text) | Self::Start(text) | Self::Prefix(text) => Some(text),
+            Self::Symbol { .. } => None,
+        }
+    }
 }
 
 /// What an interned string stands for in a [`FragmentSet`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FragmentKind {
     Text = 0,
-    Prefix = 1,
+    Start = 1,
+    Prefix = 2,
     /// The string is the file, a newline, and the symbol.
-    Symbol = 2,
+    Symbol = 3,
     /// Text that a function holds. It never becomes a prefix, since cutting or joining a printed
     /// function leaves the function's own strings whole.
-    TextInFunction = 3,
+    TextInFunction = 4,
 }
 
-/// The number of an interned string, followed by two bits for its [`FragmentKind`].
+/// The number of an interned string, followed by three bits for its [`FragmentKind`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct FragmentId(u32);
 
 impl FragmentId {
     /// How many low bits hold the kind.
-    const KIND_BITS: u32 = 2;
+    const KIND_BITS: u32 = 3;
     /// The bits that hold the kind.
     const KIND_MASK: u32 = (1 << Self::KIND_BITS) - 1;
 
@@ -60,15 +73,16 @@ impl FragmentId {
     fn kind(self) -> FragmentKind {
         match self.0 & Self::KIND_MASK {
             0 => FragmentKind::Text,
-            1 => FragmentKind::Prefix,
-            2 => FragmentKind::Symbol,
+            1 => FragmentKind::Start,
+            2 => FragmentKind::Prefix,
+            3 => FragmentKind::Symbol,
             _ => FragmentKind::TextInFunction,
         }
     }
 
-    /// Returns the id of the same string as a prefix, if this is the id of plain text.
+    /// Returns the id of the same string as a prefix, if this is the id of plain text or a start.
     fn text_as_prefix(self) -> Self {
-        if self.kind() == FragmentKind::Text {
+        if matches!(self.kind(), FragmentKind::Text | FragmentKind::Start) {
             Self::new(self.number(), FragmentKind::Prefix)
         } else {
             self
@@ -173,9 +187,9 @@ impl FragmentSet {
         self.ids = ids.filter(|id| id.kind() == FragmentKind::Symbol).collect();
     }
 
-    /// Replaces each text by the same string as a prefix. Text in a function stays whole.
+    /// Replaces each text or start by the same string as a prefix. Text in a function stays whole.
     pub(super) fn turn_texts_into_prefixes(&mut self) {
-        // A string's id as a prefix directly follows its id as text, so the order holds.
+        // A string's id as a prefix directly follows its ids as text and start, so the order holds.
         let ids = self.ids.iter().map(|id| id.text_as_prefix());
         self.ids = ids.dedup().collect();
     }
@@ -195,7 +209,7 @@ impl FragmentSet {
             let string = &strings[id.number()][..];
             match id.kind() {
                 FragmentKind::Text | FragmentKind::TextInFunction => text == string,
-                FragmentKind::Prefix => text.starts_with(string),
+                FragmentKind::Start | FragmentKind::Prefix => text.starts_with(string),
                 FragmentKind::Symbol => false,
             }
         })
@@ -212,6 +226,7 @@ impl FragmentSet {
             let text = strings[id.number()].to_str_lossy();
             fragments.push(match id.kind() {
                 FragmentKind::Text | FragmentKind::TextInFunction => Fragment::Text(text.into()),
+                FragmentKind::Start => Fragment::Start(text.into()),
                 FragmentKind::Prefix => Fragment::Prefix(text.into()),
                 FragmentKind::Symbol => {
                     let (file, symbol) = text.split_once('\n').unwrap_or_default();

@@ -89,8 +89,8 @@ impl Provenance {
             TemplatePart::Start => {
                 self.fragments.remove(template, FragmentKind::Text);
                 self.fragments
-                    .insert(&template[..known_length], FragmentKind::Prefix);
-                // The prefix covers the result, whatever was filled in.
+                    .insert(&template[..known_length], FragmentKind::Start);
+                // The start covers the result, whatever was filled in.
                 self.with_unknown_text(false)
             }
             TemplatePart::From(offset) => {
@@ -138,12 +138,12 @@ impl Provenance {
         self.fragments.to_sorted_vec()
     }
 
-    /// Returns each text and each prefix.
+    /// Returns each text, start and prefix.
     pub fn texts(&self) -> impl Iterator<Item = Name> + use<> {
         self.fragments()
             .into_iter()
             .filter_map(|fragment| match fragment {
-                Fragment::Text(text) | Fragment::Prefix(text) => Some(text),
+                Fragment::Text(text) | Fragment::Start(text) | Fragment::Prefix(text) => Some(text),
                 Fragment::Symbol { .. } => None,
             })
     }
@@ -157,7 +157,7 @@ impl Provenance {
             .into_iter()
             .filter_map(|fragment| match fragment {
                 Fragment::Symbol { file, symbol } => Some((file, symbol)),
-                Fragment::Text(_) | Fragment::Prefix(_) => None,
+                Fragment::Text(_) | Fragment::Start(_) | Fragment::Prefix(_) => None,
             })
     }
 
@@ -178,7 +178,7 @@ impl Provenance {
         is_only_symbols
             && self.fragments().iter().all(|fragment| match fragment {
                 Fragment::Symbol { file, symbol } => conventions.is_pure_symbol(file, symbol),
-                Fragment::Text(_) | Fragment::Prefix(_) => false,
+                Fragment::Text(_) | Fragment::Start(_) | Fragment::Prefix(_) => false,
             })
     }
 

@@ -17,7 +17,7 @@ use crate::package::Input;
 use crate::starlark::{Error, ErrorKind, Name, Value};
 
 /// The names of a WORKSPACE file. Which one Bazel reads depends on its release and flags, so all
-/// of them count.
+/// of them count, unless that release reads none.
 pub const WORKSPACE_FILES: [&str; 3] = ["WORKSPACE.bzlmod", "WORKSPACE.bazel", "WORKSPACE"];
 
 /// The flags of a workspace, and the calls in the files that describe it.
@@ -69,6 +69,9 @@ impl Declarations {
     }
 
     pub(super) fn run_workspace_files(&mut self) {
+        if !self.rc_files.may_read_workspace_file() {
+            return;
+        }
         for name in WORKSPACE_FILES {
             let label = RepoName::MAIN.label(RepoPath::ROOT, name);
             if let Some(file) = self.run(FileKind::Workspace, &label) {

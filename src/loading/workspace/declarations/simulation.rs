@@ -53,6 +53,10 @@ const OTHER_METHODS: [&str; 15] = [
 /// Any other member of `ctx` is an unknown symbol of this file, so a call to it is an unknown call.
 const FILE_OF_OTHER_MEMBERS: &str = "@bazel_tools//:ctx";
 
+/// The most steps of a run that goes on past effects. Code that parses what it has read takes both
+/// sides of every choice, and may never end.
+const MAX_STEPS_PAST_EFFECTS: usize = 200_000;
+
 /// What a run does at a method that reads, downloads or executes something.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnEffect {
@@ -90,8 +94,13 @@ impl Simulation {
         let mut calls = Calls::default();
         let mut thread = Thread::new(&mut calls, &BazelConventions);
         let steps = budget::with_new_budget(|| {
+            let withheld = match on_effect {
+                OnEffect::Stop => 0,
+                OnEffect::Continue => budget::MAX_STEPS - MAX_STEPS_PAST_EFFECTS,
+            };
+            budget::charge_steps(withheld).ok()?;
             thread.apply(implementation, ctx).ok()?;
-            Some(budget::steps_used())
+            Some(budget::steps_used() - withheld)
         })?;
         let failure_conditions = thread.failure_conditions;
         let unknown_calls = thread.unknown_calls.into_iter();

@@ -86,6 +86,12 @@ impl Extensions {
             .edit(extension.node())
             .with_targets_for(extension.target_user_for_tag(site));
         node.add_digest(Provenance::of_value(tag)?.digest);
+        if extension.was_run {
+            // The run has shown where the arguments go, and those repositories follow them.
+            node.add_digest(site.arguments.digest);
+            node.add_source(&site.file.path);
+            return Ok(());
+        }
         match known_manager {
             Some(manager) => packages::add_call(&mut node, site, manager)?,
             None => site.add_arguments_to(&mut node, manager),

@@ -1,8 +1,9 @@
 //! The package of implicit nodes while it is being built.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::file_format::FileFormat;
 use crate::label::{RepoName, RepoPath, RepoPathBuf};
@@ -24,6 +25,9 @@ pub struct NodesBuilder<'l> {
     pub locked_repos: Vec<LockedRepo>,
     /// What each node has read, so that files which name each other are read once.
     pub(super) visits: HashSet<(Slot, RepoPathBuf, Visit)>,
+    /// The text of the Starlark files in directories that were added. Hundreds of repositories may
+    /// name the same directory.
+    pub(super) starlark_texts: HashMap<RepoPathBuf, Rc<Vec<u8>>>,
     note: Option<UnsureNote>,
 }
 
@@ -52,6 +56,7 @@ impl<'l> NodesBuilder<'l> {
             watches: Vec::new(),
             locked_repos: Vec::new(),
             visits: HashSet::default(),
+            starlark_texts: HashMap::default(),
             note: None,
         }
     }

@@ -11,7 +11,7 @@ use crate::label::{RepoPath, RepoPathBuf};
 use crate::loading::conventions::compile;
 use crate::loading::reader::TreeReader;
 use crate::package::Question;
-use crate::starlark::{Dialect, Digest, Source, Value, budget};
+use crate::starlark::{Dialect, Digest, Program, Source, Value, budget};
 
 impl NodeEditor<'_, '_> {
     /// Adds a file, read as what its name suggests. Returns whether there is one.
@@ -101,10 +101,14 @@ impl NodeEditor<'_, '_> {
             }
             FileFormat::BuildFile => {
                 let text = self.reader().read(file);
-                self.follow_embedded_labels(&text);
-                syntax_digest(path, text)
+                let Some(program) = parse(path, text.clone()) else {
+                    self.follow_embedded_labels(&text);
+                    return None;
+                };
+                self.follow_build_file(&program);
+                Some(program.digest())
             }
-            FileFormat::WorkspaceFile => syntax_digest(path, self.reader().read(file)),
+            FileFormat::WorkspaceFile => Some(parse(path, self.reader().read(file))?.digest()),
         }
     }
 
@@ -127,7 +131,10 @@ impl NodeEditor<'_, '_> {
                         pending.push(linked_directory);
                     }
                 } else if file.name.starts_with("BUILD") || file.name.ends_with(".bzl") {
-                    self.follow_embedded_labels(&self.reader().read(&file));
+                    let reader = self.reader();
+                    let cached = self.nodes.starlark_texts.entry(path);
+                    let text = cached.or_insert_with(|| reader.read(&file).into()).clone();
+                    self.follow_embedded_labels(&text);
                 }
             }
         }
@@ -147,15 +154,14 @@ impl NodeEditor<'_, '_> {
     }
 }
 
-/// A hash of a Starlark file's syntax tree, if it parses.
-fn syntax_digest(path: &RepoPath, text: Vec<u8>) -> Option<u64> {
+/// The code of a Starlark file, if it parses.
+fn parse(path: &RepoPath, text: Vec<u8>) -> Option<Program> {
     let source = Source {
         path: path.to_string(),
         text,
     };
     // It is not run, so any name may stand for any value.
-    let program = compile(source, Dialect::Build, &|_name| Some(Value::None));
-    Some(program.ok()?.digest())
+    compile(source, Dialect::Build, &|_name| Some(Value::None)).ok()
 }
 
 /// The files and links below a directory. Links are not followed, and submodules are left out.

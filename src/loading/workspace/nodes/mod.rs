@@ -10,6 +10,7 @@
 //! teach the editor to follow one kind of thing.
 
 mod arguments;
+mod build_files;
 mod builder;
 mod code;
 mod editor;

@@ -29,10 +29,12 @@ impl NodeEditor<'_, '_> {
         for fragment in value.fragments() {
             match fragment {
                 Fragment::Text(text) => self.follow_string(&text, context),
-                Fragment::Prefix(start) if label::points_somewhere(&start) => {
+                Fragment::Start(start) | Fragment::Prefix(start)
+                    if label::points_somewhere(&start) =>
+                {
                     self.use_targets_like(&start, context);
                 }
-                Fragment::Prefix(_) | Fragment::Symbol { .. } => {}
+                Fragment::Start(_) | Fragment::Prefix(_) | Fragment::Symbol { .. } => {}
             }
         }
         self.depend_on_symbols(value, context);

@@ -99,6 +99,14 @@ impl RcFiles {
             .unwrap_or(!self.is_release_at_least(8))
     }
 
+    /// Whether any run may read the WORKSPACE file. Bazel 9 cannot, but a flag that asks for the
+    /// file shows that some runs use an earlier release.
+    pub fn may_read_workspace_file(&self) -> bool {
+        !self.is_release_at_least(9)
+            || self.flags_named("enable_workspace").any(Flag::is_on)
+            || !self.flags_named("enable_bzlmod").all(Flag::is_on)
+    }
+
     /// Whether a glob that matches nothing is an error unless it allows that.
     pub fn globs_must_match(&self) -> bool {
         self.switch("incompatible_disallow_empty_glob")
