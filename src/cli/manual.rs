@@ -192,7 +192,8 @@ mod tests {
     fn calls_in(page: &Path) -> Vec<String> {
         let text = fs::read_to_string(page).unwrap().replace("\\\n", "");
         let code = text.split("```").skip(1).step_by(2).join("");
-        let call = Regex::new(r"(?m)(?:^|\$\()(tapsel [a-z-].*?)(?:  | [>|#<]|\)|$)").unwrap();
+        let call = Regex::new(r"(?m)(?:^|\$\()(tapsel [a-z-](?:'[^'\n]*'|.)*?)(?:  | [>|#<]|\)|$)")
+            .unwrap();
         call.captures_iter(&code)
             .map(|found| found[1].to_owned())
             .filter(|line| !line.contains("[OPTIONS]"))
@@ -211,7 +212,9 @@ mod tests {
         for page in pages {
             for line in calls_in(&page) {
                 let words = shlex::split(&line).unwrap();
-                if let Err(error) = Cli::command().try_get_matches_from(words) {
+                if let Err(error) = Cli::command().try_get_matches_from(words)
+                    && error.use_stderr()
+                {
                     panic!("{}: {line}\n{error}", page.display());
                 }
                 count += 1;
