@@ -10,6 +10,8 @@ use super::view::Graph;
 
 /// The number of consecutive ids that get their memory together.
 const PAGE_SIZE: usize = 256;
+/// Room for all pages is reserved once one in this many is written.
+const RESERVE_ALL_AT_ONE_IN: usize = 16;
 
 /// A map from every id of a graph to a value, which is blank until it is written.
 #[derive(Clone)]
@@ -31,6 +33,19 @@ impl<T: Copy> NodeMap<T> {
             page_starts: vec![0; id_count.div_ceil(PAGE_SIZE)],
             values: vec![blank; PAGE_SIZE],
         }
+    }
+
+    /// Gives a page of ids memory of its own.
+    #[cold]
+    fn add_page(&mut self, page: usize) {
+        // A search that gets this far mostly goes much further, and to grow by steps would copy all
+        // values several times.
+        let full_length = (self.page_starts.len() + 1) * PAGE_SIZE;
+        if self.values.len() > full_length / RESERVE_ALL_AT_ONE_IN {
+            self.values.reserve_exact(full_length - self.values.len());
+        }
+        self.page_starts[page] = self.values.len() as u32;
+        self.values.extend_from_within(..PAGE_SIZE);
     }
 
     /// Every node that was written, and some blank ones, by id.
@@ -60,11 +75,10 @@ impl<T> Index<NodeId> for NodeMap<T> {
 
 impl<T: Copy> IndexMut<NodeId> for NodeMap<T> {
     fn index_mut(&mut self, node: NodeId) -> &mut T {
-        let start = &mut self.page_starts[node.index() / PAGE_SIZE];
-        if *start == 0 {
-            *start = self.values.len() as u32;
-            self.values.extend_from_within(..PAGE_SIZE);
+        let page = node.index() / PAGE_SIZE;
+        if self.page_starts[page] == 0 {
+            self.add_page(page);
         }
-        &mut self.values[*start as usize + node.index() % PAGE_SIZE]
+        &mut self.values[self.page_starts[page] as usize + node.index() % PAGE_SIZE]
     }
 }

@@ -191,6 +191,13 @@ impl Analysis {
     /// that the patterns touch.
     fn targets_with_all_wildcards(&self, filter: &Filter) -> AffectedTargets<'_> {
         let mut tests = self.named_unknown_targets(filter);
+        // A target is large, so it is quicker to count the tests than to let their list grow.
+        let nodes = self.reach.nodes();
+        tests.reserve(
+            nodes
+                .filter(|(node, _)| self.graph.kind(*node).is_test())
+                .count(),
+        );
         let mut builds = Vec::new();
         self.for_each_target(filter, |_, target, role| match role {
             Role::Test => tests.push(target),
