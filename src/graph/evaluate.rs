@@ -79,16 +79,18 @@ pub fn evaluate_again(
     let _span = tracing::info_span!("evaluate stale packages", count = packages.len()).entered();
     let evaluate = |package: &StalePackage| {
         (options.on_package)();
-        let source = PackageSource::decode(package.source, &loader.reader.tree)?;
-        Some(source.evaluate(loader, package.id))
+        let Some(source) = PackageSource::decode(package.source, &loader.reader.tree) else {
+            let error = Error::io("a snapshot in the cache is damaged").hint("run with --no-cache");
+            loader.reader.note_failure(error);
+            return Package::default();
+        };
+        source.evaluate(loader, package.id)
     };
+    // The room to spare is for the few other packages that the list is joined with.
+    let mut evaluated = Vec::with_capacity(packages.len() + packages.len() / 8);
     // One package may take as long as hundreds, so threads take few at a time.
     let packages = packages.par_iter().with_max_len(MAX_PACKAGES_A_TASK);
-    let evaluated: Vec<Option<Package>> = packages.map(evaluate).collect();
+    packages.map(evaluate).collect_into_vec(&mut evaluated);
     loader.reader.check()?;
-    let damaged = || Error::io("a snapshot in the cache is damaged").hint("run with --no-cache");
-    let evaluated = evaluated.into_iter();
-    evaluated
-        .map(|package| package.ok_or_else(damaged))
-        .collect()
+    Ok(evaluated)
 }

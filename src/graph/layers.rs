@@ -195,13 +195,17 @@ impl Layers {
         scan.skipped.sort_unstable();
         self.keep_unchanged_packages(&scan);
         self.keep_skipped_directories(&scan.skipped);
-        let renewed = self.renew_stale_packages(stale, &loader, options)?;
+        let mut renewed = self.renew_stale_packages(stale, &loader, options)?;
         let is_same = scan.packages.is_empty()
             && renewed.is_empty()
             && self.package_count() == package_count
             && scan.links == self.links
             && scan.absent_submodules == self.absent_submodules;
 
+        // The order of the patch does not matter, and the renewed packages may be too many to copy.
+        if renewed.len() > self.patch.len() {
+            std::mem::swap(&mut renewed, &mut self.patch);
+        }
         self.patch.extend(renewed.into_iter().chain(scan.packages));
         self.directories.extend(scan.directories);
         self.links = scan.links;
