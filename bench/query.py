@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
 """Time `tapsel query` beside `bazel query`, and `tapsel hashes` beside `tapsel affected`, on a generated repository.
 
-  rdeps:  rdeps(//..., X), for the source with the most users among a few. Both tools must give the same labels.
+  rdeps:  rdeps(//..., X), for a source that much depends on. Both tools must give the same labels.
           Bazel is cold with no server, and warm with one that has just answered the same query.
   hashes: both commands with an empty cache.
 """
 
 import argparse
-import random
+import re
 import statistics
 import subprocess
 import sys
@@ -32,7 +32,9 @@ def time_rdeps(race: Race, with_bazel: bool) -> None:
         return race.run(race.tapsel, "query", query, race.tip, "--cache-dir", race.scratch / cache)
 
     sources = ask("kind('source file', deps(//...))").output.decode().split()
-    queries = [f"rdeps(//..., {source})" for source in random.Random(1).sample(sources, SOURCES_TRIED)]
+    # A generated package depends on earlier ones, so the first have the most users.
+    sources.sort(key=lambda source: [int(number) for number in re.findall(r"pkg(\d+)", source)] or [sys.maxsize])
+    queries = [f"rdeps(//..., {source})" for source in sources[:SOURCES_TRIED]]
     query = max(queries, key=lambda query: len(ask(query).output))
     answer = labels(ask(query))
     cold = median([ask(query, f"query{index}") for index in range(ROUNDS)])
