@@ -16,7 +16,7 @@ use crate::config::Trigger;
 use crate::git::{File, Kind};
 use crate::graph::{Graph, NodeId};
 use crate::label::RepoPath;
-use crate::package::NodeKind;
+use crate::package::{ImplicitNode, NodeKind};
 use crate::starlark::Digest;
 
 /// Every path at which Bazel sees a file, through links too.
@@ -93,7 +93,12 @@ pub fn add_files(inputs: &mut Inputs, all: &AllPaths, triggers: &[Trigger]) {
 
     // A node may watch a path only while nothing is there, so the watch itself says that it is gone.
     for watch in &graph.workspace.watches {
-        inputs.add_to_implicit(&watch.node, Digest::of(&watch.pattern));
+        // A flag also watches each word of its value, which another spelling of it may not have.
+        let is_word = matches!(watch.node, ImplicitNode::FlagInputs { .. })
+            && !RepoPath::new(&watch.pattern).is_build_file();
+        if !is_word {
+            inputs.add_to_implicit(&watch.node, Digest::of(&watch.pattern));
+        }
     }
 
     let root = &graph.workspace.repos.main.directory;
