@@ -16,7 +16,7 @@ use crate::report::affected::{self as report, Extras};
 use crate::report::{lists, markdown, query};
 use crate::run::wildcard_filter;
 
-/// List the tests that a change can affect, in the order worth running
+/// List the tests that a change can affect, likeliest failure first
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -40,7 +40,7 @@ pub struct Args {
     /// If the change reaches every rule, print this in place of the labels, the packages or the JSON list
     #[arg(long, value_name = "TEXT")]
     everything: Option<String>,
-    /// Replace the wildcard of each unsure package with its tests, by one `bazel query`
+    /// Run one `bazel query` to name the tests that would be listed as //pkg:all
     #[arg(long, env = "TAPSEL_ASK_BAZEL", value_parser = clap::builder::FalseyValueParser::new())]
     ask_bazel: bool,
     #[command(flatten)]

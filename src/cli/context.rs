@@ -45,7 +45,7 @@ pub struct Context {
     // `--help` would otherwise show the URL, with its password.
     #[arg(env = "TAPSEL_STORE", hide_env_values = true)]
     store: Option<String>,
-    /// Keep the facts of `tapsel sync` in this file, and not in the store
+    /// The file for what `tapsel sync` saves [default: the store]
     #[arg(long, global = true, env = "TAPSEL_FACTS", value_name = "FILE")]
     facts: Option<PathBuf>,
     /// Order tests by weights that `tapsel fit` wrote [default: those that tapsel comes with]

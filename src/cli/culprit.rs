@@ -14,7 +14,7 @@ use crate::label::Label;
 use crate::project::Project;
 use crate::report::{BOLD, count, culprit as report, printable, short};
 
-/// Find the changelist that broke a test
+/// Find the commit that broke a test
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -7,7 +7,7 @@ use super::terminal::{self, Failure};
 use crate::doctor::Diagnosis;
 use crate::report::{doctor as report, write_versioned};
 
-/// Show how many tests a commit selects here, what widens that, and the cures. Run it first
+/// Show how many tests a typical commit selects, why, and how to select fewer
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -14,7 +14,7 @@ pub struct Files {
     /// Act as if these files had changed, in place of REVS. `-` reads paths from standard input
     #[arg(long, num_args = 1.., value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Accept revisions that span no commit and no edit, or an empty list of files. Without it they are an error, except for a plain HEAD
+    /// Select nothing, instead of failing, if the revisions or the list of files hold no change
     #[arg(long)]
     pub allow_empty: bool,
 }
@@ -62,7 +62,8 @@ fn git_path(root: &Path, path: &Path) -> Result<String> {
         return Ok(name);
     }
     let message = format!("{} is outside the repository", path.display());
-    Err(Error::request(message).hint("name files inside it"))
+    Err(Error::request(message)
+        .hint("--files takes paths inside it; put `--` before target patterns"))
 }
 
 /// Returns the part of `path` below `root`, which is a canonical path.

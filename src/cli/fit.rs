@@ -10,7 +10,7 @@ use crate::replay::fitting::{Fitting, RepositoryCases};
 use crate::replay::history::CommitRange;
 use crate::report::co_changes as report;
 
-/// Fit the order that needs no results on the tests that past commits edited together with code
+/// Tune the test order from git history alone (optional)
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

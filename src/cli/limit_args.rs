@@ -8,13 +8,13 @@ use crate::plan::{Limits, Policy};
 
 #[derive(clap::Args)]
 pub struct LimitArgs {
-    /// Defer tests that are more than N edges from the change
+    /// Defer (leave out) tests that are more than N dependency edges from the change
     #[arg(long, value_name = "N", env = "TAPSEL_MAX_DISTANCE", value_parser = parse_distance)]
     max_distance: Option<u32>,
-    /// Defer the least risky tests, so that the rest are expected to take this long in all, such as 20m
+    /// Defer the least risky tests, so that the rest fit in this much total test time, such as 20m
     #[arg(long, value_name = "TIME", env = "TAPSEL_BUDGET", value_parser = config::parse_budget)]
     budget: Option<f64>,
-    /// Defer as much as still catches this share of the failures, such as 0.95
+    /// Defer as many tests as possible while catching this share of new failures, such as 0.95
     #[arg(long, value_name = "SHARE", env = "TAPSEL_RECALL", value_parser = config::parse_recall)]
     recall: Option<f64>,
     /// How to order the tests [default: by chance of failure for each second]

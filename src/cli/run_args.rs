@@ -10,7 +10,7 @@ use crate::project::Project;
 #[derive(Default, clap::Args)]
 #[group(skip)]
 pub struct RunArgs {
-    /// The only --configs that can be in use, besides those that the rc files turn on, such as ci,asan or none [default: any]
+    /// The Bazel configs that your test runs pass, such as ci,asan or none. The flags of other configs select no test, unless an rc file turns them on [default: any]
     #[arg(long, value_name = "LIST", env = "TAPSEL_CONFIGS")]
     configs: Option<ConfigNames>,
     /// Select for this target platform: host, a label, or names in @platforms such as linux/x86_64 [default: any]

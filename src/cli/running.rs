@@ -33,7 +33,7 @@ pub struct Running {
     #[arg(long, value_name = "N", env = "TAPSEL_RETRY_FLAKY")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=MAX_ATTEMPTS))]
     retry_flaky: Option<u8>,
-    /// Stop after the first wave that fails
+    /// Stop after the first wave (one run of Bazel) that fails
     #[arg(long)]
     fail_fast: bool,
     /// Start Bazel at most N times

@@ -19,7 +19,7 @@ use crate::project::{Analysis, ExpectedRun, Filter, PlanInputs, Project, check_t
 // A doc comment here would replace the help of each command that takes these arguments.
 #[derive(clap::Args)]
 pub struct SelectionArgs {
-    /// REV (since its merge base with HEAD, with the work tree), A..B or A...B [default: the remote's default branch]
+    /// The change: A..B, A...B, or REV for all since its merge base with HEAD, uncommitted edits included [default: the remote's default branch]
     revs: Option<String>,
     /// Keep only targets that match. Put `--` before a pattern that starts with `-`
     #[arg(value_name = "PATTERN")]

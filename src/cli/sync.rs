@@ -8,7 +8,7 @@ use crate::project::SyncStatus;
 use crate::report::sync as report;
 use crate::sync;
 
-/// Ask Bazel about a commit, and keep its answer, so that later selections are exact without Bazel
+/// Save Bazel's own graph of a commit, to make later selections more exact
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -19,13 +19,13 @@ pub struct Args {
     /// The commit. Edits in the work tree never count
     #[arg(default_value = "HEAD")]
     rev: String,
-    /// Ask about the main repository alone, and not about the edges of external ones, for which Bazel fetches them all
+    /// Ask only about the main repository, so that Bazel need not fetch every external one
     #[arg(long, env = "TAPSEL_MAIN_ONLY", value_parser = clap::builder::FalseyValueParser::new())]
     main_only: bool,
     /// Ask even if nothing has changed since the last sync, as after a download that failed
     #[arg(long)]
     force: bool,
-    /// Remove the facts, and do not ask
+    /// Delete what earlier syncs saved, and do not run Bazel
     #[arg(long, conflicts_with_all = ["rev", "force"])]
     forget: bool,
     #[command(flatten)]
@@ -36,7 +36,7 @@ pub fn run(context: &Context, args: &Args) -> Result<(), Failure> {
     let project = context.project_at(Some(&args.rev))?;
     if args.forget {
         project.set_facts(None)?;
-        context.say("no sync is in use");
+        context.say("the facts of the last sync are deleted, if there were any");
         return Ok(());
     }
     let scope = if args.main_only {

@@ -5,7 +5,7 @@ use super::terminal::{self, Failure, Format};
 use crate::replay::training::Training;
 use crate::report::train as report;
 
-/// Learn from all recorded results anew, and report how well the order and a recall did on the latest
+/// Retrain on all recorded results, and report how well failures are predicted
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

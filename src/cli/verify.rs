@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::report::verify as report;
 use crate::verify::{self, Severity};
 
-/// Compare the graph, or the selection for a change, with real Bazel's. Fails if tapsel misses anything
+/// Check tapsel's graph or selection against `bazel query`, and fail if it misses anything
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -158,7 +158,7 @@ impl<'e> Explainer<'e> {
                 return Step::named(label.as_str(), "no target that tapsel knows");
             }
             NodeKind::Missing => {
-                "a target that tapsel cannot see, which may use any other of its package".into()
+                "a target that tapsel cannot see, which may use anything in its package".into()
             }
             NodeKind::PackageGroup => "package_group".into(),
             _ if !is_seed || !kind.is_rule() => class.clone(),

@@ -26,7 +26,7 @@ impl Repository {
     /// Puts a commit's files in an empty directory, with those of the submodules that are checked out.
     pub fn check_out(&self, commit: Id, directory: &Path) -> Result<()> {
         let state_dir =
-            tempfile::tempdir().context(ErrorKind::Io, "cannot make a temporary folder")?;
+            tempfile::tempdir().context(ErrorKind::Io, "cannot make a temporary directory")?;
         self.move_copy(&commit.to_string(), directory, state_dir.path())
     }
 

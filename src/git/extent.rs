@@ -23,7 +23,7 @@ impl Extent {
     pub fn enter(&self, path: &str, entries: usize) -> Result<()> {
         Self::check_depth(path)?;
         if self.directories.fetch_add(1, Relaxed) + 1 > MAX_DIRECTORIES {
-            return Err(too_many(MAX_DIRECTORIES, "folders", path));
+            return Err(too_many(MAX_DIRECTORIES, "directories", path));
         }
         if self.paths.fetch_add(entries, Relaxed) + entries > MAX_PATHS {
             return Err(too_many(MAX_PATHS, "paths", path));
@@ -35,7 +35,8 @@ impl Extent {
     pub fn check_depth(path: &str) -> Result<()> {
         // The length alone rules out nearly every path, and costs nothing.
         if path.len() > MAX_DEPTH && path.matches('/').count() >= MAX_DEPTH {
-            let error = Error::past_limit(format!("folders nest deeper than {MAX_DEPTH} levels"));
+            let error =
+                Error::past_limit(format!("directories nest deeper than {MAX_DEPTH} levels"));
             return Err(error.detail(format!("{path:.100}...")));
         }
         Ok(())
@@ -55,7 +56,7 @@ impl Extent {
 fn too_many(limit: usize, what: &str, path: &str) -> Error {
     let millions = limit / 1_000_000;
     Error::past_limit(format!("the tree has more than {millions} million {what}")).hint(format!(
-        "look for links or folders that repeat, on the way to {path:.100}"
+        "look for links or directories that repeat, on the way to {path:.100}"
     ))
 }
 
@@ -82,7 +83,7 @@ mod tests {
                 .enter("b", 0)
                 .unwrap_err()
                 .message
-                .contains("more than 2 million folders")
+                .contains("more than 2 million directories")
         );
     }
 }

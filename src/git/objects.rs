@@ -171,7 +171,7 @@ impl Objects {
         let _fetching = self.prefetched_roots.lock();
         self.fetch(&[id])?;
         self.local_listing(id)
-            .ok_or_else(|| missing("a folder", id))
+            .ok_or_else(|| missing("a directory", id))
     }
 
     /// Reads a directory that is likely to be read again, and keeps it in memory.

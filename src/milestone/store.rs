@@ -32,7 +32,7 @@ impl<'p> MilestoneStore<'p> {
                 return Ok(milestones);
             }
         }
-        let hint = "if it should have one, check TAPSEL_STORE; else set one with `tapsel milestone start REV`";
+        let hint = "start with `tapsel milestone start origin/main`; if you already have, check TAPSEL_STORE";
         Err(Error::request(format!("{location} has no baseline for milestones")).hint(hint))
     }
 

@@ -31,7 +31,7 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoHistory => f.write_str(
-                "no results are recorded, so no recall or policy skips a test\n\
+                "no results are recorded yet, so --recall and --policy skip no test\n\
                  `tapsel test` and `tapsel results import` record them",
             ),
             Self::NothingFitted(policy) => {

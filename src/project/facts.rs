@@ -69,7 +69,9 @@ impl Project {
     /// Tells the user why there are no facts, if they could not be read.
     pub fn facts_warning(&self) -> Option<String> {
         let error = self.read_facts().as_ref().err()?;
-        Some(format!("the facts of `tapsel sync` play no part: {error}"))
+        Some(format!(
+            "selecting without the facts of `tapsel sync`: {error}"
+        ))
     }
 
     fn read_facts(&self) -> &Result<Option<Arc<Facts>>> {

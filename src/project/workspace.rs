@@ -85,7 +85,8 @@ impl WorkspaceFinder<'_> {
         ));
         let inside = self.workspaces_inside(directory)?;
         if inside.is_empty() {
-            let hint = "run tapsel inside a Bazel workspace, or name its folder with --workspace";
+            let hint =
+                "run tapsel inside a Bazel workspace, or name its directory with --workspace";
             return Err(error.hint(hint));
         }
         Err(error.hint(format!(

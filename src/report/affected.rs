@@ -266,7 +266,10 @@ pub fn summary(analysis: &Analysis, plan: &Plan, filter: &Filter) -> String {
         count(all_tests, "test")
     );
     if wildcards > 0 {
-        text += &format!(" and {}", count(wildcards, "unsure package"));
+        text += &format!(
+            ", plus every test in {}",
+            count(wildcards, "unsure package")
+        );
     }
     if !plan.builds.is_empty() {
         text += &format!(" and {}", count(plan.builds.len(), "other target"));
@@ -316,7 +319,7 @@ pub fn doctor_hint(analysis: &Analysis, plan: &Plan) -> Option<String> {
         return None;
     }
     Some(format!(
-        "{} of these rest on a guess; `tapsel doctor` shows what would narrow that",
+        "{} of these are selected only to be safe; `tapsel doctor` shows how to select fewer",
         number(guessed)
     ))
 }

@@ -59,7 +59,7 @@ fn write_answer(out: &mut impl Write, diagnosis: &Diagnosis) -> Result<()> {
     )?;
     if diagnosis.select_everything > 0 {
         let everything = number(diagnosis.select_everything);
-        writeln!(out, "Those that select every test: {everything}.")?;
+        writeln!(out, "Every test is selected in {everything} of them.")?;
     }
     if diagnosis.causes.is_empty() {
         let extent = if diagnosis.other_causes > 0.0 {
@@ -113,6 +113,7 @@ fn write_best_cure(out: &mut impl Write, diagnosis: &Diagnosis) -> Result<()> {
 fn name(cure: &MeasuredCure) -> String {
     match &cure.cure {
         Cure::Model(repo) => format!("a model of @{}", printable(repo)),
+        Cure::Configs => "listing your `configs`".into(),
         Cure::Ignore(_) => "`ignore`".into(),
         _ => format!("`{}`", cure.text),
     }
@@ -161,7 +162,7 @@ fn write_finding(
     }
     writeln!(
         out,
-        "   This adds tests to {} of the {}. Here it adds {} of the {}:\n",
+        "   This adds tests to {} of the {}. In this one it adds {} of the {}:\n",
         number(finding.changes),
         count(diagnosis.changes, noun(diagnosis)),
         number(finding.example.for_cause as usize),
@@ -215,7 +216,7 @@ fn introduction(cure: &Cure) -> &'static str {
         }
         Cure::Sync => "Cure: let Bazel say once what these targets are, and keep its answer.",
         Cure::Model(_) => {
-            "Cure: say what the macros declare, in a model. This start is a guess from their names,\n   \
+            "Cure: describe these macros in a model. The one below is a guess from their names,\n   \
              and a wrong model loses tests, so correct it and check it with `tapsel verify`."
         }
         Cure::Ignore(_) => {

@@ -90,7 +90,7 @@ fn describe_reach(advice: &Advice) -> String {
 fn describe_risk(advice: &Advice) -> String {
     let Some(overall) = advice.overall else {
         return format!(
-            "No rate of breakage is given: that takes {MIN_TESTED_CHANGES} tested changes, \
+            "Its chance of breaking a test is not known yet: that takes {MIN_TESTED_CHANGES} tested changes, \
              and there are {}.",
             advice.tested_changes
         );

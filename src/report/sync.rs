@@ -66,7 +66,7 @@ pub fn warnings(summary: &Summary) -> Vec<String> {
     let symbols = symbols.map(|symbol| format!("{} of @{}", symbol.name, symbol.repo));
     if let Some(symbols) = some_of(symbols.collect()) {
         warnings.push(format!(
-            "Bazel contradicts a model, so these count as unknown in a package that has changed since: {symbols}"
+            "Bazel disagrees with the model of these, so a package that uses them is selected whole once it changes: {symbols}"
         ));
     }
     warnings

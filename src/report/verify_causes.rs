@@ -60,7 +60,7 @@ pub fn explain(cause: &Cause, severity: Severity) -> Explanation {
         } => Explanation::new(
             "model",
             format!(
-                "`{function}`, from or through {}, does not do what tapsel takes it to",
+                "`{function}`, from or through {}, does not do what tapsel expects",
                 origins(repositories)
             ),
             format!("write or extend a model of it {MODELS}{or_trigger}"),

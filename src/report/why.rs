@@ -132,9 +132,12 @@ fn write_ranking(out: &mut impl Write, ranking: &Ranking) -> Result<()> {
         let measure = if ranking.has_results {
             "its chance of failure for each second"
         } else {
-            "and with no recorded results, its chance of failure"
+            "its chance of failure (no results are recorded yet)"
         };
-        writeln!(out, "Against the typical one of those, {measure} is:\n")?;
+        writeln!(
+            out,
+            "Compared with a typical affected test, {measure} is multiplied by:\n"
+        )?;
     }
     for (description, factor) in described {
         writeln!(out, "   x {factor:>5.2}  {description}")?;
@@ -175,7 +178,7 @@ fn describe_factors(ranking: &Ranking, factors: &PriorityFactors) -> Vec<(String
     let takes = if profile.has_duration {
         "it takes"
     } else {
-        "it is taken to need"
+        "it is assumed to take"
     };
     described.push((
         format!("{takes} {}", span(profile.seconds.into())),

@@ -34,7 +34,7 @@ fn table() {
     //acme:all                  3  0.001  base/strings.h (unsure)
     //acme is unsure: acme/BUILD:1 calls suite from @acme//:defs.bzl, which has no model
     --- stderr
-    2 files changed: selected 3 of 4 tests and 1 unsure package, deferred 1
+    2 files changed: selected 3 of 4 tests, plus every test in 1 unsure package, deferred 1
     ");
 }
 
@@ -82,7 +82,7 @@ fn json() {
       ]
     }
     --- stderr
-    1 file changed: selected 1 of 4 tests and 1 unsure package, deferred 1
+    1 file changed: selected 1 of 4 tests, plus every test in 1 unsure package, deferred 1
     "#);
 }
 

@@ -47,7 +47,7 @@ fn no_workspace() {
     //tapsel:failed:see-its-error-message
     --- stderr
     error: no Bazel workspace at the repository's root: there is no MODULE.bazel, REPO.bazel or WORKSPACE file
-    hint: run tapsel inside a Bazel workspace, or name its folder with --workspace
+    hint: run tapsel inside a Bazel workspace, or name its directory with --workspace
     ");
     assert_snapshot!(Repo::from("files a/MODULE.bazel b/WORKSPACE; commit").show("graph"), @"
     exit 1
@@ -274,7 +274,7 @@ fn a_file_outside_the_repository() {
     //tapsel:failed:see-its-error-message
     --- stderr
     error: $HOME/repo/../other.cc is outside the repository
-    hint: name files inside it
+    hint: --files takes paths inside it; put `--` before target patterns
     ");
 }
 

@@ -60,7 +60,7 @@ fn a_toolchain_is_found_with_an_example_and_a_cure() {
 
     1. Changes to what a toolchain is built from: //sdk:cross
 
-       This adds tests to 1 of the 2 commits. Here it adds 1 of the 4 tests:
+       This adds tests to 1 of the 2 commits. In this one it adds 1 of the 4 tests:
 
        COMMIT Retry requests
          0  net/http.cc          changed
@@ -199,7 +199,7 @@ fn affected_points_to_doctor_only_if_most_tests_are_guesses() {
     assert_snapshot!(repo.run("affected --files t/wrap.sh").stderr, @"
     1 file changed: selected 4 of 4 tests
     every test is affected, since t/wrap.sh is an input of //t:wrap, which --run_under names (.bazelrc:2)
-    4 of these rest on a guess; `tapsel doctor` shows what would narrow that
+    4 of these are selected only to be safe; `tapsel doctor` shows how to select fewer
     ");
     for file in ["base/strings.h", ".bazelversion"] {
         let run = repo.run(&format!("affected --files {file}"));

@@ -57,7 +57,7 @@ fn a_cut_needs_a_baseline() {
     //tapsel:failed:see-its-error-message
     --- stderr
     error: the store $HOME/repo/.git/tapsel-store/store.sqlite has no baseline for milestones
-    hint: if it should have one, check TAPSEL_STORE; else set one with `tapsel milestone start REV`
+    hint: start with `tapsel milestone start origin/main`; if you already have, check TAPSEL_STORE
     ");
     repo.record("HEAD", &["//a:t PASSED"]);
     assert!(

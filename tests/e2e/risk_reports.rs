@@ -78,7 +78,7 @@ fn advice_states_no_rate_without_history() {
     exit 0
     --- stdout
     This change to 1 file affects 3 of 4 tests.
-    No rate of breakage is given: that takes 20 tested changes, and there are 0.
+    Its chance of breaking a test is not known yet: that takes 20 tested changes, and there are 0.
 
     Files
       base/strings.h: no changes in 56 days.
@@ -121,7 +121,7 @@ fn why_shows_what_the_results_add() {
     Its riskiest changed file is base/strings.h: a header, with no changes in 56 days.
 
     Its score is 0.56. It is number 2 of 3 tests.
-    Against the typical one of those, its chance of failure for each second is:
+    Compared with a typical affected test, its chance of failure for each second is multiplied by:
 
        x 14.93  its past failures: 1 in the last 3 runs
        x  1.30  failures in its package

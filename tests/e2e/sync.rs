@@ -144,7 +144,7 @@ fn a_file_holds_the_facts_and_nothing_of_the_machine() {
     for file in ["../facts.gz", "../none.gz"] {
         let run = repo.run(&format!("affected --files u/one.spec --facts {file}"));
         assert_eq!(run.success(), "//u:all\n");
-        assert!(run.stderr.contains("play no part: cannot read"), "{run}");
+        assert!(run.stderr.contains("`tapsel sync`: cannot read"), "{run}");
     }
 }
 

@@ -207,7 +207,10 @@ fn a_commit_past_a_limit_is_named() {
     let commit = repo.sh("git rev-parse --short=10 HEAD~1");
     let message = walk(&repo, "HEAD~2..HEAD").err().unwrap().message;
     assert!(
-        message.starts_with(&format!("at commit {}: folders nest deeper", commit.trim())),
+        message.starts_with(&format!(
+            "at commit {}: directories nest deeper",
+            commit.trim()
+        )),
         "{message}"
     );
 }

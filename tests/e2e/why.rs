@@ -22,7 +22,7 @@ fn the_path_from_a_source() {
     Its riskiest changed file is base/strings.h: a header, with no changes in 56 days.
 
     Its score is 0.007. It is number 3 of 3 tests.
-    Against the typical one of those, and with no recorded results, its chance of failure is:
+    Compared with a typical affected test, its chance of failure (no results are recorded yet) is multiplied by:
 
        x  0.95  its sources are further from the changed directories
        x  0.92  it is reached through libraries that many others use
@@ -61,7 +61,7 @@ fn the_path_from_a_definition() {
     Its riskiest changed file is net/BUILD: a build file, with no changes in 56 days.
 
     Its score is 1.00. It is number 1 of 2 tests.
-    Against the typical one of those, and with no recorded results, its chance of failure is:
+    Compared with a typical affected test, its chance of failure (no results are recorded yet) is multiplied by:
 
        x  1.49  how its path resembles the changed paths
        x  1.14  distance, and how many changed files reach it
@@ -106,7 +106,7 @@ fn a_target_of_an_unsure_package() {
     Its riskiest changed file is net/http.cc: C or C++, with no changes in 56 days.
 
     Its score is 0.002. It is number 3 of 3 tests.
-    Against the typical one of those, and with no recorded results, its chance of failure is:
+    Compared with a typical affected test, its chance of failure (no results are recorded yet) is multiplied by:
 
        x  1.09  distance, and how many changed files reach it
        x  0.88  its sources are named less like the changed files

@@ -29,7 +29,7 @@ pub struct Args {
     /// Due when new changelists have added this much test time [default: 10h]
     #[arg(long, value_name = "TIME", env = "TAPSEL_MAX_WORK", value_parser = config::duration)]
     max_work: Option<SignedDuration>,
-    /// Due when one changelist gives a test this history-free score [default: 0.6]
+    /// Due when one changelist gives a test this path score, from 0 to 1 [default: 0.6]
     #[arg(long, value_name = "SCORE", env = "TAPSEL_MAX_RISK")]
     max_risk: Option<f64>,
     #[arg(long, value_enum, default_value = "table")]

@@ -23,7 +23,7 @@ use crate::run::Tally;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tapsel milestone run 42 --shard 3/8 -- --config=remote")]
 pub struct Args {
-    /// [default: the newest]
+    /// The milestone's number [default: the newest]
     id: Option<u32>,
     /// Run part K of N, counting from 1. The parts are balanced by duration
     #[arg(long, value_name = "K/N", default_value = "1/1")]

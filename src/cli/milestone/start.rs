@@ -18,6 +18,7 @@ Examples:
   tapsel milestone start origin/main --all
   tapsel milestone start origin/main --tags=-gpu  leave those tests out from now on")]
 pub struct Args {
+    /// The commit to start from, such as origin/main
     rev: String,
     /// Owe every test, so that the first milestone shows whether the baseline itself is green
     #[arg(long)]

@@ -6,7 +6,7 @@ use super::{export, findings, history, import, prune};
 use crate::cli::context::Context;
 use crate::cli::terminal::Failure;
 
-/// Keep and read the history of test results
+/// Import, export and examine recorded test results
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

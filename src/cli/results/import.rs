@@ -23,7 +23,7 @@ Examples:
   tapsel results import report.xml --commit 9a1c0e
   tapsel results import history.csv.gz")]
 pub struct Args {
-    /// `-` is standard input
+    /// The files or directories to import. `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
     /// [default: by each file's content]

@@ -42,7 +42,7 @@ impl Sqlite {
         let directory = path.parent().unwrap_or(path);
         std::fs::create_dir_all(directory).context(
             ErrorKind::Store,
-            format!("cannot make the store's folder {}", directory.display()),
+            format!("cannot make the store's directory {}", directory.display()),
         )?;
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
         let connection = rusqlite::Connection::open_with_flags(path, flags)
@@ -148,7 +148,7 @@ fn store_error(path: &Path, error: rusqlite::Error) -> Error {
         }
         Some(ErrorCode::DiskFull) => "free some space on its disk",
         _ if is_unwritable(&error) => {
-            "check that its folder can be written and its disk has space, or name another with \
+            "check that its directory can be written and its disk has space, or name another with \
              --store or TAPSEL_STORE"
         }
         _ => "name another with --store or TAPSEL_STORE",
