@@ -60,7 +60,7 @@ fn json() {
         {
           "label": "//acme:all",
           "distance": 2,
-          "score": 0.0076,
+          "score": 0.0123,
           "reason": "unsure",
           "cause": "net/http.cc"
         }

@@ -105,13 +105,12 @@ fn a_target_of_an_unsure_package() {
 
     Its riskiest changed file is net/http.cc: C or C++, with no changes in 56 days.
 
-    Its score is 0.002. It is number 3 of 3 tests.
+    Its score is 0.003. It is number 3 of 3 tests.
     Compared with a typical affected test, its chance of failure (no results are recorded yet) is multiplied by:
 
        x  1.09  distance, and how many changed files reach it
        x  0.88  its sources are named less like the changed files
        x  0.86  its sources are further from the changed directories
-       x  0.73  it is reached through libraries that many others use
        x  0.59  how its path resembles the changed paths
        x  0.56  other tests use more of the names in or around the changed lines
        x  0.50  how its name resembles the changed files'

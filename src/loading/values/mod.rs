@@ -12,6 +12,7 @@ mod configuration;
 mod definition;
 mod dependencies;
 mod digest;
+mod existing_repos;
 mod flag_readers;
 mod label;
 mod load_visibility;
