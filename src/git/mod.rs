@@ -34,7 +34,7 @@ mod unknown_revision;
 mod work_tree;
 
 pub use diff::Change;
-pub use entry::{Entry, Id, Kind, Listing};
+pub use entry::{Entry, Id, Kind};
 pub use extent::Extent;
 pub use files::File;
 pub use log::{Changelist, path_hash};

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use ecow::EcoString;
+use foldhash::{HashMap, HashSet};
 use roaring::RoaringBitmap;
 
 use super::segment::ArchivedSegment;
 use crate::cache::unarchive;
 use crate::error::Result;
-use crate::git::{Listing, Tree};
+use crate::git::Tree;
 use crate::label::{PackageIdBuf, RepoName, RepoPath, RepoPathBuf};
 use crate::loading::ScannedDirectory;
 use crate::package::{Input, Package, Question};
@@ -24,8 +25,8 @@ pub struct ChangedInputs<'c> {
     tree: &'c Tree,
     /// The directory of the main repository.
     root: &'c RepoPath,
-    /// What that directory holds, if it exists.
-    root_listing: Option<Arc<Listing>>,
+    /// The names in that directory, if it exists.
+    root_names: Option<HashSet<EcoString>>,
     is_untouched: HashMap<RepoPathBuf, bool>,
 }
 
@@ -35,11 +36,12 @@ impl<'c> ChangedInputs<'c> {
         tree: &'c Tree,
         root: &'c RepoPath,
     ) -> Result<Self> {
+        let listing = tree.listing_at(root)?;
         Ok(Self {
             earlier,
             tree,
             root,
-            root_listing: tree.listing_at(root)?,
+            root_names: listing.map(|it| it.iter().map(|entry| entry.name.clone()).collect()),
             is_untouched: HashMap::default(),
         })
     }
@@ -63,11 +65,11 @@ impl<'c> ChangedInputs<'c> {
     /// Whether the workspace's root lacks the first name of a path. A workspace may have thousands
     /// of such inputs, since any string in a repository's definition may be a path.
     fn is_plainly_absent(&self, path: &RepoPath) -> bool {
-        let (Some(listing), Some(path)) = (&self.root_listing, path.relative_to(self.root)) else {
+        let (Some(names), Some(path)) = (&self.root_names, path.relative_to(self.root)) else {
             return false;
         };
         let first = path.split('/').next().unwrap_or_default();
-        !matches!(first, "" | "." | "..") && listing.find(first).is_none()
+        !matches!(first, "" | "." | "..") && !names.contains(first)
     }
 
     /// Whether all in a directory is surely as it was. This looks from the root down, so that few
