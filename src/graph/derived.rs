@@ -5,11 +5,13 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use parking_lot::RwLock;
 use roaring::RoaringBitmap;
 
 use super::segment::NodeId;
 use crate::label::LabelBuf;
 use crate::package::{NodeKeyBuf, Tests};
+use crate::pattern::TargetPattern;
 
 /// The derived nodes and edges of a graph.
 #[derive(Default)]
@@ -25,6 +27,19 @@ pub struct DerivedEdges {
     pub registered_toolchains: BTreeMap<NodeKeyBuf, Vec<LabelBuf>>,
     /// The registered toolchains that only some platforms can choose.
     pub tied_toolchains: HashMap<NodeId, TiedToolchain>,
+}
+
+/// The nesting of a graph's suites, which `suites.rs` works out when it is first needed.
+#[derive(Default)]
+pub struct SuiteNesting {
+    /// The suites that each suite lists.
+    pub listed: HashMap<NodeId, Vec<NodeId>>,
+    /// The suites that are not manual, and so are matched by wildcards.
+    pub not_manual: Vec<NodeId>,
+    /// Those, and all that they hold.
+    pub run_by_default: RoaringBitmap,
+    /// The suites that each pattern so far has been found to expand.
+    pub by_pattern: RwLock<HashMap<TargetPattern, RoaringBitmap>>,
 }
 
 /// What decides whether a tied toolchain reaches all users of its type.

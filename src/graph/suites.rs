@@ -4,26 +4,13 @@
 //! instead walks down once for each pattern, and keeps the suites that it finds.
 
 use foldhash::HashMap;
-use parking_lot::RwLock;
 use roaring::RoaringBitmap;
 
+use super::derived::SuiteNesting;
 use super::segment::NodeId;
 use super::view::Graph;
 use crate::package::NodeKind;
 use crate::pattern::TargetPattern;
-
-/// The nesting of a graph's suites.
-#[derive(Default)]
-pub(super) struct SuiteNesting {
-    /// The suites that each suite lists.
-    listed: HashMap<NodeId, Vec<NodeId>>,
-    /// The suites that are not manual, and so are matched by wildcards.
-    not_manual: Vec<NodeId>,
-    /// Those, and all that they hold.
-    run_by_default: RoaringBitmap,
-    /// The suites that each pattern so far has been found to expand.
-    by_pattern: RwLock<HashMap<TargetPattern, RoaringBitmap>>,
-}
 
 impl SuiteNesting {
     fn of(graph: &Graph) -> Self {

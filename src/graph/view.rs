@@ -6,10 +6,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use roaring::RoaringBitmap;
 
-use super::derived::{DerivedEdges, Members};
+use super::derived::{DerivedEdges, Members, SuiteNesting};
 use super::segment::{ArchivedSegment, NodeId, Segment};
 use super::snapshot::Snapshot;
-use super::suites::SuiteNesting;
 use crate::cache::Stored;
 use crate::facts::Facts;
 use crate::label::{Label, LabelBuf, PackageId, RepoPathBuf};
