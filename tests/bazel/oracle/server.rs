@@ -14,8 +14,6 @@ const AUTOLOADED: &str = "+cc_binary,+cc_library,+cc_test,+sh_binary,+sh_library
 
 pub struct Server {
     workspace: Workspace,
-    /// The files that are in the work tree.
-    files: Tree,
     /// Many scenarios start from the same tree.
     analyses: HashMap<String, Rc<Analysis>>,
 }
@@ -24,7 +22,6 @@ impl Server {
     pub fn new() -> Self {
         let mut server = Self {
             workspace: Workspace::empty(),
-            files: Tree::new(),
             analyses: HashMap::new(),
         };
         server.clear();
@@ -54,9 +51,10 @@ impl Server {
         transitive_digests(&self.workspace, &release_flags())
     }
 
+    /// Makes the work tree hold just these files. Bazel may have added some, as in a vendor directory.
     fn put(&mut self, tree: &Tree) {
-        tree::replace(&self.workspace.root, &self.files, tree);
-        self.files = tree.clone();
+        let root = &self.workspace.root;
+        tree::replace(root, &tree::read(root), tree);
     }
 
     /// Leaves an empty workspace, in which every command of Bazel works.
