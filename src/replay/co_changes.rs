@@ -10,6 +10,11 @@ use crate::plan::AffectedTarget;
 use crate::project::CoChange;
 use crate::risk::{Changeset, CoChangeCase, CoChangeTest, Learner, RelevanceWeights};
 
+/// A replay judges no further commits once it has this many, and has ranked this many tests in all.
+/// The means are steady by then, and each commit of a large repository costs a whole plan.
+const ENOUGH_COMMITS: usize = 100;
+const ENOUGH_TESTS: usize = 1_000_000;
+
 /// How early some order puts the edited tests. The field names are those of the JSON.
 #[derive(Clone, Copy, Serialize)]
 pub struct OrderQuality {
@@ -125,6 +130,7 @@ impl OrderQuality {
 pub struct ProxyCollector {
     history_free: Vec<CaseQuality>,
     distance: Vec<CaseQuality>,
+    ranked_tests: usize,
 }
 
 impl ProxyCollector {
@@ -132,6 +138,12 @@ impl ProxyCollector {
     pub fn add(&mut self, case: &CoChangeCase, weights: &RelevanceWeights) {
         self.history_free.push(CaseQuality::under(case, weights));
         self.distance.push(CaseQuality::by_distance(case));
+        self.ranked_tests += case.tests.len();
+    }
+
+    /// Whether further cases would cost more than they tell.
+    pub fn has_enough(&self) -> bool {
+        self.distance.len() >= ENOUGH_COMMITS && self.ranked_tests >= ENOUGH_TESTS
     }
 
     /// Returns the means, if there was any case.

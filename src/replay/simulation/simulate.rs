@@ -220,7 +220,9 @@ fn run_all_rounds(
             author: step.identity.clone(),
             paths: step.analysis.change.paths.clone(),
         };
-        if let Some(co_change) = relevance.co_change(step) {
+        if !proxy.has_enough()
+            && let Some(co_change) = relevance.co_change(step)
+        {
             proxy.add(&to_case(&co_change), &range.project.weights);
         }
         let targets = affected_tests(step, &relevance, needs_plans);
