@@ -50,6 +50,10 @@ pub fn discover(directory: &Path) -> Result<git2::Repository> {
         git2::Repository::open_ext(directory, RepositoryOpenFlags::CROSS_FS, NO_CEILINGS)
     };
     match opened {
+        Ok(repository) if !is_named && is_bare_to_git(&repository, directory) => {
+            git2::Repository::open_bare(repository.path())
+                .map_err(|error| cannot_open(directory, &error))
+        }
         Ok(repository) => Ok(repository),
         Err(error) if error.code() == ErrorCode::Owner => {
             // A relative GIT_DIR starts at the process's own directory.
@@ -62,6 +66,13 @@ pub fn discover(directory: &Path) -> Result<git2::Repository> {
         }
         Err(error) => Err(cannot_open(directory, &error)),
     }
+}
+
+/// Whether `directory` is in a git directory that has no `core.bare`. git takes that for bare, and
+/// libgit2 takes the directory around it for its work tree.
+fn is_bare_to_git(repository: &git2::Repository, directory: &Path) -> bool {
+    let says_whether_bare = |config: git2::Config| config.get_bool("core.bare").is_ok();
+    directory.starts_with(repository.path()) && !repository.config().is_ok_and(says_whether_bare)
 }
 
 /// Asks git where the repository is, which fails unless git trusts its owner.
