@@ -100,7 +100,8 @@ fn a_store_of_format_1_is_read_as_it_is_and_upgraded_by_a_sync(database: Databas
         }
         Database::Postgres => {
             repo.record("HEAD", &["//u:u_one FAILED", "//u:u_two PASSED"]);
-            let undo = "DROP TABLE tapsel_facts; ALTER TABLE tapsel_results DROP COLUMN relevance;
+            let undo = "DROP TABLE tapsel_facts, tapsel_culprits;
+                ALTER TABLE tapsel_results DROP COLUMN relevance;
                 UPDATE tapsel_store SET version = 1";
             database.execute(store, undo);
         }
