@@ -15,7 +15,7 @@ use regex::Regex;
 
 /// Text that may stand only in some top-level modules.
 const PRIVILEGES: [(&str, &[&str]); 6] = [
-    (r"\bgit2::", &["git"]),
+    (r"\b(git2|gix_odb)::", &["git"]),
     (r"\b(rusqlite|postgres)::", &["store"]),
     (r"\b(clap\w*|indicatif|anstream)::|\be?println!", &["cli"]),
     (r"\bCommand::new\(", &["git", "bazel"]),

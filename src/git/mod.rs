@@ -10,6 +10,7 @@ mod branches;
 mod changelists;
 mod conversions;
 mod copy;
+mod database;
 mod diff;
 mod edit;
 mod entry;

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use git2::{ObjectFormat, ObjectType, Odb, OdbLookupFlags};
+use git2::{ObjectFormat, ObjectType};
 use parking_lot::{Mutex, RwLock};
-use thread_local::ThreadLocal;
 
+use super::database::Database;
 use super::entry::{Id, Listing};
 use super::{open, program};
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::label::RepoPath;
 
 /// The cache of listings is emptied at this many entries, since each commit of a long run adds more.
@@ -28,11 +28,10 @@ pub struct Objects {
     format: ObjectFormat,
     git_dir: PathBuf,
     work_dir: Option<PathBuf>,
-    objects_dir: PathBuf,
-    /// The repository's own objects. A database is locked while it reads, so each thread has its own.
-    databases: ThreadLocal<Option<Odb<'static>>>,
+    /// The repository's own objects.
+    databases: Vec<Database>,
     /// The objects of submodules and other repositories in the work tree, by their directory.
-    nested_databases: RwLock<HashMap<PathBuf, Odb<'static>>>,
+    nested_databases: RwLock<HashMap<PathBuf, Database>>,
     listings: RwLock<Listings>,
     /// Files whose content is in no commit.
     unsaved_files: RwLock<HashMap<Id, Unsaved>>,
@@ -87,8 +86,7 @@ impl Objects {
             format: repository.object_format(),
             git_dir: repository.path().to_owned(),
             work_dir,
-            objects_dir: repository.commondir().join("objects"),
-            databases: ThreadLocal::new(),
+            databases: open_databases(repository),
             nested_databases: RwLock::default(),
             listings: RwLock::default(),
             unsaved_files: RwLock::default(),
@@ -97,46 +95,17 @@ impl Objects {
         }
     }
 
-    fn open_database(&self, objects_dir: &Path) -> Option<Odb<'static>> {
-        let database = Odb::new_ext(self.format).ok()?;
-        database.add_disk_alternate(objects_dir.to_str()?).ok()?;
-        Some(database)
-    }
-
-    fn open_own_database(&self) -> Option<Odb<'static>> {
-        let database = self.open_database(&self.objects_dir)?;
-        // In a pre-receive hook, the objects being pushed are in a directory apart.
-        for variable in ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"] {
-            let Some(directories) = env::var_os(variable) else {
-                continue;
-            };
-            for directory in env::split_paths(&directories) {
-                database
-                    .add_disk_alternate(&directory.to_string_lossy())
-                    .ok();
-            }
-        }
-        Some(database)
-    }
-
-    /// This thread's database of the repository's own objects.
-    fn database(&self) -> Option<&Odb<'static>> {
-        self.databases.get_or(|| self.open_own_database()).as_ref()
-    }
-
     /// Calls `read` on the bytes of an object, or returns `None` if it is not on this machine.
-    pub fn read_local<T>(&self, id: Id, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        if let Some(database) = self.database()
-            && let Ok(object) = database.read(id)
-        {
-            return Some(read(object.data()));
-        }
-        for database in self.nested_databases.read().values() {
-            if let Ok(object) = database.read(id) {
-                return Some(read(object.data()));
+    pub fn read_local<T>(&self, id: Id, read: impl Fn(&[u8]) -> T) -> Option<T> {
+        for database in &self.databases {
+            if let Some(outcome) = database.read(id, &read) {
+                return Some(outcome);
             }
         }
-        None
+        let nested = self.nested_databases.read();
+        nested
+            .values()
+            .find_map(|database| database.read(id, &read))
     }
 
     /// Reads at most `limit` bytes of a file, or returns `None` if it is not on this machine.
@@ -196,8 +165,7 @@ impl Objects {
 
     /// The size in bytes of one of the repository's own objects, if it is on this machine.
     pub fn stored_size(&self, id: Id) -> Option<usize> {
-        let (size, _) = self.database()?.read_header(id).ok()?;
-        Some(size)
+        self.databases.iter().find_map(|database| database.size(id))
     }
 
     /// Adds a directory that is in no commit, and returns an id that depends only on its entries.
@@ -244,7 +212,7 @@ impl Objects {
         if self.nested_databases.read().contains_key(&objects_dir) {
             return true;
         }
-        let Some(database) = self.open_database(&objects_dir) else {
+        let Some(database) = Database::open(&objects_dir, self.format) else {
             return false;
         };
         self.nested_databases.write().insert(objects_dir, database);
@@ -270,21 +238,15 @@ impl Objects {
 
     /// Fetches those of the objects that a partial clone lacks, in one request.
     pub fn fetch(&self, ids: &[Id]) -> Result<()> {
-        let (Some(remote), Some(database)) = (&self.promisor, self.database()) else {
+        let Some(remote) = &self.promisor else {
             return Ok(());
         };
-        // Another thread may have fetched some of them since this one last looked.
-        database
-            .refresh()
-            .context(ErrorKind::Git, "cannot read the repository's objects")?;
-        let mut wanted = String::new();
-        for id in ids {
-            let is_present = database.exists_ext(*id, OdbLookupFlags::NO_REFRESH)
-                || self.unsaved_files.read().contains_key(id);
-            if !is_present {
-                wanted += &format!("{id}\n");
-            }
+        let mut missing = ids.to_vec();
+        missing.retain(|id| !self.unsaved_files.read().contains_key(id));
+        for database in &self.databases {
+            database.retain_missing(&mut missing);
         }
+        let wanted: String = missing.iter().map(|id| format!("{id}\n")).collect();
         if wanted.is_empty() {
             return Ok(());
         }
@@ -309,6 +271,19 @@ impl Objects {
             .map_err(|error| error.hint(format!("check that `git fetch {remote}` works")))?;
         Ok(())
     }
+}
+
+/// Opens the directories that hold a repository's own objects.
+fn open_databases(repository: &git2::Repository) -> Vec<Database> {
+    let mut directories = vec![repository.commondir().join("objects")];
+    // In a pre-receive hook, the objects being pushed are in a directory apart.
+    for variable in ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"] {
+        if let Some(list) = env::var_os(variable) {
+            directories.extend(env::split_paths(&list));
+        }
+    }
+    let open = |directory: &PathBuf| Database::open(directory, repository.object_format());
+    directories.iter().filter_map(open).collect()
 }
 
 /// The remote that promises to supply a partial clone's missing objects.

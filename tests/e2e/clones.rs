@@ -102,6 +102,35 @@ fn a_lost_object_is_an_error_and_not_a_shorter_list() {
 }
 
 #[test]
+fn a_damaged_object_is_an_error_and_not_a_shorter_list() {
+    let repo = Repo::with(
+        "edit base/strings.h; commit; id=$(git rev-parse HEAD:net/BUILD); file=.git/objects/${id:0:2}/${id:2}
+        head -c 30 $file > ../cut; mv -f ../cut $file",
+    );
+    assert_eq!(repo.run("affected HEAD~1..HEAD").status, Some(1));
+}
+
+#[test]
+fn objects_are_found_however_they_are_stored() {
+    let layouts = [
+        "git repack -qad",
+        "git -c pack.indexVersion=1 repack -qad",
+        "git -c repack.useDeltaBaseOffset=false repack -qadf",
+        "git repack -qad; git multi-pack-index write",
+        // Each object is in a pack of its own.
+        "for id in $(git rev-list --objects --no-object-names HEAD); do
+            git pack-objects -q .git/objects/pack/pack <<< $id; done; git prune-packed",
+        "mv .git/objects ../lent; mkdir -p .git/objects/info; echo ../../../lent > .git/objects/info/alternates",
+        "git repack -qad; mkdir -p .git/objects/info; echo /no/such/folder > .git/objects/info/alternates",
+        "git repack -qad; mv .git/objects ../moved; ln -s ../../moved .git/objects",
+    ];
+    for layout in layouts {
+        let repo = Repo::with(&format!("edit base/strings.h; commit; {layout}"));
+        assert_eq!(repo.labels("HEAD~1..HEAD").len(), 3, "{layout}");
+    }
+}
+
+#[test]
 fn a_lost_patch_is_an_error_and_leaves_no_shorter_list_in_the_cache() {
     let repo = Repo::with(
         r#"put BUILD ''; put a.patch '+    data = ["@@//app:smoke.sh"],'; http_uses @zlib
