@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::green::{Report, events};
+use crate::fake_events::{Report, events};
 use crate::repo::Repo;
 
 /// Only `far` and `near` affect `//app:server_test`.

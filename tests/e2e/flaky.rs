@@ -4,9 +4,9 @@ use insta::assert_snapshot;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::green::Report::{Failed, FailsAnalysis, Passed, Unfinished};
-use crate::green::{HTTP, Report, SERVER, cut, is_green, run_with_reports, started, status};
-use crate::milestones::labels;
+use crate::fake_events::Report::{Failed, FailsAnalysis, Passed, Unfinished};
+use crate::fake_events::{Report, run_with_reports};
+use crate::milestone_steps::{HTTP, SERVER, cut, is_green, labels, started, status};
 use crate::repo::Repo;
 
 const QUARANTINE: &str = "put tapsel.toml 'quarantine = [\"//net:http_test\"]'; commit";

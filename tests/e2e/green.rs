@@ -2,131 +2,16 @@
 //!
 //! Each test here tries one way around that: a filter, other flags, another branch or a wrong clock.
 
-use std::io::{Read, Write};
-
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::milestones::labels;
-use crate::repo::{Outcome, Repo};
+use crate::fake_events::{Report, events, run_bazel};
+use crate::milestone_steps::{
+    HTTP, SERVER, STRINGS, cut, is_green, labels, skew_last_cut, started, status,
+};
+use crate::repo::Repo;
 
-pub const STRINGS: &str = "//base:strings_test";
-pub const HTTP: &str = "//net:http_test";
-pub const SERVER: &str = "//app:server_test";
 const NONE: [&str; 0] = [];
-
-/// What a fake Bazel reports of one target.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Report {
-    Passed,
-    Failed,
-    FailsAnalysis,
-    Built,
-    Incompatible,
-    /// Bazel stopped before the test had a verdict.
-    Unfinished,
-}
-
-/// A protocol buffer field that holds bytes, text or a message.
-fn field(tag: u32, content: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    prost::encoding::bytes::encode(tag, &content.as_ref().to_vec(), &mut bytes);
-    bytes
-}
-
-fn number(tag: u32, value: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    prost::encoding::uint64::encode(tag, &value, &mut bytes);
-    bytes
-}
-
-/// The binary events of one invocation. As in Bazel, the options decide the configuration's checksum.
-pub fn events(options: &[&str], start: Timestamp, targets: &[(&str, Report)]) -> Vec<u8> {
-    let mut stream = Vec::new();
-    let mut add = |id: Vec<u8>, payload: Vec<u8>| {
-        let event = [field(1, id), payload].concat();
-        prost::encode_length_delimiter(event.len(), &mut stream).unwrap();
-        stream.extend(event);
-    };
-    let uuid = field(1, fastrand::u64(..).to_string());
-    let millis = number(2, start.as_millisecond() as u64);
-    add(field(3, ""), field(5, [uuid, millis].concat()));
-    let parsed: Vec<u8> = options.iter().flat_map(|it| field(3, it)).collect();
-    add(field(12, ""), field(13, parsed));
-    let checksum = xxhash_rust::xxh3::xxh3_64(options.concat().as_bytes());
-    let configuration = field(1, format!("c{checksum:x}"));
-    add(field(15, &configuration), field(17, ""));
-    for (label, report) in targets {
-        let label = field(1, label);
-        let summary_id = field(7, [label.clone(), field(2, &configuration)].concat());
-        match report {
-            Report::Passed => add(summary_id, field(9, number(5, 1))),
-            Report::Failed => add(summary_id, field(9, number(5, 4))),
-            Report::FailsAnalysis => add(field(16, label), field(4, number(1, 6))),
-            Report::Built => add(field(5, label), field(8, number(1, 1))),
-            Report::Incompatible => {
-                let kind = field(1, "cc_test rule");
-                add(field(16, &label), field(18, kind));
-                add(field(5, label), field(4, number(1, 7)));
-            }
-            Report::Unfinished => add(summary_id, field(9, number(5, 5))),
-        }
-    }
-    add(field(9, ""), [field(14, ""), number(20, 1)].concat());
-    stream
-}
-
-/// The common workspace after `before`, a baseline there, and then `after`.
-pub fn started(before: &str, after: &str) -> Repo {
-    let repo = Repo::with(before).with_fake_bazel("cp ../events $events; exit $(cat ../exit)");
-    repo.run("milestone start HEAD").success();
-    repo.sh(after);
-    repo
-}
-
-/// Runs a command of tapsel while Bazel reports these options and targets. Returns the standard error.
-pub fn run_bazel(
-    repo: &Repo,
-    command: &str,
-    options: &[&str],
-    targets: &[(&str, Report)],
-) -> String {
-    let has = |wanted| targets.iter().any(|(_, report)| *report == wanted);
-    let exit = match (has(Report::FailsAnalysis), has(Report::Failed)) {
-        (true, _) => 1,
-        (false, true) => 3,
-        (false, false) => 0,
-    };
-    let outcome = run_with_reports(repo, command, options, targets, exit);
-    assert_eq!(outcome.status, Some(exit), "{outcome}");
-    outcome.stderr
-}
-
-/// Runs a command of tapsel while Bazel reports these options and targets, and exits with this code.
-pub fn run_with_reports(
-    repo: &Repo,
-    command: &str,
-    options: &[&str],
-    targets: &[(&str, Report)],
-    exit: i32,
-) -> Outcome {
-    repo.write("../events", events(options, Timestamp::now(), targets));
-    repo.write("../exit", exit.to_string());
-    repo.run(&format!("{command} --waves 1"))
-}
-
-pub fn cut(repo: &Repo, options: &str) -> Value {
-    repo.run(&format!("milestone cut --format json {options}"))
-        .json()
-}
-
-pub fn status(repo: &Repo) -> Value {
-    repo.run("milestone status --format json").json()
-}
-
-pub fn is_green(repo: &Repo) -> bool {
-    status(repo)["green"] == repo.id("HEAD")
-}
 
 fn pass(repo: &Repo, tests: &[&str]) {
     let results: Vec<String> = tests.iter().map(|test| format!("{test} PASSED")).collect();
@@ -513,29 +398,6 @@ fn the_newest_commit_says_whether_a_test_fails_whatever_the_clocks_say() {
             "{selected:?}"
         );
     }
-}
-
-/// Moves the times in the newest milestone, as if the cutter's clock had been wrong by `skew`.
-pub fn skew_last_cut(repo: &Repo, skew: SignedDuration) {
-    let file = repo.folder.join(".git/tapsel-store/store.sqlite");
-    let store = rusqlite::Connection::open(file).unwrap();
-    let newest = "id = (SELECT max(id) FROM tapsel_milestones)";
-    let select = format!("SELECT document FROM tapsel_milestones WHERE {newest}");
-    let packed: Vec<u8> = store.query_row(&select, [], |row| row.get(0)).unwrap();
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(&packed[..])
-        .read_to_string(&mut text)
-        .unwrap();
-
-    let document: Value = serde_json::from_str(&text).unwrap();
-    let time = document["time"].as_str().unwrap();
-    let skewed = time.parse::<Timestamp>().unwrap() + skew;
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder
-        .write_all(text.replace(time, &skewed.to_string()).as_bytes())
-        .unwrap();
-    let update = format!("UPDATE tapsel_milestones SET document = ?1 WHERE {newest}");
-    store.execute(&update, [encoder.finish().unwrap()]).unwrap();
 }
 
 #[test]

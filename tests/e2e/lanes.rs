@@ -3,9 +3,9 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::green::Report::{Built, Failed, FailsAnalysis, Incompatible, Passed};
-use crate::green::{HTTP, Report, SERVER, cut, is_green, run_bazel, started, status};
-use crate::milestones::labels;
+use crate::fake_events::Report::{Built, Failed, FailsAnalysis, Incompatible, Passed};
+use crate::fake_events::{Report, run_bazel};
+use crate::milestone_steps::{HTTP, SERVER, cut, is_green, labels, started, status};
 use crate::repo::Repo;
 
 const LANES: &str = "put tapsel.toml '[milestone]\nlanes = [\"linux\", \"macos\"]'; commit";

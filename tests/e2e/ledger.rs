@@ -9,8 +9,8 @@ use fastrand::Rng;
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::green::{Report, events, skew_last_cut, status};
-use crate::milestones::labels;
+use crate::fake_events::{Report, events};
+use crate::milestone_steps::{labels, skew_last_cut, status};
 use crate::repo::Repo;
 
 const PACKAGES: usize = 6;

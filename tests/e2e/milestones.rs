@@ -4,12 +4,9 @@ use insta::assert_snapshot;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::milestone_steps::{HTTP, SERVER, STRINGS, cut, labels, status};
 use crate::repo::Repo;
 use crate::store::{Database, on_both};
-
-const STRINGS: &str = "//base:strings_test";
-const HTTP: &str = "//net:http_test";
-const SERVER: &str = "//app:server_test";
 
 on_both!(
     racing_cutters_make_one_milestone,
@@ -22,30 +19,12 @@ fn started(repo: Repo, steps: &str) -> Repo {
     repo
 }
 
-fn cut(repo: &Repo, options: &str) -> Value {
-    repo.run(&format!("milestone cut --format json {options}"))
-        .json()
-}
-
-pub fn labels(list: &Value) -> Vec<&str> {
-    list.as_array()
-        .unwrap()
-        .iter()
-        .map(|entry| entry["label"].as_str().unwrap())
-        .sorted()
-        .collect()
-}
-
 fn entry<'e>(list: &'e Value, label: &str) -> &'e Value {
     list.as_array()
         .unwrap()
         .iter()
         .find(|entry| entry["label"] == label)
         .unwrap()
-}
-
-fn status(repo: &Repo) -> Value {
-    repo.run("milestone status --format json").json()
 }
 
 #[test]

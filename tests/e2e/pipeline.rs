@@ -3,8 +3,9 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::green::Report::{Built, Failed, Incompatible, Passed};
-use crate::green::{HTTP, SERVER, cut, is_green, run_bazel, started};
+use crate::fake_events::Report::{Built, Failed, Incompatible, Passed};
+use crate::fake_events::run_bazel;
+use crate::milestone_steps::{HTTP, SERVER, cut, is_green, started};
 use crate::repo::Repo;
 
 /// A fake Bazel that prints its arguments.

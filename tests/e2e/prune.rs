@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::green::{HTTP, SERVER, cut, status};
+use crate::milestone_steps::{HTTP, SERVER, cut, status};
 use crate::repo::Repo;
 use crate::store::{Database, on_both};
 
