@@ -4,12 +4,8 @@ use insta::assert_snapshot;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::repo::Repo;
+use crate::repo::{HTTP, Repo, SERVER, STRINGS};
 use crate::simulation::{replayed, setting};
-
-const STRINGS: &str = "//base:strings_test";
-const HTTP: &str = "//net:http_test";
-const SERVER: &str = "//app:server_test";
 
 fn fates(replay: &Value, name: &str, cut: &str, kind: &str) -> [u64; 4] {
     ["caught", "late", "missed", "unknown"].map(|it| {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::fake_events::Report::{Failed, FailsAnalysis, Passed, Unfinished};
 use crate::fake_events::{Report, run_with_reports};
-use crate::milestone_steps::{HTTP, SERVER, cut, is_green, labels, started, status};
-use crate::repo::Repo;
+use crate::milestone_steps::{cut, is_green, labels, started, status};
+use crate::repo::{HTTP, Repo, SERVER};
 
 const QUARANTINE: &str = "put tapsel.toml 'quarantine = [\"//net:http_test\"]'; commit";
 

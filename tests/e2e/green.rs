@@ -6,10 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::fake_events::{Report, events, run_bazel};
-use crate::milestone_steps::{
-    HTTP, SERVER, STRINGS, cut, is_green, labels, skew_last_cut, started, status,
-};
-use crate::repo::Repo;
+use crate::milestone_steps::{cut, is_green, labels, skew_last_cut, started, status};
+use crate::repo::{HTTP, Repo, SERVER, STRINGS};
 
 const NONE: [&str; 0] = [];
 

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::fake_events::Report::{Built, Failed, FailsAnalysis, Incompatible, Passed};
 use crate::fake_events::{Report, run_bazel};
-use crate::milestone_steps::{HTTP, SERVER, cut, is_green, labels, started, status};
-use crate::repo::Repo;
+use crate::milestone_steps::{cut, is_green, labels, started, status};
+use crate::repo::{HTTP, Repo, SERVER};
 
 const LANES: &str = "put tapsel.toml '[milestone]\nlanes = [\"linux\", \"macos\"]'; commit";
 

@@ -8,16 +8,17 @@ use serde_json::Value;
 
 use crate::repo::Repo;
 
-pub const STRINGS: &str = "//base:strings_test";
-pub const HTTP: &str = "//net:http_test";
-pub const SERVER: &str = "//app:server_test";
-
-/// The common workspace after `before`, a baseline there, and then `after`.
-pub fn started(before: &str, after: &str) -> Repo {
-    let repo = Repo::with(before).with_fake_bazel("cp ../events $events; exit $(cat ../exit)");
+/// The repository with a baseline at `HEAD`, and then the shell commands `after`.
+pub fn with_baseline(repo: Repo, after: &str) -> Repo {
     repo.run("milestone start HEAD").success();
     repo.sh(after);
     repo
+}
+
+/// The common workspace with a fake Bazel: `before`, a baseline there, and then `after`.
+pub fn started(before: &str, after: &str) -> Repo {
+    let repo = Repo::with(before).with_fake_bazel("cp ../events $events; exit $(cat ../exit)");
+    with_baseline(repo, after)
 }
 
 pub fn cut(repo: &Repo, options: &str) -> Value {

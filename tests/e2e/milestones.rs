@@ -4,20 +4,14 @@ use insta::assert_snapshot;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::milestone_steps::{HTTP, SERVER, STRINGS, cut, labels, status};
-use crate::repo::Repo;
+use crate::milestone_steps::{cut, labels, status, with_baseline};
+use crate::repo::{HTTP, Repo, SERVER, STRINGS};
 use crate::store::{Database, on_both};
 
 on_both!(
     racing_cutters_make_one_milestone,
     status_shows_what_is_owed_red_and_green
 );
-
-fn started(repo: Repo, steps: &str) -> Repo {
-    repo.run("milestone start HEAD").success();
-    repo.sh(steps);
-    repo
-}
 
 fn entry<'e>(list: &'e Value, label: &str) -> &'e Value {
     list.as_array()
@@ -48,7 +42,7 @@ fn a_cut_needs_a_baseline() {
 
 #[test]
 fn each_test_is_planned_once_for_its_latest_changelist() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with(""),
         "edit net/http.cc; commit; edit base/strings.h; commit; edit app/server.cc; commit; edit docs/guide.md; commit",
     );
@@ -80,7 +74,7 @@ fn each_test_is_planned_once_for_its_latest_changelist() {
 
 #[test]
 fn only_a_clean_result_at_or_after_the_changelist_settles() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with(""),
         "edit base/strings.h; commit; git checkout -qb side; commit side; git checkout -q main",
     );
@@ -109,7 +103,7 @@ fn only_a_clean_result_at_or_after_the_changelist_settles() {
 
 #[test]
 fn a_deferred_test_waits_only_so_long() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with("put tapsel.toml 'milestone.max_wait_milestones = 2'; commit"),
         "edit base/strings.h",
     );
@@ -123,7 +117,7 @@ fn a_deferred_test_waits_only_so_long() {
             waited
         );
     }
-    let repo = started(Repo::with(""), "edit base/strings.h; commit");
+    let repo = with_baseline(Repo::with(""), "edit base/strings.h; commit");
     assert_eq!(
         labels(&cut(&repo, "--max-distance 3 --max-wait 0s")["deferred"]),
         [SERVER]
@@ -141,7 +135,7 @@ fn a_deferred_test_waits_only_so_long() {
 
 #[test]
 fn a_retried_job_gets_the_same_plan_and_a_new_job_catches_up() {
-    let repo = started(Repo::with(""), "edit base/strings.h; commit");
+    let repo = with_baseline(Repo::with(""), "edit base/strings.h; commit");
     let options = "--max-distance 2";
     let first = cut(&repo, &format!("{options} --key job1"));
     assert_eq!(cut(&repo, options), first);
@@ -163,7 +157,7 @@ fn a_retried_job_gets_the_same_plan_and_a_new_job_catches_up() {
 }
 
 fn racing_cutters_make_one_milestone(database: Database) {
-    let repo = started(database.attach(Repo::with("")), "");
+    let repo = with_baseline(database.attach(Repo::with("")), "");
     for round in 1..=3 {
         repo.sh("edit base/strings.h; commit");
         let plans: Vec<Value> = std::thread::scope(|scope| {
@@ -186,7 +180,7 @@ fn racing_cutters_make_one_milestone(database: Database) {
 
 #[test]
 fn deleted_tests_leave_and_hidden_ones_pass_to_a_wildcard() {
-    let repo = started(Repo::with(""), "edit base/strings.h; commit");
+    let repo = with_baseline(Repo::with(""), "edit base/strings.h; commit");
     cut(&repo, "");
     repo.sh("git rm -rq app; add net/BUILD 'cc_test('; commit");
     let broken = repo.run("milestone cut --format json");
@@ -199,7 +193,7 @@ fn deleted_tests_leave_and_hidden_ones_pass_to_a_wildcard() {
 
 #[test]
 fn a_broken_commit_in_the_middle_loses_nothing() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with(""),
         "edit base/strings.h; add base/BUILD 'cc_test('; commit; git checkout HEAD~1 base/BUILD; commit",
     );
@@ -208,7 +202,7 @@ fn a_broken_commit_in_the_middle_loses_nothing() {
 
 #[test]
 fn a_rewritten_branch_is_refused_and_then_carried_over() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with(""),
         "edit app/server.cc; commit; edit app/smoke.sh; commit",
     );
@@ -247,7 +241,7 @@ fn a_rewritten_branch_is_refused_and_then_carried_over() {
 
 #[test]
 fn a_shallow_clone_must_reach_the_last_cut() {
-    let repo = started(
+    let repo = with_baseline(
         Database::Sqlite.attach(Repo::with("")),
         "edit net/http.cc; commit; commit; git clone -q --depth 2 file://$PWD ../shallow",
     );
@@ -265,7 +259,7 @@ fn a_shallow_clone_must_reach_the_last_cut() {
 
 #[test]
 fn due_says_why() {
-    let repo = started(Repo::with(""), "edit docs/guide.md; commit");
+    let repo = with_baseline(Repo::with(""), "edit docs/guide.md; commit");
     let due = |options: &str| {
         repo.run(&format!("milestone due {options}"))
             .to_string()
@@ -294,7 +288,7 @@ fn due_says_why() {
 
 #[test]
 fn there_is_always_a_job_and_never_an_idle_one() {
-    let repo = started(Repo::with(""), "commit");
+    let repo = with_baseline(Repo::with(""), "commit");
     let job =
         |id: u32, shard: &str| json!({"milestone": id, "commit": repo.id("HEAD"), "shard": shard});
     assert_eq!(
@@ -323,8 +317,8 @@ fn there_is_always_a_job_and_never_an_idle_one() {
 
 #[test]
 fn a_run_needs_the_commit_as_it_is_and_a_crash_shows() {
-    let repo =
-        started(Repo::with(""), "edit base/strings.h; commit").with_fake_bazel("kill -KILL $PPID");
+    let repo = with_baseline(Repo::with(""), "edit base/strings.h; commit")
+        .with_fake_bazel("kill -KILL $PPID");
     cut(&repo, "");
     repo.sh("commit");
     assert!(repo.run("milestone run").stderr.contains("git checkout"));
@@ -341,7 +335,7 @@ fn a_run_needs_the_commit_as_it_is_and_a_crash_shows() {
 }
 
 fn status_shows_what_is_owed_red_and_green(database: Database) {
-    let repo = started(
+    let repo = with_baseline(
         database.attach(Repo::with("")),
         "edit base/strings.h; commit; git tag one",
     );
@@ -402,7 +396,7 @@ fn status_shows_what_is_owed_red_and_green(database: Database) {
 
 #[test]
 fn status_reads_well() {
-    let repo = started(Repo::with(""), "edit base/strings.h; commit");
+    let repo = with_baseline(Repo::with(""), "edit base/strings.h; commit");
     cut(&repo, "--max-distance 3");
     repo.record(
         "HEAD",
@@ -443,7 +437,7 @@ fn status_reads_well() {
 
 #[test]
 fn a_job_that_was_given_an_earlier_plan_gets_it_again() {
-    let repo = started(Repo::with(""), "edit base/strings_test.cc; commit");
+    let repo = with_baseline(Repo::with(""), "edit base/strings_test.cc; commit");
     let first = cut(&repo, "--key lost");
     assert_eq!(cut(&repo, "--key next"), first);
     repo.record("HEAD", &[format!("{STRINGS} FAILED")]);
@@ -453,7 +447,7 @@ fn a_job_that_was_given_an_earlier_plan_gets_it_again() {
 #[test]
 fn any_failure_is_red_until_the_test_passes_or_cannot_run() {
     for (failure, cure) in [("FAILED cached", "FLAKY"), ("TIMEOUT", "SKIPPED")] {
-        let repo = started(Repo::with(""), "edit base/strings_test.cc; commit");
+        let repo = with_baseline(Repo::with(""), "edit base/strings_test.cc; commit");
         cut(&repo, "");
         repo.record("HEAD", &[format!("{STRINGS} PASSED cached")]);
         repo.sh("commit");
@@ -478,7 +472,7 @@ fn a_changed_test_runs_whatever_changes_with_it_or_after_it() {
         "edit base/strings_test.cc; add .bazelrc 'build -c opt'; commit",
         "edit base/strings_test.cc; commit; add .bazelrc 'build -c opt'; commit",
     ] {
-        let repo = started(Repo::with("commit"), steps);
+        let repo = with_baseline(Repo::with("commit"), steps);
         repo.record(
             "HEAD~2",
             &[STRINGS, HTTP, SERVER, "//app:smoke"].map(|label| format!("{label} PASSED dirty")),
@@ -489,7 +483,7 @@ fn a_changed_test_runs_whatever_changes_with_it_or_after_it() {
 
 #[test]
 fn a_matrix_keeps_to_the_limit_of_github() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with(""),
         "put p/BUILD \"[sh_test(name = 't%d' % n) for n in range(300)]\"; commit",
     );
@@ -504,7 +498,7 @@ fn a_matrix_keeps_to_the_limit_of_github() {
 
 #[test]
 fn the_original_order_is_that_of_the_labels() {
-    let repo = started(
+    let repo = with_baseline(
         Repo::with("commit"),
         "edit net/http_test.cc; commit; edit base/strings.h; commit",
     );

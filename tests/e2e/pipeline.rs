@@ -5,8 +5,8 @@ use serde_json::json;
 
 use crate::fake_events::Report::{Built, Failed, Incompatible, Passed};
 use crate::fake_events::run_bazel;
-use crate::milestone_steps::{HTTP, SERVER, cut, is_green, started};
-use crate::repo::Repo;
+use crate::milestone_steps::{cut, is_green, started};
+use crate::repo::{HTTP, Repo, SERVER};
 
 /// A fake Bazel that prints its arguments.
 const ECHO: &str = "echo \"$@\" | sed 's,=/[^ ]*,=FILE,g'";

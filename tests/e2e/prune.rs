@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::milestone_steps::{HTTP, SERVER, cut, status};
-use crate::repo::Repo;
+use crate::milestone_steps::{cut, status};
+use crate::repo::{HTTP, Repo, SERVER};
 use crate::store::{Database, on_both};
 
 on_both!(old_results_go, the_ledger_keeps_what_it_needs);

@@ -11,6 +11,11 @@ use std::{env, fmt, fs};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
+// The three tests of the common workspace.
+pub const STRINGS: &str = "//base:strings_test";
+pub const HTTP: &str = "//net:http_test";
+pub const SERVER: &str = "//app:server_test";
+
 const HELPERS: &str = include_str!("../../testdata/scenarios/workspace.sh");
 const GIT_CONFIG: &str = r#"
 [user]
